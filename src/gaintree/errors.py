@@ -1,0 +1,73 @@
+"""The one error, the one warning, and how notices reach the user once per call."""
+
+import difflib
+import importlib
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import ModuleType
+
+
+class GaintreeError(ValueError):
+    """Bad input. The message names the cause and the mend."""
+
+
+class GaintreeWarning(UserWarning):
+    """Something was dropped, guessed or never seen in training."""
+
+
+_held: ContextVar[list[str] | None] = ContextVar("held_notices", default=None)
+
+
+def notify(message: str) -> None:
+    """Warn at the caller's own line, or add to the notices being held."""
+    held = _held.get()
+    if held is not None:
+        if message not in held:
+            held.append(message)
+        return
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "gaintree":
+        frame = frame.f_back
+    # Without a registry Python repeats the warning when the same line is called again.
+    warnings.warn_explicit(message, GaintreeWarning, frame.f_code.co_filename, frame.f_lineno)
+
+
+@contextmanager
+def held_notices() -> Iterator[list[str]]:
+    """Collect this thread's distinct notices instead of warning."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
+
+
+@contextmanager
+def notices_once() -> Iterator[None]:
+    """Say each notice once, however often the work inside repeats it. Also a decorator."""
+    with held_notices() as held:
+        yield
+    for message in held:
+        notify(message)
+
+
+def did_you_mean(name: object, choices: Iterable[str]) -> str:
+    """A sentence, with a leading space, that suggests the nearest choice; empty if none is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise GaintreeError(
+            f"{purpose} needs the `{extra}` extra. "
+            f'In a clone of gaintree, run: pip install ".[{extra}]"'
+        ) from error

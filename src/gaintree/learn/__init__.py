@@ -1,0 +1,1 @@
+"""The learners: each adds its rule for choosing and pruning to one grower."""

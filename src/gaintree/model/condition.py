@@ -1,0 +1,120 @@
+"""What a branch asks of a row. Rules, explanations, pictures and exports only render this."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import inf, isnan
+
+import numpy as np
+
+from gaintree.model.schema import MISSING, UNSEEN
+from gaintree.model.tree import Tree
+
+
+@dataclass(frozen=True)
+class Interval:
+    """low < x <= high on a number or date. An infinite end is no bound at all."""
+
+    column: int
+    low: float = -inf
+    high: float = inf
+    missing: bool = False
+    """Whether a missing value passes."""
+
+    @property
+    def admits_known(self) -> bool:
+        """False for "is missing"."""
+        return self.low < self.high
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        # A Python float would be narrowed to float32 beside such a column.
+        passes = values <= np.float64(self.high)
+        if self.low > -inf:
+            passes &= values > np.float64(self.low)
+        return passes | np.isnan(values) if self.missing else passes
+
+    def merged(self, other: "Interval") -> "Interval":
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return Interval(self.column, low, high, self.missing and other.missing)
+
+
+@dataclass(frozen=True)
+class LevelSet:
+    """Membership of a category or a bin, by level code."""
+
+    column: int
+    levels: frozenset[int]
+    """Levels that pass. With `barred`, only those that training rows brought this way."""
+    barred: frozenset[int] | None = None
+    """If given, every training level outside it passes."""
+    missing: bool = False
+    unseen: bool = False
+    """Whether a level that training never met passes."""
+
+    @property
+    def admits_known(self) -> bool:
+        return bool(self.levels) or self.barred is not None or self.unseen
+
+    def admits(self, level: int) -> bool:
+        return level in self.levels if self.barred is None else level not in self.barred
+
+    def holds(self, codes: np.ndarray) -> np.ndarray:
+        named = self.levels if self.barred is None else self.barred
+        is_open = self.barred is not None
+        # Negative codes index the last two entries.
+        passes = np.full(max(int(codes.max(initial=0)), *named, 0) + 3, is_open)
+        passes[list(named)] = not is_open
+        passes[MISSING], passes[UNSEEN] = self.missing, self.unseen
+        return passes[codes]
+
+    def merged(self, other: "LevelSet") -> "LevelSet":
+        named = self.levels | other.levels
+        levels = frozenset(level for level in named if self.admits(level) and other.admits(level))
+        barred = None if self.barred is None or other.barred is None else self.barred | other.barred
+        missing, unseen = self.missing and other.missing, self.unseen and other.unseen
+        return LevelSet(self.column, levels, barred, missing, unseen)
+
+
+Condition = Interval | LevelSet
+
+
+def branch_conditions(tree: Tree, node: int) -> list[Condition]:
+    """One condition per branch. A row meets at most one; if none, it stops here or is blended."""
+    column, branches = int(tree.column[node]), range(tree.n_children[node])
+    threshold, missing_to = float(tree.threshold[node]), int(tree.missing_to[node])
+    if not isnan(threshold):
+        edges = (-inf, threshold, inf, inf)
+        return [Interval(column, edges[b], edges[b + 1], missing_to == b) for b in branches]
+    listed = slice(tree.level_start[node], tree.level_start[node + 1])
+    levels = tree.levels[listed].tolist()
+    members: list[list[int]] = [[] for _ in branches]
+    for level, branch in zip(levels, tree.level_branch[listed].tolist(), strict=True):
+        members[branch].append(level)
+    absent_to, unseen_to = int(tree.absent_to[node]), int(tree.unseen_to[node])
+    return [
+        LevelSet(
+            column,
+            frozenset(members[b]),
+            frozenset(levels).difference(members[b]) if absent_to == b else None,
+            missing_to == b,
+            unseen_to == b,
+        )
+        for b in branches
+    ]
+
+
+def entry_conditions(tree: Tree) -> dict[int, Condition]:
+    """For every node but the root, the condition on the branch that leads to it."""
+    conditions: dict[int, Condition] = {}
+    for node in np.flatnonzero(tree.n_children).tolist():
+        conditions.update(zip(tree.children(node), branch_conditions(tree, node), strict=True))
+    return conditions
+
+
+def merge(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """The same conjunction with one condition per column, in order of first mention."""
+    by_column: dict[int, Condition] = {}
+    for condition in conditions:
+        earlier = by_column.get(condition.column)
+        # One column's conditions are all of one kind.
+        by_column[condition.column] = earlier.merged(condition) if earlier else condition  # type: ignore[arg-type]
+    return tuple(by_column.values())

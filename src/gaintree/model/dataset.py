@@ -1,0 +1,51 @@
+"""A table once it is typed and encoded: all that learning and prediction see of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaintree.model.schema import Schema
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Encoded predictors. The arrays may be the user's own, so nothing writes to them."""
+
+    n_rows: int
+    columns: Sequence[np.ndarray]
+    """Per schema column: float32 or float64 numbers, or int32 level codes. For prediction, a
+    column that the model does not use may be empty."""
+    matrix: np.ndarray | None = None
+    """Where all the columns are numbers in one float array, rows by columns: that array."""
+
+    @classmethod
+    def of_matrix(cls, matrix: np.ndarray) -> "Cells":
+        return cls(len(matrix), list(matrix.T), matrix)
+
+    def take(self, rows: np.ndarray | slice) -> "Cells":
+        """The rows picked by a slice or by an array of row numbers."""
+        if self.matrix is not None:
+            return Cells.of_matrix(self.matrix[rows])
+        n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
+        return Cells(n_rows, [column[rows] if len(column) else column for column in self.columns])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labelled rows."""
+
+    schema: Schema
+    cells: Cells
+    target: np.ndarray
+    """int32 class codes, or finite float64 numbers. Never missing."""
+    weights: np.ndarray | None = None
+    """float64, finite and not negative, as the user gave them; None if every row counts once."""
+
+    @property
+    def n_rows(self) -> int:
+        return self.cells.n_rows
+
+    def take(self, rows: np.ndarray | slice) -> "Dataset":
+        weights = None if self.weights is None else self.weights[rows]
+        return Dataset(self.schema, self.cells.take(rows), self.target[rows], weights)

@@ -1,0 +1,87 @@
+"""Everything that a fit leaves behind, and that a saved file holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gaintree.model.condition import Condition
+from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes, choose_classes
+from gaintree.model.schema import Level, Schema
+from gaintree.model.tree import Tree
+
+_CELLS_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class RuleList:
+    """Ordered rules: the first whose conditions all hold answers. The last has no conditions.
+
+    Missing and unseen values fail every condition. A rule's number serves as its node id.
+    """
+
+    rules: tuple[tuple[Condition, ...], ...]
+    outcomes: ClassOutcomes
+    """Of the training rows that each rule was the first to match."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    schema: Schema
+    shape: Tree | RuleList
+    algorithm: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The learner's settings, as plain JSON values."""
+    costs: np.ndarray | None = None
+    """Actual by predicted class."""
+    notes: tuple[str, ...] = ()
+    """What a reader should know about how the model was sized."""
+
+    @property
+    def outcomes(self) -> Outcomes:
+        return self.shape.outcomes
+
+    @cached_property
+    def merits(self) -> np.ndarray | None:
+        """With costs, the class to answer is the best of `probabilities @ merits`."""
+        return None if self.costs is None else -self.costs / (self.costs.max() or 1.0)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """Per node, the code of the class that it answers, or its number."""
+        outcomes = self.outcomes
+        if isinstance(outcomes, MeanOutcomes):
+            return outcomes.mean if outcomes.estimates is None else outcomes.estimates
+        nodes = np.arange(len(outcomes.rows))
+        batches = np.array_split(nodes, 1 + len(nodes) * outcomes.n_classes // _CELLS_AT_ONCE)
+        chosen = [choose_classes(outcomes.probabilities(batch), self.merits) for batch in batches]
+        return np.concatenate(chosen)
+
+    @cached_property
+    def labels(self) -> list[Level]:
+        """Per node, its answer as a plain Python value."""
+        answers = self.answers.tolist()
+        return answers if self.schema.is_regression else [self.schema.classes[a] for a in answers]
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """Per node, the training weight that its answer gets wrong, or its squared error."""
+        outcomes = self.outcomes
+        if isinstance(outcomes, MeanOutcomes):
+            return outcomes.errors + outcomes.weight * (outcomes.mean - self.answers) ** 2
+        is_wrong = outcomes.classes != self.answers.repeat(np.diff(outcomes.start))
+        return np.add.reduceat(outcomes.amounts * is_wrong, outcomes.start[:-1])
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether rows and weight differ, and so must be shown apart."""
+        return not np.allclose(self.outcomes.rows, self.outcomes.weight)
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        """The schema columns that some test reads, rising."""
+        if isinstance(self.shape, RuleList):
+            return sorted({condition.column for rule in self.shape.rules for condition in rule})
+        return np.flatnonzero(np.bincount(self.shape.column + 1)[1:]).tolist()

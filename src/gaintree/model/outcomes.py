@@ -1,0 +1,93 @@
+"""What the training rows say at each node of a tree, or under each rule of a list."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.model.ragged import owners, spans, starts_of
+
+CLASS_TIE = 1e-6
+"""Classes whose merits differ by less are tied, and the earlier one wins."""
+
+
+def choose_classes(probabilities: np.ndarray, merits: np.ndarray | None = None) -> np.ndarray:
+    """The class to answer for each row of probabilities. See `Fitted.merits`."""
+    merit = probabilities if merits is None else probabilities @ merits
+    return (merit >= merit.max(axis=-1, keepdims=True) - CLASS_TIE).argmax(axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassOutcomes:
+    """Class weights per node. Only the classes present are stored, since most nodes have few."""
+
+    n_classes: int
+    rows: np.ndarray
+    """Training rows, whatever their weight. Fractional where C4.5 spread rows with gaps."""
+    start: np.ndarray
+    """Node i's classes, rising, and their weights are at start[i]:start[i + 1]. Never empty."""
+    classes: np.ndarray
+    amounts: np.ndarray
+    estimates: np.ndarray | None = None
+    """Nodes by classes: shrunk probabilities, which answer in place of the observed rates."""
+
+    @classmethod
+    def of_counts(
+        cls, counts: np.ndarray, rows: np.ndarray, estimates: np.ndarray | None = None
+    ) -> "ClassOutcomes":
+        present = counts > 0
+        classes = present.nonzero()[1].astype(np.int32)
+        start = starts_of(present.sum(axis=1))
+        return cls(counts.shape[1], rows, start, classes, counts[present], estimates)
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        return np.add.reduceat(self.amounts, self.start[:-1])
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """The weight outside each node's largest class."""
+        return self.weight - np.maximum.reduceat(self.amounts, self.start[:-1])
+
+    def counts(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        """Class weights of the given nodes, or of all: nodes by classes."""
+        picked = self if nodes is None else self.take(nodes)
+        counts = np.zeros((len(picked.rows), self.n_classes))
+        counts[owners(picked.start), picked.classes] = picked.amounts
+        return counts
+
+    def probabilities(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        """What the given nodes, or all, answer: nodes by classes."""
+        chosen = slice(None) if nodes is None else nodes
+        if self.estimates is not None:
+            return self.estimates[chosen]
+        return self.counts(nodes) / self.weight[chosen, None]
+
+    def take(self, nodes: np.ndarray) -> "ClassOutcomes":
+        first = self.start[nodes]
+        start, items = spans(first, self.start[nodes + 1] - first)
+        estimates = None if self.estimates is None else self.estimates[nodes]
+        classes, amounts = self.classes[items], self.amounts[items]
+        return ClassOutcomes(self.n_classes, self.rows[nodes], start, classes, amounts, estimates)
+
+
+@dataclass(frozen=True, eq=False)
+class MeanOutcomes:
+    """Weighted means per node."""
+
+    rows: np.ndarray
+    weight: np.ndarray
+    mean: np.ndarray
+    errors: np.ndarray
+    """The weighted sum of squared differences from `mean`."""
+    estimates: np.ndarray | None = None
+    """Shrunk means, which answer in place of the observed ones."""
+
+    def take(self, nodes: np.ndarray) -> "MeanOutcomes":
+        estimates = None if self.estimates is None else self.estimates[nodes]
+        return MeanOutcomes(
+            self.rows[nodes], self.weight[nodes], self.mean[nodes], self.errors[nodes], estimates
+        )
+
+
+Outcomes = ClassOutcomes | MeanOutcomes
