@@ -1,0 +1,177 @@
+"""Deciding what kind of column each predictor is. The one typing step behind every source."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.model.schema import Column
+from gaintree.model.wording import level_text, show_number
+from gaintree.table.encode import bin_codes, read_quantities
+from gaintree.table.levels import (
+    as_booleans,
+    as_level,
+    cleaned,
+    exact_values,
+    leveled,
+    whole_as_int,
+)
+from gaintree.table.messages import listed, option, quoted
+from gaintree.table.numerals import is_code
+from gaintree.table.quantities import (
+    Parsed,
+    cast_numbers,
+    date_of,
+    number_of,
+    parse_dates,
+    parse_numbers,
+)
+from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text
+
+Typed = tuple[Column, np.ndarray]
+FEW_VALUES = 20
+_STRAY_SHARE = 0.1
+_SAMPLE = 200
+
+
+def infer_column(raw: Raw, name: str, table: Table) -> Typed:
+    """A column about which the user said nothing, and its cells encoded."""
+    if isinstance(raw, Coded) and raw.declared:
+        return exact_category(raw, name, table)
+    found = infer_quantity(raw, name, table)
+    if not isinstance(found, Coded):
+        return found
+    values = as_booleans(found.values)
+    if values is None:
+        texts = [v if isinstance(v, str) else _text_of(v) for v in found.values]
+        values = cleaned(found, name, texts)
+    codes, levels = leveled(found, values)
+    return Column(name, "category", levels), codes
+
+
+def _text_of(value: Any) -> str:
+    level = as_level(value)
+    return "" if level is None else level_text(level)
+
+
+def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
+    """The column as numbers or dates, or else its distinct values."""
+    if isinstance(raw, Numbers):
+        return Column(name, "number"), raw.floats()
+    if isinstance(raw, Dates):
+        return Column(name, "date"), raw.seconds
+    if isinstance(raw, Text) and table.n_rows > _SAMPLE:
+        from gaintree.table.vectorised import iso_seconds
+
+        if cast := cast_numbers(raw, table, {}, keep_codes=True):
+            return Column(name, "number", reading=cast[1]), _narrowed(cast[0])
+        if (seconds := iso_seconds(raw.series)) is not None:
+            return Column(name, "date"), seconds
+    coded = raw.coded()
+    if all(
+        value is None or (isinstance(value, str) and not value.strip()) for value in coded.values
+    ):
+        return Column(name, "number"), np.full(len(coded.codes), np.nan)
+    sample = coded.values[:: len(coded.values) // _SAMPLE + 1]
+    sample = [value for value in sample if _has_digit(value)]
+    if not sample or any(isinstance(value, bool) for value in coded.values):
+        return coded
+    if any(number_of(value, mark) is not None for value in sample for mark in ".,"):
+        if any(isinstance(value, str) and is_code(value) for value in coded.values):
+            return coded
+        parsed = parse_numbers(coded, name, table, {})
+        if _accept(parsed, "numbers", name, table):
+            return Column(name, "number", reading=parsed.reading), _narrowed(parsed.per_row())
+    orders = [table.date_order] if table.date_order else ["dmy", "mdy"]
+    if any(date_of(value, order) is not None for value in sample for order in orders):
+        parsed = parse_dates(coded, name, table, {})
+        if _accept(parsed, "dates", name, table):
+            return Column(name, "date", reading=parsed.reading), parsed.per_row()
+    return coded
+
+
+def _has_digit(value: Any) -> bool:
+    return any(map(str.isdigit, value)) if isinstance(value, str) else value is not None
+
+
+def _narrowed(numbers: np.ndarray) -> np.ndarray:
+    """Whole numbers in float32 where that is exact, as they are from a column of integers."""
+    for part in (numbers[:16], numbers):
+        if (np.abs(part) > 2**24).any() or (part > np.floor(part)).any():
+            return numbers
+    return numbers.astype(np.float32)
+
+
+def _accept(parsed: Parsed, what: str, name: str, table: Table) -> bool:
+    """Whether the column is all numbers (or dates). A few words among many are an error."""
+    n_words, n_read = len(parsed.words), parsed.n_read
+    if not n_words or n_read < n_words:
+        return not n_words
+    words = [as_level(parsed.coded.values[index]) for index in parsed.words[:6]]
+    if n_read + n_words > FEW_VALUES and n_words <= max(3, _STRAY_SHARE * (n_read + n_words)):
+        raise GaintreeError(
+            f"Column {quoted(name)} holds {what}, but also {parsed.first_word(table)}. Correct "
+            f"it, or pass {option('numeric', [name])} to read such cells as missing, or "
+            f"{option('categorical', [name])} to read every value as a category."
+        )
+    notify(
+        f"Column {quoted(name)} was read as categories, because beside {what} it holds "
+        f"{listed(words[:3])}. To read such cells as missing, pass {option('numeric', [name])}."
+    )
+    return False
+
+
+def exact_category(raw: Raw, name: str, table: Table) -> Typed:
+    """A column that is declared categorical, or named in `categorical`."""
+    coded = raw.coded()
+    values = exact_values(coded, table.has_types)
+    codes, levels = leveled(coded, values if coded.declared else whole_as_int(values))
+    return Column(name, "category", levels, coded.ordered, reading={"exact": True}), codes
+
+
+def forced_quantity(raw: Raw, name: str, table: Table) -> Typed:
+    """A column named in `numeric`: numbers, or dates if it holds more of those."""
+    is_date = isinstance(raw, Dates)
+    if isinstance(raw, Coded | Text):
+        sample = raw.take(slice(10 * _SAMPLE)).coded().values[:_SAMPLE]
+        dates = sum(
+            isinstance(v, date) or date_of(v) is not None or date_of(v, "mdy") is not None
+            for v in sample
+        )
+        is_date = dates > sum(number_of(value) is not None for value in sample)
+    column = Column(name, "date" if is_date else "number", reading={"lenient": True})
+    values, reading = read_quantities(raw, column, table)
+    return Column(name, column.kind, reading={**column.reading, **reading}), values
+
+
+def binned(typed: Typed, cuts: Any) -> Typed:
+    """A numeric column cut into left-closed intervals."""
+    column, values = typed
+    edges = _cut_points(cuts, column.name)
+    if column.kind != "number":
+        raise GaintreeError(f"`bins` needs numbers, but column {quoted(column.name)} holds dates.")
+    shown = [show_number(edge) for edge in edges]
+    labels = (f"<{shown[0]}", *(f"[{a}, {b})" for a, b in pairwise(shown)), f">={shown[-1]}")
+    result = Column(column.name, "binned", labels, True, tuple(edges), column.reading)
+    return result, bin_codes(values, result)
+
+
+def _cut_points(cuts: Any, name: str) -> Sequence[float]:
+    try:
+        edges = np.asarray(cuts, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        edges = np.empty(0)
+    if (
+        edges.ndim != 1
+        or not len(edges)
+        or not np.isfinite(edges).all()
+        or (np.diff(edges) <= 0).any()
+    ):
+        raise GaintreeError(
+            f"The bins of {quoted(name)} must be a list of rising, finite cut points such as "
+            f"[70, 80], not {quoted(cuts)}."
+        )
+    return edges.tolist()

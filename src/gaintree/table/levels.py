@@ -1,0 +1,212 @@
+"""Categories: which spellings are one level, in what order, and which level a later cell means."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import notify
+from gaintree.model.schema import MISSING, UNSEEN, Column, Level
+from gaintree.model.wording import level_text, show_date
+from gaintree.table.dates import parse_date, seconds_of
+from gaintree.table.messages import listed, quoted
+from gaintree.table.names import clean_text, plain_form
+from gaintree.table.numerals import is_code, parse_number
+from gaintree.table.raw import Coded
+
+_BOOLEANS = {"true": True, "false": False}
+
+
+def as_level(value: Any) -> Level | None:
+    return show_date(seconds_of(value)) if isinstance(value, date) else value
+
+
+def _order(level: Level) -> tuple[int, Any]:
+    return (2 if isinstance(level, str) else 0 if isinstance(level, bool) else 1), level
+
+
+def leveled(coded: Coded, values: Sequence[Any]) -> tuple[np.ndarray, tuple[Level, ...]]:
+    """Codes and levels, given what each distinct value stands for (None for missing)."""
+    is_text = set(map(type, values)) <= {str, type(None)}
+    keys: Sequence[Any] = values if is_text else [v if v is None else _order(v) for v in values]
+    distinct = [key for key in dict.fromkeys(keys) if key is not None]
+    if not coded.declared:
+        distinct.sort()
+    levels = tuple(distinct if is_text else [key[1] for key in distinct])
+    if distinct == keys:
+        return coded.codes, levels
+    code_of = {None: MISSING, **dict(zip(distinct, range(len(distinct)), strict=True))}
+    return coded.spread([code_of[key] for key in keys], MISSING, np.int32), levels
+
+
+def _groups(texts: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
+    """The sets of two or more texts that share a key."""
+    distinct = set(texts)
+    if len(set(map(key, distinct))) == len(distinct):
+        return []
+    groups = defaultdict(list)
+    for text in sorted(distinct):
+        groups[key(text)].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _is_ordinary_word(text: str) -> bool:
+    """In lower, UPPER or Title case, and more than one letter repeated, as Aa is."""
+    spellings = (text.lower(), text.upper(), text.title(), text.capitalize())
+    return text in spellings and len(set(filter(str.isalpha, text.lower()))) > 1
+
+
+def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
+    """Each value with its text cleaned, and spellings of one word replaced by the commonest."""
+    values = [(clean_text(value) or None) if isinstance(value, str) else value for value in values]
+    texts = [value for value in values if isinstance(value, str)]
+    groups = _groups(texts, lambda text: plain_form(text).lower())
+    if not groups:
+        return values
+    rows: dict[Any, int] = defaultdict(int)
+    for value, count in zip(values, coded.counts().tolist(), strict=True):
+        rows[value] += count
+    merged, kept = [], []
+    for group in groups:
+        forms = set(map(plain_form, group))
+        if len(forms) == 1 or all(map(_is_ordinary_word, forms)):
+            merged.append(group)
+        else:
+            kept.append(group)
+            merged += _groups(group, plain_form)
+    commonest = {}
+    for group in merged:
+        best = max(group, key=lambda text: (rows[text], text == plain_form(text), text))
+        commonest.update(dict.fromkeys(group, best))
+    if merged:
+        notify(
+            f"In column {quoted(name)}, spellings of one word are one category: "
+            f"{_examples(merged)}. Name the column in `categorical` to keep them apart."
+        )
+    if kept:
+        notify(
+            f"In column {quoted(name)}, values that differ only in case were kept apart: "
+            f"{_examples(kept)}."
+        )
+    return [commonest.get(value, value) for value in values]
+
+
+def _examples(groups: list[list[str]]) -> str:
+    more = f"; and {len(groups) - 3:,} more" if len(groups) > 3 else ""
+    return "; ".join(map(listed, groups[:3])) + more
+
+
+def as_booleans(values: Sequence[Any]) -> list[Any] | None:
+    """The values as booleans, if each is one, spells one or is empty."""
+    booleans = []
+    for value in values:
+        if isinstance(value, str):
+            value = plain_form(value).lower()
+            value = _BOOLEANS.get(value, value or None)
+        if value is not None and not isinstance(value, bool):
+            return None
+        booleans.append(value)
+    return booleans
+
+
+def whole_as_int(values: Sequence[Any]) -> list[Any]:
+    if all(not isinstance(v, float) or (v.is_integer() and abs(v) <= 2**53) for v in values):
+        return [int(value) if isinstance(value, float) else value for value in values]
+    return list(values)
+
+
+def exact_values(coded: Coded, has_types: bool) -> list[Any]:
+    """Values kept apart exactly. A file's text becomes numbers or booleans if nothing is lost."""
+    values = [as_level(value) for value in coded.values]
+    if has_types or coded.declared or not all(isinstance(value, str) for value in values):
+        return values
+    texts = [clean_text(str(value)) for value in values]
+    typed = as_booleans(texts) or [_spelled_number(text) for text in texts]
+    is_whole = all(value is not None or not text for value, text in zip(typed, texts, strict=True))
+    if is_whole and len(set(typed)) == len(set(texts)):
+        return typed
+    return [text or None for text in texts]
+
+
+def _spelled_number(text: str) -> int | float | None:
+    """The number whose usual spelling is exactly this text."""
+    for kind in (int, float):
+        try:
+            number = kind(text)
+        except ValueError:
+            continue
+        return number if repr(number) == text and number - number == 0 else None
+    return None
+
+
+class Matcher:
+    """Finds the level that a cell means, whichever type or spelling it now comes in."""
+
+    def __init__(self, column: Column) -> None:
+        self.levels = column.levels
+        self.is_exact = bool(column.reading.get("exact"))
+        self.decimal = str(column.reading.get("decimal", "."))
+        self.texts = {
+            level: code for code, level in enumerate(self.levels) if isinstance(level, str)
+        }
+
+    @cached_property
+    def _by_meaning(self) -> dict[Any, int]:
+        """A meaning that two levels share matches neither."""
+        table: dict[Any, int] = {}
+        for code, level in enumerate(self.levels):
+            meanings = self._meanings(level)
+            if isinstance(level, str) and is_code(level):  # a frame may have lost the zeros
+                meanings.append(("unpadded", parse_number(level)))
+            for meaning in meanings:
+                table[meaning] = code if table.get(meaning, code) == code else UNSEEN
+        return table
+
+    def _meanings(self, value: Level) -> list[Any]:
+        """From the most literal to the loosest."""
+        if not isinstance(value, str):
+            kind = "boolean" if isinstance(value, bool) else "number"
+            return [("typed", kind, value), (kind, value), ("text", level_text(value))]
+        text = plain_form(value)
+        meanings: list[Any] = [("text", clean_text(value)), ("plain", text)]
+        if text.lower() in _BOOLEANS:
+            meanings.append(("boolean", _BOOLEANS[text.lower()]))
+        elif not self.is_exact and _is_ordinary_word(text):
+            meanings.append(("word", text.lower()))
+        number = _spelled_number(text)
+        if number is None and not is_code(text):
+            number = parse_number(text, self.decimal)
+        if number is not None and number == number:
+            meanings.append(("number", number))
+        elif (day := parse_date(text)) is not None and day == parse_date(text, "mdy"):
+            meanings.append(("date", day))
+        return meanings
+
+    def code(self, value: Any) -> int:
+        """For a plain value."""
+        if isinstance(value, str) and value in self.texts:
+            return self.texts[value]
+        level = as_level(value)
+        if level is None or (isinstance(level, str) and not clean_text(level)):
+            return MISSING
+        meanings = self._meanings(level)
+        if not isinstance(level, str):
+            meanings.append(("unpadded", level))
+        for meaning in meanings:
+            if meaning in self._by_meaning:
+                return self._by_meaning[meaning]
+        for kind, other in (("number", "boolean"), ("boolean", "number")):  # 1 for true, and back
+            for meaning in meanings:
+                if meaning[0] == kind and (other, meaning[1]) in self._by_meaning:
+                    return self._by_meaning[other, meaning[1]]
+        is_numeric = bool(self.levels) and not self.texts
+        if is_numeric and isinstance(level, str) and _is_nan(parse_number(level)):
+            return MISSING
+        return UNSEEN
+
+
+def _is_nan(number: float | None) -> bool:
+    return number != number

@@ -1,0 +1,98 @@
+"""Column names: cleaning them, finding them, and telling those of identifiers."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.table.messages import check_width, listed, quoted
+
+_IDENTIFIER = (
+    r"(^| )(id|uid|uuid|guid|qq|ssn|phone|mobile|tel|telephone|rownames|rowid)( |$)"
+    r"|^(index|idx|row|no|nr|key|serial|account|unnamed \d+|level 0|index level \d+)$"
+    r"|(^| )(row|serial|account|order|customer|student|employee|record|case|invoice|ticket|card)"
+    r" ?(no|nr|num|number)$"
+    r"|^(user|cust|customer|client|order|student|employee|member|patient|passenger|record|item"
+    r"|product|account|sample|subject|person|case|session|transaction|loan)id$"
+    r"|编号|序号|账号|帐号|学号|工号|卡号|单号|考号|行号|流水号|号码|手机号|身份证|编码"
+    r"|(手机|电话)$|編號|序號|帳號|學號|手機$"
+)
+
+
+def clean_text(text: str) -> str:
+    """Without spaces around it, and in one Unicode form."""
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b\u200e\u200f").strip()
+
+
+def plain_form(text: str) -> str:
+    """Clean text in which full-width and other look-alike characters are the ordinary ones."""
+    return text.strip() if text.isascii() else clean_text(unicodedata.normalize("NFKC", text))
+
+
+@lru_cache(maxsize=8)
+def made_up_names(n_columns: int) -> tuple[str, ...]:
+    check_width(n_columns)
+    return tuple(f"x{index}" for index in range(n_columns))
+
+
+def header_names(cells: Sequence[object]) -> tuple[tuple[str, ...], frozenset[str]]:
+    """The names in a header, and those among them that were made up for its empty cells."""
+    check_width(len(cells))
+    names = ["" if cell is None else clean_text(str(cell)) for cell in cells]
+    taken, blank = set(names), set()
+    if "" in taken:
+        for index in [index for index, name in enumerate(names) if not name]:
+            name = f"x{index}"
+            while name in taken:
+                name += "_"
+            names[index] = name
+            blank.add(name)
+    if len(set(names)) < len(names):
+        twice = next(name for name, count in Counter(names).items() if count > 1)
+        places = [index + 1 for index, name in enumerate(names) if name == twice]
+        raise GaintreeError(
+            f"Duplicate name: columns {listed(places)} are each called {quoted(twice)}. Rename "
+            "them, or if a file's first row is data, pass header=False (--header none)."
+        )
+    return tuple(names), frozenset(blank)
+
+
+class Finder:
+    """Finds columns by name, whatever spaces or Unicode form the name comes in."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._exact = dict(zip(names, range(len(names)), strict=True))
+        self._plain: dict[str, int] | None = None
+
+    def get(self, name: object) -> int | None:
+        index = self._exact.get(str(name))
+        if index is not None:
+            return index
+        if self._plain is None:
+            self._plain = {plain_form(known): index for known, index in self._exact.items()}
+        return self._plain.get(plain_form(str(name)))
+
+    def find(self, name: object, purpose: str) -> int:
+        """A whole number that is no column's name is a position."""
+        index = self.get(name)
+        if index is not None:
+            return index
+        if hasattr(name, "__index__") and not isinstance(name, bool):
+            position = name.__index__()
+            if -len(self.names) <= position < len(self.names):
+                return position % len(self.names)
+        raise GaintreeError(
+            f"There is no column {quoted(name)} for `{purpose}`.{did_you_mean(name, self.names)} "
+            f"The columns are {listed(self.names, 12)}."
+        )
+
+
+def names_an_identifier(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain_form(name))
+    words = " ".join(re.findall(r"[a-z]+|\d+|[^\W\da-z_]+", words.lower()))
+    return name == "#" or re.search(_IDENTIFIER, words) is not None

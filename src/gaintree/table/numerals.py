@@ -1,0 +1,81 @@
+"""Numbers as people write them: one cell at a time, given the decimal mark."""
+
+import re
+from functools import cache
+from math import nan
+
+from gaintree.table.names import plain_form
+
+MARKERS = frozenset(
+    {"", "?", "??", "-", "--", "---", "—", "——", "–", ".", "..", "...", "/", "\\n", "*"}
+    | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil"}
+    | {"missing", "(blank)", "无", "空", "缺失", "缺", "暂无", "空值", "無"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"}
+    | {"#calc!"}
+)
+CURRENCY = r"(?:(?:US|HK|NT|R|A|C)?\$|[€£¥₹₩₽₺₫฿元円]|USD|EUR|GBP|CNY|RMB|JPY|CHF)"
+# Thousands come in threes, or as in India.
+DIGITS = {
+    ".": r"(?:[1-9][0-9]{0,2}(?:(?:[, '’][0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})|[0-9]+)(?:\.[0-9]*)?"
+    r"|\.[0-9]+",
+    ",": r"(?:[1-9][0-9]{0,2}(?:[. '’][0-9]{3})+|[0-9]+)(?:,[0-9]+)?|,[0-9]+",
+}
+_TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_LONGEST = 400
+
+
+@cache
+def _pattern(decimal: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"([-+]?) ?(?:{CURRENCY} ?)?([-+(]?)({DIGITS[decimal]})(?:[eE]([-+]?[0-9]{{1,4}}))?"
+        rf" ?(%|‰|{CURRENCY})?([-)]?)"
+    )
+
+
+def is_marker(text: str) -> bool:
+    """Whether this stands for a missing value when it is among numbers or dates."""
+    return plain_form(text).lower() in MARKERS
+
+
+def is_code(text: str) -> bool:
+    """Digits whose leading zero would be lost in a number, as in 00501."""
+    text = plain_form(text)
+    return len(text) > 1 and text[0] == "0" and text.isdigit()
+
+
+def parse_number(text: str, decimal: str = ".") -> float | None:
+    """The number, NaN for a missing marker, or None for anything else."""
+    text = plain_form(text)
+    if decimal == "." and text.isascii() and "_" not in text:
+        try:
+            return float(text)
+        except ValueError:
+            pass
+    if text.lower() in MARKERS:
+        return nan
+    if len(text) > _LONGEST:
+        return None
+    text = text.replace("−", "-").replace("–", "-").replace("∞", "inf")
+    if text.lower().removeprefix("-").removeprefix("+") in ("inf", "infinity"):
+        return float(text.lower())
+    if text[0] == "(" and text[-1] == ")":  # an accountant's negative
+        text = "-" + text[1:-1].strip()
+    match = _pattern(decimal).fullmatch(text)
+    if match is None:
+        return None
+    before, within, digits, exponent, unit, after = match.groups()
+    signs = before + within + after
+    if signs not in ("", "+", "-", "()") or (after == "-" and digits.isdigit()):
+        return None
+    # Moving the exponent gives exactly the float that 0.057 does, which dividing 5.7 does not.
+    power = int(exponent or 0) - {"%": 2, "‰": 3}.get(unit, 0)
+    number = float(f"{digits.translate(_TO_PLAIN[decimal])}e{power}")
+    return -number if signs in ("-", "()") else number
+
+
+def decimal_shown_by(text: str) -> str | None:
+    """The only decimal mark under which this is a number, if there is just one."""
+    if "." not in text and "," not in text:
+        return None
+    marks = [mark for mark in ".," if parse_number(text, mark) is not None]
+    return marks[0] if len(marks) == 1 else None

@@ -1,0 +1,218 @@
+"""Reading new rows as a model's training table was read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.table.encode import (
+    bin_codes,
+    encode_column,
+    notify_unseen,
+    per_column,
+    read_quantities,
+)
+from gaintree.table.levels import Matcher, as_level, exact_values, leveled
+from gaintree.table.messages import counted, listed, option, quoted
+from gaintree.table.names import Finder
+from gaintree.table.objects import column_of_list
+from gaintree.table.raw import Numbers, Raw, Table
+from gaintree.table.sources import read_table
+from gaintree.table.target import labelled_rows, pick, read_weights, type_target
+
+_NO_NUMBERS, _NO_CODES = np.empty(0, np.float64), np.empty(0, np.int32)
+
+
+def _names_by_position(table: Table, schema: Schema) -> tuple[str, ...]:
+    """The training table's names, for a table that has none."""
+    if len(table.names) == len(schema.source_names):
+        return schema.source_names
+    without_target = tuple(name for name in schema.source_names if name != schema.target.name)
+    for names in (without_target, tuple(column.name for column in schema.columns)):
+        if len(names) == len(table.names):
+            return names
+    raise GaintreeError(
+        f"The data has {counted(len(table.names), 'column')} and no names, but the model was "
+        f"fitted on {len(without_target):,}: {listed(without_target)}. Give those columns in that "
+        "order, or give names."
+    )
+
+
+def _named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> Table:
+    table = read_table(data, expected=schema.source_names, **file_options)
+    return table if table.has_names else replace(table, names=_names_by_position(table, schema))
+
+
+def _absent(wanted: Sequence[str], names: Sequence[str], schema: Schema) -> GaintreeError:
+    others = set(names).difference(schema.source_names)
+    return GaintreeError(
+        f"The model needs the column{'s' * (len(wanted) > 1)} {listed(wanted, 12)}, which the data "
+        f"lacks.{did_you_mean(wanted[0], sorted(others))} Its columns are "
+        f"{listed(names, 12) or 'none'}."
+    )
+
+
+def _cells(table: Table, schema: Schema, needed: Sequence[int]) -> Cells:
+    columns, matrix = schema.columns, table.matrix
+    if (
+        matrix is not None
+        and 0 < len(columns) <= matrix.shape[1]
+        and table.names[: len(columns)] == tuple(schema.index_of)
+        and all(column.kind == "number" for column in columns)
+    ):
+        return Cells.of_matrix(
+            matrix if matrix.shape[1] == len(columns) else matrix[:, : len(columns)]
+        )
+    encoded = [_NO_CODES if column.has_levels else _NO_NUMBERS for column in columns]
+    if not table.names and not table.n_rows:
+        return Cells(0, encoded)
+    finder = Finder(table.names)
+    found = {index: finder.get(columns[index].name) for index in needed}
+    position = {index: at for index, at in found.items() if at is not None}
+    if len(position) < len(found):
+        raise _absent([columns[i].name for i in found if i not in position], table.names, schema)
+    results = per_column(
+        lambda index: encode_column(table.column(position[index]), columns[index], table),
+        list(position),
+        table.n_rows,
+    )
+    for index, (values, _) in zip(position, results, strict=True):
+        encoded[index] = values
+    notify_unseen([unseen for _, unseen in results if unseen])
+    return Cells(table.n_rows, encoded)
+
+
+def read_cells(data: Any, schema: Schema, needed: Sequence[int], **file_options: Any) -> Cells:
+    """Encode the `needed` schema columns of every row, matched by name or else by position."""
+    return _cells(_named_table(data, schema, file_options), schema, needed)
+
+
+def read_labelled(
+    data: Any,
+    schema: Schema,
+    needed: Sequence[int],
+    target: Any = None,
+    weights: Any = None,
+    **file_options: Any,
+) -> Dataset:
+    """Rows with labels, for judging a model. New classes join the returned schema's target."""
+    table = _named_table(data, schema, file_options)
+    if not table.n_rows:
+        raise GaintreeError("The table has no rows to evaluate on.")
+    if target is None and Finder(table.names).get(schema.target.name) is None:
+        raise GaintreeError(
+            f"The data lacks the model's target {quoted(schema.target.name)}. Name the column of "
+            f"true labels with {option('target', 'NAME')}."
+        )
+    raw, name, at = pick(table, schema.target.name if target is None else target, "target")
+    source = table if at is not None else replace(table, has_types=True, place=None)
+    column, labels = _labels(raw, schema.target, source)
+    raw_weights = None if weights is None else pick(table, weights, "weights")
+    kept = labelled_rows(labels, name)
+    rows = slice(None) if kept is None else kept
+    table = table if kept is None else table.take(kept)
+    return Dataset(
+        replace(schema, target=column),
+        _cells(table, schema, needed),
+        labels[rows],
+        raw_weights and read_weights(raw_weights[0].take(rows), raw_weights[1], table),
+    )
+
+
+def _labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]:
+    if target.kind == "number" or target.bins:
+        values, _ = read_quantities(raw, target, table)
+        if target.bins:
+            return target, bin_codes(values, target)
+        return target, type_target(Numbers(values), target.name, table, "regression", False)[1]
+    coded = raw.coded()
+    coded = coded.without_unused() if coded.declared else coded
+    known = np.array(list(map(Matcher(target).code, coded.values)), np.int32)
+    new = np.flatnonzero(known == UNSEEN)
+    if len(new):
+        strangers = replace(coded, codes=np.arange(len(new)), values=[coded.values[i] for i in new])
+        has_text = any(isinstance(level, str) for level in target.levels)
+        values = exact_values(strangers, table.has_types or has_text)
+        codes, levels = leveled(strangers, [v.strip() if isinstance(v, str) else v for v in values])
+        known[new] = codes + len(target.levels)
+        target = replace(target, levels=target.levels + levels)
+    return target, coded.spread(known, MISSING, np.int32)
+
+
+def row_encoder(
+    schema: Schema, needed: Sequence[int]
+) -> Callable[[Mapping[str, Any]], list[float]]:
+    """A function from one dict to its encoded values, one per schema column.
+
+    Plain values cost a lookup or two; anything else is read as a table's cell would be.
+    """
+    columns = schema.columns
+    blank: list[float] = [MISSING if column.has_levels else nan for column in columns]
+    numbers = [(i, columns[i].name) for i in needed if columns[i].kind == "number"]
+    texts = [
+        (i, columns[i].name, Matcher(columns[i]).texts, _plain_codes(columns[i]))
+        for i in needed
+        if columns[i].kind == "category"
+    ]
+    others = [(i, columns[i].name) for i in needed if columns[i].kind in ("date", "binned")]
+    one_row = Table((), 1, lambda _: column_of_list([], ""))
+
+    def slowly(index: int, value: Any) -> float:
+        column = columns[index]
+        values, unseen = encode_column(column_of_list([value], column.name), column, one_row)
+        notify_unseen([unseen] if unseen else [])
+        return values.item()
+
+    def encode(row: Mapping[str, Any]) -> list[float]:
+        encoded = blank.copy()
+        if type(row) is not dict:
+            row = _as_dict(row)
+        try:
+            for index, name in numbers:
+                value = row[name]
+                if type(value) is float:
+                    encoded[index] = value
+                elif type(value) is int and -(2**63) < value < 2**63:
+                    encoded[index] = float(value)
+                elif value is not None:
+                    encoded[index] = slowly(index, value)
+            for index, name, code_of_text, code_of_plain in texts:
+                value = row[name]
+                kind = type(value)
+                if kind is str:
+                    code = code_of_text.get(value)
+                else:
+                    code = code_of_plain.get((kind, value)) if kind in _PLAIN else None
+                encoded[index] = slowly(index, value) if code is None else code
+            for index, name in others:
+                encoded[index] = slowly(index, row[name])
+        except KeyError:
+            cells = read_cells([row], schema, needed)  # finds untidy names, or says what is absent
+            for index in needed:
+                encoded[index] = cells.columns[index].item()
+        return encoded
+
+    return encode
+
+
+_PLAIN = frozenset({int, float, bool, type(None)})
+
+
+def _plain_codes(column: Column) -> dict[tuple[type, Any], int]:
+    codes = {(type(level), as_level(level)): code for code, level in enumerate(column.levels)}
+    return {**codes, (type(None), None): MISSING}
+
+
+def _as_dict(row: Any) -> dict[str, Any]:
+    if hasattr(row, "_asdict"):
+        return dict(row._asdict())
+    if not hasattr(row, "keys"):
+        raise GaintreeError(
+            f"A row must be a dict from column names to values, not a {type(row).__name__}."
+        )
+    return dict(row)

@@ -1,0 +1,220 @@
+"""Reading a whole column as numbers or dates, and settling the convention it is written in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.table.dates import parse_date, seconds_of
+from gaintree.table.messages import option, quoted
+from gaintree.table.numerals import decimal_shown_by, parse_number
+from gaintree.table.raw import Coded, Table, Text
+
+Settled = Mapping[str, str | bool]
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column's distinct values as numbers or seconds."""
+
+    coded: Coded
+    numbers: np.ndarray
+    """Per distinct value; NaN for a marker or a word."""
+    words: list[int]
+    """The distinct values that could not be read."""
+    reading: Settled = field(default_factory=dict)
+    doubt: str = ""
+    """Why the numbers cannot be used, if two conventions fit and disagree."""
+
+    @property
+    def n_read(self) -> int:
+        return int(np.count_nonzero(self.numbers == self.numbers))
+
+    def per_row(self) -> np.ndarray:
+        if self.doubt:
+            raise GaintreeError(self.doubt)
+        return self.coded.spread(self.numbers, nan, np.float64)
+
+    def first_word(self, table: Table) -> str:
+        row = int(self.coded.rows_holding(self.words)[0])
+        return f"{quoted(self.coded.values[self.coded.codes[row]])} in {table.where(row)}"
+
+
+def number_of(value: Any, decimal: str = ".") -> float | None:
+    if isinstance(value, str):
+        return parse_number(value, decimal)
+    if isinstance(value, int) and abs(value) >= 2**1023:
+        return inf if value > 0 else -inf
+    return float(value) if isinstance(value, int | float) else nan if value is None else None
+
+
+def date_of(value: Any, order: str = "dmy") -> float | None:
+    if isinstance(value, str):
+        return parse_date(value, order)
+    return seconds_of(value) if isinstance(value, date) else nan if value is None else None
+
+
+def _under(coded: Coded, read: Callable[[Any, str], float | None], convention: str) -> Parsed:
+    numbers = [read(value, convention) for value in coded.values]
+    words = [index for index, number in enumerate(numbers) if number is None]
+    return Parsed(coded, np.array(numbers, np.float64), words)
+
+
+def _settle(
+    coded: Coded,
+    name: str,
+    table: Table,
+    trained: Settled,
+    key: str,
+    read: Callable[[Any, str], float | None],
+    choices: Sequence[str],
+    hint: Callable[[str], str | None],
+) -> Parsed:
+    """Use the option if given; else what the cells show; else training's way; else a hint."""
+
+    def settled(parsed: Parsed, convention: str) -> Parsed:
+        return Parsed(coded, parsed.numbers, parsed.words, {key: convention})
+
+    if given := getattr(table, key):
+        return settled(_under(coded, read, given), given)
+    before = trained.get(key)
+    if isinstance(before, str) and not (parsed := _under(coded, read, before)).words:
+        return settled(parsed, before)
+    first, second = (_under(coded, read, choice) for choice in choices)
+    if len(first.words) != len(second.words):
+        parsed, convention = min(
+            zip((first, second), choices, strict=True), key=lambda pair: len(pair[0].words)
+        )
+        if before and not parsed.words:
+            notify(
+                f"Column {quoted(name)} is not written as it was in training, and was read "
+                f"with {key}={convention!r}."
+            )
+        return settled(parsed, convention)
+    differing = np.flatnonzero(np.abs(first.numbers - second.numbers) > 0)
+    if not len(differing):
+        return first
+    value = coded.values[differing[0]]
+    if hinted := hint(value):
+        return settled(second if hinted == choices[1] else first, hinted)
+    place = table.where(int(coded.rows_holding(differing[:1].tolist())[0]))
+    question = (
+        "the comma marks thousands or decimals" if key == "decimal" else "day or month comes first"
+    )
+    doubt = (
+        f"Column {quoted(name)} is ambiguous: nothing shows whether {question} in {quoted(value)} "
+        f"({place}). Pass {option(key, choices[0])} or {option(key, choices[1])}."
+    )
+    return Parsed(coded, first.numbers, first.words, doubt=doubt)
+
+
+def _texts_by_column(table: Table) -> Iterator[list[str]]:
+    """The text in the first rows of the first columns."""
+    for index in range(min(len(table.names), _SAMPLE)):
+        try:
+            raw = table.column(index)
+        except GaintreeError:  # it may be a column that is ignored
+            continue
+        if isinstance(raw, Coded | Text):
+            values = raw.take(slice(_SAMPLE)).coded().values[:_SAMPLE]
+            yield [value for value in values if isinstance(value, str)]
+
+
+def _decimal_elsewhere(table: Table) -> str | None:
+    marks = set()
+    for texts in _texts_by_column(table):
+        shown = set(map(decimal_shown_by, texts)) - {None}
+        marks |= {m for m in shown if m and all(parse_number(t, m) is not None for t in texts)}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _order_elsewhere(table: Table) -> str | None:
+    orders = set()
+    for texts in _texts_by_column(table):
+        fitting = [o for o in ("dmy", "mdy") if all(parse_date(t, o) is not None for t in texts)]
+        orders |= set(fitting) if len(fitting) == 1 else set()
+    return orders.pop() if len(orders) == 1 else None
+
+
+def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
+    if table.decimal != "," and trained.get("decimal") != ",":
+        has_comma = any(isinstance(v, str) and ("," in v or "，" in v) for v in coded.values)
+        if not has_comma:
+            parsed = _under(coded, number_of, ".")
+            if not parsed.words and table.separator != ";":
+                return parsed
+
+    def hint(value: str) -> str | None:
+        elsewhere = _decimal_elsewhere(table)
+        if elsewhere or "." not in value:
+            return elsewhere
+        if table.separator == ";":
+            notify(
+                f"In column {quoted(name)}, the point in {quoted(value)} was read as a decimal "
+                f"point. If it marks thousands, pass {option('decimal', ',')}."
+            )
+        return "."
+
+    with np.errstate(invalid="ignore"):
+        parsed = _settle(coded, name, table, trained, "decimal", number_of, ".,", hint)
+    is_plain = parsed.reading.get("decimal") == "." and not any("," in str(v) for v in coded.values)
+    return Parsed(coded, parsed.numbers, parsed.words) if is_plain else parsed
+
+
+def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
+    def hint(value: str) -> str | None:
+        # Where dates are written with points, the day comes first.
+        return "dmy" if "." in value[:3] else _order_elsewhere(table)
+
+    return _settle(coded, name, table, trained, "date_order", date_of, ("dmy", "mdy"), hint)
+
+
+def cast_numbers(
+    text: Text, table: Table, trained: Settled, *, keep_codes: bool
+) -> tuple[np.ndarray, Settled] | None:
+    """The quick way, for a column of only numbers and markers whose convention is evident.
+
+    None sends the column the general way, through its distinct values.
+    """
+    import polars as pl
+
+    series = text.series
+    head = [value for value in series.head(_SAMPLE).to_list() if value]
+    decimal = table.decimal or trained.get("decimal")
+    if decimal is None:
+        decimal = next(filter(None, map(decimal_shown_by, head)), None)
+    if any(parse_number(value, str(decimal or ".")) is None for value in head):
+        return None
+    if decimal is None and table.separator == ";" and series.str.contains(".", literal=True).any():
+        return None
+    if decimal == ",":
+        numbers = series.clear(len(series)).cast(pl.Float64)
+    else:
+        numbers = series.cast(pl.Float64, strict=False)
+    reading: Settled = {}
+    if numbers.null_count() > series.null_count():
+        from gaintree.table.vectorised import rewritten_numbers
+
+        failed = (numbers.is_null() & series.is_not_null()).arg_true()
+        rest = series.gather(failed)
+        if decimal == "," or rest.str.contains("[,，]").any():
+            if decimal is None:
+                return None
+            reading = {"decimal": decimal}
+        mended = rewritten_numbers(rest, str(decimal or "."))
+        if mended is None:
+            return None
+        numbers = numbers.scatter(failed, mended)
+    values = numbers.to_numpy()
+    if keep_codes and np.isnan(values[:1]).all() and np.isnan(values).all():
+        return None
+    if keep_codes and decimal is None and series.str.contains(r"^\s*[0０]\d+\s*$").any():
+        return None
+    return values, reading

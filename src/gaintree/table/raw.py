@@ -1,0 +1,193 @@
+"""Columns as a source hands them over, before anything is decided about them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gaintree.model.schema import MISSING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Rows = np.ndarray | slice
+_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Distinct Python values and, per row, the index of one of them or MISSING."""
+
+    codes: np.ndarray
+    values: Sequence[Any]
+    declared: bool = False
+    """Whether the source lists its levels. Otherwise every value is in some row."""
+    ordered: bool = False
+
+    def coded(self) -> Coded:
+        return self
+
+    def take(self, rows: Rows) -> Coded:
+        taken = replace(self, codes=self.codes[rows])
+        return taken if self.declared else taken.without_unused()
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def without_unused(self) -> Coded:
+        used = self.counts() > 0
+        codes = self.spread(np.cumsum(used) - 1, MISSING, np.int32)
+        return Coded(codes, [self.values[code] for code in np.flatnonzero(used).tolist()])
+
+    def spread(self, per_value: Any, missing: Any, dtype: Any) -> np.ndarray:
+        """One result per row, from one result per distinct value."""
+        lookup = np.empty(len(self.values) + 1, dtype)
+        lookup[:-1], lookup[MISSING] = per_value, missing
+        return lookup.take(self.codes)
+
+    def rows_holding(self, codes: Sequence[int]) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.codes, codes))
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Floats with NaN for missing, or integers with a mask."""
+
+    values: np.ndarray
+    missing: np.ndarray | None = None
+
+    def take(self, rows: Rows) -> Numbers:
+        return Numbers(self.values[rows], None if self.missing is None else self.missing[rows])
+
+    def floats(self) -> np.ndarray:
+        """Floats as they came; integers in the narrowest float that is exact."""
+        values = self.values
+        if values.dtype in (np.float32, np.float64):
+            return values
+        is_small = values.dtype.itemsize <= 2 or (
+            values.dtype.kind != "f"
+            and max(int(values.max(initial=0)), -int(values.min(initial=0))) <= 2**24
+        )
+        floats = values.astype(np.float32 if is_small else np.float64)
+        if self.missing is not None:
+            floats[self.missing] = np.nan
+        return floats
+
+    def coded(self) -> Coded:
+        """Distinct values in rising order."""
+        values = self.values
+        missing = np.isnan(values) if values.dtype.kind == "f" else self.missing
+        if missing is None or not missing.any():
+            return Coded(*_distinct(values))
+        codes = np.full(len(values), MISSING, np.int32)
+        codes[~missing], distinct = _distinct(values[~missing])
+        return Coded(codes, distinct)
+
+
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, list[Any]]:
+    """Whole numbers in a narrow range are counted; anything else is sorted."""
+    if len(values):
+        low, high = values.min().item(), values.max().item()
+        if -(2**53) < low <= high < 2**53 and high - low <= len(values) + 1000:
+            whole = values.astype(np.intp, copy=False)
+            if values.dtype.kind != "f" or (whole == values).all():
+                offsets = whole - int(low) if low else whole
+                is_used = np.bincount(offsets) > 0
+                used = is_used.nonzero()[0]
+                if len(used) < len(is_used):
+                    offsets = (is_used.cumsum(dtype=np.int32) - 1).take(offsets)
+                return offsets.astype(np.int32), (used + int(low)).astype(values.dtype).tolist()
+    distinct, codes = np.unique(values, return_inverse=True)
+    if values.dtype == np.float32:  # 0.1, not 0.10000000149
+        distinct = distinct.astype(str).astype(np.float64)
+    return codes.astype(np.int32), distinct.tolist()
+
+
+@dataclass(frozen=True)
+class Dates:
+    """Seconds since 1970, with NaN for missing."""
+
+    seconds: np.ndarray
+
+    @classmethod
+    def of(cls, moments: np.ndarray) -> Dates:
+        return cls((moments.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+
+    def take(self, rows: Rows) -> Dates:
+        return Dates(self.seconds[rows])
+
+    def coded(self) -> Coded:
+        from gaintree.table.dates import moment_of
+
+        coded = Numbers(self.seconds).coded()
+        return Coded(coded.codes, [moment_of(seconds) for seconds in coded.values])
+
+
+@dataclass(frozen=True)
+class Text:
+    """Strings left in Polars, so that plain numbers never become Python objects."""
+
+    series: pl.Series
+
+    def take(self, rows: Rows) -> Text:
+        return Text(self.series[rows])
+
+    def coded(self) -> Coded:
+        """The first rows usually show every value, and then one pass is enough."""
+        import polars as pl
+
+        series = self.series
+        distinct = series.head(_SAMPLE).drop_nulls().unique(maintain_order=True)
+        codes = series.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.Int32)
+        if codes.null_count() > series.null_count():
+            later = codes.is_null().arg_true()
+            rest = series.gather(later)
+            more = rest.drop_nulls().unique(maintain_order=True)
+            more_codes = rest.cast(pl.Enum(more)).to_physical().cast(pl.Int32) + len(distinct)
+            codes = codes.scatter(later, more_codes)
+            distinct = distinct.append(more)
+        return Coded(codes.fill_null(MISSING).to_numpy(), distinct.to_list())
+
+
+Raw = Coded | Numbers | Dates | Text
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns that are not yet typed. Each is converted only when it is asked for."""
+
+    names: tuple[str, ...]
+    n_rows: int
+    column: Callable[[int], Raw]
+    has_names: bool = True
+    """False where the names were made up: x0, x1, ..."""
+    blank_names: frozenset[str] = frozenset()
+    """Names made up for empty cells of a header."""
+    matrix: np.ndarray | None = None
+    """The leading columns, usually all of them, if they are one float32 or float64 array."""
+    frame: pl.DataFrame | None = None
+    """The cells as they were, where Polars holds them."""
+    has_types: bool = True
+    """False where the source holds only text, so that "1" there is as good as 1."""
+    place: Callable[[int], str] | None = None
+    """Where a row stands in its file, such as "line 7"."""
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+
+    def where(self, row: int) -> str:
+        return self.place(row) if self.place else f"row {row + 1}"
+
+    def take(self, rows: np.ndarray) -> Table:
+        """The rows with these numbers, which errors still name by their first place."""
+        return replace(
+            self,
+            n_rows=len(rows),
+            column=lambda index: self.column(index).take(rows),
+            matrix=None if self.matrix is None else self.matrix[rows],
+            frame=None,
+            place=lambda row: self.where(int(rows[row])),
+        )

@@ -1,0 +1,244 @@
+"""From any table to a labelled, encoded dataset and its schema."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, did_you_mean, notify
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.schema import Column, Schema
+from gaintree.table.encode import per_column, read_quantities
+from gaintree.table.infer import Typed, binned, exact_category, forced_quantity, infer_column
+from gaintree.table.messages import listed, option, quoted
+from gaintree.table.names import Finder, names_an_identifier
+from gaintree.table.objects import is_sequence
+from gaintree.table.raw import Numbers, Table
+from gaintree.table.reading import Reading
+from gaintree.table.sources import read_table
+from gaintree.table.target import TASKS, labelled_rows, pick, read_weights, type_target
+
+COLUMN_OPTIONS = ("ignore", "categorical", "numeric", "bins", "weights", "task")
+_IDENTIFIER_ROWS = 8
+_IDENTIFIER_SHARE = 0.95
+
+
+def read_dataset(
+    data: Any,
+    target: Any = None,
+    *,
+    keep_identifiers: bool = False,
+    ignore: Any = None,
+    categorical: Any = None,
+    numeric: Any = None,
+    bins: Any = None,
+    weights: Any = None,
+    task: str | None = None,
+    **file_options: Any,
+) -> tuple[Dataset, Reading]:
+    """Type and encode a table for learning.
+
+    Parameters
+    ----------
+    data : path, frame, array, list of rows or dicts, dict of columns, or Table
+    target : str or array, optional
+        A column's name, or one label per row. By default the last column that is not ignored
+        and not the weights.
+    keep_identifiers : bool
+        Keep identifier columns in the schema, as ranking does.
+    ignore, categorical, numeric, bins, weights, task
+        See docs/input.md.
+    **file_options
+        As for `read_table`.
+    """
+    table = read_table(data, expected=[target] if isinstance(target, str) else (), **file_options)
+    if not table.n_rows or not table.names:
+        raise GaintreeError(
+            f"The table has no {'rows' if table.names else 'columns'} to learn from."
+        )
+    if task is not None and not (isinstance(task, str) and task in TASKS):
+        raise GaintreeError(
+            f"`task` must be {TASKS[0]!r} or {TASKS[1]!r}, not {quoted(task)}."
+            + did_you_mean(task, TASKS)
+        )
+    names, n_source_rows = table.names, table.n_rows
+    roles, cuts = _roles(names, ignore, categorical, numeric, bins)
+    left_out = {index: "ignored" for index, role in roles.items() if role == "ignore"}
+    if weights is not None:
+        raw_weights, weights_name, weights_at = pick(table, weights, "weights")
+        if weights_at is not None:
+            left_out[weights_at] = "weights"
+    if target is None:
+        target = next(
+            (names[i] for i in reversed(range(len(names))) if i not in left_out), names[-1]
+        )
+    raw, name, target_at = pick(table, target, "target")
+    if target_at in left_out:
+        raise GaintreeError(
+            f"Column {quoted(name)} cannot be both the target and "
+            f"{'ignored' if left_out[target_at] == 'ignored' else 'the weights'}."
+        )
+    while target_at is None and name in names:
+        name += "_"
+    source = table if target_at is not None else replace(table, has_types=True, place=None)
+    role = roles.get(target_at) if target_at is not None else None
+    if role in ("numeric", "bins") and target_at is not None:
+        label_column, labels = _type_named(table, target_at, role, cuts)
+        if label_column.kind == "binned":
+            label_column = replace(label_column, kind="category", ordered=False)
+        else:
+            reading = label_column.reading
+            label_column, labels = type_target(
+                Numbers(labels), name, table, task or TASKS[1], False
+            )
+            label_column = replace(label_column, reading=reading)
+    else:
+        label_column, labels = type_target(raw, name, source, task, role == "categorical")
+    kept = labelled_rows(labels, name)
+    if kept is not None:
+        table, labels = table.take(kept), labels[kept]
+    row_weights = None
+    if weights is not None:
+        raw_weights = raw_weights if kept is None else raw_weights.take(kept)
+        row_weights = read_weights(raw_weights, weights_name, table)
+
+    used = [index for index in range(len(names)) if index != target_at and index not in left_out]
+    columns, cells, identifiers = _predictors(table, used, roles, cuts, keep_identifiers)
+    constant = tuple(columns[index].name for index in _constant(cells))
+    reasons = {names[index]: reason for index, reason in left_out.items()}
+    if identifiers and not keep_identifiers:
+        reasons |= dict.fromkeys(identifiers, "identifier")
+        notify(
+            f"Left out as identifiers, since nearly every row has its own value: "
+            f"{listed(identifiers)}. To keep one, pass {option('categorical', [identifiers[0]])}, "
+            "or name it in `numeric`."
+        )
+    if constant and table.n_rows > 1:
+        notify(f"Constant columns, with the same value in every row: {listed(constant)}.")
+    schema = Schema(columns, label_column, names)
+    return (
+        Dataset(schema, cells, labels, row_weights),
+        Reading(schema, n_source_rows, reasons, identifiers, constant, kept),
+    )
+
+
+def _roles(
+    names: Sequence[str], ignore: Any, categorical: Any, numeric: Any, bins: Any
+) -> tuple[dict[int, str], dict[int, Any]]:
+    """Which option names each column, and the cut points of those with bins."""
+    roles: dict[int, str] = {}
+    cuts: dict[int, Any] = {}
+    if ignore is None and categorical is None and numeric is None and bins is None:
+        return roles, cuts
+    if bins is not None and not isinstance(bins, Mapping):
+        raise GaintreeError('`bins` must map names to cut points, as in {"age": [18, 65]}.')
+    finder = Finder(names)
+    given = {"ignore": ignore, "categorical": categorical, "numeric": numeric, "bins": bins}
+    for role, named in given.items():
+        for name in () if named is None else named if is_sequence(named) else [named]:
+            index = finder.find(name, role)
+            if role == "bins":
+                cuts[index] = bins[name]
+            if roles.setdefault(index, role) != role and (roles[index], role) != (
+                "numeric",
+                "bins",
+            ):
+                raise GaintreeError(
+                    f"Column {quoted(name)} is named in both `{roles[index]}` and `{role}`. "
+                    "Keep one of them."
+                )
+    return roles, cuts
+
+
+def _type_named(table: Table, index: int, role: str | None, cuts: Mapping[int, Any]) -> Typed:
+    raw, name = table.column(index), table.names[index]
+    if role is None:
+        return infer_column(raw, name, table)
+    if role == "categorical":
+        return exact_category(raw, name, table)
+    if role == "numeric":
+        typed = forced_quantity(raw, name, table)
+    else:
+        values, reading = read_quantities(raw, Column(name, "number"), table)
+        typed = Column(name, "number", reading=reading), values
+    return binned(typed, cuts[index]) if index in cuts else typed
+
+
+@lru_cache(maxsize=4)
+def _number_columns(names: tuple[str, ...]) -> tuple[Column, ...]:
+    return tuple(Column(name, "number") for name in names)
+
+
+@lru_cache(maxsize=4)
+def _named_like_identifiers(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(filter(names_an_identifier, names))
+
+
+def _predictors(
+    table: Table,
+    used: list[int],
+    roles: Mapping[int, str],
+    cuts: Mapping[int, Any],
+    keep_identifiers: bool,
+) -> tuple[tuple[Column, ...], Cells, tuple[str, ...]]:
+    suspects = table.blank_names
+    if table.has_names:
+        suspects |= _named_like_identifiers(table.names)
+    matrix = table.matrix
+    if matrix is not None and used and used[-1] - used[0] + 1 == len(used):
+        start, stop = used[0], used[-1] + 1
+        names = table.names[start:stop]
+        is_plain = suspects.isdisjoint(names) and not any(start <= at < stop for at in roles)
+        if is_plain and stop <= matrix.shape[1]:
+            whole = matrix if len(used) == matrix.shape[1] else matrix[:, start:stop]
+            return _number_columns(names), Cells.of_matrix(whole), ()
+    typed = per_column(lambda i: _type_named(table, i, roles.get(i), cuts), used, table.n_rows)
+    is_identifier = [
+        index not in roles and _is_identifier(column, values, column.name in suspects)
+        for index, (column, values) in zip(used, typed, strict=True)
+    ]
+    identifiers = tuple(
+        table.names[i] for i, found in zip(used, is_identifier, strict=True) if found
+    )
+    if not keep_identifiers:
+        typed = [pair for pair, found in zip(typed, is_identifier, strict=True) if not found]
+    cells = Cells(table.n_rows, [values for _, values in typed])
+    return tuple(column for column, _ in typed), cells, identifiers
+
+
+def _is_identifier(column: Column, values: np.ndarray, is_suspect: bool) -> bool:
+    enough = _IDENTIFIER_SHARE * len(values)
+    if len(values) < _IDENTIFIER_ROWS or column.reading.get("exact"):
+        return False
+    if column.kind == "category":
+        return len(column.levels) >= enough
+    if column.kind != "number" or not is_suspect or (values > np.floor(values)).any():
+        return False
+    return len(np.unique(values[~np.isnan(values)])) >= enough
+
+
+def _differs(cells: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """Per column, whether any cell differs from the first. Missing counts as a value."""
+    return np.asarray(((cells != first) & ((cells == cells) | (first == first))).any(axis=0))
+
+
+def _constant(cells: Cells) -> list[int]:
+    """Most columns show a second value within a few rows, and are not read further."""
+    matrix = cells.matrix
+    if matrix is None:
+        return [
+            index
+            for index, values in enumerate(cells.columns)
+            if not (values[0] < values[-1] or values[0] > values[-1])
+            and not _differs(values[:64], values[0])
+            and not _differs(values, values[0])
+        ]
+    undecided = (~_differs(matrix[1:16], matrix[0])).nonzero()[0]
+    start = 16
+    while len(undecided) and start < len(matrix):
+        stop = start + min(4 * start, 1_000_000 // len(undecided) + 1)
+        undecided = undecided[~_differs(matrix[start:stop, undecided], matrix[0, undecided])]
+        start = stop
+    return undecided.tolist()
