@@ -1,5 +1,6 @@
 """Files and frames in; typed, encoded columns out."""
 
+from gaintree.table.output import csv_text, write_predictions
 from gaintree.table.prediction import read_cells, read_labelled, row_encoder
 from gaintree.table.raw import Table
 from gaintree.table.reading import Reading
@@ -12,6 +13,7 @@ __all__ = [
     "FILE_OPTIONS",
     "Reading",
     "Table",
+    "csv_text",
     "example_path",
     "read_cells",
     "read_dataset",
@@ -19,4 +21,5 @@ __all__ = [
     "read_table",
     "row_encoder",
     "type_values",
+    "write_predictions",
 ]

@@ -90,8 +90,8 @@ def encode_column(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, s
     if UNSEEN in per_value:
         counts = coded.counts() * (np.array(per_value) == UNSEEN)
         if counts.any():
-            values = [as_level(coded.values[code]) for code in np.flatnonzero(counts).tolist()]
-            unseen = unseen_phrase(column, values, int(counts.sum()))
+            strangers = [as_level(coded.values[code]) for code in np.flatnonzero(counts).tolist()]
+            unseen = unseen_phrase(column, strangers, int(counts.sum()))
     return coded.spread(per_value, MISSING, np.int32), unseen
 
 

@@ -139,7 +139,7 @@ def _arrow_column(array: Any, name: str) -> Raw:
         codes = array.indices.cast(pa.int32()).fill_null(MISSING).to_numpy()
         return _declared(codes, array.dictionary.to_pylist(), kind.ordered, name)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_boolean(kind):
-        return replace(_arrow_column(array.dictionary_encode(), name), declared=False)  # type: ignore[call-arg]
+        return replace(_arrow_column(array.dictionary_encode(), name).coded(), declared=False)
     if types.is_integer(kind) and array.null_count:
         return Numbers(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
     is_time = types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind)

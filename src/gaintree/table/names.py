@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from gaintree.errors import GaintreeError, did_you_mean
-from gaintree.table.messages import check_width, listed, quoted
+from gaintree.table.messages import check_width, listed, option, quoted
 
 _IDENTIFIER = (
     r"(^| )(id|uid|uuid|guid|qq|ssn|phone|mobile|tel|telephone|rownames|rowid)( |$)"
@@ -39,7 +39,9 @@ def made_up_names(n_columns: int) -> tuple[str, ...]:
     return tuple(f"x{index}" for index in range(n_columns))
 
 
-def header_names(cells: Sequence[object]) -> tuple[tuple[str, ...], frozenset[str]]:
+def header_names(
+    cells: Sequence[object], numbers_duplicates: bool = False
+) -> tuple[tuple[str, ...], frozenset[str]]:
     """The names in a header, and those among them that were made up for its empty cells."""
     check_width(len(cells))
     names = ["" if cell is None else clean_text(str(cell)) for cell in cells]
@@ -51,12 +53,21 @@ def header_names(cells: Sequence[object]) -> tuple[tuple[str, ...], frozenset[st
                 name += "_"
             names[index] = name
             blank.add(name)
+    if numbers_duplicates:
+        seen: Counter[str] = Counter()
+        for index, name in enumerate(names):
+            seen[name] += 1
+            if seen[name] > 1:
+                names[index] = f"{name}_{seen[name]}"
+                while names[index] in taken:
+                    names[index] += "_"
     if len(set(names)) < len(names):
         twice = next(name for name, count in Counter(names).items() if count > 1)
         places = [index + 1 for index, name in enumerate(names) if name == twice]
         raise GaintreeError(
             f"Duplicate name: columns {listed(places)} are each called {quoted(twice)}. Rename "
-            "them, or if a file's first row is data, pass header=False (--header none)."
+            f"them, or for a file pass {option('duplicate_names', 'number')}, or header=False "
+            "(--header none) if its first row is data."
         )
     return tuple(names), frozenset(blank)
 

@@ -23,7 +23,7 @@ from gaintree.table.names import Finder
 from gaintree.table.objects import column_of_list
 from gaintree.table.raw import Numbers, Raw, Table
 from gaintree.table.sources import read_table
-from gaintree.table.target import labelled_rows, pick, read_weights, type_target
+from gaintree.table.target import beside, labelled_rows, pick, read_weights, type_target
 
 _NO_NUMBERS, _NO_CODES = np.empty(0, np.float64), np.empty(0, np.int32)
 
@@ -110,10 +110,10 @@ def read_labelled(
             f"true labels with {option('target', 'NAME')}."
         )
     raw, name, at = pick(table, schema.target.name if target is None else target, "target")
-    source = table if at is not None else replace(table, has_types=True, place=None)
+    source = table if at is not None else beside(table)
     column, labels = _labels(raw, schema.target, source)
     raw_weights = None if weights is None else pick(table, weights, "weights")
-    kept = labelled_rows(labels, name)
+    kept = labelled_rows(labels, name, source.n_empty)
     rows = slice(None) if kept is None else kept
     table = table if kept is None else table.take(kept)
     return Dataset(
@@ -135,10 +135,12 @@ def _labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]
     known = np.array(list(map(Matcher(target).code, coded.values)), np.int32)
     new = np.flatnonzero(known == UNSEEN)
     if len(new):
-        strangers = replace(coded, codes=np.arange(len(new)), values=[coded.values[i] for i in new])
+        strangers = replace(
+            coded, codes=np.arange(len(new)), values=[coded.values[i] for i in new.tolist()]
+        )
         has_text = any(isinstance(level, str) for level in target.levels)
-        values = exact_values(strangers, table.has_types or has_text)
-        codes, levels = leveled(strangers, [v.strip() if isinstance(v, str) else v for v in values])
+        found = exact_values(strangers, table.has_types or has_text)
+        codes, levels = leveled(strangers, [v.strip() if isinstance(v, str) else v for v in found])
         known[new] = codes + len(target.levels)
         target = replace(target, levels=target.levels + levels)
     return target, coded.spread(known, MISSING, np.int32)

@@ -174,6 +174,8 @@ class Table:
     """False where the source holds only text, so that "1" there is as good as 1."""
     place: Callable[[int], str] | None = None
     """Where a row stands in its file, such as "line 7"."""
+    n_empty: int = 0
+    """A file's count of rows of empty cells, which training passes over without a notice."""
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None
@@ -189,5 +191,6 @@ class Table:
             column=lambda index: self.column(index).take(rows),
             matrix=None if self.matrix is None else self.matrix[rows],
             frame=None,
+            n_empty=0,
             place=lambda row: self.where(int(rows[row])),
         )

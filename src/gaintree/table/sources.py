@@ -13,8 +13,22 @@ from gaintree.table import objects
 from gaintree.table.messages import listed, quoted
 from gaintree.table.raw import Table
 
-FILE_OPTIONS = ("encoding", "separator", "sheet", "header", "decimal", "date_order")
-_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd")}
+FILE_OPTIONS = (
+    "encoding",
+    "separator",
+    "sheet",
+    "header",
+    "decimal",
+    "date_order",
+    "extra_cells",
+    "duplicate_names",
+)
+_CHOICES = {
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "extra_cells": ("error", "drop"),
+    "duplicate_names": ("error", "number"),
+}
 
 
 def example_path(name: str) -> Path:
@@ -26,6 +40,11 @@ def example_path(name: str) -> Path:
             f"The examples are {listed(sorted(paths))}."
         )
     return paths[name]
+
+
+def located(source: Any) -> Any:
+    is_example = isinstance(source, str) and source.startswith("example:")
+    return example_path(source.removeprefix("example:")) if is_example else source
 
 
 def read_table(data: Any, *, expected: Sequence[str] = (), **file_options: Any) -> Table:
@@ -49,9 +68,7 @@ def read_table(data: Any, *, expected: Sequence[str] = (), **file_options: Any) 
     ):
         from gaintree.table.formats import read_file
 
-        if isinstance(data, str) and data.startswith("example:"):
-            data = example_path(data.removeprefix("example:"))
-        table = read_file(data, expected, **options)
+        table = read_file(located(data), expected, **options)
         options = {}
     else:
         table = _table_of_object(data)
@@ -69,7 +86,7 @@ def _conventions(options: dict[str, Any]) -> dict[str, Any]:
             raise GaintreeError(
                 f"`{name}` must be one of {listed(_CHOICES[name])}, not {quoted(value)}."
             )
-    return {name: options.pop(name) for name in _CHOICES if name in options}
+    return {name: options.pop(name) for name in ("decimal", "date_order") if name in options}
 
 
 def _table_of_object(data: Any) -> Table:

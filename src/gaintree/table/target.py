@@ -41,6 +41,11 @@ def pick(table: Table, given: Any, purpose: str) -> tuple[Raw, str, int | None]:
     return raw, name, None
 
 
+def beside(table: Table) -> Table:
+    """The setting of a column that is given apart from the table."""
+    return table if table.has_types and not table.place else Table((), table.n_rows, table.column)
+
+
 def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: bool) -> Typed:
     """The target, with MISSING or NaN where a row has no label."""
     if task == "regression":
@@ -125,7 +130,7 @@ def _check_classes(n_classes: int, name: str) -> None:
         )
 
 
-def labelled_rows(labels: np.ndarray, name: str) -> np.ndarray | None:
+def labelled_rows(labels: np.ndarray, name: str, n_empty: int) -> np.ndarray | None:
     """The rows that have a label, or None if all do."""
     missing = np.isnan(labels) if labels.dtype.kind == "f" else labels == MISSING
     n_missing = int(np.count_nonzero(missing))
@@ -133,7 +138,9 @@ def labelled_rows(labels: np.ndarray, name: str) -> np.ndarray | None:
         return None
     if n_missing == len(labels):
         raise GaintreeError(f"The target {quoted(name)} is missing in every row. Choose another.")
-    notify(f"Dropped {counted(n_missing, 'row')} in which the target {quoted(name)} is missing.")
+    if n_missing > n_empty:
+        rows = counted(n_missing - n_empty, "row")
+        notify(f"Dropped {rows} in which the target {quoted(name)} is missing.")
     return np.flatnonzero(~missing)
 
 

@@ -18,7 +18,7 @@ from gaintree.table.objects import is_sequence
 from gaintree.table.raw import Numbers, Table
 from gaintree.table.reading import Reading
 from gaintree.table.sources import read_table
-from gaintree.table.target import TASKS, labelled_rows, pick, read_weights, type_target
+from gaintree.table.target import TASKS, beside, labelled_rows, pick, read_weights, type_target
 
 COLUMN_OPTIONS = ("ignore", "categorical", "numeric", "bins", "weights", "task")
 _IDENTIFIER_ROWS = 8
@@ -63,7 +63,7 @@ def read_dataset(
             f"`task` must be {TASKS[0]!r} or {TASKS[1]!r}, not {quoted(task)}."
             + did_you_mean(task, TASKS)
         )
-    names, n_source_rows = table.names, table.n_rows
+    names, n_source_rows = table.names, table.n_rows - (0 if is_sequence(target) else table.n_empty)
     roles, cuts = _roles(names, ignore, categorical, numeric, bins)
     left_out = {index: "ignored" for index, role in roles.items() if role == "ignore"}
     if weights is not None:
@@ -82,7 +82,7 @@ def read_dataset(
         )
     while target_at is None and name in names:
         name += "_"
-    source = table if target_at is not None else replace(table, has_types=True, place=None)
+    source = table if target_at is not None else beside(table)
     role = roles.get(target_at) if target_at is not None else None
     if role in ("numeric", "bins") and target_at is not None:
         label_column, labels = _type_named(table, target_at, role, cuts)
@@ -96,7 +96,7 @@ def read_dataset(
             label_column = replace(label_column, reading=reading)
     else:
         label_column, labels = type_target(raw, name, source, task, role == "categorical")
-    kept = labelled_rows(labels, name)
+    kept = labelled_rows(labels, name, source.n_empty)
     if kept is not None:
         table, labels = table.take(kept), labels[kept]
     row_weights = None
@@ -135,12 +135,17 @@ def _roles(
     if bins is not None and not isinstance(bins, Mapping):
         raise GaintreeError('`bins` must map names to cut points, as in {"age": [18, 65]}.')
     finder = Finder(names)
-    given = {"ignore": ignore, "categorical": categorical, "numeric": numeric, "bins": bins}
+    given: dict[str, Any] = {
+        "ignore": ignore,
+        "categorical": categorical,
+        "numeric": numeric,
+        "bins": bins,
+    }
     for role, named in given.items():
         for name in () if named is None else named if is_sequence(named) else [named]:
             index = finder.find(name, role)
             if role == "bins":
-                cuts[index] = bins[name]
+                cuts[index] = named[name]
             if roles.setdefault(index, role) != role and (roles[index], role) != (
                 "numeric",
                 "bins",
