@@ -15,7 +15,6 @@ from gaintree.table.layout import (
     HEAD_ROWS,
     Layout,
     find_start,
-    is_blank,
     is_empty,
     name_columns,
     notify_repeated_headers,
@@ -23,6 +22,7 @@ from gaintree.table.layout import (
     table_of_grid,
 )
 from gaintree.table.messages import check_width, quoted
+from gaintree.table.quantities import is_blank
 from gaintree.table.raw import Table, Text
 
 LONG_FILE = 2**19
@@ -43,7 +43,7 @@ def read_delimited(content: bytes, name: str, separator: Any, layout: Layout) ->
             f"`separator` must be one character, or 'tab' or 'space', not {quoted(separator)}."
         )
     # Spaces after a closing quote, which neither parser allows.
-    if b'" ' in content[:LONG_FILE]:
+    if b'" ' in content[: 2**20]:
         mark = re.escape(separator.encode())
         cell = rb'(?<![^\n%s])( *"(?:[^"]|"")*+") *(?=%s|\r?\n|\Z)' % (mark, mark)
         content = content if separator == " " else re.sub(cell, rb"\1", content)

@@ -10,12 +10,12 @@ from gaintree.errors import GaintreeError, held_notices, notify
 from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.table.levels import Matcher, as_level
 from gaintree.table.messages import counted, listed, quoted
-from gaintree.table.quantities import Settled, cast_numbers, parse_dates, parse_numbers
+from gaintree.table.quantities import Settled, parse_dates, parse_numbers
 from gaintree.table.raw import Dates, Numbers, Raw, Table, Text
 
 T = TypeVar("T")
 _ROWS_FOR_THREADS = 20_000
-_ROWS_FOR_POLARS = 200
+ROWS_FOR_POLARS = 200
 
 
 def per_column(work: Callable[[int], T], indexes: Sequence[int], n_rows: int) -> list[T]:
@@ -44,12 +44,10 @@ def read_quantities(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray,
         return raw.seconds, {}
     if isinstance(raw, Numbers) and not is_date:
         return raw.floats(), {}
-    if isinstance(raw, Text) and table.n_rows > _ROWS_FOR_POLARS:
-        from gaintree.table.vectorised import iso_seconds
+    if isinstance(raw, Text) and table.n_rows > ROWS_FOR_POLARS:
+        from gaintree.table.vectorised import cast_dates, cast_numbers
 
-        if is_date and (seconds := iso_seconds(raw.series)) is not None:
-            return seconds, {}
-        if not is_date and (cast := cast_numbers(raw, table, column.reading, keep_codes=False)):
+        if cast := (cast_dates if is_date else cast_numbers)(raw.series, table, column.reading):
             return cast
     coded = raw.coded()
     if coded.declared:

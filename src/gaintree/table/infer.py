@@ -1,7 +1,6 @@
 """Deciding what kind of column each predictor is. The one typing step behind every source."""
 
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from gaintree.errors import GaintreeError, notify
 from gaintree.model.schema import Column
 from gaintree.model.wording import level_text, show_number
-from gaintree.table.encode import bin_codes, read_quantities
+from gaintree.table.encode import ROWS_FOR_POLARS, bin_codes, read_quantities
 from gaintree.table.levels import (
     as_booleans,
     as_level,
@@ -23,8 +22,9 @@ from gaintree.table.messages import listed, option, quoted
 from gaintree.table.numerals import is_code
 from gaintree.table.quantities import (
     Parsed,
-    cast_numbers,
-    date_of,
+    is_blank,
+    looks_like_date,
+    looks_like_number,
     number_of,
     parse_dates,
     parse_numbers,
@@ -46,7 +46,7 @@ def infer_column(raw: Raw, name: str, table: Table) -> Typed:
         return found
     values = as_booleans(found.values)
     if values is None:
-        texts = [v if isinstance(v, str) else _text_of(v) for v in found.values]
+        texts = [v if type(v) is str else _text_of(v) for v in found.values]
         values = cleaned(found, name, texts)
     codes, levels = leveled(found, values)
     return Column(name, "category", levels), codes
@@ -63,34 +63,63 @@ def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
         return Column(name, "number"), raw.floats()
     if isinstance(raw, Dates):
         return Column(name, "date"), raw.seconds
-    if isinstance(raw, Text) and table.n_rows > _SAMPLE:
-        from gaintree.table.vectorised import iso_seconds
-
-        if cast := cast_numbers(raw, table, {}, keep_codes=True):
-            return Column(name, "number", reading=cast[1]), _narrowed(cast[0])
-        if (seconds := iso_seconds(raw.series)) is not None:
-            return Column(name, "date"), seconds
-    coded = raw.coded()
-    if all(
-        value is None or (isinstance(value, str) and not value.strip()) for value in coded.values
+    if (
+        isinstance(raw, Text)
+        and table.n_rows > ROWS_FOR_POLARS
+        and (typed := _cast(raw, name, table))
     ):
+        return typed
+    coded = raw.coded()
+    if all(map(is_blank, coded.values)):
         return Column(name, "number"), np.full(len(coded.codes), np.nan)
-    sample = coded.values[:: len(coded.values) // _SAMPLE + 1]
-    sample = [value for value in sample if _has_digit(value)]
-    if not sample or any(isinstance(value, bool) for value in coded.values):
+    sample = list(filter(_has_digit, coded.values[:: len(coded.values) // _SAMPLE + 1]))
+    if not sample or bool in set(map(type, coded.values)):
         return coded
-    if any(number_of(value, mark) is not None for value in sample for mark in ".,"):
-        if any(isinstance(value, str) and is_code(value) for value in coded.values):
-            return coded
+    if _are_common(sample, looks_like_number):
         parsed = parse_numbers(coded, name, table, {})
+        if _are_codes(parsed, name):
+            return coded
         if _accept(parsed, "numbers", name, table):
             return Column(name, "number", reading=parsed.reading), _narrowed(parsed.per_row())
-    orders = [table.date_order] if table.date_order else ["dmy", "mdy"]
-    if any(date_of(value, order) is not None for value in sample for order in orders):
+    if _are_common(sample, lambda value: looks_like_date(value, table.date_order)):
         parsed = parse_dates(coded, name, table, {})
         if _accept(parsed, "dates", name, table):
             return Column(name, "date", reading=parsed.reading), parsed.per_row()
     return coded
+
+
+def _cast(raw: Text, name: str, table: Table) -> Typed | None:
+    from gaintree.table.vectorised import cast_dates, cast_numbers, may_hold_codes
+
+    if cast := cast_numbers(raw.series, table, {}):
+        values, reading = cast
+        if _are_whole(values) and (not np.isfinite(values).any() or may_hold_codes(raw.series)):
+            return None
+        return Column(name, "number", reading=reading), _narrowed(values)
+    if cast := cast_dates(raw.series, table, {}):
+        return Column(name, "date", reading=cast[1]), cast[0]
+    return None
+
+
+def _are_common(sample: Sequence[Any], test: Callable[[Any], bool]) -> bool:
+    return 4 * sum(map(test, sample)) >= len(sample)
+
+
+def _are_whole(numbers: np.ndarray) -> bool:
+    return not any((part > np.floor(part)).any() for part in (numbers[:16], numbers))
+
+
+def _are_codes(parsed: Parsed, name: str) -> bool:
+    """Whether these are whole numbers of which some have leading zeros, as postcodes do."""
+    code = next((v for v in parsed.coded.values if isinstance(v, str) and is_code(v)), None)
+    if code is None or not _are_whole(parsed.numbers):
+        return False
+    if not parsed.words:
+        notify(
+            f"Column {quoted(name)} was read as text, because of the leading zero in "
+            f"{quoted(code)}. If it holds amounts, pass {option('numeric', [name])}."
+        )
+    return True
 
 
 def _has_digit(value: Any) -> bool:
@@ -99,10 +128,8 @@ def _has_digit(value: Any) -> bool:
 
 def _narrowed(numbers: np.ndarray) -> np.ndarray:
     """Whole numbers in float32 where that is exact, as they are from a column of integers."""
-    for part in (numbers[:16], numbers):
-        if (np.abs(part) > 2**24).any() or (part > np.floor(part)).any():
-            return numbers
-    return numbers.astype(np.float32)
+    is_exact = _are_whole(numbers) and not (np.abs(numbers) > 2**24).any()
+    return numbers.astype(np.float32) if is_exact else numbers
 
 
 def _accept(parsed: Parsed, what: str, name: str, table: Table) -> bool:
@@ -137,10 +164,7 @@ def forced_quantity(raw: Raw, name: str, table: Table) -> Typed:
     is_date = isinstance(raw, Dates)
     if isinstance(raw, Coded | Text):
         sample = raw.take(slice(10 * _SAMPLE)).coded().values[:_SAMPLE]
-        dates = sum(
-            isinstance(v, date) or date_of(v) is not None or date_of(v, "mdy") is not None
-            for v in sample
-        )
+        dates = sum(looks_like_date(value, table.date_order) for value in sample)
         is_date = dates > sum(number_of(value) is not None for value in sample)
     column = Column(name, "date" if is_date else "number", reading={"lenient": True})
     values, reading = read_quantities(raw, column, table)

@@ -12,7 +12,7 @@ from gaintree.table.messages import check_width, counted, option, quoted
 from gaintree.table.names import header_names, made_up_names, plain_form
 from gaintree.table.numerals import is_marker
 from gaintree.table.objects import column_of_list
-from gaintree.table.quantities import date_of, number_of
+from gaintree.table.quantities import is_blank, looks_like_date, looks_like_number, number_of
 from gaintree.table.raw import Table
 
 Row = Sequence[Any]
@@ -62,10 +62,6 @@ class Layout:
         )
 
 
-def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
 def n_filled(row: Row) -> int:
     return len(row) - sum(map(is_blank, row))
 
@@ -77,8 +73,7 @@ def is_empty(row: Row) -> bool:
 def _is_quantity(cell: Any) -> bool:
     if isinstance(cell, str) and not any(map(str.isdigit, cell)):
         return False
-    readings = ((number_of, "."), (number_of, ","), (date_of, "dmy"), (date_of, "mdy"))
-    return any(read(cell, convention) is not None for read, convention in readings)
+    return looks_like_number(cell) or looks_like_date(cell)
 
 
 def _counts_columns(row: Row) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from functools import cached_property
+from operator import lt
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,10 @@ def _order(level: Level) -> tuple[int, Any]:
 
 def leveled(coded: Coded, values: Sequence[Any]) -> tuple[np.ndarray, tuple[Level, ...]]:
     """Codes and levels, given what each distinct value stands for (None for missing)."""
-    is_text = set(map(type, values)) <= {str, type(None)}
+    types = set(map(type, values))
+    if types == {str} and all(map(lt, values, values[1:])):
+        return coded.codes, tuple(values)
+    is_text = types <= {str, type(None)}
     keys: Sequence[Any] = values if is_text else [v if v is None else _order(v) for v in values]
     distinct = [key for key in dict.fromkeys(keys) if key is not None]
     if not coded.declared:
@@ -61,6 +65,10 @@ def _is_ordinary_word(text: str) -> bool:
 
 def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
     """Each value with its text cleaned, and spellings of one word replaced by the commonest."""
+    if set(map(type, values)) == {str} and "".join(values).isascii():  # the usual case, quickly
+        stripped = list(map(str.strip, values))
+        if all(stripped) and len(set(map(str.lower, stripped))) == len(stripped):
+            return stripped
     values = [(clean_text(value) or None) if isinstance(value, str) else value for value in values]
     texts = [value for value in values if isinstance(value, str)]
     groups = _groups(texts, lambda text: plain_form(text).lower())
@@ -161,6 +169,8 @@ class Matcher:
             meanings = self._meanings(level)
             if isinstance(level, str) and is_code(level):  # a frame may have lost the zeros
                 meanings.append(("unpadded", parse_number(level)))
+            if isinstance(level, str) and not _is_ordinary_word(plain_form(level)):
+                table["word", plain_form(level).lower()] = UNSEEN
             for meaning in meanings:
                 table[meaning] = code if table.get(meaning, code) == code else UNSEEN
         return table

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from numbers import Integral
 
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.table.messages import check_width, listed, option, quoted
@@ -93,8 +94,8 @@ class Finder:
         index = self.get(name)
         if index is not None:
             return index
-        if hasattr(name, "__index__") and not isinstance(name, bool):
-            position = name.__index__()
+        if isinstance(name, Integral) and not isinstance(name, bool):
+            position = int(name)
             if -len(self.names) <= position < len(self.names):
                 return position % len(self.names)
         raise GaintreeError(

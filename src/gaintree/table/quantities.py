@@ -61,6 +61,18 @@ def date_of(value: Any, order: str = "dmy") -> float | None:
     return seconds_of(value) if isinstance(value, date) else nan if value is None else None
 
 
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def looks_like_number(value: Any) -> bool:
+    return any(number_of(value, mark) is not None for mark in ".,")
+
+
+def looks_like_date(value: Any, order: str | None = None) -> bool:
+    return any(date_of(value, each) is not None for each in ([order] if order else ["dmy", "mdy"]))
+
+
 def _under(coded: Coded, read: Callable[[Any, str], float | None], convention: str) -> Parsed:
     numbers = [read(value, convention) for value in coded.values]
     words = [index for index, number in enumerate(numbers) if number is None]
@@ -174,47 +186,3 @@ def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Pars
         return "dmy" if "." in value[:3] else _order_elsewhere(table)
 
     return _settle(coded, name, table, trained, "date_order", date_of, ("dmy", "mdy"), hint)
-
-
-def cast_numbers(
-    text: Text, table: Table, trained: Settled, *, keep_codes: bool
-) -> tuple[np.ndarray, Settled] | None:
-    """The quick way, for a column of only numbers and markers whose convention is evident.
-
-    None sends the column the general way, through its distinct values.
-    """
-    import polars as pl
-
-    series = text.series
-    head = [value for value in series.head(_SAMPLE).to_list() if value]
-    decimal = table.decimal or trained.get("decimal")
-    if decimal is None:
-        decimal = next(filter(None, map(decimal_shown_by, head)), None)
-    if any(parse_number(value, str(decimal or ".")) is None for value in head):
-        return None
-    if decimal is None and table.separator == ";" and series.str.contains(".", literal=True).any():
-        return None
-    if decimal == ",":
-        numbers = series.clear(len(series)).cast(pl.Float64)
-    else:
-        numbers = series.cast(pl.Float64, strict=False)
-    reading: Settled = {}
-    if numbers.null_count() > series.null_count():
-        from gaintree.table.vectorised import rewritten_numbers
-
-        failed = (numbers.is_null() & series.is_not_null()).arg_true()
-        rest = series.gather(failed)
-        if decimal == "," or rest.str.contains("[,，]").any():
-            if decimal is None:
-                return None
-            reading = {"decimal": decimal}
-        mended = rewritten_numbers(rest, str(decimal or "."))
-        if mended is None:
-            return None
-        numbers = numbers.scatter(failed, mended)
-    values = numbers.to_numpy()
-    if keep_codes and np.isnan(values[:1]).all() and np.isnan(values).all():
-        return None
-    if keep_codes and decimal is None and series.str.contains(r"^\s*[0０]\d+\s*$").any():
-        return None
-    return values, reading

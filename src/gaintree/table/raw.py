@@ -140,15 +140,13 @@ class Text:
         import polars as pl
 
         series = self.series
-        distinct = series.head(_SAMPLE).drop_nulls().unique(maintain_order=True)
-        codes = series.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.Int32)
+        distinct = series.head(_SAMPLE).drop_nulls().unique().sort()
+        codes = series.cast(pl.Enum(distinct), strict=False)
         if codes.null_count() > series.null_count():
-            later = codes.is_null().arg_true()
-            rest = series.gather(later)
-            more = rest.drop_nulls().unique(maintain_order=True)
-            more_codes = rest.cast(pl.Enum(more)).to_physical().cast(pl.Int32) + len(distinct)
-            codes = codes.scatter(later, more_codes)
-            distinct = distinct.append(more)
+            later = series.filter(codes.is_null()).drop_nulls().unique()
+            distinct = distinct.append(later).sort()
+            codes = series.cast(pl.Enum(distinct))
+        codes = codes.to_physical().cast(pl.Int32)
         return Coded(codes.fill_null(MISSING).to_numpy(), distinct.to_list())
 
 

@@ -75,15 +75,21 @@ def _named(book: CalamineWorkbook, sheet: Any) -> str:
 
 def _cells(book: CalamineWorkbook, name: str) -> tuple[list[list[Any]], int]:
     """The rows, with whole numbers as integers, and the first row's number."""
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows: list[list[Any]] = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    # Cells merged down one column show one value for all their rows.
+    for (first, column), (last, end) in sheet.merged_cell_ranges or ():
+        if column == end and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
     for row in rows:
         row[:] = [
             int(c) if type(c) is float and c.is_integer() and abs(c) < 2**53 else c for c in row
         ]
     while rows and is_empty(rows[-1]):
         rows.pop()
-    return rows, (sheet.start or (0, 0))[0] + 1
+    return rows, top + 1
 
 
 def _first(book: CalamineWorkbook) -> tuple[list[list[Any]], int]:

@@ -1,0 +1,128 @@
+"""Seeded noise for every parser: only GaintreeError comes out, and short cuts change nothing."""
+
+import io
+import random
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from gaintree import GaintreeError
+from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, delimited, read_dataset, vectorised
+from gaintree.table.dates import parse_date
+from gaintree.table.numerals import parse_number
+from tests.table.helpers import contents, one_column, read, score
+from tests.table.test_files import ARFF, CLEAN
+
+NOISE = [
+    *"0123456789.,;\t|\"'-+/:%$€(){}?@\\ \n\n\reE年月日１²٣",
+    "NA",
+    "inf",
+    "Mar",
+    "2024",
+    "pm",
+    "000",
+]
+
+
+def mutated(rng, text):
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randrange(len(text) + 1)
+        text = text[:at] + rng.choice([*NOISE, ""]) + text[at + rng.choice([0, 0, 1, 6]) :]
+    return text
+
+
+def outcome(data, **options):
+    try:
+        return contents(read(data, **options)[0])
+    except GaintreeError:
+        return "refused"
+
+
+@pytest.mark.parametrize("text", [ARFF, CLEAN, "Title\n\n" + CLEAN, '{"x": 1, "y": "a"}\n' * 3])
+def test_damaged_files(text):
+    rng = random.Random(0)
+    outcomes = [outcome(io.BytesIO(mutated(rng, text).encode())) for _ in range(300)]
+    assert 0 < outcomes.count("refused") < len(outcomes)
+
+
+def test_both_csv_parsers_agree(monkeypatch):
+    rng = random.Random(1)
+    for _ in range(400):
+        text = mutated(rng, CLEAN)
+        outcomes = []
+        for size in (0, 2**20):
+            monkeypatch.setattr(delimited, "LONG_FILE", size)
+            outcomes.append(outcome(io.StringIO(text), separator=","))
+        assert outcomes[0] == outcomes[1], text
+
+
+def test_single_cells():
+    rng = random.Random(2)
+    seeds = ["-$1,234.50", "1.234,5 %", "2024-03-15 10:30:05+08:00", "15 Mar 24", "1/2/2024", ""]
+    for _ in range(5000):
+        text = mutated(rng, rng.choice(seeds))
+        results = [parse_number(text, mark) for mark in ".,"]
+        results += [parse_date(text, order) for order in ("dmy", "mdy", "ymd")]
+        assert all(result is None or type(result) is float for result in results)
+
+
+def test_formatted_numbers_read_back():
+    rng = random.Random(3)
+    for _ in range(1000):
+        number = round(rng.uniform(-1, 1) * 10 ** rng.randint(0, 9), 2)
+        assert parse_number(f"{number:,.2f}") == number
+        assert parse_number(f"{number:,.2f} €".translate(str.maketrans(",.", ".,")), ",") == number
+
+
+def test_long_columns_read_as_short_ones(monkeypatch):
+    monkeypatch.setattr(vectorised, "MANY", 0)
+    rng = random.Random(4)
+    for _ in range(600):
+        seed = rng.choice(
+            [
+                "12",
+                "1.5",
+                "1,5",
+                "1.234",
+                "1,234.5",
+                "5%",
+                "$7",
+                "2024-01-13",
+                "NA",
+                "13/1/2024 9:30",
+                "1.2.2024",
+                "2024/1/2",
+            ]
+        )
+        cells = [seed] * 201 + [mutated(rng, seed), None]
+        labels = ["a"] * len(cells)
+        assert outcome({"x": pl.Series(cells), "y": labels}) == outcome(
+            {"x": cells, "y": labels}
+        ), cells[-3:]
+
+
+def test_odd_cells_and_options():
+    rng = random.Random(5)
+    odd = [None, True, 0, -1, 2.5, 10**400, np.nan, np.inf, "", "x", "1", "windy", b"\xff", 1j]
+    odd += [date(2024, 1, 1), np.float32(1), [], ["windy"], [None], [[1]], {}, {"humidity": 3}]
+    odd += [{"humidity": ["a"]}, np.eye(2), np.array(1), object(), "utf-16", "hex", "\0"]
+    n_read = 0
+    for _ in range(1500):
+        name = rng.choice(["target", *COLUMN_OPTIONS, *FILE_OPTIONS])
+        cells = rng.choices(odd, k=2)
+        options = rng.choice([{}, {"numeric": "x"}, {"categorical": "x"}])
+        with suppress(GaintreeError):
+            read_dataset("example:weather", **{name: rng.choice(odd)})
+        with suppress(GaintreeError):
+            read_dataset(cells, rng.choice(odd))
+        with suppress(GaintreeError):
+            read_dataset({"y": cells * 2}, task=rng.choice([None, "regression", "classification"]))
+        with suppress(GaintreeError):
+            schema = read({"x": cells, "y": [1, 2]}, **options)[0].schema
+            # A training table, scored, is encoded as it was for learning.
+            assert score({"x": cells}, schema)[0] == [one_column(cells, **options)[1]], cells
+            n_read += 1
+    assert n_read > 200
