@@ -9,6 +9,7 @@ from datetime import date
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlwt
 
@@ -58,6 +59,10 @@ UNTIDY = {
     "no last line end": CLEAN.rstrip(),
     "decimal commas": as_text(";").replace(".", ",").replace("1234", "1.234"),
     "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "totals": CLEAN + "合计,1239.75,,,2\n",
+    "everything": (
+        "销售报告, 2024\r\n\r\n" + as_text(";").replace(".", ",").replace("\n", ";\r\n")
+    ).encode("gbk"),
     "repeated header": HEADER + "\n" + BODY.replace("\n", f"\n{HEADER}\n", 1),
 }
 
@@ -99,6 +104,24 @@ def test_other_formats(tmp_path, write):
     book.save(tmp_path / "t.xls")
     for name in ("t.xlsx", "t.ods", "t[1].parquet", "t.jsonl", "t.xls"):
         assert contents(read(tmp_path / name)[0]) == EXPECTED, name
+
+
+def test_what_pandas_stores_keeps_its_order_and_loses_its_index(tmp_path):
+    grades = pd.Categorical(["mid", "low", "mid"], ["low", "mid", "high"], ordered=True)
+    frame = pd.DataFrame({"g": grades, "y": list("aba")}, index=[5, 9, 2])
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    assert read(path)[0].schema == read(pa.table(frame))[0].schema == read(frame)[0].schema
+    ours = pl.DataFrame({"g": ["b", "a"], "h": ["b", "a"], "y": 1}).cast(
+        {"g": pl.Categorical, "h": pl.Enum(["b", "a"])}
+    )
+    ours.write_parquet(path)
+    assert read(path)[0].schema == read(ours)[0].schema
+
+
+def test_columns_set_apart_by_spaces(write):
+    path = write("x  y\n10 a\n2  b\n")
+    assert "--separator space" in read(path)[1]
+    assert read_table(path, separator="space").names == ("x", "y")
 
 
 def test_the_first_sheet_with_a_table_is_read(tmp_path):
@@ -181,6 +204,8 @@ def test_arff_keeps_declared_levels(write):
         ("0,1,2\n5.5,6,7\n8,9.5,1\n", "0 1 2", 2),
         (",y\n0,a\n1,b\n", "x0 y", 2),
         ("a,,,d\n1,2,3,4\n5,6,7,9\n", "a x1 x2 d", 2),
+        ("1,5;2,5;7\n3,5;4,5;8\n", "x0 x1 x2", 2),
+        ("a\tb\n1,5\tp, q\n2\tr\n", "a b", 2),
         ("y\na\n\nb\n\n", "y", 3),
         ("a,b\n", "a b", 0),
     ],

@@ -31,12 +31,14 @@ def test_columns_match_by_name_or_else_by_position(write):
         {"v": ["q"], "extra": [[0]], "u": [3]},
         {"v": "q", " u ": 3},
         pd.DataFrame({"v": ["q"], "u": ["3"]}),
+        pd.Series({"u": 3, "v": "q"}),
         [[3, "q"]],
         [[3, "a", "q"]],
         write("v,u\nq,3\n", "named.csv"),
         write("3,q\n", "bare.csv"),
     ):
-        assert score(data, SCHEMA) == ([[3], ["q"]], score(data, SCHEMA)[1])
+        assert score(data, SCHEMA)[0] == [[3], ["q"]]
+    assert score({"a": 5, "b": 6}, read(np.eye(2), [0, 1])[0].schema)[0] == [[5], [6]]
     with pytest.raises(GaintreeError, match="1 column and no names"):
         score([[3]], SCHEMA)
 

@@ -221,6 +221,13 @@ def test_rows_without_a_label_go_before_typing():
     assert (reading.kept_rows.tolist(), dataset.weights.tolist()) == ([0, 2], [0.5, 2])
 
 
+def test_a_target_taken_from_the_frame_does_not_leak_into_it():
+    frame = pd.DataFrame({"y": [1, 9, 2], "x": [1, 2, 3]})
+    dataset, notices = read(frame, frame["y"] > 5)
+    assert (list(contents(dataset)), "Left out column 'y'" in notices) == (["x", "y"], True)
+    assert list(contents(read(frame, frame["y"], numeric="y")[0])) == ["y", "x", "y_"]
+
+
 def test_too_many_classes():
     with pytest.raises(GaintreeError, match="limit is 10,000"):
         read({"y": np.arange(10_001)}, task="classification")

@@ -1,7 +1,8 @@
 """Files and frames in; typed, encoded columns out."""
 
+from gaintree.table.one_row import row_encoder
 from gaintree.table.output import csv_text, write_predictions
-from gaintree.table.prediction import read_cells, read_labelled, row_encoder
+from gaintree.table.prediction import read_cells, read_labelled
 from gaintree.table.raw import Table
 from gaintree.table.reading import Reading
 from gaintree.table.sources import FILE_OPTIONS, example_path, read_table

@@ -10,7 +10,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.model.schema import MISSING
-from gaintree.table.layout import MAX_PADDED_CELLS
+from gaintree.table.grid import MAX_PADDED_CELLS
 from gaintree.table.messages import counted, quoted
 from gaintree.table.names import header_names
 from gaintree.table.objects import column_of_list

@@ -11,17 +11,15 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, held_notices, notify
-from gaintree.table.layout import (
-    HEAD_ROWS,
-    Layout,
-    find_start,
-    is_empty,
+from gaintree.table.grid import (
+    is_total,
     name_columns,
     notify_repeated_headers,
     notify_short_rows,
     table_of_grid,
 )
-from gaintree.table.messages import check_width, quoted
+from gaintree.table.layout import HEAD_ROWS, Layout, find_start, is_empty
+from gaintree.table.messages import check_width, option, quoted
 from gaintree.table.quantities import is_blank
 from gaintree.table.raw import Table, Text
 
@@ -34,7 +32,8 @@ _SAMPLE_BYTES = 2**14
 def read_delimited(content: bytes, name: str, separator: Any, layout: Layout) -> Table:
     """A table of text, from UTF-8."""
     if stated := re.match(rb'"?sep=([^\r\n"])"?[,;\t|]*(?=\r?\n)', content, re.IGNORECASE):
-        content, separator = content[stated.end() :], separator or stated[1].decode()
+        content = content[stated.end() :]
+        separator = stated[1].decode() if separator is None else separator
     if separator is None:
         separator = _separator_of(content)
     separator = _NAMED.get(separator, separator) if isinstance(separator, str) else separator
@@ -64,6 +63,10 @@ def _separator_of(content: bytes) -> str:
     if len(content) > _SAMPLE_BYTES:
         sample = sample.rpartition("\n")[0] or sample
     present = [mark for mark in _SEPARATORS if mark in sample]
+    if not present and _is_regular(sample, " "):
+        notify(
+            f"Read as one column. If spaces separate columns, pass {option('separator', 'space')}."
+        )
     if len(present) <= 1:
         return present[0] if present else ","
     # Dialect detection is slow, and needless if just one mark gives every line the same width.
@@ -147,6 +150,10 @@ def _long_table(content: bytes, name: str, separator: str, layout: Layout) -> Ta
         if is_repeat.any():
             notify_repeated_headers(int(is_repeat.sum()))
             frame, places = frame.filter(~is_repeat), np.asarray(places)[~is_repeat]
+    if frame.height and is_total(
+        frame.row(-1), places[-1], lambda at, word: int((frame[:, at] == word).sum())
+    ):
+        frame = frame.head(-1)
     columns = frame.get_columns()
     kept = [
         index

@@ -1,8 +1,10 @@
 """From a path or a stream to the reader for its format."""
 
 import io
+import json
 import os
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -116,14 +118,19 @@ def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
     if encoding is None:
         raise GaintreeError(f"{name!r} is not a table in a known format. If it is text, {mend}.")
     try:
-        content = content.decode(encoding).removeprefix("\ufeff").encode()
+        text = content.decode(encoding)
+        content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
     except (LookupError, TypeError) as error:
         raise GaintreeError(f"There is no encoding {quoted(encoding)}; {mend}.") from error
     except ValueError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise GaintreeError(f"Line {line} of {name!r} is not {encoding} text; {mend}.") from error
-    if b"\0" in content[:4096]:
-        raise GaintreeError(f"{name!r} is not a table in a known format. If it is text, {mend}.")
+    if (nul := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, nul) + 1
+        raise GaintreeError(
+            f"Line {line} of {name!r} holds a NUL character, which text does not. Remove it, or "
+            "if the file is UTF-16, pass encoding='utf-16' (--encoding utf-16)."
+        )
     if guessed and not encoding.lower().startswith(("utf", "ascii")):
         notify(f"Read {name!r} as {encoding}. If its text looks wrong, {mend}.")
     if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
@@ -134,19 +141,22 @@ def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
 def _read_parquet(content: bytes, name: str) -> Table:
     import polars as pl
 
-    from gaintree.table.frames import polars_table
+    from gaintree.table.frames import parquet_table
 
     try:
-        return polars_table(pl.read_parquet(io.BytesIO(content)))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        return parquet_table(content)
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        json.JSONDecodeError,
+    ) as error:
         cause = quoted(str(error).partition("\n")[0])
         raise GaintreeError(f"{name!r} is not a whole Parquet file: {cause}.") from error
 
 
 def _read_json(text: str, name: str) -> Table:
     """One object per line, or one list of them."""
-    import json
-
     lines = [text] if text.lstrip().startswith("[") else text.split("\n")
     rows, numbers = [], []
     for number, line in enumerate(lines, 1):

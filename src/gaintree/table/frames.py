@@ -1,13 +1,16 @@
 """Tables and columns from pandas, Polars and Arrow, each by its own dictionary encoding."""
 
+import io
+import json
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from gaintree.errors import GaintreeError
+from gaintree.errors import GaintreeError, notify
 from gaintree.model.schema import MISSING
-from gaintree.table.messages import quoted
+from gaintree.table.messages import listed, quoted
 from gaintree.table.names import header_names, made_up_names
 from gaintree.table.objects import column_of_array, column_of_list, plain_value
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text
@@ -22,10 +25,49 @@ def table_of_frame(data: Any, library: str) -> Table:
     data = data.read_all() if hasattr(data, "read_all") else data
     if not hasattr(data, "column_names"):
         raise GaintreeError(f"An Arrow {type(data).__name__} is not a table; pass a pyarrow.Table.")
+    if about := (data.schema.metadata or {}).get(b"pandas"):
+        data = data.select(_index_first(data.column_names, json.loads(about)))
     names, blank = header_names(data.column_names)
     return Table(
         names, data.num_rows, lambda i: _arrow_column(data.column(i), names[i]), blank_names=blank
     )
+
+
+def _index_first(names: list[str], about: dict[str, Any]) -> list[str]:
+    """pandas stores its index last, where it would be taken for the target."""
+    index = [name for name in about.get("index_columns", ()) if name in names]
+    named = [name for name in index if not name.startswith("__index_level_")]
+    return named + [name for name in names if name not in index]
+
+
+def parquet_table(content: bytes) -> Table:
+    """Polars forgets the order of categories that pandas or Arrow wrote, so Arrow reads those."""
+    import polars as pl
+
+    frame = pl.read_parquet(io.BytesIO(content))
+    about = json.loads(pl.read_parquet_metadata(io.BytesIO(content)).get("pandas", "{}"))
+    frame = frame[:, _index_first(frame.columns, about)]
+    table = polars_table(frame)
+    declared = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
+    if not declared:
+        return table
+    if find_spec("pyarrow") is None:
+        if about:
+            notify(f"Install pyarrow to read the order of the categories in {listed(declared)}.")
+        return table
+    from pyarrow.parquet import ParquetFile
+
+    arrow = ParquetFile(io.BytesIO(content)).read(declared)
+
+    def column(index: int) -> Raw:
+        name = frame.to_series(index).name
+        if name not in declared or any(
+            key.startswith(b"_PL") for key in arrow.field(name).metadata or ()
+        ):  # Polars' own
+            return table.column(index)
+        return _arrow_column(arrow.column(name), table.names[index])
+
+    return replace(table, column=column)
 
 
 def single_column(values: Any, library: str, name: str) -> Raw:

@@ -1,13 +1,12 @@
 """Reading new rows as a model's training table was read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import nan
 from typing import Any
 
 import numpy as np
 
-from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
 from gaintree.table.encode import (
@@ -17,10 +16,9 @@ from gaintree.table.encode import (
     per_column,
     read_quantities,
 )
-from gaintree.table.levels import Matcher, as_level, exact_values, leveled
+from gaintree.table.levels import Matcher, exact_values, leveled
 from gaintree.table.messages import counted, listed, option, quoted
-from gaintree.table.names import Finder
-from gaintree.table.objects import column_of_list
+from gaintree.table.names import Finder, made_up_names
 from gaintree.table.raw import Numbers, Raw, Table
 from gaintree.table.sources import read_table
 from gaintree.table.target import beside, labelled_rows, pick, read_weights, type_target
@@ -44,8 +42,17 @@ def _names_by_position(table: Table, schema: Schema) -> tuple[str, ...]:
 
 
 def _named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> Table:
+    is_series = type(data).__name__ == "Series" and hasattr(data, "iloc")
+    if is_series and any(label in schema.index_of for label in data.index):
+        data = [dict(data)]  # one row of a pandas frame
     table = read_table(data, expected=schema.source_names, **file_options)
-    return table if table.has_names else replace(table, names=_names_by_position(table, schema))
+    if table.has_names:
+        trained = schema.source_names
+        is_unnamed = trained[:1] == ("x0",) and trained == made_up_names(len(trained))
+        if not is_unnamed or not table.names or not set(trained).isdisjoint(table.names):
+            return table
+        notify("The model was fitted on columns without names, so these were taken by position.")
+    return replace(table, names=_names_by_position(table, schema))
 
 
 def _absent(wanted: Sequence[str], names: Sequence[str], schema: Schema) -> GaintreeError:
@@ -144,77 +151,3 @@ def _labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]
         known[new] = codes + len(target.levels)
         target = replace(target, levels=target.levels + levels)
     return target, coded.spread(known, MISSING, np.int32)
-
-
-def row_encoder(
-    schema: Schema, needed: Sequence[int]
-) -> Callable[[Mapping[str, Any]], list[float]]:
-    """A function from one dict to its encoded values, one per schema column.
-
-    Plain values cost a lookup or two; anything else is read as a table's cell would be.
-    """
-    columns = schema.columns
-    blank: list[float] = [MISSING if column.has_levels else nan for column in columns]
-    numbers = [(i, columns[i].name) for i in needed if columns[i].kind == "number"]
-    texts = [
-        (i, columns[i].name, Matcher(columns[i]).texts, _plain_codes(columns[i]))
-        for i in needed
-        if columns[i].kind == "category"
-    ]
-    others = [(i, columns[i].name) for i in needed if columns[i].kind in ("date", "binned")]
-    one_row = Table((), 1, lambda _: column_of_list([], ""))
-
-    def slowly(index: int, value: Any) -> float:
-        column = columns[index]
-        values, unseen = encode_column(column_of_list([value], column.name), column, one_row)
-        notify_unseen([unseen] if unseen else [])
-        return values.item()
-
-    def encode(row: Mapping[str, Any]) -> list[float]:
-        encoded = blank.copy()
-        if type(row) is not dict:
-            row = _as_dict(row)
-        try:
-            for index, name in numbers:
-                value = row[name]
-                if type(value) is float:
-                    encoded[index] = value
-                elif type(value) is int and -(2**63) < value < 2**63:
-                    encoded[index] = float(value)
-                elif value is not None:
-                    encoded[index] = slowly(index, value)
-            for index, name, code_of_text, code_of_plain in texts:
-                value = row[name]
-                kind = type(value)
-                if kind is str:
-                    code = code_of_text.get(value)
-                else:
-                    code = code_of_plain.get((kind, value)) if kind in _PLAIN else None
-                encoded[index] = slowly(index, value) if code is None else code
-            for index, name in others:
-                encoded[index] = slowly(index, row[name])
-        except KeyError:
-            cells = read_cells([row], schema, needed)  # finds untidy names, or says what is absent
-            for index in needed:
-                encoded[index] = cells.columns[index].item()
-        return encoded
-
-    return encode
-
-
-_PLAIN = frozenset({int, float, bool, type(None)})
-
-
-def _plain_codes(column: Column) -> dict[tuple[type, Any], int]:
-    codes = {(type(level), as_level(level)): code for code, level in enumerate(column.levels)}
-    return {**codes, (type(None), None): MISSING}
-
-
-def _as_dict(row: Any) -> dict[str, Any]:
-    if hasattr(row, "_asdict"):
-        return dict(row._asdict())
-    if not hasattr(row, "keys"):
-        raise GaintreeError(
-            f"A row must be a dict from column names to values, not a {type(row).__name__}."
-        )
-    return dict(row)

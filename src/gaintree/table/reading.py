@@ -19,7 +19,8 @@ class Reading:
     schema: Schema
     n_source_rows: int
     left_out: Mapping[str, str]
-    """Each column that is neither predictor nor target: "identifier", "ignored" or "weights"."""
+    """Each column that is neither predictor nor target: "identifier", "ignored", "weights", or
+    "target" if labels given beside the table were taken from it."""
     identifiers: tuple[str, ...]
     constant: tuple[str, ...]
     kept_rows: np.ndarray | None

@@ -52,15 +52,10 @@ def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: b
         return _numeric(read_quantities(raw, Column(name, "number"), table)[0], name, table)
     if isinstance(raw, Numbers):
         return _from_numbers(raw, name, table, "classification" if is_exact else task)
-    if isinstance(raw, Dates) and not task and not is_exact:
-        raise GaintreeError(
-            f"The target {quoted(name)} holds dates. Choose another target, or pass "
-            f"{option('task', 'classification')} to take each date as a class."
-        )
     if is_exact or (isinstance(raw, Coded) and raw.declared):
         coded = raw.coded()
         return _classes(coded, exact_values(coded, table.has_types), name, {"exact": True})
-    if table.has_types:
+    if table.has_types and not isinstance(raw, Dates):
         coded = raw.coded()
         # Text that came as text stays so, unless it is plainly a measurement.
         has_numbers = any(type(value) in (int, float) for value in coded.values)
@@ -76,6 +71,11 @@ def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: b
             levels = tuple(whole_as_int(column.levels))
             return replace(column, levels=levels, reading=found[0].reading), values
         return type_target(raw, name, table, task, is_exact=True)
+    if not isinstance(found, Coded) and not task:
+        raise GaintreeError(
+            f"The target {quoted(name)} holds dates. Choose another target, or pass "
+            f"{option('task', 'classification')} to take each date as a class."
+        )
     coded = found if isinstance(found, Coded) else raw.coded()
     labels = as_booleans(coded.values) or cleaned(coded, name, [as_level(v) for v in coded.values])
     return _classes(coded, labels, name)

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Column, Schema
@@ -19,10 +17,9 @@ from gaintree.table.raw import Numbers, Table
 from gaintree.table.reading import Reading
 from gaintree.table.sources import read_table
 from gaintree.table.target import TASKS, beside, labelled_rows, pick, read_weights, type_target
+from gaintree.table.useless import constant_columns, is_identifier
 
 COLUMN_OPTIONS = ("ignore", "categorical", "numeric", "bins", "weights", "task")
-_IDENTIFIER_ROWS = 8
-_IDENTIFIER_SHARE = 0.95
 
 
 def read_dataset(
@@ -80,22 +77,22 @@ def read_dataset(
             f"Column {quoted(name)} cannot be both the target and "
             f"{'ignored' if left_out[target_at] == 'ignored' else 'the weights'}."
         )
-    while target_at is None and name in names:
-        name += "_"
-    source = table if target_at is not None else beside(table)
-    role = roles.get(target_at) if target_at is not None else None
-    if role in ("numeric", "bins") and target_at is not None:
-        label_column, labels = _type_named(table, target_at, role, cuts)
-        if label_column.kind == "binned":
-            label_column = replace(label_column, kind="category", ordered=False)
-        else:
-            reading = label_column.reading
-            label_column, labels = type_target(
-                Numbers(labels), name, table, task or TASKS[1], False
+    if target_at is None and name in names:
+        twin = names.index(name)
+        if getattr(target, "name", None) == name and twin not in roles and twin not in left_out:
+            left_out[twin] = "target"
+            notify(
+                f"Left out column {quoted(name)}, since the target was taken from it. To keep "
+                "it, name it in `numeric` or `categorical`."
             )
-            label_column = replace(label_column, reading=reading)
+        while name in names and twin not in left_out:
+            name += "_"
+    source = table if target_at is not None else beside(table)
+    if target_at is not None and roles.get(target_at) in ("numeric", "bins"):
+        label_column, labels = _numeric_target(table, target_at, roles[target_at], cuts, task)
     else:
-        label_column, labels = type_target(raw, name, source, task, role == "categorical")
+        is_exact = target_at is not None and target_at in roles
+        label_column, labels = type_target(raw, name, source, task, is_exact)
     kept = labelled_rows(labels, name, source.n_empty)
     if kept is not None:
         table, labels = table.take(kept), labels[kept]
@@ -106,22 +103,38 @@ def read_dataset(
 
     used = [index for index in range(len(names)) if index != target_at and index not in left_out]
     columns, cells, identifiers = _predictors(table, used, roles, cuts, keep_identifiers)
-    constant = tuple(columns[index].name for index in _constant(cells))
+    constant = tuple(columns[index].name for index in constant_columns(cells))
     reasons = {names[index]: reason for index, reason in left_out.items()}
     if identifiers and not keep_identifiers:
         reasons |= dict.fromkeys(identifiers, "identifier")
-        notify(
-            f"Left out as identifiers, since nearly every row has its own value: "
-            f"{listed(identifiers)}. To keep one, pass {option('categorical', [identifiers[0]])}, "
-            "or name it in `numeric`."
-        )
-    if constant and table.n_rows > 1:
-        notify(f"Constant columns, with the same value in every row: {listed(constant)}.")
+    _mention(() if keep_identifiers else identifiers, constant if table.n_rows > 1 else ())
     schema = Schema(columns, label_column, names)
     return (
         Dataset(schema, cells, labels, row_weights),
         Reading(schema, n_source_rows, reasons, identifiers, constant, kept),
     )
+
+
+def _mention(identifiers: Sequence[str], constant: Sequence[str]) -> None:
+    if identifiers:
+        notify(
+            f"Left out as identifiers, since nearly every row has its own value: "
+            f"{listed(identifiers)}. To keep one, pass {option('categorical', [identifiers[0]])}, "
+            "or name it in `numeric`."
+        )
+    if constant:
+        notify(f"Constant columns, with the same value in every row: {listed(constant)}.")
+
+
+def _numeric_target(
+    table: Table, index: int, role: str, cuts: Mapping[int, Any], task: str | None
+) -> Typed:
+    """A target that is named in `numeric`, or in `bins`, whose intervals are then its classes."""
+    column, values = _type_named(table, index, role, cuts)
+    if column.kind == "binned":
+        return replace(column, kind="category", ordered=False), values
+    target, labels = type_target(Numbers(values), column.name, table, task or "regression", False)
+    return replace(target, reading=column.reading), labels
 
 
 def _roles(
@@ -200,50 +213,12 @@ def _predictors(
             whole = matrix if len(used) == matrix.shape[1] else matrix[:, start:stop]
             return _number_columns(names), Cells.of_matrix(whole), ()
     typed = per_column(lambda i: _type_named(table, i, roles.get(i), cuts), used, table.n_rows)
-    is_identifier = [
-        index not in roles and _is_identifier(column, values, column.name in suspects)
+    marks = [
+        index not in roles and is_identifier(column, values, column.name in suspects)
         for index, (column, values) in zip(used, typed, strict=True)
     ]
-    identifiers = tuple(
-        table.names[i] for i, found in zip(used, is_identifier, strict=True) if found
-    )
+    identifiers = tuple(table.names[i] for i, found in zip(used, marks, strict=True) if found)
     if not keep_identifiers:
-        typed = [pair for pair, found in zip(typed, is_identifier, strict=True) if not found]
+        typed = [pair for pair, found in zip(typed, marks, strict=True) if not found]
     cells = Cells(table.n_rows, [values for _, values in typed])
     return tuple(column for column, _ in typed), cells, identifiers
-
-
-def _is_identifier(column: Column, values: np.ndarray, is_suspect: bool) -> bool:
-    enough = _IDENTIFIER_SHARE * len(values)
-    if len(values) < _IDENTIFIER_ROWS or column.reading.get("exact"):
-        return False
-    if column.kind == "category":
-        return len(column.levels) >= enough
-    if column.kind != "number" or not is_suspect or (values > np.floor(values)).any():
-        return False
-    return len(np.unique(values[~np.isnan(values)])) >= enough
-
-
-def _differs(cells: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """Per column, whether any cell differs from the first. Missing counts as a value."""
-    return np.asarray(((cells != first) & ((cells == cells) | (first == first))).any(axis=0))
-
-
-def _constant(cells: Cells) -> list[int]:
-    """Most columns show a second value within a few rows, and are not read further."""
-    matrix = cells.matrix
-    if matrix is None:
-        return [
-            index
-            for index, values in enumerate(cells.columns)
-            if not (values[0] < values[-1] or values[0] > values[-1])
-            and not _differs(values[:64], values[0])
-            and not _differs(values, values[0])
-        ]
-    undecided = (~_differs(matrix[1:16], matrix[0])).nonzero()[0]
-    start = 16
-    while len(undecided) and start < len(matrix):
-        stop = start + min(4 * start, 1_000_000 // len(undecided) + 1)
-        undecided = undecided[~_differs(matrix[start:stop, undecided], matrix[0, undecided])]
-        start = stop
-    return undecided.tolist()

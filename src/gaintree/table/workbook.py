@@ -9,7 +9,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gaintree.errors import GaintreeError, did_you_mean, notify
-from gaintree.table.layout import HEAD_ROWS, Layout, is_empty, n_filled, table_of_grid
+from gaintree.table.grid import table_of_grid
+from gaintree.table.layout import HEAD_ROWS, Layout, is_empty, n_filled
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.raw import Table
 
