@@ -59,7 +59,7 @@ UNTIDY = {
     "no last line end": CLEAN.rstrip(),
     "decimal commas": as_text(";").replace(".", ",").replace("1234", "1.234"),
     "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
-    "totals": CLEAN + "合计,1239.75,,,2\n",
+    "totals": CLEAN + "合计,1239.75,,,2\n,,,,\n",
     "everything": (
         "销售报告, 2024\r\n\r\n" + as_text(";").replace(".", ",").replace("\n", ";\r\n")
     ).encode("gbk"),

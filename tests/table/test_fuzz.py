@@ -59,6 +59,18 @@ def test_both_csv_parsers_agree(monkeypatch):
         assert outcomes[0] == outcomes[1], text
 
 
+def test_random_grids():
+    rng = random.Random(6)
+    cells = ["", "", " ", "a", "b", "1", "2", "2020", "2021", "1e999", "?", "2024-01-02", "total"]
+    n_read = 0
+    for _ in range(1000):
+        rows = [rng.choices(cells, k=rng.choice([0, 1, 3, 3, 3])) for _ in range(rng.randint(0, 6))]
+        text = "\n".join(map(rng.choice(",;\t").join, rows))
+        header = rng.choice([None, None, None, True, False, 2])
+        n_read += outcome(io.StringIO(text), header=header) != "refused"
+    assert n_read > 200
+
+
 def test_single_cells():
     rng = random.Random(2)
     seeds = ["-$1,234.50", "1.234,5 %", "2024-03-15 10:30:05+08:00", "15 Mar 24", "1/2/2024", ""]

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from gaintree import GaintreeError
+from gaintree.model.wording import show_date
 from gaintree.table import example_path, read_dataset, type_values
 from tests.table.helpers import contents, one_column, read
 
@@ -62,6 +63,9 @@ def test_another_column_settles_the_convention():
     data = {"a": ["1,234", "5"], "b": ["0,5", "1"], "y": ["p", "q"]}
     assert contents(read(data)[0])["a"][2] == [1.234, 5]
     assert contents(read(data | {"b": ["0.5", "1"]})[0])["a"][2] == [1234, 5]
+    for repeats in (1, 200):
+        data = pl.DataFrame({"a": ["1.234", "5"] * repeats, "b": ["0,5", "1"] * repeats, "y": "p"})
+        assert contents(read(data)[0])["a"][2][:2] == [1234, 5]
     data = {"a": ["01/02/1970", ""], "b": ["01/13/1970", ""], "y": ["p", "q"]}
     assert contents(read(data)[0])["a"][2] == [86400, None]
 
@@ -95,6 +99,11 @@ def test_dates_of_each_library_agree():
         pl.Series([*(moment.isoformat() for moment in moments), None]),
     ):
         assert one_column(column)[1] == expected
+
+
+def test_a_date_that_means_never_can_be_printed():
+    for never in ([datetime.max], np.array(["20000-01-01"], "M8[D]")):
+        assert show_date(one_column(never)[1][0]) == "9999-12-31 23:59:59"
 
 
 def test_decimal_nullable_and_mixed_columns():
@@ -241,6 +250,12 @@ def test_whole_numbers_under_an_identifiers_name_are_left_out(name):
     dataset, notices = read(data)
     assert [column.name for column in dataset.schema.columns] == ["width"]
     assert "identifiers" in notices
+
+
+@pytest.mark.parametrize("last", ["", "11010119900307001X"])
+def test_identifiers_too_long_for_a_float(last):
+    numbers = [str(110101199003070000 + n) for n in range(30)] + [last]
+    assert read_dataset({"身份证": numbers, "y": ["a"] * 31})[1].identifiers == ("身份证",)
 
 
 def test_what_is_not_an_identifier():

@@ -5,11 +5,13 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from math import nan
 
-from gaintree.errors import GaintreeError
 from gaintree.table.names import plain_form
 from gaintree.table.numerals import MARKERS
 
 _EPOCH = datetime(1970, 1, 1)
+# Only these years can be printed. Databases mark "never" with dates at or just past their ends.
+FIRST = (datetime.min - _EPOCH).total_seconds()
+LAST = (datetime.max.replace(microsecond=0) - _EPOCH).total_seconds()
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
@@ -48,14 +50,12 @@ def seconds_of(moment: date) -> float:
     """Seconds since 1970. A moment with a time zone is taken in UTC."""
     if not isinstance(moment, datetime):
         moment = datetime(moment.year, moment.month, moment.day)
-    return (moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)).total_seconds()
+    since = moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)
+    return min(max(since.total_seconds(), FIRST), LAST)
 
 
 def moment_of(seconds: float) -> datetime:
-    try:
-        return _EPOCH + timedelta(seconds=seconds)
-    except OverflowError:
-        raise GaintreeError("A date lies outside the years 1 to 9999. Correct it.") from None
+    return _EPOCH + timedelta(seconds=seconds)
 
 
 def parse_date(text: str, order: str = "dmy") -> float | None:

@@ -13,6 +13,7 @@ import numpy as np
 from gaintree.errors import GaintreeError, held_notices, notify
 from gaintree.table.grid import (
     is_total,
+    last_filled,
     name_columns,
     notify_repeated_headers,
     notify_short_rows,
@@ -150,10 +151,11 @@ def _long_table(content: bytes, name: str, separator: str, layout: Layout) -> Ta
         if is_repeat.any():
             notify_repeated_headers(int(is_repeat.sum()))
             frame, places = frame.filter(~is_repeat), np.asarray(places)[~is_repeat]
+    last = last_filled(frame.height, frame.row)
     if frame.height and is_total(
-        frame.row(-1), places[-1], lambda at, word: int((frame[:, at] == word).sum())
+        frame.row(last), places[last], lambda at, word: int((frame[:, at] == word).sum())
     ):
-        frame = frame.head(-1)
+        frame = frame.head(last)
     columns = frame.get_columns()
     kept = [
         index

@@ -11,11 +11,10 @@ from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.table.levels import Matcher, as_level
 from gaintree.table.messages import counted, listed, quoted
 from gaintree.table.quantities import Settled, parse_dates, parse_numbers
-from gaintree.table.raw import Dates, Numbers, Raw, Table, Text
+from gaintree.table.raw import ROWS_FOR_POLARS, Dates, Numbers, Raw, Table, Text
 
 T = TypeVar("T")
 _ROWS_FOR_THREADS = 20_000
-ROWS_FOR_POLARS = 200
 
 
 def per_column(work: Callable[[int], T], indexes: Sequence[int], n_rows: int) -> list[T]:

@@ -145,11 +145,13 @@ def _read_parquet(content: bytes, name: str) -> Table:
 
     try:
         return parquet_table(content)
+    except GaintreeError:
+        raise
     except (
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
         OSError,
-        json.JSONDecodeError,
+        ValueError,
     ) as error:
         cause = quoted(str(error).partition("\n")[0])
         raise GaintreeError(f"{name!r} is not a whole Parquet file: {cause}.") from error

@@ -36,6 +36,12 @@ def notify_repeated_headers(count: int) -> None:
     notify(f"Skipped {counted(count, 'repeat')} of the header among the rows.")
 
 
+def last_filled(n_rows: int, row_at: Callable[[int], Row]) -> int:
+    """The last row that is not empty, looking no further than a page from the end."""
+    rows = reversed(range(max(n_rows - HEAD_ROWS, 0), n_rows))
+    return next((row for row in rows if not is_empty(row_at(row))), n_rows - 1)
+
+
 def is_total(row: Row, line: int, times_in_column: Callable[[int, str], int]) -> bool:
     """Whether the last row is a sum of the others: such a word, once, and then only numbers."""
     filled = [(index, cell) for index, cell in enumerate(row) if not is_blank(cell)]
@@ -84,8 +90,11 @@ def table_of_grid(rows: Sequence[Row], lines: Sequence[int], layout: Layout) -> 
         places.append(line)
     while width == 1 and body and body[-1] == [None]:
         body.pop()
-    if body and is_total(body[-1], places[-1], lambda at, word: sum(r[at] == word for r in body)):
-        body.pop()
+    last = last_filled(len(body), body.__getitem__)
+    if body and is_total(
+        body[last], places[last], lambda at, word: sum(r[at] == word for r in body)
+    ):
+        del body[last:]
     if n_cut:
         notify(f"Dropped the extra cells of {counted(n_cut, 'row')}.")
     if n_repeats:

@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.errors import GaintreeError, notify
 from gaintree.model.schema import Column
 from gaintree.model.wording import level_text, show_number
-from gaintree.table.encode import ROWS_FOR_POLARS, bin_codes, read_quantities
+from gaintree.table.encode import bin_codes, read_quantities
 from gaintree.table.levels import (
     as_booleans,
     as_level,
@@ -19,6 +19,7 @@ from gaintree.table.levels import (
     whole_as_int,
 )
 from gaintree.table.messages import listed, option, quoted
+from gaintree.table.names import names_an_identifier
 from gaintree.table.numerals import is_code
 from gaintree.table.quantities import (
     Parsed,
@@ -29,7 +30,8 @@ from gaintree.table.quantities import (
     parse_dates,
     parse_numbers,
 )
-from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text
+from gaintree.table.raw import ROWS_FOR_POLARS, Coded, Dates, Numbers, Raw, Table, Text
+from gaintree.table.useless import IDENTIFIER_SHARE
 
 Typed = tuple[Column, np.ndarray]
 FEW_VALUES = 20
@@ -137,6 +139,12 @@ def _accept(parsed: Parsed, what: str, name: str, table: Table) -> bool:
     n_words, n_read = len(parsed.words), parsed.n_read
     if not n_words or n_read < n_words:
         return not n_words
+    if (
+        n_read > FEW_VALUES
+        and names_an_identifier(name)
+        and n_read + n_words >= IDENTIFIER_SHARE * table.n_rows
+    ):
+        return False  # such as national numbers, of which a few end in X; it will be left out
     words = [as_level(parsed.coded.values[index]) for index in parsed.words[:6]]
     if n_read + n_words > FEW_VALUES and n_words <= max(3, _STRAY_SHARE * (n_read + n_words)):
         raise GaintreeError(

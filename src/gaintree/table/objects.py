@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.model.schema import MISSING
 from gaintree.table.messages import counted, quoted
 from gaintree.table.names import header_names, made_up_names
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table
@@ -81,14 +80,11 @@ def column_of_list(values: Sequence[Any], name: str) -> Raw:
             return Numbers(np.array(values, np.float64))
     except OverflowError:
         values = [plain_value(value, name) for value in values]
+    if bool not in types or not types & {int, float}:
+        return Coded.of(values)
     # True equals 1, so in mixed company booleans need keys of their own.
-    is_mixed = bool in types and (int in types or float in types)
-    keys = [(type(value) is bool, value) for value in values] if is_mixed else values
-    absent = (False, None) if is_mixed else None
-    distinct = [key for key in dict.fromkeys(keys) if key != absent]
-    code_of = {absent: MISSING, **dict(zip(distinct, range(len(distinct)), strict=True))}
-    codes = np.fromiter(map(code_of.__getitem__, keys), np.int32, len(keys))
-    return Coded(codes, [key[1] for key in distinct] if is_mixed else distinct)
+    keyed = Coded.of([None if value is None else (type(value) is bool, value) for value in values])
+    return Coded(keyed.codes, [value for _, value in keyed.values])
 
 
 def column_of_array(array: np.ndarray, name: str) -> Raw:
@@ -96,7 +92,7 @@ def column_of_array(array: np.ndarray, name: str) -> Raw:
     if hasattr(array, "mask"):
         return column_of_list(array.tolist(), name)
     if kind in "fiu":
-        return Numbers(array)
+        return Numbers(array.astype(np.float64) if array.itemsize > 8 else array)
     if kind == "b":
         coded = Numbers(array.view(np.uint8)).coded()
         return Coded(coded.codes, [bool(value) for value in coded.values])

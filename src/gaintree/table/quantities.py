@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from math import inf, nan
@@ -61,6 +61,12 @@ def date_of(value: Any, order: str = "dmy") -> float | None:
     return seconds_of(value) if isinstance(value, date) else nan if value is None else None
 
 
+_CONVENTIONS: dict[str, tuple[Callable[[Any, str], float | None], tuple[str, str]]] = {
+    "decimal": (number_of, (".", ",")),
+    "date_order": (date_of, ("dmy", "mdy")),
+}
+
+
 def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
@@ -85,11 +91,10 @@ def _settle(
     table: Table,
     trained: Settled,
     key: str,
-    read: Callable[[Any, str], float | None],
-    choices: Sequence[str],
     hint: Callable[[str], str | None],
 ) -> Parsed:
     """Use the option if given; else what the cells show; else training's way; else a hint."""
+    read, choices = _CONVENTIONS[key]
 
     def settled(parsed: Parsed, convention: str) -> Parsed:
         return Parsed(coded, parsed.numbers, parsed.words, {key: convention})
@@ -139,32 +144,29 @@ def _texts_by_column(table: Table) -> Iterator[list[str]]:
             yield [value for value in values if isinstance(value, str)]
 
 
-def _decimal_elsewhere(table: Table) -> str | None:
-    marks = set()
-    for texts in _texts_by_column(table):
-        shown = set(map(decimal_shown_by, texts)) - {None}
-        marks |= {m for m in shown if m and all(parse_number(t, m) is not None for t in texts)}
-    return marks.pop() if len(marks) == 1 else None
-
-
-def _order_elsewhere(table: Table) -> str | None:
-    orders = set()
-    for texts in _texts_by_column(table):
-        fitting = [o for o in ("dmy", "mdy") if all(parse_date(t, o) is not None for t in texts)]
-        orders |= set(fitting) if len(fitting) == 1 else set()
-    return orders.pop() if len(orders) == 1 else None
+def shown_elsewhere(table: Table, key: str) -> str | None:
+    """The convention of the columns that fit only one, if they agree."""
+    if key not in table.conventions:
+        read, choices = _CONVENTIONS[key]
+        shown: set[str] = set()
+        for texts in _texts_by_column(table):
+            fitting = [c for c in choices if all(read(text, c) is not None for text in texts)]
+            shown.update(fitting if len(fitting) == 1 else ())
+        table.conventions[key] = shown.pop() if len(shown) == 1 else None
+    return table.conventions[key]
 
 
 def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
-    if table.decimal != "," and trained.get("decimal") != ",":
-        has_comma = any(isinstance(v, str) and ("," in v or "，" in v) for v in coded.values)
-        if not has_comma:
-            parsed = _under(coded, number_of, ".")
-            if not parsed.words and table.separator != ";":
-                return parsed
+    texts = [value for value in coded.values if isinstance(value, str)]
+    joined = "".join(texts)
+    has_comma = "," in joined or "，" in joined
+    if not has_comma and "," not in (table.decimal, trained.get("decimal")):
+        is_evident = "." not in joined or "." in map(decimal_shown_by, texts)
+        if is_evident:
+            return _under(coded, number_of, ".")
 
     def hint(value: str) -> str | None:
-        elsewhere = _decimal_elsewhere(table)
+        elsewhere = shown_elsewhere(table, "decimal")
         if elsewhere or "." not in value:
             return elsewhere
         if table.separator == ";":
@@ -175,14 +177,14 @@ def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Pa
         return "."
 
     with np.errstate(invalid="ignore"):
-        parsed = _settle(coded, name, table, trained, "decimal", number_of, ".,", hint)
-    is_plain = parsed.reading.get("decimal") == "." and not any("," in str(v) for v in coded.values)
+        parsed = _settle(coded, name, table, trained, "decimal", hint)
+    is_plain = parsed.reading.get("decimal") == "." and not has_comma
     return Parsed(coded, parsed.numbers, parsed.words) if is_plain else parsed
 
 
 def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
     def hint(value: str) -> str | None:
         # Where dates are written with points, the day comes first.
-        return "dmy" if "." in value[:3] else _order_elsewhere(table)
+        return "dmy" if "." in value[:3] else shown_elsewhere(table, "date_order")
 
-    return _settle(coded, name, table, trained, "date_order", date_of, ("dmy", "mdy"), hint)
+    return _settle(coded, name, table, trained, "date_order", hint)

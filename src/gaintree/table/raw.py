@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gaintree.model.schema import MISSING
+from gaintree.table.dates import FIRST, LAST, moment_of
 
 if TYPE_CHECKING:
     import polars as pl
 
 Rows = np.ndarray | slice
+ROWS_FOR_POLARS = 200
+"""Up to here, Python is quicker than several calls into Polars."""
 _SAMPLE = 1000
 
 
@@ -26,6 +29,13 @@ class Coded:
     declared: bool = False
     """Whether the source lists its levels. Otherwise every value is in some row."""
     ordered: bool = False
+
+    @classmethod
+    def of(cls, cells: Sequence[Any]) -> Coded:
+        """From hashable cells, with None for missing."""
+        values = [value for value in dict.fromkeys(cells) if value is not None]
+        code_of = {None: MISSING, **dict(zip(values, range(len(values)), strict=True))}
+        return cls(np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells)), values)
 
     def coded(self) -> Coded:
         return self
@@ -114,14 +124,13 @@ class Dates:
 
     @classmethod
     def of(cls, moments: np.ndarray) -> Dates:
-        return cls((moments.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+        seconds = (moments.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+        return cls(seconds.clip(FIRST, LAST))
 
     def take(self, rows: Rows) -> Dates:
         return Dates(self.seconds[rows])
 
     def coded(self) -> Coded:
-        from gaintree.table.dates import moment_of
-
         coded = Numbers(self.seconds).coded()
         return Coded(coded.codes, [moment_of(seconds) for seconds in coded.values])
 
@@ -140,6 +149,8 @@ class Text:
         import polars as pl
 
         series = self.series
+        if len(series) <= ROWS_FOR_POLARS:
+            return Coded.of(series.to_list())
         distinct = series.head(_SAMPLE).drop_nulls().unique().sort()
         codes = series.cast(pl.Enum(distinct), strict=False)
         if codes.null_count() > series.null_count():
@@ -177,6 +188,8 @@ class Table:
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    conventions: dict[str, str | None] = field(default_factory=dict)
+    """What the table as a whole shows of `decimal` and `date_order`, once a column has asked."""
 
     def where(self, row: int) -> str:
         return self.place(row) if self.place else f"row {row + 1}"

@@ -214,7 +214,7 @@ def _predictors(
             return _number_columns(names), Cells.of_matrix(whole), ()
     typed = per_column(lambda i: _type_named(table, i, roles.get(i), cuts), used, table.n_rows)
     marks = [
-        index not in roles and is_identifier(column, values, column.name in suspects)
+        index not in roles and is_identifier(column, values, column.name in suspects, table, index)
         for index, (column, values) in zip(used, typed, strict=True)
     ]
     identifiers = tuple(table.names[i] for i, found in zip(used, marks, strict=True) if found)

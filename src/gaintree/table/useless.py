@@ -4,19 +4,25 @@ import numpy as np
 
 from gaintree.model.dataset import Cells
 from gaintree.model.schema import Column
+from gaintree.table.raw import Table
 
 _IDENTIFIER_ROWS = 8
-_IDENTIFIER_SHARE = 0.95
+IDENTIFIER_SHARE = 0.95
 
 
-def is_identifier(column: Column, values: np.ndarray, is_suspect: bool) -> bool:
-    enough = _IDENTIFIER_SHARE * len(values)
+def is_identifier(
+    column: Column, values: np.ndarray, is_suspect: bool, table: Table, index: int
+) -> bool:
+    """Numbers can be identifiers only where the name, or the lack of one, makes them suspect."""
+    enough = IDENTIFIER_SHARE * len(values)
     if len(values) < _IDENTIFIER_ROWS or column.reading.get("exact"):
         return False
     if column.kind == "category":
         return len(column.levels) >= enough
     if column.kind != "number" or not is_suspect or (values > np.floor(values)).any():
         return False
+    if (np.abs(values) >= 2**53).any():  # floats cannot tell such long numbers apart
+        return len(table.column(index).coded().values) >= enough
     return len(np.unique(values[~np.isnan(values)])) >= enough
 
 

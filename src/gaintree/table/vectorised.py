@@ -9,7 +9,7 @@ import polars as pl
 
 from gaintree.table.dates import parse_date
 from gaintree.table.numerals import CURRENCY, DIGITS, decimal_shown_by, parse_number
-from gaintree.table.quantities import Settled
+from gaintree.table.quantities import Settled, shown_elsewhere
 from gaintree.table.raw import Table, Text
 
 Cast = tuple[np.ndarray, Settled]
@@ -32,8 +32,10 @@ def cast_numbers(series: pl.Series, table: Table, trained: Settled) -> Cast | No
     decimal = decimal or next(filter(None, map(decimal_shown_by, head)), None)
     if any(parse_number(value, str(decimal or ".")) is None for value in head):
         return None
-    if decimal is None and table.separator == ";" and series.str.contains(".", literal=True).any():
-        return None
+    if decimal is None and series.str.contains(".", literal=True).any():  # 1.234 may be thousands
+        elsewhere = shown_elsewhere(table, "decimal")
+        if elsewhere == "," or (elsewhere is None and table.separator == ";"):
+            return None
     if decimal == ",":
         numbers = series.clear(len(series)).cast(pl.Float64)
     else:
