@@ -22,3 +22,13 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"CI allows no skip: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    monkeypatch.setenv("GAINTREE_COMPILE", "always")
+
+
+@pytest.fixture(params=["never", "always"], ids=["plain", "compiled"])
+def either_mode(request, monkeypatch):
+    monkeypatch.setenv("GAINTREE_COMPILE", request.param)

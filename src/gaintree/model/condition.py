@@ -25,6 +25,11 @@ class Interval:
         """False for "is missing"."""
         return self.low < self.high
 
+    def accepts(self, value: float) -> bool:
+        if isnan(value):
+            return self.missing
+        return value <= self.high and (value > self.low or self.low == -inf)
+
     def holds(self, values: np.ndarray) -> np.ndarray:
         # A Python float would be narrowed to float32 beside such a column.
         passes = values <= np.float64(self.high)
@@ -56,6 +61,11 @@ class LevelSet:
 
     def admits(self, level: int) -> bool:
         return level in self.levels if self.barred is None else level not in self.barred
+
+    def accepts(self, code: float) -> bool:
+        if code < 0:
+            return self.missing if code == MISSING else self.unseen
+        return self.admits(int(code))
 
     def holds(self, codes: np.ndarray) -> np.ndarray:
         named = self.levels if self.barred is None else self.barred

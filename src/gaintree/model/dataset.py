@@ -23,6 +23,16 @@ class Cells:
     def of_matrix(cls, matrix: np.ndarray) -> "Cells":
         return cls(len(matrix), list(matrix.T), matrix)
 
+    def stack(self, columns: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
+        """A float64 copy of some columns, given in rising order, one to a row of the result."""
+        stacked = np.empty((len(columns), len(range(self.n_rows)[rows])))
+        if self.matrix is not None and columns and columns[-1] - columns[0] + 1 == len(columns):
+            stacked[:] = self.matrix[rows, columns[0] : columns[-1] + 1].T
+        else:
+            for place, column in enumerate(columns):
+                stacked[place] = self.columns[column][rows]
+        return stacked
+
     def take(self, rows: np.ndarray | slice) -> "Cells":
         """The rows picked by a slice or by an array of row numbers."""
         if self.matrix is not None:

@@ -1,6 +1,6 @@
 """Everything that a fit leaves behind, and that a saved file holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes, choos
 from gaintree.model.schema import Level, Schema
 from gaintree.model.tree import Tree
 
+ALGORITHMS = ("compact", "id3", "c45", "cart", "rules")
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -25,6 +26,14 @@ class RuleList:
     rules: tuple[tuple[Condition, ...], ...]
     outcomes: ClassOutcomes
     """Of the training rows that each rule was the first to match."""
+
+    def first_match(self, values: Sequence[float]) -> int:
+        """The rule that answers one encoded row."""
+        return next(
+            number
+            for number, rule in enumerate(self.rules)
+            if all(condition.accepts(values[condition.column]) for condition in rule)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,124 @@
+"""Decides when kernels are worth compiling, and compiles them.
+
+Kernels are plain functions, so a small table pays neither for importing Numba nor for compiling.
+They allocate nothing, which lets Numba leave out reference counting.
+"""
+
+import os
+import threading
+import time
+import zlib
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from types import FunctionType
+from typing import Any, Generic, TypeVar, cast
+
+from gaintree.progress import say_on_terminal
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+MODE_VARIABLE = "GAINTREE_COMPILE"
+"""Set this environment variable to `always` or `never` to overrule the choice."""
+
+_SECONDS_PER_STEP = 2e-6
+# Uncompiled seconds to put up with, against a compile, an import of Numba, and a cache read.
+_PATIENCE_COLD, _PATIENCE_CACHED, _PATIENCE_LOADED = 2.5, 0.25, 0.01
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_FOLDER = Path(__file__).parent
+
+_unregistered: list[tuple[Callable[..., Any], bool]] = []
+_lock = threading.Lock()
+_numba_is_loaded = False
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+def kernel(function: Function) -> Function:
+    """Mark a function that entry points call."""
+    _unregistered.append((function, False))
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """Mark a kernel that is called per row or per cut, where a call would cost too much."""
+    _unregistered.append((function, True))
+    return function
+
+
+@cache
+def _sources_hash() -> str:
+    """Numba's cache misses edits to a callee in another file, so its names carry this."""
+    sources = b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py")))
+    return f"{zlib.crc32(sources):08x}"
+
+
+class EntryPoint(Generic[Function]):
+    """A kernel that Python calls."""
+
+    def __init__(self, function: Function) -> None:
+        self.plain = function
+        self._compiled: Function | None = None
+        self._seconds_spent = 0.0
+
+    def for_work(self, steps: float) -> Function:
+        """The kernel to run for about this many inner-loop steps. Compiling is for good."""
+        mode = os.environ.get(MODE_VARIABLE)
+        if mode == "never":
+            return self.plain
+        if self._compiled is None:
+            seconds = self._seconds_spent + steps * _SECONDS_PER_STEP
+            if mode != "always" and (seconds < _PATIENCE_LOADED or seconds < self._patience()):
+                return cast(Function, self._run_timed)
+            with _lock:
+                self._compiled = self._compiled or self._compile()
+        return self._compiled
+
+    def _run_timed(self, *arguments: Any) -> Any:
+        began = time.perf_counter()
+        result = self.plain(*arguments)
+        self._seconds_spent += time.perf_counter() - began
+        return result
+
+    def _patience(self) -> float:
+        if not self._is_cached:
+            return _PATIENCE_COLD
+        return _PATIENCE_LOADED if _numba_is_loaded else _PATIENCE_CACHED
+
+    @cached_property
+    def _cache_name(self) -> str:
+        return f"{self.plain.__name__}_{_sources_hash()}"
+
+    @cached_property
+    def _is_cached(self) -> bool:
+        """A guess that spares importing Numba: a read-only install keeps its cache elsewhere."""
+        return any((_FOLDER / "__pycache__").glob(f"*.{self._cache_name}-*.nbi"))
+
+    def _compile(self) -> Function:
+        global _numba_is_loaded
+        import numba
+        from numba.extending import register_jitable
+
+        while _unregistered:
+            function, is_inlined = _unregistered.pop()
+            register_jitable(forceinline=is_inlined, **_OPTIONS)(function)
+        twin = FunctionType(self.plain.__code__, self.plain.__globals__)
+        twin.__qualname__ = self._cache_name
+        try:
+            compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(twin)
+            is_cold = not any(Path(compiled.stats.cache_path).glob(f"*.{self._cache_name}-*"))
+        except RuntimeError:  # no folder can be written
+            compiled, is_cold = numba.njit(nogil=True, **_OPTIONS)(twin), True
+        if is_cold and not _numba_is_loaded:
+            say_on_terminal(
+                "Compiling for larger tables. This happens once and takes some seconds."
+            )
+        _numba_is_loaded = True
+        return cast(Function, compiled)

@@ -1,0 +1,155 @@
+"""Sending rows down a tree, with each split's policy for missing and unseen values."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaintree.kernels.compiler import EntryPoint, inlined, kernel
+from gaintree.kernels.records import Record, record_type
+from gaintree.model.schema import MISSING
+from gaintree.model.tree import BLEND, STOP, Tree
+
+LINK = record_type(
+    threshold=np.float64,  # NaN for a split on levels
+    column=np.int32,
+    first_child=np.int32,
+    n_children=np.int32,
+    missing_to=np.int32,
+    absent_to=np.int32,
+    unseen_to=np.int32,
+    level_start=np.int32,
+    level_stop=np.int32,
+)
+LANES = 256
+
+
+class Routes(NamedTuple):
+    links: Any
+    levels: Any
+    level_branch: Any
+
+
+class Block(NamedTuple):
+    """Some rows' values, in either order: see `value_at`."""
+
+    values: np.ndarray
+    n_rows: int
+    row_step: int
+    column_step: int
+
+
+def routes_of(tree: Tree, places: np.ndarray | None = None) -> Routes:
+    """`places` gives each schema column's place in the blocks, if that is not its own number."""
+    links = np.empty(tree.n_nodes, LINK)
+    for name in ("threshold", "first_child", "n_children", "missing_to", "absent_to", "unseen_to"):
+        links[name] = getattr(tree, name)
+    links["column"] = tree.column if places is None else np.append(places, -1)[tree.column]
+    links["level_start"], links["level_stop"] = tree.level_start[:-1], tree.level_start[1:]
+    return Routes(links, tree.levels.astype(np.int32), tree.level_branch.astype(np.int32))
+
+
+@inlined
+def value_at(block: Block, row: int, column: int) -> float:
+    place = np.int64(row) * block.row_step + np.int64(column) * block.column_step
+    return np.float64(block.values[np.uint64(place)])
+
+
+@inlined
+def branch_for(routes: Routes, link: Record, value: float) -> int:
+    """The branch that a value takes, or STOP or BLEND."""
+    if link.threshold == link.threshold:
+        if value != value:
+            return link.missing_to
+        return 1 if value > link.threshold else 0
+    if value < 0:
+        return link.missing_to if value == MISSING else link.unseen_to
+    code, place, count = int(value), int(link.level_start), link.level_stop - link.level_start
+    if code < count and routes.levels[place + code] == code:  # no earlier level is absent
+        return routes.level_branch[place + code]
+    while count > 1:
+        half = count >> 1
+        place += half if routes.levels[place + half] <= code else 0
+        count -= half
+    return routes.level_branch[place] if routes.levels[place] == code else link.absent_to
+
+
+@EntryPoint
+def descend(routes: Routes, block: Block, nodes: np.ndarray, lanes: np.ndarray) -> int:
+    """Find the node at which each row ends; -1 if it is blended. Returns how many are.
+
+    Rows go down in step, so the processor overlaps them and no step depends on a guess.
+    """
+    n_blended = 0
+    for start in range(0, block.n_rows, LANES):
+        moving = min(LANES, block.n_rows - start)
+        for lane in range(moving):
+            lanes[lane], nodes[start + lane] = start + lane, 0
+        while moving and routes.links[0].n_children:
+            still_moving = np.uint64(0)
+            for lane in range(moving):
+                row = lanes[lane]
+                link = routes.links[np.uint64(nodes[row])]
+                branch = branch_for(routes, link, value_at(block, row, link.column))
+                if branch >= 0:
+                    child = np.uint64(link.first_child + branch)
+                    nodes[row], lanes[still_moving] = child, row
+                    still_moving += np.uint64(routes.links[child].n_children > 0)
+                elif branch == BLEND:
+                    nodes[row] = -1
+                    n_blended += 1
+            moving = int(still_moving)
+    return n_blended
+
+
+class Blender(NamedTuple):
+    """A classification tree's weights, and room for a stack as long as its nodes."""
+
+    weight: np.ndarray
+    tally_start: np.ndarray
+    classes: np.ndarray
+    amounts: np.ndarray
+    nodes: np.ndarray
+    shares: np.ndarray
+
+
+@kernel
+def blend_row(
+    routes: Routes, blender: Blender, block: Block, row: int, probabilities: np.ndarray
+) -> int:
+    """Add up the answers of every node that a row reaches. Returns the heaviest of them."""
+    nodes, shares, weight = blender.nodes, blender.shares, blender.weight
+    nodes[0], shares[0], waiting = 0, 1.0, 1
+    heaviest, greatest = 0, 0.0
+    while waiting:
+        waiting -= 1
+        node, share = nodes[waiting], shares[waiting]
+        link, branch = routes.links[node], STOP
+        if link.n_children:
+            branch = branch_for(routes, link, value_at(block, row, link.column))
+        if branch >= 0:
+            nodes[waiting] = link.first_child + branch
+            waiting += 1
+        elif branch == BLEND:
+            for child in range(link.first_child + link.n_children - 1, link.first_child - 1, -1):
+                nodes[waiting], shares[waiting] = child, share * weight[child] / weight[node]
+                waiting += 1
+        else:
+            for place in range(blender.tally_start[node], blender.tally_start[node + 1]):
+                rate = blender.amounts[place] / weight[node]
+                probabilities[blender.classes[place]] += share * rate
+            if share > greatest * (1 + 1e-9):
+                heaviest, greatest = node, share
+    return heaviest
+
+
+@EntryPoint
+def blend(
+    routes: Routes,
+    blender: Blender,
+    block: Block,
+    rows: np.ndarray,
+    nodes: np.ndarray,
+    probabilities: np.ndarray,
+) -> None:
+    for place in range(len(rows)):
+        nodes[rows[place]] = blend_row(routes, blender, block, rows[place], probabilities[place])

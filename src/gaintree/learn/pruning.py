@@ -1,0 +1,94 @@
+"""Cutting a grown tree back, by array work on one generation at a time."""
+
+import heapq
+from dataclasses import replace
+
+import numpy as np
+
+from gaintree.kernels.impurity import node_costs
+from gaintree.kernels.records import Measure
+from gaintree.learn.assembly import Grown, breadth_first
+from gaintree.model.ragged import spans
+from gaintree.model.tree import LEAF, STOP, Tree
+
+
+def cut(tree: Tree, is_split: np.ndarray) -> tuple[Tree, np.ndarray]:
+    """The tree in which only the marked nodes split, and each of its nodes' old number."""
+    n_children = tree.n_children * is_split
+    old = breadth_first(tree.first_child, n_children)
+    splits = n_children[old] > 0
+    level_start, places = spans(tree.level_start[old], np.diff(tree.level_start)[old] * splits)
+    policies = (tree.missing_to, tree.absent_to, tree.unseen_to)
+    missing_to, absent_to, unseen_to = (np.where(splits, policy[old], STOP) for policy in policies)
+    smaller = replace(
+        tree,
+        column=np.where(splits, tree.column[old], LEAF),
+        n_children=n_children[old],
+        threshold=np.where(splits, tree.threshold[old], np.nan),
+        level_start=level_start,
+        levels=tree.levels[places],
+        level_branch=tree.level_branch[places],
+        missing_to=missing_to,
+        absent_to=absent_to,
+        unseen_to=unseen_to,
+        saw_missing=tree.saw_missing[old] & splits,
+        outcomes=tree.outcomes.take(old),
+    )
+    return smaller, old
+
+
+def cut_grown(grown: Grown, is_split: np.ndarray) -> Grown:
+    tree, old = cut(grown.tree, is_split)
+    return Grown(tree, np.where(tree.n_children > 0, grown.low[old], np.nan), grown.high[old])
+
+
+def families(tree: Tree) -> list[tuple[np.ndarray, slice, np.ndarray]]:
+    """From the deepest up: a generation's splits, their children, and where each one's begin."""
+    found = []
+    for parents, children in zip(tree.generations, tree.generations[1:], strict=False):
+        splits = tree.n_children[parents].nonzero()[0] + parents.start
+        found.append((splits, children, tree.first_child[splits] - children.start))
+    return found[::-1]
+
+
+def sum_over_leaves(
+    tree: Tree, values: np.ndarray, is_split: np.ndarray | None = None
+) -> np.ndarray:
+    """Per node, the sum of `values` over the leaves below it, if only the marked nodes split.
+
+    Either may have a second axis, to do several prunings at once.
+    """
+    sums = values.astype(float) if is_split is None else values * np.ones(is_split.shape)
+    for splits, children, starts in families(tree):
+        below = np.add.reduceat(sums[children], starts)
+        sums[splits] = (
+            below if is_split is None else np.where(is_split[splits], below, sums[splits])
+        )
+    return sums
+
+
+def splits_worth(tree: Tree, costs: np.ndarray, prices: np.ndarray, keeps_root: bool) -> np.ndarray:
+    """Nodes by prices: who splits in the smallest tree with the least cost plus price per leaf."""
+    best = costs[:, None] + prices
+    is_split = np.zeros(best.shape, bool)
+    for splits, children, starts in families(tree):
+        below, as_leaf = np.add.reduceat(best[children], starts), best[splits]
+        is_split[splits] = below < as_leaf * (1 - 1e-12)
+        best[splits] = np.minimum(below, as_leaf)
+    is_split[0] |= keeps_root
+    return is_split
+
+
+def best_first(tree: Tree, measure: Measure, max_leaves: int) -> np.ndarray:
+    """Mark the splits that growth would make if it always took the greatest gain that fits."""
+    costs = node_costs(measure, tree.outcomes)
+    is_split, n_leaves, frontier = np.zeros(tree.n_nodes, bool), 1, [(0.0, 0)]
+    while frontier and n_leaves < max_leaves:
+        _, node = heapq.heappop(frontier)
+        children = tree.children(node)
+        if children and n_leaves + len(children) - 1 <= max_leaves:
+            is_split[node], n_leaves = True, n_leaves + len(children) - 1
+            for child in children:
+                gain = costs[child] - costs[tree.children(child)].sum()
+                heapq.heappush(frontier, (-np.float32(gain).item(), child))  # rounded, for ties
+    return is_split

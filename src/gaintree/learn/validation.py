@@ -1,0 +1,50 @@
+"""Choosing a tree's size by the loss on rows that it was not grown on."""
+
+import numpy as np
+
+from gaintree.learn.pruning import families, sum_over_leaves
+from gaintree.model.dataset import Dataset
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.tree import Tree
+from gaintree.predict import Router
+
+
+def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
+    """Per node, the statistics of the held-out rows that pass through it.
+
+    They are class weights or, for regression, the weighted sums of 1, y and y², where y is
+    taken from the mean at the root.
+    """
+    nodes, n_nodes = Router(tree).route(held_out.cells).nodes, tree.n_nodes
+    weights = np.ones(len(nodes)) if held_out.weights is None else held_out.weights
+    if isinstance(tree.outcomes, ClassOutcomes):
+        width = tree.outcomes.n_classes
+        stats = np.bincount(nodes * np.int64(width) + held_out.target, weights, n_nodes * width)
+        stats = stats.reshape(n_nodes, width)
+    else:
+        offsets = held_out.target - tree.outcomes.mean[0]
+        stats = np.stack([np.bincount(nodes, weights * offsets**p, n_nodes) for p in range(3)], 1)
+    for splits, children, starts in families(tree):
+        stats[splits] += np.add.reduceat(stats[children], starts)
+    return stats
+
+
+def errors_as_leaves(tree: Tree, stats: np.ndarray) -> np.ndarray:
+    """Per node, the weight misclassified, or the squared error, if it answered its arrivals."""
+    outcomes = tree.outcomes
+    if isinstance(outcomes, ClassOutcomes):
+        answers = outcomes.probabilities().argmax(axis=1)
+        return stats.sum(axis=1) - stats[np.arange(len(stats)), answers]
+    means = outcomes.mean if outcomes.estimates is None else outcomes.estimates
+    offsets = means - outcomes.mean[0]
+    return stats[:, 2] - 2 * offsets * stats[:, 1] + offsets**2 * stats[:, 0]
+
+
+def loss_by_pruning(tree: Tree, losses: np.ndarray, is_split: np.ndarray) -> np.ndarray:
+    """The whole tree's loss under each column of `is_split`."""
+    return sum_over_leaves(tree, losses[:, None], is_split)[0]
+
+
+def last_within(losses: np.ndarray, allowance: float) -> int:
+    """With prices rising, the highest whose loss is within the allowance of the least."""
+    return int((losses <= losses.min() * (1 + 1e-9) + allowance).nonzero()[0][-1])

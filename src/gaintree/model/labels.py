@@ -1,0 +1,58 @@
+"""What a node answers and what leads to it, in the words that text and pictures share."""
+
+from dataclasses import replace
+
+from gaintree.model.condition import branch_conditions
+from gaintree.model.fitted import Fitted
+from gaintree.model.tree import Tree
+from gaintree.model.wording import Language, describe, show, show_amount, show_estimate
+
+
+def show_share(share: float) -> str:
+    """A percentage that says 0% or 100% only when it is so."""
+    if 1e-9 < share < 0.001 or 1e-9 < 1 - share < 0.001:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}".replace(".0%", "%")
+
+
+def answer_text(fitted: Fitted, node: int) -> str:
+    label = fitted.labels[node]
+    return show_estimate(float(label)) if fitted.schema.is_regression else show(label)
+
+
+def support_text(fitted: Fitted, node: int, lang: Language = "en") -> str:
+    """The training rows at a node and, where it differs, their weight."""
+    rows, weight = show_amount(fitted.outcomes.rows[node]), fitted.outcomes.weight[node]
+    if lang == "zh":
+        return f"{rows} 行，权重 {show_amount(weight)}" if fitted.is_weighted else f"{rows} 行"
+    text = "1 row" if rows == "1" else f"{rows} rows"
+    return f"{text}, weight {show_amount(weight)}" if fitted.is_weighted else text
+
+
+def outcome_text(fitted: Fitted, node: int) -> str:
+    """For example "yes (75% of 4 rows)"."""
+    support = support_text(fitted, node)
+    if not fitted.schema.is_regression:
+        share = show_share(1 - fitted.errors[node] / fitted.outcomes.weight[node])
+        support = f"{support}, {share} of it" if fitted.is_weighted else f"{share} of {support}"
+    return f"{answer_text(fitted, node)} ({support})"
+
+
+def branch_texts(
+    fitted: Fitted,
+    node: int,
+    lang: Language = "en",
+    *,
+    with_name: bool = True,
+    max_levels: int | None = None,
+) -> list[str]:
+    """A split's branches, naming only what its training rows met: no fallbacks."""
+    tree = fitted.shape
+    assert isinstance(tree, Tree)
+    conditions = branch_conditions(tree, node)
+    if not tree.saw_missing[node] or fitted.algorithm == "c45":
+        conditions = [replace(c, missing=False) if c.missing else c for c in conditions]
+    return [
+        describe(c, fitted.schema, lang, exact=False, with_name=with_name, max_levels=max_levels)
+        for c in conditions
+    ]

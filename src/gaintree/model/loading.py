@@ -1,0 +1,244 @@
+"""Reading a saved model. Kernels check no bounds, so everything is checked here."""
+
+import json
+from collections.abc import Sequence
+from itertools import chain
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.files import FilePath
+from gaintree.model.condition import Condition, Interval, LevelSet
+from gaintree.model.fitted import ALGORITHMS, Fitted, RuleList
+from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
+from gaintree.model.ragged import owners, starts_of
+from gaintree.model.saving import FORMAT, POLICY_WORDS
+from gaintree.model.schema import Column, Schema
+from gaintree.model.tree import BLEND, LEAF, STOP, Tree
+from gaintree.model.wording import printable
+
+_POLICIES = {word: policy for policy, word in POLICY_WORDS.items()}
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
+
+
+class _Damaged(Exception):
+    pass
+
+
+def _require(is_sound: Any, problem: str) -> None:
+    if not is_sound:
+        raise _Damaged(problem)
+
+
+def read_model(path: FilePath) -> Fitted:
+    name = repr(str(path))
+    try:
+        saved = json.loads(Path(path).expanduser().read_bytes())
+    except (OSError, TypeError) as error:
+        reason = getattr(error, "strerror", None) or "it is not a path"
+        raise GaintreeError(f"Cannot open the model {name}: {reason}.") from error
+    except (ValueError, RecursionError) as error:
+        raise GaintreeError(
+            f"{name} is not a saved model, or was cut short: it is not valid JSON. "
+            "Make one with `gaintree fit DATA -o MODEL.json` or `model.save`."
+        ) from error
+    version = saved.get("format") if isinstance(saved, dict) else None
+    if type(version) is not int or version < 1:
+        raise GaintreeError(f'{name} is not a saved gaintree model: it has no "format" number.')
+    if version > FORMAT:
+        raise GaintreeError(
+            f"{name} has format {version}, which is newer than this gaintree reads ({FORMAT}). "
+            "Upgrade gaintree."
+        )
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            return _fitted(saved)
+    except KeyError as error:
+        problem = f"{error} is missing or unknown"
+    except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
+        problem = "a value is of the wrong kind"
+    except _Damaged as error:
+        problem = str(error)
+    raise GaintreeError(f"The model {name} is damaged: {printable(problem)[:200]}. Fit it again.")
+
+
+def _all_of(items: Any, *types: type) -> Any:
+    _require(type(items) is list and set(map(type, items)) <= set(types), "a list has a stray item")
+    return items
+
+
+def _numbers(items: Any, least: float = -inf) -> np.ndarray:
+    numbers = np.array(_all_of(items, int, float), np.float64)
+    _require(np.isfinite(numbers).all() and (numbers >= least).all(), "a number is out of range")
+    return numbers
+
+
+def _indices(items: Any, limit: np.ndarray | int, what: str) -> np.ndarray:
+    indices = np.array(_all_of(items, int), np.int64)
+    _require(((indices >= 0) & (indices < limit)).all(), f"a {what} is out of range")
+    return indices.astype(np.int32)
+
+
+def _ragged(lists: list[Any]) -> tuple[np.ndarray, list[Any]]:
+    lengths = np.fromiter(map(len, _all_of(lists, list)), np.int64, len(lists))
+    return starts_of(lengths), list(chain.from_iterable(lists))
+
+
+def _rises(start: np.ndarray, items: np.ndarray) -> bool:
+    return bool(((np.diff(items) > 0) | (np.diff(owners(start)) > 0)).all())
+
+
+def _fitted(saved: dict[str, Any]) -> Fitted:
+    columns, target = tuple(map(_column, _all_of(saved["columns"], dict))), _column(saved["target"])
+    schema = Schema(columns, target, tuple(_all_of(saved["source_names"], str)))
+    _require(len(schema.index_of) == len(columns), "two columns share a name")
+    _require(set(schema.index_of) <= set(schema.source_names), "a column is not in source_names")
+    _require(schema.is_regression or (target.kind == "category" and target.levels), "no classes")
+    algorithm, costs = saved["algorithm"], saved["costs"]
+    _require(algorithm in ALGORITHMS and type(saved["options"]) is dict, "the learner is unknown")
+    entries = _all_of(saved["rules" if algorithm == "rules" else "nodes"], dict)
+    _require(entries and [e["id"] for e in entries] == list(range(len(entries))), "ids are astray")
+    outcomes = _outcomes(schema, entries)
+    if costs is not None:
+        costs = _square(costs, len(schema.classes), len(schema.classes))
+    shape = (_rule_list if algorithm == "rules" else _tree)(schema, entries, outcomes)
+    notes = tuple(_all_of(saved["notes"], str))
+    return Fitted(schema, shape, algorithm, saved["options"], costs, notes)
+
+
+def _square(rows: Any, height: int, width: int) -> np.ndarray:
+    start, items = _ragged(rows)
+    _require(len(rows) == height > 0 and (np.diff(start) == width).all(), "a table is misshapen")
+    return _numbers(items, 0).reshape(height, width)
+
+
+def _column(saved: dict[str, Any]) -> Column:
+    levels = _all_of(saved.get("levels", []), str, int, float, bool, dict)
+    levels = tuple(float(level["float"]) if type(level) is dict else level for level in levels)
+    bins, reading = _numbers(saved.get("bins", [])), saved.get("reading", {})
+    name, kind, ordered = saved["name"], saved["kind"], saved.get("ordered", False)
+    _require(kind in ("number", "date", "category", "binned"), "a column's kind is unknown")
+    _require(type(name) is str and type(ordered) is bool, "a column is misdescribed")
+    _all_of(list(reading.values()), str, bool)
+    column = Column(name, kind, levels, ordered, tuple(bins.tolist()), reading)
+    distinct = {(type(level), level) for level in levels if level == level}
+    _require(len(distinct) == len(levels) * column.has_levels, f"{name!r} has stray levels")
+    n_bins = len(levels) - 1 if kind == "binned" else 0
+    _require(len(bins) == n_bins and (np.diff(bins) > 0).all(), f"{name!r} has stray bins")
+    return column
+
+
+def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
+    def field(name: str) -> list[Any]:
+        return [entry[name] for entry in entries]
+
+    rows, n_classes = _numbers(field("rows"), 0), len(schema.classes)
+    is_shrunk = any("estimate" in entry for entry in entries)
+    if schema.is_regression:
+        weight, errors = _numbers(field("weight"), 5e-324), _numbers(field("errors"), 0)
+        estimates = _numbers(field("estimate")) if is_shrunk else None
+        return MeanOutcomes(rows, weight, _numbers(field("mean")), errors, estimates)
+    (start, classes), (weights_start, amounts) = (
+        _ragged(field("classes")),
+        _ragged(field("weights")),
+    )
+    _require(np.diff(start).all() and (start == weights_start).all(), "class weights are astray")
+    codes = _indices(classes, n_classes, "class")
+    _require(_rises(start, codes), "a node's classes are out of order")
+    estimates = _square(field("estimate"), len(entries), n_classes) if is_shrunk else None
+    _require(
+        estimates is None or np.allclose(estimates.sum(axis=1), 1), "estimates do not sum to 1"
+    )
+    outcomes = ClassOutcomes(n_classes, rows, start, codes, _numbers(amounts, 5e-324), estimates)
+    _require(np.isfinite(outcomes.weight).all(), "a weight is out of range")
+    return outcomes
+
+
+def _threshold(column: Column, saved: Any) -> float:
+    least, most = (_FIRST_SECOND, _LAST_SECOND) if column.kind == "date" else (-inf, inf)
+    is_number = type(saved) in (int, float) and -inf < saved < inf
+    _require(is_number and least <= saved <= most, "a threshold is out of range")
+    return float(saved)
+
+
+def _policy(saved: Any, n_children: int) -> int:
+    if type(saved) is str:
+        return _POLICIES[saved]
+    _require(type(saved) is int and 0 <= saved < n_children, "a branch is out of range")
+    return int(saved)
+
+
+def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes) -> Tree:
+    start, children = _ragged([entry.get("children", []) for entry in entries])
+    n_children = np.diff(start).astype(np.int32)
+    children_ids = _indices(children, len(entries), "child")
+    _require(
+        np.array_equal(children_ids, np.arange(1, len(entries)))
+        and (children_ids > owners(start)).all(),
+        "its nodes do not form a tree: there is a cycle, or a node is shared or unreachable",
+    )
+    column, threshold = np.full(len(entries), LEAF, np.int32), np.full(len(entries), np.nan)
+    policies, saw_missing = np.full((3, len(entries)), STOP, np.int32), np.zeros(len(entries), bool)
+    for node, (entry, count) in enumerate(zip(entries, n_children.tolist(), strict=True)):
+        _require(("column" in entry) == (count > 0) and count != 1, "a split lacks its branches")
+        if count:
+            column[node] = index = schema.index_of[entry["column"]]
+            tested, saw_missing[node] = schema.columns[index], entry["saw_missing"] is True
+            policies[0, node] = missing_to = _policy(entry["missing"], count)
+            _require(
+                bool(entry.get("levels")) == tested.has_levels, "a test does not fit its column"
+            )
+            if tested.has_levels:
+                policies[1:, node] = (
+                    _policy(entry["absent"], count),
+                    _policy(entry["unseen"], count),
+                )
+                unreached = set(range(count)).difference(entry["branches"], [missing_to])
+            else:
+                is_open = entry["threshold"] is None
+                threshold[node] = inf if is_open else _threshold(tested, entry["threshold"])
+                unreached = set(range(count)).difference([0, missing_to], [] if is_open else [1])
+            _require(not unreached, "no value leads to one of the branches")
+    level_start, levels = _ragged([entry.get("levels", []) for entry in entries])
+    branch_start, branches = _ragged([entry.get("branches", []) for entry in entries])
+    _require((level_start == branch_start).all(), "levels and branches do not pair up")
+    node_of = owners(level_start)
+    n_levels = np.array([*(len(column.levels) for column in schema.columns), 0])
+    codes = _indices(levels, n_levels[column[node_of]], "level")
+    _require(_rises(level_start, codes), "a split's levels are out of order")
+    level_branch = _indices(branches, n_children[node_of], "branch")
+    missing, absent, unseen = policies
+    splits = column, n_children, threshold, level_start, codes, level_branch
+    tree = Tree(*splits, missing, absent, unseen, saw_missing, outcomes)
+    _require(BLEND not in absent and not (tree.blends and schema.is_regression), "a stray blend")
+    below = np.bincount(tree.parent[1:], outcomes.weight[1:], tree.n_nodes)
+    is_whole = np.isclose(below, outcomes.weight, rtol=1e-3, atol=0) | (n_children == 0)
+    _require(is_whole.all(), "a node's weight is not that of its branches")
+    return tree
+
+
+def _rule_list(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes) -> RuleList:
+    if not isinstance(outcomes, ClassOutcomes):
+        raise _Damaged("a rule list needs classes")
+    rules = tuple(
+        tuple(_condition(schema, saved) for saved in _all_of(entry["conditions"], dict))
+        for entry in entries
+    )
+    _require(all(rules[:-1]) and not rules[-1], "only the last rule may be without conditions")
+    return RuleList(rules, outcomes)
+
+
+def _condition(schema: Schema, saved: dict[str, Any]) -> Condition:
+    index = schema.index_of[saved["column"]]
+    column = schema.columns[index]
+    if column.has_levels:
+        levels = _indices(saved["levels"], len(column.levels), "level")
+        _require(len(levels), "a condition has no levels")
+        return LevelSet(index, frozenset(levels.tolist()))
+    low = _threshold(column, saved["above"]) if "above" in saved else -inf
+    high = _threshold(column, saved["at_most"]) if "at_most" in saved else inf
+    _require(low < high, "a condition's interval is empty")
+    return Interval(index, low, high)

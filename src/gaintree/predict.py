@@ -1,0 +1,204 @@
+"""Answering encoded rows with a fitted tree or rule list."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.kernels import routing
+from gaintree.kernels.routing import Blender, Block, Routes, branch_for, routes_of
+from gaintree.model.dataset import Cells
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.outcomes import ClassOutcomes, choose_classes
+from gaintree.model.schema import Level
+from gaintree.model.tree import BLEND, Tree
+from gaintree.threads import Threads, count_threads
+
+_CELLS_PER_BLOCK = 1 << 19
+_MIN_ROWS_FOR_THREADS = 50_000
+_NO_ROWS = np.empty(0, np.int64)
+
+
+class Routed(NamedTuple):
+    nodes: np.ndarray
+    """Per row, the node or rule that answers; for a blended row, the heaviest."""
+    blended: np.ndarray = _NO_ROWS
+    blends: np.ndarray = _NO_ROWS
+    """The class probabilities of the `blended` rows."""
+
+
+def places_of(used: Sequence[int]) -> np.ndarray:
+    """For each schema column up to the last used, its place in a block of the used ones."""
+    places = np.zeros(max(used, default=-1) + 1, np.int32)
+    places[list(used)] = np.arange(len(used))
+    return places
+
+
+def _block(values: np.ndarray, n_rows: int, row_step: int, column_step: int) -> Block:
+    values.flags.writeable = False  # on a view, so that one compiled form serves all arrays
+    return Block(values, n_rows, row_step, column_step)
+
+
+def stacked_block(cells: Cells, used: Sequence[int], rows: slice) -> Block:
+    stacked = cells.stack(used, rows)
+    return _block(stacked.reshape(-1), stacked.shape[1], 1, stacked.shape[1])
+
+
+class Router:
+    """Sends rows down a tree. It keeps no state between calls, so threads may share it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._used = np.bincount(tree.column + 1)[1:].nonzero()[0].tolist()
+
+    @cached_property
+    def _in_place(self) -> Routes:
+        return routes_of(self._tree)
+
+    @cached_property
+    def _stacked(self) -> Routes:
+        return routes_of(self._tree, places_of(self._used))
+
+    @cached_property
+    def _as_objects(self) -> Routes:
+        """For single rows, where Python objects are much quicker to read than arrays."""
+        links, levels, branches = self._in_place
+        names = links.dtype.names
+        objects = [
+            SimpleNamespace(**dict(zip(names, link, strict=True))) for link in links.tolist()
+        ]
+        return Routes(objects, levels.tolist(), branches.tolist())
+
+    def node_of(self, values: Sequence[float]) -> int | None:
+        """Where one encoded row ends, or None if it is blended."""
+        routes, node = self._as_objects, 0
+        links = routes.links
+        while (link := links[node]).n_children:
+            branch = branch_for(routes, link, values[link.column])
+            if branch < 0:
+                return None if branch == BLEND else node
+            node = link.first_child + branch
+        return node
+
+    def branch_at(self, node: int, value: float) -> int:
+        """The branch that an encoded value takes, or STOP or BLEND."""
+        return int(branch_for(self._in_place, self._in_place.links[node], value))
+
+    def route(self, cells: Cells, n_jobs: int | None = None) -> Routed:
+        n_rows, matrix = cells.n_rows, cells.matrix
+        nodes = np.zeros(n_rows, np.int32)
+        if not self._used:
+            return Routed(nodes)
+        is_in_place = matrix is not None and matrix.flags.forc and matrix.flags.aligned
+        routes = self._in_place if is_in_place else self._stacked
+        steps = n_rows * min(self._tree.depth, 12)
+        descend, step = (
+            routing.descend.for_work(steps),
+            max(256, _CELLS_PER_BLOCK // len(self._used)),
+        )
+
+        def block_at(start: int) -> Block:
+            if matrix is None or not is_in_place:
+                return stacked_block(cells, self._used, slice(start, start + step))
+            steps = (matrix.shape[1], 1) if matrix.flags.c_contiguous else (1, n_rows)
+            return _block(matrix.ravel("K")[start * steps[0] :], min(step, n_rows - start), *steps)
+
+        def route_block(start: int) -> tuple[np.ndarray, np.ndarray] | None:
+            block, ends = block_at(start), nodes[start : start + step]
+            if not descend(routes, block, ends, np.empty(routing.LANES, np.uint32)):
+                return None
+            rows = (ends < 0).nonzero()[0]
+            return rows + start, self._blend(routes, block, rows, ends)
+
+        with Threads(count_threads(n_jobs) if n_rows >= _MIN_ROWS_FOR_THREADS else 1) as threads:
+            blended = [part for part in threads.map(route_block, range(0, n_rows, step)) if part]
+        return Routed(nodes, *(np.concatenate(parts) for parts in zip(*blended, strict=True)))
+
+    def _blend(
+        self, routes: Routes, block: Block, rows: np.ndarray, ends: np.ndarray
+    ) -> np.ndarray:
+        outcomes, n_nodes = self._tree.outcomes, self._tree.n_nodes
+        assert isinstance(outcomes, ClassOutcomes)
+        stack = np.empty(n_nodes, np.int64), np.empty(n_nodes)
+        blender = Blender(
+            outcomes.weight, outcomes.start, outcomes.classes, outcomes.amounts, *stack
+        )
+        probabilities = np.zeros((len(rows), outcomes.n_classes))
+        blend = routing.blend.for_work(len(rows) * min(n_nodes, 200))
+        blend(routes, blender, block, rows, ends, probabilities)
+        return probabilities
+
+
+def first_matches(rules: RuleList, cells: Cells) -> np.ndarray:
+    """Per row, the first rule whose conditions all hold."""
+    matches = np.full(cells.n_rows, len(rules.rules) - 1, np.int32)
+    is_open = np.ones(cells.n_rows, bool)
+    for number, rule in enumerate(rules.rules[:-1]):
+        holds = is_open.copy()
+        for condition in rule:
+            holds &= condition.holds(cells.columns[condition.column])
+        matches[holds] = number
+        is_open ^= holds
+    return matches
+
+
+class Predictor:
+    """The one source of a fitted model's answers."""
+
+    def __init__(self, fitted: Fitted, n_jobs: int | None = None) -> None:
+        self.fitted, self.n_jobs = fitted, n_jobs
+
+    @cached_property
+    def router(self) -> Router:
+        assert isinstance(self.fitted.shape, Tree)
+        return Router(self.fitted.shape)
+
+    def route(self, cells: Cells) -> Routed:
+        if isinstance(self.fitted.shape, RuleList):
+            return Routed(first_matches(self.fitted.shape, cells))
+        return self.router.route(cells, self.n_jobs)
+
+    def answers(self, routed: Routed) -> np.ndarray:
+        """Class codes, or numbers."""
+        answers = self.fitted.answers.take(routed.nodes)
+        if len(routed.blended):
+            answers[routed.blended] = choose_classes(routed.blends, self.fitted.merits)
+        return answers
+
+    def labels(self, routed: Routed) -> np.ndarray:
+        schema, answers = self.fitted.schema, self.answers(routed)
+        return answers if schema.is_regression else schema.class_array.take(answers)
+
+    def probabilities(self, routed: Routed) -> np.ndarray:
+        outcomes = self.fitted.outcomes
+        assert isinstance(outcomes, ClassOutcomes)
+        if len(outcomes.rows) < len(routed.nodes):
+            probabilities = outcomes.probabilities().take(routed.nodes, axis=0)
+        else:
+            probabilities = outcomes.probabilities(routed.nodes)
+        if len(routed.blended):
+            probabilities[routed.blended] = routed.blends
+        return probabilities
+
+    def cells_of(self, values: Sequence[float]) -> Cells:
+        """One encoded row as a table."""
+        numbers, columns = np.array(values, np.float64), self.fitted.schema.columns
+        cells: list[np.ndarray] = [_NO_ROWS] * len(columns)
+        for index in self.fitted.used_columns:
+            cell = numbers[index : index + 1]
+            cells[index] = cell.astype(np.int32) if columns[index].has_levels else cell
+        return Cells(1, cells)
+
+    def label_of(self, values: Sequence[float]) -> Level:
+        """The answer for one encoded row, as a plain Python value."""
+        shape = self.fitted.shape
+        node = (
+            shape.first_match(values)
+            if isinstance(shape, RuleList)
+            else self.router.node_of(values)
+        )
+        if node is None:
+            return self.labels(self.route(self.cells_of(values))).tolist()[0]
+        return self.fitted.labels[node]

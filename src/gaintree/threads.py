@@ -1,0 +1,52 @@
+"""Running jobs that release the GIL on several threads."""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from numbers import Integral
+from pathlib import Path
+from typing import Self, TypeVar
+
+from gaintree.errors import GaintreeError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+@cache
+def _container_cores() -> float:
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text(encoding="ascii").split()
+        return math.ceil(int(quota) / int(period))
+    except (OSError, ValueError):
+        return math.inf
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """None and -1 mean every core that the process may use, -2 all but one, and so on."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise GaintreeError(f"n_jobs must be a number of threads, or -1 for all; got {n_jobs!r}.")
+    if n_jobs is not None and n_jobs > 0:
+        return min(int(n_jobs), 256)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(min(cores or 1, _container_cores())) + 1 + int(n_jobs or -1))
+
+
+class Threads:
+    """A pool that lives for one call, so that a fork inherits nothing. One thread is no pool."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._pool = ThreadPoolExecutor(count, "gaintree") if count > 1 else None
+
+    def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+        return list((self._pool.map if self._pool else map)(work, jobs))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
