@@ -1,0 +1,48 @@
+"""Fitting a model."""
+
+from pathlib import Path
+from typing import Any
+
+from gaintree.api.model import Model
+from gaintree.api.options import prepare
+from gaintree.errors import notices_once
+from gaintree.learn.fitting import fit_dataset
+from gaintree.table import Reading, example_path
+
+
+def fit(data: Any, target: Any = None, algorithm: str = "compact", **options: Any) -> Model:
+    """Learn a tree, or a rule list, from a table.
+
+    Parameters
+    ----------
+    data : path, frame, array, list of rows or of dicts, or dict of columns
+    target : str or array, optional
+        The column to predict, or one label per row. By default the last column.
+    algorithm : {"compact", "id3", "c45", "cart", "rules"}
+        The default gives a small, accurate tree without tuning.
+    **options
+        For columns: `ignore`, `categorical`, `numeric`, `bins`, `weights`, `task`. For files:
+        `encoding`, `separator`, `sheet`, `header` and others in docs/input.md. For every learner:
+        `max_depth`, `max_leaves`, `min_samples_leaf`, `class_weight`, `costs`, `first_split`,
+        `n_jobs`, `random_state`. Each learner's own are in docs/learners.md.
+
+    Examples
+    --------
+    >>> fit(example("weather"), "play", "c45").n_leaves
+    5
+    """
+    return fit_and_describe(data, target, algorithm, options)[0]
+
+
+def fit_and_describe(
+    data: Any, target: Any, algorithm: str, options: dict[str, Any]
+) -> tuple[Model, Reading]:
+    """The model, and how the table was read."""
+    with notices_once():
+        dataset, reading, settings = prepare(data, target, algorithm, options)
+        return Model(fit_dataset(dataset, settings), settings.n_jobs), reading
+
+
+def example(name: str) -> Path:
+    """The path of a table that ships with gaintree: weather, glasses, churn or penguins."""
+    return example_path(name)

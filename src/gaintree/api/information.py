@@ -1,0 +1,73 @@
+"""Entropy and gain of plain sequences, in bits. A missing value counts as a value."""
+
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.kernels.impurity import table_costs
+from gaintree.kernels.scoring import ENTROPY, measure_of
+from gaintree.table import type_values
+
+_ROUNDING = 1e-13
+
+
+def _codes(values: Any) -> np.ndarray:
+    codes = type_values(values)[0].astype(np.int64) + 1
+    if len(codes) == 0:
+        raise GaintreeError("Entropy needs at least one value.")
+    return codes
+
+
+def _bits(counts: np.ndarray) -> float:
+    return float(table_costs(measure_of(ENTROPY), counts[None, :])[0] / counts.sum())
+
+
+def entropy(labels: Any = None, *, counts: Any = None) -> float:
+    """The entropy of some labels, or of class counts.
+
+    >>> round(entropy(counts=[9, 5]), 6)
+    0.940286
+    """
+    if (labels is None) == (counts is None):
+        raise GaintreeError("Give either labels, or counts=[9, 5].")
+    if counts is None:
+        return _bits(np.bincount(_codes(labels)))
+    try:
+        counts = np.array(list(counts.values() if isinstance(counts, dict) else counts), float)
+    except (TypeError, ValueError) as error:
+        raise GaintreeError("counts must be a list of numbers, such as [9, 5].") from error
+    if counts.ndim != 1 or not np.isfinite(counts).all() or (counts < 0).any() or not counts.any():
+        raise GaintreeError("counts must be a list of numbers, none negative and not all zero.")
+    return _bits(counts)
+
+
+def split_information(values: Any) -> float:
+    """The entropy of the values themselves: how finely they divide the rows."""
+    return entropy(values)
+
+
+def conditional_entropy(values: Any, labels: Any) -> float:
+    """The entropy left in the labels once the value is known."""
+    value_codes, label_codes = _codes(values), _codes(labels)
+    if len(value_codes) != len(label_codes):
+        raise GaintreeError(f"There are {len(value_codes)} values but {len(label_codes)} labels.")
+    pairs = np.unique(value_codes * (label_codes.max() + 1) + label_codes, return_counts=True)[1]
+    left = _bits(pairs) - _bits(np.bincount(value_codes))
+    return left if left > _ROUNDING else 0.0
+
+
+def information_gain(values: Any, labels: Any) -> float:
+    """How far knowing the value lowers the entropy of the labels.
+
+    >>> information_gain(["p", "p", "q", "q"], ["a", "a", "b", "b"])
+    1.0
+    """
+    gain = entropy(labels) - conditional_entropy(values, labels)
+    return gain if gain > _ROUNDING else 0.0
+
+
+def gain_ratio(values: Any, labels: Any) -> float:
+    """Information gain over split information; 0 for a constant column."""
+    gain = information_gain(values, labels)
+    return gain / split_information(values) if gain else 0.0

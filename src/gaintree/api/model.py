@@ -1,0 +1,157 @@
+"""The fitted model that users hold."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, notices_once
+from gaintree.files import FilePath, write_file
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.schema import Level
+from gaintree.predict import Predictor, Routed
+from gaintree.table import read_cells, row_encoder
+
+if TYPE_CHECKING:
+    from gaintree.explain.explanation import Explanation
+    from gaintree.explain.rules import Rules
+
+
+class Model:
+    """A fitted tree or rule list. It never changes, and threads may share it.
+
+    `fit` and `load` make one. Printing it shows the tree.
+    """
+
+    def __init__(self, fitted: Fitted, n_jobs: int | None = None) -> None:
+        self.fitted = fitted
+        self.predictor = Predictor(fitted, n_jobs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.fitted, self.predictor.n_jobs)
+
+    @property
+    def algorithm(self) -> str:
+        return self.fitted.algorithm
+
+    @property
+    def target(self) -> str:
+        return self.fitted.schema.target.name
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.fitted.schema.is_regression else "classification"
+
+    @property
+    def classes(self) -> list[Level]:
+        """The labels, in the order of `predict_proba`'s columns. Empty for regression."""
+        return list(self.fitted.schema.classes)
+
+    @property
+    def columns(self) -> list[str]:
+        """The predictors that the learner could choose from."""
+        return [column.name for column in self.fitted.schema.columns]
+
+    @property
+    def used_columns(self) -> list[str]:
+        """The predictors that some test reads: all that prediction needs."""
+        return [self.fitted.schema.columns[index].name for index in self.fitted.used_columns]
+
+    @property
+    def n_leaves(self) -> int:
+        """For a rule list, its rules, not counting the default."""
+        shape = self.fitted.shape
+        return len(shape.rules) - 1 if isinstance(shape, RuleList) else shape.n_leaves
+
+    @property
+    def depth(self) -> int:
+        """The most tests that any row meets on its path, or in one rule."""
+        shape = self.fitted.shape
+        return max(map(len, shape.rules)) if isinstance(shape, RuleList) else shape.depth
+
+    @property
+    def notes(self) -> list[str]:
+        """What the learner has to say about how the model was sized."""
+        return list(self.fitted.notes)
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's share of the impurity that the splits remove, in table order."""
+        from gaintree.learn.importance import importances
+
+        return dict(zip(self.columns, importances(self.fitted).tolist(), strict=True))
+
+    def predict(self, data: Any, **file_options: Any) -> np.ndarray:
+        """One label or number per row. Columns are matched by name."""
+        return self.predictor.labels(self._route(data, file_options))
+
+    def predict_proba(self, data: Any, **file_options: Any) -> np.ndarray:
+        """Per row, the probability of each of `classes`."""
+        if self.fitted.schema.is_regression:
+            raise GaintreeError("A regression model has no probabilities; use predict.")
+        return self.predictor.probabilities(self._route(data, file_options))
+
+    def predict_one(self, row: Mapping[str, Any]) -> Any:
+        """The answer for one dict, in microseconds."""
+        return self.predictor.label_of(self._encode_row(row))
+
+    def apply(self, data: Any, **file_options: Any) -> np.ndarray:
+        """Per row, the id of the node or rule that answered; for a blended row, the heaviest."""
+        return self._route(data, file_options).nodes
+
+    def _route(self, data: Any, file_options: dict[str, Any]) -> Routed:
+        with notices_once():
+            cells = read_cells(data, self.fitted.schema, self.fitted.used_columns, **file_options)
+        return self.predictor.route(cells)
+
+    @cached_property
+    def _encode_row(self) -> Callable[[Mapping[str, Any]], list[float]]:
+        return row_encoder(self.fitted.schema, self.fitted.used_columns)
+
+    def explain(self, row: Any) -> "Explanation":
+        """Why one row gets its answer: the tests that it passed, with its own values."""
+        from gaintree.explain.explanation import explain_row
+
+        with notices_once():
+            return explain_row(self.predictor, row)
+
+    def rules(self) -> "Rules":
+        """One if-then rule per leaf, with merged conditions; or the learned rule list."""
+        from gaintree.explain.rules import rules_of
+
+        return rules_of(self.fitted)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The tree as nested dicts; docs/model-format.md describes them."""
+        from gaintree.exports.nested import nested
+
+        return nested(self.fitted)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as JSON. If that fails, a file already there is left whole."""
+        from gaintree.model.saving import dumps
+
+        write_file(path, dumps(self.fitted))
+
+    def __str__(self) -> str:
+        from gaintree.exports.text import as_text
+
+        return as_text(self.fitted)
+
+    def __repr__(self) -> str:
+        from gaintree.exports.text import as_text
+
+        return as_text(self.fitted, max_lines=60)
+
+    def _repr_svg_(self) -> str:
+        from gaintree.exports.pictures import as_svg
+
+        return as_svg(self.fitted)
+
+
+def load(path: FilePath) -> Model:
+    """Open a saved model. The file is checked throughout, and nothing in it is run."""
+    from gaintree.model.loading import read_model
+
+    return Model(read_model(path))

@@ -1,0 +1,87 @@
+"""The `gaintree` command. Each subcommand is a function in the module of the same name."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from gaintree import __version__
+from gaintree.errors import GaintreeError, GaintreeWarning
+
+COMMANDS = ("fit", "predict", "show", "rules", "rank", "steps", "evaluate", "export", "report")
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"gaintree {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn a table into a decision tree that a person can read, check and deploy.
+
+    \b
+    Examples:
+      gaintree fit example:weather -a id3
+      gaintree fit example:penguins -o penguins.json
+      gaintree export penguins.json -o penguins.png
+      gaintree report example:penguins -o penguins.html
+    """
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_overview,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in names:
+        app.command(name)(getattr(import_module(f"gaintree.cli.{name}"), name))
+    return app
+
+
+def _say(kind: str, message: Any) -> None:
+    from gaintree.model.wording import printable
+
+    print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # what goes to a file is UTF-8, whatever the locale
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    # Building one command, not all, is a good part of a quick start.
+    names = tuple(name for name in arguments[:1] if name in COMMANDS) or COMMANDS
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", GaintreeWarning)
+            warnings.showwarning = lambda message, *_, **__: _say("note", message)
+            try:
+                build_app(names)(arguments, prog_name="gaintree")
+            finally:
+                sys.stdout.flush()
+    except GaintreeError as error:
+        _say("error", error)
+        sys.exit(_BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_PIPE_CLOSED)
+    except (OSError, MemoryError) as error:
+        _say("error", str(error) or "There is not enough memory; try --memory-limit.")
+        sys.exit(1)

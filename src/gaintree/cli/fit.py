@@ -1,0 +1,55 @@
+"""gaintree fit"""
+
+from typing import Annotated, Any
+
+import typer
+
+from gaintree.cli.options import (
+    COLUMNS,
+    FILES,
+    LEARNERS,
+    Algorithm,
+    Data,
+    Json,
+    Target,
+    with_options,
+)
+from gaintree.cli.output import print_json, refuse_inputs, tell
+
+
+@with_options(COLUMNS, LEARNERS, FILES)
+def fit(
+    data: Data,
+    target: Target = None,
+    algorithm: Algorithm = "compact",
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="MODEL.json", help="Save the model.")
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Learn a tree from a table, and print it.
+
+    \b
+    Examples:
+      gaintree fit example:weather -a id3
+      gaintree fit example:weather -a id3 --bin temperature=70,80 --bin humidity=80
+      gaintree fit example:penguins -t species --max-leaves 4 -o penguins.json
+    """
+    from gaintree.api.fitting import fit_and_describe
+    from gaintree.cli.show import summary_lines
+    from gaintree.exports.text import as_text
+    from gaintree.model.wording import printable
+
+    if output:
+        refuse_inputs(output, [data])
+    model, reading = fit_and_describe(data, target, algorithm, options)
+    if output:
+        model.save(output)
+    if as_json:
+        print_json(model.to_dict())
+    else:
+        print(*reading.summary_lines(), "", as_text(model.fitted), "", sep="\n")
+        print(*summary_lines(model), sep="\n")
+    if output:
+        tell(f"Saved to {printable(output)}")

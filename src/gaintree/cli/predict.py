@@ -1,0 +1,90 @@
+"""gaintree predict"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gaintree.cli.options import FILES, ModelPath, with_options
+from gaintree.errors import GaintreeError, notices_once
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from gaintree.api.model import Model
+    from gaintree.table import Table
+
+
+@with_options(FILES)
+def predict(
+    model_path: ModelPath,
+    data: Annotated[
+        str | None, typer.Argument(metavar="[DATA]", help="The rows to score: any table, or -.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("-o", "--output", metavar="OUT", help="Write .csv, .tsv or .parquet."),
+    ] = None,
+    row: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Score one row, with its reasons. Repeat it."),
+    ] = None,
+    proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
+    why: Annotated[bool, typer.Option("--why", help="Add the reasons for each answer.")] = False,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="Write cells that Excel would run as they are.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """Score new rows: the input's columns, then `prediction`.
+
+    \b
+    Examples:
+      gaintree predict penguins.json example:penguins --proba -o scored.csv
+      gaintree predict weather.json --row outlook=sunny --row humidity=70 --row windy=false
+    """
+    from gaintree.api.model import load
+    from gaintree.table import read_table, write_predictions
+
+    if (data is None) == (not row):
+        raise GaintreeError("Give either a table to score, or one row with --row COLUMN=VALUE.")
+    model = load(model_path)
+    if proba and model.task == "regression":
+        raise GaintreeError("A regression model has no probabilities; leave out --proba.")
+    with notices_once():
+        if row:
+            print(model.explain(_one_row(model, row)))
+            return
+        table = read_table(data, expected=model.fitted.schema.source_names, **options)
+        chunks = [(table, _added_columns(model, table, proba, why))]
+        write_predictions(chunks, output, raw=raw, sources=[data, model_path])
+
+
+def _one_row(model: "Model", cells: list[str]) -> dict[str, str]:
+    row = {}
+    for cell in cells:
+        if "=" not in cell:
+            raise GaintreeError(f"--row takes the form COLUMN=VALUE; got {cell!r}.")
+        named = [name for name in model.columns if cell.startswith(name + "=")]
+        name = max(named, key=len, default=cell.partition("=")[0])  # a name may hold "=" itself
+        row[name] = cell[len(name) + 1 :]
+    return row
+
+
+def _added_columns(
+    model: "Model", table: "Table", proba: bool, why: bool
+) -> dict[str, "np.ndarray"]:
+    from gaintree.model.wording import level_text
+    from gaintree.table import read_cells
+
+    fitted, predictor = model.fitted, model.predictor
+    cells = read_cells(table, fitted.schema, fitted.used_columns)
+    routed = predictor.route(cells)
+    added = {"prediction": predictor.labels(routed)}
+    if proba:
+        names = (f"probability_{level_text(label)}" for label in model.classes)
+        added |= dict(zip(names, predictor.probabilities(routed).T, strict=True))
+    if why:
+        from gaintree.explain.reasons import reasons
+
+        added["why"] = reasons(predictor, table, cells, routed)
+    return added

@@ -1,0 +1,57 @@
+"""A model as plain text: one line per branch, or per rule."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import branch_texts, outcome_text, support_text
+from gaintree.model.tree import Tree
+from gaintree.model.wording import describe, printable, show
+
+_MAX_INDENT = 30
+_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "compact": "Compact"}
+
+
+def as_text(fitted: Fitted, max_depth: int | None = None, max_lines: int | None = None) -> str:
+    shape = fitted.shape
+    if isinstance(shape, RuleList):
+        body = _rule_lines(fitted, shape)
+    else:
+        body = _branch_lines(fitted, shape, max_depth)
+    lines = [heading(fitted), *islice(body, max_lines)]
+    if next(body, None):
+        lines.append("... and more; print the model to see all of it")
+    return "\n".join([*lines, *map(printable, fitted.notes)])
+
+
+def heading(fitted: Fitted) -> str:
+    shape, target = fitted.shape, show(fitted.schema.target.name)
+    if isinstance(shape, RuleList):
+        count = len(shape.rules) - 1
+        return f"Rules for {target}: {count:,} and a default; the first that holds answers"
+    leaves = "1 leaf" if shape.n_leaves == 1 else f"{shape.n_leaves:,} leaves"
+    name = _NAMES[fitted.algorithm]
+    return f"{name} tree for {target}: {leaves}, depth {shape.depth}, {support_text(fitted, 0)}"
+
+
+def _rule_lines(fitted: Fitted, rules: RuleList) -> Iterator[str]:
+    for number, rule in enumerate(rules.rules):
+        tests = " and ".join(describe(condition, fitted.schema) for condition in rule)
+        start = f"{number + 1}. if {tests}" if rule else "otherwise"
+        yield f"{start} -> {outcome_text(fitted, number)}"
+
+
+def _branch_lines(fitted: Fitted, tree: Tree, max_depth: int | None) -> Iterator[str]:
+    tests = {0: "always"}
+    for node, depth in tree.walk(max_depth):
+        # Indenting every level would make a very deep tree's text quadratic.
+        indent = "|   " * (depth - 1) if depth <= _MAX_INDENT else f"[depth {depth}] "
+        line = indent + tests.pop(node)
+        if not tree.n_children[node]:
+            yield f"{line} -> {outcome_text(fitted, node)}"
+        elif depth == max_depth:
+            yield f"{line} -> {outcome_text(fitted, node)} ... splits further"
+        else:
+            tests.update(zip(tree.children(node), branch_texts(fitted, node), strict=True))
+            if depth:
+                yield line
