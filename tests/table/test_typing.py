@@ -113,6 +113,7 @@ def test_decimal_nullable_and_mixed_columns():
     assert one_column(pd.array([1, None, 3], "Int64"))[1] == [1, None, 3]
     assert one_column(pd.array([True, None, False], "boolean"))[1] == [True, None, False]
     assert one_column(pd.Series([1, "2", 3.5, np.nan, pd.NA]))[1] == [1, 2, 3.5, None, None]
+    assert one_column(["TRUE", "NA", "FALSE"])[1] == [True, None, False]
     assert one_column([1, True, "a", 2.0])[1] == ["1", "true", "a", "2"]
     assert one_column(np.ma.masked_array([1.0, 2.0], [False, True]))[1] == [1, None]
     with pytest.raises(GaintreeError, match="'x' holds a list"):
@@ -212,6 +213,7 @@ def test_bad_options(options, message):
         ([1.0, 1.0, 5.0, 5.0], (1.0, 5.0)),
         ([True, False], (False, True)),
         (["1", "2", "3"], ("1", "2", "3")),
+        ([" no", " yes", " yes", "yes"], (" no", " yes")),
         ([1, 1, None, 2**62 + 1, 2**62 + 1], (1, 2**62 + 1)),
         (list(range(20)) * 2, tuple(range(20))),
         (list(range(21)) * 2, ()),

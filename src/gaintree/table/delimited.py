@@ -108,6 +108,8 @@ def _long_table(content: bytes, name: str, separator: str, layout: Layout) -> Ta
     """None where the file is too irregular for Polars, which also cannot say on which line."""
     import polars as pl
 
+    if content.endswith((b"\n\n", b"\n\r\n")):  # which would cost a second pass, below
+        content = content.rstrip(b"\r\n")
     records = list(islice(_records(content, name, separator), HEAD_ROWS + (layout.header or 0)))
     head, lines = [row for _, row in records], [line for line, _ in records]
     check_width(max(map(len, head)))

@@ -8,7 +8,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, held_notices, notify
 from gaintree.model.schema import MISSING, UNSEEN, Column
-from gaintree.table.levels import Matcher, as_level
+from gaintree.table.levels import as_level
+from gaintree.table.matching import matcher_of
 from gaintree.table.messages import counted, listed, quoted
 from gaintree.table.quantities import Settled, parse_dates, parse_numbers
 from gaintree.table.raw import ROWS_FOR_POLARS, Dates, Numbers, Raw, Table, Text
@@ -82,7 +83,7 @@ def encode_column(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, s
         values, _ = read_quantities(raw, column, table)
         return (bin_codes(values, column) if column.kind == "binned" else values), ""
     coded = raw.coded()
-    per_value = list(map(Matcher(column).code, coded.values))
+    per_value = list(map(matcher_of(column).code, coded.values))
     unseen = ""
     if UNSEEN in per_value:
         counts = coded.counts() * (np.array(per_value) == UNSEEN)

@@ -1,24 +1,23 @@
-"""Categories: which spellings are one level, in what order, and which level a later cell means."""
+"""Categories: which spellings are one level, and in what order."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from functools import cached_property
 from operator import lt
 from typing import Any
 
 import numpy as np
 
 from gaintree.errors import notify
-from gaintree.model.schema import MISSING, UNSEEN, Column, Level
-from gaintree.model.wording import level_text, show_date
-from gaintree.table.dates import parse_date, seconds_of
+from gaintree.model.schema import MISSING, Level
+from gaintree.model.wording import show_date
+from gaintree.table.dates import seconds_of
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import clean_text, plain_form
-from gaintree.table.numerals import is_code, parse_number
+from gaintree.table.numerals import is_marker
 from gaintree.table.raw import Coded
 
-_BOOLEANS = {"true": True, "false": False}
+BOOLEANS = {"true": True, "false": False}
 
 
 def as_level(value: Any) -> Level | None:
@@ -57,7 +56,7 @@ def _groups(texts: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _is_ordinary_word(text: str) -> bool:
+def is_ordinary_word(text: str) -> bool:
     """In lower, UPPER or Title case, and more than one letter repeated, as Aa is."""
     spellings = (text.lower(), text.upper(), text.title(), text.capitalize())
     return text in spellings and len(set(filter(str.isalpha, text.lower()))) > 1
@@ -80,7 +79,7 @@ def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
     merged, kept = [], []
     for group in groups:
         forms = set(map(plain_form, group))
-        if len(forms) == 1 or all(map(_is_ordinary_word, forms)):
+        if len(forms) == 1 or all(map(is_ordinary_word, forms)):
             merged.append(group)
         else:
             kept.append(group)
@@ -108,16 +107,27 @@ def _examples(groups: list[list[str]]) -> str:
 
 
 def as_booleans(values: Sequence[Any]) -> list[Any] | None:
-    """The values as booleans, if each is one, spells one or is empty."""
+    """The values as booleans, if some are or spell booleans, and the rest are missing markers."""
     booleans = []
     for value in values:
         if isinstance(value, str):
-            value = plain_form(value).lower()
-            value = _BOOLEANS.get(value, value or None)
+            value = None if is_marker(value) else BOOLEANS.get(plain_form(value).lower(), value)
         if value is not None and not isinstance(value, bool):
             return None
         booleans.append(value)
-    return booleans
+    return booleans if any(value is not None for value in booleans) else None
+
+
+def as_spelled(coded: Coded, values: Sequence[Any], labels: Sequence[Any]) -> list[Any]:
+    """Each cleaned label in its commonest spelling, so that predictions equal the user's own."""
+    if labels == values:
+        return list(labels)
+    counts = coded.counts().tolist()
+    rising = sorted(
+        range(len(values)), key=lambda i: (counts[i], values[i] == labels[i], str(values[i]))
+    )
+    spelling = {labels[i]: values[i] for i in rising if isinstance(labels[i], str)}
+    return [spelling.get(label, label) for label in labels]
 
 
 def whole_as_int(values: Sequence[Any]) -> list[Any]:
@@ -132,14 +142,14 @@ def exact_values(coded: Coded, has_types: bool) -> list[Any]:
     if has_types or coded.declared or not all(isinstance(value, str) for value in values):
         return values
     texts = [clean_text(str(value)) for value in values]
-    typed = as_booleans(texts) or [_spelled_number(text) for text in texts]
+    typed = as_booleans(texts) or [spelled_number(text) for text in texts]
     is_whole = all(value is not None or not text for value, text in zip(typed, texts, strict=True))
     if is_whole and len(set(typed)) == len(set(texts)):
         return typed
     return [text or None for text in texts]
 
 
-def _spelled_number(text: str) -> int | float | None:
+def spelled_number(text: str) -> int | float | None:
     """The number whose usual spelling is exactly this text."""
     for kind in (int, float):
         try:
@@ -148,75 +158,3 @@ def _spelled_number(text: str) -> int | float | None:
             continue
         return number if repr(number) == text and number - number == 0 else None
     return None
-
-
-class Matcher:
-    """Finds the level that a cell means, whichever type or spelling it now comes in."""
-
-    def __init__(self, column: Column) -> None:
-        self.levels = column.levels
-        self.is_exact = bool(column.reading.get("exact"))
-        self.decimal = str(column.reading.get("decimal", "."))
-        self.texts = {
-            level: code for code, level in enumerate(self.levels) if isinstance(level, str)
-        }
-
-    @cached_property
-    def _by_meaning(self) -> dict[Any, int]:
-        """A meaning that two levels share matches neither."""
-        table: dict[Any, int] = {}
-        for code, level in enumerate(self.levels):
-            meanings = self._meanings(level)
-            if isinstance(level, str) and is_code(level):  # a frame may have lost the zeros
-                meanings.append(("unpadded", parse_number(level)))
-            if isinstance(level, str) and not _is_ordinary_word(plain_form(level)):
-                table["word", plain_form(level).lower()] = UNSEEN
-            for meaning in meanings:
-                table[meaning] = code if table.get(meaning, code) == code else UNSEEN
-        return table
-
-    def _meanings(self, value: Level) -> list[Any]:
-        """From the most literal to the loosest."""
-        if not isinstance(value, str):
-            kind = "boolean" if isinstance(value, bool) else "number"
-            return [("typed", kind, value), (kind, value), ("text", level_text(value))]
-        text = plain_form(value)
-        meanings: list[Any] = [("text", clean_text(value)), ("plain", text)]
-        if text.lower() in _BOOLEANS:
-            meanings.append(("boolean", _BOOLEANS[text.lower()]))
-        elif not self.is_exact and _is_ordinary_word(text):
-            meanings.append(("word", text.lower()))
-        number = _spelled_number(text)
-        if number is None and not is_code(text):
-            number = parse_number(text, self.decimal)
-        if number is not None and number == number:
-            meanings.append(("number", number))
-        elif (day := parse_date(text)) is not None and day == parse_date(text, "mdy"):
-            meanings.append(("date", day))
-        return meanings
-
-    def code(self, value: Any) -> int:
-        """For a plain value."""
-        if isinstance(value, str) and value in self.texts:
-            return self.texts[value]
-        level = as_level(value)
-        if level is None or (isinstance(level, str) and not clean_text(level)):
-            return MISSING
-        meanings = self._meanings(level)
-        if not isinstance(level, str):
-            meanings.append(("unpadded", level))
-        for meaning in meanings:
-            if meaning in self._by_meaning:
-                return self._by_meaning[meaning]
-        for kind, other in (("number", "boolean"), ("boolean", "number")):  # 1 for true, and back
-            for meaning in meanings:
-                if meaning[0] == kind and (other, meaning[1]) in self._by_meaning:
-                    return self._by_meaning[other, meaning[1]]
-        is_numeric = bool(self.levels) and not self.texts
-        if is_numeric and isinstance(level, str) and _is_nan(parse_number(level)):
-            return MISSING
-        return UNSEEN
-
-
-def _is_nan(number: float | None) -> bool:
-    return number != number

@@ -16,7 +16,8 @@ from gaintree.table.encode import (
     per_column,
     read_quantities,
 )
-from gaintree.table.levels import Matcher, exact_values, leveled
+from gaintree.table.levels import exact_values, leveled
+from gaintree.table.matching import matcher_of
 from gaintree.table.messages import counted, listed, option, quoted
 from gaintree.table.names import Finder, made_up_names
 from gaintree.table.raw import Numbers, Raw, Table
@@ -139,7 +140,7 @@ def _labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]
         return target, type_target(Numbers(values), target.name, table, "regression", False)[1]
     coded = raw.coded()
     coded = coded.without_unused() if coded.declared else coded
-    known = np.array(list(map(Matcher(target).code, coded.values)), np.int32)
+    known = np.array(list(map(matcher_of(target).code, coded.values)), np.int32)
     new = np.flatnonzero(known == UNSEEN)
     if len(new):
         strangers = replace(

@@ -12,6 +12,7 @@ from gaintree.table.infer import FEW_VALUES, Typed, infer_quantity
 from gaintree.table.levels import (
     as_booleans,
     as_level,
+    as_spelled,
     cleaned,
     exact_values,
     leveled,
@@ -61,7 +62,8 @@ def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: b
         has_numbers = any(type(value) in (int, float) for value in coded.values)
         has_decimals = len(coded.values) > FEW_VALUES and any("." in str(v) for v in coded.values)
         if task or not (has_numbers or has_decimals):
-            return _classes(coded, cleaned(coded, name, [as_level(v) for v in coded.values]), name)
+            given = [as_level(value) for value in coded.values]
+            return _classes(coded, as_spelled(coded, given, cleaned(coded, name, given)), name)
     found = infer_quantity(raw, name, table)
     if not isinstance(found, Coded) and found[0].kind == "number":
         column, values = _from_numbers(Numbers(found[1].astype(np.float64)), name, table, task)
