@@ -32,6 +32,7 @@ def test_columns_match_by_name_or_else_by_position(write):
         {"v": "q", " u ": 3},
         pd.DataFrame({"v": ["q"], "u": ["3"]}),
         pd.Series({"u": 3, "v": "q"}),
+        {"V": ["q"], "U": [3]},
         [[3, "q"]],
         [[3, "a", "q"]],
         write("v,u\nq,3\n", "named.csv"),

@@ -1,6 +1,5 @@
 """Applying a decided `Column` to cells."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -22,15 +21,14 @@ def per_column(work: Callable[[int], T], indexes: Sequence[int], n_rows: int) ->
     """Do the work on each column, in threads if they are long. Notices keep the columns' order."""
     if n_rows < _ROWS_FOR_THREADS or len(indexes) < 2:
         return [work(index) for index in indexes]
-    from concurrent.futures import ThreadPoolExecutor
+    from gaintree.threads import Threads, count_threads
 
     def quietly(index: int) -> tuple[T, list[str]]:
         with held_notices() as notices:
             return work(index), notices
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(min(cores or 1, 8)) as pool:
-        results = list(pool.map(quietly, indexes))
+    with Threads(min(count_threads(None), 8)) as threads:
+        results = threads.map(quietly, indexes)
     for _, notices in results:
         for notice in notices:
             notify(notice)

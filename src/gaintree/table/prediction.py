@@ -1,5 +1,6 @@
 """Reading new rows as a model's training table was read."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,6 @@ from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
 from gaintree.table.encode import (
-    bin_codes,
     encode_column,
     notify_unseen,
     per_column,
@@ -42,6 +42,24 @@ def _names_by_position(table: Table, schema: Schema) -> tuple[str, ...]:
     )
 
 
+def _in_trained_case(table: Table, trained: Sequence[str]) -> Table:
+    """The table, with names that differ from training's only in case spelled as they were."""
+    lacking = set(trained).difference(table.names)
+    new = set(table.names).difference(trained) if lacking else set()
+    if not new:
+        return table
+    by_case = {name.casefold(): name for name in lacking}
+    times = Counter(name.casefold() for name in (*lacking, *new))
+    renamed = {
+        n: by_case[n.casefold()]
+        for n in new
+        if n.casefold() in by_case and times[n.casefold()] == 2
+    }
+    if renamed:
+        notify(f"Matched to the model's columns without regard to case: {listed(sorted(renamed))}.")
+    return replace(table, names=tuple(renamed.get(name, name) for name in table.names))
+
+
 def _named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> Table:
     is_series = type(data).__name__ == "Series" and hasattr(data, "iloc")
     if is_series and any(label in schema.index_of for label in data.index):
@@ -51,7 +69,7 @@ def _named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> 
         trained = schema.source_names
         is_unnamed = trained[:1] == ("x0",) and trained == made_up_names(len(trained))
         if not is_unnamed or not table.names or not set(trained).isdisjoint(table.names):
-            return table
+            return _in_trained_case(table, trained)
         notify("The model was fitted on columns without names, so these were taken by position.")
     return replace(table, names=_names_by_position(table, schema))
 
@@ -133,10 +151,11 @@ def read_labelled(
 
 
 def _labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]:
-    if target.kind == "number" or target.bins:
+    if cuts := target.reading.get("cuts"):
+        binned = replace(target, kind="binned", bins=tuple(map(float, str(cuts).split())))
+        return target, encode_column(raw, binned, table)[0]
+    if target.kind == "number":
         values, _ = read_quantities(raw, target, table)
-        if target.bins:
-            return target, bin_codes(values, target)
         return target, type_target(Numbers(values), target.name, table, "regression", False)[1]
     coded = raw.coded()
     coded = coded.without_unused() if coded.declared else coded

@@ -132,7 +132,8 @@ def _numeric_target(
     """A target that is named in `numeric`, or in `bins`, whose intervals are then its classes."""
     column, values = _type_named(table, index, role, cuts)
     if column.kind == "binned":
-        return replace(column, kind="category", ordered=False), values
+        reading = {**column.reading, "cuts": " ".join(map(repr, column.bins))}
+        return Column(column.name, "category", column.levels, reading=reading), values
     target, labels = type_target(Numbers(values), column.name, table, task or "regression", False)
     return replace(target, reading=column.reading), labels
 
