@@ -1,5 +1,7 @@
 """The learners against J48, Id3, rpart and scikit-learn."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -104,10 +106,12 @@ def test_cart_makes_every_split_of_rpart(name):
     assert_makes_every_split(name, reference, criterion, "cart", **limits)
 
 
-@pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize(
-    "options",
-    [{"max_depth": 5}, {"ccp_alpha": 0.003}, {"max_leaves": 17}, {"min_samples_leaf": 25}, {}],
+    ("options", "is_weighted"),
+    [
+        *product([{"max_depth": 5}, {"ccp_alpha": 0.003}, {"max_leaves": 17}, {}], [False, True]),
+        ({"min_samples_leaf": 25}, False),  # with weights, theirs counts rows and ours weight
+    ],
     ids=str,
 )
 @pytest.mark.parametrize(
@@ -116,13 +120,12 @@ def test_cart_makes_every_split_of_rpart(name):
 )
 def test_cart_equals_scikit_learn(criterion, n_classes, options, is_weighted):
     random = np.random.default_rng(n_classes)
-    table = random.normal(size=(12_000, 6)).astype(np.float32)
+    table = random.normal(size=(12_000, 6)).round(5).astype(np.float32)  # they need gaps of 1e-7
     table[:, 4:] = np.round(table[:, 4:] * [3, 40])
     target = np.sin(2 * table[:, 0]) + table[:, 1] * table[:, 2] + table[:, 4] / 5
     target = target + random.normal(size=len(table)) / 2
     if n_classes:
         target = np.digitize(target, np.quantile(target, np.arange(1, n_classes) / n_classes))
-    is_weighted = is_weighted and "min_samples_leaf" not in options  # theirs counts rows
     weights = random.uniform(0.2, 2, len(table)) if is_weighted else np.ones(len(table))
     named = {name.replace("max_leaves", "max_leaf_nodes"): value for name, value in options.items()}
     peer = DecisionTreeClassifier if n_classes else DecisionTreeRegressor
