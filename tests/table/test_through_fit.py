@@ -20,12 +20,7 @@ CASES = {
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
 @pytest.mark.parametrize("case", CASES)
-def test_a_separable_column_is_learned_and_survives_saving(
-    case, algorithm, write, tmp_path, request
-):
-    if (case, algorithm) == ("a stray marker", "id3"):
-        reason = "the grower's `bounds` has no room for a number's third, missing branch"
-        request.applymarker(pytest.mark.xfail(raises=IndexError, reason=reason))
+def test_a_separable_column_is_learned_and_survives_saving(case, algorithm, write, tmp_path):
     cells, labels = CASES[case][0] * 5, CASES[case][1] * 5
     rows = [
         f"R{n},{cell},{label}\n" for n, (cell, label) in enumerate(zip(cells, labels, strict=True))

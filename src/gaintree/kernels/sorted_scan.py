@@ -37,7 +37,7 @@ from gaintree.kernels.scoring import (
     weight_of,
 )
 
-MAX_BLOCKS = 4096
+MIN_BLOCK, MAX_BLOCKS = 32, 4096
 CUTS, LEAST, GREATEST = range(3)  # columns of `Scratch.blocks`
 
 # Near-ties are settled in order, so cuts a little worse than the best must still be seen.
@@ -46,7 +46,7 @@ _TIES_OF_SLACK = 64
 
 @inlined
 def block_size(n_entries: int, width: int) -> int:
-    size = max(32, 4 * width)
+    size = max(MIN_BLOCK, 4 * width)
     if n_entries < 3 * size:
         return n_entries
     return max(size if n_entries < 8192 else 4 * size, n_entries // MAX_BLOCKS + 1)

@@ -9,7 +9,7 @@ from gaintree.kernels import records
 from gaintree.kernels.candidates import N_SUMS
 from gaintree.kernels.growing import PLANT, advance
 from gaintree.kernels.records import Bench, Growth, Measure, Rows, Scratch
-from gaintree.kernels.sorted_scan import MAX_BLOCKS
+from gaintree.kernels.sorted_scan import MAX_BLOCKS, MIN_BLOCK
 from gaintree.learn.layout import NO_FLOATS, NO_INTS, Layout, own
 
 MAX_SPREAD_CELLS = 1 << 29
@@ -45,7 +45,7 @@ def check_spread(entries: int, n_lists: int, n_rows: int) -> None:
 
 
 def new_scratch(n_rows: int, width: int, most_levels: int) -> Scratch:
-    n_blocks = min(n_rows // max(32, 4 * width), MAX_BLOCKS) + 2
+    n_blocks = min(n_rows // MIN_BLOCK, MAX_BLOCKS) + 2
     return Scratch(
         sums=np.empty((N_SUMS, width)),
         order=np.empty(most_levels, np.int64),
@@ -63,7 +63,7 @@ class Workshop:
         dataset, columns = layout.dataset, layout.predictors.columns
         n_rows, n_classes = dataset.n_rows, len(dataset.schema.classes)
         n_levels, width = columns["n_levels"], max(n_classes, 2)
-        most_levels = int(n_levels.max(initial=0)) + 3
+        most_levels = int(n_levels.max(initial=0)) + 4  # a number may have three branches
         self.layout, self.measure, self.rule = layout, measure, rule
         self.spreads = layout.has_gaps and rule["learner"][0] == records.C45
         self.kernel = advance.for_work(steps)
