@@ -1,0 +1,200 @@
+"""Measuring how well a learner, or a fitted model, predicts."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaintree.api.model import Model, load
+from gaintree.api.options import TABLE_OPTIONS, split_options
+from gaintree.errors import GaintreeError, notices_once, notify
+from gaintree.evaluation.crossval import cross_validate_dataset
+from gaintree.evaluation.results import Comparison, Evaluation
+from gaintree.evaluation.tally import evaluate_dataset
+from gaintree.learn.settings import (
+    CLASSIFIERS_ONLY,
+    LEARNER_OPTIONS,
+    check_names,
+    options_of,
+    settings_for,
+)
+from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import ALGORITHMS
+from gaintree.table import FILE_OPTIONS, Table, read_dataset, read_labelled, read_table
+from gaintree.table.messages import listed
+from gaintree.table.objects import is_sequence
+from gaintree.table.target import pick
+
+
+class _Trial(NamedTuple):
+    """A table that is ready to be cross-validated."""
+
+    dataset: Dataset
+    folds: Any
+    undeclared: list[str]
+
+    def run(self, algorithm: str, options: Mapping[str, Any], **how: Any) -> Evaluation:
+        settings = settings_for(algorithm, self.dataset.schema.is_regression, options)
+        return cross_validate_dataset(
+            self.dataset, settings, self.folds, undeclared=self.undeclared, **how
+        )
+
+
+def _read_trial(data: Any, target: Any, folds: Any, options: dict[str, Any]) -> _Trial:
+    file_options = {name: options.pop(name) for name in FILE_OPTIONS if name in options}
+    table = read_table(data, expected=[target] if isinstance(target, str) else (), **file_options)
+    is_given = isinstance(folds, str) or is_sequence(folds)
+    if is_given:
+        raw, name, position = pick(table, folds, "folds")
+        folds = raw.coded().codes
+        if position is not None:
+            ignored = options.get("ignore")
+            ignored = [] if ignored is None else ignored if is_sequence(ignored) else [ignored]
+            options["ignore"] = [*ignored, name]
+    dataset, reading = read_dataset(table, target, **options)
+    if is_given:
+        folds = folds if reading.kept_rows is None else folds[reading.kept_rows]
+        if n_missing := np.count_nonzero(folds < 0):
+            raise GaintreeError(
+                f"folds is missing for {n_missing:,} of the rows; give each a fold."
+            )
+    is_named = options.get("categorical") is not None
+    return _Trial(dataset, folds, _undeclared(table, dataset) if is_named else [])
+
+
+def _undeclared(table: Table, dataset: Dataset) -> list[str]:
+    """The columns whose values are kept exactly, although their source lists no levels."""
+    schema, position = dataset.schema, {name: at for at, name in enumerate(table.names)}
+    return [
+        column.name
+        for column in (*schema.columns, schema.target)
+        if column.reading.get("exact")
+        and column.name in position
+        and not getattr(table.column(position[column.name]), "declared", False)
+    ]
+
+
+def cross_validate(
+    data: Any,
+    target: Any = None,
+    folds: Any = 10,
+    algorithm: str = "compact",
+    *,
+    positive: Any = None,
+    sizes: bool = True,
+    **options: Any,
+) -> Evaluation:
+    """Estimate how well `fit`, with the same options, will do on new rows.
+
+    Parameters
+    ----------
+    data, target, algorithm, **options
+        As for `fit`. `random_state` also deals the folds.
+    folds : int, array or str
+        A number of stratified folds, one fold number per row, or the column that holds them.
+    positive : optional
+        The class that the gains table seeks. By default the rarest.
+    sizes : bool
+        Whether to trace the score against the size of the tree, at one more growth per fold.
+
+    Examples
+    --------
+    >>> cross_validate("example:penguins", "species").score > 0.9
+    True
+    """
+    table_options, learner_options = split_options(options)
+    check_names(algorithm, learner_options, (*TABLE_OPTIONS, "folds", "positive", "sizes"))
+    with notices_once():
+        trial = _read_trial(data, target, folds, table_options)
+        return trial.run(algorithm, learner_options, positive=positive, sizes=sizes)
+
+
+def compare(
+    data: Any,
+    target: Any = None,
+    folds: Any = 10,
+    algorithms: Sequence[str] | None = None,
+    *,
+    positive: Any = None,
+    **options: Any,
+) -> Comparison:
+    """Cross-validate several learners on the same folds.
+
+    Parameters
+    ----------
+    data, target, folds, positive, **options
+        As for `cross_validate`. An option goes to the learners that have it.
+    algorithms : sequence of str, optional
+        By default, every learner that suits the target.
+    """
+    table_options, learner_options = split_options(options)
+    names = [algorithms] if isinstance(algorithms, str) else algorithms
+    names = list(ALGORITHMS if names is None else names)
+    if not names:
+        raise GaintreeError(f"algorithms is empty; choose among {listed(ALGORITHMS)}.")
+    unknown = {key: value for key, value in learner_options.items() if key not in LEARNER_OPTIONS}
+    for name in names:
+        check_names(name, unknown, (*TABLE_OPTIONS, "folds", "algorithms", "positive"))
+    with notices_once():
+        trial = _read_trial(data, target, folds, table_options)
+        is_regression = trial.dataset.schema.is_regression
+        if algorithms is None and is_regression:
+            names = [name for name in names if name not in CLASSIFIERS_ONLY]
+        own = _shared_out(learner_options, names)
+        for name in names:  # so that a bad value fails before any fit
+            settings_for(name, is_regression, own[name])
+        return Comparison(
+            {name: trial.run(name, own[name], positive=positive, sizes=False) for name in own}
+        )
+
+
+def _shared_out(options: dict[str, Any], names: list[str]) -> dict[str, dict[str, Any]]:
+    own = {name: {k: v for k, v in options.items() if k in options_of(name)} for name in names}
+    if "id3" in own and "cart" in own and "criterion" in options:  # each has its own criteria
+        is_for_id3 = str(options["criterion"]).startswith("gain")
+        del own["cart" if is_for_id3 else "id3"]["criterion"]
+    check_names(
+        names[0], {k: v for k, v in options.items() if not any(k in o for o in own.values())}
+    )
+    return own
+
+
+def evaluate(
+    model: Any,
+    data: Any,
+    target: Any = None,
+    *,
+    weights: Any = None,
+    positive: Any = None,
+    **file_options: Any,
+) -> Evaluation:
+    """Score a fitted model on labelled rows.
+
+    The result is called a training score if the rows match those that the model was fitted on.
+    Otherwise it is a fair test only if none of them was.
+
+    Parameters
+    ----------
+    model : Model, fitted estimator, or the path of a saved model
+    data : path, frame, array, list of rows or of dicts, or dict of columns
+    target : str or array, optional
+        The true labels. By default the column that the model predicts.
+    weights : str or array, optional
+    positive : optional
+        The class that the gains table seeks. By default the rarest in training.
+    """
+    model = load(model) if isinstance(model, str | PathLike) else getattr(model, "model_", model)
+    if not isinstance(model, Model):
+        raise GaintreeError(
+            f"evaluate takes a fitted model and then the data; got {type(model).__name__} first. "
+            "To judge a learner on a table, use cross_validate."
+        )
+    schema, used = model.fitted.schema, model.fitted.used_columns
+    with notices_once():
+        dataset = read_labelled(data, schema, used, target, weights, **file_options)
+        if strangers := dataset.schema.classes[len(schema.classes) :]:
+            notify(
+                f"The model never met these classes, so it gets them wrong: {listed(strangers)}."
+            )
+        return evaluate_dataset(model.predictor, dataset, positive)

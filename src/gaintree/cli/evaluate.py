@@ -1,0 +1,77 @@
+"""gaintree evaluate"""
+
+from typing import Annotated, Any
+
+import typer
+
+from gaintree.cli.options import COLUMNS, FILES, LEARNERS, Data, Json, Target, with_options
+from gaintree.cli.output import print_json
+from gaintree.errors import GaintreeError
+
+
+@with_options(COLUMNS, LEARNERS, FILES)
+def evaluate(
+    data: Data,
+    target: Target = None,
+    algorithm: Annotated[
+        str | None,
+        typer.Option(
+            "-a",
+            "--algorithm",
+            metavar="NAME",
+            help="compact, id3, c45, cart or rules; with --compare, a list. [default: compact]",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="Score a saved model, and fit nothing."),
+    ] = None,
+    folds: Annotated[
+        str | None,
+        typer.Option(metavar="N|COLUMN", help="How many folds, or each row's. [default: 10]"),
+    ] = None,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Put the learners side by side.")
+    ] = False,
+    positive: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS", help="What the gains table seeks. [default: the rarest]"),
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Measure accuracy by cross-validation, or score a saved model.
+
+    \b
+    Examples:
+      gaintree evaluate example:penguins -t species
+      gaintree evaluate example:penguins -t species --compare
+      gaintree evaluate new-rows.csv --model penguins.json
+    """
+    from gaintree.api import evaluating
+
+    result: Any
+    if model is not None:
+        given = {"folds": folds, "algorithm": algorithm, "compare": compare or None, **options}
+        _refuse_fitting_options([name for name, value in given.items() if value is not None])
+        result = evaluating.evaluate(model, data, target, positive=positive, **options)
+    else:
+        if folds is not None:
+            options["folds"] = int(folds) if folds.removeprefix("-").isdecimal() else folds
+        if algorithm is not None:
+            options |= {"algorithms": algorithm.split(",")} if compare else {"algorithm": algorithm}
+        run = evaluating.compare if compare else evaluating.cross_validate
+        result = run(data, target, positive=positive, **options)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result)
+
+
+def _refuse_fitting_options(names: list[str]) -> None:
+    allowed = {"weights", *(option.name for option in FILES)}
+    if refused := [name for name in names if name not in allowed]:
+        raise GaintreeError(
+            f"--{refused[0].replace('_', '-')} is for fitting, but --model scores a model that is "
+            "already fitted. Leave one of them out."
+        )

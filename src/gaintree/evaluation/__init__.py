@@ -1,0 +1,1 @@
+"""Measuring a model, or a learner by cross-validation."""

@@ -1,0 +1,77 @@
+"""Cross-validation: every row is answered by a model that was fitted without it."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import held_notices, notify
+from gaintree.evaluation.folds import fold_numbers, split_fold
+from gaintree.evaluation.gains import gains_by_band, positive_code
+from gaintree.evaluation.results import Evaluation
+from gaintree.evaluation.scores import scores_for
+from gaintree.evaluation.sizes import SizeCurve
+from gaintree.evaluation.tally import Tally, overview, size_of
+from gaintree.learn.fitting import fit_dataset
+from gaintree.learn.settings import Settings
+from gaintree.learn.weighting import class_totals, cost_matrix
+from gaintree.model.dataset import Dataset
+from gaintree.predict import Predictor
+from gaintree.progress import progress
+
+
+def cross_validate_dataset(
+    dataset: Dataset,
+    settings: Settings,
+    folds: Any = 10,
+    *,
+    positive: Any = None,
+    sizes: bool = True,
+    undeclared: Collection[str] = (),
+) -> Evaluation:
+    """Fit once per fold, and score all the held-out rows together.
+
+    Parameters
+    ----------
+    folds : int or array
+        A count, or one fold label per row of the dataset.
+    positive : optional
+        The class that the gains table seeks. By default the rarest.
+    sizes : bool
+        Whether to trace the score against the size of the tree.
+    undeclared : collection of str
+        Columns named in `categorical` whose source lists no levels.
+    """
+    schema, numbers = dataset.schema, fold_numbers(dataset, folds, settings.random_state)
+    n_folds = int(numbers.max()) + 1
+    totals = np.empty(0) if schema.is_regression else class_totals(dataset)
+    sought = positive_code(schema, totals, positive)
+    costs = None if settings.costs is None else cost_matrix(schema, settings.costs)
+    scores, curve = scores_for(schema), SizeCurve(dataset)
+    per_fold: list[dict[str, Any]] = []
+    leaves = []
+    with progress(f"Cross-validating {settings.algorithm}") as line, held_notices() as notices:
+        for number in range(n_folds):
+            fold = split_fold(dataset, settings, numbers == number, undeclared)
+            predictor = Predictor(fit_dataset(fold.training, fold.settings), settings.n_jobs)
+            tally = Tally(predictor, sought, scores, fold.codes)
+            score = tally.add(fold.target, fold.test.weights, predictor.route(fold.test.cells))
+            scores.end_model()
+            leaves.append(tally.leaves.reached())
+            size = size_of(predictor.fitted)
+            per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
+            if sizes:
+                curve.add(fold, predictor.fitted)
+            line.show((number + 1) / n_folds)
+    if notices:  # the folds say much the same, with other counts
+        notify(f"In a training fold: {notices[0]}")
+    return Evaluation(
+        {
+            **overview("cross-validation", settings.algorithm, schema, scores, sought),
+            "leaves": float(np.mean([fold["leaves"] for fold in per_fold])),
+            **scores.results(schema, costs),
+            "folds": per_fold,
+            "gains": gains_by_band(np.hstack(leaves)),
+            "sizes": curve.points(),
+        }
+    )

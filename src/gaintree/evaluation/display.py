@@ -1,0 +1,207 @@
+"""Evaluations as sentences and tables, for a terminal or a notebook."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any, NamedTuple
+
+from gaintree.model.labels import show_share
+from gaintree.model.wording import show, show_amount, show_estimate
+from gaintree.table.messages import counted
+
+Results = dict[str, Any]
+_MAX_LINES = 20
+_MAX_CLASSES_ACROSS = 12
+_WORDY_HEADINGS = ("rule", "")
+
+
+class Section(NamedTuple):
+    title: str
+    table: Sequence[Sequence[str]] = ()
+    """The headings, then the lines."""
+    footnote: str = ""
+
+
+def as_text(sections: list[Section]) -> str:
+    from rich.cells import cell_len
+
+    blocks = []
+    for title, table, footnote in sections:
+        widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+        lines = [title]
+        for row in table:
+            cells = []
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True)):
+                gap = " " * (width - cell_len(cell))
+                cells.append(cell + gap if _is_words(table, at) else gap + cell)
+            lines.append(("  " + "  ".join(cells)).rstrip())
+        blocks.append("\n".join([*lines, f"  {footnote}"] if footnote else lines))
+    return "\n\n".join(blocks)
+
+
+def as_html(sections: list[Section]) -> str:
+    parts = []
+    for title, table, footnote in sections:
+        parts.append(f"<p><b>{escape(title)}</b></p><table>")
+        for number, row in enumerate(table):
+            tag = "td" if number else "th"
+            sides = ("left" if _is_words(table, at) else "right" for at in range(len(row)))
+            cells = (
+                f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
+                for side, cell in zip(sides, row, strict=True)
+            )
+            parts.append(f"<tr>{''.join(cells)}</tr>")
+        parts.append(f"</table><p>{escape(footnote)}</p>" if footnote else "</table>")
+    # The classes keep a notebook from reading two dollar signs as a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _is_words(table: Sequence[Sequence[str]], column: int) -> bool:
+    return column == 0 or table[0][column] in _WORDY_HEADINGS
+
+
+def _or_dash(value: float | None, form: Callable[[float], str] = "{:.3f}".format) -> str:
+    return "-" if value is None else form(value)
+
+
+def _score(results: Results, value: float) -> str:
+    return f"{round(value, 3) + 0:.3f}" if results["metric"] == "r2" else _percent(value)
+
+
+def _percent(share: float) -> str:
+    text = f"{share:.1%}"
+    return show_share(share) if text in ("0.0%", "100.0%") else text
+
+
+def _interval(results: Results) -> str:
+    return " to ".join(_score(results, end) for end in results["interval"] or ()) or "-"
+
+
+def _metric(results: Results) -> str:
+    return "R2" if results["metric"] == "r2" else "accuracy"
+
+
+def _baseline(results: Results) -> str:
+    is_regression = results["task"] == "regression"
+    return "always the mean" if is_regression else f"always {show(results['baseline_class'])}"
+
+
+def _subject(results: Results) -> str:
+    return f"{counted(results['rows'], 'row')}, predicting {show(results['target'])}"
+
+
+def _first_lines(title: str, table: list[list[str]]) -> Section:
+    more = len(table) - 1 - _MAX_LINES
+    note = f"... {more:,} more in to_dict() or --json" if more > 0 else ""
+    return Section(title, table[: _MAX_LINES + 1], note)
+
+
+def evaluation_sections(results: Results) -> list[Section]:
+    sections = [_headline(results)]
+    if results["task"] == "classification":
+        if len(results["classes"]) <= _MAX_CLASSES_ACROSS:
+            sections.append(_confusion(results))
+        sections.append(_per_class(results))
+    sections.append(_gains(results))
+    return [*sections, _sizes(results)] if len(results["sizes"]) > 1 else sections
+
+
+def _headline(results: Results) -> Section:
+    kind, algorithm, subject = results["kind"], results["algorithm"], _subject(results)
+    name, size_note = _metric(results), ""
+    if kind == "cross-validation":
+        title = f"{len(results['folds'])}-fold cross-validation of {algorithm} on {subject}"
+        footnote, size_note = "", "mean of the folds"
+    elif kind == "training":
+        title, name = f"Training score of the {algorithm} model on {subject}", f"training {name}"
+        footnote = "These rows match its training rows, so expect less on new ones."
+    else:
+        title = f"Score of the {algorithm} model on {subject}"
+        footnote = "This is a fair test only if the model was fitted on none of these rows."
+    has_interval = results["interval"] and kind != "training"
+    interval = f"95% interval: {_interval(results)}" if has_interval else ""
+    table = [["measure", "value", ""], [name, _score(results, results["score"]), interval]]
+    if results["task"] == "regression":
+        baseline = f"{_baseline(results)}: {show_estimate(results['baseline_rmse'])}"
+        table.append(["RMSE", show_estimate(results["rmse"]), baseline])
+        table.append(["MAE", show_estimate(results["mae"]), ""])
+    else:
+        table += [
+            ["majority baseline", _percent(results["baseline"]), _baseline(results)],
+            ["balanced accuracy", _percent(results["balanced_accuracy"]), ""],
+            ["AUC", _or_dash(results["auc"]), ""],
+            ["log loss", _or_dash(results["log_loss"]), ""],
+        ]
+    if "cost" in results:
+        baseline = f"the cheapest single answer: {results['baseline_cost']:.3f}"
+        table.append(["cost per row", _or_dash(results["cost"]), baseline])
+    size = "rules" if algorithm == "rules" else "leaves"
+    table.append([size, show_amount(round(results["leaves"], 1)), size_note])
+    return Section(title, table, footnote)
+
+
+def _confusion(results: Results) -> Section:
+    names = [show(label) for label in results["classes"]]
+    lines = zip(names, results["confusion"], strict=True)
+    table = [[name, *map(show_amount, line)] for name, line in lines]
+    return Section("Confusion matrix", [["actual \\ predicted", *names], *table])
+
+
+def _per_class(results: Results) -> Section:
+    amount = "rows" if results["weight"] == results["rows"] else "weight"
+    table = [["class", amount, "precision", "recall", "F1", "AUC"]]
+    for line in results["per_class"]:
+        scores = (_or_dash(line[name]) for name in ("precision", "recall", "f1", "auc"))
+        table.append([show(line["class"]), show_amount(line["support"]), *scores])
+    return _first_lines("By class", table)
+
+
+def _gains(results: Results) -> Section:
+    by_leaf, is_regression = results["kind"] != "cross-validation", results["positive"] is None
+    form = show_estimate if is_regression else _percent
+    headings = ["rows", "predicted", "actual", "lift", "rows so far", "gain so far"]
+    table = [["node", *headings, "rule"] if by_leaf else ["band", *headings]]
+    for number, line in enumerate(results["gains"], 1):
+        cells = [
+            f"{line['rows']:,}",
+            form(line["predicted"]),
+            form(line["actual"]),
+            _or_dash(line["lift"], "{:.2f}".format),
+            _percent(line["cumulative_rows"]),
+            _or_dash(line["cumulative_gain"], _percent),
+        ]
+        table.append(
+            [str(line["node"]), *cells, line["rule"]] if by_leaf else [str(number), *cells]
+        )
+    sought = show(results["target"]) + ("" if is_regression else f" = {show(results['positive'])}")
+    how = "by leaf" if by_leaf else "with the folds' leaves in bands"
+    return _first_lines(f"Gains for {sought}, {how}", table)
+
+
+def _sizes(results: Results) -> Section:
+    name = _metric(results)
+    table = [["leaves", f"held-out {name}", f"training {name}"]]
+    for point in results["sizes"]:
+        scores = (_score(results, point[key]) for key in ("score", "training_score"))
+        table.append([show_amount(round(point["leaves"], 1)), *scores])
+    return Section(f"{name[0].upper()}{name[1:]} against size", table)
+
+
+def comparison_sections(learners: list[Results]) -> list[Section]:
+    first = learners[0]
+    others: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "auc": ("AUC", _or_dash),
+        "log_loss": ("log loss", _or_dash),
+        "cost": ("cost per row", _or_dash),
+        "rmse": ("RMSE", show_estimate),
+        "mae": ("MAE", show_estimate),
+        "leaves": ("leaves", "{:,.1f}".format),
+    }
+    others = {key: column for key, column in others.items() if key in first}
+    table = [["learner", _metric(first), "95% interval", *(name for name, _ in others.values())]]
+    for results in learners:
+        cells = (form(results[key]) for key, (_, form) in others.items())
+        score = _score(results, results["score"])
+        table.append([results["algorithm"], score, _interval(results), *cells])
+    title = f"{len(first['folds'])}-fold cross-validation on {_subject(first)}"
+    baseline = f"Baseline, {_baseline(first)}: {_score(first, first['baseline'])}"
+    return [Section(title, table, baseline)]

@@ -1,0 +1,82 @@
+"""What an evaluation hands to the user."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from typing import Any
+
+from gaintree.evaluation.display import (
+    Section,
+    as_html,
+    as_text,
+    comparison_sections,
+    evaluation_sections,
+)
+
+
+class _Shown:
+    def _sections(self) -> list[Section]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(self._sections())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections())
+
+
+class Evaluation(_Shown):
+    """How well a model, or a learner, did. Each key of `to_dict()` is also an attribute.
+
+    Attributes
+    ----------
+    score : float
+        Accuracy, or R² for regression.
+    interval : list of two floats, or None
+        A 95% interval for the score.
+    baseline : float
+        The score of always answering the commonest class, or the mean.
+    kind : {"cross-validation", "training", "given"}
+        Which rows were scored. docs/evaluation.md lists the other keys.
+    """
+
+    def __init__(self, results: dict[str, Any]) -> None:
+        self._results = results
+        self.score: float = results["score"]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__dict__.get("_results", ()):
+            raise AttributeError(f"This evaluation has no {name!r}.")
+        return self._results[name]
+
+    def __dir__(self) -> list[str]:
+        return [*self._results, "to_dict"]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain JSON values. What is undefined is None."""
+        return deepcopy(self._results)
+
+    def _sections(self) -> list[Section]:
+        return evaluation_sections(self._results)
+
+
+class Comparison(_Shown, Mapping[str, Evaluation]):
+    """Each learner's `Evaluation` on the same folds, by name, the best score first."""
+
+    def __init__(self, evaluations: Mapping[str, Evaluation]) -> None:
+        ranked = sorted(evaluations.items(), key=lambda item: (-item[1].score, item[1].leaves))
+        self._evaluations = dict(ranked)
+
+    def __getitem__(self, algorithm: str) -> Evaluation:
+        return self._evaluations[algorithm]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._evaluations)
+
+    def __len__(self) -> int:
+        return len(self._evaluations)
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        return {name: evaluation.to_dict() for name, evaluation in self.items()}
+
+    def _sections(self) -> list[Section]:
+        return comparison_sections([evaluation._results for evaluation in self.values()])

@@ -1,0 +1,232 @@
+"""Scores as running sums, so that rows may come a chunk or a fold at a time."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from gaintree.evaluation.auc import Auc
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.schema import Schema
+from gaintree.predict import Predictor, Routed
+
+LEAST_PROBABILITY = 1e-3
+"""Log loss takes no probability below this, so that one sure mistake cannot decide it."""
+MAX_CLASSES_IN_MATRIX = 1000
+_Z95 = 1.959963984540054
+_CELLS_AT_ONCE = 1 << 20
+
+
+def ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole > 0 else None
+
+
+def r_squared(squared_error: float, spread: float) -> float:
+    """Where the target is constant, 1 for no error and otherwise 0, as in scikit-learn."""
+    return float(1 - squared_error / spread if spread > 0 else squared_error == 0)
+
+
+def wilson_interval(share: float, n_rows: float) -> list[float]:
+    pull = _Z95**2 / n_rows
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side) / (1 + pull) for side in (-half, half))
+    return [max(0.0, min(low, share)), min(1.0, max(high, share))]
+
+
+class _Scores:
+    def __init__(self) -> None:
+        self.n_rows, self.weight = 0, 0.0
+        self._weight_norm, self._are_counts = 0.0, True
+
+    def _count(self, weights: np.ndarray) -> None:
+        self.n_rows += len(weights)
+        self.weight += float(weights.sum())
+        top = weights.max()
+        self._weight_norm = math.hypot(self._weight_norm, top * np.linalg.norm(weights / top))
+        self._are_counts &= bool((weights == np.floor(weights)).all())
+
+    @property
+    def effective_rows(self) -> float:
+        """Whole weights are counts. Uneven others carry less evidence than their rows (Kish)."""
+        return self.weight if self._are_counts else (self.weight / self._weight_norm) ** 2
+
+    def end_model(self) -> None:
+        """The rows that follow are answered by another model."""
+
+
+class ClassScores(_Scores):
+    def __init__(self) -> None:
+        super().__init__()
+        self._confusion: dict[tuple[int, int], float] = defaultdict(float)
+        self._log_loss, self._auc = 0.0, Auc()
+
+    def add(
+        self,
+        predictor: Predictor,
+        target: np.ndarray,
+        weights: np.ndarray,
+        routed: Routed,
+        codes: np.ndarray,
+    ) -> float:
+        """Count some rows, and return their accuracy.
+
+        `codes` gives each of the model's classes its code in `target`.
+        """
+        self._count(weights)
+        answers = codes[predictor.answers(routed)]
+        for actual, answer, weight in zip(
+            *(a.tolist() for a in _pairs(target, answers, weights)), strict=True
+        ):
+            self._confusion[actual, answer] += weight
+        outcomes = predictor.fitted.outcomes
+        assert isinstance(outcomes, ClassOutcomes)
+        is_whole = np.ones(len(target), bool)
+        is_whole[routed.blended] = False
+        # Rows of one class at one node are alike, so the work goes by nodes and not by rows.
+        nodes, classes, amounts = _pairs(
+            routed.nodes[is_whole], target[is_whole], weights[is_whole]
+        )
+        step = max(1, _CELLS_AT_ONCE // len(codes))
+        for part in (slice(at, at + step) for at in range(0, len(nodes), step)):
+            self._add_groups(
+                outcomes.probabilities(nodes[part]), codes, classes[part], amounts[part]
+            )
+        if len(routed.blended):
+            self._add_groups(routed.blends, codes, target[routed.blended], weights[routed.blended])
+        return float(weights[answers == target].sum() / weights.sum())
+
+    def _add_groups(
+        self, probabilities: np.ndarray, codes: np.ndarray, actual: np.ndarray, weights: np.ndarray
+    ) -> None:
+        is_actual = actual[:, None] == codes
+        given = (probabilities * is_actual).sum(axis=1)
+        self._log_loss -= float(weights @ np.log(given.clip(LEAST_PROBABILITY, 1)))
+        self._auc.add(probabilities, codes, actual, weights)
+
+    def end_model(self) -> None:
+        self._auc.end_model()
+
+    def class_totals(self, n_classes: int) -> np.ndarray:
+        """Rows of actual, predicted and rightly predicted weight, by class."""
+        totals = np.zeros((3, n_classes))
+        for (actual, answer), weight in self._confusion.items():
+            totals[0, actual] += weight
+            totals[1, answer] += weight
+            totals[2, actual] += weight * (actual == answer)
+        return totals
+
+    def results(self, schema: Schema, costs: np.ndarray | None) -> dict[str, Any]:
+        classes = schema.classes
+        actual, predicted, right = self.class_totals(len(classes))
+        total, aucs = actual.sum(), self._auc.by_class(len(classes))
+        accuracy, commonest = float(right.sum() / total), int(actual.argmax())
+        per_class = [
+            {
+                "class": label,
+                "support": float(actual[c]),
+                "precision": ratio(right[c], predicted[c]),
+                "recall": ratio(right[c], actual[c]),
+                "f1": ratio(2 * right[c], actual[c] + predicted[c]),
+                "auc": aucs[c],
+            }
+            for c, label in enumerate(classes)
+        ]
+        matrix = None
+        if len(classes) <= MAX_CLASSES_IN_MATRIX:
+            codes = range(len(classes))
+            matrix = [[self._confusion.get((a, p), 0.0) for p in codes] for a in codes]
+        return {
+            "metric": "accuracy",
+            "score": accuracy,
+            "interval": wilson_interval(accuracy, self.effective_rows),
+            "baseline": float(actual[commonest] / total),
+            "baseline_class": classes[commonest],
+            "accuracy": accuracy,
+            "balanced_accuracy": _mean_of(per_class, "recall"),
+            "macro_f1": _mean_of(per_class, "f1"),
+            "auc": _mean_of(per_class, "auc"),
+            "log_loss": self._log_loss / self.weight,
+            **({} if costs is None else self._cost_results(costs, actual)),
+            "classes": list(classes),
+            "confusion": matrix,
+            "per_class": per_class,
+        }
+
+    def _cost_results(self, costs: np.ndarray, actual: np.ndarray) -> dict[str, float]:
+        costs = np.pad(costs, (0, len(actual) - len(costs)), constant_values=1)
+        paid = sum(costs[pair] * weight for pair, weight in self._confusion.items())
+        return {
+            "cost": float(paid / self.weight),
+            "baseline_cost": float((actual @ costs).min() / self.weight),
+        }
+
+
+def _pairs(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The distinct pairs of two arrays of codes, and the weight of each."""
+    width = int(second.max(initial=0)) + 1
+    keys, places = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
+    return keys // width, keys % width, np.bincount(places, weights, len(keys))
+
+
+def _mean_of(per_class: list[dict[str, Any]], name: str) -> float | None:
+    defined = [line[name] for line in per_class if line[name] is not None]
+    return ratio(sum(defined), len(defined))
+
+
+class NumberScores(_Scores):
+    def __init__(self) -> None:
+        super().__init__()
+        self._origin, self._unit, self._absolute = 0.0, 1.0, 0.0
+        # Weighted products of 1, y, y² and the squared error, with y counted from the origin and
+        # in the unit, so that large or nearly equal targets keep their precision.
+        self._moments = np.zeros((4, 4))
+
+    def add(
+        self,
+        predictor: Predictor,
+        target: np.ndarray,
+        weights: np.ndarray,
+        routed: Routed,
+        codes: np.ndarray,
+    ) -> float:
+        """Count some rows, and return their R²."""
+        errors = predictor.answers(routed) - target
+        if not self.n_rows:
+            self._origin = float(target[weights.argmax()])
+            self._unit = float(max(np.ptp(target), np.abs(errors).max()) or abs(self._origin) or 1)
+        self._count(weights)
+        values, errors = (target - self._origin) / self._unit, errors / self._unit
+        terms = np.stack([np.ones(len(values)), values, values**2, errors**2])
+        self._moments += (terms * weights) @ terms.T
+        self._absolute += float(weights @ np.abs(errors))
+        spread = weights @ (values - np.average(values, weights=weights)) ** 2
+        return r_squared(weights @ terms[3], spread if np.ptp(values) else 0.0)
+
+    def results(self, schema: Schema, costs: np.ndarray | None) -> dict[str, Any]:
+        moments = self._moments / self.weight
+        _, mean, square, error = moments[0]
+        variance = max(square - mean**2, 0.0)
+        score, interval = r_squared(error, variance), None
+        if variance > 0 and error > 0 and self.effective_rows > 2:
+            # The delta method, on the logarithm of squared error over variance.
+            slope = np.array([-(mean**2), 2 * mean, -1, variance / error]) / variance
+            half = _Z95 * math.sqrt(max(slope @ moments @ slope, 0) / (self.effective_rows - 1))
+            interval = [1 - (1 - score) * math.exp(min(side, 50)) for side in (half, -half)]
+        return {
+            "metric": "r2",
+            "score": score,
+            "interval": interval,
+            "baseline": 0.0,
+            "r2": score,
+            "rmse": math.sqrt(error) * self._unit,
+            "mae": self._absolute / self.weight * self._unit,
+            "baseline_rmse": math.sqrt(variance) * self._unit,
+        }
+
+
+Scores = ClassScores | NumberScores
+
+
+def scores_for(schema: Schema) -> Scores:
+    return NumberScores() if schema.is_regression else ClassScores()

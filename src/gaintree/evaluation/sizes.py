@@ -1,0 +1,120 @@
+"""Score against size: each fold's unpruned tree, cut back at a range of prices per leaf."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gaintree.evaluation.folds import Fold
+from gaintree.evaluation.scores import r_squared
+from gaintree.learn import compact
+from gaintree.learn.fitting import finish, fit_dataset
+from gaintree.learn.pruning import splits_worth
+from gaintree.learn.thresholds import at_midpoints
+from gaintree.learn.training import training_on
+from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import Fitted
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.tree import Tree
+from gaintree.predict import Router
+
+_N_PRICES = 48
+_GROWTH = 1.2
+"""Each point of the curve has at least this many times the leaves of the one before."""
+
+
+def _unpruned(fold: Fold, fitted: Fitted) -> Fitted:
+    """At most one more growth. C4.5's gaps take one branch, so that a row ends at one node."""
+    settings = replace(fold.settings, max_leaves=None, ccp_alpha=0.0)
+    if settings.algorithm == "compact":
+        schema = fold.training.schema
+        with training_on(fold.training, settings) as training:
+            tree = at_midpoints(training.grow(None, **compact.RULE), schema)
+        return finish(schema, settings, tree, training.cost_factors, [])
+    if settings.algorithm == "c45":
+        settings = replace(settings, prune=False, missing="largest")
+    return fitted if settings == fold.settings else fit_dataset(fold.training, settings)
+
+
+def _test_losses(fitted: Fitted, tree: Tree, test: Dataset) -> np.ndarray:
+    """Per node, what the test loss gains if the rows that reach it are answered by it.
+
+    That is its loss on them less its parent's. So a pruned tree's loss is the sum over its nodes,
+    even where a row stops at a split for want of a branch.
+    """
+    nodes, changes = Router(tree).route(test.cells).nodes, np.zeros(tree.n_nodes)
+    target, weights = test.target, np.ones(len(nodes)) if test.weights is None else test.weights
+
+    def losses() -> np.ndarray:
+        answers = fitted.answers[nodes]
+        is_regression = fitted.schema.is_regression
+        return weights * ((answers - target) ** 2 if is_regression else answers != target)
+
+    own = losses()
+    while len(nodes):  # every row climbs to the root, a step at a time
+        np.add.at(changes, nodes, own)
+        is_below = nodes > 0
+        children, target, weights = nodes[is_below], target[is_below], weights[is_below]
+        nodes = tree.parent[children]
+        own = losses()
+        np.subtract.at(changes, children, own)
+    return changes
+
+
+def _training_costs(fitted: Fitted) -> np.ndarray:
+    if fitted.costs is None or not isinstance(fitted.outcomes, ClassOutcomes):
+        return fitted.errors
+    return (fitted.outcomes.counts() * fitted.costs.T[fitted.answers]).sum(axis=1)
+
+
+class SizeCurve:
+    """Sums over the folds, per price. A price is a share of the root's training loss."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._n_folds = dataset, 0
+        self._prices = np.append(np.geomspace(1, 0.3 / dataset.n_rows, _N_PRICES - 1), 0)
+        self._leaves, self._training, self._loss = np.zeros((3, _N_PRICES))
+
+    def add(self, fold: Fold, fitted: Fitted) -> None:
+        if not isinstance(fitted.shape, Tree):
+            return
+        fitted = _unpruned(fold, fitted)
+        tree, errors, costs = fitted.shape, fitted.errors, _training_costs(fitted)
+        assert isinstance(tree, Tree)
+        keeps_root = fold.settings.first_split is not None
+        is_split = splits_worth(tree, costs, self._prices * costs[0], keeps_root)
+        is_kept = np.ones_like(is_split)
+        for nodes in tree.generations[1:]:
+            is_kept[nodes] = is_kept[tree.parent[nodes]] & is_split[tree.parent[nodes]]
+        is_leaf = is_kept & ~(is_split & (tree.n_children > 0)[:, None])
+        whole = errors[0] if fitted.schema.is_regression else tree.outcomes.weight[0]
+        self._n_folds += 1
+        self._leaves += is_leaf.sum(axis=0)
+        self._training += 1 - errors @ is_leaf / (whole or 1)
+        self._loss += _test_losses(fitted, tree, fold.test) @ is_kept
+
+    def points(self) -> list[dict[str, Any]]:
+        """From the smallest tree to the largest: mean leaves, held-out score and training score."""
+        if not self._n_folds:
+            return []
+        target, weights = self._dataset.target, self._dataset.weights
+        whole = len(target) if weights is None else weights.sum()
+        if self._dataset.schema.is_regression:
+            offsets = target - np.average(target, weights=weights)
+            whole *= np.average(offsets**2, weights=weights)
+        leaves, shown = self._leaves / self._n_folds, [0]
+        for price in range(1, _N_PRICES):
+            last = leaves[shown[-1]]
+            if (
+                leaves[price] >= max(last * _GROWTH, last + 0.75)
+                or last < leaves[price] == leaves[-1]
+            ):
+                shown.append(price)
+        return [
+            {
+                "leaves": float(leaves[price]),
+                "score": r_squared(max(self._loss[price], 0.0), whole),
+                "training_score": float(self._training[price] / self._n_folds),
+            }
+            for price in shown
+        ]
