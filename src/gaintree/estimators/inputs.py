@@ -1,0 +1,95 @@
+"""scikit-learn's conventions for X and y, kept without converting a table or scanning an array.
+
+Some messages hold the words that scikit-learn's own checks, and its users, look for.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import column_or_1d, validate_data
+
+from gaintree.errors import GaintreeError
+from gaintree.table.objects import library_of
+
+
+def taking_raw_tables(tags: Tags) -> Tags:
+    tags.input_tags.string = tags.input_tags.allow_nan = True
+    return tags
+
+
+def checked_table(estimator: Any, X: Any, *, reset: bool) -> Any:
+    """X as the table layer takes it.
+
+    With `reset`, as in `fit`, this sets the estimator's `n_features_in_` and `feature_names_in_`.
+    Otherwise X must agree with them.
+    """
+    if type(X) is not np.ndarray and not library_of(X):
+        X = _as_array(X)
+    if len(X.shape) != 2:
+        raise GaintreeError(
+            f"X must have rows and columns, but its shape is {X.shape}. Reshape your data: "
+            "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+        )
+    if reset and not X.shape[1]:
+        raise GaintreeError(
+            f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
+        )
+    if isinstance(X, np.ndarray):
+        if X.dtype.kind == "c":
+            raise GaintreeError("Complex data not supported. Pass X.real, or abs(X).")
+        if not hasattr(estimator, "feature_names_in_"):  # validate_data is slower than a small fit
+            if reset:
+                estimator.n_features_in_ = X.shape[1]
+            if X.shape[1] == estimator.n_features_in_:
+                return X
+    return validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def _as_array(X: Any) -> np.ndarray:
+    if hasattr(X, "toarray"):
+        raise GaintreeError("Sparse input is not supported. Pass X.toarray() instead.")
+    is_list = isinstance(X, list | tuple)
+    if isinstance(X, str | Mapping) or (is_list and X and isinstance(X[0], Mapping)):
+        raise GaintreeError(
+            "An estimator takes a frame, an array or a list of rows. For a path or dicts, use "
+            "gaintree.fit, or make a frame first."
+        )
+    if isinstance(X, np.ma.MaskedArray):
+        return X
+    # As objects, the numbers in rows that also hold text stay numbers.
+    return np.array(X, object) if is_list else np.asarray(X)
+
+
+def checked_target(estimator: Any, y: Any) -> Any:
+    """y as one column. A Series stays one, with its name and any declared classes."""
+    if y is None:
+        raise GaintreeError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
+        )
+    if type(y) is np.ndarray or not library_of(y) or len(getattr(y, "shape", ())) > 1:
+        has_gaps = isinstance(y, list) and any(
+            label != label for label in y if type(label) is float
+        )
+        y = np.asarray(y, object if has_gaps else None)  # beside text, NaN would become "nan"
+        if y.dtype.kind == "c":
+            raise GaintreeError("Complex data not supported. Pass y.real, or abs(y).")
+        if y.ndim != 1:
+            y = column_or_1d(y, warn=True)
+    return y
+
+
+def checked_weights(sample_weight: Any) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight)
+    if weights.ndim != 1:
+        raise GaintreeError(f"sample_weight must hold one number per row, not {weights.shape}.")
+    return weights
+
+
+def refuse_missing_labels(count: int) -> None:
+    """`gaintree.fit` drops such rows, but a scorer or an ensemble would then miscount."""
+    if count:
+        raise GaintreeError(f"Input y contains NaN or None in {count:,} rows. Drop those rows.")
