@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 from math import inf, isnan
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from gaintree.errors import GaintreeError
 from gaintree.model.condition import Condition, Interval, LevelSet, branch_conditions
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import Column, Schema
+from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
 from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.model.wording import bin_ranges
 from gaintree.table.dates import FIRST, LAST, moment_of, seconds_of
@@ -38,10 +39,10 @@ class Fork(NamedTuple):
 
 
 class Term(NamedTuple):
-    """One comparison. A missing value fails all but "missing"."""
+    """One comparison. A missing value fails all but "missing" and "outside"."""
 
     op: str
-    """<, <=, > or >= a number; "in" or "not in" level codes; missing, known, unseen or seen."""
+    """<, <=, > or >= a number; in, not in or outside level codes; missing, known, unseen, seen."""
     value: Any = None
 
 
@@ -84,6 +85,8 @@ def alternatives(condition: Condition, column: Column) -> list[list[Term]]:
         options = [_between(">=", low, "<", high) for low, high in bin_ranges(condition, column)]
     else:
         options = _memberships(condition, len(column.levels))
+        if condition.missing and options and options[0][0].op == "not in":
+            return [[Term("outside", options[0][0].value)]]
     return [*options, [Term("missing")]] if condition.missing else options
 
 
@@ -128,6 +131,23 @@ def spell_out(
     )
 
 
+def runs(codes: Iterable[int]) -> list[tuple[int, int]]:
+    """Rising codes as the first and last of each unbroken run."""
+    found: list[tuple[int, int]] = []
+    for code in codes:
+        found.append((found.pop()[0] if found and found[-1][1] == code - 1 else code, code))
+    return found
+
+
+def passing_codes(condition: LevelSet, column: Column) -> list[tuple[int, int]]:
+    """The runs of codes that pass, with MISSING and UNSEEN among them."""
+    special = [UNSEEN] * condition.unseen + [MISSING] * condition.missing
+    if condition.barred is None:
+        return runs(special + sorted(condition.levels))
+    edges = [-1, *sorted(condition.barred), len(column.levels)]
+    return runs(special) + [(a + 1, b - 1) for a, b in pairwise(edges) if b - a > 1]
+
+
 def last_moment(threshold: float) -> datetime:
     """The latest microsecond that is <= a date's threshold, so that it splits rows alike."""
     moment = moment_of(min(max(threshold, FIRST), LAST))
@@ -158,6 +178,7 @@ def identifiers(
     for index in fitted.used_columns:
         words = re.findall(r"[^\W_]+", fitted.schema.columns[index].name, re.ASCII * is_ascii)
         name = "_".join(words).encode()[:40].decode(errors="ignore")
+        name = name.lower() if name.isupper() else name  # in C, capitals may be a macro
         if not name or name[0].isdigit() or is_reserved(name):
             name = f"column_{name or index}"
         while name.casefold() in taken:

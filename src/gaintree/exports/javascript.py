@@ -35,7 +35,8 @@ class _JavaScript(Script):
         "unseen": "{0} === UNSEEN",
         "seen": "{0} !== UNSEEN",
         "=": "{0} === {1}",
-        "!=": "![{1}, null].includes({0})",
+        "!=": "{0} !== {1}",
+        "outside": "![{1}].includes({0})",
         "in": "[{1}].includes({0})",
         "not in": "![{1}, null].includes({0})",
     }

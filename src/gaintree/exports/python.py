@@ -31,7 +31,8 @@ class _Python(Script):
         "unseen": "{0} is _UNSEEN",
         "seen": "{0} is not _UNSEEN",
         "=": "{0} == {1}",
-        "!=": "{0} not in {{{1}, None}}",
+        "!=": "{0} != {1}",
+        "outside": "{0} not in {{{1}}}",
         "in": "{0} in {{{1}}}",
         "not in": "{0} not in {{{1}, None}}",
     }

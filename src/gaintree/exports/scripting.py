@@ -15,7 +15,7 @@ class Script(Program):
     number_tests: ClassVar[dict[str, str]]
     """For "missing" and "known"."""
     level_tests: ClassVar[dict[str, str]]
-    """For every other `Term`, and for "=" and "!=" with one level."""
+    """For every other `Term`, and for "=" and "!=": "in" and "outside" with one level."""
     date: str
 
     @abstractmethod
@@ -38,7 +38,7 @@ class Script(Program):
         (op, value), cell, kind = term, self._cells[index], self.columns[index].kind
         if kind == "category":
             named = [self._levels[index][code] for code in value or ()]
-            op = {"in": "=", "not in": "!="}[op] if len(named) == 1 else op
+            op = {"in": "=", "outside": "!="}.get(op, op) if len(named) == 1 else op
             return self.level_tests[op].format(cell, ", ".join(named))
         if value is None:
             return self.number_tests[op].format(cell)

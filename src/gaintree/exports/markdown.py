@@ -1,0 +1,57 @@
+"""A model as Markdown: a nested list for a tree, and a numbered one for rules."""
+
+import re
+from collections.abc import Iterator
+
+from gaintree.exports.text import heading
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import branch_texts, outcome_text
+from gaintree.model.tree import Tree
+from gaintree.model.wording import describe, printable
+
+_MAX_NESTING = 8  # some renderers drop what is nested deeper
+_ACTIVE = re.compile(
+    r"[\\`*\[\]|~$&#@]|<(?![ =] ?)|<(?==\S)|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\."
+    r"|^[-+>=]|(?<=\d)[.)](?= )"
+)
+"""What some renderer would take for emphasis, a link, HTML, maths, an emoji or a new block."""
+
+
+def as_markdown(fitted: Fitted, max_depth: int | None = None) -> str:
+    shape = fitted.shape
+    if isinstance(shape, RuleList):
+        body = _rule_items(fitted, shape)
+    else:
+        body = _branch_items(fitted, shape, max_depth)
+    notes = [_inert(printable(note)) for note in fitted.notes]
+    return "\n\n".join([f"**{_inert(heading(fitted))}**", "\n".join(body), *notes]) + "\n"
+
+
+def _inert(text: str) -> str:
+    return _ACTIVE.sub(r"\\\g<0>", text)
+
+
+def _answer(fitted: Fitted, node: int) -> str:
+    return f" → **{_inert(outcome_text(fitted, node))}**"
+
+
+def _rule_items(fitted: Fitted, rules: RuleList) -> Iterator[str]:
+    for number, rule in enumerate(rules.rules):
+        tests = " and ".join(_inert(describe(condition, fitted.schema)) for condition in rule)
+        yield f"{number + 1}. {f'if {tests}' if rule else 'otherwise'}{_answer(fitted, number)}"
+
+
+def _branch_items(fitted: Fitted, tree: Tree, max_depth: int | None) -> Iterator[str]:
+    tests = {0: "always"}
+    for node, depth in tree.walk(max_depth):
+        item = "  " * (min(depth, _MAX_NESTING) - 1) + "- "
+        item += f"(depth {depth}) " * (depth > _MAX_NESTING) + _inert(tests.pop(node))
+        if not tree.n_children[node]:
+            item += _answer(fitted, node)
+        elif depth == max_depth:
+            item += _answer(fitted, node) + " … splits further"
+        else:
+            tests.update(zip(tree.children(node), branch_texts(fitted, node), strict=True))
+            if not depth:
+                continue
+        yield item

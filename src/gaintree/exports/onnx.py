@@ -1,0 +1,235 @@
+"""A model as an ONNX graph: it finds the node that answers, then looks that node's answer up."""
+
+import json
+from functools import reduce
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+
+from gaintree import __version__
+from gaintree.errors import GaintreeError, import_extra
+from gaintree.exports.branching import Way, fork_at, passing_codes
+from gaintree.exports.spellings import all_spellings
+from gaintree.exports.text import heading
+from gaintree.model.condition import Condition, Interval
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.schema import MISSING, UNSEEN, Column
+from gaintree.model.tree import Tree
+from gaintree.model.wording import level_text
+
+_ML = "ai.onnx.ml"
+_OPSETS, _IR_VERSION = {"": 21, _ML: 5}, 10
+_AT_MOST, _MEMBER = 0, 6  # TreeEnsemble's BRANCH_LEQ and BRANCH_MEMBER
+_MAX_CELLS = 200_000_000  # of probabilities; a file can hold 2 GB
+
+
+class _Graph:
+    """Operations in order. Its own values get names that no column has."""
+
+    def __init__(self, taken: list[str]) -> None:
+        self.onnx = import_extra("onnx", "onnx", "Exporting to ONNX")
+        self.taken = set(taken)
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def _free(self, name: str) -> str:
+        while name in self.taken:
+            name += "_"
+        self.taken.add(name)
+        return name
+
+    def tensor(self, values: Any, name: str | None = None) -> Any:
+        return self.onnx.numpy_helper.from_array(np.asarray(values), name)
+
+    def add(self, op: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        """An input is a value's name, or else a constant."""
+        names = []
+        for given in inputs:
+            if not isinstance(given, str):
+                self.constants.append(self.tensor(given, self._free(f"c{len(self.constants)}")))
+            names.append(given if isinstance(given, str) else self.constants[-1].name)
+        output = self._free(output or f"{op}{len(self.nodes)}")
+        self.nodes.append(self.onnx.helper.make_node(op, names, [output], **attributes))
+        return output
+
+    def cast(self, value: str, dtype: type) -> str:
+        return self.add("Cast", value, to=self._code(dtype))
+
+    def declared(self, name: str, dtype: Any, *width: int) -> Any:
+        return self.onnx.helper.make_tensor_value_info(name, self._code(dtype), ["rows", *width])
+
+    def _code(self, dtype: Any) -> int:
+        return self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+
+
+def as_onnx(fitted: Fitted) -> bytes:
+    """Inputs are rows by 1: text for a category, and a double for anything else."""
+    shape, schema, outcomes = fitted.shape, fitted.schema, fitted.outcomes
+    if isinstance(shape, Tree) and shape.blends:
+        raise GaintreeError(
+            "ONNX cannot blend a row with gaps over several branches, as this C4.5 tree does. "
+            'Fit with missing="largest" (--missing largest), or export it as code or SQL.'
+        )
+    if len(outcomes.rows) * len(schema.classes) > _MAX_CELLS:
+        raise GaintreeError("This model is too large for an ONNX file. Fit with max_leaves.")
+    # A model that tests nothing still needs an input, to tell how many rows there are.
+    columns = {index: schema.columns[index] for index in fitted.used_columns}
+    columns = columns or dict(enumerate(schema.columns[:1])) or {0: Column("rows", "number")}
+    graph = _Graph([column.name for column in columns.values()])
+    values = {index: _encoded(graph, column) for index, column in columns.items()}
+    if not fitted.used_columns:
+        rows = graph.add("Shape", values[0])
+        nodes = graph.add("ConstantOfShape", rows, value=graph.tensor([0]))
+    elif isinstance(shape, RuleList):
+        nodes = _first_match(graph, fitted, shape, values)
+    else:
+        matrix = graph.add("Concat", *values.values(), axis=1)
+        nodes = graph.cast(_Ensemble(fitted, shape).add_to(graph, matrix), np.int64)
+    nodes = graph.add("Reshape", nodes, [-1], output="node")
+    answers = fitted.answers if schema.is_regression else _classes(fitted)[fitted.answers]
+    outputs = [
+        graph.declared(graph.add("Gather", answers, nodes, output="prediction"), answers.dtype)
+    ]
+    if isinstance(outcomes, ClassOutcomes):
+        name = graph.add("Gather", outcomes.probabilities(), nodes, output="probabilities")
+        outputs.append(graph.declared(name, np.float64, outcomes.n_classes))
+    inputs = [
+        graph.declared(column.name, object if column.kind == "category" else np.float64, 1)
+        for column in columns.values()
+    ]
+    helper = graph.onnx.helper
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, "gaintree", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
+        ir_version=_IR_VERSION,
+        producer_name="gaintree",
+        producer_version=__version__,
+        doc_string=heading(fitted),
+    )
+    helper.set_model_props(model, {"classes": json.dumps(schema.classes, ensure_ascii=False)})
+    return model.SerializeToString()
+
+
+def _classes(fitted: Fitted) -> np.ndarray:
+    """In their own type; mixed types become text."""
+    classes = fitted.schema.class_array
+    if classes.dtype != object:
+        return classes
+    return np.array(list(map(level_text, fitted.schema.classes)), object)
+
+
+def _encoded(graph: _Graph, column: Column) -> str:
+    """An input as the doubles that conditions test: itself, or its level's code."""
+    if column.kind == "category":
+        known = all_spellings(column)
+        codes = graph.add(
+            "LabelEncoder",
+            column.name,
+            domain=_ML,
+            keys_strings=list(known),
+            values_int64s=list(known.values()),
+            default_int64=UNSEEN,
+        )
+        return graph.cast(codes, np.float64)
+    if column.kind == "binned":
+        passed = graph.add("GreaterOrEqual", column.name, np.array(column.bins, np.float64))
+        codes = graph.add("ReduceSum", graph.cast(passed, np.float64), [1])
+        return graph.add("Where", graph.add("IsNaN", column.name), float(MISSING), codes)
+    return column.name
+
+
+def _first_match(graph: _Graph, fitted: Fitted, rules: RuleList, values: dict[int, str]) -> str:
+    def holds(condition: Condition) -> str:
+        value = values[condition.column]
+        if not isinstance(condition, Interval):
+            codes = np.arange(UNSEEN, len(fitted.schema.columns[condition.column].levels))
+            passes = np.roll(condition.holds(codes), UNSEEN)  # negative codes index the end
+            return graph.add("Gather", passes, graph.cast(value, np.int64))
+        test = graph.add("LessOrEqual", value, condition.high)
+        if condition.low > -inf:
+            test = graph.add("And", test, graph.add("Greater", value, condition.low))
+        return graph.add("Or", test, graph.add("IsNaN", value)) if condition.missing else test
+
+    match: Any = len(rules.rules) - 1
+    for number, rule in reversed(list(enumerate(rules.rules[:-1]))):
+        test = reduce(lambda a, b: graph.add("And", a, b), map(holds, rule))
+        match = graph.add("Where", test, number, match)
+    return match
+
+
+class _Ensemble:
+    """A tree as TreeEnsemble's two-way tests. Each leaf's weight is the id of a node."""
+
+    def __init__(self, fitted: Fitted, tree: Tree) -> None:
+        self.columns, self.tree = fitted.schema.columns, tree
+        self.places = {index: place for place, index in enumerate(fitted.used_columns)}
+        self.tests: list[tuple[int, int, float, bool]] = []
+        """Place of the column, mode, threshold, and whether NaN passes."""
+        self.exits: list[tuple[Any, Any]] = []
+        """Per test, where passing and failing lead: a way, or the number of another test."""
+        self.members: list[float] = []
+        self.first_test: dict[int, int] = {}
+        self.owners: list[int] = []
+        for node in tree.n_children.nonzero()[0].tolist():
+            self.first_test[node] = len(self.tests)
+            ways = fork_at(fitted, node).ways
+            is_number = isinstance(ways[0].condition, Interval)
+            (self._add_threshold if is_number else self._add_levels)(ways)
+            self.owners += [node] * (len(self.tests) - len(self.owners))
+
+    def _add_threshold(self, ways: list[Way]) -> None:
+        low, place = ways[0].condition, self.places[ways[0].condition.column]
+        assert isinstance(low, Interval)
+        if len(ways) == 3:  # missing values go their own way
+            self.tests.append((place, _AT_MOST, inf, False))
+            self.exits.append((len(self.tests), ways[2]))
+        self.tests.append((place, _AT_MOST, low.high, low.missing))
+        self.exits.append((ways[0], ways[1]))
+
+    def _add_levels(self, ways: list[Way]) -> None:
+        # The way that takes every other level comes last, and needs no list.
+        *listed, last = sorted(ways, key=lambda w: getattr(w.condition, "barred", None) is not None)
+        for way in listed:
+            condition = way.condition
+            assert not isinstance(condition, Interval)
+            for first, final in passing_codes(condition, self.columns[condition.column]):
+                self.members += range(first, final + 1)
+            self.members.append(nan)
+            self.tests.append((self.places[condition.column], _MEMBER, 0.0, False))
+            self.exits.append((way, last if way is listed[-1] else len(self.tests)))
+
+    def add_to(self, graph: _Graph, matrix: str) -> str:
+        leaves: list[float] = []
+
+        def target(exit: Way | int, owner: int) -> tuple[int, int]:
+            """A number among the tests or among the leaves, and which."""
+            if isinstance(exit, int):
+                return exit, 0
+            if exit.node != owner and exit.node in self.first_test:
+                return self.first_test[exit.node], 0
+            leaves.append(float(exit.node))
+            return len(leaves) - 1, 1
+
+        attributes: dict[str, Any] = {}
+        for side, exits in zip(("true", "false"), zip(*self.exits, strict=True), strict=True):
+            ids, are_leaves = zip(*map(target, exits, self.owners), strict=True)
+            attributes |= {f"nodes_{side}nodeids": ids, f"nodes_{side}leafs": are_leaves}
+        places, modes, thresholds, gaps_pass = zip(*self.tests, strict=True)
+        if self.members:
+            attributes["membership_values"] = graph.tensor(np.array(self.members, np.float64))
+        return graph.add(
+            "TreeEnsemble",
+            matrix,
+            domain=_ML,
+            n_targets=1,
+            tree_roots=[0],
+            nodes_featureids=places,
+            nodes_modes=graph.tensor(np.array(modes, np.uint8)),
+            nodes_splits=graph.tensor(thresholds),
+            nodes_missing_value_tracks_true=list(map(int, gaps_pass)),
+            leaf_targetids=[0] * len(leaves),
+            leaf_weights=graph.tensor(leaves),
+            **attributes,
+        )

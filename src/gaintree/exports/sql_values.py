@@ -1,0 +1,117 @@
+"""A model's inputs and labels in SQL: how each column is cleaned, and how it is compared."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from gaintree.exports.branching import Term, identifiers, last_moment
+from gaintree.exports.spellings import level_texts, other_spellings
+from gaintree.exports.sql_dialects import Dialect
+from gaintree.model.fitted import Fitted
+from gaintree.model.schema import MISSING, Column, Level
+from gaintree.model.wording import level_text
+
+_FEW_LEVELS = 8
+SOURCE = "source"
+"""What a query calls the user's table. Qualified, a misspelt name cannot be taken for text."""
+
+
+class SqlValues:
+    def __init__(self, fitted: Fitted, dialect: Dialect) -> None:
+        self.fitted, self.dialect, self.columns = fitted, dialect, fitted.schema.columns
+        names = identifiers(fitted, is_ascii=False)
+        self._prefix = "gt_"
+        while any(name.lower().startswith(self._prefix) for name in fitted.schema.source_names):
+            self._prefix = "g" + self._prefix
+        self._flags: dict[int, str] = {}
+        self.names = {
+            index: self._prefix + name if name.isascii() else dialect.quoted(self._prefix + name)
+            for index, name in names.items()
+        }
+        """The names of the cleaned values."""
+        self.levels = {
+            index: self._level_literals(self.columns[index])
+            for index in names
+            if self.columns[index].kind == "category"
+        }
+
+    def _level_literals(self, column: Column) -> list[str]:
+        if _is_numeric(column):
+            return [self.dialect.real(float(level)) for level in column.levels]
+        return list(map(self.dialect.string, level_texts(column)))
+
+    def cleaned(self, index: int) -> str:
+        """A column as a double, a timestamp or one of its level literals; NULL if missing."""
+        column, dialect = self.columns[index], self.dialect
+        cell = f"{SOURCE}.{dialect.quoted(column.name)}"
+        if column.kind == "date":
+            return dialect.moment.format(cell)
+        if column.kind == "number":
+            return dialect.number.format(cell)
+        text = dialect.text.format(cell)
+        if column.kind == "binned" or _is_numeric(column):
+            # By way of text, a 32-bit 0.7 is the double 0.7. SQLite has no such type.
+            return dialect.number.format(cell if dialect.name == "sqlite" else text)
+        if all(level == level.strip(" ") for level in level_texts(column)):
+            text = f"TRIM({text})"
+        by_code = defaultdict(list)
+        for spelling, code in other_spellings(column).items():
+            by_code[code].append(dialect.string(spelling))
+        if by_code == {MISSING: ["''"]}:
+            return f"NULLIF({text}, '')"
+        cases = [
+            f"WHEN {text} IN ({', '.join(spellings)}) "
+            f"THEN {'NULL' if code == MISSING else self.levels[index][code]}"
+            for code, spellings in by_code.items()
+        ]
+        return "\n  ".join(["CASE", *cases, f"ELSE {text}"]) + "\nEND" if cases else text
+
+    def definitions(self) -> dict[str, str]:
+        """Every name that `term` has used, and what it stands for."""
+        found = {name: self.cleaned(index) for index, name in self.names.items()}
+        for index, flag in self._flags.items():
+            found[flag] = f"{self.cleaned(index)} IN ({', '.join(self.levels[index])})"
+        return found
+
+    def term(self, index: int, term: Term) -> str:
+        (op, value), name = term, self.names[index]
+        if op in ("missing", "known"):
+            return f"{name} IS NULL" if op == "missing" else f"{name} IS NOT NULL"
+        if index in self.levels:
+            literals = self.levels[index]
+            if value is None and len(literals) > _FEW_LEVELS:  # listed once, not at every node
+                flag = self._flags.setdefault(index, f"{self._prefix}_is_seen_{index}")
+                return flag if op == "seen" else f"NOT {flag}"
+            named = literals if value is None else [literals[code] for code in value]
+            is_in = op in ("in", "seen")
+            if len(named) == 1:
+                test = f"{name} {'=' if is_in else '<>'} {named[0]}"
+            else:
+                test = f"{name} {'IN' if is_in else 'NOT IN'} ({', '.join(named)})"
+            return f"({test} OR {name} IS NULL)" if op == "outside" else test
+        if self.columns[index].kind == "date":
+            moment = last_moment(value).isoformat(" ", "microseconds")
+            literal = self.dialect.moment_literal.format(moment)
+            return f"{name} {op} {literal.replace('.000000', '')}"
+        return f"{name} {op} {self.dialect.real(value)}"
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """Literals of each class's own type. Where a column has one type, mixed ones are text."""
+        classes = self.fitted.schema.classes
+        types = set(map(type, classes))
+        is_mixed = len(types) > 1 and types != {int, float} and self.dialect.name != "sqlite"
+        return [self._label(level_text(label) if is_mixed else label) for label in classes]
+
+    def _label(self, label: Level) -> str:
+        if isinstance(label, str):
+            return self.dialect.string(label)
+        if isinstance(label, float):
+            return f"CAST({self.dialect.real(label)} AS {self.dialect.double})"
+        return str(label).upper()
+
+
+def _is_numeric(column: Column) -> bool:
+    """Whether doubles can stand for a category's levels. 0 and 1 may also come as booleans."""
+    levels = column.levels
+    are_numbers = all(type(v) is float or (type(v) is int and abs(v) < 2**53) for v in levels)
+    return are_numbers and not set(levels) <= {0, 1}
