@@ -1,0 +1,54 @@
+"""Showing the work: ranking columns, and worked steps."""
+
+from typing import TYPE_CHECKING, Any
+
+from gaintree.api.options import TABLE_OPTIONS
+from gaintree.errors import GaintreeError, did_you_mean, notices_once
+from gaintree.table import read_dataset
+
+if TYPE_CHECKING:
+    from gaintree.explain.ranking import Ranking
+
+
+def rank(
+    data: Any,
+    target: Any = None,
+    by: str = "gain",
+    missing: str = "value",
+    *,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> "Ranking":
+    """Score each column by how much it says, on its own, about the target.
+
+    Numbers are cut into intervals by the minimum description length rule, unless `bins` names
+    them. A numeric target is ranked by the share of its variance explained.
+
+    Parameters
+    ----------
+    data, target
+        As for `fit`.
+    by : {"gain", "gain_ratio", "symmetric_uncertainty", "p_value"}
+    missing : {"value", "spread"}
+        Count missing as one more value, or share those rows among the known values as Weka does.
+    n_jobs : int, optional
+        Threads. By default every core.
+    **options
+        The options of `fit` for columns and for files.
+
+    Examples
+    --------
+    >>> import gaintree as gt
+    >>> rank(gt.example("weather"), "play").columns[0]
+    'outlook'
+    """
+    from gaintree.explain.ranking import check_choices, rank_dataset
+
+    check_choices(by, missing)
+    for name in options:
+        if name not in TABLE_OPTIONS:
+            hint = did_you_mean(name, (*TABLE_OPTIONS, "by", "missing", "n_jobs"))
+            raise GaintreeError(f"rank has no option {name!r}.{hint}")
+    with notices_once():
+        dataset, reading = read_dataset(data, target, keep_identifiers=True, **options)
+        return rank_dataset(dataset, reading.identifiers, by, missing, n_jobs)

@@ -1,0 +1,1 @@
+"""Showing the work: rankings, worked steps, the reasons for an answer, and rules."""

@@ -1,0 +1,158 @@
+"""Headings, sentences, formulas and tables, written once and set as text, Markdown or HTML."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import NamedTuple
+
+
+class Heading(NamedTuple):
+    text: str
+    level: int
+
+
+class Formulas(NamedTuple):
+    """Lines of arithmetic in plain text. Any name in them must have passed `as_symbol`."""
+
+    lines: Sequence[str]
+
+
+class Listing(NamedTuple):
+    """Lines whose indentation matters."""
+
+    lines: Sequence[str]
+
+
+class Grid(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: Sequence[int] = (0,)
+    """The columns that are set flush left. The others hold numbers."""
+
+
+Block = str | Heading | Formulas | Listing | Grid
+
+_NUMBER = r"\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_WORDS = r"[^\W\d²][^\W²]*(?:[ -][^\W²]+)*"
+_MATH = re.compile(
+    rf"(?P<log>log2)|(?P<words>{_WORDS})"
+    rf"|(?P<open>\()?(?P<top>{_NUMBER}) ?/ ?(?P<bottom>{_NUMBER})(?(open)\))(?P<square>²)?"
+    rf"|(?P<number>{_NUMBER})|[×|]"
+)
+_MARKUP = re.compile(r"[\\`*_\[\]|$&~#@]|<(?=[^\s=\d])|^[-+>=]|:(?=//)|(?<=www)\.")
+
+
+def as_symbol(name: str) -> str:
+    """A column's name if it can stand inside a formula as it is, else the textbooks' A."""
+    is_plain = len(name) <= 24 and re.fullmatch(_WORDS, name) and "log2" not in name
+    return name if is_plain else "A"
+
+
+def to_text(blocks: Iterable[Block]) -> str:
+    parts: list[str] = []
+    is_led_into = False
+    for block in blocks:
+        parts += ["\n" if is_led_into else "\n\n", _text(block)]
+        is_led_into = isinstance(block, str) and block.endswith((":", "："))
+    return "".join(parts[1:])
+
+
+def _text(block: Block) -> str:
+    from rich.cells import cell_len
+
+    if isinstance(block, Heading):
+        underline = "=-"[block.level - 1] * min(cell_len(block.text), 100)
+        return f"{block.text}\n{underline}"
+    if isinstance(block, Formulas | Listing):
+        return "\n".join(f"  {line}" for line in block.lines)
+    if isinstance(block, Grid):
+        rows = [block.header, *block.rows]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+        def padded(place: int, cell: str) -> str:
+            room = " " * (widths[place] - cell_len(cell))
+            return cell + room if place in block.words else room + cell
+
+        lines = ("  ".join(padded(*cell) for cell in enumerate(row)) for row in rows)
+        return "\n".join(f"  {line}".rstrip() for line in lines)
+    return block
+
+
+def to_markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(map(_markdown, blocks)) + "\n"
+
+
+def _literal(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _markdown(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"{'#' * block.level} {_literal(block.text)}"
+    if isinstance(block, Formulas):
+        return "\n\n".join(f"$$\n{_MATH.sub(_latex, line)}\n$$" for line in block.lines)
+    if isinstance(block, Listing):
+        return "\n".join(f"    {line}" for line in block.lines)
+    if isinstance(block, Grid):
+        header, *rows = ([_literal(cell) for cell in row] for row in [block.header, *block.rows])
+        rule = [":--" if place in block.words else "--:" for place in range(len(header))]
+        return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+    return _literal(block)
+
+
+def _latex(match: re.Match[str]) -> str:
+    if match["words"]:
+        words = match["words"].replace("_", r"}\_\text{")
+        return words if words in ("H", "D", "A") else rf"\text{{{words}}}"
+    if match["top"]:
+        fraction = rf"\frac{{{_power(match['top'])}}}{{{_power(match['bottom'])}}}"
+        return rf"\left({fraction}\right)^2" if match["square"] else fraction
+    return {"log2": r"\log_2", "×": r"\times", "|": r"\mid"}.get(match[0]) or _power(match[0])
+
+
+def _power(number: str) -> str:
+    digits, _, exponent = number.partition("e")
+    return rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits
+
+
+def to_html(blocks: Iterable[Block]) -> str:
+    # These classes keep a notebook from reading a user's dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, blocks))}</div>'
+
+
+def _html(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"<h{block.level + 2}>{escape(block.text)}</h{block.level + 2}>"
+    if isinstance(block, Formulas | Listing):
+        return "<pre>" + escape("\n".join(block.lines)) + "</pre>"
+    if isinstance(block, Grid):
+        sides = ["left" if place in block.words else "right" for place in range(len(block.header))]
+
+        def row(cells: Sequence[str], tag: str) -> str:
+            pairs = zip(sides, map(escape, cells), strict=True)
+            return "".join(f'<{tag} style="text-align:{s}">{cell}</{tag}>' for s, cell in pairs)
+
+        body = "".join(f"<tr>{row(cells, 'td')}</tr>" for cells in block.rows)
+        head = f"<thead><tr>{row(block.header, 'th')}</tr></thead>"
+        return f"<table>{head}<tbody>{body}</tbody></table>"
+    return f"<p>{escape(block)}</p>"
+
+
+class Document:
+    """A result that prints in a terminal and renders in a notebook."""
+
+    def blocks(self) -> Iterable[Block]:
+        raise NotImplementedError
+
+    def to_markdown(self) -> str:
+        """Markdown, with any formulas in LaTeX."""
+        return to_markdown(self.blocks())
+
+    def __str__(self) -> str:
+        return to_text(self.blocks())
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return to_html(self.blocks())

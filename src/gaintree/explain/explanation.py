@@ -1,0 +1,268 @@
+"""Why one row gets its answer."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.explain.document import Block, Document, Listing
+from gaintree.explain.values import OwnValues, stated
+from gaintree.model.condition import Condition, branch_conditions
+from gaintree.model.fitted import RuleList
+from gaintree.model.labels import branch_texts, outcome_text, show_share
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.schema import UNSEEN, Level
+from gaintree.model.tree import BLEND, STOP, Tree
+from gaintree.model.wording import describe, show, show_amount, show_estimate
+from gaintree.predict import Predictor
+from gaintree.table import read_cells, read_table
+
+_LEVELS_NAMED, _CLASSES_NAMED, _MAX_INDENT = 8, 8, 20
+
+
+@dataclass(frozen=True)
+class Check:
+    """One test that the row met."""
+
+    node: int
+    column: str
+    value: Level | None
+    """The row's own; None if missing."""
+    condition: str | None
+    """The branch taken. None if the row found no branch, or took them all."""
+    status: str
+    """"known", "missing" or "unseen"."""
+    share: float
+    """How much of the row came here: 1 unless it was blended above."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """A node, or a rule, that answered."""
+
+    node: int
+    share: float
+    prediction: Level
+    support: float
+    weight: float
+    counts: dict[Level, float]
+    """Training weight per class; empty for regression."""
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Document):
+    """The tests that a row passed, and the training rows behind its answer."""
+
+    target: str
+    prediction: Level
+    probabilities: dict[Level, float]
+    tests: tuple[Check, ...]
+    endings: tuple[Ending, ...]
+    """Several only where C4.5 blends branches."""
+    _story: tuple[Block, ...]
+
+    @property
+    def is_blended(self) -> bool:
+        return len(self.endings) > 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "prediction": self.prediction,
+            "probabilities": dict(self.probabilities),
+            "tests": [asdict(test) for test in self.tests],
+            "endings": [asdict(ending) for ending in self.endings],
+        }
+
+    def blocks(self) -> tuple[Block, ...]:
+        return self._story
+
+
+def explain_row(predictor: Predictor, row: Any) -> Explanation:
+    """`row` is a dict, a pandas Series, a list of values, or a table of one row."""
+    fitted, schema = predictor.fitted, predictor.fitted.schema
+    table = read_table(_as_table(row), expected=schema.source_names)
+    if table.n_rows != 1 and not (isinstance(row, Mapping) and not row):
+        raise GaintreeError(
+            f"explain takes one row, but was given {table.n_rows:,}. For a whole table, use "
+            "`gaintree predict MODEL DATA --why`."
+        )
+    if not table.names:  # a model without tests can answer the empty row
+        table = read_table([{schema.target.name: None}])
+    cells = read_cells(table, schema, fitted.used_columns)
+    routed = predictor.route(cells)
+    prediction = predictor.labels(routed).tolist()[0]
+    encoded = {index: cells.columns[index].item() for index in fitted.used_columns}
+    trail = _Trail(predictor, encoded, OwnValues(schema, table, cells))
+    if isinstance(fitted.shape, RuleList):
+        trail.try_rules(fitted.shape, int(routed.nodes[0]))
+    else:
+        trail.descend(fitted.shape)
+    answer = show_estimate(prediction) if schema.is_regression else show(prediction)
+    story: list[Block] = [f"{show(schema.target.name)} = {answer}, because:", Listing(trail.lines)]
+    probabilities = {}
+    if not schema.is_regression:
+        rates = predictor.probabilities(routed)[0].tolist()
+        probabilities = dict(zip(schema.classes, rates, strict=True))
+    story += _grounds(predictor, trail.endings, probabilities)
+    found = tuple(trail.checks), tuple(trail.endings), tuple(story)
+    return Explanation(schema.target.name, prediction, probabilities, *found)
+
+
+def _as_table(row: Any) -> Any:
+    if hasattr(row, "_asdict"):
+        return [row._asdict()]
+    if isinstance(row, Mapping):
+        return [dict(row)]
+    if type(row).__name__ == "Series":
+        is_named = hasattr(row, "iloc") and any(isinstance(label, str) for label in row.index)
+        return [dict(row) if is_named else list(row)]
+    if isinstance(row, np.ndarray) and row.ndim == 1 and not row.dtype.names:
+        return row[None, :]
+    if isinstance(row, list | tuple) and row:
+        return row if isinstance(row[0], Mapping | list | tuple | np.ndarray) else [list(row)]
+    return row
+
+
+class _Trail:
+    """Follows one row through a model, and writes down what happens to it."""
+
+    def __init__(self, predictor: Predictor, encoded: dict[int, float], own: OwnValues) -> None:
+        self._predictor, self._fitted, self._encoded = predictor, predictor.fitted, encoded
+        self._own = own
+        self._values: dict[int, Level | None] = {}
+        self.checks: list[Check] = []
+        self.endings: list[Ending] = []
+        self.lines: list[str] = []
+
+    def _fact(self, index: int) -> tuple[str, str]:
+        """The row's value in words, and its status."""
+        column = self._fitted.schema.columns[index]
+        if index not in self._values:
+            self._values[index] = self._own.first(index)
+        value, is_unseen = self._values[index], column.has_levels and self._encoded[index] == UNSEEN
+        status = "missing" if value is None else "unseen" if is_unseen else "known"
+        return stated(column, value, is_unseen), status
+
+    def _check(self, node: int, index: int, test: str | None, share: float) -> tuple[str, str]:
+        fact, status = self._fact(index)
+        name = self._fitted.schema.columns[index].name
+        self.checks.append(Check(node, name, self._values[index], test, status, share))
+        return fact, status
+
+    def _end(self, node: int, share: float, indent: str) -> None:
+        fitted, counts = self._fitted, {}
+        if isinstance(fitted.outcomes, ClassOutcomes):
+            amounts = fitted.outcomes.counts(np.array([node]))[0].tolist()
+            counts = dict(zip(fitted.schema.classes, amounts, strict=True))
+        rows, weight = float(fitted.outcomes.rows[node]), float(fitted.outcomes.weight[node])
+        self.endings.append(Ending(node, share, fitted.labels[node], rows, weight, counts))
+        self.lines.append(f"{indent}-> {outcome_text(fitted, node)}")
+
+    def _words(self, condition: Condition) -> str:
+        return describe(condition, self._fitted.schema, max_levels=_LEVELS_NAMED)
+
+    def try_rules(self, rules: RuleList, matched: int) -> None:
+        for number, rule in enumerate(rules.rules[:matched], 1):
+            failed = next(c for c in rule if not c.accepts(self._encoded[c.column]))
+            fact, _ = self._fact(failed.column)
+            self.lines.append(f"not rule {number}, which needs {self._words(failed)}: {fact}")
+        is_default = matched == len(rules.rules) - 1
+        self.lines.append("so the default answers" if is_default else f"rule {matched + 1} holds:")
+        for condition in rules.rules[matched]:
+            test = self._words(condition)
+            self.lines.append(
+                "  " + _passed(self._check(matched, condition.column, test, 1.0)[0], test)
+            )
+        self._end(matched, 1.0, "")
+
+    def descend(self, tree: Tree) -> None:
+        weight = tree.outcomes.weight
+        waiting = [(0, 1.0, 0, "")]
+        while waiting:
+            node, share, blends, title = waiting.pop()
+            indent = "    " * min(blends, _MAX_INDENT)
+            if title:
+                self.lines.append(indent[2:] + title)
+            if not tree.n_children[node]:
+                self._end(node, share, indent)
+                continue
+            index, children = int(tree.column[node]), tree.children(node)
+            branch = self._predictor.router.branch_at(node, self._encoded[index])
+            if branch >= 0:
+                self.lines.append(indent + self._take(tree, node, branch, share))
+                waiting.append((children[branch], share, blends, ""))
+                continue
+            fact, _ = self._check(node, index, None, share)
+            if branch == STOP:
+                self.lines.append(f"{indent}{fact}: no branch takes it, so this node answers")
+                self._end(node, share, indent)
+                continue
+            assert branch == BLEND
+            self.lines.append(f"{indent}{fact}: the branches are blended by their training weight")
+            for child, test in zip(
+                children[::-1], branch_texts(self._fitted, node)[::-1], strict=True
+            ):
+                part = share * float(weight[child] / weight[node])
+                waiting.append((child, part, blends + 1, f"{show_share(part)} as if {test}"))
+        if tree.n_nodes == 1:
+            self.lines.insert(0, "the tree has no tests")
+
+    def _take(self, tree: Tree, node: int, branch: int, share: float) -> str:
+        condition = branch_conditions(tree, node)[branch]
+        index = condition.column
+        fact, status = self._check(node, index, self._words(condition), share)
+        test = branch_texts(self._fitted, node, max_levels=_LEVELS_NAMED)[branch]
+        is_learned = tree.saw_missing[node] and self._fitted.algorithm != "c45"
+        if status == "missing" and is_learned:
+            return fact if fact == test else f"{fact}: it goes where training's gaps went, {test}"
+        if status == "known" and self._encoded[index] not in getattr(
+            condition, "levels", [self._encoded[index]]
+        ):
+            fact, status = f"{fact}, which no training row had here", "absent"
+        if status == "known":
+            return _passed(fact, test)
+        return f"{fact}: it takes the branch with most training weight, {test}"
+
+
+def _passed(fact: str, test: str) -> str:
+    return fact if fact == test else f"{fact}, so {test}"
+
+
+def _grounds(
+    predictor: Predictor, endings: list[Ending], probabilities: dict[Level, float]
+) -> Iterator[str]:
+    fitted, (ending, *others) = predictor.fitted, endings
+    outcomes = fitted.outcomes
+    if not isinstance(outcomes, ClassOutcomes):
+        mean = show_estimate(outcomes.mean[ending.node])
+        deviation = show_estimate(np.sqrt(outcomes.errors[ending.node] / ending.weight))
+        text = f"Training rows there: mean {mean}, standard deviation {deviation}."
+        is_shrunk = mean != show_estimate(float(ending.prediction))
+        yield text + " The answer is drawn toward the means of the nodes above." * is_shrunk
+        return
+    lines = []
+    if not others:
+        unit = "weight" if fitted.is_weighted else "rows"
+        counts = ", ".join(
+            f"{show(label)} {show_amount(count)} ({show_share(count / ending.weight)})"
+            for label, count in _leading(ending.counts)
+        )
+        lines.append(f"Training {unit} there: {counts}.")
+    if others or outcomes.estimates is not None:
+        kind = "Blended probabilities" if others else "Probabilities, allowing for the sample size"
+        rates = (f"{show(label)} {show_share(rate)}" for label, rate in _leading(probabilities))
+        lines.append(f"{kind}: {', '.join(rates)}.")
+    if fitted.costs is not None:
+        lines.append("The answer is the class with the least expected cost.")
+    yield " ".join(lines)
+
+
+def _leading(amounts: dict[Level, float]) -> list[tuple[Level, float]]:
+    """Largest first. Of many classes, only the largest that occur."""
+    ranked = sorted(amounts.items(), key=lambda item: -item[1])
+    if len(ranked) <= _CLASSES_NAMED:
+        return ranked
+    return [item for item in ranked[:_CLASSES_NAMED] if item[1] > 0]

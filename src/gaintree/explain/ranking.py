@@ -1,0 +1,245 @@
+"""Which column says most about the target."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.explain.document import Block, Document, Grid
+from gaintree.explain.significance import chi_squared, chi_squared_tail
+from gaintree.explain.tallies import Tally, tally_columns
+from gaintree.kernels.impurity import table_costs
+from gaintree.kernels.scoring import ENTROPY, measure_of
+from gaintree.learn.settings import one_of
+from gaintree.model.dataset import Dataset
+from gaintree.model.schema import Column
+from gaintree.model.wording import show, show_amount, show_date, show_estimate, show_number
+
+ORDERS = ("gain", "gain_ratio", "symmetric_uncertainty", "p_value")
+MISSING_POLICIES = ("value", "spread")
+_ROUNDING = 1e-13
+_BAR_WIDTH, _CUTS_SHOWN = 12, 4
+_TITLES = {
+    "gain": "gain",
+    "split_info": "split info",
+    "gain_ratio": "gain ratio",
+    "symmetric_uncertainty": "sym. unc.",
+}
+
+
+@dataclass(frozen=True)
+class ColumnScore:
+    """How much one column, taken alone, says about the target."""
+
+    column: str
+    gain: float
+    """In bits. For a numeric target, the share of its variance explained."""
+    split_info: float
+    gain_ratio: float
+    symmetric_uncertainty: float | None
+    """None for a numeric target."""
+    p_value: float
+    cuts: list[float] | list[str] | None
+    """Where a number or a date was cut. None for a category."""
+    missing: float
+    """The rows, by weight, that have no value."""
+    note: str
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking(Document, Sequence[ColumnScore]):
+    """The columns' scores, best first, with identifiers last."""
+
+    scores: tuple[ColumnScore, ...]
+    target: str
+    is_regression: bool
+    impurity: float
+    """The target's entropy in bits, or its variance."""
+    weight: float
+    by: str
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @overload
+    def __getitem__(self, index: int) -> ColumnScore: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[ColumnScore]: ...
+    def __getitem__(self, index: int | slice) -> ColumnScore | Sequence[ColumnScore]:
+        return self.scores[index]
+
+    @property
+    def columns(self) -> list[str]:
+        return [score.column for score in self.scores]
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """One record per column, best first."""
+        return [asdict(score) for score in self.scores]
+
+    def to_csv(self, raw: bool = False) -> str:
+        """The records as CSV. Unless `raw`, text that a spreadsheet would run is marked as text."""
+        from gaintree.table import csv_text
+
+        return csv_text([{**r, "cuts": _listed(r["cuts"] or [])} for r in self.to_dicts()], raw)
+
+    def blocks(self) -> Iterator[Block]:
+        titles, target, rows = dict(_TITLES), show(self.target), show_amount(self.weight)
+        spread = f"entropy {self.impurity:.4f} bits"
+        if self.is_regression:
+            titles = {"gain": "variance explained", "split_info": "split info"}
+            titles |= {"gain_ratio": "ratio"}
+            spread = f"variance {show_estimate(self.impurity)}"
+        order = {"symmetric_uncertainty": "symmetric uncertainty", "p_value": "p-value"}
+        by = order.get(self.by) or titles[self.by]
+        yield f"What each column says about {target} ({rows} rows, {spread}), by {by}"
+        barred = "gain" if self.by == "p_value" else self.by
+        longest = max((getattr(score, barred) for score in self.scores), default=0) or 1
+        lines = [
+            [
+                show(score.column),
+                _bar(getattr(score, barred) / longest),
+                *(f"{getattr(score, name):.4f}" for name in titles),
+                "<1e-300" if score.p_value < 1e-300 else f"{score.p_value:.2g}",
+                _remarks(score),
+            ]
+            for score in self.scores
+        ]
+        yield Grid(["column", "", *titles.values(), "p-value", ""], lines, (0, 1, len(titles) + 3))
+        if any(score.note == "identifier" for score in self.scores):
+            yield (
+                "An identifier gives nearly every row its own value, so its gain says nothing "
+                "about new rows. It is listed last, and fitting leaves it out."
+            )
+
+
+def _bar(share: float) -> str:
+    whole, eighths = divmod(round(share * _BAR_WIDTH * 8), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
+
+
+def _listed(cuts: Sequence[float | str]) -> str:
+    return ", ".join(cut if isinstance(cut, str) else show_number(cut) for cut in cuts)
+
+
+def _remarks(score: ColumnScore) -> str:
+    remarks = [score.note] if score.note else []
+    if score.cuts:
+        more = len(score.cuts) - _CUTS_SHOWN
+        remarks.append(
+            f"cut at {_listed(score.cuts[:_CUTS_SHOWN])}" + f" and {more:,} more" * (more > 0)
+        )
+    if score.missing:
+        remarks.append(f"{show_amount(score.missing)} missing")
+    return "; ".join(remarks)
+
+
+def check_choices(by: str, missing: str) -> None:
+    one_of("by", by, ORDERS)
+    one_of("missing", missing, MISSING_POLICIES)
+
+
+def rank_dataset(
+    dataset: Dataset,
+    identifiers: Collection[str] = (),
+    by: str = "gain",
+    missing: str = "value",
+    n_jobs: int | None = None,
+) -> Ranking:
+    tallies = tally_columns(dataset, n_jobs)
+    return rank_tallies(tallies, dataset.schema.target, identifiers, by, missing)
+
+
+def rank_tallies(
+    tallies: Iterable[Tally],
+    target: Column,
+    identifiers: Collection[str] = (),
+    by: str = "gain",
+    missing: str = "value",
+) -> Ranking:
+    """From count tables, however they were gathered, to a ranking."""
+    check_choices(by, missing)
+    tallies, is_regression = list(tallies), target.kind == "number"
+    if not tallies:
+        raise GaintreeError(f"The table has no column to rank beside the target {target.name!r}.")
+    if is_regression and by == "symmetric_uncertainty":
+        raise GaintreeError('A numeric target has no symmetric uncertainty; use by="gain".')
+    scores = [_score(t, is_regression, missing, t.column.name in identifiers) for t in tallies]
+
+    def place(score: ColumnScore) -> tuple[bool, float, float]:
+        """Rounded, so that ties keep the table's order."""
+        if by == "p_value":
+            return score.note == "identifier", float(f"{score.p_value:.9g}"), -round(score.gain, 11)
+        return score.note == "identifier", -round(getattr(score, by), 11), 0.0
+
+    total = tallies[0].table.sum(axis=0, keepdims=True)
+    weight = float(weights_of(total, is_regression)[0])
+    impurity = float(costs_of(total, is_regression)[0]) / weight
+    ranked = tuple(sorted(scores, key=place))
+    return Ranking(ranked, target.name, is_regression, impurity, weight, by)
+
+
+def weights_of(table: np.ndarray, is_regression: bool) -> np.ndarray:
+    return table[:, 0] if is_regression else table.sum(axis=1)
+
+
+def costs_of(table: np.ndarray, is_regression: bool) -> np.ndarray:
+    """Weight times entropy, or squared error, for each row of a table that has weight."""
+    if is_regression:
+        return (table[:, 2] - table[:, 1] ** 2 / table[:, 0]).clip(0)
+    return table_costs(measure_of(ENTROPY), table)
+
+
+def _score(tally: Tally, is_regression: bool, missing: str, is_identifier: bool) -> ColumnScore:
+    table, weights = tally.table, weights_of(tally.table, is_regression)
+    weight, gaps = float(weights.sum()), float(weights[0])
+    observed = table[weights > 0]
+    parts = observed
+    if missing == "spread" and gaps and len(observed) > 1:
+        observed = observed[1:]  # the test of significance counts only what was observed
+        shares = weights_of(observed, is_regression) / weights[1:].sum()
+        parts = observed + np.outer(shares, table[0])
+    whole, saved = _saving(parts, is_regression)
+    gain = saved / (whole or 1.0) if is_regression else saved / weight
+    gain = gain if gain > _ROUNDING and len(parts) > 1 else 0.0
+    split_info = float(costs_of(weights_of(parts, is_regression)[None, :], False)[0]) / weight
+    uncertainty = None
+    if is_regression:
+        errors, saved = _saving(observed, True)
+        test = observed[:, 0].sum() * saved / (errors or 1.0), len(observed) - 1
+    else:
+        uncertainty = 2 * gain / (split_info + whole / weight) if gain else 0.0
+        test = chi_squared(observed)
+    return ColumnScore(
+        tally.column.name,
+        gain,
+        split_info,
+        gain / split_info if gain and split_info else 0.0,
+        uncertainty,
+        chi_squared_tail(float(test[0]), int(test[1])),
+        _cuts(tally),
+        int(gaps) if gaps.is_integer() else gaps,
+        "identifier" if is_identifier else _note(tally, weights),
+    )
+
+
+def _saving(parts: np.ndarray, is_regression: bool) -> tuple[float, float]:
+    """The cost of all the rows together, and how much of it the parts save."""
+    whole = float(costs_of(parts.sum(axis=0, keepdims=True), is_regression)[0])
+    return whole, whole - float(costs_of(parts, is_regression).sum())
+
+
+def _cuts(tally: Tally) -> list[float] | list[str] | None:
+    column = tally.column
+    if column.kind == "date":
+        return [show_date(cut) for cut in tally.cuts]
+    return None if column.kind == "category" else list(column.bins or tally.cuts)
+
+
+def _note(tally: Tally, weights: np.ndarray) -> str:
+    if not weights[1:].any():
+        return "empty"
+    if not tally.column.has_levels and not tally.cuts:
+        return "constant" if tally.is_constant and not weights[0] else "no cut is worthwhile"
+    return "constant" if np.count_nonzero(weights) == 1 else ""

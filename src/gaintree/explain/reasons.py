@@ -1,0 +1,161 @@
+"""One line of reasons for every row of a table.
+
+Words are made once per node and once per distinct level. Polars joins them to the rows' values.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from gaintree.explain.paths import paths
+from gaintree.explain.values import OwnValues, stated
+from gaintree.learn.assembly import groups_of
+from gaintree.model.condition import Condition, LevelSet
+from gaintree.model.dataset import Cells
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import branch_texts, outcome_text, show_share
+from gaintree.model.ragged import owners, spans, starts_of
+from gaintree.model.schema import Column
+from gaintree.model.tree import BLEND, STOP, Tree
+from gaintree.model.wording import describe, show, show_date
+from gaintree.predict import Predictor, Routed, Router
+from gaintree.table import Table
+
+_LEVELS_NAMED = 6
+_ROWS_AT_ONCE = 100_000
+
+Clause = tuple[int, str]
+"""A column, and the words that follow the row's value in it."""
+
+
+def reasons(predictor: Predictor, table: Table, cells: Cells, routed: Routed) -> np.ndarray:
+    """For example "outlook = sunny; humidity = 70 (<= 75) -> yes (100% of 2 rows)"."""
+    fitted = predictor.fitted
+    if not cells.n_rows:
+        return np.empty(0, object)
+    # Twice the node at which the row ends; or, plus one, the node at which it is first blended.
+    keys = routed.nodes.astype(np.int64) * 2
+    if len(routed.blended):
+        keys[routed.blended] = _first_blends(fitted, cells.take(routed.blended)) * 2 + 1
+    distinct, places = np.unique(keys, return_inverse=True)
+    clauses = _clauses(fitted, distinct.tolist())
+    own = OwnValues(fitted.schema, table, cells)
+    facts = cache(lambda index: _facts(own, index, fitted.schema.columns[index]))
+    openings = _strings([_opening(fitted, key // 2) for key in distinct.tolist()])
+    endings = _strings([outcome_text(fitted, key // 2) for key in distinct.tolist()])[places]
+    if len(routed.blended):
+        endings = endings.scatter(routed.blended, _blended_answers(predictor, routed))
+    lines = openings[places] + _joined(clauses, places, facts) + " -> " + endings
+    return lines.to_numpy()
+
+
+def _strings(texts: list[str]) -> pl.Series:
+    return pl.Series("text", texts, pl.String)
+
+
+def _first_blends(fitted: Fitted, cells: Cells) -> np.ndarray:
+    tree = fitted.shape
+    assert isinstance(tree, Tree)
+    missing_to, unseen_to = (
+        np.where(p == BLEND, STOP, p) for p in (tree.missing_to, tree.unseen_to)
+    )
+    return Router(replace(tree, missing_to=missing_to, unseen_to=unseen_to)).route(cells).nodes
+
+
+def _opening(fitted: Fitted, node: int) -> str:
+    shape = fitted.shape
+    if isinstance(shape, RuleList):
+        return f"rule {node + 1}: " if node < len(shape.rules) - 1 else "no rule holds"
+    return "always" if shape.n_nodes == 1 else ""
+
+
+def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
+    shape, schema, wanted = fitted.shape, fitted.schema, {key // 2 for key in keys}
+
+    @cache
+    def clause(condition: Condition) -> Clause:
+        is_equality = (
+            isinstance(condition, LevelSet)
+            and schema.columns[condition.column].kind == "category"
+            and len(condition.levels) == 1
+            and not (condition.missing or condition.unseen or condition.barred)
+        )
+        if is_equality or not condition.admits_known:  # the value says it all
+            return condition.column, ""
+        test = describe(condition, schema, with_name=False, max_levels=_LEVELS_NAMED)
+        return condition.column, f" ({test})"
+
+    above = {node: list(map(clause, path)) for node, path in paths(fitted) if node in wanted}
+    found = []
+    for node, is_blended in (divmod(key, 2) for key in keys):
+        last = []
+        if isinstance(shape, Tree) and shape.n_children[node]:
+            words = f" (blend of {_shares(fitted, shape, node)})" if is_blended else " (no branch)"
+            last = [(int(shape.column[node]), words)]
+        found.append(above[node] + last)
+    return found
+
+
+def _shares(fitted: Fitted, tree: Tree, node: int) -> str:
+    weight, tests = tree.outcomes.weight, branch_texts(fitted, node)[:_LEVELS_NAMED]
+    parts = [
+        f"{show_share(weight[child] / weight[node])} {test}"
+        for child, test in zip(tree.children(node), tests, strict=False)
+    ]
+    return ", ".join(parts + ["..."] * bool(tree.n_children[node] > len(parts)))
+
+
+def _blended_answers(predictor: Predictor, routed: Routed) -> pl.Series:
+    answers = predictor.answers(routed)[routed.blended]
+    rates, places = np.unique(routed.blends[np.arange(len(answers)), answers], return_inverse=True)
+    labels = _strings([show(label) for label in predictor.fitted.schema.classes])
+    return labels[answers] + _strings([f" ({show_share(r)})" for r in rates.tolist()])[places]
+
+
+def _facts(own: OwnValues, index: int, column: Column) -> Callable[[np.ndarray], pl.Series]:
+    """A function from row numbers to those rows' values in words."""
+    if column.kind == "category":
+        places, levels = own.levels(index)
+        texts = [stated(column, level, at >= len(column.levels)) for at, level in enumerate(levels)]
+    elif column.kind == "date":
+        days, places = np.unique(own.numbers(index), return_inverse=True)
+        texts = [stated(column, show_date(day) if day == day else None) for day in days.tolist()]
+    else:
+        numbers, start = pl.Series("text", own.numbers(index)), f"{show(column.name)} = "
+
+        def spelled(rows: np.ndarray) -> pl.Series:
+            digits = numbers[rows].fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+            return (start + digits).fill_null(stated(column, None)).alias("text")
+
+        return spelled
+    distinct = _strings(texts)
+    return lambda rows: distinct[places[rows]]
+
+
+def _joined(
+    clauses: list[list[Clause]],
+    places: np.ndarray,
+    facts: Callable[[int], Callable[[np.ndarray], pl.Series]],
+) -> pl.Series:
+    """For each row, the clauses at its place with its own values filled in."""
+    lengths = np.array([len(own) for own in clauses], np.int64)
+    columns = np.array([column for own in clauses for column, _ in own], np.int64)
+    words = _strings([text for own in clauses for _, text in own])
+    firsts, parts = starts_of(lengths), []
+    for first_row in range(0, len(places), _ROWS_AT_ONCE):
+        batch = places[first_row : first_row + _ROWS_AT_ONCE]
+        start, items = spans(firsts[batch], lengths[batch])
+        rows, lines = owners(start), _strings([""]).new_from_index(0, len(batch))
+        if len(items):
+            groups = groups_of(columns[items])
+            values = pl.concat([facts(index)(rows[at] + first_row) for index, at in groups])
+            order = np.empty(len(items), np.int64)
+            order[np.concatenate([at for _, at in groups])] = np.arange(len(items))
+            frame = pl.DataFrame({"row": rows, "text": values[order] + words[items]})
+            whole = frame.group_by("row", maintain_order=True).agg(pl.col("text").str.join("; "))
+            lines = lines.scatter(whole["row"], whole["text"])
+        parts.append(lines)
+    return pl.concat(parts)

@@ -1,0 +1,212 @@
+"""A model as if-then rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, overload
+
+import numpy as np
+
+from gaintree.explain.document import Block, Document, Grid, to_html
+from gaintree.explain.paths import Path, paths, stopping_path
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import show_share
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.schema import Level
+from gaintree.model.tree import Tree
+from gaintree.model.wording import describe, show, show_amount, show_estimate
+
+_RULES_IN_A_PREVIEW = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """If all of `conditions` hold, then `target` is `prediction`."""
+
+    node: int
+    """The id that `Model.apply` gives the rows that this rule answers."""
+    conditions: tuple[str, ...]
+    target: str
+    prediction: Level
+    support: float
+    """Training rows behind the answer. For a tree's "otherwise" rule, all that reached the node."""
+    weight: float
+    confidence: float | None
+    """The share of their weight in the predicted class. None for regression."""
+    lift: float | None
+    """Confidence over that class's share of the whole table."""
+    deviation: float | None
+    """For regression, the root mean squared error of those rows."""
+    is_otherwise: bool
+
+    @property
+    def premise(self) -> str:
+        needs_brackets = len(self.conditions) > 1
+        return " and ".join(
+            f"({test})" if needs_brackets and " or " in test else test for test in self.conditions
+        )
+
+    @property
+    def answer(self) -> str:
+        is_class = self.deviation is None
+        return show(self.prediction) if is_class else show_estimate(float(self.prediction))
+
+    def evidence(self) -> dict[str, str]:
+        facts = {"support": show_amount(self.support)}
+        if abs(self.weight - self.support) > 1e-9 * self.support:
+            facts["weight"] = show_amount(self.weight)
+        if self.confidence is not None:
+            facts["confidence"] = show_share(self.confidence)
+        if self.lift is not None:
+            facts["lift"] = f"{self.lift:.2f}"
+        if self.deviation is not None:
+            facts["deviation"] = show_estimate(self.deviation)
+        return facts
+
+    def __repr__(self) -> str:
+        start = f"if {self.premise} then" if self.conditions else "always"
+        if self.is_otherwise:
+            start = f"otherwise, {start}" if self.conditions else "otherwise"
+        facts = ", ".join(f"{name} {value}" for name, value in self.evidence().items())
+        return f"{start} {show(self.target)} = {self.answer}  [{facts}]"
+
+
+class Rules(Document, Sequence[Rule]):
+    """One rule per leaf, or a learned rule list.
+
+    Attributes
+    ----------
+    otherwise : tuple of Rule
+        For rows that end at an inner node, or that meet no rule of a list. They are printed and
+        are among the records, but `len` and iteration leave them out.
+    """
+
+    def __init__(self, rules: Sequence[Rule], preamble: str) -> None:
+        self._rules = tuple(rule for rule in rules if not rule.is_otherwise)
+        self.otherwise = tuple(rule for rule in rules if rule.is_otherwise)
+        self._preamble = preamble
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    @overload
+    def __getitem__(self, index: int) -> Rule: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Rule]: ...
+    def __getitem__(self, index: int | slice) -> Rule | Sequence[Rule]:
+        return self._rules[index]
+
+    def _numbered(self, limit: int | None = None) -> Iterator[tuple[int, Rule]]:
+        return enumerate((self._rules + self.otherwise)[:limit], 1)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """One record per printed rule."""
+        return [
+            {
+                "rule": number,
+                "node": rule.node,
+                "conditions": list(rule.conditions),
+                "prediction": rule.prediction,
+                "support": rule.support,
+                "weight": rule.weight,
+                "confidence": rule.confidence,
+                "lift": rule.lift,
+                **({} if rule.deviation is None else {"deviation": rule.deviation}),
+                "otherwise": rule.is_otherwise,
+            }
+            for number, rule in self._numbered()
+        ]
+
+    def to_csv(self, raw: bool = False) -> str:
+        """The records as CSV. Unless `raw`, text that a spreadsheet would run is marked as text."""
+        from gaintree.table import csv_text
+
+        pairs = zip(self.to_dicts(), self._numbered(), strict=True)
+        return csv_text([{**record, "conditions": r.premise} for record, (_, r) in pairs], raw)
+
+    def _left_out(self, limit: int | None) -> list[str]:
+        count = 0 if limit is None else len(self) + len(self.otherwise) - limit
+        return [f"... and {count:,} more; print the rules to see them all"] if count > 0 else []
+
+    def blocks(self, limit: int | None = None) -> list[Block]:
+        rules = [(number, rule, rule.evidence()) for number, rule in self._numbered(limit)]
+        names = max((list(facts) for _, _, facts in rules), key=len)
+        rows = []
+        for number, rule, facts in rules:
+            start = ["otherwise"] * rule.is_otherwise + [rule.premise] * bool(rule.conditions)
+            numbers = (facts.get(name, facts["support"]) for name in names)
+            rows.append([str(number), ", ".join(start) or "always", rule.answer, *numbers])
+        grid = Grid(["", "if", show(rules[0][1].target), *names], rows, (1, 2))
+        return [self._preamble, grid, *self._left_out(limit)]
+
+    def _text(self, limit: int | None) -> str:
+        lines = (f"{number}. {rule}" for number, rule in self._numbered(limit))
+        return "\n".join([self._preamble, *lines, *self._left_out(limit)])
+
+    def __str__(self) -> str:
+        return self._text(None)
+
+    def __repr__(self) -> str:
+        return self._text(_RULES_IN_A_PREVIEW)
+
+    def _repr_html_(self) -> str:
+        return to_html(self.blocks(_RULES_IN_A_PREVIEW))
+
+
+def rules_of(fitted: Fitted) -> Rules:
+    schema, outcomes = fitted.schema, fitted.outcomes
+    words = cache(lambda condition: describe(condition, schema))
+    rows, weights = outcomes.rows.tolist(), outcomes.weight.tolist()
+    confidences, lifts, deviations = _strengths(fitted)
+    rules = [
+        Rule(
+            node,
+            tuple(map(words, path)),
+            schema.target.name,
+            fitted.labels[node],
+            rows[node],
+            weights[node],
+            confidences[node],
+            lifts[node],
+            deviations[node],
+            is_otherwise,
+        )
+        for node, path, is_otherwise in _endings(fitted)
+    ]
+    return Rules(rules, _preamble(fitted))
+
+
+def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, bool]]:
+    shape = fitted.shape
+    for node, path in paths(fitted):
+        if isinstance(shape, RuleList):
+            yield node, path, node == len(shape.rules) - 1
+        elif not shape.n_children[node]:
+            yield node, path, False
+        elif stop := stopping_path(shape, fitted.schema, node, path):
+            yield node, stop, True
+
+
+def _strengths(fitted: Fitted) -> tuple[list[Any], list[Any], list[Any]]:
+    """Per node: confidence, lift and deviation."""
+    outcomes = fitted.outcomes
+    loss = fitted.errors / np.where(outcomes.weight > 0, outcomes.weight, 1)
+    nothing = [None] * len(loss)
+    if not isinstance(outcomes, ClassOutcomes):
+        return nothing, nothing, np.sqrt(loss).tolist()
+    whole = slice(outcomes.start[1] if isinstance(fitted.shape, Tree) else None)
+    totals = np.bincount(outcomes.classes[whole], outcomes.amounts[whole], outcomes.n_classes)
+    confidence, prior = (1 - loss).clip(0), totals[fitted.answers] / totals.sum()
+    return confidence.tolist(), (confidence / np.where(prior > 0, prior, 1)).tolist(), nothing
+
+
+def _preamble(fitted: Fitted) -> str:
+    start = f"Rules for {show(fitted.schema.target.name)}."
+    if isinstance(fitted.shape, RuleList):
+        return f"{start} The first that holds answers; a missing or unseen value fails a condition."
+    if fitted.shape.blends:
+        return (
+            f"{start} A row meets exactly one, unless a value tested on its way is missing or "
+            "unseen: then the answers of several are blended."
+        )
+    return f"{start} Every row meets exactly one."

@@ -1,0 +1,64 @@
+"""Rows' own values, for setting beside the tests that they met."""
+
+import numpy as np
+
+from gaintree.errors import held_notices
+from gaintree.model.dataset import Cells
+from gaintree.model.schema import MISSING, UNSEEN, Column, Level, Schema
+from gaintree.model.wording import show, show_date, show_number
+from gaintree.table import Table
+from gaintree.table.encode import read_quantities
+from gaintree.table.levels import as_level
+from gaintree.table.names import Finder
+from gaintree.table.prediction import _named_table
+from gaintree.table.raw import Raw
+
+
+class OwnValues:
+    """Encoding forgets an unseen level's name and a binned number; the table still has them."""
+
+    def __init__(self, schema: Schema, table: Table, cells: Cells) -> None:
+        self._schema, self._cells = schema, cells
+        with held_notices():  # encoding has given them already
+            self._table = _named_table(table, schema, {})
+        self._finder = Finder(self._table.names)
+
+    def _raw(self, column: Column) -> Raw:
+        return self._table.column(self._finder.find(column.name, "data"))
+
+    def numbers(self, index: int) -> np.ndarray:
+        """Of a number, a date or a binned number."""
+        column = self._schema.columns[index]
+        if column.kind != "binned":
+            return self._cells.columns[index].astype(np.float64)
+        with held_notices():
+            numbers = read_quantities(self._raw(column), column, self._table)[0]
+        # Bins are cut in the values' own precision, so a float32 is shown in that precision too.
+        return numbers.astype(str).astype(np.float64) if numbers.dtype == np.float32 else numbers
+
+    def levels(self, index: int) -> tuple[np.ndarray, list[Level | None]]:
+        """Of a category: the trained levels, any others, then None; and each row's place there."""
+        column, codes = self._schema.columns[index], self._cells.columns[index]
+        levels: list[Level | None] = list(column.levels)
+        if (codes == UNSEEN).any():
+            coded = self._raw(column).coded()
+            codes = np.where(codes == UNSEEN, coded.codes + len(levels), codes)
+            levels += map(as_level, coded.values)
+        return np.where(codes == MISSING, len(levels), codes), [*levels, None]
+
+    def first(self, index: int) -> Level | None:
+        """The first row's value, with a date as text and None for missing."""
+        column = self._schema.columns[index]
+        if column.kind == "category":
+            places, levels = self.levels(index)
+            return levels[places[0]]
+        number = float(self.numbers(index)[0])
+        return None if number != number else show_date(number) if column.kind == "date" else number
+
+
+def stated(column: Column, value: Level | None, is_unseen: bool = False) -> str:
+    """For example "humidity = 70", or "humidity is missing"."""
+    if value is None:
+        return f"{show(column.name)} is missing"
+    text = show_number(value) if isinstance(value, float) else show(value)
+    return f"{show(column.name)} = {text}{', never seen in training' if is_unseen else ''}"

@@ -1,0 +1,86 @@
+"""Cutting a number into intervals by Fayyad and Irani's minimum description length rule.
+
+The cuts are those of a tree grown on the one column, which stops wherever the best cut saves
+fewer bits than it takes to describe.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gaintree.kernels.growing import WHOLE_NODES
+from gaintree.kernels.scoring import cost_of
+from gaintree.learn.assembly import assemble
+from gaintree.learn.grower import measure_for, rule_for
+from gaintree.learn.layout import lay_out
+from gaintree.learn.settings import Settings
+from gaintree.learn.thresholds import at_midpoints
+from gaintree.learn.workshop import Workshop
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.schema import Schema
+from gaintree.threads import Threads
+
+
+def cut_settings(schema: Schema) -> Settings:
+    return Settings("cart", "squared_error" if schema.is_regression else "entropy", 1)
+
+
+def one_column(dataset: Dataset, index: int) -> Dataset:
+    schema = replace(dataset.schema, columns=(dataset.schema.columns[index],))
+    values = np.ascontiguousarray(dataset.cells.columns[index])
+    return replace(dataset, schema=schema, cells=Cells(dataset.n_rows, [values]))
+
+
+def mdl_cuts(dataset: Dataset, steps: float = 0) -> np.ndarray:
+    """The rising cuts of a dataset's only column, from its known values. A cut's own is below.
+
+    `steps` is the size of the whole job, which decides whether the kernel is compiled.
+    """
+    is_missing = np.isnan(dataset.cells.columns[0])
+    if is_missing.any():
+        dataset = dataset.take(np.flatnonzero(~is_missing))
+    if dataset.n_rows < 2:
+        return np.empty(0)
+    schema, settings = dataset.schema, cut_settings(dataset.schema)
+    layout = lay_out(dataset, settings, Threads(1))
+    shop = Workshop(
+        layout, measure_for(settings), rule_for(schema, settings), max(steps, 8 * dataset.n_rows)
+    )
+    shop.plant(shop.whole_table())
+    while waiting := shop.n_tasks:
+        number = shop.growth.tasks["node"][waiting - 1]
+        if not shop.run(WHOLE_NODES):
+            continue
+        node = shop.growth.nodes[number]
+        if node["n_children"] and not _pays(shop, node):
+            node["column"], node["n_children"] = -1, 0
+            shop.used["tasks"] = waiting - 1
+    tree = at_midpoints(assemble([shop], settings), schema)
+    return np.sort(tree.threshold[tree.n_children > 0])
+
+
+def _pays(shop: Workshop, node: np.record) -> bool:
+    """Whether the split just made saves more bits than it costs."""
+    gain, weight = float(shop.bench.candidates["gain"][0]), float(node["weight"])
+    if shop.layout.dataset.schema.is_regression:
+        return regression_cut_pays(weight, float(node["errors"]), gain)
+    parts = []
+    for part in (node, *shop.growth.nodes[node["first_child"] :][:2]):
+        counts = shop.growth.tallies["amount"][part["tally_start"] : part["tally_stop"]]
+        parts.append((len(counts), cost_of(shop.measure, counts, len(counts)) / part["weight"]))
+    return class_cut_pays(weight, gain, parts)
+
+
+def class_cut_pays(weight: float, bits_saved: float, parts: Sequence[tuple[int, float]]) -> bool:
+    """`parts` are the classes present and their entropy: in the whole, then on each side."""
+    whole, left, right = (n_classes * entropy for n_classes, entropy in parts)
+    code_books = math.log2(3 ** parts[0][0] - 2) - whole + left + right
+    return bits_saved > max(math.log2(max(weight - 1, 1)) + code_books, 0)
+
+
+def regression_cut_pays(weight: float, errors: float, errors_saved: float) -> bool:
+    """The same under a normal model: the cut's place and one more mean must be paid for."""
+    left = max(1 - errors_saved / errors, 1e-300)
+    return weight > 3 and -(weight - 2) / 2 * math.log2(left) > 1.5 * math.log2(weight)
