@@ -1,5 +1,6 @@
 """What the tree estimators share. Each is a dataclass, whose fields are its parameters."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -19,11 +20,23 @@ from gaintree.estimators.inputs import (
     taking_raw_tables,
 )
 from gaintree.learn.fitting import fit_dataset
-from gaintree.learn.settings import Settings
+from gaintree.learn.settings import Settings, non_negative
+from gaintree.learn.weighting import weighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import MISSING, Column
 from gaintree.predict import Routed
 from gaintree.table import read_cells, type_values
+
+
+def _with_least_share(dataset: Dataset, settings: Settings, share: Any) -> Settings:
+    """scikit-learn's `min_weight_fraction_leaf` as a `min_samples_leaf`, which goes by weight."""
+    if non_negative("min_weight_fraction_leaf", share) > 0.5:
+        raise GaintreeError(f"min_weight_fraction_leaf must be at most 0.5; got {share!r}.")
+    dataset = weighted(dataset, settings)
+    total = dataset.n_rows if dataset.weights is None else float(dataset.weights.sum())
+    # Exactly 1 would mean one row, however little it weighs.
+    least: Any = max(share * total, settings.min_samples_leaf, math.nextafter(1, 2))
+    return replace(settings, min_samples_leaf=least)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -50,11 +63,14 @@ class Learner(BaseEstimator):
         options["weights"] = checked_weights(sample_weight)
         if isinstance(self.random_state, np.random.RandomState):
             options["random_state"] = self.random_state.randint(2**31 - 1)
+        least_share = options.pop("min_weight_fraction_leaf", 0)
         with notices_once():
             dataset, settings = self._prepare(X, y, options)
             if dataset.weights is not None and not dataset.weights.all():
                 # Every bootstrap has rows of weight 0, so they go without a notice.
                 dataset = dataset.take(dataset.weights.nonzero()[0])
+            if least_share:
+                settings = _with_least_share(dataset, settings, least_share)
             self.model_ = Model(fit_dataset(dataset, settings), settings.n_jobs)
         return self
 

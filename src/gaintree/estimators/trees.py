@@ -48,11 +48,13 @@ class ID3Classifier(Classifier):
     Parameters
     ----------
     criterion : {"gain", "gain_ratio"}
-        See `CompactTreeClassifier` for the other parameters.
+    min_weight_fraction_leaf : float
+        As for `CARTClassifier`. See `CompactTreeClassifier` for the other parameters.
     """
 
     _algorithm = "id3"
     criterion: str = "gain"
+    min_weight_fraction_leaf: float = 0.0
     first_split: str | None = None
 
 
@@ -84,6 +86,7 @@ class C45Classifier(Classifier):
 class _CART:
     _algorithm = "cart"
     min_samples_split: int = 2
+    min_weight_fraction_leaf: float = 0.0
     ccp_alpha: float | str = 0.0
     first_split: str | None = None
 
@@ -96,6 +99,8 @@ class CARTClassifier(_CART, Classifier):
     ----------
     criterion : {"gini", "entropy"}
     min_samples_split : int
+    min_weight_fraction_leaf : float
+        If above 0, a leaf holds at least this share of the weight, and at least a weight of 1.
     ccp_alpha : float or "cv"
         The price of a leaf, as in scikit-learn, or "cv" to choose it by validation. See
         `CompactTreeClassifier` for the other parameters.
