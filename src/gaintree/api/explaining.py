@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gaintree.api.options import TABLE_OPTIONS
+from gaintree.api.options import TABLE_OPTIONS, prepare
 from gaintree.errors import GaintreeError, did_you_mean, notices_once
 from gaintree.table import read_dataset
 
 if TYPE_CHECKING:
     from gaintree.explain.ranking import Ranking
+    from gaintree.explain.steps import Steps
+    from gaintree.model.wording import Language
 
 
 def rank(
@@ -52,3 +54,43 @@ def rank(
     with notices_once():
         dataset, reading = read_dataset(data, target, keep_identifiers=True, **options)
         return rank_dataset(dataset, reading.identifiers, by, missing, n_jobs)
+
+
+def steps(
+    data: Any,
+    target: Any = None,
+    algorithm: str = "id3",
+    *,
+    lang: "Language" = "en",
+    levels: int | None = None,
+    node: int | None = None,
+    **options: Any,
+) -> "Steps":
+    """Work through the growth and pruning of a tree, with every count and formula.
+
+    Parameters
+    ----------
+    data, target
+        As for `fit`.
+    algorithm : {"id3", "c45", "cart"}
+    lang : {"en", "zh"}
+    levels : int, optional
+        How many levels to work. By default, as many whole levels as 40 nodes allow.
+    node : int, optional
+        Work this node alone, or `levels` levels from it down. Nodes are numbered breadth first
+        in the tree as grown, before pruning.
+    **options
+        As for `fit`.
+
+    Examples
+    --------
+    >>> import gaintree as gt
+    >>> steps(gt.example("weather"), "play")[0].chosen
+    'outlook'
+    """
+    from gaintree.explain.steps import check_choices, steps_of
+
+    check_choices(algorithm, lang, levels, node)
+    with notices_once():
+        dataset, _, settings = prepare(data, target, algorithm, options)
+        return steps_of(dataset, settings, lang, levels, node)

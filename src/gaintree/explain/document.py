@@ -39,7 +39,9 @@ _MATH = re.compile(
     rf"|(?P<open>\()?(?P<top>{_NUMBER}) ?/ ?(?P<bottom>{_NUMBER})(?(open)\))(?P<square>²)?"
     rf"|(?P<number>{_NUMBER})|[×|]"
 )
-_MARKUP = re.compile(r"[\\`*_\[\]|$&~#@]|<(?=[^\s=\d])|^[-+>=]|:(?=//)|(?<=www)\.")
+_MARKUP = re.compile(
+    r"[\\`*\[\]|$&~#@]|(?<![^\W_])_|_(?![^\W_])|<(?=[^\s=\d])|^[-+>=]|:(?=//)|(?<=www)\."
+)
 
 
 def as_symbol(name: str) -> str:
@@ -103,7 +105,7 @@ def _markdown(block: Block) -> str:
 def _latex(match: re.Match[str]) -> str:
     if match["words"]:
         words = match["words"].replace("_", r"}\_\text{")
-        return words if words in ("H", "D", "A") else rf"\text{{{words}}}"
+        return words if words in ("H", "D", "K", "A") else rf"\text{{{words}}}"
     if match["top"]:
         fraction = rf"\frac{{{_power(match['top'])}}}{{{_power(match['bottom'])}}}"
         return rf"\left({fraction}\right)^2" if match["square"] else fraction

@@ -1,0 +1,98 @@
+"""The tree that a learner grows before it prunes, and what its pruning then compares."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.kernels.candidates import EPS
+from gaintree.kernels.impurity import node_costs
+from gaintree.kernels.raising import RAISING_SLACK
+from gaintree.learn import c45
+from gaintree.learn.grower import measure_for
+from gaintree.learn.pruning import cut, splits_worth, sum_over_leaves
+from gaintree.learn.thresholds import at_midpoints
+from gaintree.learn.training import Training
+from gaintree.model.fitted import Fitted
+from gaintree.model.tree import Tree
+
+
+class Verdict(NamedTuple):
+    """Errors, or costs, of a split's alternatives, and which of them won."""
+
+    outcome: str
+    """"keep", "leaf", "raise" or "collapse"."""
+    as_subtree: float
+    as_leaf: float
+    raised: float | None = None
+
+
+class Growth(NamedTuple):
+    tree: Tree
+    verdict_at: Callable[[int], Verdict | None] = lambda node: None
+    alpha: float = 0.0
+    """CART's price per leaf."""
+
+
+def growth_of(training: Training, final: Fitted) -> Growth:
+    settings = training.settings
+    if settings.algorithm == "c45":
+        return _c45(training, c45.grown_tree(training))
+    alpha = settings.ccp_alpha
+    if isinstance(alpha, str):  # validation names its choice in a note
+        chosen = re.search(r"ccp_alpha=([-+.e\d]*\d)", " ".join(final.notes))
+        alpha = float(chosen[1]) if chosen else 0.0
+    if not alpha:
+        assert isinstance(final.shape, Tree)
+        if settings.costs is None:
+            return Growth(final.shape)
+    tree = at_midpoints(training.within_max_leaves(training.grow()), training.dataset.schema)
+    return _cost_complexity(training, tree, alpha) if alpha else Growth(tree)
+
+
+def _c45(training: Training, tree: Tree) -> Growth:
+    errors = tree.outcomes.errors
+    below, is_split = (
+        sum_over_leaves(tree, errors),
+        c45.survives_collapse(tree, training.keeps_root),
+    )
+    collapsed, old = cut(tree, is_split)
+    compared = np.full((tree.n_nodes, 3), np.nan)
+    if training.settings.prune and collapsed.n_nodes > 1:
+        pruner = c45.Pruner(training, collapsed)
+        pruner.pruned_tree()
+        compared[old] = pruner.arrays.compared
+    is_reached = np.zeros(tree.n_nodes, bool)
+    is_reached[old] = True
+
+    def verdict_at(node: int) -> Verdict | None:
+        if tree.n_children[node] and is_reached[node] and not is_split[node]:
+            return Verdict("collapse", float(below[node]), float(errors[node]))
+        if np.isnan(compared[node, 0]):
+            return None
+        kept, as_leaf, raised = compared[node].tolist()
+        outcome = "raise" if raised - (kept + RAISING_SLACK) < EPS else "keep"
+        if as_leaf - (min(kept, raised) + RAISING_SLACK) < EPS:
+            outcome = "leaf"
+        return Verdict(outcome, kept, as_leaf, raised)
+
+    return Growth(tree, verdict_at)
+
+
+def _cost_complexity(training: Training, tree: Tree, alpha: float) -> Growth:
+    costs, weight = (
+        node_costs(measure_for(training.settings), tree.outcomes),
+        tree.outcomes.weight[0],
+    )
+    is_split = splits_worth(tree, costs, np.array([alpha * weight]), training.keeps_root)[:, 0]
+    as_leaf = costs / weight + alpha
+    at_best = sum_over_leaves(tree, as_leaf, is_split)
+
+    def verdict_at(node: int) -> Verdict | None:
+        if not tree.n_children[node] or (node == 0 and training.keeps_root):
+            return None
+        below = float(at_best[tree.children(node)].sum())
+        return Verdict("keep" if is_split[node] else "leaf", below, float(as_leaf[node]))
+
+    return Growth(tree, verdict_at, alpha)
