@@ -9,6 +9,7 @@ import numpy as np
 
 from gaintree.kernels import routing
 from gaintree.kernels.routing import Blender, Block, Routes, branch_for, routes_of
+from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes, choose_classes
@@ -131,11 +132,11 @@ class Router:
         return probabilities
 
 
-def first_matches(rules: RuleList, cells: Cells) -> np.ndarray:
+def first_matches(rules: Sequence[Sequence[Condition]], cells: Cells) -> np.ndarray:
     """Per row, the first rule whose conditions all hold."""
-    matches = np.full(cells.n_rows, len(rules.rules) - 1, np.int32)
+    matches = np.full(cells.n_rows, len(rules) - 1, np.int32)
     is_open = np.ones(cells.n_rows, bool)
-    for number, rule in enumerate(rules.rules[:-1]):
+    for number, rule in enumerate(rules[:-1]):
         holds = is_open.copy()
         for condition in rule:
             holds &= condition.holds(cells.columns[condition.column])
@@ -157,7 +158,7 @@ class Predictor:
 
     def route(self, cells: Cells) -> Routed:
         if isinstance(self.fitted.shape, RuleList):
-            return Routed(first_matches(self.fitted.shape, cells))
+            return Routed(first_matches(self.fitted.shape.rules, cells))
         return self.router.route(cells, self.n_jobs)
 
     def answers(self, routed: Routed) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gaintree.kernels.compiler import EntryPoint
+from gaintree.kernels.raising import pessimistic_errors
 from gaintree.kernels.records import Measure
 from gaintree.kernels.scoring import class_cost, term
 from gaintree.model.outcomes import MeanOutcomes, Outcomes
@@ -16,6 +17,27 @@ def cost_lists(measure: Measure, start: np.ndarray, amounts: np.ndarray, costs: 
             weight += amount
             terms += term(measure, amount)
         costs[index] = max(class_cost(measure, weight, terms), 0.0)
+
+
+@EntryPoint
+def estimate_errors(
+    weights: np.ndarray, errors: np.ndarray, confidence: float, z: float, costs: np.ndarray
+) -> None:
+    for node in range(len(costs)):
+        costs[node] = pessimistic_errors(weights[node], errors[node], confidence, z)
+
+
+def normal_deviate(confidence: float) -> float:
+    from statistics import NormalDist
+
+    return NormalDist().inv_cdf(1 - confidence)
+
+
+def pessimistic_costs(weights: np.ndarray, errors: np.ndarray, confidence: float) -> np.ndarray:
+    """C4.5's estimate of the errors that each leaf would make on new rows."""
+    costs, z = np.empty(len(weights)), normal_deviate(confidence)
+    estimate_errors.for_work(len(costs))(weights, errors, confidence, z, costs)
+    return costs
 
 
 def _costs(measure: Measure, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:

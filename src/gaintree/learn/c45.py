@@ -2,11 +2,11 @@
 
 import itertools
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
 from gaintree.kernels import raising
+from gaintree.kernels.impurity import normal_deviate
 from gaintree.kernels.raising import NO_TEST, Pruning
 from gaintree.kernels.routing import routes_of
 from gaintree.learn.assembly import with_fallbacks
@@ -49,10 +49,6 @@ def survives_collapse(tree: Tree, keeps_root: bool) -> np.ndarray:
     is_split = sum_over_leaves(tree, errors) < errors - COLLAPSE_SLACK
     is_split[0] |= keeps_root
     return is_split
-
-
-def normal_deviate(confidence: float) -> float:
-    return NormalDist().inv_cdf(1 - confidence)
 
 
 class Pruner:

@@ -40,6 +40,13 @@ class Layout:
     """Per counted column, the value of its first level."""
     has_gaps: bool
 
+    def row_numbers(self) -> np.ndarray:
+        """Before growth, the rows that it holds, rising."""
+        return self.lists[-1, : self.n_rows] >> self.shift
+
+    def copy(self) -> "Layout":
+        return replace(self, lists=self.lists.copy())
+
     def select(self, is_kept: np.ndarray) -> "Layout":
         """The same for some of the rows, without sorting again."""
         n_rows = int(np.count_nonzero(is_kept))

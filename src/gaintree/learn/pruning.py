@@ -92,3 +92,31 @@ def best_first(tree: Tree, measure: Measure, max_leaves: int) -> np.ndarray:
                 gain = costs[child] - costs[tree.children(child)].sum()
                 heapq.heappush(frontier, (-np.float32(gain).item(), child))  # rounded, for ties
     return is_split
+
+
+def best_of_size(tree: Tree, costs: np.ndarray, max_leaves: int, keeps_root: bool) -> np.ndarray:
+    """Mark the splits of a two-way tree's cheapest pruning with at most `max_leaves` leaves."""
+    least: dict[int, np.ndarray] = {}  # by node: the least cost with 1, 2, ... leaves
+    on_left: dict[int, np.ndarray] = {}  # and how many of those its first child has
+    for node in reversed(range(tree.n_nodes)):
+        if not tree.n_children[node]:
+            least[node] = costs[node : node + 1]
+            continue
+        left, right = (least.pop(child) for child in tree.children(node))
+        best = np.full(min(len(left) + len(right), max_leaves), np.inf)
+        best[0], counts = costs[node], np.zeros(len(best), np.int64)
+        few, many = (left, right) if len(left) <= len(right) else (right, left)
+        for count, cost in enumerate(few[: len(best) - 1], 1):
+            sums = cost + many[: len(best) - count]
+            better = (sums < best[count : count + len(sums)]).nonzero()[0]
+            best[count + better] = sums[better]
+            counts[count + better] = count if few is left else better + 1
+        least[node], on_left[node] = best, counts
+    fewest = int(keeps_root and len(least[0]) > 1)
+    is_split = np.zeros(tree.n_nodes, bool)
+    todo = [(0, fewest + int(least[0][fewest:].argmin()) + 1)]
+    for node, n_leaves in todo:
+        if n_leaves > 1:
+            is_split[node], n_left = True, int(on_left[node][n_leaves - 1])
+            todo += zip(tree.children(node), (n_left, n_leaves - n_left), strict=True)
+    return is_split

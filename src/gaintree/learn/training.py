@@ -1,6 +1,6 @@
 """What every learner starts from: weighted rows, settings, threads, and a way to grow trees."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +14,7 @@ from gaintree.learn.pruning import best_first, cut_grown
 from gaintree.learn.settings import Settings
 from gaintree.learn.weighting import class_totals, cost_factors, cost_matrix, weighted
 from gaintree.model.dataset import Dataset
-from gaintree.threads import Threads, count_threads
+from gaintree.threads import Result, Threads, count_threads
 
 _LARGEST_TARGET = 1e140  # whose squares can still be summed
 MIN_CELLS_FOR_POOL = 20_000
@@ -57,6 +57,18 @@ class Training:
         folds = deal_folds(dataset.target, N_FOLDS, self.settings.random_state)
         for fold in range(1 if dataset.n_rows > ROWS_FOR_ONE_HOLD_OUT else N_FOLDS):
             yield folds == fold
+
+    def validate(
+        self, layout: Layout, trial: "Callable[[Training, Layout, Dataset], Result]"
+    ) -> list[Result]:
+        """Run a trial on each part's other rows. Several trials get a thread each."""
+        parts = [is_held for is_held in self.held_out_parts() if is_held.any()]
+        inner = self if len(parts) == 1 else replace(self, threads=Threads(1))
+
+        def run(is_held: np.ndarray) -> Result:
+            return trial(inner, layout.select(~is_held), self.dataset.take(is_held.nonzero()[0]))
+
+        return self.threads.map(run, parts) if inner is not self else [run(parts[0])]
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
+_LEAST_PROBABILITY = 1e-4
+
 
 def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
     """Per node, the statistics of the held-out rows that pass through it.
@@ -36,8 +38,17 @@ def errors_as_leaves(tree: Tree, stats: np.ndarray) -> np.ndarray:
         answers = outcomes.probabilities().argmax(axis=1)
         return stats.sum(axis=1) - stats[np.arange(len(stats)), answers]
     means = outcomes.mean if outcomes.estimates is None else outcomes.estimates
-    offsets = means - outcomes.mean[0]
-    return stats[:, 2] - 2 * offsets * stats[:, 1] + offsets**2 * stats[:, 0]
+    return squared_errors(means - outcomes.mean[0], stats)
+
+
+def squared_errors(offsets: np.ndarray, stats: np.ndarray) -> np.ndarray:
+    """Of answers that are given, like the statistics, relative to the mean at the root."""
+    return stats[..., 2] - 2 * offsets * stats[..., 1] + offsets**2 * stats[..., 0]
+
+
+def log_losses(probabilities: np.ndarray, stats: np.ndarray) -> np.ndarray:
+    """In bits. A floor keeps one surprise from outweighing everything else."""
+    return -(stats * np.log2(np.maximum(probabilities, _LEAST_PROBABILITY))).sum(axis=-1)
 
 
 def loss_by_pruning(tree: Tree, losses: np.ndarray, is_split: np.ndarray) -> np.ndarray:

@@ -110,8 +110,9 @@ class Workshop:
     def whole_table(self) -> Job:
         layout, carried = self.layout, NO_FLOATS
         if self.spreads:
-            weights, rows = layout.predictors.weights, layout.lists[-1] >> layout.shift
-            carried = weights.take(rows, mode="clip") if len(weights) else np.ones(len(rows))
+            weights, carried = layout.predictors.weights, np.ones(layout.lists.shape[1])
+            if len(weights):
+                carried[: layout.n_rows] = weights[layout.row_numbers()]
         return Job(layout.lists, carried, 0, layout.n_rows, 0, None)
 
     def plant(self, job: Job) -> None:
