@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from gaintree.api.model import Model
-from gaintree.api.options import prepare
+from gaintree.api.options import TABLE_OPTIONS, parts_if_large, prepare, split_options
 from gaintree.errors import notices_once
 from gaintree.learn.fitting import fit_dataset
+from gaintree.learn.settings import check_names
 from gaintree.table import Reading, example_path
 
 
@@ -16,6 +17,7 @@ def fit(data: Any, target: Any = None, algorithm: str = "compact", **options: An
     Parameters
     ----------
     data : path, frame, array, list of rows or of dicts, or dict of columns
+        Also a folder of Parquet files or a Dask DataFrame, which need not fit in memory.
     target : str or array, optional
         The column to predict, or one label per row. By default the last column.
     algorithm : {"compact", "id3", "c45", "cart", "rules"}
@@ -24,7 +26,8 @@ def fit(data: Any, target: Any = None, algorithm: str = "compact", **options: An
         For columns: `ignore`, `categorical`, `numeric`, `bins`, `weights`, `task`. For files:
         `encoding`, `separator`, `sheet`, `header` and others in docs/input.md. For every learner:
         `max_depth`, `max_leaves`, `min_samples_leaf`, `class_weight`, `costs`, `first_split`,
-        `n_jobs`, `random_state`. Each learner's own are in docs/learners.md.
+        `n_jobs`, `random_state`. Each learner's own are in docs/learners.md. For large tables:
+        `memory_limit` and `scheduler`, in docs/large-tables.md.
 
     Examples
     --------
@@ -38,7 +41,17 @@ def fit_and_describe(
     data: Any, target: Any, algorithm: str, options: dict[str, Any]
 ) -> tuple[Model, Reading]:
     """The model, and how the table was read."""
+    options = dict(options)
     with notices_once():
+        if large := parts_if_large(data, options, [target]):
+            from gaintree.partitioned.fitting import check_learner, fit_source
+
+            column_options, options = split_options(options)
+            check_names(algorithm, options, TABLE_OPTIONS)
+            check_learner(algorithm)
+            with large as source:
+                fitted, reading = fit_source(source, target, algorithm, column_options, options)
+            return Model(fitted, options.get("n_jobs")), reading
         dataset, reading, settings = prepare(data, target, algorithm, options)
         return Model(fit_dataset(dataset, settings), settings.n_jobs), reading
 

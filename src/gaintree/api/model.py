@@ -10,6 +10,7 @@ from gaintree.errors import GaintreeError, notices_once
 from gaintree.files import FilePath, write_file
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.schema import Level
+from gaintree.partitioned.limits import is_dask, is_partitioned
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_cells, row_encoder
 
@@ -83,14 +84,17 @@ class Model:
         return dict(zip(self.columns, importances(self.fitted).tolist(), strict=True))
 
     def predict(self, data: Any, **file_options: Any) -> np.ndarray:
-        """One label or number per row. Columns are matched by name."""
-        return self.predictor.labels(self._route(data, file_options))
+        """One label or number per row. Columns are matched by name.
+
+        For a Dask DataFrame the result is a lazy Dask Series.
+        """
+        return self._answer("predict", data, file_options, self.predictor.labels)
 
     def predict_proba(self, data: Any, **file_options: Any) -> np.ndarray:
         """Per row, the probability of each of `classes`."""
         if self.fitted.schema.is_regression:
             raise GaintreeError("A regression model has no probabilities; use predict.")
-        return self.predictor.probabilities(self._route(data, file_options))
+        return self._answer("predict_proba", data, file_options, self.predictor.probabilities)
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:
         """The answer for one dict, in microseconds."""
@@ -98,7 +102,23 @@ class Model:
 
     def apply(self, data: Any, **file_options: Any) -> np.ndarray:
         """Per row, the id of the node or rule that answered; for a blended row, the heaviest."""
-        return self._route(data, file_options).nodes
+        return self._answer("apply", data, file_options, lambda routed: routed.nodes)
+
+    def _answer(
+        self, method: str, data: Any, options: dict[str, Any], read: Callable[[Routed], np.ndarray]
+    ) -> Any:
+        memory_limit = options.pop("memory_limit", None)
+        if not is_partitioned(data, memory_limit):
+            return read(self._route(data, options))
+        from gaintree.partitioned.predicting import for_each_table, lazily
+
+        if is_dask(data):
+            return lazily(self.fitted, method, data, options)
+        names = self.fitted.schema.source_names
+        answers = for_each_table(
+            lambda table: read(self._route(table, {})), data, names, memory_limit, **options
+        )
+        return np.concatenate(list(answers))
 
     def _route(self, data: Any, file_options: dict[str, Any]) -> Routed:
         with notices_once():

@@ -1,11 +1,16 @@
 """Sorting a call's keyword options into those for the table and those for the learner."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
 
 from gaintree.learn.settings import Settings, check_names, settings_for
 from gaintree.model.dataset import Dataset
+from gaintree.partitioned.limits import LARGE_OPTIONS, is_partitioned
 from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, Reading, read_dataset
+
+if TYPE_CHECKING:
+    from gaintree.partitioned.source import Source
 
 TABLE_OPTIONS = (*COLUMN_OPTIONS, *FILE_OPTIONS)
 
@@ -16,11 +21,25 @@ def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
     return table, {name: value for name, value in options.items() if name not in table}
 
 
+def parts_if_large(
+    data: Any, options: dict[str, Any], expected: Sequence[Any] = ()
+) -> "AbstractContextManager[Source] | None":
+    """A block that opens the table, if it must be read in parts. Takes the options it uses."""
+    memory_limit, scheduler = options.pop("memory_limit", None), options.pop("scheduler", None)
+    if not is_partitioned(data, memory_limit, scheduler):
+        return None
+    from gaintree.partitioned.source import opened
+
+    file_options = {name: options.pop(name) for name in FILE_OPTIONS if name in options}
+    names = [name for name in expected if isinstance(name, str)]
+    return opened(data, file_options, memory_limit, scheduler, options.get("n_jobs"), names)
+
+
 def prepare(
     data: Any, target: Any, algorithm: str, options: Mapping[str, Any]
 ) -> tuple[Dataset, Reading, Settings]:
     """Read a training table and settle the learner's settings. A mistyped option fails first."""
     table_options, learner_options = split_options(options)
-    check_names(algorithm, learner_options, TABLE_OPTIONS)
+    check_names(algorithm, learner_options, TABLE_OPTIONS + LARGE_OPTIONS)
     dataset, reading = read_dataset(data, target, **table_options)
     return dataset, reading, settings_for(algorithm, dataset.schema.is_regression, learner_options)

@@ -7,6 +7,7 @@ import typer
 from gaintree.cli.options import (
     COLUMNS,
     FILES,
+    LARGE,
     LEARNERS,
     Algorithm,
     Data,
@@ -17,7 +18,7 @@ from gaintree.cli.options import (
 from gaintree.cli.output import print_json, refuse_inputs, tell
 
 
-@with_options(COLUMNS, LEARNERS, FILES)
+@with_options(COLUMNS, LEARNERS, FILES, LARGE)
 def fit(
     data: Data,
     target: Target = None,

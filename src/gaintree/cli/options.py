@@ -15,8 +15,8 @@ Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="A table: CSV, Excel, Parquet, ARFF or JSON Lines; - for standard input; "
-        "or example:weather, glasses, churn or penguins.",
+        help="A table: CSV, Excel, Parquet, ARFF or JSON Lines; a folder of Parquet files; "
+        "- for standard input; or example:weather, glasses, churn or penguins.",
     ),
 ]
 ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A file saved by `fit -o`.")]
@@ -102,6 +102,15 @@ COLUMNS = (
     Shared("weights", str, "COLUMN", "The column that holds row weights."),
     Shared("task", str, "TASK", "classification or regression. [default: from the target]"),
 )
+MEMORY = (
+    Shared(
+        "memory_limit",
+        str,
+        "SIZE",
+        "Such as 2GB; a larger table is read in parts. [default: half of all memory]",
+    ),
+)
+LARGE = (*MEMORY, Shared("scheduler", str, "ADDRESS", "Work on this running Dask cluster."))
 LEARNERS = (
     Shared("max_depth", int, "N", "At most this many tests on a path."),
     Shared("max_leaves", int, "N", "At most this many leaves, or rules."),

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gaintree.cli.options import FILES, ModelPath, with_options
+from gaintree.cli.options import FILES, MEMORY, ModelPath, with_options
 from gaintree.errors import GaintreeError, notices_once
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gaintree.table import Table
 
 
-@with_options(FILES)
+@with_options(FILES, MEMORY)
 def predict(
     model_path: ModelPath,
     data: Annotated[
@@ -43,7 +43,8 @@ def predict(
       gaintree predict weather.json --row outlook=sunny --row humidity=70 --row windy=false
     """
     from gaintree.api.model import load
-    from gaintree.table import read_table, write_predictions
+    from gaintree.partitioned.predicting import for_each_table
+    from gaintree.table import write_predictions
 
     if (data is None) == (not row):
         raise GaintreeError("Give either a table to score, or one row with --row COLUMN=VALUE.")
@@ -54,8 +55,12 @@ def predict(
         if row:
             print(model.explain(_one_row(model, row)))
             return
-        table = read_table(data, expected=model.fitted.schema.source_names, **options)
-        chunks = [(table, _added_columns(model, table, proba, why))]
+        chunks = for_each_table(
+            lambda table: (table, _added_columns(model, table, proba, why)),
+            data,
+            model.fitted.schema.source_names,
+            **options,
+        )
         write_predictions(chunks, output, raw=raw, sources=[data, model_path])
 
 

@@ -75,8 +75,8 @@ class Training:
 def training_on(dataset: Dataset, settings: Settings) -> Iterator[Training]:
     """Weigh the rows and start the threads. Costs become class weights while a tree is learned."""
     schema, dataset = dataset.schema, weighted(dataset, settings)
-    if schema.is_regression and max(dataset.target.max(), -dataset.target.min()) > _LARGEST_TARGET:
-        raise GaintreeError(f"The target has numbers beyond {_LARGEST_TARGET:g}; rescale it.")
+    if schema.is_regression:
+        check_target_size(max(dataset.target.max(), -dataset.target.min()))
     factors = None
     if settings.costs is not None:
         factors = cost_factors(cost_matrix(schema, settings.costs), class_totals(dataset))
@@ -86,6 +86,11 @@ def training_on(dataset: Dataset, settings: Settings) -> Iterator[Training]:
     is_small = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
     with Threads(1 if is_small else count) as threads:
         yield Training(dataset, settings, threads, factors)
+
+
+def check_target_size(largest: float) -> None:
+    if largest > _LARGEST_TARGET:
+        raise GaintreeError(f"The target has numbers beyond {_LARGEST_TARGET:g}; rescale it.")
 
 
 def deal_folds(target: np.ndarray, n_folds: int, seed: int) -> np.ndarray:

@@ -13,6 +13,8 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Schema
 from gaintree.model.wording import level_text
 
+LARGEST_COUNT = 2**52
+
 
 def class_code(schema: Schema, label: Any, option: str) -> int:
     """A class named by its value or, as on the command line, by its text."""
@@ -40,6 +42,13 @@ def class_factors(
     return factors
 
 
+def check_weightless(n_rows: int, n_weighted: int) -> None:
+    if n_weighted == 0:
+        raise GaintreeError("Every weight is zero, so there is no row to learn from.")
+    if n_weighted < n_rows:
+        notify(f"{n_rows - n_weighted:,} of {n_rows:,} rows weigh 0 and are not used.")
+
+
 def weighted(dataset: Dataset, settings: Settings) -> Dataset:
     """The rows that have weight. Whole weights are counts; others are rescaled to mean 1."""
     weights = dataset.weights
@@ -50,11 +59,9 @@ def weighted(dataset: Dataset, settings: Settings) -> Dataset:
         return dataset
     if not weights.all():
         kept = np.flatnonzero(weights)
-        if len(kept) == 0:
-            raise GaintreeError("Every weight is zero, so there is no row to learn from.")
-        notify(f"{len(weights) - len(kept):,} of {len(weights):,} rows weigh 0 and are not used.")
+        check_weightless(len(weights), len(kept))
         dataset, weights = dataset.take(kept), weights[kept]
-    if (weights != np.floor(weights)).any() or weights.sum() > 2**52:
+    if (weights != np.floor(weights)).any() or weights.sum() > LARGEST_COUNT:
         weights = weights / weights.max()
         weights /= weights.mean()
     return replace(dataset, weights=None if (weights == 1).all() else weights)

@@ -40,12 +40,16 @@ def _index_first(names: list[str], about: dict[str, Any]) -> list[str]:
     return named + [name for name in names if name not in index]
 
 
-def parquet_table(content: bytes) -> Table:
+def parquet_table(source: bytes | str, rows: range | None = None) -> Table:
     """Polars forgets the order of categories that pandas or Arrow wrote, so Arrow reads those."""
     import polars as pl
 
-    frame = pl.read_parquet(io.BytesIO(content))
-    about = json.loads(pl.read_parquet_metadata(io.BytesIO(content)).get("pandas", "{}"))
+    def opened() -> Any:
+        return io.BytesIO(source) if isinstance(source, bytes) else source
+
+    scan = pl.scan_parquet(opened(), glob=False, hive_partitioning=False)
+    frame = (scan if rows is None else scan.slice(rows.start, len(rows))).collect()
+    about = json.loads(pl.read_parquet_metadata(opened()).get("pandas", "{}"))
     frame = frame[:, _index_first(frame.columns, about)]
     table = polars_table(frame)
     declared = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
@@ -57,7 +61,12 @@ def parquet_table(content: bytes) -> Table:
         return table
     from pyarrow.parquet import ParquetFile
 
-    arrow = ParquetFile(io.BytesIO(content)).read(declared)
+    with ParquetFile(opened()) as file:
+        sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
+        starts, first = np.cumsum([0, *sizes]), 0 if rows is None else rows.start
+        groups = np.flatnonzero((starts[1:] > first) & (starts[:-1] < first + frame.height))
+        arrow = file.read_row_groups(groups.tolist(), declared)
+    arrow = arrow.slice(first - starts[groups[0]] if len(groups) else 0, frame.height)
 
     def column(index: int) -> Raw:
         name = frame.to_series(index).name

@@ -137,7 +137,7 @@ def read_labelled(
         )
     raw, name, at = pick(table, schema.target.name if target is None else target, "target")
     source = table if at is not None else beside(table)
-    column, labels = _labels(raw, schema.target, source)
+    column, labels = read_labels(raw, schema.target, source)
     raw_weights = None if weights is None else pick(table, weights, "weights")
     kept = labelled_rows(labels, name, source.n_empty)
     rows = slice(None) if kept is None else kept
@@ -150,7 +150,7 @@ def read_labelled(
     )
 
 
-def _labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]:
+def read_labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]:
     if cuts := target.reading.get("cuts"):
         binned = replace(target, kind="binned", bins=tuple(map(float, str(cuts).split())))
         return target, encode_column(raw, binned, table)[0]

@@ -146,7 +146,7 @@ def labelled_rows(labels: np.ndarray, name: str, n_empty: int) -> np.ndarray | N
     return np.flatnonzero(~missing)
 
 
-def read_weights(raw: Raw, name: str, table: Table) -> np.ndarray:
+def read_weights(raw: Raw, name: str, table: Table, is_part: bool = False) -> np.ndarray:
     values = np.ascontiguousarray(
         read_quantities(raw, Column(name, "number"), table)[0], np.float64
     )
@@ -158,7 +158,7 @@ def read_weights(raw: Raw, name: str, table: Table) -> np.ndarray:
             f"Weights must be finite and not negative, but {quoted(name)} is {found} in "
             f"{table.where(row)}. Correct it; a weight of 0 leaves a row out."
         )
-    if not values.any():
+    if not is_part and not values.any():
         raise GaintreeError("The weights are all zero. Give some row a weight above zero.")
     return values
 

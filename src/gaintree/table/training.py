@@ -1,6 +1,6 @@
 """From any table to a labelled, encoded dataset and its schema."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -61,16 +61,14 @@ def read_dataset(
             + did_you_mean(task, TASKS)
         )
     names, n_source_rows = table.names, table.n_rows - (0 if is_sequence(target) else table.n_empty)
-    roles, cuts = _roles(names, ignore, categorical, numeric, bins)
+    roles, cuts = column_roles(names, ignore, categorical, numeric, bins)
     left_out = {index: "ignored" for index, role in roles.items() if role == "ignore"}
     if weights is not None:
         raw_weights, weights_name, weights_at = pick(table, weights, "weights")
         if weights_at is not None:
             left_out[weights_at] = "weights"
     if target is None:
-        target = next(
-            (names[i] for i in reversed(range(len(names))) if i not in left_out), names[-1]
-        )
+        target = last_column(names, left_out)
     raw, name, target_at = pick(table, target, "target")
     if target_at in left_out:
         raise GaintreeError(
@@ -107,7 +105,7 @@ def read_dataset(
     reasons = {names[index]: reason for index, reason in left_out.items()}
     if identifiers and not keep_identifiers:
         reasons |= dict.fromkeys(identifiers, "identifier")
-    _mention(() if keep_identifiers else identifiers, constant if table.n_rows > 1 else ())
+    mention_useless(() if keep_identifiers else identifiers, constant if table.n_rows > 1 else ())
     schema = Schema(columns, label_column, names)
     return (
         Dataset(schema, cells, labels, row_weights),
@@ -115,7 +113,12 @@ def read_dataset(
     )
 
 
-def _mention(identifiers: Sequence[str], constant: Sequence[str]) -> None:
+def last_column(names: Sequence[str], unused: Container[int]) -> str:
+    """The target where none is named."""
+    return next((names[i] for i in reversed(range(len(names))) if i not in unused), names[-1])
+
+
+def mention_useless(identifiers: Sequence[str], constant: Sequence[str]) -> None:
     if identifiers:
         notify(
             f"Left out as identifiers, since nearly every row has its own value: "
@@ -138,7 +141,7 @@ def _numeric_target(
     return replace(target, reading=column.reading), labels
 
 
-def _roles(
+def column_roles(
     names: Sequence[str], ignore: Any, categorical: Any, numeric: Any, bins: Any
 ) -> tuple[dict[int, str], dict[int, Any]]:
     """Which option names each column, and the cut points of those with bins."""
