@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+from rich.cells import cell_len
+
 from gaintree.exports.cards import Card
 from gaintree.exports.palette import INK, LINE, MUTED, WHITE, tint
-from gaintree.exports.sketch import Box, Sketch, text_width, wrap
+from gaintree.exports.sketch import Box, Sketch, wrap
 
 # Arial, Helvetica and Liberation Sans have the same widths, so an SVG keeps its shape elsewhere.
 FONT = "Arial,Helvetica,Liberation Sans,PingFang SC,Microsoft YaHei,Noto Sans CJK SC,sans-serif"
@@ -106,9 +108,9 @@ def heading(sketch: Sketch) -> str:
     lines, used = [""], 0
     for colour, label in sketch.legend:
         words, *rest = wrap(label, _LEGEND_WIDTH)
-        if used and used + text_width(words) > _LEGEND_WIDTH:
+        if used and used + cell_len(words) > _LEGEND_WIDTH:
             lines, used = [*lines, ""], 0
-        used += text_width(words) + 6
+        used += cell_len(words) + 6
         words += " ..." if rest else "    "
         swatch = f'<font color="{colour}" point-size="19">■</font>'
         lines[-1] += f'{swatch}<font color="{INK}"> {literal(words)}</font>'

@@ -1,10 +1,11 @@
 """Which cards a picture shows, and what it says about those that it leaves out."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any
+
+from rich.cells import cell_len
 
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.exports.cards import Card, Cards, Swatch
@@ -168,18 +169,13 @@ def _shown_children(cards: Cards, card: int, most: int) -> list[int]:
     return children[:most]
 
 
-def text_width(text: str) -> int:
-    """In narrow characters."""
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
-
-
 def wrap(text: str, width: int) -> list[str]:
     """Lines of about `width` narrow characters; long text gets longer lines, to stay compact."""
-    width = max(width, min(60, round((6 * text_width(text)) ** 0.5)))
+    width = max(width, min(60, round((6 * cell_len(text)) ** 0.5)))
     lines = [""]
     for word in re.findall(r"[^ ]+ *", text):
-        for piece in [word] if text_width(word.rstrip()) <= width else _PIECE.findall(word):
-            if lines[-1] and text_width(lines[-1] + piece.rstrip()) > width:
+        for piece in [word] if cell_len(word.rstrip()) <= width else _PIECE.findall(word):
+            if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
                 lines.append("")
             lines[-1] += piece
         if len(lines) > _MAX_LINES:

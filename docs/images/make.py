@@ -1,0 +1,41 @@
+"""Remake the README's images: python docs/images/make.py. Needs Chromium, Playwright and Pillow."""
+
+import shutil
+import tempfile
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+import gaintree as gt
+
+HERE = Path(__file__).parent
+PENGUINS = gt.example("penguins")
+
+
+def save_small(png: bytes, name: str) -> None:
+    image = Image.open(BytesIO(png)).convert("RGB")
+    few_colours = image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    few_colours.save(HERE / name, optimize=True)
+
+
+def report_screenshot() -> bytes:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        path = gt.report(PENGUINS, "species", Path(folder) / "penguins.html")
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1280, "height": 800}, device_scale_factor=1.5)
+        page.goto(path.as_uri())
+        page.locator('[data-card="1"] b').click()
+        page.mouse.move(0, 0)
+        bench = page.locator(".workbench").bounding_box()
+        assert bench
+        height = bench["y"] + bench["height"] + 6
+        return page.screenshot(
+            full_page=True, clip={"x": 0, "y": 0, "width": 1280, "height": height}
+        )
+
+
+if __name__ == "__main__":
+    save_small(gt.export(gt.fit(PENGUINS, "species"), "png", dpi=130), "penguins-tree.png")
+    save_small(report_screenshot(), "penguins-report.png")

@@ -1,0 +1,93 @@
+"""The one-file report."""
+
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from gaintree.api.options import prepare
+from gaintree.errors import GaintreeError, notices_once
+from gaintree.evaluation.crossval import cross_validate_dataset
+from gaintree.evaluation.tally import size_of
+from gaintree.files import FilePath, write_file
+from gaintree.learn.fitting import fit_dataset
+from gaintree.learn.settings import one_of
+from gaintree.reporting.page import render_page
+from gaintree.table.objects import is_sequence
+from gaintree.table.output import _refuse_inputs
+
+MAX_LEAVES = 25_000
+
+
+def report(
+    data: Any,
+    target: Any = None,
+    path: FilePath = "report.html",
+    *,
+    algorithm: str = "compact",
+    folds: int = 10,
+    lang: str = "en",
+    **options: Any,
+) -> Path:
+    """Fit and cross-validate a model, and write one offline HTML page to explore and try it.
+
+    The page holds the model and totals, but no training rows; docs/pictures.md says just what.
+
+    Parameters
+    ----------
+    data, target, algorithm, **options
+        As for `fit`.
+    path : path
+        The file to write. It is never the input, and appears whole or not at all.
+    folds : int
+        For cross-validation. With fewer rows than that, each row is a fold.
+    lang : {"en", "zh"}
+        English or Chinese.
+
+    Returns
+    -------
+    Path
+        The file written.
+
+    Examples
+    --------
+    >>> report("example:penguins", "species", "penguins.html").name  # doctest: +SKIP
+    'penguins.html'
+    """
+    language, file = one_of("lang", lang, ("en", "zh")), _output_file(path, data)
+    if not isinstance(folds, Integral) or folds < 2:
+        raise GaintreeError(f"folds must be a whole number, 2 or more; got {folds!r}.")
+    with notices_once():
+        dataset, reading, settings = prepare(data, target, algorithm, options)
+        fitted, results = fit_dataset(dataset, settings), None
+        if size_of(fitted) > MAX_LEAVES:
+            raise GaintreeError(
+                f"The tree has {size_of(fitted):,} leaves, and a report holds at most "
+                f"{MAX_LEAVES:,}. Give max_leaves (--max-leaves), or use the compact learner."
+            )
+        if dataset.n_rows > 1:
+            # As in `cross_validate`, naming a column does not tell a fold of levels that it lacks.
+            named = options.get("categorical")
+            undeclared = [] if named is None else list(named) if is_sequence(named) else [named]
+            n_folds = min(folds, dataset.n_rows)
+            scores = cross_validate_dataset(dataset, settings, n_folds, undeclared=undeclared)
+            results = scores.to_dict()
+        page = render_page(dataset, settings, fitted, results, reading.identifiers, language)
+        write_file(file, page)
+    return file
+
+
+def _output_file(path: FilePath, data: Any) -> Path:
+    """Checked before the work, which may be long."""
+    try:
+        file = Path(path).expanduser()
+    except TypeError:
+        raise GaintreeError(
+            f"path must name a file, such as 'report.html'; got {path!r}."
+        ) from None
+    if file.is_dir() or not file.parent.is_dir():
+        why = "it is a folder" if file.is_dir() else "its folder does not exist"
+        raise GaintreeError(f"Cannot write {str(path)!r}: {why}.")
+    source = getattr(data, "name", data) if hasattr(data, "read") else data  # an open file
+    if isinstance(source, str) or hasattr(type(source), "__fspath__"):
+        _refuse_inputs(file, [source])
+    return file

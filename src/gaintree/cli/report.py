@@ -1,0 +1,43 @@
+"""gaintree report"""
+
+from typing import Annotated, Any
+
+import typer
+
+from gaintree.cli.options import (
+    COLUMNS,
+    FILES,
+    LEARNERS,
+    Algorithm,
+    Data,
+    Lang,
+    Target,
+    with_options,
+)
+from gaintree.cli.output import tell
+
+
+@with_options(COLUMNS, LEARNERS, FILES)
+def report(
+    data: Data,
+    output: Annotated[
+        str, typer.Option("-o", "--output", metavar="REPORT.html", help="The file to write.")
+    ],
+    target: Target = None,
+    algorithm: Algorithm = "compact",
+    folds: Annotated[int, typer.Option("--folds", metavar="N", help="For cross-validation.")] = 10,
+    lang: Lang = "en",
+    **options: Any,
+) -> None:
+    """Learn a tree, and write one offline HTML page to explore, check and try it.
+
+    \b
+    Examples:
+      gaintree report example:penguins -t species -o penguins.html
+      gaintree report example:glasses -a id3 --lang zh -o glasses.html
+    """
+    from gaintree.api.reporting import report as write_report
+    from gaintree.model.wording import printable
+
+    write_report(data, target, output, algorithm=algorithm, folds=folds, lang=lang, **options)
+    tell(f"Wrote {printable(output)}")

@@ -1,0 +1,31 @@
+"""The form for trying a row, and the exported model that answers it."""
+
+from typing import Any
+
+from gaintree.exports.javascript import as_javascript
+from gaintree.model.fitted import Fitted
+from gaintree.model.wording import level_text, show
+from gaintree.reporting.privacy import stand_in, tested_levels, without_untested_levels
+
+
+def form_parts(fitted: Fitted, words: dict[str, str]) -> tuple[list[dict[str, Any]], str]:
+    """One field per column that the model tests, and the script that sets `exportedModel`."""
+    tested, public = tested_levels(fitted), without_untested_levels(fitted)
+    fields = []
+    for index in public.used_columns:
+        column = public.schema.columns[index]
+        field: dict[str, Any] = {
+            "name": column.name,
+            "label": show(column.name),
+            "kind": column.kind,
+        }
+        if index in tested:
+            values = tuple(map(level_text, column.levels))
+            choices = list(map(show, column.levels[: len(tested[index])]))
+            if len(choices) < len(values):
+                choices.append(words["other_value"])
+            field["values"] = [*values, stand_in("(unseen)", values)]
+            field["choices"] = [*choices, words["unseen_value"]]
+        fields.append(field)
+    names = "trace" if fitted.schema.is_regression else "trace, classes"
+    return fields, f"{as_javascript(public, trace=True)}\nwindow.exportedModel = {{ {names} }};\n"

@@ -1,0 +1,99 @@
+"""Putting the page together: one file, with its styles, scripts and data inside."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+
+from gaintree import __version__
+from gaintree.explain.ranking import rank_dataset
+from gaintree.exports.cards import Cards
+from gaintree.learn.importance import importances
+from gaintree.learn.settings import Settings
+from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import Fitted
+from gaintree.model.labels import show_share
+from gaintree.model.wording import Language, show
+from gaintree.reporting.form import form_parts
+from gaintree.reporting.nodes import candidate_data, show_gain, tree_data
+from gaintree.reporting.scores import Results, score_view
+from gaintree.reporting.summary import summary_view
+
+_STYLES = ("page.css", "tree.css")
+# They become one module, so each may use what those before it define.
+_SCRIPTS = (
+    "elements.js",
+    "viewport.js",
+    "tree.js",
+    "details.js",
+    "rules.js",
+    "form.js",
+    "start.js",
+)
+
+
+def _asset(name: str) -> str:
+    return (files("gaintree.reporting") / "assets" / name).read_text(encoding="utf-8")
+
+
+def render_page(
+    dataset: Dataset,
+    settings: Settings,
+    fitted: Fitted,
+    results: Results | None,
+    identifiers: tuple[str, ...],
+    lang: Language,
+) -> str:
+    """`results` are those of cross-validation, if there were rows enough."""
+    words, cards = tomllib.loads(_asset(f"{lang}.toml")), Cards(fitted, lang)
+    candidates, headings = candidate_data(dataset, settings, cards, words)
+    fields, model_script = form_parts(fitted, words)
+    data = tree_data(cards, candidates)
+    data |= {"candidateFigures": headings, "fields": fields, "words": words["script"]}
+    environment = Environment(
+        loader=FunctionLoader(_asset),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template("page.html.jinja").render(
+        lang=lang,
+        words=words,
+        version=__version__,
+        algorithm=fitted.algorithm,
+        notes=fitted.notes,
+        is_regression=fitted.schema.is_regression,
+        summary=summary_view(fitted, dataset.n_rows, results, words),
+        legend=cards.legend(),
+        scores=results and score_view(results),
+        ranking=_ranking_view(dataset, fitted, settings.n_jobs),
+        identifiers=list(map(show, identifiers)),
+        data=data,
+        model_script=model_script,
+        styles="\n".join(map(_asset, _STYLES)),
+        scripts="\n".join(map(_asset, _SCRIPTS)),
+    )
+
+
+def _ranking_view(dataset: Dataset, fitted: Fitted, n_jobs: int | None) -> list[dict[str, Any]]:
+    """Gain and importance each come with the length of their bar."""
+    if not dataset.schema.columns:
+        return []
+    ranking, shares = rank_dataset(dataset, n_jobs=n_jobs), importances(fitted)
+    lines = []
+    for score in ranking:
+        share = shares[fitted.schema.index_of[score.column]]
+        gain = show_share(score.gain) if ranking.is_regression else show_gain(score.gain)
+        lines.append(
+            {
+                "name": show(score.column),
+                "gain": (gain, score.gain / (ranking[0].gain or 1)),
+                "importance": (show_share(share), float(share / (shares.max() or 1))),
+                "gain_ratio": show_gain(score.gain_ratio),
+                "missing": show_share(score.missing / ranking.weight),
+            }
+        )
+    return lines

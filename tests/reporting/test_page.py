@@ -1,0 +1,204 @@
+"""The report, driven in headless Chromium."""
+
+import numpy as np
+import pytest
+
+import gaintree as gt
+from gaintree.model.wording import show
+from tests.shared_data import table
+
+PENGUINS = gt.example("penguins")
+CHOSEN = '[aria-selected="true"]'
+
+
+def chosen(page):
+    return int(page.get_attribute(CHOSEN, "data-card"))
+
+
+def column_of(page, number):
+    return page.locator(f"#rules tbody td:nth-child({number})").all_inner_texts()
+
+
+def is_in_frame(page, selector):
+    frame, box = (page.locator(name).bounding_box() for name in ("#frame", selector))
+    return all(
+        frame[start] <= box[start] <= frame[start] + frame[size] - box[size]
+        for start, size in (("x", "width"), ("y", "height"))
+    )
+
+
+def try_row(page, row):
+    """Fills the fields that the form has, and returns the answer."""
+    page.evaluate(
+        """(row) => {
+            for (const { textContent, control } of document.querySelectorAll("#try label")) {
+                const value = row[textContent] ?? "";
+                const option = [...(control.options ?? [])].find(({ text }) => text === value);
+                control.value = option ? option.value : value;
+            }
+            document.getElementById("try").requestSubmit();
+        }""",
+        row,
+    )
+    return page.inner_text("#result h3")
+
+
+def test_the_figures_are_those_of_the_library(open_report):
+    page = open_report(PENGUINS, "species", algorithm="c45")
+    scores = gt.cross_validate(PENGUINS, "species", 2, "c45")
+    assert f"right {100 * scores.score:.3g}% of the time" in page.inner_text(".summary")
+    cells = page.locator(".confusion td:not(.rate)").all_inner_texts()
+    assert list(map(float, cells)) == np.ravel(scores.confusion).tolist()
+    assert page.locator(".curve > circle").count() == len(scores.sizes) > 1
+    ranked = [line["column"] for line in gt.rank(PENGUINS, "species").to_dicts()]
+    assert page.locator(".ranking tbody th").all_inner_texts() == ranked
+
+
+def test_choosing_a_node_shows_its_rule_and_candidates(open_report):
+    page = open_report(gt.example("weather"), "play", algorithm="id3", ignore="temperature")
+    assert page.inner_text(".candidates tr:nth-child(2)").split()[-1] == "0.247"
+    page.click('.card:has-text("= sunny") b')
+    assert page.locator(".rule dd").first.inner_text() == "outlook = sunny"
+    best = page.inner_text(".candidates tr:nth-child(2)")
+    assert "humidity <=" in best and "chosen" in best and "0.971" in best
+
+
+def test_folding_panning_and_zooming(open_report):
+    page = open_report(PENGUINS, "species", algorithm="cart", max_leaves=5)
+    root = page.locator('[data-card="0"]')
+    assert page.locator(".card").count() == 9
+    root.locator(".toggle").click()
+    assert (page.locator(".card").count(), root.locator(".toggle").inner_text()) == (1, "+5")
+    page.click("#unfold")
+    before, other = root.bounding_box(), page.locator('[data-card="1"]').bounding_box()
+    page.mouse.move(other["x"] + 20, other["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(other["x"] + 60, other["y"] + 50)
+    page.mouse.up()
+    assert root.bounding_box()["x"] == pytest.approx(before["x"] + 40, abs=1)
+    assert chosen(page) == 0  # a drag chooses nothing
+    page.click("#zoom-in")
+    assert root.bounding_box()["width"] == pytest.approx(1.25 * before["width"], rel=0.01)
+    page.click("#fit")
+    assert root.bounding_box() == pytest.approx(before)
+
+
+def test_the_keyboard_is_enough(open_report):
+    page = open_report(PENGUINS, "species", algorithm="cart", max_leaves=5)
+    page.focus("#fold")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
+    for key, card in [("Right", 1), ("Down", 2), ("Up", 1), ("Right", 3), ("Left", 1)]:
+        page.keyboard.press(f"Arrow{key}")
+        assert chosen(page) == card == int(page.get_attribute(":focus", "data-card"))
+    page.keyboard.press("Enter")
+    assert page.get_attribute(":focus", "aria-expanded") == "false"
+    page.focus("#rules tbody button")
+    page.keyboard.press("Enter")
+    assert "leaf" in page.get_attribute(":focus", "class")
+
+
+def test_rules_sort_and_filter(open_report):
+    page = open_report(PENGUINS, "species", algorithm="cart", max_leaves=8)
+    rules = gt.fit(PENGUINS, "species", "cart", max_leaves=8).rules()
+    supports = sorted(rule.support for rule in rules)
+    assert list(map(float, column_of(page, 4))) == supports[::-1]
+    page.click('[data-key="rows"] button')
+    assert list(map(float, column_of(page, 4))) == supports
+    page.click('[data-key="number"] button')
+    assert column_of(page, 2) == [" and ".join(rule.conditions) for rule in rules]
+    page.fill("#rule-filter", "gentoo")
+    assert set(column_of(page, 3)) == {"Gentoo"}
+
+
+@pytest.mark.parametrize("algorithm", ["compact", "id3", "c45", "cart", "rules"])
+def test_the_form_answers_as_the_model_does(open_report, algorithm):
+    random = np.random.default_rng(1)
+    x, g = random.integers(20, size=120), random.choice(list("pqrs"), 120)
+    data = {
+        "x": [None if i % 9 == 0 else int(v) for i, v in enumerate(x)],
+        "g": g,
+        "y": np.where((x > 8) & (g != "q"), "a", np.where(g == "s", "b", "c")),
+    }
+    page, model = open_report(data, algorithm=algorithm), gt.fit(data, algorithm=algorithm)
+    offered = page.locator("#try option").all_inner_texts()
+    for value in (None, 8, 15):
+        for level in (None, "q", "s", "new"):
+            row = {"x": value, "g": level}
+            choice = "(a value never seen)" if level == "new" else "(another known value)"
+            choice = level if level is None or level in offered else choice
+            assert try_row(page, {**row, "g": choice}) == model.predict_one(row)
+            node = int(model.apply([row])[0])
+            assert chosen(page) == node + (algorithm == "rules")
+
+
+def test_typing_lights_the_path_and_clearing_puts_it_out(open_report):
+    page = open_report(PENGUINS, "body_mass_g", algorithm="cart", max_depth=2)
+    page.get_by_label("species").select_option(label="Gentoo")
+    page.get_by_label("sex").select_option(label="male")
+    assert page.locator(".card.lit b").all_inner_texts() == ["species", "sex", "5484.8"]
+    assert page.locator("path.lit").count() == 2
+    assert page.inner_text("#result h3") == "5484.8"
+    page.click("[type=reset]")
+    assert page.locator(".lit").count() == 0
+
+
+def test_dates_and_bad_input_in_the_form(open_report):
+    days = [f"2024-01-0{day}" for day in range(1, 7)]
+    page = open_report({"day": days, "y": list("aaabbb")}, algorithm="cart")
+    assert [try_row(page, {"day": day}) for day in days[2:4]] == ["a", "b"]
+    page.get_by_label("day").fill("soon")
+    assert "needs an ISO date" in page.inner_text("#result")
+
+
+def test_markup_stays_text(open_report):
+    values = ["</script><u>1</u>", "<img src=x onerror=alert(1)>", "<!--<script>", '"&lt;{count}']
+    name, target = "</title><u>{{ 7 * 7 }}", "</script><u>{rows}"
+    data = {name: values * 3, "__proto__": list("pq") * 6, target: values * 3}
+    page = open_report(data, algorithm="id3")
+    assert page.title() == page.inner_text("h1") == f"Predicting {show(target)}"
+    for value in map(show, values):
+        assert try_row(page, {show(name): value}) == value
+        assert page.locator(".rule dd").all_inner_texts() == [f"{show(name)} = {value}", value]
+        assert value in page.inner_text(".confusion") and value in page.inner_text("#rules")
+    assert page.locator("u, img").count() == 0
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "rules"])
+def test_chinese_at_phone_width_with_five_rows(open_report, algorithm):
+    page = open_report(gt.example("glasses"), algorithm=algorithm, lang="zh", width=360, folds=10)
+    assert "行数很少" in page.inner_text(".summary")
+    assert "5 折交叉验证" in page.inner_text("#scores")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert is_in_frame(page, CHOSEN)
+
+
+def test_long_names_do_not_widen_a_phone_page(open_report):
+    long = "unbroken" * 15
+    data = {f"x{long}": [f"p{long}", "q"] * 9, f"y{long}": [f"a{long}", "b"] * 9}
+    page = open_report(data, algorithm="cart", width=360)
+    page.click("#try button")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("labels", [["a"], ["a", "a", "a"], [0.5, 0.5, 0.5]])
+def test_a_lone_leaf(open_report, labels):
+    page = open_report({"x": range(len(labels)), "y": labels})
+    assert "has no split" in page.inner_text(".summary")
+    assert page.locator("#scores").count() == (len(labels) > 1)
+    assert try_row(page, {}) == str(labels[0])
+
+
+@pytest.mark.shared_data
+def test_two_thousand_leaves(open_report, compiled):
+    adult = table("adult")
+    page = open_report(adult, algorithm="cart", max_leaves=2000)
+    model = gt.fit(adult, algorithm="cart", max_leaves=2000)
+    assert page.locator(".card").count() < 60
+    assert page.inner_text("#rule-count") == "Showing 15 of 2,000"
+    page.click("#unfold")
+    assert page.locator(".card").count() == 3999
+    for row in adult.head(4).to_dicts():
+        assert try_row(page, row) == model.predict_one(row)
+        assert chosen(page) == model.apply([row])[0]
+        assert is_in_frame(page, CHOSEN)
