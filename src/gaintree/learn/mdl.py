@@ -70,14 +70,18 @@ def _pays(shop: Workshop, node: np.record) -> bool:
     for part in (node, *shop.growth.nodes[node["first_child"] :][:2]):
         counts = shop.growth.tallies["amount"][part["tally_start"] : part["tally_stop"]]
         parts.append((len(counts), cost_of(shop.measure, counts, len(counts)) / part["weight"]))
-    return class_cut_pays(weight, gain, parts)
+    return class_cut_pays(int(shop.bench.candidates["tried"][0]), gain, parts)
 
 
-def class_cut_pays(weight: float, bits_saved: float, parts: Sequence[tuple[int, float]]) -> bool:
-    """`parts` are the classes present and their entropy: in the whole, then on each side."""
+def class_cut_pays(n_cuts: int, bits_saved: float, parts: Sequence[tuple[int, float]]) -> bool:
+    """`parts` are the classes present and their entropy: in the whole, then on each side.
+
+    The cut is named among the `n_cuts` that were possible. The paper takes rows less one, which is
+    the same unless values repeat.
+    """
     whole, left, right = (n_classes * entropy for n_classes, entropy in parts)
     code_books = math.log2(3 ** parts[0][0] - 2) - whole + left + right
-    return bits_saved > max(math.log2(max(weight - 1, 1)) + code_books, 0)
+    return bits_saved > max(math.log2(n_cuts) + code_books, 0)
 
 
 def regression_cut_pays(weight: float, errors: float, errors_saved: float) -> bool:
