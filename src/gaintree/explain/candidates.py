@@ -12,7 +12,7 @@ from gaintree.kernels.choosing import choose
 from gaintree.kernels.growing import FOCUS, SEARCH
 from gaintree.kernels.impurity import table_costs
 from gaintree.kernels.records import NO_GAIN
-from gaintree.learn import compact
+from gaintree.learn.compact import growth_rule
 from gaintree.learn.grower import measure_for, rule_for
 from gaintree.learn.layout import describe_columns
 from gaintree.learn.mdl import one_column
@@ -145,10 +145,10 @@ def _branches_of(tree: Tree, node: int, values: np.ndarray, settings: Settings) 
 def candidates_at(
     training: Training, rows: Dataset, fitted: Fitted, node: int, top: int | None, lang: Language
 ) -> list[Candidate]:
-    """The candidates on a node's rows, best first. None if the rows are too few or all alike."""
+    """The candidates on a node's rows, best first. Empty if the rows are too few or all alike."""
     settings = replace(training.settings, max_depth=1, max_leaves=None, first_split=None)
     local, whole = replace(training, dataset=rows, settings=settings), training.dataset
-    own_rule = compact.RULE if settings.algorithm == "compact" else {}
+    own_rule = growth_rule(rows.schema.is_regression) if settings.algorithm == "compact" else {}
     layout, measure = local.lay_out(), measure_for(settings)
     columns, rule = layout.predictors.columns, rule_for(rows.schema, settings, **own_rule)
     total = whole.n_rows if whole.weights is None else whole.weights.sum()
@@ -209,7 +209,9 @@ def _stump(local: Training, whole: Dataset, index: int) -> Fitted:
     forced = replace(local, dataset=rows, settings=settings)
     if algorithm == "compact":
         is_narrow = rows.cells.columns[0].dtype == np.float32
-        tree = at_shortest_decimals(forced.grow(None, **compact.RULE), schema, [is_narrow])
+        tree = at_shortest_decimals(
+            forced.grow(None, **growth_rule(schema.is_regression)), schema, [is_narrow]
+        )
     elif algorithm == "c45":
         tree = at_training_values(forced.grow(), one_column(whole, index))
     else:

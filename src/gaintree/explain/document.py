@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, overload
+
+Item = TypeVar("Item")
 
 
 class Heading(NamedTuple):
@@ -158,3 +160,19 @@ class Document:
 
     def _repr_html_(self) -> str:
         return to_html(self.blocks())
+
+
+class ListDocument(Document, Sequence[Item]):
+    """A result that is also a sequence."""
+
+    entries: tuple[Item, ...]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | Sequence[Item]:
+        return self.entries[index]

@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.explain.document import Block, Document, Listing
 from gaintree.explain.values import OwnValues, stated
-from gaintree.model.condition import Condition, branch_conditions
+from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import RuleList
 from gaintree.model.labels import branch_texts, outcome_text, show_share
 from gaintree.model.outcomes import ClassOutcomes
@@ -218,12 +218,10 @@ class _Trail:
         is_learned = tree.saw_missing[node] and self._fitted.algorithm != "c45"
         if status == "missing" and is_learned:
             return fact if fact == test else f"{fact}: it goes where training's gaps went, {test}"
-        if status == "known" and self._encoded[index] not in getattr(
-            condition, "levels", [self._encoded[index]]
-        ):
-            fact, status = f"{fact}, which no training row had here", "absent"
         if status == "known":
-            return _passed(fact, test)
+            if isinstance(condition, Interval) or self._encoded[index] in condition.levels:
+                return _passed(fact, test)
+            fact += ", which no training row had here"
         return f"{fact}: it takes the branch with most training weight, {test}"
 
 

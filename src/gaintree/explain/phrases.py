@@ -39,6 +39,11 @@ _PHRASES = {
         "数值仅在显示时四舍五入。",
     ),
     "about weights": ("Counts are sums of row weights.", "各计数均为样本权重之和。"),
+    "about fractions": (
+        "A row with a missing value goes down every branch in proportion to the known rows, so "
+        "some counts are fractions.",
+        "取值缺失的样本按已知样本的比例分入各个分支，因此有些计数不是整数。",
+    ),
     "about part": (
         "This page works {shown} of the {total} nodes in the grown tree. For more, give a "
         "number of levels (--levels) or one node (--node).",

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.explain.document import Block, Document, Grid
+from gaintree.explain.document import Block, Grid, ListDocument
 from gaintree.explain.significance import chi_squared, chi_squared_tail
 from gaintree.explain.tallies import Tally, tally_columns
 from gaintree.kernels.impurity import table_costs
@@ -49,10 +49,10 @@ class ColumnScore:
 
 
 @dataclass(frozen=True, repr=False)
-class Ranking(Document, Sequence[ColumnScore]):
+class Ranking(ListDocument[ColumnScore]):
     """The columns' scores, best first, with identifiers last."""
 
-    scores: tuple[ColumnScore, ...]
+    entries: tuple[ColumnScore, ...]
     target: str
     is_regression: bool
     impurity: float
@@ -60,23 +60,13 @@ class Ranking(Document, Sequence[ColumnScore]):
     weight: float
     by: str
 
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    @overload
-    def __getitem__(self, index: int) -> ColumnScore: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[ColumnScore]: ...
-    def __getitem__(self, index: int | slice) -> ColumnScore | Sequence[ColumnScore]:
-        return self.scores[index]
-
     @property
     def columns(self) -> list[str]:
-        return [score.column for score in self.scores]
+        return [score.column for score in self.entries]
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One record per column, best first."""
-        return [asdict(score) for score in self.scores]
+        return [asdict(score) for score in self.entries]
 
     def to_csv(self, raw: bool = False) -> str:
         """The records as CSV. Unless `raw`, text that a spreadsheet would run is marked as text."""
@@ -95,7 +85,7 @@ class Ranking(Document, Sequence[ColumnScore]):
         by = order.get(self.by) or titles[self.by]
         yield f"What each column says about {target} ({rows} rows, {spread}), by {by}"
         barred = "gain" if self.by == "p_value" else self.by
-        longest = max((getattr(score, barred) for score in self.scores), default=0) or 1
+        longest = max((getattr(score, barred) for score in self.entries), default=0) or 1
         lines = [
             [
                 show(score.column),
@@ -104,10 +94,10 @@ class Ranking(Document, Sequence[ColumnScore]):
                 "<1e-300" if score.p_value < 1e-300 else f"{score.p_value:.2g}",
                 _remarks(score),
             ]
-            for score in self.scores
+            for score in self.entries
         ]
         yield Grid(["column", "", *titles.values(), "p-value", ""], lines, (0, 1, len(titles) + 3))
-        if any(score.note == "identifier" for score in self.scores):
+        if any(score.note == "identifier" for score in self.entries):
             yield (
                 "An identifier gives nearly every row its own value, so its gain says nothing "
                 "about new rows. It is listed last, and fitting leaves it out."

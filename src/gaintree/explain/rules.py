@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
-from gaintree.explain.document import Block, Document, Grid, to_html
+from gaintree.explain.document import Block, Grid, ListDocument, to_html
 from gaintree.explain.paths import Path, paths, stopping_path
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import show_share
@@ -71,7 +71,7 @@ class Rule:
         return f"{start} {show(self.target)} = {self.answer}  [{facts}]"
 
 
-class Rules(Document, Sequence[Rule]):
+class Rules(ListDocument[Rule]):
     """One rule per leaf, or a learned rule list.
 
     Attributes
@@ -82,22 +82,12 @@ class Rules(Document, Sequence[Rule]):
     """
 
     def __init__(self, rules: Sequence[Rule], preamble: str) -> None:
-        self._rules = tuple(rule for rule in rules if not rule.is_otherwise)
+        self.entries = tuple(rule for rule in rules if not rule.is_otherwise)
         self.otherwise = tuple(rule for rule in rules if rule.is_otherwise)
         self._preamble = preamble
 
-    def __len__(self) -> int:
-        return len(self._rules)
-
-    @overload
-    def __getitem__(self, index: int) -> Rule: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Rule]: ...
-    def __getitem__(self, index: int | slice) -> Rule | Sequence[Rule]:
-        return self._rules[index]
-
     def _numbered(self, limit: int | None = None) -> Iterator[tuple[int, Rule]]:
-        return enumerate((self._rules + self.otherwise)[:limit], 1)
+        return enumerate((self.entries + self.otherwise)[:limit], 1)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One record per printed rule."""

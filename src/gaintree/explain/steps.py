@@ -1,15 +1,15 @@
 """A tree's growth and pruning as a worked solution."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from numbers import Integral
-from typing import Any, overload
+from typing import Any
 
 from gaintree.errors import GaintreeError, held_notices
 from gaintree.explain.candidates import rows_at
-from gaintree.explain.document import Block, Document, Grid, Heading, Listing
+from gaintree.explain.document import Block, Grid, Heading, ListDocument, Listing
 from gaintree.explain.phrases import say
 from gaintree.explain.verdicts import growth_of
 from gaintree.explain.working import Step, figure, kind_of, work_node
@@ -29,10 +29,10 @@ _NODES_BY_DEFAULT, _MAX_TREE_LINES = 40, 80
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Steps(Document, Sequence[Step]):
+class Steps(ListDocument[Step]):
     """The worked nodes of the grown tree, each before its branches."""
 
-    steps: tuple[Step, ...]
+    entries: tuple[Step, ...]
     n_nodes: int
     """Of the grown tree, worked here or not."""
     final: Fitted
@@ -40,19 +40,9 @@ class Steps(Document, Sequence[Step]):
     alpha: float
     lang: Language
 
-    def __len__(self) -> int:
-        return len(self.steps)
-
-    @overload
-    def __getitem__(self, index: int) -> Step: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Step]: ...
-    def __getitem__(self, index: int | slice) -> Step | Sequence[Step]:
-        return self.steps[index]
-
     def to_dicts(self) -> list[dict[str, Any]]:
         """One record per worked node, with its candidates in the table's order."""
-        return [step.to_dict(self.final.schema.index_of) for step in self.steps]
+        return [step.to_dict(self.final.schema.index_of) for step in self.entries]
 
     def blocks(self) -> Iterator[Block]:
         schema, sheet = self.final.schema, Worksheet(self.final.schema, self.settings, self.lang)
@@ -61,28 +51,30 @@ class Steps(Document, Sequence[Step]):
         yield self._introduction(sheet.has_ratio)
         if len(self) < self.n_nodes:
             yield say(self.lang, "about part", total=f"{self.n_nodes:,}", shown=f"{len(self):,}")
-        for step in self.steps:
+        for step in self.entries:
             yield from sheet.blocks(step)
         if pruning := list(self._pruning()):
             yield Heading(say(self.lang, "pruning"), 2)
             yield from pruning
-        if self.steps[0].node == 0:
+        if self.entries[0].node == 0:
             yield Heading(say(self.lang, "result"), 2)
             yield Listing(list(self._tree_lines()))
 
     def _introduction(self, has_ratio: bool) -> str:
         kinds = {"entropy": "gain", "gini": "gini", "squared_error": "variance"}
         topics = [kinds[kind_of(self.settings)], *["ratio"] * has_ratio]
-        if any(candidate.penalty for step in self.steps for candidate in step.candidates):
+        if any(candidate.penalty for step in self.entries for candidate in step.candidates):
             topics.append("penalty")
-        if any(show_amount(step.rows) != show_amount(step.weight) for step in self.steps):
+        if any(show_amount(step.rows) != show_amount(step.weight) for step in self.entries):
             topics.append("weights")
+        if any("." in show_amount(step.rows) for step in self.entries):
+            topics.append("fractions")
         sentences = (say(self.lang, f"about {topic}") for topic in (*topics, "rounding"))
         return say(self.lang, "space").join(sentences)
 
     def _pruning(self) -> Iterator[Block]:
         tell, settings = partial(say, self.lang), self.settings
-        judged = sorted((step for step in self.steps if step.pruning), key=lambda s: -len(s.path))
+        judged = sorted((step for step in self.entries if step.pruning), key=lambda s: -len(s.path))
         outcomes = {step.node: step.pruning.outcome for step in judged if step.pruning}
         if collapsed := [step for step in judged if outcomes[step.node] == "collapse"]:
             yield tell("about collapse")

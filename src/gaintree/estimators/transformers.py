@@ -1,0 +1,210 @@
+"""Choosing columns by gain, and cutting numbers into intervals, as scikit-learn transformers."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils.validation import check_is_fitted
+
+from gaintree.errors import GaintreeError, notices_once
+from gaintree.estimators.inputs import (
+    checked_table,
+    checked_target,
+    checked_weights,
+    refuse_missing_labels,
+    taking_raw_tables,
+)
+from gaintree.explain.ranking import ORDERS, check_choices, rank_dataset
+from gaintree.explain.tallies import intervals_of, tally_columns
+from gaintree.learn.settings import non_negative, one_of
+from gaintree.model.dataset import Dataset
+from gaintree.model.schema import Column
+from gaintree.model.wording import show_threshold
+from gaintree.table import read_cells, read_dataset
+from gaintree.table.objects import library_of
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Supervised(BaseEstimator):
+    categorical: Any = None
+    numeric: Any = None
+    task: str | None = None
+    n_jobs: int | None = None
+
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, **options: Any
+    ) -> tuple[Dataset, tuple[str, ...]]:
+        """The rows, and the names of any identifiers among the columns."""
+        y = checked_target(self, y)
+        X = checked_table(self, X, reset=True)
+        options |= {"categorical": self.categorical, "numeric": self.numeric, "task": self.task}
+        dataset, reading = read_dataset(
+            X, y, keep_identifiers=True, weights=checked_weights(sample_weight), **options
+        )
+        refuse_missing_labels(X.shape[0] - dataset.n_rows)
+        return dataset, reading.identifiers
+
+    def _checked(self, X: Any) -> Any:
+        """X for transforming. A frame stays one if its names are those of the fit."""
+        table = checked_table(self, X, reset=False)
+        if isinstance(X, list | tuple) and all(isinstance(cell, Real) for cell in table.flat):
+            return np.array(X)
+        return table if hasattr(self, "feature_names_in_") else np.asanyarray(table)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = taking_raw_tables(super().__sklearn_tags__())
+        tags.target_tags.required = True
+        return tags
+
+
+@dataclass(repr=False, eq=False)
+class GainSelector(SelectorMixin, _Supervised):
+    """Keep the columns that say most about the target. A frame stays a frame, with its types.
+
+    Parameters
+    ----------
+    k : int or "all"
+        At most this many columns are kept. Identifiers never are.
+    threshold : float, optional
+        Keep only scores of at least this; with `by="p_value"`, of at most this.
+    by, missing, bins, categorical, numeric, task, n_jobs
+        As for `gaintree.rank`.
+
+    Attributes
+    ----------
+    ranking_ : Ranking
+    scores_, pvalues_ : ndarray
+        One per column of X, in its order.
+    """
+
+    k: Any = 10
+    threshold: float | None = None
+    by: str = ORDERS[0]
+    missing: str = "value"
+    bins: Any = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Rank the columns of a frame or an array, which may hold text and gaps."""
+        check_choices(self.by, self.missing)
+        if self.k != "all" and not (isinstance(self.k, Integral) and int(self.k) >= 0):
+            raise GaintreeError(f'k must be a whole number, 0 or more, or "all"; got {self.k!r}.')
+        limit = None if self.threshold is None else non_negative("threshold", self.threshold)
+        with notices_once():
+            dataset, identifiers = self._read(X, y, sample_weight, bins=self.bins)
+            ranking = rank_dataset(dataset, identifiers, self.by, self.missing, self.n_jobs)
+        names, scores = (
+            dataset.schema.source_names,
+            {s.column: getattr(s, self.by) for s in ranking},
+        )
+        p_values, sign = {s.column: s.p_value for s in ranking}, -1 if self.by == "p_value" else 1
+        good = [
+            name
+            for name, score in scores.items()
+            if name not in identifiers and (limit is None or sign * score >= sign * limit)
+        ]
+        kept = set(good if self.k == "all" else good[: self.k])
+        self.ranking_, self.support_ = ranking, np.array([name in kept for name in names])
+        self.scores_ = np.array([scores.get(name, np.nan) for name in names])
+        self.pvalues_ = np.array([p_values.get(name, np.nan) for name in names])
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns, in their own order and as they were."""
+        kept = self.get_support(indices=True)
+        return _safe_indexing(self._checked(X), kept.tolist(), axis=1)
+
+
+@dataclass(repr=False, eq=False)
+class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, _Supervised):
+    """Cut numbers and dates where the target changes, by Fayyad and Irani's rule.
+
+    Other columns pass through, missing values stay missing, and a frame stays a frame.
+
+    Parameters
+    ----------
+    encode : {"ordinal", "label"}
+        Each interval's number, from 0, or its text, such as "(2.45, 4.75]".
+    categorical, numeric, task, n_jobs
+        As for `gaintree.rank`.
+
+    Attributes
+    ----------
+    cuts_ : dict
+        The rising cuts of each column that is cut, by name; for dates, in seconds since 1970. A
+        value equal to a cut belongs to the interval below it.
+    """
+
+    encode: str = "ordinal"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the cuts."""
+        one_of("encode", self.encode, ("ordinal", "label"))
+        with notices_once():
+            dataset, _ = self._read(X, y, sample_weight)
+            tallies = tally_columns(dataset, self.n_jobs)
+        self.schema_ = dataset.schema
+        self.cuts_ = {t.column.name: np.array(t.cuts) for t in tallies if not t.column.has_levels}
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """X with each number or date replaced by its interval."""
+        check_is_fitted(self, "cuts_")
+        X, schema = self._checked(X), self.schema_
+        indices = [schema.index_of[name] for name in self.cuts_]
+        with notices_once():
+            cells = read_cells(X, schema, indices)
+        place_of, replaced = {name: at for at, name in enumerate(schema.source_names)}, {}
+        for index, (name, cuts) in zip(indices, self.cuts_.items(), strict=True):
+            codes = intervals_of(cells.columns[index], cuts)
+            values = np.append(np.arange(len(cuts) + 1), np.nan)
+            if self.encode == "label":
+                values = np.array([*_interval_labels(schema.columns[index], cuts), None], object)
+            replaced[place_of[name]] = values[codes]
+        return _with_columns(X, replaced)
+
+
+def _interval_labels(column: Column, cuts: np.ndarray) -> list[str]:
+    shown = [show_threshold(column, cut) for cut in cuts.tolist()]
+    if not shown:
+        return ["all"]
+    return [f"<={shown[0]}", *(f"({a}, {b}]" for a, b in pairwise(shown)), f">{shown[-1]}"]
+
+
+def _with_columns(X: Any, replaced: dict[int, np.ndarray]) -> Any:
+    """A copy of X, of its own kind, with the columns at these places replaced."""
+    library = library_of(X)
+    if library == "polars":
+        import polars as pl
+
+        return X.with_columns(
+            pl.Series(X.columns[place], values.tolist(), pl.String)
+            if values.dtype == object
+            else pl.Series(X.columns[place], values, nan_to_null=True)
+            for place, values in replaced.items()
+        )
+    if library == "pyarrow":
+        import pyarrow as pa
+
+        for place, values in replaced.items():
+            X = X.set_column(place, X.column_names[place], pa.array(values, from_pandas=True))
+        return X
+    if library == "pandas":
+        X = X.copy()
+        for place, values in replaced.items():
+            X.isetitem(place, values)
+        return X
+    are_numbers = X.dtype.kind in "fiub" or len(replaced) == X.shape[1]
+    is_plain = are_numbers and all(values.dtype != object for values in replaced.values())
+    result = np.empty(X.shape, np.float64 if is_plain else object)
+    for place in range(X.shape[1]):
+        result[:, place] = replaced[place] if place in replaced else X[:, place]
+    return result
