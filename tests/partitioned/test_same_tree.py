@@ -131,3 +131,22 @@ def test_small_nodes_are_finished_on_exact_values(tmp_path, suffix):
     model = gt.fit(path, "y", "cart", memory_limit="1MB")
     assert model.notes
     assert (model.predict(frame) == frame["y"]).all()
+
+
+@pytest.mark.parametrize("target", ["y", "a"])
+def test_compact_is_sized_on_held_out_rows(tmp_path, target):
+    frame, unseen = continuous(100_000), continuous(200_000, seed=1)
+    folder = as_folder(frame, tmp_path / "t")
+    found, expected = gt.fit(folder, target, memory_limit="10MB"), gt.fit(frame, target)
+    scores = [gt.evaluate(model, unseen).score for model in (found, expected)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.005)
+    assert 0.5 < found.n_leaves / expected.n_leaves < 2
+    assert "quantile bins" in " ".join(found.notes)
+
+
+def test_compact_with_a_limit_on_leaves_and_weights(tmp_path):
+    folder = as_folder(mixed(), tmp_path / "t")
+    options = {"memory_limit": "1MB", "max_leaves": 6, "class_weight": {"a": 1.5}}
+    model = gt.fit(folder, "y", **options)
+    assert 3 <= model.n_leaves <= 6
+    assert model.to_dict() == gt.fit(folder, "y", n_jobs=1, **options).to_dict()

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.api.model import Model, load
-from gaintree.api.options import TABLE_OPTIONS, split_options
+from gaintree.api.options import TABLE_OPTIONS, parts_if_large, split_options
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.evaluation.results import Comparison, Evaluation
-from gaintree.evaluation.tally import evaluate_dataset
+from gaintree.evaluation.tally import evaluate_dataset, tally_for
 from gaintree.learn.settings import (
     CLASSIFIERS_ONLY,
     LEARNER_OPTIONS,
@@ -21,6 +21,7 @@ from gaintree.learn.settings import (
 )
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import ALGORITHMS
+from gaintree.partitioned.limits import LARGE_OPTIONS
 from gaintree.table import FILE_OPTIONS, Table, read_dataset, read_labelled, read_table
 from gaintree.table.messages import listed
 from gaintree.table.objects import is_sequence
@@ -42,9 +43,16 @@ class _Trial(NamedTuple):
 
 
 def _read_trial(data: Any, target: Any, folds: Any, options: dict[str, Any]) -> _Trial:
+    is_given = isinstance(folds, str) or is_sequence(folds)
+    if large := parts_if_large(data, options, [target]):
+        from gaintree.partitioned.fitting import whole_dataset
+
+        if is_given:
+            raise GaintreeError("For a table that is read in parts, `folds` must be a number.")
+        with large as source:
+            return _Trial(whole_dataset(source, target, options), folds, [])
     file_options = {name: options.pop(name) for name in FILE_OPTIONS if name in options}
     table = read_table(data, expected=[target] if isinstance(target, str) else (), **file_options)
-    is_given = isinstance(folds, str) or is_sequence(folds)
     if is_given:
         raw, name, position = pick(table, folds, "folds")
         folds = raw.coded().codes
@@ -103,7 +111,7 @@ def cross_validate(
     >>> cross_validate("example:penguins", "species").score > 0.9
     True
     """
-    table_options, learner_options = split_options(options)
+    table_options, learner_options = split_options(options, LARGE_OPTIONS)
     check_names(algorithm, learner_options, (*TABLE_OPTIONS, "folds", "positive", "sizes"))
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
@@ -128,7 +136,7 @@ def compare(
     algorithms : sequence of str, optional
         By default, every learner that suits the target.
     """
-    table_options, learner_options = split_options(options)
+    table_options, learner_options = split_options(options, LARGE_OPTIONS)
     names = [algorithms] if isinstance(algorithms, str) else algorithms
     names = list(ALGORITHMS if names is None else names)
     if not names:
@@ -178,6 +186,7 @@ def evaluate(
     ----------
     model : Model, fitted estimator, or the path of a saved model
     data : path, frame, array, list of rows or of dicts, or dict of columns
+        Or a table beyond memory, with `memory_limit` and `scheduler` as for `fit`.
     target : str or array, optional
         The true labels. By default the column that the model predicts.
     weights : str or array, optional
@@ -192,9 +201,19 @@ def evaluate(
         )
     schema, used = model.fitted.schema, model.fitted.used_columns
     with notices_once():
-        dataset = read_labelled(data, schema, used, target, weights, **file_options)
-        if strangers := dataset.schema.classes[len(schema.classes) :]:
+        if large := parts_if_large(data, file_options, schema.source_names):
+            from gaintree.partitioned.judging import route_labelled
+
+            read_table({}, **file_options)  # which refuses any option that is left
+            tally = tally_for(model.predictor, positive)
+            with large as source:
+                met = route_labelled(source, model.fitted, target, weights, tally.add)
+            result = tally.evaluation(met)
+        else:
+            rows = read_labelled(data, schema, used, target, weights, **file_options)
+            met, result = rows.schema, evaluate_dataset(model.predictor, rows, positive)
+        if strangers := met.classes[len(schema.classes) :]:
             notify(
                 f"The model never met these classes, so it gets them wrong: {listed(strangers)}."
             )
-        return evaluate_dataset(model.predictor, dataset, positive)
+        return result

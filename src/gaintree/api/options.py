@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gaintree.learn.settings import Settings, check_names, settings_for
 from gaintree.model.dataset import Dataset
-from gaintree.partitioned.limits import LARGE_OPTIONS, is_partitioned
+from gaintree.partitioned.limits import is_partitioned
 from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, Reading, read_dataset
 
 if TYPE_CHECKING:
@@ -15,9 +15,13 @@ if TYPE_CHECKING:
 TABLE_OPTIONS = (*COLUMN_OPTIONS, *FILE_OPTIONS)
 
 
-def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_options(
+    options: Mapping[str, Any], also: Sequence[str] = ()
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The table's options, and the rest."""
-    table = {name: value for name, value in options.items() if name in TABLE_OPTIONS}
+    table = {
+        name: value for name, value in options.items() if name in TABLE_OPTIONS or name in also
+    }
     return table, {name: value for name, value in options.items() if name not in table}
 
 
@@ -40,6 +44,6 @@ def prepare(
 ) -> tuple[Dataset, Reading, Settings]:
     """Read a training table and settle the learner's settings. A mistyped option fails first."""
     table_options, learner_options = split_options(options)
-    check_names(algorithm, learner_options, TABLE_OPTIONS + LARGE_OPTIONS)
+    check_names(algorithm, learner_options, TABLE_OPTIONS)
     dataset, reading = read_dataset(data, target, **table_options)
     return dataset, reading, settings_for(algorithm, dataset.schema.is_regression, learner_options)

@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import COLUMNS, FILES, LEARNERS, Data, Json, Target, with_options
+from gaintree.cli.options import COLUMNS, FILES, LARGE, LEARNERS, Data, Json, Target, with_options
 from gaintree.cli.output import print_json
 from gaintree.errors import GaintreeError
 
 
-@with_options(COLUMNS, LEARNERS, FILES)
+@with_options(COLUMNS, LEARNERS, FILES, LARGE)
 def evaluate(
     data: Data,
     target: Target = None,
@@ -69,7 +69,7 @@ def evaluate(
 
 
 def _refuse_fitting_options(names: list[str]) -> None:
-    allowed = {"weights", *(option.name for option in FILES)}
+    allowed = {"weights", *(option.name for option in (*FILES, *LARGE))}
     if refused := [name for name in names if name not in allowed]:
         raise GaintreeError(
             f"--{refused[0].replace('_', '-')} is for fitting, but --model scores a model that is "

@@ -14,12 +14,11 @@ from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import UNSEEN, Schema
 from gaintree.partitioned.parts import ParquetPart, Part
 from gaintree.partitioned.runners import Kept, Runner
-from gaintree.partitioned.source import Form, Source, notify_for_parts, subject_of
+from gaintree.partitioned.source import Form, Source, notify_dropped, notify_for_parts, subject_of
 from gaintree.partitioned.stand_in import Typing
 from gaintree.table import Reading, read_cells
-from gaintree.table.messages import counted, quoted
 from gaintree.table.prediction import read_labels
-from gaintree.table.target import read_weights
+from gaintree.table.target import labelled_rows, read_weights
 from gaintree.table.training import mention_useless
 
 
@@ -49,9 +48,8 @@ class Coding:
         target, labels = read_labels(table.column(typing.target_at), self.schema.target, table)
         if len(target.levels) > len(self.schema.classes):
             raise _changed(part)
-        is_labelled = labels == labels if self.schema.is_regression else labels >= 0
-        if not is_labelled.all():
-            table, labels = table.take(np.flatnonzero(is_labelled)), labels[is_labelled]
+        if (kept := labelled_rows(labels, target.name, 0, is_part=True)) is not None:
+            table, labels = table.take(kept), labels[kept]
         weights, at = None, typing.weights_at
         if at is not None:
             weights = read_weights(table.column(at), table.names[at], table, is_part=True)
@@ -148,9 +146,7 @@ def encode(source: Source, typing: Typing, typing_notices: Sequence[str]) -> Enc
             notify(notice)
     notify_for_parts(said)
     reading = typing.reading
-    if n_rows < reading.n_source_rows:
-        rows = counted(reading.n_source_rows - n_rows, "row")
-        notify(f"Dropped {rows} in which the target {quoted(schema.target.name)} is missing.")
+    notify_dropped(reading.n_source_rows - n_rows, schema.target.name)
     constant = tuple(schema.columns[index].name for index in np.flatnonzero(least == most))
     left_out = [name for name in reading.identifiers if name in reading.left_out]
     mention_useless(left_out, constant if n_rows > 1 else ())

@@ -11,7 +11,7 @@ from gaintree.partitioned.limits import is_dask, limit_in_bytes
 from gaintree.partitioned.parts import CELL_OPTIONS, Part, parts_of
 from gaintree.partitioned.runners import LocalRunner, Runner
 from gaintree.table import Table, read_table
-from gaintree.table.messages import listed
+from gaintree.table.messages import counted, listed, quoted
 from gaintree.table.names import names_an_identifier
 from gaintree.table.objects import is_sequence
 from gaintree.table.sources import located
@@ -114,6 +114,11 @@ def refuse_arrays(**options: Any) -> None:
                 f"For a table that is read in parts, `{name}` must be the name of one of its "
                 "columns, since values given beside it cannot be matched to its rows."
             )
+
+
+def notify_dropped(n_rows: int, target: str) -> None:
+    if n_rows:
+        notify(f"Dropped {counted(n_rows, 'row')} in which the target {quoted(target)} is missing.")
 
 
 def subject_of(notice: str) -> str:

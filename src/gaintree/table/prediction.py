@@ -124,11 +124,15 @@ def read_labelled(
     needed: Sequence[int],
     target: Any = None,
     weights: Any = None,
+    is_part: bool = False,
     **file_options: Any,
 ) -> Dataset:
-    """Rows with labels, for judging a model. New classes join the returned schema's target."""
+    """Rows with labels, for judging a model. New classes join the returned schema's target.
+
+    One part of a table may have no label or weight at all, and says nothing of the rows dropped.
+    """
     table = _named_table(data, schema, file_options)
-    if not table.n_rows:
+    if not table.n_rows and not is_part:
         raise GaintreeError("The table has no rows to evaluate on.")
     if target is None and Finder(table.names).get(schema.target.name) is None:
         raise GaintreeError(
@@ -139,14 +143,14 @@ def read_labelled(
     source = table if at is not None else beside(table)
     column, labels = read_labels(raw, schema.target, source)
     raw_weights = None if weights is None else pick(table, weights, "weights")
-    kept = labelled_rows(labels, name, source.n_empty)
+    kept = labelled_rows(labels, name, source.n_empty, is_part)
     rows = slice(None) if kept is None else kept
     table = table if kept is None else table.take(kept)
     return Dataset(
         replace(schema, target=column),
         _cells(table, schema, needed),
         labels[rows],
-        raw_weights and read_weights(raw_weights[0].take(rows), raw_weights[1], table),
+        raw_weights and read_weights(raw_weights[0].take(rows), raw_weights[1], table, is_part),
     )
 
 

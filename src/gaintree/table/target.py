@@ -132,15 +132,17 @@ def _check_classes(n_classes: int, name: str) -> None:
         )
 
 
-def labelled_rows(labels: np.ndarray, name: str, n_empty: int) -> np.ndarray | None:
+def labelled_rows(
+    labels: np.ndarray, name: str, n_empty: int, is_part: bool = False
+) -> np.ndarray | None:
     """The rows that have a label, or None if all do."""
     missing = np.isnan(labels) if labels.dtype.kind == "f" else labels == MISSING
     n_missing = int(np.count_nonzero(missing))
     if not n_missing:
         return None
-    if n_missing == len(labels):
+    if n_missing == len(labels) and not is_part:
         raise GaintreeError(f"The target {quoted(name)} is missing in every row. Choose another.")
-    if n_missing > n_empty:
+    if n_missing > n_empty and not is_part:
         rows = counted(n_missing - n_empty, "row")
         notify(f"Dropped {rows} in which the target {quoted(name)} is missing.")
     return np.flatnonzero(~missing)
