@@ -113,12 +113,21 @@ def _listed(cuts: Sequence[float | str]) -> str:
     return ", ".join(cut if isinstance(cut, str) else show_number(cut) for cut in cuts)
 
 
+def _rounded(cuts: Sequence[Any]) -> Sequence[Any]:
+    """The first few cuts, to six decimals where that keeps them distinct and precise."""
+    first = cuts[:_CUTS_SHOWN]
+    if isinstance(first[0], str):
+        return first
+    rounded = [round(cut, 6) if abs(cut) > 0.001 else cut for cut in first]
+    return rounded if len(set(rounded)) == len(first) else first
+
+
 def _remarks(score: ColumnScore) -> str:
     remarks = [score.note] if score.note else []
     if score.cuts:
         more = len(score.cuts) - _CUTS_SHOWN
         remarks.append(
-            f"cut at {_listed(score.cuts[:_CUTS_SHOWN])}" + f" and {more:,} more" * (more > 0)
+            f"cut at {_listed(_rounded(score.cuts))}" + f" and {more:,} more" * (more > 0)
         )
     if score.missing:
         remarks.append(f"{show_amount(score.missing)} missing")
