@@ -6,14 +6,18 @@ from importlib import import_module
 from typing import Any
 
 from gaintree.api.model import Model
-from gaintree.errors import GaintreeError, did_you_mean, notices_once
+from gaintree.errors import GaintreeError, did_you_mean, notices_once, notify
+from gaintree.model.fitted import Fitted
+from gaintree.table.messages import listed
 
+_CODE = ("sql", "python", "javascript", "c", "onnx")
+_LOCAL_WAYS = {"decimal", "date_order"}
 # Each format is written by `as_<format>` in this module of gaintree.exports.
 _MODULES = {
     "text": "text",
     "markdown": "markdown",
     **dict.fromkeys(("dot", "mermaid", "svg", "png", "pdf"), "pictures"),
-    **{name: name for name in ("sql", "python", "javascript", "c", "onnx")},
+    **{name: name for name in _CODE},
 }
 FORMATS = tuple(_MODULES)
 SUFFIXES = {
@@ -62,7 +66,20 @@ def export(model: Model, format: str, **options: Any) -> Any:
     given = {option: value for option, value in options.items() if value is not None}
     _check_options(name, write, given)
     with notices_once():
-        return write(model.fitted, **given)
+        content = write(model.fitted, **given)
+        if name in _CODE:
+            _notify_local_spellings(model.fitted)
+    return content
+
+
+def _notify_local_spellings(fitted: Fitted) -> None:
+    columns = [fitted.schema.columns[index] for index in fitted.used_columns]
+    local = [c.name for c in columns if c.kind != "category" and _LOCAL_WAYS & c.reading.keys()]
+    if local:
+        notify(
+            f"In training, {listed(local)} had commas in numbers, or dates in a local order. "
+            "Exported code does not read those: give it plain numbers and ISO dates."
+        )
 
 
 def format_named(format: object) -> str:

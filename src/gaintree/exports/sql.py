@@ -14,7 +14,6 @@ from gaintree.model.fitted import Fitted
 from gaintree.model.tree import Tree
 from gaintree.model.wording import level_text
 
-# Each probability needs its own copy of the CASE. Past this many nodes in all, a walk is smaller.
 _MAX_COPIED_NODES = 50_000
 _NAME_BYTES = 60  # PostgreSQL cuts names at 63
 
@@ -37,15 +36,20 @@ def as_sql(
         raise GaintreeError("A regression model has no probabilities; leave out proba.")
     values, table = SqlValues(fitted, engine), _table_name(table, engine)
     outputs = _output_names(fitted, engine, column, proba)
-    if isinstance(shape, Tree) and (
-        shape.blends or (len(outputs) > 3 and len(outputs) * shape.n_nodes > _MAX_COPIED_NODES)
-    ):
+    if isinstance(shape, Tree) and _needs_walk(shape, engine, len(outputs)):
         query = Walk(values, shape).query(table, outputs)
     else:
         query = _case_query(values, table, outputs)
     # The comment is inside, since some tools look at a query's first word.
     first, rest = query.split("\n", 1)
     return finished(f"{first} {engine.comment(heading(fitted))}\n{rest}\n")
+
+
+def _needs_walk(tree: Tree, dialect: Dialect, n_outputs: int) -> bool:
+    """Each output needs its own copy of a CASE, while one walk gives them all."""
+    copied = n_outputs * tree.n_nodes
+    is_too_long = dialect.max_case_nodes is not None and copied > dialect.max_case_nodes
+    return tree.blends or is_too_long or (n_outputs > 3 and copied > _MAX_COPIED_NODES)
 
 
 def _table_name(table: str, dialect: Dialect) -> str:
@@ -108,7 +112,9 @@ def _case_query(values: SqlValues, table: str, outputs: list[str]) -> str:
                 f"(SELECT {expression}\nFROM (SELECT\n{cleaning}\n))" for expression in expressions
             ]
         elif scope == "lateral":
-            source += f"\nCROSS JOIN LATERAL (SELECT\n{cleaning}\n) AS cleaned"
+            # Without OFFSET, PostgreSQL would clean a value again at every test of it.
+            once = "OFFSET 0" * (values.dialect.name == "postgres")
+            source += f"\nCROSS JOIN LATERAL (SELECT\n{cleaning}\n{once}) AS cleaned"
         else:
             star = f"* {scope} ({', '.join(named)})"
             source = f"(SELECT\n  *,\n{cleaning}\nFROM {source}) AS cleaned"

@@ -42,6 +42,8 @@ class Dialect:
     max_steps: int | None = None
     """The deepest recursion that the engine allows by default."""
     has_recursion: bool = True
+    max_case_nodes: int | None = None
+    """A larger CASE takes the engine too much time or memory to compile, so the tree is walked."""
 
     def quoted(self, name: str) -> str:
         from sqlglot import exp
@@ -105,6 +107,7 @@ _DIALECTS = (
         moment="TRY_CAST({0} AS TIMESTAMP)",
         seconds="epoch_us({0}) / 1e6",
         scope="EXCLUDE",
+        max_case_nodes=6000,
     ),
     Dialect(
         "postgres",
@@ -114,6 +117,7 @@ _DIALECTS = (
         moment="CAST({0} AS TIMESTAMP)",
         seconds="CAST(EXTRACT(EPOCH FROM {0}) AS DOUBLE PRECISION)",
         scope="lateral",
+        max_case_nodes=2000,
     ),
     Dialect(
         "mysql",

@@ -4,13 +4,13 @@ from collections import defaultdict
 from functools import cached_property
 
 from gaintree.exports.branching import Term, identifiers, last_moment
-from gaintree.exports.spellings import level_texts, other_spellings
+from gaintree.exports.spellings import all_spellings, level_texts, other_spellings
 from gaintree.exports.sql_dialects import Dialect
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import MISSING, Column, Level
+from gaintree.model.schema import MISSING, UNSEEN, Column, Level
 from gaintree.model.wording import level_text
 
-_FEW_LEVELS = 8
+_FEW_LEVELS, _MANY_NODES = 8, 4000
 SOURCE = "source"
 """What a query calls the user's table. Qualified, a misspelt name cannot be taken for text."""
 
@@ -22,6 +22,10 @@ class SqlValues:
         self._prefix = "gt_"
         while any(name.lower().startswith(self._prefix) for name in fitted.schema.source_names):
             self._prefix = "g" + self._prefix
+        # SQLite compares each bare constant with all the earlier ones as it prepares a query,
+        # which takes minutes for a large tree. It leaves a function's arguments alone.
+        is_large = dialect.name == "sqlite" and len(fitted.answers) > _MANY_NODES
+        self._threshold = "COALESCE({0}, 0)" if is_large else "{0}"
         self._flags: dict[int, str] = {}
         self.names = {
             index: self._prefix + name if name.isascii() else dialect.quoted(self._prefix + name)
@@ -39,20 +43,46 @@ class SqlValues:
             return [self.dialect.real(float(level)) for level in column.levels]
         return list(map(self.dialect.string, level_texts(column)))
 
+    def _cell(self, column: Column) -> str:
+        return f"{SOURCE}.{self.dialect.quoted(column.name)}"
+
+    def _text(self, column: Column) -> str:
+        text = self.dialect.text.format(self._cell(column))
+        is_trimmed = all(level == level.strip(" ") for level in level_texts(column))
+        return f"TRIM({text})" if is_trimmed else text
+
+    def coded(self, index: int) -> str:
+        """A column as a number: seconds for a date, and the code of a level; NULL if missing."""
+        column, dialect, value = self.columns[index], self.dialect, self.cleaned(index)
+        if not column.has_levels:
+            return dialect.seconds.format(value) if column.kind == "date" else value
+        if column.kind == "binned":
+            edges = enumerate(map(dialect.real, column.bins))
+            whens = [f"WHEN {value} < {edge} THEN {code}" for code, edge in edges]
+            last = f"WHEN {value} IS NOT NULL THEN {len(column.bins)}"
+            return "\n  ".join(["CASE", *whens, last]) + "\nEND"
+        if _is_numeric(column):
+            known, codes = value, {level: code for code, level in enumerate(self.levels[index])}
+        else:
+            known, value = self._cell(column), self._text(column)
+            codes = {dialect.string(text): code for text, code in all_spellings(column).items()}
+        whens = [f"WHEN {v} THEN {'NULL' if c == MISSING else c}" for v, c in codes.items()]
+        start = f"CASE WHEN {known} IS NOT NULL THEN CASE {value}"
+        return "\n  ".join([start, *whens, f"ELSE {UNSEEN}"]) + "\nEND END"
+
     def cleaned(self, index: int) -> str:
         """A column as a double, a timestamp or one of its level literals; NULL if missing."""
         column, dialect = self.columns[index], self.dialect
-        cell = f"{SOURCE}.{dialect.quoted(column.name)}"
+        cell = self._cell(column)
         if column.kind == "date":
             return dialect.moment.format(cell)
         if column.kind == "number":
             return dialect.number.format(cell)
-        text = dialect.text.format(cell)
         if column.kind == "binned" or _is_numeric(column):
             # By way of text, a 32-bit 0.7 is the double 0.7. SQLite has no such type.
-            return dialect.number.format(cell if dialect.name == "sqlite" else text)
-        if all(level == level.strip(" ") for level in level_texts(column)):
-            text = f"TRIM({text})"
+            is_direct = dialect.name == "sqlite"
+            return dialect.number.format(cell if is_direct else dialect.text.format(cell))
+        text = self._text(column)
         by_code = defaultdict(list)
         for spelling, code in other_spellings(column).items():
             by_code[code].append(dialect.string(spelling))
@@ -92,7 +122,7 @@ class SqlValues:
             moment = last_moment(value).isoformat(" ", "microseconds")
             literal = self.dialect.moment_literal.format(moment)
             return f"{name} {op} {literal.replace('.000000', '')}"
-        return f"{name} {op} {self.dialect.real(value)}"
+        return f"{name} {op} {self._threshold.format(self.dialect.real(value))}"
 
     @cached_property
     def classes(self) -> list[str]:

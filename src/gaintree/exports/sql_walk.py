@@ -12,11 +12,12 @@ from gaintree.exports.sql_dialects import indented
 from gaintree.exports.sql_values import SOURCE, SqlValues
 from gaintree.model.condition import Condition, Interval
 from gaintree.model.outcomes import CLASS_TIE
-from gaintree.model.schema import MISSING, UNSEEN
+from gaintree.model.schema import MISSING
 from gaintree.model.tree import Tree
 from gaintree.model.wording import describe
 
 _MAX_COLUMNS = 900  # engines allow about 1,600 in a SELECT, and 1,000 terms in a row of ANDs
+_SQLITE_LIST = 2000  # it misjudges the size of a much longer VALUES, and then builds no index
 _POSITION = "gt_position"
 _STEP_COLUMNS = ("node", "tested", "low", "high", "next_node", "if_within", "if_missing")
 _END_COLUMNS = ("node", "class_code", "rate", "merit")
@@ -40,11 +41,11 @@ class Walk:
     def query(self, table: str, outputs: list[str]) -> str:
         """`outputs` names the prediction, then any probabilities."""
         self._check(len(outputs))
-        dialect, classes = self.dialect, self.values.classes
+        dialect, is_regression = self.dialect, self.fitted.schema.is_regression
         source, star = self._source(table)
         steps = self._table("gt_steps", _STEP_COLUMNS, list(self._steps()))
         ends = self._table("gt_ends", _END_COLUMNS, list(self._ends()))
-        coded = {name: self._coded(index) for index, name in self.inputs.items()}
+        coded = {name: self.values.coded(index) for index, name in self.inputs.items()}
         inputs = [_POSITION] * self.is_numbered + [f"{v} AS {n}" for n, v in coded.items()]
         parts = [
             *([f"gt_numbered AS MATERIALIZED ({self._numbering(table)})"] * self.is_numbered),
@@ -53,13 +54,14 @@ class Walk:
             + indented(",\n".join(inputs), "    ")
             + f"\n  FROM {source}\n)",
             "-- A row at `node` moves to `next_node` with its share times `if_within`, if\n"
-            "-- low < input <= high; or times `if_missing`. NULL is no bound.\n" + steps,
-            "-- The class rates at the nodes where a row can end.\n" + ends,
+            "-- low < input <= high; or times `if_missing`. NULL is no bound. A branch that\n"
+            "-- takes a share of unseen levels has a second line for them.\n" + steps,
+            "-- What the nodes where a row can end answer: class rates, or a number.\n" + ends,
             *self._walks(),
-            *self._totals(len(outputs) - 1),
+            *self._totals(1 if is_regression else len(outputs) - 1),
         ]
-        labels = "".join(f"\n    WHEN {code} THEN {label}" for code, label in enumerate(classes))
-        results = [f"CASE gt_answers.choice{labels}\n  END"]
+        labels = "".join(f"\n    WHEN {k} THEN {c}" for k, c in enumerate(self.values.classes))
+        results = ["gt_answers.p0" if is_regression else f"CASE gt_answers.choice{labels}\n  END"]
         results += [f"gt_answers.p{code}" for code in range(len(outputs) - 1)]
         added = "".join(f",\n  {r} AS {name}" for r, name in zip(results, outputs, strict=True))
         matches = [dialect.same.format(f"gt_answers.{n}", f"({v})") for n, v in coded.items()]
@@ -98,22 +100,6 @@ class Walk:
             return f"gt_numbered AS {SOURCE}", f"{SOURCE}.* EXCLUDE ({_POSITION})"
         return f"gt_numbered CROSS JOIN LATERAL (SELECT (gt_row).*) AS {SOURCE}", f"{SOURCE}.*"
 
-    def _coded(self, index: int) -> str:
-        column, value = self.values.columns[index], self.values.cleaned(index)
-        if column.kind == "date":
-            return self.dialect.seconds.format(value)
-        if column.kind == "binned":
-            edges = enumerate(map(self.dialect.real, column.bins))
-            whens = "".join(f"\n  WHEN {value} < {edge} THEN {code}" for code, edge in edges)
-            return f"CASE{whens}\n  WHEN {value} IS NOT NULL THEN {len(column.bins)}\nEND"
-        if column.kind == "category":
-            levels = enumerate(self.values.levels[index])
-            whens = "".join(f"\n  WHEN {level} THEN {code}" for code, level in levels)
-            return (
-                f"CASE {value}{whens}\n  ELSE CASE WHEN {value} IS NOT NULL THEN {UNSEEN} END\nEND"
-            )
-        return value
-
     def _ranges(self, condition: Condition) -> list[tuple[float, float]]:
         """The known inputs that pass, each as low < input <= high."""
         if isinstance(condition, Interval):
@@ -146,6 +132,10 @@ class Walk:
 
     def _ends(self) -> Iterator[tuple[list[str], str]]:
         merits, real = self.fitted.merits, self.dialect.real
+        if self.fitted.schema.is_regression:  # as one class, whose rate is the number
+            for end, node in self.ends.items():
+                yield [str(end), "0", real(float(self.fitted.labels[node])), "0"], ""
+            return
         for end, rates in zip(self.ends, rates_at(self.fitted, [*self.ends.values()]), strict=True):
             worth = rates
             if merits is not None:  # merit is linear in the rates, so it blends as they do
@@ -158,14 +148,23 @@ class Walk:
         for place, column in enumerate(columns):  # the first row settles the types
             if column not in _WHOLE_COLUMNS:
                 first[place] = f"CAST({first[place]} AS {dialect.double})"
-        lines = [
-            f"  {dialect.row.format(', '.join(cells))}{',' * (number < len(rows))}"
-            + (note and f" {dialect.comment(note)}")
-            for number, (cells, note) in enumerate(rows, 1)
-        ]
+        if dialect.name == "sqlite" and len(rows) > _SQLITE_LIST:
+            size = max(_SQLITE_LIST, len(rows) // 400)  # a UNION may have 500 parts
+            lists = (
+                self._listed(rows[start : start + size]) for start in range(0, len(rows), size)
+            )
+            union = "\nUNION ALL ".join(f"SELECT * FROM (VALUES\n{text}\n)" for text in lists)
+            return f"{name} ({', '.join(columns)}) AS MATERIALIZED ({union})"
         typed = (f"{c} {'INT64' if c in _WHOLE_COLUMNS else 'FLOAT64'}" for c in columns)
         return dialect.values.format(
-            name=name, columns=", ".join(columns), typed=", ".join(typed), rows="\n".join(lines)
+            name=name, columns=", ".join(columns), typed=", ".join(typed), rows=self._listed(rows)
+        )
+
+    def _listed(self, rows: list[tuple[list[str], str]]) -> str:
+        return "\n".join(
+            f"  {self.dialect.row.format(', '.join(cells))}{',' * (number < len(rows))}"
+            + (note and f" {self.dialect.comment(note)}")
+            for number, (cells, note) in enumerate(rows, 1)
         )
 
     def _walks(self) -> Iterator[str]:
