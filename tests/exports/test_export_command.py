@@ -1,0 +1,95 @@
+"""`gt.export` and `gaintree export`: choosing a format, and refusing bad input."""
+
+import pytest
+
+import gaintree as gt
+from gaintree.api.exporting import FORMATS
+from gaintree.cli import main
+from tests.exports.cases import special_case
+
+
+@pytest.fixture(scope="module")
+def model():
+    return gt.fit(gt.example("weather"), algorithm="id3")
+
+
+@pytest.fixture
+def run(model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    model.save("model.json")
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main(["export", "model.json", *arguments])
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_writes_a_lone_leaf(format):
+    content = gt.export(special_case("one row")[0], format)
+    assert content
+    assert isinstance(content, bytes if format in ("png", "pdf", "onnx") else str)
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "message"),
+    [
+        ("pyton", {}, "Did you mean 'python'"),
+        (None, {}, "The formats are text"),
+        ("sql", {"dialet": "mysql"}, "Did you mean 'dialect'"),
+        ("sql", {"dialect": "oracle"}, "The dialects are sqlite"),
+        ("sql", {"table": ""}, "table must be a name"),
+        ("sql", {"table": "a..b"}, "sales.orders"),
+        ("sql", {"proba": "yes"}, "True or False"),
+        ("python", {"dialect": "mysql"}, "takes none"),
+        ("svg", {"dialect": "mysql"}, "dialect"),
+        ("c", {"prefix": "my model"}, "C name"),
+        ("markdown", {"max_depth": -1}, "whole number"),
+    ],
+)
+def test_bad_options(model, format, options, message):
+    with pytest.raises(gt.GaintreeError, match=message):
+        gt.export(model, format, **options)
+
+
+def test_other_refusals():
+    with pytest.raises(gt.GaintreeError, match=r"gt\.load"):
+        gt.export("model.json", "sql")
+    with pytest.raises(gt.GaintreeError, match="no probabilities"):
+        gt.export(special_case("one number")[0], "sql", proba=True)
+
+
+def test_a_notice_names_columns_whose_text_needed_cleaning(tmp_path):
+    (tmp_path / "t.csv").write_text("x;y\n1,5;a\n2,5;a\n7,25;b\n8,5;b\n")
+    model = gt.fit(tmp_path / "t.csv", algorithm="cart")
+    with pytest.warns(gt.GaintreeWarning, match="'x'.*plain numbers"):
+        gt.export(model, "sql")
+
+
+def test_the_command_prints_or_infers_the_format(run, model, tmp_path):
+    expected = gt.export(model, "sql", dialect="postgres", table="days", proba=True)
+    options = "--to sql --dialect postgres --table days --proba"
+    assert run(*options.split()) == (0, expected, "")
+    assert run("-o", "tree.PY")[:2] == (0, "")
+    assert (tmp_path / "tree.PY").read_text(encoding="utf-8") == gt.export(model, "python")
+    assert run("-o", "tree.onnx")[0] == 0
+    assert (tmp_path / "tree.onnx").read_bytes() == gt.export(model, "onnx")
+
+
+def test_the_command_passes_picture_options_on(run, model):
+    _, printed, _ = run("--to", "dot", "--max-depth", "1", "--lang", "zh")
+    assert printed.strip() == gt.export(model, "dot", max_depth=1, lang="zh").strip()
+    assert printed.strip() != gt.export(model, "dot").strip()
+
+
+@pytest.mark.parametrize(
+    "arguments", ["", "-o tree.xyz", "--to sql -o model.json", "-o tree.py --dialect mysql"]
+)
+def test_the_command_refuses_and_writes_nothing(run, arguments, tmp_path):
+    saved = (tmp_path / "model.json").read_bytes()
+    code, printed, said = run(*arguments.split())
+    assert (code, printed) == (2, "")
+    assert said.startswith("error: ")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"model.json": saved}
