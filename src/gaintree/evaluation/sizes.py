@@ -10,7 +10,6 @@ from gaintree.evaluation.scores import r_squared
 from gaintree.learn import compact
 from gaintree.learn.fitting import finish, fit_dataset
 from gaintree.learn.pruning import splits_worth
-from gaintree.learn.thresholds import at_midpoints
 from gaintree.learn.training import training_on
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
@@ -23,17 +22,22 @@ _GROWTH = 1.2
 """Each point of the curve has at least this many times the leaves of the one before."""
 
 
-def _unpruned(fold: Fold, fitted: Fitted) -> Fitted:
-    """At most one more growth. C4.5's gaps take one branch, so that a row ends at one node."""
-    settings = replace(fold.settings, max_leaves=None, ccp_alpha=0.0)
+def _unpruned(fold: Fold, fitted: Fitted) -> tuple[Fitted, np.ndarray]:
+    """The grown tree, at the cost of at most one more growth, and each node's loss for pruning."""
+    settings, schema = replace(fold.settings, max_leaves=None, ccp_alpha=0.0), fold.training.schema
     if settings.algorithm == "compact":
-        schema = fold.training.schema
         with training_on(fold.training, settings) as training:
-            tree = at_midpoints(training.grow(None, **compact.RULE), schema)
-        return finish(schema, settings, tree, training.cost_factors, [])
-    if settings.algorithm == "c45":
+            rule = compact.growth_rule(schema.is_regression)
+            grown = training.grow(None, **rule, min_errors=compact.finest_errors(training.dataset))
+        tree = compact.finished(grown, training.dataset)
+        loss = "log_loss" if settings.optimize == "log_loss" else "errors"
+        losses = compact.node_losses(tree, "squares" if schema.is_regression else loss)
+        return finish(schema, settings, tree, training.cost_factors, []), losses
+    if settings.algorithm == "c45":  # gaps take one branch, so that a row ends at one node
         settings = replace(settings, prune=False, missing="largest")
-    return fitted if settings == fold.settings else fit_dataset(fold.training, settings)
+    if settings != fold.settings:
+        fitted = fit_dataset(fold.training, settings)
+    return fitted, _training_costs(fitted)
 
 
 def _test_losses(fitted: Fitted, tree: Tree, test: Dataset) -> np.ndarray:
@@ -78,8 +82,8 @@ class SizeCurve:
     def add(self, fold: Fold, fitted: Fitted) -> None:
         if not isinstance(fitted.shape, Tree):
             return
-        fitted = _unpruned(fold, fitted)
-        tree, errors, costs = fitted.shape, fitted.errors, _training_costs(fitted)
+        fitted, costs = _unpruned(fold, fitted)
+        tree, errors = fitted.shape, fitted.errors
         assert isinstance(tree, Tree)
         keeps_root = fold.settings.first_split is not None
         is_split = splits_worth(tree, costs, self._prices * costs[0], keeps_root)
