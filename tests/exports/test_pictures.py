@@ -152,7 +152,7 @@ def test_every_kind_of_model_in_every_format(table, algorithm, words, format):
     if format in ("png", "pdf"):
         assert picture.startswith(b"\x89PNG" if format == "png" else b"%PDF")
     else:
-        assert words in html.unescape(picture.replace("#37;", "%"))
+        assert words in picture
 
 
 def test_options(penguins):

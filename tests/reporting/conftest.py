@@ -5,7 +5,7 @@ import pytest
 import gaintree as gt
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not shutil.which("chromium"):

@@ -88,6 +88,14 @@ def test_bad_input_writes_nothing(tmp_path, monkeypatch, options, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_table_that_cannot_be_cross_validated_gets_a_page_without_scores(tmp_path):
+    data = {"x": [1, 2, 3], "y": list("aab")}
+    with pytest.warns(gt.GaintreeWarning) as notices:
+        path = gt.report(data, path=tmp_path / "r.html", weights=[1, 0, 0])
+    assert any("has no scores" in str(notice.message) for notice in notices)
+    assert "too few rows to cross-validate" in path.read_text(encoding="utf-8")
+
+
 def test_the_command(tmp_path, capsys):
     path = tmp_path / "报告.html"
     with pytest.raises(SystemExit) as ended:

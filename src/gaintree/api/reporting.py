@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from gaintree.api.options import prepare
-from gaintree.errors import GaintreeError, notices_once
+from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.evaluation.tally import size_of
 from gaintree.files import FilePath, write_file
 from gaintree.learn.fitting import fit_dataset
-from gaintree.learn.settings import one_of
+from gaintree.learn.settings import Settings, one_of
+from gaintree.model.dataset import Dataset
 from gaintree.reporting.page import render_page
 from gaintree.table.objects import is_sequence
 from gaintree.table.output import _refuse_inputs
@@ -58,22 +59,29 @@ def report(
         raise GaintreeError(f"folds must be a whole number, 2 or more; got {folds!r}.")
     with notices_once():
         dataset, reading, settings = prepare(data, target, algorithm, options)
-        fitted, results = fit_dataset(dataset, settings), None
+        fitted = fit_dataset(dataset, settings)
         if size_of(fitted) > MAX_LEAVES:
             raise GaintreeError(
                 f"The tree has {size_of(fitted):,} leaves, and a report holds at most "
                 f"{MAX_LEAVES:,}. Give max_leaves (--max-leaves), or use the compact learner."
             )
-        if dataset.n_rows > 1:
-            # As in `cross_validate`, naming a column does not tell a fold of levels that it lacks.
-            named = options.get("categorical")
-            undeclared = [] if named is None else list(named) if is_sequence(named) else [named]
-            n_folds = min(folds, dataset.n_rows)
-            scores = cross_validate_dataset(dataset, settings, n_folds, undeclared=undeclared)
-            results = scores.to_dict()
+        results = _validated(dataset, settings, folds, options.get("categorical"))
         page = render_page(dataset, settings, fitted, results, reading.identifiers, language)
         write_file(file, page)
     return file
+
+
+def _validated(
+    dataset: Dataset, settings: Settings, folds: int, categorical: Any
+) -> dict[str, Any] | None:
+    # As in `cross_validate`, naming a column does not tell a fold of levels that it lacks.
+    named = list(categorical) if is_sequence(categorical) else [categorical]
+    try:
+        n_folds = min(folds, dataset.n_rows)
+        return cross_validate_dataset(dataset, settings, n_folds, undeclared=named).to_dict()
+    except GaintreeError as error:  # the whole table was fitted, so it is a fold that is too small
+        notify(f"The report has no scores, since cross-validation failed: {error}")
+        return None
 
 
 def _output_file(path: FilePath, data: Any) -> Path:

@@ -22,7 +22,7 @@ _PHRASES = {
         "weighted": "{share} by weight · {support}",
         "first": "First rule that holds",
         "rows": "{count} rows",
-        "and": " and ",
+        "and": "\nand ",
         "otherwise": "otherwise",
         "others": "{count} other classes",
     },
@@ -31,7 +31,7 @@ _PHRASES = {
         "weighted": "{support}，占权重 {share}",
         "first": "首条成立的规则",
         "rows": "{count} 行",
-        "and": " 且 ",
+        "and": "\n且 ",
         "otherwise": "否则",
         "others": "其他 {count} 类",
     },
@@ -88,7 +88,7 @@ class Cards:
         return leaves
 
     def branches(self, card: int, max_levels: int | None = None) -> list[str]:
-        """The words on the branches below a card."""
+        """The words on the branches below a card. A rule has a line for each condition."""
         shape, schema = self.fitted.shape, self.fitted.schema
         if isinstance(shape, RuleList):
             rules = [

@@ -33,7 +33,7 @@ def dot_source(sketch: Sketch) -> str:
 
 def graph(statements: Iterable[str]) -> str:
     defaults = [
-        f'graph [pad=0.25, bgcolor=white, outputorder=edgesfirst, fontname="{FONT}"]',
+        f'graph [pad=0.25, margin=0, bgcolor=white, outputorder=edgesfirst, fontname="{FONT}"]',
         f'node [shape=box, style="rounded,filled", fillcolor=white, color="{LINE}", '
         f'margin="0.13,0.07", width=0, height=0, fontname="{FONT}"]',
         f'edge [color="{LINE}", arrowhead=none, fontname="{FONT}"]',

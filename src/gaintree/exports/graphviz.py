@@ -4,6 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 from gaintree.exports import dot
@@ -43,8 +44,8 @@ def _load_fonts_quietly() -> None:
     """The wheel's old Fontconfig complains, once and from C, about newer system settings."""
     import pygraphviz  # noqa: F401  (so that standard error is shut for as short a time as can be)
 
-    with open(os.devnull, "wb") as nowhere:
-        standard_error = os.dup(2)
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        standard_error = os.dup(2)  # fails in a program without a console
         try:
             os.dup2(nowhere.fileno(), 2)
             _draw(_sample("a"), "svg")

@@ -6,7 +6,11 @@ from gaintree.exports.palette import INK, LINE, WHITE, tint
 from gaintree.exports.sketch import Sketch, wrap
 
 # Anything that Mermaid, its Markdown or its HTML might act on is written as a character code.
-_SPECIAL = re.compile(r"[^\w ,.=/+?\u0080-\U0010ffff-]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=\d)\. ")
+_SPECIAL = re.compile(
+    r"[^\w ,.=/+?%{}\u0080-\U0010ffff-]|%%+"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # emphasis, which an underscore inside a word is not
+    r"|^[-+]|(?<=\d)\. "  # list markers
+)
 
 
 def mermaid_source(sketch: Sketch) -> str:

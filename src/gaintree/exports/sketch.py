@@ -171,6 +171,8 @@ def _shown_children(cards: Cards, card: int, most: int) -> list[int]:
 
 def wrap(text: str, width: int) -> list[str]:
     """Lines of about `width` narrow characters; long text gets longer lines, to stay compact."""
+    if "\n" in text:
+        return [line for part in text.split("\n") for line in wrap(part, width)]
     width = max(width, min(60, round((6 * cell_len(text)) ** 0.5)))
     lines = [""]
     for word in re.findall(r"[^ ]+ *", text):
