@@ -38,10 +38,10 @@ def filled(lines: list[Line], value_at: Callable[[int], str]) -> str:
 
 
 class _Cases:
-    """Shallow subtrees nest. In deep ones, the largest branch carries on in its parent's CASE.
+    """A split's last branch needs no test, and carries on in its parent's CASE. The others nest.
 
-    The first WHEN that holds answers, so that branch needs no test. Any other has at most half of
-    the leaves: a path meets few, and past the limit on nesting their tests are joined by AND.
+    In a deep subtree the largest branch is put last. Any other has at most half of the leaves: a
+    path meets few, and past the limit on nesting their tests are joined by AND.
     """
 
     def __init__(self, values: SqlValues, tree: Tree, test: Callable[..., str]) -> None:
@@ -63,13 +63,12 @@ class _Cases:
 
     def _split(self, node: int, nesting: int, guards: tuple[str, ...]) -> Iterator[Any]:
         ways, margin = fork_at(self.fitted, node).ways, "  " * nesting
-        is_deep = nesting + self.height[node] - 1 > _MAX_NESTING
-        if is_deep:
+        if nesting + self.height[node] - 1 > _MAX_NESTING:
             sizes = [0 if way.node == node else self.size[way.node] for way in ways]
             ways.append(ways.pop(sizes.index(max(sizes))))
         for place, (condition, child) in enumerate(ways):
             is_last, is_end = place == len(ways) - 1, child == node or not self.height[child]
-            is_flat = not is_end and (nesting == _MAX_NESTING or (is_deep and is_last))
+            is_flat = not is_end and (is_last or nesting == _MAX_NESTING)
             tests = guards if is_last else (*guards, self.test([condition], is_flat or guards))
             if is_flat:
                 yield child, nesting, tests
