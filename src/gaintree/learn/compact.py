@@ -83,8 +83,8 @@ def learn(training: Training) -> Tree:
             return tree, arrivals(tree, held_out)
 
         plan = plan_from(training.validate(layout, trial), settings, training.notes)
-        if plan.loss == "errors":  # no subtree saves much more than its node's errors
-            rule["min_errors"] = max(rule["min_errors"], plan.price / 3 - 1)
+        if plan.loss == "errors":
+            rule["min_errors"] = max(rule["min_errors"], errors_worth_splitting(plan.price))
         spare = layout if settings.max_leaves is None else layout.copy()
         grown = pruned(training.grow(spare, **rule), plan, settings)
     if settings.max_leaves is not None and grown.tree.n_leaves > settings.max_leaves:
@@ -102,6 +102,11 @@ def finest_errors(dataset: Dataset) -> float:
         return float(weights @ (dataset.target - mean) ** 2) * _FINEST_SHARE
     totals = np.bincount(dataset.target, dataset.weights)
     return float(totals.sum() - totals.max()) * _FINEST_SHARE
+
+
+def errors_worth_splitting(price: float) -> float:
+    """No subtree saves much more than its node's errors, so growth can stop below this many."""
+    return price / 3 - 1
 
 
 def finished(grown: Grown, dataset: Dataset) -> Tree:
@@ -180,8 +185,7 @@ def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Plan,
         held_loss += loss_by_pruning(tree, held, is_split)
         sizes += loss_by_pruning(tree, np.ones(tree.n_nodes), is_split) / len(trials)
         prunings.append(is_split)
-    # A user who sets the limit has said what size is worth, so size is then nearly free.
-    thrift = 1.0 if settings.max_leaves is None else 0.1
+    thrift = sizing.thrift(settings)
     if loss == "errors":
         weight = sum(stats[0].sum() for _, stats in trials)
         n_rows = int(trials[0][0].outcomes.rows[0] / 4 * len(trials)) + 1

@@ -1,16 +1,17 @@
 """Candidate rules: the paths of some trees, and what is left as their conditions are dropped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gaintree.kernels.impurity import pessimistic_costs
-from gaintree.learn.rowsets import Scale, pack
+from gaintree.learn.rowsets import Scale, SparseSets, pack
 from gaintree.model.condition import Condition, Interval, LevelSet, entry_conditions
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
+from gaintree.predict import Router
 
 CONFIDENCE = 0.25
 MAX_TESTS = 24
@@ -30,7 +31,7 @@ class Pool:
     tests: list[Condition]
     drafts: list[Draft]
     labels: np.ndarray
-    covers: np.ndarray
+    covers: SparseSets
     """Per rule, the rows that meet its tests."""
     passing: np.ndarray
     """Per test, the rows that pass."""
@@ -90,7 +91,14 @@ def without_each(passing: np.ndarray, everyone: np.ndarray) -> np.ndarray:
     return others
 
 
-def build_pool(trees: Iterable[Tree], dataset: Dataset) -> Pool:
+def _in_leaf_order(dataset: Dataset, tree: Tree) -> Dataset:
+    """Rows that share a leaf then share words, so a rule's rows fill few."""
+    rank = np.argsort([node for node, _ in tree.walk()])
+    return dataset.take(rank[Router(tree).route(dataset.cells, 1).nodes].argsort(kind="stable"))
+
+
+def build_pool(trees: Sequence[Tree], dataset: Dataset) -> Pool:
+    dataset = _in_leaf_order(dataset, trees[0])
     numbers: dict[Condition, int] = {}
     by_length: list[dict[Draft, None]] = [{} for _ in range(MAX_TESTS + 1)]
     for tree in trees:
@@ -99,7 +107,7 @@ def build_pool(trees: Iterable[Tree], dataset: Dataset) -> Pool:
     passing, of_class = passing_rows(list(numbers), dataset), class_rows(dataset)
     scale, everyone = Scale(dataset.weights), np.bitwise_or.reduce(of_class)
     drafts: list[Draft] = []
-    covers, risks = [passing[:0]], [np.empty(0)]
+    covers, risks = [SparseSets.of(passing[:0])], [np.empty(0)]
     for length in range(MAX_TESTS, 0, -1):
         waiting, step = list(by_length[length]), max(1, _WORDS_AT_ONCE // length // len(everyone))
         for batch in (waiting[start : start + step] for start in range(0, len(waiting), step)):
@@ -108,18 +116,18 @@ def build_pool(trees: Iterable[Tree], dataset: Dataset) -> Pool:
             cover = wider[0] & sets[0]
             risk, wider_risks = _risks(scale, cover, own_class), _risks(scale, wider, own_class)
             least = wider_risks.min(axis=0)
-            is_kept = (least > risk) | (length == 1)
+            is_kept = ((least > risk) | (length == 1)) & cover.any(axis=1)
             drafts += [draft for draft, kept in zip(batch, is_kept, strict=True) if kept]
-            covers.append(cover[is_kept])
+            covers.append(SparseSets.of(cover[is_kept]))
             risks.append(risk[is_kept])
             for (label, tests), dropped, is_fair in zip(
                 batch, wider_risks.argmin(axis=0).tolist(), least <= risk + SLACK, strict=True
             ):
-                if is_fair:
+                if is_fair and length > 1:
                     by_length[length - 1][label, tests[:dropped] + tests[dropped + 1 :]] = None
     order = np.concatenate(risks)[::-1].argsort(kind="stable")  # of equals, the shorter first
     order = len(drafts) - 1 - order
     drafts = [drafts[place] for place in order]
     labels = np.array([label for label, _ in drafts], np.int64)
-    cover = np.concatenate(covers)[order]
-    return Pool(list(numbers), drafts, labels, cover, passing, of_class, scale)
+    all_covers = SparseSets.joined(covers).take(order)
+    return Pool(list(numbers), drafts, labels, all_covers, passing, of_class, scale)

@@ -1,15 +1,20 @@
 """An ordered rule list, in the manner of C4.5rules: simplify a tree's paths, then choose a few."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.learn import compact, sizing
+from gaintree.learn.assembly import Grown
 from gaintree.learn.layout import Layout
 from gaintree.learn.rowsets import Scale
 from gaintree.learn.rule_pool import Pool, build_pool, class_rows, passing_rows
-from gaintree.learn.rule_search import Choice, choices, simplified, standing
+from gaintree.learn.rule_search import Choice, choices, shortened, simplified, standing
+from gaintree.learn.settings import Settings
 from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, Training
+from gaintree.learn.validation import arrivals
+from gaintree.learn.weighting import class_totals
 from gaintree.model.condition import Condition, merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import RuleList
@@ -19,10 +24,19 @@ from gaintree.predict import first_matches
 MAX_ROWS_SEARCHED = 100_000
 """Of a larger table a sample is searched; the rules are then counted on all rows."""
 CHARGE = 0.02
-TREE_PRICE = 0.1
+TREE_SHARE = 0.25
+LEAST_PRICE = 0.5
 N_DEFAULTS = 2
 GROWTH_RULES = (compact.RULE, compact.BY_GAIN)
 _PRIOR_ROWS = 1.0
+
+
+class Part(NamedTuple):
+    """Trees grown on some rows, to be tested on the others."""
+
+    trees: list[Grown]
+    rows: Dataset
+    held_out: Dataset
 
 
 def learn(training: Training) -> RuleList:
@@ -31,29 +45,40 @@ def learn(training: Training) -> RuleList:
         random = np.random.default_rng(settings.random_state)
         rows = np.sort(random.choice(whole.n_rows, MAX_ROWS_SEARCHED, replace=False))
         training = replace(training, dataset=whole.take(rows))
-    dataset = training.dataset
-    # Limits on the list are no limits on the trees that feed it.
-    training = replace(training, settings=replace(settings, max_leaves=None))
-    layout = training.lay_out()
-    prices = sizing.prices_up_to(float(Scale(dataset.weights).weigh(class_rows(dataset)).sum()) / 4)
-    prices = prices[prices >= 0.5]
+    # A limit on the list is no limit on the trees that feed it.
+    training = replace(training, settings=replace(settings, max_leaves=None, optimize="accuracy"))
+    dataset, layout = training.dataset, training.lay_out()
+    prices, tree_price = sizing.prices_up_to(class_totals(dataset).sum() / 8)[1:], 0.0
     if dataset.n_rows < MIN_ROWS_TO_VALIDATE:
         training.notes.append(compact.TOO_FEW_ROWS)
     else:
-        prices = prices[_validated(training, layout, prices) :]
-    pool = _pool(training, layout, dataset)
-    found = list(choices(pool, prices[::-1], N_DEFAULTS))
-    choice = found[-1]
+        parts = training.validate(layout, _part)
+        trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
+        tree_price = compact.plan_from(trials, training.settings, []).price * TREE_SHARE
+        prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
+        prices = prices[_best_price(parts, prices, tree_price, settings) :]
+    pool = _pool(_trees(training, layout, tree_price), dataset, tree_price, settings)
+    choice = list(choices(pool, prices[::-1], N_DEFAULTS))[-1]
+    if settings.max_leaves is not None:
+        choice = shortened(pool, choice, settings.max_leaves)
     rules = [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
-    return _counted(rules, whole)
+    return _counted(rules, whole, settings.min_samples_leaf)
 
 
-def _pool(training: Training, layout: Layout, rows: Dataset) -> Pool:
-    plan, trees = compact.Plan("errors", TREE_PRICE, 0.0), []
-    for rule in GROWTH_RULES:
-        grown = training.grow(layout.copy(), **rule, min_errors=compact.finest_errors(rows))
-        trees.append(compact.finished(compact.pruned(grown, plan, training.settings), rows))
-    return build_pool(trees, rows)
+def _trees(training: Training, layout: Layout, price: float) -> list[Grown]:
+    least = max(compact.finest_errors(training.dataset), compact.errors_worth_splitting(price))
+    return [training.grow(layout.copy(), **rule, min_errors=least) for rule in GROWTH_RULES]
+
+
+def _part(training: Training, kept: Layout, held_out: Dataset) -> Part:
+    return Part(_trees(training, kept, 0.0), training.dataset.take(kept.row_numbers()), held_out)
+
+
+def _pool(trees: list[Grown], rows: Dataset, price: float, settings: Settings) -> Pool:
+    plan = compact.Plan("errors", price, 0.0)
+    return build_pool(
+        [compact.finished(compact.pruned(t, plan, settings), rows) for t in trees], rows
+    )
 
 
 def _held_errors(pool: Pool, found: list[Choice], held_out: Dataset) -> list[float]:
@@ -70,31 +95,31 @@ def _held_errors(pool: Pool, found: list[Choice], held_out: Dataset) -> list[flo
     return [errors[choice] for choice in found]
 
 
-def _validated(training: Training, layout: Layout, prices: np.ndarray) -> int:
-    """The place of the best price."""
-
-    def trial(part: Training, kept: Layout, held_out: Dataset) -> np.ndarray:
-        pool = _pool(part, kept, part.dataset.take(kept.row_numbers()))
+def _best_price(
+    parts: list[Part], prices: np.ndarray, tree_price: float, settings: Settings
+) -> int:
+    errors, sizes = np.zeros((2, len(prices)))
+    for part in parts:
+        pool = _pool(part.trees, part.rows, tree_price, settings)
         found = list(choices(pool, prices[::-1], N_DEFAULTS))[::-1]
-        weight = held_out.n_rows if held_out.weights is None else held_out.weights.sum()
-        rates = np.array(_held_errors(pool, found, held_out)) / weight
-        return np.array([rates, [len(choice.members) + 1 for choice in found]])
-
-    trials = training.validate(layout, trial)
-    rates, sizes = np.mean(trials, axis=0)
-    n_rows = training.dataset.n_rows * len(trials) // 5
-    return sizing.best_by_error_rate(prices, rates, sizes, n_rows, CHARGE)
+        errors += _held_errors(pool, found, part.held_out)
+        sizes += [(len(choice.members) + 1) / len(parts) for choice in found]
+    rates = errors / sum(class_totals(part.held_out).sum() for part in parts)
+    n_rows = sum(part.held_out.n_rows for part in parts)
+    return sizing.best_by_error_rate(prices, rates, sizes, n_rows, CHARGE * sizing.thrift(settings))
 
 
-def _counted(rules: list[tuple[Condition, ...]], dataset: Dataset) -> RuleList:
+def _counted(rules: list[tuple[Condition, ...]], dataset: Dataset, min_rows: int) -> RuleList:
     n_classes = len(dataset.schema.classes)
     listed = (*rules, ())
     matches = first_matches(listed, dataset.cells)
     cells = matches * np.int64(n_classes) + dataset.target
     counts = np.bincount(cells, dataset.weights, len(listed) * n_classes).reshape(-1, n_classes)
     rows = np.bincount(matches, minlength=len(listed)).astype(np.float64)
-    if not rows[-1]:  # the last rule takes every row that is left, so it becomes the default
-        return _counted(rules[:-1], dataset)
+    support = counts.sum(axis=1) if min_rows > 1 else rows
+    if rules and support.min() < min_rows:  # if it is the default, the last rule takes its place
+        weakest = min(int(support.argmin()), len(rules) - 1)
+        return _counted(rules[:weakest] + rules[weakest + 1 :], dataset, min_rows)
     rates, prior = counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / counts.sum()
     trust = (rows / (rows + _PRIOR_ROWS))[:, None]
     estimates = trust * rates + (1 - trust) * prior

@@ -9,6 +9,8 @@ import math
 
 import numpy as np
 
+from gaintree.learn.settings import Settings
+
 ERROR_RATE_CHARGE = 0.037
 """Times the root of the best error rate: the charge for a model e times as large."""
 RELATIVE_CHARGE = 0.03
@@ -17,6 +19,11 @@ RELATIVE_CHARGE = 0.03
 _LOWEST_PRICE = 0.125
 _USUAL_PRICE = 0.5
 _PULL_TO_USUAL = 0.1
+
+
+def thrift(settings: Settings) -> float:
+    """A user who sets a limit has said what size is worth, so size is then nearly free."""
+    return 1.0 if settings.max_leaves is None else 0.1
 
 
 def prices_up_to(highest: float) -> np.ndarray:
