@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-LIMIT = "200KB"
+LIMIT = "400KB"
 """Some hundreds of rows fit, so several levels are grown from counts."""
 
 

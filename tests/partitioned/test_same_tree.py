@@ -150,3 +150,37 @@ def test_compact_with_a_limit_on_leaves_and_weights(tmp_path):
     model = gt.fit(folder, "y", **options)
     assert 3 <= model.n_leaves <= 6
     assert model.to_dict() == gt.fit(folder, "y", n_jobs=1, **options).to_dict()
+
+
+def test_joined_csv_files_with_a_mark_blank_lines_and_semicolons(tmp_path):
+    text = mixed(2000).to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
+    path = tmp_path / "t.csv"
+    path.write_bytes(("\ufeff" + "\r\n".join([text] * 4)).encode())
+    found = gt.fit(path, "y", "id3", memory_limit=LIMIT, max_depth=4)
+    assert_same_model(found, gt.fit(path, "y", "id3", max_depth=4))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_awkward_random_tables(tmp_path, seed):
+    random, n_rows = np.random.default_rng(seed), 400
+    pools = [
+        [-np.inf, -1e300, -0.0, 0.0, 5e-324, 1.0, np.nextafter(1.0, 2), np.inf, np.nan],
+        [np.nan],
+        [1.0, np.nan],
+        [2**62, 2**62 + 4096, -5],
+        ["a", "b", " b", "", "NA", None],
+        ["1", "2", "10", None],
+        [True, False, None],
+        list(range(60)),
+    ]
+    chosen = random.choice(len(pools), random.integers(1, 5))
+    frame = pd.DataFrame(
+        {f"c{at}": pd.Series(pools[p]).sample(n_rows, replace=True, random_state=random).array
+         for at, p in enumerate(chosen)}
+    )  # fmt: skip
+    algorithm, n_classes = [("cart", 2), ("id3", 4), ("cart", 90), ("cart", 1)][seed % 4]
+    frame["y"] = random.integers(0, n_classes, n_rows)
+    folder = as_folder(frame, tmp_path / "t", np.sort(random.random(3) ** 4))
+    options = {"min_samples_leaf": int(random.choice([1, 5]))}
+    found = gt.fit(folder, "y", algorithm, memory_limit="10KB", **options)
+    assert_same_model(found, gt.fit(frame, "y", algorithm, **options))

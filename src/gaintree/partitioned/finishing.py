@@ -1,5 +1,6 @@
 """Growing small nodes in memory, on their exact values, and joining them to the tree's top."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
@@ -15,21 +16,23 @@ from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import spans, starts_of
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
+from gaintree.partitioned.limits import working_memory
 from gaintree.partitioned.passes import Walk
 from gaintree.partitioned.runners import Kept
 from gaintree.partitioned.shards import Coding, Encoded
 from gaintree.threads import Threads, count_threads
 
-_ROWS_SHARE = 0.45
+_ROWS_SHARE = 0.6
 _BYTES_PER_VALUE, _BYTES_PER_ROW = 22, 120
 _CHEAP_CELLS = 20_000_000
 _FEW_ROWS = 1024
+_CELLS_TO_COLLECT = 500_000
 
 
 def rows_that_fit(encoded: Encoded) -> int:
     """It depends on the limit and the columns alone, and so does the tree."""
     per_row = _BYTES_PER_VALUE * len(encoded.coding.schema.columns) + _BYTES_PER_ROW
-    return max(int(encoded.limit * _ROWS_SHARE) // per_row, 2)
+    return max(int(working_memory(encoded.limit) * _ROWS_SHARE) // per_row, 2)
 
 
 def is_small(encoded: Encoded, n_rows: int, levels_left: int) -> bool:
@@ -102,6 +105,8 @@ def _grow_batch(
             is_tiny = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
             own = replace(settings, max_depth=rule["max_depth"] if rule["max_depth"] < 64 else None)
             grown.append(Training(dataset, own, Threads(1) if is_tiny else threads).grow(**rule))
+    if sum(dataset.cells.n_rows for dataset in datasets) * len(schema.columns) > _CELLS_TO_COLLECT:
+        gc.collect()  # threads' workshops refer to each other, and hold the rows until then
     return grown
 
 

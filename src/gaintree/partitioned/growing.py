@@ -19,11 +19,12 @@ from gaintree.learn.workshop import new_scratch
 from gaintree.model.ragged import starts_of
 from gaintree.partitioned import passes
 from gaintree.partitioned.finishing import finished, is_small
+from gaintree.partitioned.limits import working_memory
 from gaintree.partitioned.shards import Encoded
 from gaintree.threads import Threads, count_threads
 
-_TABLES_SHARE = 0.16
-"""Of the limit, for each of: a pass's tables, those of the level above, those kept for the next."""
+_TABLES_SHARE = 0.2
+"""For each of: a pass's tables, those of the level above, and those kept for the next."""
 _LEAST_FOR_TABLES = 1 << 24
 _LARGEST_TABLE = 1 << 28  # bytes that one node may have, however low the limit
 _COUNT_BITS = 61
@@ -56,7 +57,7 @@ class Grower:
                 f"counts need a memory_limit of {8 * table_bytes / 1e9 + 0.1:.1f}GB. Raise it, or "
                 "ignore some columns."
             )
-        budget = max(int(encoded.limit * _TABLES_SHARE), _LEAST_FOR_TABLES)
+        budget = max(int(working_memory(encoded.limit) * _TABLES_SHARE), _LEAST_FOR_TABLES)
         self.most_tables = max(budget // table_bytes, 1)
 
         self.nodes = self._leaves(1)

@@ -17,6 +17,7 @@ BYTES_PER_CELL = 32
 """At the peak of a fit in memory: the file, its parsed columns and their sorted lists."""
 BYTES_PER_TEXT_BYTE = 8
 _ALWAYS_SMALL = 1 << 16  # bytes of a file, under the default limit
+_LIBRARY_BYTES = 300_000_000
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -51,6 +52,11 @@ def limit_in_bytes(memory_limit: Any) -> int:
             f'memory_limit must be a size with its unit, such as "2GB"; got {memory_limit!r}.'
         )
     return int(size)
+
+
+def working_memory(limit: int) -> int:
+    """What Python and its libraries leave of the limit. One too low for them is not kept."""
+    return max(limit - _LIBRARY_BYTES, limit // 3)
 
 
 def is_dask(data: Any) -> bool:

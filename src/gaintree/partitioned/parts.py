@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,6 +18,7 @@ from gaintree.model.schema import MISSING
 from gaintree.partitioned.limits import is_parquet
 from gaintree.table import Table, read_table
 from gaintree.table.frames import parquet_table
+from gaintree.table.grid import notify_repeated_headers
 from gaintree.table.messages import listed, quoted
 from gaintree.table.objects import column_of_list
 from gaintree.table.raw import Coded, Numbers, Raw, Text
@@ -27,6 +28,7 @@ _FEWEST_CELLS, _MOST_CELLS = 1 << 14, 5_000_000
 _TEXT_BYTES_PER_CELL = 4
 _HEAD_BYTES = 1 << 18
 _LONGEST_RECORD = 1 << 26
+_RAISE = "Mend it, or give a memory_limit under which it is read whole"
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 CELL_OPTIONS = ("decimal", "date_order")
 
@@ -47,7 +49,7 @@ class NotClean(GaintreeError):
 
 
 @contextmanager
-def _reading(path: str, form: str) -> Iterator[None]:
+def _reading(path: str, form: str, mend: str = "Mend or remove it") -> Iterator[None]:
     try:
         yield
     except GaintreeError:
@@ -56,7 +58,7 @@ def _reading(path: str, form: str) -> Iterator[None]:
         raise GaintreeError(f"Cannot read {path!r}: {error.strerror or error}.") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError) as error:
         cause = quoted(str(error).partition("\n")[0])
-        raise GaintreeError(f"{path!r} is not {form}: {cause}. Mend or remove it.") from error
+        raise GaintreeError(f"{path!r} is not {form}: {cause}. {mend}.") from error
 
 
 @dataclass(frozen=True)
@@ -108,16 +110,22 @@ class CsvPart:
         return repr(self.path)
 
     def read(self) -> Table:
-        with _reading(self.path, f"a clean CSV file from line {self.first_line:,} on"):
+        with _reading(self.path, f"clean CSV from line {self.first_line:,} on", _RAISE):
             with open(self.path, "rb") as stream:
                 stream.seek(self.span.start)
                 content = stream.read(len(self.span))
             frame = _parsed(content, self.like["names"], self.like["separator"])
-        is_row = ~frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
-        if not is_row.all() and re.search(rb"(?:^|\n)\r?\n", content):  # blank lines are no rows
-            frame = frame.filter(is_row)
-        else:
-            is_row = np.ones_like(is_row)
+        is_row = np.ones(frame.height, bool)
+        is_empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+        if is_empty.any() and re.search(rb"(?:^|\n)\r?\n", content):  # blank lines are no rows
+            is_row &= ~is_empty
+        if self.like["has_names"] and (frame[:, -1] == frame.columns[-1]).any():
+            same = (pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
+            is_header = frame.select(pl.all_horizontal(same)).to_series().to_numpy()
+            if is_header.any():  # as where files were joined
+                notify_repeated_headers(int(is_header.sum()))
+                is_row &= ~is_header
+        frame = frame if is_row.all() else frame.filter(is_row)
 
         def place(row: int) -> str:
             record = int(is_row.nonzero()[0][row])
@@ -258,6 +266,12 @@ def _blocks(path: str, size: int) -> Iterator[bytes]:
             yield block
 
 
+def _reads_alike(head: CsvPart, table: Table) -> bool:
+    with held_notices(), suppress(GaintreeError):
+        return table.n_rows - table.n_empty <= head.read().n_rows <= table.n_rows
+    return False
+
+
 def _csv_parts(
     path: str, size: int, expected: Sequence[str], file_options: Mapping[str, Any]
 ) -> list[Part]:
@@ -275,13 +289,12 @@ def _csv_parts(
         start = 3 * head.startswith(b"\xef\xbb\xbf")
         if table.has_names:
             start = len(next(_blocks(path, 1)))
-        frame = _parsed(head[start:].rstrip(b"\r\n"), table.names, table.separator)
-        is_blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
-        spaced = f'{table.separator} "'.encode() in head
-        if spaced or frame.height - is_blank.sum() != table.n_rows - table.n_empty:
-            raise ValueError("it is not just a header and one row to a line")
         fields = ("names", "has_names", "blank_names", "separator", "decimal", "date_order")
         like = {name: getattr(table, name) for name in fields}
+        if not _reads_alike(CsvPart(0, path, range(start, len(head)), 1, like), table) or (
+            f'{table.separator} "'.encode() in head
+        ):
+            raise ValueError("it is not just a header and one row to a line")
         parts: list[Part] = []
         stop, line = 0, 1 + head.count(b"\n", 0, start)
         for block in _blocks(path, max(size, start + 1)):
