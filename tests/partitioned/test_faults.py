@@ -73,7 +73,7 @@ def test_csv_that_cannot_be_read_in_parts(tmp_path):
     path, text = tmp_path / "t.csv", mixed(3000).to_csv(index=False)
     path.write_bytes(text.encode("gbk"))
     refused("too large for memory_limit.*not UTF-8", path)
-    path.write_bytes(("Sales report\n\n" + text).encode())
+    path.write_bytes(("Sales report\nMay\n\n" + text).encode())
     refused("too large for memory_limit.*not just a header", path)
 
 
