@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 import gaintree as gt
+from gaintree.learn.training import deal_folds
 from tests import shared_data
 
 LEARNERS = {"classification": ["compact", "rules", "c45"], "regression": ["compact"]}
@@ -45,24 +46,35 @@ def measure(name: str, algorithm: str) -> dict:
     return result | {"score": score, "log_loss": log_loss(probabilities, target)}
 
 
-def tuned_log_loss(name: str) -> float:
-    """scikit-learn's tree with the leaf size that is best on the very folds that score it."""
+def peer_losses(table: np.ndarray, target: np.ndarray, is_held: np.ndarray) -> np.ndarray:
+    """The summed held-out log loss of scikit-learn's tree at each leaf size."""
     from sklearn.tree import DecisionTreeClassifier
 
+    losses = []
+    for size in LEAF_SIZES:
+        tree = DecisionTreeClassifier(min_samples_leaf=size, random_state=0)
+        tree.fit(table[~is_held], target[~is_held])
+        probabilities = np.zeros((is_held.sum(), target.max() + 1))
+        probabilities[:, tree.classes_] = tree.predict_proba(table[is_held])
+        losses.append(log_loss(probabilities, target[is_held]) * is_held.sum())
+    return np.array(losses)
+
+
+def tuned_log_loss(name: str) -> tuple[float, float]:
+    """With the leaf size tuned inside each training fold, and with the best in hindsight."""
     frame, folds = shared_data.table(name), shared_data.folds(name)
     target, predictors = frame[:, -1].to_physical().to_numpy(), frame[:, :-1]
     levelled = [column.name for column in predictors if column.dtype == pl.Enum]
     table = (predictors.to_dummies(levelled) if levelled else predictors).to_numpy()
-    losses = []
-    for size in LEAF_SIZES:
-        probabilities = np.zeros((len(frame), target.max() + 1))
-        for fold in np.unique(folds):
-            tree = DecisionTreeClassifier(min_samples_leaf=size, random_state=0)
-            tree.fit(table[folds != fold], target[folds != fold])
-            held = np.flatnonzero(folds == fold)
-            probabilities[np.ix_(held, tree.classes_)] = tree.predict_proba(table[held])
-        losses.append(log_loss(probabilities, target))
-    return min(losses)
+    tuned, by_size = 0.0, np.zeros(len(LEAF_SIZES))
+    for fold in np.unique(folds):
+        rows = folds != fold
+        inner = deal_folds(target[rows].astype(np.int32), 5, seed=0)
+        parts = range(5 if len(frame) < 15_000 else 1)
+        validated = sum(peer_losses(table[rows], target[rows], inner == part) for part in parts)
+        losses = peer_losses(table, target, ~rows)
+        tuned, by_size = tuned + losses[np.argmin(validated)], by_size + losses
+    return tuned / len(frame), by_size.min() / len(frame)
 
 
 @cache
@@ -100,9 +112,12 @@ def main() -> None:
         print(half, summary(ours.filter(pl.col("table").is_in(tables))))
     if tuned:
         compact = ours.filter(peer="gaintree compact", task="classification")["log_loss"]
-        wins = (compact.to_numpy() < tuned).sum()
-        print(f"Log loss below the tuned scikit-learn tree's on {wins} of {len(tuned)} tables.")
-        print(f"Mean log loss: {compact.mean():.4f} against {np.mean(tuned):.4f}.")
+        for how, losses in zip(("by validation", "in hindsight"), np.array(tuned).T, strict=True):
+            wins = (compact.to_numpy() < losses).sum()
+            print(
+                f"Log loss {compact.mean():.4f} against {losses.mean():.4f} for scikit-learn "
+                f"tuned {how}; lower on {wins} of {len(losses)} tables."
+            )
 
 
 if __name__ == "__main__":

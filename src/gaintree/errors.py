@@ -18,6 +18,7 @@ class GaintreeWarning(UserWarning):
     """Something was dropped, guessed or never seen in training."""
 
 
+_NOT_THE_CALLER = ("gaintree", "contextlib")
 _held: ContextVar[list[str] | None] = ContextVar("held_notices", default=None)
 
 
@@ -29,7 +30,7 @@ def notify(message: str) -> None:
             held.append(message)
         return
     frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "gaintree":
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_THE_CALLER:
         frame = frame.f_back
     # Without a registry Python repeats the warning when the same line is called again.
     warnings.warn_explicit(message, GaintreeWarning, frame.f_code.co_filename, frame.f_lineno)

@@ -35,7 +35,8 @@ _UNCHARGED = BY_GAIN | {"level_bits": 0.0, "cut_bits": 0.0}
 CONFIDENCE = 0.15
 ERRORS_PART, BITS_PART = 0.8, 0.08
 """Pruning counts a little entropy beside errors, so that rates which differ much are kept."""
-_USUAL_STRENGTH = {"errors": 0.0, "squares": 1.0, "log_loss": 8.0}
+_USUAL_STRENGTH = {"squares": 1.0, "log_loss": 8.0}
+_LONE = 1.5  # leaves, on average over the trials
 _FINEST_SHARE = 1 / 20_000
 """A node with less of the root's errors is not split, which bounds the work on a large table."""
 
@@ -167,9 +168,6 @@ def plan_from(trials: Sequence[Trial], settings: Settings, notes: list[str]) -> 
     return plan
 
 
-_LONE = 1.5
-
-
 def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Plan, float]:
     """The plan for one loss, and the leaves that it gave the trial trees."""
     losses = [node_losses(tree, loss) for tree, _ in trials]
@@ -177,27 +175,40 @@ def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Plan,
     held_loss, sizes, prunings = np.zeros(len(prices)), np.zeros(len(prices)), []
     for (tree, stats), costs in zip(trials, losses, strict=True):
         is_split = splits_worth(tree, costs, prices, settings.first_split is not None)
-        held = (
-            _held_losses(tree, stats, np.array([_USUAL_STRENGTH[loss]]))[:, 0]
-            if loss != "errors"
-            else errors_as_leaves(tree, stats)
-        )
+        if loss == "errors":
+            held = errors_as_leaves(tree, stats)
+        else:
+            held = _held_losses(tree, stats, np.array([_USUAL_STRENGTH[loss]]))[:, 0]
         held_loss += loss_by_pruning(tree, held, is_split)
         sizes += loss_by_pruning(tree, np.ones(tree.n_nodes), is_split) / len(trials)
         prunings.append(is_split)
-    thrift = sizing.thrift(settings)
-    if loss == "errors":
-        weight = sum(stats[0].sum() for _, stats in trials)
-        n_rows = int(trials[0][0].outcomes.rows[0] / 4 * len(trials)) + 1
-        charge = thrift * sizing.ERROR_RATE_CHARGE
-        best = sizing.best_by_error_rate(prices, held_loss / weight, sizes, n_rows, charge)
-    else:
-        best = sizing.best_by_relative_loss(held_loss, sizes, thrift * sizing.RELATIVE_CHARGE)
+    best = _best_price(trials, loss, prices, held_loss, sizes, sizing.thrift(settings))
     by_strength = np.zeros(len(STRENGTHS))
     for (tree, stats), is_split in zip(trials, prunings, strict=True):
         smaller, old = cut(tree, is_split[:, best])
         by_strength += _held_losses(smaller, stats[old], STRENGTHS)[smaller.n_children == 0].sum(0)
     return Plan(loss, float(prices[best]), float(STRENGTHS[by_strength.argmin()])), sizes[best]
+
+
+def _best_price(
+    trials: Sequence[Trial],
+    loss: str,
+    prices: np.ndarray,
+    losses: np.ndarray,
+    sizes: np.ndarray,
+    thrift: float,
+) -> int:
+    if loss == "log_loss":
+        return sizing.best_by_log_loss(losses, sizes, thrift * sizing.LOG_LOSS_CHARGE)
+    weight = sum(stats[0, 0] if loss == "squares" else stats[0].sum() for _, stats in trials)
+    root = trials[0][0].outcomes
+    n_rows = int(weight * root.rows[0] / root.weight[0]) + 1
+    if loss == "squares":
+        return sizing.best_by_squares(
+            prices, losses, sizes, n_rows, thrift * sizing.RELATIVE_CHARGE
+        )
+    charge = thrift * sizing.ERROR_RATE_CHARGE
+    return sizing.best_by_error_rate(prices, losses / (weight or 1.0), sizes, n_rows, charge)
 
 
 def _held_losses(tree: Tree, stats: np.ndarray, strengths: np.ndarray) -> np.ndarray:

@@ -16,7 +16,6 @@ from gaintree.predict import Router
 CONFIDENCE = 0.25
 MAX_TESTS = 24
 """Of a longer path only the last tests are taken."""
-SLACK = 0.0
 _MAX_LEVELS_NAMED = 64
 _WORDS_AT_ONCE = 1 << 18
 
@@ -121,7 +120,7 @@ def build_pool(trees: Sequence[Tree], dataset: Dataset) -> Pool:
             covers.append(SparseSets.of(cover[is_kept]))
             risks.append(risk[is_kept])
             for (label, tests), dropped, is_fair in zip(
-                batch, wider_risks.argmin(axis=0).tolist(), least <= risk + SLACK, strict=True
+                batch, wider_risks.argmin(axis=0).tolist(), least <= risk, strict=True
             ):
                 if is_fair and length > 1:
                     by_length[length - 1][label, tests[:dropped] + tests[dropped + 1 :]] = None

@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.learn.rowsets import SparseSets
 from gaintree.learn.rule_pool import Draft, Pool, without_each
 
-TEST_PRICE = 0.0
+_DEFAULTS_TRIED = 2
 _MAX_SWEEPS = 4
 
 
@@ -53,7 +53,6 @@ class Search:
     def __init__(self, pool: Pool, default: int) -> None:
         self._pool, self._default = pool, int(default)
         self._own_class = pool.covers.beside(pool.of_class, pool.labels)
-        self._extra = TEST_PRICE * np.array([len(tests) for _, tests in pool.drafts])
         self._settle(np.empty(0, np.int64))
 
     def _settle(self, members: np.ndarray) -> None:
@@ -87,7 +86,7 @@ class Search:
         covers = self._pool.covers
         places = self._members.searchsorted(np.arange(len(covers.sizes)))
         if self._gains is None:
-            self._gains = self._worth(covers, self._own_class, places, 0) - self._extra
+            self._gains = self._worth(covers, self._own_class, places, 0)
         hopeful = (self._gains > price).nonzero()[0]
         if len(hopeful):
             hopeful = hopeful[(-self._gains[hopeful]).argsort(kind="stable")]
@@ -98,7 +97,7 @@ class Search:
         pool, members = self._pool, self._members
         covers = pool.covers.take(members)
         own_class = covers.beside(pool.of_class, pool.labels[members])
-        return self._worth(covers, own_class, np.arange(len(members)), 1) - self._extra[members]
+        return self._worth(covers, own_class, np.arange(len(members)), 1)
 
     def _remove(self, price: float) -> None:
         while len(members := self._members):
@@ -137,10 +136,10 @@ def _out_of_reach(pool: Pool) -> list[int]:
     return [int(left.argmax())] if left.any() else []
 
 
-def choices(pool: Pool, prices: np.ndarray, n_defaults: int) -> Iterator[Choice]:
+def choices(pool: Pool, prices: np.ndarray) -> Iterator[Choice]:
     """The best list at each of these falling prices, trying the largest classes as default."""
     totals = pool.scale.weigh(pool.of_class)
-    defaults = (-totals).argsort(kind="stable")[: min(n_defaults, np.count_nonzero(totals))]
+    defaults = (-totals).argsort(kind="stable")[: min(_DEFAULTS_TRIED, np.count_nonzero(totals))]
     searches = [
         Search(pool, default) for default in dict.fromkeys([*defaults, *_out_of_reach(pool)])
     ]

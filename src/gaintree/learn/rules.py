@@ -23,11 +23,13 @@ from gaintree.predict import first_matches
 
 MAX_ROWS_SEARCHED = 100_000
 """Of a larger table a sample is searched; the rules are then counted on all rows."""
-CHARGE = 0.02
-TREE_SHARE = 0.25
+CHARGE = 0.008
+"""For size: see `sizing.ERROR_RATE_CHARGE`."""
+TREE_SHARE = 0.15
+"""The trees that feed the pool are pruned at this share of the default tree's price."""
 LEAST_PRICE = 0.5
-N_DEFAULTS = 2
 GROWTH_RULES = (compact.RULE, compact.BY_GAIN)
+"""Two differently grown trees give a better pool than one; a third adds nothing."""
 _PRIOR_ROWS = 1.0
 
 
@@ -58,7 +60,7 @@ def learn(training: Training) -> RuleList:
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
         prices = prices[_best_price(parts, prices, tree_price, settings) :]
     pool = _pool(_trees(training, layout, tree_price), dataset, tree_price, settings)
-    choice = list(choices(pool, prices[::-1], N_DEFAULTS))[-1]
+    choice = list(choices(pool, prices[::-1]))[-1]
     if settings.max_leaves is not None:
         choice = shortened(pool, choice, settings.max_leaves)
     rules = [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
@@ -101,7 +103,7 @@ def _best_price(
     errors, sizes = np.zeros((2, len(prices)))
     for part in parts:
         pool = _pool(part.trees, part.rows, tree_price, settings)
-        found = list(choices(pool, prices[::-1], N_DEFAULTS))[::-1]
+        found = list(choices(pool, prices[::-1]))[::-1]
         errors += _held_errors(pool, found, part.held_out)
         sizes += [(len(choice.members) + 1) / len(parts) for choice in found]
     rates = errors / sum(class_totals(part.held_out).sum() for part in parts)

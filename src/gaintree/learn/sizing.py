@@ -11,14 +11,17 @@ import numpy as np
 
 from gaintree.learn.settings import Settings
 
-ERROR_RATE_CHARGE = 0.037
-"""Times the root of the best error rate: the charge for a model e times as large."""
-RELATIVE_CHARGE = 0.03
-"""The same for squared error or log loss, as a share of a lone leaf's."""
+ERROR_RATE_CHARGE = 0.0155
+"""The error rate that a tree must save to be e times as large: a point per doubling."""
+RELATIVE_CHARGE = 0.025
+"""The same for squared error, as a share of a lone leaf's."""
+LOG_LOSS_CHARGE = 0.01
+"""And for log loss."""
 
 _LOWEST_PRICE = 0.125
-_USUAL_PRICE = 0.5
-_PULL_TO_USUAL = 0.1
+_SMALL_ERROR_RATE = 0.05  # below it the charge eases, or a rare class would never be worth a leaf
+_USUAL_PRICE = 1.0
+_PULL_TO_USUAL = 0.3  # in standard errors
 
 
 def thrift(settings: Settings) -> float:
@@ -29,12 +32,19 @@ def thrift(settings: Settings) -> float:
 def prices_up_to(highest: float) -> np.ndarray:
     """Zero, then steps of a factor √2 until `highest` is passed."""
     n_steps = math.ceil(2 * math.log2(max(highest, 1.0) / _LOWEST_PRICE)) + 2
-    return np.concatenate([[0.0], _LOWEST_PRICE * np.sqrt(2) ** np.arange(n_steps)])
+    return np.concatenate([[0.0], _LOWEST_PRICE * 2 ** (np.arange(n_steps) / 2)])
 
 
 def _smoothed(losses: np.ndarray) -> np.ndarray:
     """Validation is noisy, so each price borrows from its neighbours."""
-    return np.convolve(np.pad(losses, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
+    padded = np.concatenate([losses[:1], losses, losses[-1:]])
+    return (padded[:-2] + 2 * losses + padded[2:]) / 4
+
+
+def _doubt(prices: np.ndarray, usual: float, standard_error: float) -> np.ndarray:
+    """Where few rows leave the losses unsure, a price that usually serves well should win."""
+    distance = np.log(np.maximum(prices, _LOWEST_PRICE * 0.7) / usual)
+    return _PULL_TO_USUAL * standard_error * np.minimum(distance**2, 9)
 
 
 def _last_least(scores: np.ndarray) -> int:
@@ -44,15 +54,25 @@ def _last_least(scores: np.ndarray) -> int:
 def best_by_error_rate(
     prices: np.ndarray, rates: np.ndarray, sizes: np.ndarray, n_rows: int, charge: float
 ) -> int:
-    """The place of the best price. Where few rows leave the rates unsure, a usual price wins."""
+    """The place of the best price."""
     rates = _smoothed(rates)
     least = min(rates.min() + 1 / n_rows, 0.5)
-    distance = np.log(np.maximum(prices, _LOWEST_PRICE * 0.7) / _USUAL_PRICE)
-    doubt = _PULL_TO_USUAL * math.sqrt(least * (1 - least) / n_rows) * np.minimum(distance**2, 9)
-    return _last_least(rates + charge * math.sqrt(least) * np.log(sizes) + doubt)
+    charge *= min(1.0, math.sqrt(least / _SMALL_ERROR_RATE))
+    doubt = _doubt(prices, _USUAL_PRICE, math.sqrt(least * (1 - least) / n_rows))
+    return _last_least(rates + charge * np.log(sizes) + doubt)
 
 
-def best_by_relative_loss(losses: np.ndarray, sizes: np.ndarray, charge: float) -> int:
-    """The place of the best price, where the last price leaves a lone leaf."""
+def best_by_squares(
+    prices: np.ndarray, losses: np.ndarray, sizes: np.ndarray, n_rows: int, charge: float
+) -> int:
+    """The same for squared error. The last price must leave a lone leaf."""
     shares = _smoothed(losses) / (losses[-1] or 1.0)
-    return _last_least(shares + charge * math.sqrt(max(shares.min(), 0.0)) * np.log(sizes))
+    least = max(shares.min(), 1e-9)
+    charge *= min(1.0, math.sqrt(least / _SMALL_ERROR_RATE))
+    doubt = _doubt(prices, max(2 * least, _LOWEST_PRICE), least / math.sqrt(n_rows))
+    return _last_least(shares + charge * np.log(sizes) + doubt)
+
+
+def best_by_log_loss(losses: np.ndarray, sizes: np.ndarray, charge: float) -> int:
+    """The same for log loss, which is steady enough to need no usual price."""
+    return _last_least(_smoothed(losses) / (losses[-1] or 1.0) + charge * np.log(sizes))
