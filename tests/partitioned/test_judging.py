@@ -3,7 +3,7 @@
 import pytest
 
 import gaintree as gt
-from tests.partitioned.tables import LIMIT, as_folder, mixed
+from tests.partitioned.tables import LIMIT, as_folder, continuous, mixed
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -40,3 +40,20 @@ def test_cross_validation_needs_the_rows_to_fit(tmp_path):
     assert gt.cross_validate(folder, **options).score == gt.cross_validate(frame, **options).score
     with pytest.raises(gt.GaintreeError, match="all 1,500 rows in memory"):
         gt.cross_validate(folder, memory_limit=LIMIT, **options)
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+@pytest.mark.parametrize("options", [{}, {"weights": "narrow", "missing": "spread"}])
+def test_rank(tmp_path, n_classes, options):
+    frame = mixed(n_classes=n_classes).assign(id=range(6000), same=1.0, empty=None)
+    frame["id"] = frame["id"].map("n{}".format)
+    found = gt.rank(as_folder(frame, tmp_path / "t"), "y", memory_limit=LIMIT, **options)
+    assert_close(found.to_dicts(), gt.rank(frame, "y", **options).to_dicts())
+
+
+def test_rank_on_bins_says_so(tmp_path):
+    frame = continuous(50_000)
+    with pytest.warns(gt.GaintreeWarning, match="quantile bins"):
+        found = gt.rank(as_folder(frame, tmp_path / "t"), memory_limit="4MB")
+    gains = [{score.column: score.gain for score in each} for each in (found, gt.rank(frame))]
+    assert gains[0] == pytest.approx(gains[1], abs=0.002)

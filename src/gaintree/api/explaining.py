@@ -2,14 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gaintree.api.options import TABLE_OPTIONS, prepare
+from gaintree.api.options import TABLE_OPTIONS, parts_if_large, prepare
 from gaintree.errors import GaintreeError, did_you_mean, notices_once
+from gaintree.partitioned.limits import LARGE_OPTIONS
 from gaintree.table import read_dataset
 
 if TYPE_CHECKING:
     from gaintree.explain.ranking import Ranking
     from gaintree.explain.steps import Steps
     from gaintree.model.wording import Language
+    from gaintree.partitioned.source import Source
 
 
 def rank(
@@ -36,7 +38,7 @@ def rank(
     n_jobs : int, optional
         Threads. By default every core.
     **options
-        The options of `fit` for columns and for files.
+        The options of `fit` for columns, for files and for large tables.
 
     Examples
     --------
@@ -48,12 +50,38 @@ def rank(
 
     check_choices(by, missing)
     for name in options:
-        if name not in TABLE_OPTIONS:
+        if name not in TABLE_OPTIONS + LARGE_OPTIONS:
             hint = did_you_mean(name, (*TABLE_OPTIONS, "by", "missing", "n_jobs"))
             raise GaintreeError(f"rank has no option {name!r}.{hint}")
     with notices_once():
+        if large := parts_if_large(data, options, [target], n_jobs):
+            with large as source:
+                return _rank_in_parts(source, target, options, by, missing, n_jobs)
         dataset, reading = read_dataset(data, target, keep_identifiers=True, **options)
         return rank_dataset(dataset, reading.identifiers, by, missing, n_jobs)
+
+
+def _rank_in_parts(
+    source: "Source",
+    target: Any,
+    options: dict[str, Any],
+    by: str,
+    missing: str,
+    n_jobs: int | None,
+) -> "Ranking":
+    from gaintree.explain.ranking import rank_dataset, rank_tallies
+    from gaintree.explain.tallies import Tally
+    from gaintree.partitioned.finishing import gathered, is_small
+    from gaintree.partitioned.ranking import count_columns
+    from gaintree.partitioned.shards import encode
+    from gaintree.partitioned.stand_in import type_source
+
+    encoded = encode(source, *type_source(source, target, options, keep_identifiers=True))
+    schema, identifiers = encoded.reading.schema, encoded.reading.identifiers
+    if is_small(encoded, encoded.n_rows, 1):
+        return rank_dataset(gathered(encoded), identifiers, by, missing, n_jobs)
+    tallies = [Tally(*counted) for counted in count_columns(encoded)]
+    return rank_tallies(tallies, schema.target, identifiers, by, missing)
 
 
 def steps(

@@ -43,7 +43,7 @@ def fit_and_describe(
     """The model, and how the table was read."""
     options = dict(options)
     with notices_once():
-        if large := parts_if_large(data, options, [target]):
+        if large := parts_if_large(data, options, [target], options.get("n_jobs")):
             from gaintree.partitioned.fitting import check_learner, fit_source
 
             column_options, options = split_options(options)

@@ -26,7 +26,7 @@ def split_options(
 
 
 def parts_if_large(
-    data: Any, options: dict[str, Any], expected: Sequence[Any] = ()
+    data: Any, options: dict[str, Any], expected: Sequence[Any], n_jobs: int | None = None
 ) -> "AbstractContextManager[Source] | None":
     """A block that opens the table, if it must be read in parts. Takes the options it uses."""
     memory_limit, scheduler = options.pop("memory_limit", None), options.pop("scheduler", None)
@@ -36,7 +36,7 @@ def parts_if_large(
 
     file_options = {name: options.pop(name) for name in FILE_OPTIONS if name in options}
     names = [name for name in expected if isinstance(name, str)]
-    return opened(data, file_options, memory_limit, scheduler, options.get("n_jobs"), names)
+    return opened(data, file_options, memory_limit, scheduler, n_jobs, names)
 
 
 def prepare(

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import COLUMNS, FILES, Data, Json, Target, with_options
+from gaintree.cli.options import COLUMNS, FILES, LARGE, Data, Json, Target, with_options
 from gaintree.cli.rules import Csv, Markdown, one_form, print_result
 
 
-@with_options(COLUMNS, FILES)
+@with_options(COLUMNS, FILES, LARGE)
 def rank(
     data: Data,
     target: Target = None,

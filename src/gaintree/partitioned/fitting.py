@@ -56,8 +56,7 @@ def fit_source(
 
 def whole_dataset(source: Source, target: Any, column_options: Mapping[str, Any]) -> Dataset:
     """For cross-validation, which works in memory."""
-    typing, notices = type_source(source, target, column_options)
-    encoded = encode(source, typing, notices)
+    encoded = encode(source, *type_source(source, target, column_options))
     if encoded.n_rows > rows_that_fit(encoded):
         raise GaintreeError(
             f"Cross-validation needs all {encoded.n_rows:,} rows in memory, and they exceed "
