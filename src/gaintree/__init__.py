@@ -11,8 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 from gaintree.errors import GaintreeError as GaintreeError
 from gaintree.errors import GaintreeWarning as GaintreeWarning
+from gaintree.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from gaintree.api.evaluating import compare as compare
+    from gaintree.api.evaluating import cross_validate as cross_validate
+    from gaintree.api.evaluating import evaluate as evaluate
+    from gaintree.api.explaining import rank as rank
+    from gaintree.api.explaining import steps as steps
+    from gaintree.api.exporting import export as export
     from gaintree.api.fitting import example as example
     from gaintree.api.fitting import fit as fit
     from gaintree.api.information import conditional_entropy as conditional_entropy
@@ -22,8 +29,16 @@ if TYPE_CHECKING:
     from gaintree.api.information import split_information as split_information
     from gaintree.api.model import Model as Model
     from gaintree.api.model import load as load
-
-__version__ = "0.1.0"
+    from gaintree.api.reporting import report as report
+    from gaintree.estimators.transformers import GainSelector as GainSelector
+    from gaintree.estimators.transformers import MDLDiscretizer as MDLDiscretizer
+    from gaintree.estimators.trees import C45Classifier as C45Classifier
+    from gaintree.estimators.trees import CARTClassifier as CARTClassifier
+    from gaintree.estimators.trees import CARTRegressor as CARTRegressor
+    from gaintree.estimators.trees import CompactTreeClassifier as CompactTreeClassifier
+    from gaintree.estimators.trees import CompactTreeRegressor as CompactTreeRegressor
+    from gaintree.estimators.trees import ID3Classifier as ID3Classifier
+    from gaintree.estimators.trees import RuleSetClassifier as RuleSetClassifier
 
 # Names are imported on first use, so that a command loads only what it needs.
 _NAMES = {

@@ -14,7 +14,7 @@ from gaintree.learn.settings import Settings, one_of
 from gaintree.model.dataset import Dataset
 from gaintree.reporting.page import render_page
 from gaintree.table.objects import is_sequence
-from gaintree.table.output import _refuse_inputs
+from gaintree.table.output import refuse_inputs
 
 MAX_LEAVES = 25_000
 
@@ -97,5 +97,5 @@ def _output_file(path: FilePath, data: Any) -> Path:
         raise GaintreeError(f"Cannot write {str(path)!r}: {why}.")
     source = getattr(data, "name", data) if hasattr(data, "read") else data  # an open file
     if isinstance(source, str) or hasattr(type(source), "__fspath__"):
-        _refuse_inputs(file, [source])
+        refuse_inputs(file, [source])
     return file

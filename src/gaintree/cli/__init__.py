@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree import __version__
 from gaintree.errors import GaintreeError, GaintreeWarning
+from gaintree.version import __version__
 
 COMMANDS = ("fit", "predict", "show", "rules", "rank", "steps", "evaluate", "export", "report")
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141

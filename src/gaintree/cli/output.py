@@ -45,6 +45,6 @@ def refuse_inputs(output: str, sources: list[str]) -> None:
     """Never overwrite what the command reads."""
     from pathlib import Path
 
-    from gaintree.table.output import _refuse_inputs
+    from gaintree.table.output import refuse_inputs
 
-    _refuse_inputs(Path(output).expanduser(), sources)
+    refuse_inputs(Path(output).expanduser(), sources)

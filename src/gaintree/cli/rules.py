@@ -37,13 +37,13 @@ def one_form(**flags: bool) -> str:
 
 
 def print_result(result: Any, form: str) -> None:
-    from gaintree.table.output import _for_terminal
+    from gaintree.table.output import for_terminal
 
     if form == "json":
         print_json(result.to_dicts())
     elif form == "csv":
         mark = "" if sys.stdout.isatty() else "\ufeff"  # by which Excel knows UTF-8
-        print(mark + _for_terminal(result.to_csv()), end="")
+        print(mark + for_terminal(result.to_csv()), end="")
     elif form == "markdown":
         print(result.to_markdown(), end="")
     else:

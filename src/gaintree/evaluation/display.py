@@ -1,9 +1,9 @@
 """Evaluations as sentences and tables, for a terminal or a notebook."""
 
-from collections.abc import Callable, Sequence
-from html import escape
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from gaintree.document import Block, Grid
 from gaintree.model.labels import show_share
 from gaintree.model.wording import show, show_amount, show_estimate
 from gaintree.table.messages import counted
@@ -16,47 +16,18 @@ _WORDY_HEADINGS = ("rule", "")
 
 class Section(NamedTuple):
     title: str
-    table: Sequence[Sequence[str]] = ()
+    table: Sequence[Sequence[str]]
     """The headings, then the lines."""
     footnote: str = ""
 
 
-def as_text(sections: list[Section]) -> str:
-    from rich.cells import cell_len
-
-    blocks = []
-    for title, table, footnote in sections:
-        widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-        lines = [title]
-        for row in table:
-            cells = []
-            for at, (cell, width) in enumerate(zip(row, widths, strict=True)):
-                gap = " " * (width - cell_len(cell))
-                cells.append(cell + gap if _is_words(table, at) else gap + cell)
-            lines.append(("  " + "  ".join(cells)).rstrip())
-        blocks.append("\n".join([*lines, f"  {footnote}"] if footnote else lines))
-    return "\n\n".join(blocks)
-
-
-def as_html(sections: list[Section]) -> str:
-    parts = []
-    for title, table, footnote in sections:
-        parts.append(f"<p><b>{escape(title)}</b></p><table>")
-        for number, row in enumerate(table):
-            tag = "td" if number else "th"
-            sides = ("left" if _is_words(table, at) else "right" for at in range(len(row)))
-            cells = (
-                f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
-                for side, cell in zip(sides, row, strict=True)
-            )
-            parts.append(f"<tr>{''.join(cells)}</tr>")
-        parts.append(f"</table><p>{escape(footnote)}</p>" if footnote else "</table>")
-    # The classes keep a notebook from reading two dollar signs as a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-
-def _is_words(table: Sequence[Sequence[str]], column: int) -> bool:
-    return column == 0 or table[0][column] in _WORDY_HEADINGS
+def blocks_of(sections: list[Section]) -> Iterator[Block]:
+    for title, (header, *lines), footnote in sections:
+        yield f"{title}:"
+        wordy = [at for at, heading in enumerate(header) if not at or heading in _WORDY_HEADINGS]
+        yield Grid(header, lines, wordy)
+        if footnote:
+            yield footnote
 
 
 def _or_dash(value: float | None, form: Callable[[float], str] = "{:.3f}".format) -> str:

@@ -4,27 +4,11 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
-from gaintree.evaluation.display import (
-    Section,
-    as_html,
-    as_text,
-    comparison_sections,
-    evaluation_sections,
-)
+from gaintree.document import Block, Document
+from gaintree.evaluation.display import blocks_of, comparison_sections, evaluation_sections
 
 
-class _Shown:
-    def _sections(self) -> list[Section]:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return as_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._sections())
-
-
-class Evaluation(_Shown):
+class Evaluation(Document):
     """How well a model, or a learner, did. Each key of `to_dict()` is also an attribute.
 
     Attributes
@@ -55,11 +39,11 @@ class Evaluation(_Shown):
         """Everything as plain JSON values. What is undefined is None."""
         return deepcopy(self._results)
 
-    def _sections(self) -> list[Section]:
-        return evaluation_sections(self._results)
+    def blocks(self) -> Iterator[Block]:
+        return blocks_of(evaluation_sections(self._results))
 
 
-class Comparison(_Shown, Mapping[str, Evaluation]):
+class Comparison(Document, Mapping[str, Evaluation]):
     """Each learner's `Evaluation` on the same folds, by name, the best score first."""
 
     def __init__(self, evaluations: Mapping[str, Evaluation]) -> None:
@@ -78,5 +62,5 @@ class Comparison(_Shown, Mapping[str, Evaluation]):
     def to_dict(self) -> dict[str, dict[str, Any]]:
         return {name: evaluation.to_dict() for name, evaluation in self.items()}
 
-    def _sections(self) -> list[Section]:
-        return comparison_sections([evaluation._results for evaluation in self.values()])
+    def blocks(self) -> Iterator[Block]:
+        return blocks_of(comparison_sections([each._results for each in self.values()]))

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.document import Block, Document, Listing
 from gaintree.errors import GaintreeError
-from gaintree.explain.document import Block, Document, Listing
 from gaintree.explain.values import OwnValues, stated
 from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import RuleList

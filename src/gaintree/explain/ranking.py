@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.document import Block, Grid, ListDocument
 from gaintree.errors import GaintreeError
-from gaintree.explain.document import Block, Grid, ListDocument
 from gaintree.explain.significance import chi_squared, chi_squared_tail
 from gaintree.explain.tallies import Tally, tally_columns
 from gaintree.kernels.impurity import table_costs

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.explain.document import Block, Grid, ListDocument, to_html
+from gaintree.document import Block, Grid, ListDocument, to_html
 from gaintree.explain.paths import Path, paths, stopping_path
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import show_share

@@ -7,9 +7,9 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
+from gaintree.document import Block, Grid, Heading, ListDocument, Listing
 from gaintree.errors import GaintreeError, held_notices
 from gaintree.explain.candidates import rows_at
-from gaintree.explain.document import Block, Grid, Heading, ListDocument, Listing
 from gaintree.explain.phrases import say
 from gaintree.explain.verdicts import growth_of
 from gaintree.explain.working import Step, figure, kind_of, work_node

@@ -10,7 +10,7 @@ from gaintree.table import Table
 from gaintree.table.encode import read_quantities
 from gaintree.table.levels import as_level
 from gaintree.table.names import Finder
-from gaintree.table.prediction import _named_table
+from gaintree.table.prediction import named_table
 from gaintree.table.raw import Raw
 
 
@@ -20,7 +20,7 @@ class OwnValues:
     def __init__(self, schema: Schema, table: Table, cells: Cells) -> None:
         self._schema, self._cells = schema, cells
         with held_notices():  # encoding has given them already
-            self._table = _named_table(table, schema, {})
+            self._table = named_table(table, schema, {})
         self._finder = Finder(self._table.names)
 
     def _raw(self, column: Column) -> Raw:

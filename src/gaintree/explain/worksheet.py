@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from gaintree.document import Block, Formulas, Grid, Heading, as_symbol
 from gaintree.explain.candidates import Branch, Candidate
-from gaintree.explain.document import Block, Formulas, Grid, Heading, as_symbol
 from gaintree.explain.phrases import say
 from gaintree.explain.working import Step, figure, is_spent, kind_of, listed
 from gaintree.learn.settings import Settings

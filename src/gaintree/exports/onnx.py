@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gaintree import __version__
 from gaintree.errors import GaintreeError, import_extra
 from gaintree.exports.branching import Way, fork_at, passing_codes
 from gaintree.exports.spellings import all_spellings
@@ -18,6 +17,7 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.model.tree import Tree
 from gaintree.model.wording import level_text
+from gaintree.version import __version__
 
 _ML = "ai.onnx.ml"
 _OPSETS, _IR_VERSION = {"": 21, _ML: 5}, 10

@@ -6,7 +6,6 @@ from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from gaintree import __version__
 from gaintree.explain.ranking import rank_dataset
 from gaintree.exports.cards import Cards
 from gaintree.learn.importance import importances
@@ -19,6 +18,7 @@ from gaintree.reporting.form import form_parts
 from gaintree.reporting.nodes import candidate_data, show_gain, tree_data
 from gaintree.reporting.scores import Results, score_view
 from gaintree.reporting.summary import summary_view
+from gaintree.version import __version__
 
 _STYLES = ("page.css", "tree.css")
 # They become one module, so each may use what those before it define.

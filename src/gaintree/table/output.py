@@ -79,14 +79,14 @@ def write_predictions(
             if hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
                 sys.stdout.buffer.write(block)
             else:
-                sys.stdout.write(_for_terminal(block.decode()))
+                sys.stdout.write(for_terminal(block.decode()))
         sys.stdout.flush()
         return
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix in _UNWRITTEN:
         raise GaintreeError(f"Predictions are written as .csv, .tsv or .parquet, not {suffix}.")
-    _refuse_inputs(Path(path).expanduser(), sources)
+    refuse_inputs(Path(path).expanduser(), sources)
     with ExitStack() as stack:
         stream: Any = stack.enter_context(atomic_writer(path))
         if name.endswith(".gz"):
@@ -100,13 +100,13 @@ def write_predictions(
             stream.writelines(_csv_blocks(frames, raw, "\t" if suffix == ".tsv" else ","))
 
 
-def _for_terminal(text: str) -> str:
+def for_terminal(text: str) -> str:
     if not sys.stdout.isatty():
         return text
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
 
 
-def _refuse_inputs(path: Path, sources: Iterable[Any]) -> None:
+def refuse_inputs(path: Path, sources: Iterable[Any]) -> None:
     from gaintree.table.sources import located
 
     for source in sources:

@@ -60,7 +60,7 @@ def _in_trained_case(table: Table, trained: Sequence[str]) -> Table:
     return replace(table, names=tuple(renamed.get(name, name) for name in table.names))
 
 
-def _named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> Table:
+def named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> Table:
     is_series = type(data).__name__ == "Series" and hasattr(data, "iloc")
     if is_series and any(label in schema.index_of for label in data.index):
         data = [dict(data)]  # one row of a pandas frame
@@ -115,7 +115,7 @@ def _cells(table: Table, schema: Schema, needed: Sequence[int]) -> Cells:
 
 def read_cells(data: Any, schema: Schema, needed: Sequence[int], **file_options: Any) -> Cells:
     """Encode the `needed` schema columns of every row, matched by name or else by position."""
-    return _cells(_named_table(data, schema, file_options), schema, needed)
+    return _cells(named_table(data, schema, file_options), schema, needed)
 
 
 def read_labelled(
@@ -131,7 +131,7 @@ def read_labelled(
 
     One part of a table may have no label or weight at all, and says nothing of the rows dropped.
     """
-    table = _named_table(data, schema, file_options)
+    table = named_table(data, schema, file_options)
     if not table.n_rows and not is_part:
         raise GaintreeError("The table has no rows to evaluate on.")
     if target is None and Finder(table.names).get(schema.target.name) is None:

@@ -1,0 +1,42 @@
+# Needs only Python 3.11 or later, and make. Everything is installed into .venv.
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PIP := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint bench bench-quick accuracy
+
+demo: .venv/core.installed
+	mkdir -p demo
+	$(BIN)/gaintree fit example:penguins -o demo/penguins.json
+	$(BIN)/gaintree export demo/penguins.json -o demo/penguins.png
+	$(BIN)/gaintree report example:penguins -o demo/penguins.html
+
+# The first fit compiles the kernels, so that the test processes do not each do it.
+test: lint
+	$(BIN)/python -m tests.warm_up
+	$(BIN)/python -m pytest -n auto --dist worksteal -ra
+
+lint: .venv/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/bench.installed
+	$(BIN)/python -m benchmarks.matrix
+
+bench-quick: .venv/bench.installed
+	$(BIN)/python -m benchmarks.matrix --quick
+
+accuracy: .venv/test.installed
+	$(BIN)/python -m benchmarks.accuracy
+
+.venv/core.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) "pip>=25.1"
+	$(PIP) --editable .
+	touch $@
+
+.venv/%.installed: .venv/core.installed
+	$(PIP) --editable ".[sklearn,onnx,cluster]" --group $*
+	touch $@
