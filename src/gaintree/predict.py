@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import isnan
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes, choose_classes
-from gaintree.model.schema import Level
+from gaintree.model.schema import MISSING, Level
 from gaintree.model.tree import BLEND, Tree
 from gaintree.threads import Threads, count_threads
 
@@ -191,6 +192,29 @@ class Predictor:
             cell = numbers[index : index + 1]
             cells[index] = cell.astype(np.int32) if columns[index].has_levels else cell
         return Cells(1, cells)
+
+    def columns_asked(self, values: Sequence[float]) -> set[int]:
+        """The columns that could change one encoded row's answer if they were not missing."""
+        shape, columns = self.fitted.shape, self.fitted.schema.columns
+        if isinstance(shape, RuleList):
+            asked = set()
+            for rule in shape.rules[: shape.first_match(values)]:
+                failed = {c.column for c in rule if not c.accepts(values[c.column])}
+                if all(
+                    values[i] == MISSING if columns[i].has_levels else isnan(values[i])
+                    for i in failed
+                ):
+                    asked |= failed
+            return asked
+        reached = [0] if shape.n_nodes > 1 else []
+        for node in reached:
+            branch, children = (
+                self.router.branch_at(node, values[shape.column[node]]),
+                shape.children(node),
+            )
+            taken = children if branch == BLEND else children[branch:][:1] if branch >= 0 else ()
+            reached += [child for child in taken if shape.n_children[child]]
+        return set(shape.column[reached].tolist())
 
     def label_of(self, values: Sequence[float]) -> Level:
         """The answer for one encoded row, as a plain Python value."""

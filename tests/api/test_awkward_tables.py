@@ -1,6 +1,7 @@
 """Small tables on which tree tools are known to go wrong, through every learner."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,10 @@ def test_columns_are_matched_by_name(algorithm):
 
 @every_learner
 def test_a_flag_and_an_identifier(algorithm):
-    assert answers(fit(algorithm, "aaabbb", flag=["Y"] * 3 + [""] * 3), flag=["Y", ""]) == "ab"
+    with warnings.catch_warnings(action="error"):
+        model = fit(algorithm, "aaabbb", flag=["Y"] * 3 + [""] * 3)
+    # C4.5 scores known values only, so to it one level is no split.
+    assert answers(model, flag=["Y", ""]) == ("aa" if algorithm == "c45" else "ab")
     with pytest.warns(gt.GaintreeWarning, match="identifier"):
         assert fit(algorithm, "aaabbbbb", id="ABCDEFGH", g="ppppqqqq").used_columns == ["g"]
 
@@ -156,6 +160,16 @@ def test_a_very_deep_tree(algorithm, tmp_path):
         assert model.depth > 1000
         assert answers(model, x=x) == labels
         assert len(str(model)) < 200_000
+
+
+@every_learner
+def test_one_row_needs_only_the_columns_that_decide_it(algorithm):
+    model = fit(algorithm, "aaab", 20, g="ppqq", x=[1, 2, 1, 2])
+    spared, needed = ("x", "g") if algorithm != "rules" else ("g", "x")
+    assert model.predict_one({needed: {"g": "p", "x": 1}[needed]}) == "a"
+    assert model.explain({"g": "p"}).prediction == "a"
+    with pytest.raises(gt.GaintreeError, match=f"'{spared}'"):
+        model.predict_one({needed: {"g": "q", "x": 2}[needed]})
 
 
 def test_id3_learns_xor_and_c45_does_not():

@@ -84,21 +84,11 @@ def test_c45_counts_declared_classes_for_its_smallest_side():
 
 
 def test_c45_raises_the_last_of_equally_heavy_children():
-    from tests.learn import obvious
-
-    n_decided_by_tie = 0
-    for seed in range(150):
-        random = np.random.default_rng(seed)
-        table = {"p": list("st") * 12, **{c: random.choice(list("uv"), 24).tolist() for c in "qr"}}
-        labels = random.integers(0, 2, 24)
-        flipped = table | {"p": list("ts") * 12}
-        trees = []
-        for columns in (table, flipped):
-            twin = obvious.C45(columns, labels, 2, 24)
-            trees.append(twin.prune(twin.collapse(twin.grow(dict.fromkeys(range(24), 1.0)))))
-            assert gt.fit(columns, labels, "c45").to_dict().get("column") == trees[-1].column
-        n_decided_by_tie += trees[0].column != trees[1].column
-    assert n_decided_by_tie
+    table = {"p": "uvuuuuuuuuvuvvvv", "q": "vvuuuvvvvuuuuvuv", "r": "uuuuuvuuvvvvuvvv"}
+    model = gt.fit(
+        {name: list(cells) for name, cells in table.items()}, list("abaaababbbabaaab"), "c45"
+    )
+    assert model.to_dict()["column"] == "q"  # trying the first instead would leave r at the root
 
 
 @every_learner

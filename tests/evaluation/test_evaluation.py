@@ -231,7 +231,8 @@ def test_text_is_aligned_and_inert():
     table = {"<i>": [0, 0, 1, 1], "结果": ["晴天", "晴天", "<b>\x1b", "<b>\x1b"]}
     result = gt.evaluate(gt.fit(table), table)
     assert "\x1b" not in str(result)
-    assert len({cell_len(line) for line in str(result).split("\n\n")[1].splitlines()[1:]}) == 1
+    confusion = next(part for part in str(result).split("\n\n") if part.startswith("Confusion"))
+    assert len({cell_len(line) for line in confusion.splitlines()[1:]}) == 1
     assert "&lt;b&gt;" in result._repr_html_() and "<i>" not in result._repr_html_()
 
 

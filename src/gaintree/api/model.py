@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.errors import GaintreeError, notices_once
+from gaintree.errors import GaintreeError, held_notices, notices_once
 from gaintree.files import FilePath, write_file
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.schema import Level
 from gaintree.partitioned.limits import is_dask, is_partitioned
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_cells, row_encoder
+from gaintree.table.names import Finder
 
 if TYPE_CHECKING:
     from gaintree.explain.explanation import Explanation
@@ -97,8 +98,27 @@ class Model:
         return self._answer("predict_proba", data, file_options, self.predictor.probabilities)
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:
-        """The answer for one dict, in microseconds."""
+        """The answer for one dict, in microseconds. It needs only the columns on its own path."""
+        if type(row) is not dict or not row.keys() >= self._used_names:
+            row = self._completed(row)
         return self.predictor.label_of(self._encode_row(row))
+
+    @cached_property
+    def _used_names(self) -> frozenset[str]:
+        return frozenset(self.used_columns)
+
+    def _completed(self, row: Any) -> Any:
+        """The row with a gap for each absent column that its answer does not turn on."""
+        if not isinstance(row, Mapping):
+            return row
+        finder = Finder(list(map(str, row)))
+        gaps = dict.fromkeys(name for name in self.used_columns if finder.get(name) is None)
+        if gaps:
+            with held_notices():
+                asked = self.predictor.columns_asked(self._encode_row({**row, **gaps}))
+            index_of = self.fitted.schema.index_of
+            gaps = {name: None for name in gaps if index_of[name] not in asked}
+        return {**row, **gaps}
 
     def apply(self, data: Any, **file_options: Any) -> np.ndarray:
         """Per row, the id of the node or rule that answered; for a blended row, the heaviest."""
@@ -134,7 +154,7 @@ class Model:
         from gaintree.explain.explanation import explain_row
 
         with notices_once():
-            return explain_row(self.predictor, row)
+            return explain_row(self.predictor, self._completed(row))
 
     def rules(self) -> "Rules":
         """One if-then rule per leaf, with merged conditions; or the learned rule list."""

@@ -70,6 +70,8 @@ def _joined(shops: list[Workshop]) -> tuple[np.ndarray, ...]:
         for shop in shops
         for origin, replaced, root in shop.grafts
     }
+    for shop in shops:
+        shop.grafts.clear()  # they refer to each other, which would keep every array alive
     for replaced, root in grafts.items():
         while root in grafts:  # it was given away again before it was split
             root = grafts[root]

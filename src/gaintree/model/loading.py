@@ -21,6 +21,7 @@ from gaintree.model.tree import BLEND, LEAF, STOP, Tree
 from gaintree.model.wording import printable
 
 _POLICIES = {word: policy for policy, word in POLICY_WORDS.items()}
+_LARGEST, _LARGEST_FLOAT = 1e141, np.finfo(np.float64).max  # the first can still be squared
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
 
 
@@ -70,9 +71,11 @@ def _all_of(items: Any, *types: type) -> Any:
     return items
 
 
-def _numbers(items: Any, least: float = -inf) -> np.ndarray:
+def _numbers(items: Any, least: float = -inf, most: float = _LARGEST) -> np.ndarray:
     numbers = np.array(_all_of(items, int, float), np.float64)
-    _require(np.isfinite(numbers).all() and (numbers >= least).all(), "a number is out of range")
+    _require(
+        (np.abs(numbers) <= most).all() and (numbers >= least).all(), "a number is out of range"
+    )
     return numbers
 
 
@@ -118,7 +121,7 @@ def _square(rows: Any, height: int, width: int) -> np.ndarray:
 def _column(saved: dict[str, Any]) -> Column:
     levels = _all_of(saved.get("levels", []), str, int, float, bool, dict)
     levels = tuple(float(level["float"]) if type(level) is dict else level for level in levels)
-    bins, reading = _numbers(saved.get("bins", [])), saved.get("reading", {})
+    bins, reading = _numbers(saved.get("bins", []), most=_LARGEST_FLOAT), saved.get("reading", {})
     name, kind, ordered = saved["name"], saved["kind"], saved.get("ordered", False)
     _require(kind in ("number", "date", "category", "binned"), "a column's kind is unknown")
     _require(type(name) is str and type(ordered) is bool, "a column is misdescribed")
@@ -138,7 +141,10 @@ def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
     rows, n_classes = _numbers(field("rows"), 0), len(schema.classes)
     is_shrunk = any("estimate" in entry for entry in entries)
     if schema.is_regression:
-        weight, errors = _numbers(field("weight"), 5e-324), _numbers(field("errors"), 0)
+        weight, errors = (
+            _numbers(field("weight"), 5e-324),
+            _numbers(field("errors"), 0, _LARGEST_FLOAT),
+        )
         estimates = _numbers(field("estimate")) if is_shrunk else None
         return MeanOutcomes(rows, weight, _numbers(field("mean")), errors, estimates)
     (start, classes), (weights_start, amounts) = (
@@ -152,9 +158,7 @@ def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
     _require(
         estimates is None or np.allclose(estimates.sum(axis=1), 1), "estimates do not sum to 1"
     )
-    outcomes = ClassOutcomes(n_classes, rows, start, codes, _numbers(amounts, 5e-324), estimates)
-    _require(np.isfinite(outcomes.weight).all(), "a weight is out of range")
-    return outcomes
+    return ClassOutcomes(n_classes, rows, start, codes, _numbers(amounts, 5e-324), estimates)
 
 
 def _threshold(column: Column, saved: Any) -> float:

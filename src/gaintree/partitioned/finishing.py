@@ -1,6 +1,5 @@
 """Growing small nodes in memory, on their exact values, and joining them to the tree's top."""
 
-import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
@@ -26,7 +25,6 @@ _ROWS_SHARE = 0.6
 _BYTES_PER_VALUE, _BYTES_PER_ROW = 22, 120
 _CHEAP_CELLS = 20_000_000
 _FEW_ROWS = 1024
-_CELLS_TO_COLLECT = 500_000
 
 
 def rows_that_fit(encoded: Encoded) -> int:
@@ -105,8 +103,6 @@ def _grow_batch(
             is_tiny = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
             own = replace(settings, max_depth=rule["max_depth"] if rule["max_depth"] < 64 else None)
             grown.append(Training(dataset, own, Threads(1) if is_tiny else threads).grow(**rule))
-    if sum(dataset.cells.n_rows for dataset in datasets) * len(schema.columns) > _CELLS_TO_COLLECT:
-        gc.collect()  # threads' workshops refer to each other, and hold the rows until then
     return grown
 
 
