@@ -2,8 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +15,19 @@ from gaintree.errors import GaintreeError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+
+asked_threads: ContextVar[int | None] = ContextVar("asked_threads", default=None)
+"""The `n_jobs` of the call in progress, for layers that take no options."""
+
+
+@contextmanager
+def asking_for(n_jobs: int | None) -> Iterator[None]:
+    token = asked_threads.set(n_jobs)
+    try:
+        yield
+    finally:
+        asked_threads.reset(token)
 
 
 @cache

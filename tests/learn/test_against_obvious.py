@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gaintree as gt
-from gaintree.learn import grower, layout, training
+from gaintree.learn import c45_pruning, grower, layout, training
 from tests.learn import obvious
 
 pytestmark = pytest.mark.usefixtures("either_mode", "any_layout")
@@ -21,6 +21,7 @@ def any_layout(request, monkeypatch):
         monkeypatch.setattr(training, "MIN_CELLS_FOR_POOL", 0)
         monkeypatch.setattr(grower, "MIN_CELLS_FOR_THREADS", 0)
         monkeypatch.setattr(grower, "MIN_CELLS_TO_SHARE_A_NODE", 0)
+        monkeypatch.setattr(c45_pruning, "MIN_ROWS_FOR_THREADS", 0)
         monkeypatch.setattr(grower, "CELLS_PER_CALL", 1)
     if "counted" in request.param:
         monkeypatch.setattr(layout, "MIN_ROWS_TO_COUNT_NUMBERS", 0)

@@ -14,6 +14,7 @@ from gaintree.partitioned.limits import is_dask, is_partitioned
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_cells, row_encoder
 from gaintree.table.names import Finder
+from gaintree.threads import asking_for
 
 if TYPE_CHECKING:
     from gaintree.explain.explanation import Explanation
@@ -141,7 +142,7 @@ class Model:
         return np.concatenate(list(answers))
 
     def _route(self, data: Any, file_options: dict[str, Any]) -> Routed:
-        with notices_once():
+        with notices_once(), asking_for(self.predictor.n_jobs):
             cells = read_cells(data, self.fitted.schema, self.fitted.used_columns, **file_options)
         return self.predictor.route(cells)
 

@@ -11,6 +11,7 @@ from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, Reading, read_dataset
 
 if TYPE_CHECKING:
     from gaintree.partitioned.source import Source
+from gaintree.threads import asking_for
 
 TABLE_OPTIONS = (*COLUMN_OPTIONS, *FILE_OPTIONS)
 
@@ -45,5 +46,6 @@ def prepare(
     """Read a training table and settle the learner's settings. A mistyped option fails first."""
     table_options, learner_options = split_options(options)
     check_names(algorithm, learner_options, TABLE_OPTIONS)
-    dataset, reading = read_dataset(data, target, **table_options)
+    with asking_for(options.get("n_jobs")):
+        dataset, reading = read_dataset(data, target, **table_options)
     return dataset, reading, settings_for(algorithm, dataset.schema.is_regression, learner_options)

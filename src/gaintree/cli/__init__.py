@@ -1,5 +1,7 @@
 """The `gaintree` command. Each subcommand is a function in the module of the same name."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -58,7 +60,10 @@ def _say(kind: str, message: Any) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is ours, and short: few objects will ever be garbage
+        arguments = sys.argv[1:]
+        gc.set_threshold(200_000, 50, 50)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # what goes to a file is UTF-8, whatever the locale
             stream.reconfigure(

@@ -10,6 +10,7 @@ from gaintree.kernels.candidates import EPS
 from gaintree.kernels.impurity import node_costs
 from gaintree.kernels.raising import RAISING_SLACK
 from gaintree.learn import c45
+from gaintree.learn.c45_pruning import Pruner
 from gaintree.learn.grower import measure_for
 from gaintree.learn.pruning import cut, splits_worth, sum_over_leaves
 from gaintree.learn.thresholds import at_midpoints
@@ -38,7 +39,7 @@ class Growth(NamedTuple):
 def growth_of(training: Training, final: Fitted) -> Growth:
     settings = training.settings
     if settings.algorithm == "c45":
-        return _c45(training, c45.grown_tree(training))
+        return _c45(training)
     alpha = settings.ccp_alpha
     if isinstance(alpha, str):  # validation names its choice in a note
         chosen = re.search(r"ccp_alpha=([-+.e\d]*\d)", " ".join(final.notes))
@@ -51,7 +52,9 @@ def growth_of(training: Training, final: Fitted) -> Growth:
     return _cost_complexity(training, tree, alpha) if alpha else Growth(tree)
 
 
-def _c45(training: Training, tree: Tree) -> Growth:
+def _c45(training: Training) -> Growth:
+    layout = training.lay_out()
+    tree = c45.grown_tree(training, layout)
     errors = tree.outcomes.errors
     below, is_split = (
         sum_over_leaves(tree, errors),
@@ -60,7 +63,7 @@ def _c45(training: Training, tree: Tree) -> Growth:
     collapsed, old = cut(tree, is_split)
     compared = np.full((tree.n_nodes, 3), np.nan)
     if training.settings.prune and collapsed.n_nodes > 1:
-        pruner = c45.Pruner(training, collapsed)
+        pruner = Pruner(training, layout, collapsed, is_shown=True)
         pruner.pruned_tree()
         compared[old] = pruner.arrays.compared
     is_reached = np.zeros(tree.n_nodes, bool)

@@ -103,7 +103,7 @@ def close_cut(measure: Measure, focus: Record, found: Record) -> None:
     if found.position >= 0:
         found.gain = found.baseline - found.cost
         found.split_cost = (
-            xlogx(measure, focus.weight)
+            focus.size_cost
             - xlogx(measure, found.left_weight)
             - xlogx(measure, found.scanned_weight - found.left_weight)
             - xlogx(measure, focus.weight - found.scanned_weight)

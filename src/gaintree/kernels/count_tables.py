@@ -14,7 +14,7 @@ from gaintree.kernels.candidates import (
     open_threshold,
 )
 from gaintree.kernels.compiler import inlined, kernel
-from gaintree.kernels.records import C45, EVERY_BRANCH, NO_BRANCH, Measure, Record, Scratch
+from gaintree.kernels.records import C45, EVERY_BRANCH, NO_BRANCH, NO_GAIN, Measure, Record, Scratch
 from gaintree.kernels.scoring import SQUARED_ERROR, cost_of, rest_cost, weight_of, xlogx
 
 
@@ -96,19 +96,21 @@ def score_multiway(
     found: Record,
 ) -> None:
     """One branch per level. C4.5 needs two that are heavy enough; ID3 needs all to be."""
-    cost, heavy = 0.0, 0
-    split_cost = xlogx(measure, focus.weight) - xlogx(measure, found.missing_weight)
+    n_branches, heavy = len(order), 0
     for level in order:
-        weight = weight_of(measure, table[level], focus.width)
-        cost += cost_of(measure, table[level], focus.width)
-        split_cost -= xlogx(measure, weight)
-        heavy += 1 if weight > found.min_side else 0
-    n_branches = len(order)
+        heavy += 1 if weight_of(measure, table[level], focus.width) > found.min_side else 0
     if rule.learner != C45 and found.missing_weight > 0:
         n_branches += 1
         heavy += 1 if found.missing_weight > found.min_side else 0
-    if heavy >= 2 and (rule.learner == C45 or heavy == n_branches):
-        found.gain, found.split_cost = found.baseline - cost, split_cost
+    if heavy < 2 or (rule.learner != C45 and heavy < n_branches):
+        return
+    sizes = terms = 0.0  # both learners use entropy, whose sum over branches has these two parts
+    for level in order:
+        sizes += xlogx(measure, weight_of(measure, table[level], focus.width))
+        for slot in range(focus.width):
+            terms += xlogx(measure, table[level, slot])
+    found.gain = found.baseline - (sizes - terms)
+    found.split_cost = focus.size_cost - xlogx(measure, found.missing_weight) - sizes
 
 
 @kernel
@@ -126,11 +128,14 @@ def search_table(
     sums, width = scratch.sums, focus.width
     for slot in range(width):
         sums[MISSING, slot] = table[0, slot]
-    open_candidate(measure, rule, focus, total, sums, found)
     is_subset = is_category and not is_multiway(rule)
     count = list_present(measure, table, 0 if is_subset else 1, found.n_known, width, scratch.order)
     order = scratch.order[:count]
-    if count == 0 or (count == 1 and (is_subset or found.missing_weight == 0)):
+    found.gain = NO_GAIN
+    if count == 0 or (count == 1 and (is_subset or rule.learner == C45)):
+        return
+    open_candidate(measure, rule, focus, total, sums, found)
+    if count == 1 and found.missing_weight == 0:
         return
     if is_category and not is_subset:
         score_multiway(measure, rule, focus, table, order, found)

@@ -126,7 +126,8 @@ def mark_rows(
 def partition_list(rows: Rows, bench: Bench, scratch: Scratch, task: Record, place: int) -> None:
     focus, entries = bench.focus[0], bench.lists[place]
     if focus.n_branches == 2 and not focus.is_spread:
-        partition_in_two(entries[task.start : task.stop], rows.shift, bench.side, scratch.spare)
+        members = entries[task.start : task.stop]
+        partition_in_two(members, rows.shift, bench.side, scratch.sides, scratch.spare)
         return
     bounds, spare, cursors = bench.bounds[: focus.n_branches + 1], scratch.spare, scratch.cursors
     branch, shares = bench.branch, bench.shares

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.kernels.compiler import EntryPoint
-from gaintree.kernels.raising import pessimistic_errors
+from gaintree.kernels.pessimism import pessimistic_errors
 from gaintree.kernels.records import Measure
 from gaintree.kernels.scoring import class_cost, term
 from gaintree.model.outcomes import MeanOutcomes, Outcomes

@@ -6,7 +6,7 @@ from gaintree.kernels.candidates import EPS, LEFT
 from gaintree.kernels.compiler import kernel
 from gaintree.kernels.counting import clear, pair_of, row_of, slot_of, weigh
 from gaintree.kernels.records import C45, NO_BRANCH, Growth, Measure, Record, Rows
-from gaintree.kernels.scoring import SQUARED_ERROR, cost_of
+from gaintree.kernels.scoring import SQUARED_ERROR, cost_of, xlogx
 
 _ROUNDING = 4e-12
 
@@ -105,6 +105,7 @@ def set_focus(
     """Given `total` and `focus.width`, work out what every column's search shares."""
     focus.weight, focus.centre, focus.errors = node.weight, node.centre, node.errors
     focus.cost = cost_of(measure, total, focus.width)
+    focus.size_cost = xlogx(measure, node.weight)
     scale = node.errors if measure.criterion == SQUARED_ERROR else node.weight
     focus.tolerance = scale * (EPS if rule.learner == C45 else _ROUNDING)
 

@@ -8,19 +8,24 @@ from gaintree.kernels.records import EVERY_BRANCH, IS_FRESH
 
 
 @kernel
-def partition_in_two(entries: np.ndarray, shift: int, side: np.ndarray, spare: np.ndarray) -> None:
+def partition_in_two(
+    entries: np.ndarray, shift: int, side: np.ndarray, sides: np.ndarray, spare: np.ndarray
+) -> None:
     """Stable and branch-free. A side that misses a fresh entry owes the flag to its next one."""
     one = u64(1)
     left = right = left_owes = right_owes = u64(0)
-    for place in range(len(entries)):
-        entry = u64(entries[place])
-        goes_right = u64(side[entry >> u64(shift)])
-        goes_left = goes_right ^ one
-        entries[left] = as_left = entry | left_owes
-        spare[right] = as_right = entry | right_owes
-        left_owes, right_owes = as_left & goes_right, as_right & goes_left
-        left += goes_left
-        right += goes_right
+    for start in range(0, len(entries), len(sides)):
+        batch = entries[start : start + len(sides)]
+        for place in range(len(batch)):  # apart from the stores, these cache misses overlap
+            sides[place] = side[u64(batch[place]) >> u64(shift)]
+        for place in range(len(batch)):
+            entry, goes_right = u64(batch[place]), u64(sides[place])
+            goes_left = goes_right ^ one
+            entries[left] = as_left = entry | left_owes
+            spare[right] = as_right = entry | right_owes
+            left_owes, right_owes = as_left & goes_right, as_right & goes_left
+            left += goes_left
+            right += goes_right
     for place in range(right):
         entries[left + u64(place)] = spare[place]
 

@@ -59,6 +59,7 @@ FOCUS = record_type(  # the node being split
     centre=np.float64,  # its mean: targets are taken relative to it, for precision
     errors=np.float64,
     cost=np.float64,
+    size_cost=np.float64,  # x log x of its weight, from which split information starts
     tolerance=np.float64,  # costs that differ by less are tied
     n_branches=np.int64,  # of the split whose sorted lists await partition, else 0
     is_spread=np.int64,  # whether some rows go down every branch
@@ -159,6 +160,7 @@ class Scratch(NamedTuple):
     branch_of: np.ndarray  # per row of a count table
     before: np.ndarray  # statistics ahead of each block of a sorted list
     blocks: np.ndarray  # per block: its cuts, and the least and greatest second statistic
+    sides: np.ndarray  # of a batch of entries
     spare: np.ndarray
     cursors: np.ndarray
 

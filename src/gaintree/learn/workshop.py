@@ -53,6 +53,7 @@ def new_scratch(n_rows: int, width: int, most_levels: int) -> Scratch:
         branch_of=np.empty(most_levels, np.int32),
         before=np.empty((n_blocks, width)),
         blocks=np.empty((n_blocks, 3)),
+        sides=np.empty(512, np.uint8),
         spare=np.empty(n_rows + 1, np.uint32),
         cursors=np.empty((2, most_levels), np.int64),
     )

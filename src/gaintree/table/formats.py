@@ -105,21 +105,22 @@ def _gunzipped(packed: bytes, name: str) -> bytes:
 def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
     """The text in UTF-8, without a byte order mark, and with line ends that Polars knows."""
     mend = "pass its encoding, such as encoding='cp1252' (--encoding cp1252)"
-    guessed = encoding is None
+    guessed, is_ascii = encoding is None, content.isascii()
     if encoding is None:
         import chardet
 
         encoding = chardet.detect(
             content,
-            max_bytes=len(content) + 1,
+            max_bytes=2**16 if is_ascii else len(content) + 1,  # plain ASCII has no more to tell
             include_encodings=_ENCODINGS,
             no_match_encoding="gb18030",
         )["encoding"]
     if encoding is None:
         raise GaintreeError(f"{name!r} is not a table in a known format. If it is text, {mend}.")
     try:
-        text = content.decode(encoding)
-        content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
+        if not (is_ascii and encoding == "utf-8"):
+            text = content.decode(encoding)
+            content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
     except (LookupError, TypeError) as error:
         raise GaintreeError(f"There is no encoding {quoted(encoding)}; {mend}.") from error
     except ValueError as error:

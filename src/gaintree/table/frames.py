@@ -13,7 +13,7 @@ from gaintree.model.schema import MISSING
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import header_names, made_up_names
 from gaintree.table.objects import column_of_array, column_of_list, plain_value
-from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text
+from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text, enum_codes
 
 
 def table_of_frame(data: Any, library: str) -> Table:
@@ -164,8 +164,7 @@ def polars_column(series: Any, name: str) -> Raw:
             return Numbers(series.to_numpy())
         return Numbers(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if dtype == pl.Enum:
-        codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
-        return Coded(codes, dtype.categories.to_list(), declared=True)
+        return Coded(enum_codes(series), dtype.categories.to_list(), declared=True)
     if dtype == pl.Categorical:  # its dictionary is shared among columns and has no order
         coded = Text(series.cast(pl.String)).coded()
         levels = sorted(coded.values)

@@ -136,13 +136,17 @@ def table_of_array(array: np.ndarray) -> Table:
             "data with array.reshape(-1, 1) for one column, or array.reshape(1, -1) for one row."
         )
     names = made_up_names(array.shape[1])
-    is_matrix = array.dtype in (np.float64, np.float32) and not hasattr(array, "mask")
+    matrix = None
+    if array.dtype.kind in "fiu" and array.itemsize <= 8 and not hasattr(array, "mask"):
+        matrix = Numbers(
+            array
+        ).floats()  # all at once: a column at a time would read it all each time
     return Table(
         names,
         len(array),
         lambda index: column_of_array(array[:, index], names[index]),
         has_names=False,
-        matrix=array if is_matrix else None,
+        matrix=matrix,
         has_types=array.dtype.kind not in "US",
     )
 

@@ -157,8 +157,13 @@ class Text:
             later = series.filter(codes.is_null()).drop_nulls().unique()
             distinct = distinct.append(later).sort()
             codes = series.cast(pl.Enum(distinct))
-        codes = codes.to_physical().cast(pl.Int32)
-        return Coded(codes.fill_null(MISSING).to_numpy(), distinct.to_list())
+        return Coded(enum_codes(codes), distinct.to_list())
+
+
+def enum_codes(series: pl.Series) -> np.ndarray:
+    """Through NumPy, since each Polars operation has a fixed cost that small columns feel."""
+    codes = series.to_physical().to_numpy()  # floats, if there are gaps
+    return (np.fmax(codes, MISSING) if series.null_count() else codes).astype(np.int32)
 
 
 Raw = Coded | Numbers | Dates | Text
