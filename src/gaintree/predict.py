@@ -109,7 +109,8 @@ class Router:
 
         def route_block(start: int) -> tuple[np.ndarray, np.ndarray] | None:
             block, ends = block_at(start), nodes[start : start + step]
-            if not descend(routes, block, ends, np.empty(routing.LANES, np.uint32)):
+            lanes = np.empty(routing.LANES, np.uint32), np.empty(routing.LANES, np.int32)
+            if not descend(routes, block, ends, *lanes):
                 return None
             rows = (ends < 0).nonzero()[0]
             return rows + start, self._blend(routes, block, rows, ends)
@@ -170,8 +171,16 @@ class Predictor:
         return answers
 
     def labels(self, routed: Routed) -> np.ndarray:
-        schema, answers = self.fitted.schema, self.answers(routed)
-        return answers if schema.is_regression else schema.class_array.take(answers)
+        labels = self._node_labels.take(routed.nodes, mode="wrap")  # the mode that checks least
+        if len(routed.blended):
+            chosen = choose_classes(routed.blends, self.fitted.merits)
+            labels[routed.blended] = self.fitted.schema.class_array[chosen]
+        return labels
+
+    @cached_property
+    def _node_labels(self) -> np.ndarray:
+        schema, answers = self.fitted.schema, self.fitted.answers
+        return answers if schema.is_regression else schema.class_array[answers]
 
     def probabilities(self, routed: Routed) -> np.ndarray:
         outcomes = self.fitted.outcomes

@@ -172,14 +172,14 @@ def settle_groups(
     first_frame, first_kept = state.frames, state.kept - 1
     free, most, heaviest_key = frame.free + 1, -1.0, 0
     for key in present:
-        branch = np.int64(key) - 1
+        branch = key - 1
         if link.threshold != link.threshold:
             branch = branch_for(routes, link, key - 1.0)
         grown = link.first_child + branch if branch >= 0 else NO_TEST
         grown = grown if grown != NO_TEST and pruning.stand_in[grown] != NO_TEST else NO_TEST
         weight = shares[key] / known_weight * shares[0]
         if weight - most > EPS or (most - weight < EPS and key > heaviest_key):
-            most, heaviest_key, frame.heaviest = weight, np.int64(key), grown
+            most, heaviest_key, frame.heaviest = weight, key, grown
         shares[key] = shares[key] / known_weight if shares[key] / known_weight > EPS else 0.0
         desk.steps[key] = 0 if grown == NO_TEST else 1
         if grown != NO_TEST:
@@ -194,7 +194,7 @@ def settle_groups(
             counts[key, label] += shares[key] * counts[0, label]
         if frame.purpose == RECORD:
             sizes[key] = state.kept
-            record(desk, NO_TEST, np.int64(key) - 1, frame.depth + 1, 0, key)
+            record(desk, NO_TEST, key - 1, frame.depth + 1, 0, key)
         else:
             frame.below += leaf_errors(pruning.confidence, pruning.z, counts[key])
     for place in range(first_frame, state.frames):

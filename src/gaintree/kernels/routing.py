@@ -20,7 +20,7 @@ LINK = record_type(
     level_start=np.int32,
     level_stop=np.int32,
 )
-LANES = 256
+LANES = 128
 
 
 class Routes(NamedTuple):
@@ -74,27 +74,32 @@ def branch_for(routes: Routes, link: Record, value: float) -> int:
 
 
 @EntryPoint
-def descend(routes: Routes, block: Block, nodes: np.ndarray, lanes: np.ndarray) -> int:
+def descend(
+    routes: Routes, block: Block, nodes: np.ndarray, lanes: np.ndarray, turns: np.ndarray
+) -> int:
     """Find the node at which each row ends; -1 if it is blended. Returns how many are.
 
     Rows go down in step, so the processor overlaps them and no step depends on a guess.
+    The root must be a split.
     """
     n_blended = 0
-    for start in range(0, block.n_rows, LANES):
-        moving = min(LANES, block.n_rows - start)
+    for start in range(0, block.n_rows, len(lanes)):
+        moving = min(len(lanes), block.n_rows - start)
         for lane in range(moving):
             lanes[lane], nodes[start + lane] = start + lane, 0
-        while moving and routes.links[0].n_children:
-            still_moving = np.uint64(0)
+        while moving:
             for lane in range(moving):
                 row = lanes[lane]
                 link = routes.links[np.uint64(nodes[row])]
                 branch = branch_for(routes, link, value_at(block, row, link.column))
-                if branch >= 0:
-                    child = np.uint64(link.first_child + branch)
-                    nodes[row], lanes[still_moving] = child, row
-                    still_moving += np.uint64(routes.links[child].n_children > 0)
-                elif branch == BLEND:
+                turns[lane] = link.first_child + branch if branch >= 0 else branch
+            still_moving = np.uint64(0)
+            for lane in range(moving):
+                row, turn = lanes[lane], turns[lane]
+                if turn >= 0:
+                    nodes[row], lanes[still_moving] = turn, row
+                    still_moving += np.uint64(routes.links[np.uint64(turn)].n_children > 0)
+                elif turn == BLEND:
                     nodes[row] = -1
                     n_blended += 1
             moving = int(still_moving)

@@ -15,6 +15,7 @@ from gaintree.kernels.records import Measure
 GINI, ENTROPY, SQUARED_ERROR = range(3)
 CRITERIA = {"gini": GINI, "entropy": ENTROPY, "squared_error": SQUARED_ERROR}
 
+_BITS_PER_NAT = 1 / math.log(2)  # the natural logarithm is much the quicker
 _WHOLE = np.arange(1 << 14, dtype=np.float64)
 _XLOGX = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
 
@@ -29,7 +30,7 @@ def xlogx(measure: Measure, amount: float) -> float:
         whole = int(amount)
         if whole == amount and whole >= 0:
             return measure.xlogx[whole]
-    return amount * math.log2(amount) if amount >= measure.tiny else 0.0
+    return amount * math.log(amount) * _BITS_PER_NAT if amount >= measure.tiny else 0.0
 
 
 @inlined

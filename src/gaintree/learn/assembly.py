@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from gaintree.kernels.records import NO_BRANCH
-from gaintree.learn.layout import Layout
+from gaintree.learn.layout import NO_INTS, Layout
 from gaintree.learn.settings import Settings
 from gaintree.learn.workshop import Workshop
 from gaintree.model.dataset import Cells
@@ -40,10 +41,13 @@ def midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 
 def assemble(shops: list[Workshop], settings: Settings) -> Grown:
-    layout = shops[0].layout
-    nodes, tallies, levels = _joined(shops)
-    schema = layout.dataset.schema
-    return tree_of(schema, settings, nodes, tallies, levels, lambda c, p: _values(layout, c, p))
+    """Empties the workshops as it goes: a tree with a leaf per row is as large as its table."""
+    for shop in shops:
+        shop.clear_bench()
+    layout, records = shops[0].layout, list(_joined(shops))
+    shops.clear()
+    schema, neighbours = layout.dataset.schema, partial(_values, layout)
+    return tree_of(schema, settings, records.pop(0), records[0], records[1], neighbours)
 
 
 def _joined(shops: list[Workshop]) -> tuple[np.ndarray, ...]:
@@ -87,6 +91,8 @@ def _concatenated(parts: list[np.ndarray]) -> np.ndarray:
 def _values(layout: Layout, columns: np.ndarray, places: np.ndarray) -> np.ndarray:
     """A counted column's nodes record level numbers, and a sorted one's record rows."""
     is_counted = layout.predictors.columns["counted"][columns] >= 0
+    if not is_counted.any():
+        return _cells_at(layout.dataset.cells, places, columns).astype(np.float64)
     values = _cells_at(layout.dataset.cells, np.where(is_counted, 0, places), columns)
     return np.where(is_counted, layout.lowest[columns] + places, values)
 
@@ -143,7 +149,9 @@ def tree_of(
     n_listed = np.where(kind == 1, last - first, 0)
     if 2 in kinds:
         n_listed += (kind == 2) * np.array([len(c.levels) for c in schema.columns])[column]
-    level_start, places = spans(np.where(kind == 1, first, 0), n_listed)
+    level_start, places = np.zeros(len(nodes) + 1, np.int64), NO_INTS
+    if any(kinds):
+        level_start, places = spans(np.where(kind == 1, first, 0), n_listed)
     if 2 in kinds:  # an ordered split lists every level, so that absent ones keep their order
         node = owners(level_start)
         codes, branches = places.astype(np.int32), (places > threshold[node]).astype(np.int32)

@@ -82,7 +82,7 @@ def grow(layout: Layout, measure: Measure, rule: np.ndarray, threads: Threads) -
         def report() -> None:
             line.show(sum(shop.used["settled"] for shop in shops) / weight)
 
-        board = _Board(_grow_large_nodes(shops, threads), count)
+        board = _Board(_grow_large_nodes(shops, threads, report), count)
         try:
             threads.map(lambda shop: board.work(shop, budget, report), shops)
         finally:
@@ -90,7 +90,9 @@ def grow(layout: Layout, measure: Measure, rule: np.ndarray, threads: Threads) -
     return shops
 
 
-def _grow_large_nodes(shops: list[Workshop], threads: Threads) -> list[Job]:
+def _grow_large_nodes(
+    shops: list[Workshop], threads: Threads, report: Callable[[], None]
+) -> list[Job]:
     """Split the top of the tree with every thread on each node; return what is left to do."""
     main, jobs = shops[0], []
     n_columns = len(main.layout.predictors.columns)
@@ -98,6 +100,7 @@ def _grow_large_nodes(shops: list[Workshop], threads: Threads) -> list[Job]:
     shares = [(range(edges[i], edges[i + 1]), shop.scratch) for i, shop in enumerate(shops)]
     least = max(0.7 * main.layout.n_rows / len(shops), MIN_CELLS_TO_SHARE_A_NODE / (n_columns + 1))
     while main.n_tasks and len(shops) > 1:
+        report()
         _, start, stop, _ = main.growth.tasks[main.n_tasks - 1].item()
         if stop - start < least:
             jobs.append(main.give_away(main.n_tasks - 1))

@@ -1,5 +1,6 @@
 """One thread's arrays for the growing kernel, enlarged as it asks."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -154,6 +155,11 @@ class Workshop:
             return True
         self._make_room()
         return False
+
+    def clear_bench(self) -> None:
+        """After growth, let go of the lists, so that they and the tree are never held together."""
+        self.layout = replace(self.layout, lists=self.layout.lists[:0].copy())
+        del self.bench, self.scratch, self.rows
 
     def _make_room(self) -> None:
         growth, used, more = self.growth, self.used, len(self.scratch.order) + 1

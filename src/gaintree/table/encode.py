@@ -14,7 +14,7 @@ from gaintree.table.quantities import Settled, parse_dates, parse_numbers
 from gaintree.table.raw import ROWS_FOR_POLARS, Dates, Numbers, Raw, Table, Text
 
 T = TypeVar("T")
-_ROWS_FOR_THREADS = 20_000
+_ROWS_FOR_THREADS = 100_000
 
 
 def per_column(work: Callable[[int], T], indexes: Sequence[int], n_rows: int) -> list[T]:

@@ -1,0 +1,147 @@
+"""The speed matrix: one exact CART tree on every kind of table, beside each peer.
+
+    python -m benchmarks.matrix [--quick] [--only float32 adult] [--limit SECONDS] [--chart FILE]
+
+Every fit runs in a process of its own, after a warm-up on a few rows, and is stopped at the limit.
+"""
+
+import argparse
+import math
+import multiprocessing
+import pickle
+import tempfile
+import threading
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+
+from benchmarks import peers, tables
+from benchmarks.timing import best_time, duration, print_header, print_row
+
+THREADS = 2
+DEPTHS = (8, None)
+MODULES = {"oneDAL": "sklearnex", "scikit-learn": "sklearn"}
+
+
+class Run(NamedTuple):
+    seconds: float
+    score: float | None = None
+    """None if the fit was stopped at the limit."""
+    leaves: int = 0
+    memory: float = 0.0
+    """The peak that the fit added, in bytes."""
+
+    def __str__(self) -> str:
+        if self.score is None:
+            return f"> {duration(self.seconds)}"
+        return f"{duration(self.seconds)} ({self.score:.3f}, {self.leaves:,})"
+
+
+def added_memory(work: Any) -> float:
+    process, done = psutil.Process(), threading.Event()
+    seen = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.002):
+            seen.append(process.memory_info().rss)
+
+    (watcher := threading.Thread(target=watch)).start()
+    work()
+    done.set()
+    watcher.join()
+    return max(seen) - seen[0]
+
+
+def fit_in_child(pipe: Any, path: Path, name: str, depth: int | None, threads: int) -> None:
+    warnings.simplefilter("ignore")
+    case, fit = pickle.loads(path.read_bytes()), peers.PEERS.get(name, peers.gaintree)
+    is_ours, few = name not in peers.PEERS, slice(min(20_000, len(case.target) // 8))
+    if not fit(tables.Case(case.table[few], case.target[few], None, case.target), 3, threads):
+        return pipe.send(None)
+    pipe.send("warm")
+    memory = added_memory(lambda: fit(case, depth, threads)) if is_ours else 0
+    seconds, (predict, leaves) = best_time(lambda: fit(case, depth, threads), patience=1.5)
+    pipe.send("fitted")
+    pipe.send(Run(seconds, case.score(predict(case.test_table)), leaves(), memory))
+
+
+def run(context: Any, limit: float, *arguments: Any) -> Run | None:
+    ours, theirs = context.Pipe()
+    (child := context.Process(target=fit_in_child, args=(theirs, *arguments))).start()
+    theirs.close()
+    try:
+        if ours.recv() is None:
+            return None
+        if not ours.poll(limit):
+            return Run(limit)
+        ours.recv()
+        return ours.recv()
+    finally:
+        child.kill()
+        child.join()
+
+
+def draw(ratios: dict[str, list[float]], path: str) -> None:
+    import matplotlib.pyplot as plt
+
+    plt.rcParams["svg.fonttype"] = "none"
+    figure, axes = plt.subplots(figsize=(7.5, 6), layout="constrained")
+    places = np.arange(len(ratios))
+    for side, (label, colour) in enumerate((("depth 8", "#0072B2"), ("full depth", "#E69F00"))):
+        widths = [pair[side] for pair in ratios.values()]
+        bars = axes.barh(places + 0.4 * side - 0.2, widths, 0.4, label=label, color=colour)
+        axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set(xlabel="times as fast as the fastest peer", yticks=places, yticklabels=list(ratios))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.invert_yaxis()
+    axes.legend(frameon=False)
+    figure.savefig(path, metadata={"Date": None} if path.endswith(".svg") else None)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="200,000 rows, the quickest peers")
+    parser.add_argument("--only", nargs="+", metavar="TABLE")
+    parser.add_argument("--limit", type=float, help="seconds for a peer's fit (10, or 2 if quick)")
+    parser.add_argument("--chart", metavar="FILE")
+    options = parser.parse_args()
+    limit = options.limit or (2 if options.quick else 10)
+    names = list(peers.PEERS)[: 3 if options.quick else None]
+    modules = {name: MODULES.get(name, name.lower()) for name in names}
+    names = [name for name in names if find_spec(modules[name])]
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["benchmarks.peers", *(modules[name] for name in names)])
+
+    print("Each cell: time (held-out accuracy or R², leaves).")
+    print_header("table", "depth", "gaintree", *names, "ratio", "2 threads", "memory")
+    ratios: dict[str, list[float]] = {}
+    for label, make in tables.cases(200_000 if options.quick else 1_000_000).items():
+        if options.only and label not in options.only:
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "case")).write_bytes(pickle.dumps(case := make()))
+            for depth in DEPTHS:
+                ours, alone = (run(context, 600, path, "gaintree", depth, n) for n in (THREADS, 1))
+                theirs = [run(context, limit, path, name, depth, THREADS) for name in names]
+                best = min(filter(None, theirs), key=lambda found: found.seconds)
+                ratios.setdefault(label, []).append(ratio := best.seconds / ours.seconds)
+                is_array = isinstance(case.table, np.ndarray)
+                figures = (
+                    f"**{'> ' * (best.score is None)}{ratio:.1f}**",
+                    f"{alone.seconds / ours.seconds:.2f}",
+                    f"{ours.memory / case.table.nbytes:.1f}" if is_array else "-",
+                )
+                print_row([label, depth or "full", ours, *(r or "-" for r in theirs), *figures])
+    every = [ratio for pair in ratios.values() for ratio in pair]
+    print(f"\nGeometric mean of the ratios: {math.exp(np.log(every).mean()):.1f}")
+    if options.chart:
+        draw(ratios, options.chart)
+
+
+if __name__ == "__main__":
+    main()
