@@ -103,7 +103,8 @@ def public(name: str) -> Case:
     frame = shared_data.table(name).sample(fraction=1, shuffle=True, seed=0)
     target = frame[:, -1].to_physical().to_numpy()
     return _split(
-        frame[:, :-1].to_pandas(), target if target.dtype.kind == "f" else target.astype(int)
+        frame[:, :-1].cast({pl.Enum: pl.String}).to_pandas(),
+        target if target.dtype.kind == "f" else target.astype(int),
     )
 
 
