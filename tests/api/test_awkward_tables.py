@@ -137,7 +137,8 @@ def test_rows_and_weight_are_shown_apart(algorithm):
 @pytest.mark.parametrize("n_rows", [1, 40])
 def test_one_class(algorithm, n_rows):
     model = fit(algorithm, "a" * n_rows, x=range(n_rows))
-    assert (model.n_leaves, model.depth) == (algorithm != "rules", 0)
+    assert (model.n_leaves, model.depth) == (1, 0)
+    assert len(model.rules()) == 1
     assert model.predict_proba({"x": [5]}).tolist() == [[1.0]]
     assert model.importances == {"x": 0.0}
 

@@ -63,9 +63,8 @@ class Model:
 
     @property
     def n_leaves(self) -> int:
-        """For a rule list, its rules, not counting the default."""
-        shape = self.fitted.shape
-        return len(shape.rules) - 1 if isinstance(shape, RuleList) else shape.n_leaves
+        """For a rule list, its rules, not counting the default unless it stands alone."""
+        return self.fitted.shape.n_leaves
 
     @property
     def depth(self) -> int:

@@ -7,14 +7,13 @@ from typing import Any
 from gaintree.api.options import prepare
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.crossval import cross_validate_dataset
-from gaintree.evaluation.tally import size_of
 from gaintree.files import FilePath, write_file
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings, one_of
 from gaintree.model.dataset import Dataset
 from gaintree.reporting.page import render_page
+from gaintree.table import refuse_inputs
 from gaintree.table.objects import is_sequence
-from gaintree.table.output import refuse_inputs
 
 MAX_LEAVES = 25_000
 
@@ -60,9 +59,9 @@ def report(
     with notices_once():
         dataset, reading, settings = prepare(data, target, algorithm, options)
         fitted = fit_dataset(dataset, settings)
-        if size_of(fitted) > MAX_LEAVES:
+        if fitted.shape.n_leaves > MAX_LEAVES:
             raise GaintreeError(
-                f"The tree has {size_of(fitted):,} leaves, and a report holds at most "
+                f"The tree has {fitted.shape.n_leaves:,} leaves, and a report holds at most "
                 f"{MAX_LEAVES:,}. Give max_leaves (--max-leaves), or use the compact learner."
             )
         results = _validated(dataset, settings, folds, options.get("categorical"))

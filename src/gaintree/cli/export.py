@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gaintree.cli.options import ModelPath
-from gaintree.cli.output import refuse_inputs, tell
+from gaintree.cli.output import tell
 from gaintree.errors import GaintreeError
 
 
@@ -65,6 +65,7 @@ def export(
     from gaintree.api import exporting
     from gaintree.api.model import load
     from gaintree.files import write_file
+    from gaintree.table import refuse_inputs
 
     output = None if output == "-" else output
     to = to or exporting.SUFFIXES.get(Path(output or "").suffix[1:].lower())

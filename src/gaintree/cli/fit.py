@@ -15,7 +15,7 @@ from gaintree.cli.options import (
     Target,
     with_options,
 )
-from gaintree.cli.output import print_json, refuse_inputs, tell
+from gaintree.cli.output import print_json, tell
 
 
 @with_options(COLUMNS, LEARNERS, FILES, LARGE)
@@ -41,6 +41,7 @@ def fit(
     from gaintree.cli.show import summary_lines
     from gaintree.exports.text import as_text
     from gaintree.model.wording import printable
+    from gaintree.table import refuse_inputs
 
     if output:
         refuse_inputs(output, [data])

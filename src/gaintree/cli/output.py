@@ -39,12 +39,3 @@ def tell(message: str) -> None:
     """A remark that is no part of the result."""
     sys.stdout.flush()
     print(message, file=sys.stderr)
-
-
-def refuse_inputs(output: str, sources: list[str]) -> None:
-    """Never overwrite what the command reads."""
-    from pathlib import Path
-
-    from gaintree.table.output import refuse_inputs
-
-    refuse_inputs(Path(output).expanduser(), sources)

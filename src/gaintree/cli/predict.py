@@ -40,7 +40,7 @@ def predict(
     \b
     Examples:
       gaintree predict penguins.json example:penguins --proba -o scored.csv
-      gaintree predict weather.json --row outlook=sunny --row humidity=70 --row windy=false
+      gaintree predict weather.json --row outlook=sunny --row humidity=70
     """
     from gaintree.api.model import load
     from gaintree.partitioned.predicting import for_each_table

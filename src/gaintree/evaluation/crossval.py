@@ -11,7 +11,7 @@ from gaintree.evaluation.gains import gains_by_band, positive_code
 from gaintree.evaluation.results import Evaluation
 from gaintree.evaluation.scores import scores_for
 from gaintree.evaluation.sizes import SizeCurve
-from gaintree.evaluation.tally import Tally, overview, size_of
+from gaintree.evaluation.tally import Tally, overview
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
 from gaintree.learn.weighting import class_totals, cost_matrix
@@ -58,7 +58,7 @@ def cross_validate_dataset(
             score = tally.add(fold.target, fold.test.weights, predictor.route(fold.test.cells))
             scores.end_model()
             leaves.append(tally.leaves.reached())
-            size = size_of(predictor.fitted)
+            size = predictor.fitted.shape.n_leaves
             per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
             if sizes:
                 curve.add(fold, predictor.fitted)

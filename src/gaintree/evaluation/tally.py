@@ -68,7 +68,7 @@ class Tally:
         return Evaluation(
             {
                 **overview(kind, fitted.algorithm, schema, self._scores, self._positive),
-                "leaves": size_of(fitted),
+                "leaves": fitted.shape.n_leaves,
                 **self._scores.results(schema, fitted.costs),
                 "gains": gains_by_leaf(fitted, self.leaves.reached()),
                 "sizes": [],
@@ -118,11 +118,6 @@ def _training_totals(fitted: Fitted) -> np.ndarray:
         return np.empty(0)
     ends = fitted.outcomes.take(_ends(fitted))
     return np.bincount(ends.classes, ends.amounts, ends.n_classes)
-
-
-def size_of(fitted: Fitted) -> int:
-    """Leaves, or rules without the default."""
-    return len(_ends(fitted)) - isinstance(fitted.shape, RuleList)
 
 
 def overview(

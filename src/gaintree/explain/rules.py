@@ -170,7 +170,7 @@ def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, bool]]:
     shape = fitted.shape
     for node, path in paths(fitted):
         if isinstance(shape, RuleList):
-            yield node, path, node == len(shape.rules) - 1
+            yield node, path, node == shape.n_leaves
         elif not shape.n_children[node]:
             yield node, path, False
         elif stop := stopping_path(shape, fitted.schema, node, path):

@@ -1,6 +1,5 @@
 """The tree that a learner grows before it prunes, and what its pruning then compares."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,10 +8,10 @@ import numpy as np
 from gaintree.kernels.candidates import EPS
 from gaintree.kernels.impurity import node_costs
 from gaintree.kernels.raising import RAISING_SLACK
-from gaintree.learn import c45
+from gaintree.learn import c45, cart
 from gaintree.learn.c45_pruning import Pruner
 from gaintree.learn.grower import measure_for
-from gaintree.learn.pruning import cut, splits_worth, sum_over_leaves
+from gaintree.learn.pruning import cut, sum_over_leaves
 from gaintree.learn.thresholds import at_midpoints
 from gaintree.learn.training import Training
 from gaintree.model.fitted import Fitted
@@ -40,10 +39,7 @@ def growth_of(training: Training, final: Fitted) -> Growth:
     settings = training.settings
     if settings.algorithm == "c45":
         return _c45(training)
-    alpha = settings.ccp_alpha
-    if isinstance(alpha, str):  # validation names its choice in a note
-        chosen = re.search(r"ccp_alpha=([-+.e\d]*\d)", " ".join(final.notes))
-        alpha = float(chosen[1]) if chosen else 0.0
+    alpha = cart.alpha_of(training)
     if not alpha:
         assert isinstance(final.shape, Tree)
         if settings.costs is None:
@@ -88,7 +84,7 @@ def _cost_complexity(training: Training, tree: Tree, alpha: float) -> Growth:
         node_costs(measure_for(training.settings), tree.outcomes),
         tree.outcomes.weight[0],
     )
-    is_split = splits_worth(tree, costs, np.array([alpha * weight]), training.keeps_root)[:, 0]
+    is_split = cart.splits_at(training, tree, np.array([alpha]))[:, 0]
     as_leaf = costs / weight + alpha
     at_best = sum_over_leaves(tree, as_leaf, is_split)
 

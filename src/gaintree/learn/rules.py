@@ -31,6 +31,10 @@ LEAST_PRICE = 0.5
 GROWTH_RULES = (compact.RULE, compact.BY_GAIN)
 """Two differently grown trees give a better pool than one; a third adds nothing."""
 _PRIOR_ROWS = 1.0
+_NO_RULE = (
+    "No rule was more accurate than always answering the commonest class. To find a rare class, "
+    "give class_weight or costs, or use the compact learner."
+)
 
 
 class Part(NamedTuple):
@@ -56,7 +60,9 @@ def learn(training: Training) -> RuleList:
     else:
         parts = training.validate(layout, _part)
         trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
-        tree_price = compact.plan_from(trials, training.settings, []).price * TREE_SHARE
+        tree_price = compact.plan_from(trials, training.settings, []).price
+        # Rules may find something where the best tree is a lone leaf, whose price has no bound.
+        tree_price = TREE_SHARE * min(tree_price, trials[0][0].outcomes.errors[0] / 100)
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
         prices = prices[_best_price(parts, prices, tree_price, settings) :]
     pool = _pool(_trees(training, layout, tree_price), dataset, tree_price, settings)
@@ -64,6 +70,8 @@ def learn(training: Training) -> RuleList:
     if settings.max_leaves is not None:
         choice = shortened(pool, choice, settings.max_leaves)
     rules = [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
+    if not rules and np.count_nonzero(class_totals(whole)) > 1:
+        training.notes.append(_NO_RULE)
     return _counted(rules, whole, settings.min_samples_leaf)
 
 

@@ -51,18 +51,14 @@ class Training:
             return grown
         return cut_grown(grown, best_first(grown.tree, measure_for(self.settings), max_leaves))
 
-    def held_out_parts(self) -> Iterator[np.ndarray]:
-        """Masks of the rows to validate on: every fold, or on a large table just one."""
-        dataset = self.dataset
-        folds = deal_folds(dataset.target, N_FOLDS, self.settings.random_state)
-        for fold in range(1 if dataset.n_rows > ROWS_FOR_ONE_HOLD_OUT else N_FOLDS):
-            yield folds == fold
-
     def validate(
         self, layout: Layout, trial: "Callable[[Training, Layout, Dataset], Result]"
     ) -> list[Result]:
-        """Run a trial on each part's other rows. Several trials get a thread each."""
-        parts = [is_held for is_held in self.held_out_parts() if is_held.any()]
+        """Run a trial without each fold, a thread to each; on a large table, without just one."""
+        n_rows = self.dataset.n_rows
+        folds = deal_folds(self.dataset.target, N_FOLDS, self.settings.random_state)
+        n_parts = 1 if n_rows > ROWS_FOR_ONE_HOLD_OUT else min(N_FOLDS, n_rows)
+        parts = [folds == fold for fold in range(n_parts)]
         inner = self if len(parts) == 1 else replace(self, threads=Threads(1))
 
         def run(is_held: np.ndarray) -> Result:

@@ -54,8 +54,3 @@ def log_losses(probabilities: np.ndarray, stats: np.ndarray) -> np.ndarray:
 def loss_by_pruning(tree: Tree, losses: np.ndarray, is_split: np.ndarray) -> np.ndarray:
     """The whole tree's loss under each column of `is_split`."""
     return sum_over_leaves(tree, losses[:, None], is_split)[0]
-
-
-def last_within(losses: np.ndarray, allowance: float) -> int:
-    """With prices rising, the highest whose loss is within the allowance of the least."""
-    return int((losses <= losses.min() * (1 + 1e-9) + allowance).nonzero()[0][-1])

@@ -27,6 +27,11 @@ class RuleList:
     outcomes: ClassOutcomes
     """Of the training rows that each rule was the first to match."""
 
+    @property
+    def n_leaves(self) -> int:
+        """Its rules. The default counts only when it stands alone."""
+        return max(len(self.rules) - 1, 1)
+
     def first_match(self, values: Sequence[float]) -> int:
         """The rule that answers one encoded row."""
         return next(

@@ -22,11 +22,10 @@ def summary_view(
 ) -> dict[str, Any]:
     shape, schema = fitted.shape, fitted.schema
     is_list = isinstance(shape, RuleList)
-    size = len(shape.rules) - 1 if isinstance(shape, RuleList) else shape.n_leaves
     facts = {
         "target": show(schema.target.name),
         "rows": counted(words, "row", n_rows),
-        "size": counted(words, "rule" if is_list else "leaf", size),
+        "size": counted(words, "rule" if is_list else "leaf", shape.n_leaves),
         "depth": counted(words, "question", getattr(shape, "depth", 0)),
     }
     kind = "is_constant" if not fitted.used_columns else "is_rules" if is_list else "is_tree"
@@ -38,7 +37,7 @@ def summary_view(
         phrase = words["leans_on_several" if others else "leans_on_one"]
         about.append(phrase.format(first=first, others=words["and_also"].join(others)))
     figures = [
-        (f"{size:,}", words["rules_figure" if is_list else "leaves_figure"]),
+        (f"{shape.n_leaves:,}", words["rules_figure" if is_list else "leaves_figure"]),
         (f"{n_rows:,}", words["rows_figure"]),
     ]
     if results:

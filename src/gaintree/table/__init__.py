@@ -1,7 +1,7 @@
 """Files and frames in; typed, encoded columns out."""
 
 from gaintree.table.one_row import row_encoder
-from gaintree.table.output import csv_text, write_predictions
+from gaintree.table.output import csv_text, refuse_inputs, write_predictions
 from gaintree.table.prediction import read_cells, read_labelled
 from gaintree.table.raw import Table
 from gaintree.table.reading import Reading
@@ -20,6 +20,7 @@ __all__ = [
     "read_dataset",
     "read_labelled",
     "read_table",
+    "refuse_inputs",
     "row_encoder",
     "type_values",
     "write_predictions",

@@ -20,6 +20,7 @@ from gaintree.table.levels import as_level
 from gaintree.table.messages import quoted
 from gaintree.table.objects import column_of_array
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text
+from gaintree.table.sources import located
 
 Chunk = tuple[Table, Mapping[str, np.ndarray]]
 # Both Python and Polars run these patterns.
@@ -86,7 +87,7 @@ def write_predictions(
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix in _UNWRITTEN:
         raise GaintreeError(f"Predictions are written as .csv, .tsv or .parquet, not {suffix}.")
-    refuse_inputs(Path(path).expanduser(), sources)
+    refuse_inputs(path, sources)
     with ExitStack() as stack:
         stream: Any = stack.enter_context(atomic_writer(path))
         if name.endswith(".gz"):
@@ -106,9 +107,9 @@ def for_terminal(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
 
 
-def refuse_inputs(path: Path, sources: Iterable[Any]) -> None:
-    from gaintree.table.sources import located
-
+def refuse_inputs(output: FilePath, sources: Iterable[Any]) -> None:
+    """Never overwrite what is being read."""
+    path = Path(output).expanduser()
     for source in sources:
         with suppress(OSError, TypeError, ValueError):  # no such file, so it cannot be lost
             found = sys.stdin.fileno() if source == "-" else os.path.expanduser(located(source))

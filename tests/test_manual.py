@@ -1,0 +1,64 @@
+"""The manual's examples run, its links lead somewhere, and its reference is whole."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import gaintree as gt
+from gaintree.api.options import TABLE_OPTIONS
+from gaintree.cli import COMMANDS, main
+from gaintree.learn.settings import LEARNER_OPTIONS
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def blocks(page):
+    return re.findall(r"^```(python|sh)\n(.*?)^```", read(page), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, names)
+            continue
+        for words in (shlex.split(line, comments=True) for line in code.splitlines()):
+            if words[:1] == ["gaintree"]:
+                with pytest.raises(SystemExit) as ended:
+                    main(words[1:])
+                assert not ended.value.code, words
+
+
+@pytest.mark.parametrize(("page", "name"), [("README.md", "weather"), ("README.zh.md", "glasses")])
+def test_the_first_tree_is_printed_as_shown(page, name):
+    branches = str(gt.fit(gt.example(name), algorithm="id3")).partition("\n")[2]
+    assert branches in read(ROOT / page)
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_reference_names_everything():
+    members = [name for name in vars(gt.Model) if not name.startswith("_")]
+    wanted = [f"`gt.{name}" for name in gt.__all__] + [f"`gaintree {name}" for name in COMMANDS]
+    wanted += [f"`{name}" for name in (*members, *TABLE_OPTIONS, *LEARNER_OPTIONS)]
+    assert [name for name in wanted if name not in read(ROOT / "docs" / "reference.md")] == []
