@@ -143,7 +143,11 @@ def ydf(case: Case, depth: int | None, threads: int) -> Fit:
 
     def predict(rows: Any) -> np.ndarray:
         rows = ydf_frame(rows)
-        return model.predict_class(rows).astype(int) if case.n_classes else model.predict(rows)
+        answers = model.predict(rows, use_slow_engine=True)  # the others refuse a large tree
+        if not case.n_classes:
+            return answers
+        chosen = answers.argmax(axis=1) if case.n_classes > 2 else (answers > 0.5).astype(int)
+        return np.array(model.label_classes(), int)[chosen]
 
     return predict, lambda: (model.num_nodes() + 1) // 2
 

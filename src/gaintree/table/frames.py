@@ -91,7 +91,7 @@ def single_column(values: Any, library: str, name: str) -> Raw:
 
 def _declared(codes: np.ndarray, levels: list[Any], ordered: bool, name: str) -> Coded:
     values = [plain_value(level, name) for level in levels]
-    return Coded(codes.astype(np.int32), values, declared=True, ordered=ordered)
+    return Coded(codes.astype(np.int32, copy=False), values, declared=True, ordered=ordered)
 
 
 def _pandas_table(frame: Any) -> Table:
@@ -185,8 +185,10 @@ def _arrow_column(array: Any, name: str) -> Raw:
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
         if isinstance(array, pa.ChunkedArray):
-            array = array.unify_dictionaries().combine_chunks()
-        codes = array.indices.cast(pa.int32()).fill_null(MISSING).to_numpy()
+            array = array.unify_dictionaries()
+            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+        indices = array.indices.cast(pa.int32())
+        codes = (indices.fill_null(MISSING) if indices.null_count else indices).to_numpy()
         return _declared(codes, array.dictionary.to_pylist(), kind.ordered, name)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_boolean(kind):
         return replace(_arrow_column(array.dictionary_encode(), name).coded(), declared=False)

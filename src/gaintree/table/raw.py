@@ -18,6 +18,7 @@ Rows = np.ndarray | slice
 ROWS_FOR_POLARS = 200
 """Up to here, Python is quicker than several calls into Polars."""
 _SAMPLE = 1000
+_ROWS_IN_CACHE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,12 @@ class Coded:
         """One result per row, from one result per distinct value."""
         lookup = np.empty(len(self.values) + 1, dtype)
         lookup[:-1], lookup[MISSING] = per_value, missing
-        return lookup.take(self.codes)
+        spread = np.empty(len(self.codes), dtype)
+        # In parts, since `take` first widens its indices. MISSING wraps round to the last entry.
+        for start in range(0, len(spread), _ROWS_IN_CACHE):
+            part = slice(start, start + _ROWS_IN_CACHE)
+            lookup.take(self.codes[part], out=spread[part], mode="wrap")
+        return spread
 
     def rows_holding(self, codes: Sequence[int]) -> np.ndarray:
         return np.flatnonzero(np.isin(self.codes, codes))
