@@ -1,6 +1,6 @@
 """The speed matrix: one exact CART tree on every kind of table, beside each peer.
 
-    python -m benchmarks.matrix [--quick] [--only float32 adult] [--limit SECONDS] [--chart FILE]
+    python -m benchmarks.matrix [--quick] [--only float32 adult] [--peers YDF] [--limit SECONDS]
 
 Every fit runs in a process of its own, after a warm-up on a few rows, and is stopped at the limit.
 """
@@ -107,11 +107,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="200,000 rows, the quickest peers")
     parser.add_argument("--only", nargs="+", metavar="TABLE")
+    parser.add_argument("--peers", nargs="+", choices=list(peers.PEERS))
     parser.add_argument("--limit", type=float, help="seconds for a peer's fit (10, or 2 if quick)")
     parser.add_argument("--chart", metavar="FILE")
     options = parser.parse_args()
     limit = options.limit or (2 if options.quick else 10)
-    names = list(peers.PEERS)[: 3 if options.quick else None]
+    names = options.peers or list(peers.PEERS)[: 3 if options.quick else None]
     modules = {name: MODULES.get(name, name.lower()) for name in names}
     names = [name for name in names if find_spec(modules[name])]
     context = multiprocessing.get_context("forkserver")

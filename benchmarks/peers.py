@@ -4,6 +4,7 @@ Each function returns a way to predict and a way to count leaves, or None where 
 grow one comparable tree: the boosting libraries grow a tree per class.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -128,6 +129,7 @@ def ydf(case: Case, depth: int | None, threads: int) -> Fit:
     import ydf
 
     ydf.verbose(0)
+    logging.getLogger("absl").setLevel(logging.ERROR)
     frame = ydf_frame(case.table).assign(label=case.target)
     learner = ydf.CartLearner(
         label="label",

@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 import gaintree as gt
 from benchmarks import peers, tables
 from benchmarks.timing import best_time, duration, per_call, print_header, print_row
+from tests import shared_data
 
 FIRST_LARGE_FIT = """
 import numpy as np, gaintree as gt
@@ -69,9 +70,19 @@ def main(n_rows: int = 1_000_000) -> None:
     theirs = process_time("-c", "import sklearn.tree")
     compare("`gaintree fit example:weather`", ours, "`import sklearn.tree`", theirs)
 
-    print_header("first large fit, with its one-time compile", "time")
+    print_header("job", "time")
+    if shared_data.DATA.is_dir():
+        with tempfile.TemporaryDirectory() as folder:
+            adult, page = shared_data.table("adult"), os.path.join(folder, "report.html")
+            seconds, _ = best_time(lambda: gt.report(adult, path=page), patience=5)
+        print_row(["`report` on `adult`", duration(seconds)])
     for algorithm in ("cart", "compact", "c45"):
-        print_row([f"`{algorithm}`", duration(cold_time(FIRST_LARGE_FIT.format(algorithm)))])
+        print_row(
+            [
+                f"the first large `{algorithm}` fit, with its one-time compile",
+                duration(cold_time(FIRST_LARGE_FIT.format(algorithm))),
+            ]
+        )
 
 
 if __name__ == "__main__":
