@@ -1,6 +1,6 @@
 """A table beyond memory: the peak under a limit, and the time beside Spark MLlib's tree.
 
-    python benchmarks/large_tables.py [--rows 50000000] [--spark-rows 10000000] [--folder DIR]
+    python -m benchmarks.large_tables [--rows N] [--spark-rows N] [--table clusters]
 
 Both sides grow a Gini tree of depth 10 on 20 float64 columns, from the same Parquet files, with
 two threads and in a process of their own. The time is that of reading and fitting, so starting
@@ -27,14 +27,32 @@ DEPTH, THREADS, ROWS_PER_FILE, TEST_ROWS = 10, 2, 1_000_000, 2_000_000
 SPEEDUP_FLOOR, SPEEDUP_AIM = 3, 10
 
 
-def write_table(folder: Path, n_rows: int, seed: int) -> Path:
+def interactions(random: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Much of the signal is in a product, which no single split reveals."""
+    x = random.normal(size=(len(COLUMNS), size))
+    signal = x[0] + x[1] * x[2] + np.sin(2 * x[3]) + (x[4] > 0.5) * x[5] + x[6:12].sum(0) / 4
+    return x, signal + random.normal(size=size) / 2 > 0
+
+
+def clusters(random: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Four overlapping clusters in half the columns, two to a class; 5% of labels are flipped."""
+    centres = np.random.default_rng(0).choice([-0.5, 0.5], (10, 4))
+    x, cluster = random.normal(size=(len(COLUMNS), size)), random.integers(4, size=size)
+    x[:10] += centres[:, cluster]
+    return x, (cluster < 2) ^ (random.random(size) < 0.05)
+
+
+TABLES = {"interactions": interactions, "clusters": clusters}
+
+
+def write_table(folder: Path, n_rows: int, seed: int, kind: str) -> Path:
     folder.mkdir()
     for number, start in enumerate(range(0, n_rows, ROWS_PER_FILE)):
         random, size = np.random.default_rng([seed, number]), min(ROWS_PER_FILE, n_rows - start)
-        x = random.normal(size=(len(COLUMNS), size))
-        signal = x[0] + x[1] * x[2] + np.sin(2 * x[3]) + (x[4] > 0.5) * x[5] + x[6:12].sum(0) / 4
-        label = (signal + random.normal(size=size) / 2 > 0).astype(np.int32)
-        frame = pl.DataFrame({**dict(zip(COLUMNS, x, strict=True)), "label": label})
+        x, label = TABLES[kind](random, size)
+        frame = pl.DataFrame(
+            {**dict(zip(COLUMNS, x, strict=True)), "label": label.astype(np.int32)}
+        )
         frame.write_parquet(folder / f"part-{number}.parquet", compression="snappy")
     return folder
 
@@ -109,6 +127,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=50_000_000, help="0 leaves this run out")
     parser.add_argument("--spark-rows", type=int, default=10_000_000, help="0 leaves Spark out")
+    parser.add_argument("--table", choices=list(TABLES), default="interactions")
     parser.add_argument("--spark-bins", type=int, default=32)
     parser.add_argument("--limit", type=float, default=2.0, help="in GB")
     parser.add_argument("--folder", help="where to write the files")
@@ -120,10 +139,12 @@ def main() -> int:
     limit, missed = f"{options.limit}GB", []
     with tempfile.TemporaryDirectory(dir=options.folder) as name:
         folder = Path(name)
-        test = write_table(folder / "test", min(TEST_ROWS, options.spark_rows or options.rows), 1)
+        test = write_table(
+            folder / "test", min(TEST_ROWS, options.spark_rows or options.rows), 1, options.table
+        )
         measured("gaintree", test, test, "100MB")  # compiles the kernels, once per installation
         if options.spark_rows:
-            train = write_table(folder / "train", options.spark_rows, 0)
+            train = write_table(folder / "train", options.spark_rows, 0, options.table)
             ours = measured("gaintree", train, test, limit)
             print(described("gaintree", options.spark_rows, ours), flush=True)
             theirs = measured("spark", train, test, options.spark_bins)
@@ -134,7 +155,12 @@ def main() -> int:
             missed += ["accuracy"] * (ours["accuracy"] < theirs["accuracy"])
             shutil.rmtree(train)
         if options.rows:
-            ours = measured("gaintree", write_table(folder / "train", options.rows, 0), test, limit)
+            ours = measured(
+                "gaintree",
+                write_table(folder / "train", options.rows, 0, options.table),
+                test,
+                limit,
+            )
             print(described("gaintree", options.rows, ours), f"(limit {limit})")
             missed += ["memory"] * (ours["peak"] >= options.limit * 1e9)
     if missed:
