@@ -49,7 +49,8 @@ def test_the_first_tree_is_printed_as_shown(page, name):
 
 @every_page
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+    prose = re.sub(r"```.*?```", "", read(page), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

@@ -85,11 +85,12 @@ class Ranking(ListDocument[ColumnScore]):
         by = order.get(self.by) or titles[self.by]
         yield f"What each column says about {target} ({rows} rows, {spread}), by {by}"
         barred = "gain" if self.by == "p_value" else self.by
-        longest = max((getattr(score, barred) for score in self.entries), default=0) or 1
+        real = [score for score in self.entries if score.note != "identifier"]
+        longest = max((getattr(score, barred) for score in real), default=0) or 1
         lines = [
             [
                 show(score.column),
-                _bar(getattr(score, barred) / longest),
+                _bar(min(getattr(score, barred) / longest, 1)),
                 *(f"{getattr(score, name):.4f}" for name in titles),
                 "<1e-300" if score.p_value < 1e-300 else f"{score.p_value:.2g}",
                 _remarks(score),

@@ -1,6 +1,7 @@
 """Which cards a picture shows, and what it says about those that it leaves out."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any
@@ -169,13 +170,21 @@ def _shown_children(cards: Cards, card: int, most: int) -> list[int]:
     return children[:most]
 
 
+def _words(text: str, width: int) -> Iterator[str]:
+    """A member of a list stays on one line if it fits."""
+    for member in re.split(r"(?<=, )", text):
+        yield from (
+            [member] if cell_len(member.rstrip()) <= width else re.findall(r"[^ ]+ *", member)
+        )
+
+
 def wrap(text: str, width: int) -> list[str]:
     """Lines of about `width` narrow characters; long text gets longer lines, to stay compact."""
     if "\n" in text:
         return [line for part in text.split("\n") for line in wrap(part, width)]
     width = max(width, min(60, round((6 * cell_len(text)) ** 0.5)))
     lines = [""]
-    for word in re.findall(r"[^ ]+ *", text):
+    for word in _words(text, width):
         for piece in [word] if cell_len(word.rstrip()) <= width else _PIECE.findall(word):
             if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
                 lines.append("")

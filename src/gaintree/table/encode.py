@@ -67,10 +67,7 @@ def read_quantities(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray,
 
 
 def bin_codes(values: np.ndarray, column: Column) -> np.ndarray:
-    # In the values' own precision, so that a float32 0.7 is not below the cut at 0.7.
-    with np.errstate(over="ignore"):
-        edges = np.array(column.bins, values.dtype)
-    codes = np.searchsorted(edges, values, side="right").astype(np.int32)
+    codes = np.searchsorted(np.array(column.bins), values, side="right").astype(np.int32)
     codes[np.isnan(values)] = MISSING
     return codes
 

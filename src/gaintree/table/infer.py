@@ -187,8 +187,21 @@ def binned(typed: Typed, cuts: Any) -> Typed:
         raise GaintreeError(f"`bins` needs numbers, but column {quoted(column.name)} holds dates.")
     shown = [show_number(edge) for edge in edges]
     labels = (f"<{shown[0]}", *(f"[{a}, {b})" for a, b in pairwise(shown)), f">={shown[-1]}")
+    if values.dtype == np.float32:
+        edges = [_taking_in_its_float32(edge, values) for edge in edges]
     result = Column(column.name, "binned", labels, True, tuple(edges), column.reading)
     return result, bin_codes(values, result)
+
+
+def _taking_in_its_float32(edge: float, values: np.ndarray) -> float:
+    """A float32 0.7 is just below 0.7, but belongs in the bin that starts there.
+
+    The cut itself is moved, so that every way of predicting draws the same line.
+    """
+    with np.errstate(over="ignore"):
+        narrow = np.float32(edge)
+    is_its_spelling = float(narrow) < edge == float(str(narrow))
+    return float(narrow) if is_its_spelling and (values == narrow).any() else edge
 
 
 def _cut_points(cuts: Any, name: str) -> Sequence[float]:
