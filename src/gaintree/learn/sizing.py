@@ -11,8 +11,8 @@ import numpy as np
 
 from gaintree.learn.settings import Settings
 
-ERROR_RATE_CHARGE = 0.0155
-"""The error rate that a tree must save to be e times as large: a point per doubling."""
+ERROR_RATE_CHARGE = 0.017
+"""The error rate that a tree must save to be e times as large: 1.2 points per doubling."""
 RELATIVE_CHARGE = 0.025
 """The same for squared error, as a share of a lone leaf's."""
 LOG_LOSS_CHARGE = 0.01
