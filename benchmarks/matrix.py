@@ -56,7 +56,9 @@ def added_memory(work: Any) -> float:
     return max(seen) - seen[0]
 
 
-def fit_in_child(pipe: Any, path: Path, name: str, depth: int | None, threads: int) -> None:
+def fit_in_child(
+    pipe: Any, patience: float, path: Path, name: str, depth: int | None, threads: int
+) -> None:
     warnings.simplefilter("ignore")
     case, fit = pickle.loads(path.read_bytes()), peers.PEERS.get(name, peers.gaintree)
     is_ours, few = name not in peers.PEERS, slice(min(20_000, len(case.target) // 8))
@@ -64,19 +66,24 @@ def fit_in_child(pipe: Any, path: Path, name: str, depth: int | None, threads: i
         return pipe.send(None)
     pipe.send("warm")
     memory = added_memory(lambda: fit(case, depth, threads)) if is_ours else 0
-    seconds, (predict, leaves) = best_time(lambda: fit(case, depth, threads), patience=1.5)
-    pipe.send("fitted")
+    seconds, (predict, leaves) = best_time(lambda: fit(case, depth, threads), most=1)
+    pipe.send("fitted")  # the limit is on one fit, not on its repeats
+    if seconds < patience:
+        seconds = min(seconds, best_time(lambda: fit(case, depth, threads), patience - seconds)[0])
     pipe.send(Run(seconds, case.score(predict(case.test_table)), leaves(), memory))
 
 
-def run(context: Any, limit: float, *arguments: Any) -> Run | None:
+def run(
+    context: Any, limit: float, path: Path, name: str, depth: int | None, threads: int
+) -> Run | None:
     ours, theirs = context.Pipe()
-    (child := context.Process(target=fit_in_child, args=(theirs, *arguments))).start()
+    arguments = theirs, min(limit / 7, 1.5), path, name, depth, threads
+    (child := context.Process(target=fit_in_child, args=arguments)).start()
     theirs.close()
     try:
         if ours.recv() is None:
             return None
-        if not ours.poll(limit):
+        if not ours.poll(limit if name in peers.PEERS else None):
             return Run(limit)
         ours.recv()
         return ours.recv()
@@ -127,7 +134,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "case")).write_bytes(pickle.dumps(case := make()))
             for depth in DEPTHS:
-                ours, alone = (run(context, 600, path, "gaintree", depth, n) for n in (THREADS, 1))
+                ours, alone = (
+                    run(context, limit, path, "gaintree", depth, n) for n in (THREADS, 1)
+                )
                 theirs = [run(context, limit, path, name, depth, THREADS) for name in names]
                 best = min(filter(None, theirs), key=lambda found: found.seconds)
                 ratios.setdefault(label, []).append(ratio := best.seconds / ours.seconds)
