@@ -54,6 +54,10 @@ def test_a_tiny_table_gives_a_real_tree_that_says_what_it_is(name):
     assert "only describes these rows" in str(model)
 
 
+def test_a_tied_leaf_answers_the_earlier_class_despite_shrinking():
+    assert "".join(gt.fit(gt.example("glasses")).predict(gt.example("glasses"))) == "女女女男男"
+
+
 def test_a_rare_class_gets_its_segment_and_rate():
     random = np.random.default_rng(0)
     group = random.choice(list("pqrs"), 5000, p=[0.05, 0.35, 0.3, 0.3])

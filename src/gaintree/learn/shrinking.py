@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import ClassOutcomes, choose_classes
 from gaintree.model.tree import Tree
 
 STRENGTHS = np.array([0.03, 0.25, 1, 2, 4, 8, 16, 32, 64])
@@ -31,14 +31,14 @@ def estimates_at(tree: Tree, strengths: np.ndarray) -> np.ndarray:
 
 
 def shrunk(tree: Tree, strength: float) -> Tree:
-    """A node is shrunk less where it would otherwise answer against its own majority."""
+    """A node is shrunk less where it would otherwise answer other than its own rows do."""
     outcomes = tree.outcomes
     if not isinstance(outcomes, ClassOutcomes):
         estimates = estimates_at(tree, np.array([strength]))[:, 0, 0]
         return replace(tree, outcomes=replace(outcomes, estimates=estimates))
-    choices, counts = estimates_at(tree, strength * _RETREAT).clip(0), outcomes.counts()
-    answered = np.take_along_axis(counts, choices.argmax(axis=2), axis=1)
-    agrees = answered >= counts.max(axis=1, keepdims=True) * (1 - 1e-9)
+    choices = estimates_at(tree, strength * _RETREAT).clip(0)
+    answers = choose_classes(choices)
+    agrees = answers == answers[:, -1:]  # the last is not shrunk at all
     estimates = choices[np.arange(tree.n_nodes), agrees.argmax(axis=1)]
     estimates /= estimates.sum(axis=1, keepdims=True)
     return replace(tree, outcomes=replace(outcomes, estimates=estimates))
