@@ -31,7 +31,7 @@ class Routed(NamedTuple):
     """The class probabilities of the `blended` rows."""
 
 
-def places_of(used: Sequence[int]) -> np.ndarray:
+def _places_of(used: Sequence[int]) -> np.ndarray:
     """For each schema column up to the last used, its place in a block of the used ones."""
     places = np.zeros(max(used, default=-1) + 1, np.int32)
     places[list(used)] = np.arange(len(used))
@@ -43,7 +43,7 @@ def _block(values: np.ndarray, n_rows: int, row_step: int, column_step: int) -> 
     return Block(values, n_rows, row_step, column_step)
 
 
-def stacked_block(cells: Cells, used: Sequence[int], rows: slice) -> Block:
+def _stacked_block(cells: Cells, used: Sequence[int], rows: slice) -> Block:
     stacked = cells.stack(used, rows)
     return _block(stacked.reshape(-1), stacked.shape[1], 1, stacked.shape[1])
 
@@ -52,8 +52,7 @@ class Router:
     """Sends rows down a tree. It keeps no state between calls, so threads may share it."""
 
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._used = np.bincount(tree.column + 1)[1:].nonzero()[0].tolist()
+        self._tree, self._used = tree, tree.used_columns
 
     @cached_property
     def _in_place(self) -> Routes:
@@ -61,7 +60,7 @@ class Router:
 
     @cached_property
     def _stacked(self) -> Routes:
-        return routes_of(self._tree, places_of(self._used))
+        return routes_of(self._tree, _places_of(self._used))
 
     @cached_property
     def _as_objects(self) -> Routes:
@@ -103,7 +102,7 @@ class Router:
 
         def block_at(start: int) -> Block:
             if matrix is None or not is_in_place:
-                return stacked_block(cells, self._used, slice(start, start + step))
+                return _stacked_block(cells, self._used, slice(start, start + step))
             steps = (matrix.shape[1], 1) if matrix.flags.c_contiguous else (1, n_rows)
             return _block(matrix.ravel("K")[start * steps[0] :], min(step, n_rows - start), *steps)
 

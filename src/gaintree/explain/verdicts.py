@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.kernels.candidates import EPS
 from gaintree.kernels.impurity import node_costs
-from gaintree.kernels.raising import RAISING_SLACK
+from gaintree.kernels.raising import KEEP, MAKE_LEAF, RAISE, best_course
 from gaintree.learn import c45, cart
 from gaintree.learn.c45_pruning import Pruner
 from gaintree.learn.grower import measure_for
@@ -16,6 +15,8 @@ from gaintree.learn.thresholds import at_midpoints
 from gaintree.learn.training import Training
 from gaintree.model.fitted import Fitted
 from gaintree.model.tree import Tree
+
+_COURSES = {KEEP: "keep", MAKE_LEAF: "leaf", RAISE: "raise"}
 
 
 class Verdict(NamedTuple):
@@ -54,7 +55,7 @@ def _c45(training: Training) -> Growth:
     errors = tree.outcomes.errors
     below, is_split = (
         sum_over_leaves(tree, errors),
-        c45.survives_collapse(tree, training.keeps_root),
+        c45.survives_collapse(tree, training.settings.keeps_root),
     )
     collapsed, old = cut(tree, is_split)
     compared = np.full((tree.n_nodes, 3), np.nan)
@@ -71,10 +72,7 @@ def _c45(training: Training) -> Growth:
         if np.isnan(compared[node, 0]):
             return None
         kept, as_leaf, raised = compared[node].tolist()
-        outcome = "raise" if raised - (kept + RAISING_SLACK) < EPS else "keep"
-        if as_leaf - (min(kept, raised) + RAISING_SLACK) < EPS:
-            outcome = "leaf"
-        return Verdict(outcome, kept, as_leaf, raised)
+        return Verdict(_COURSES[best_course(kept, as_leaf, raised)], kept, as_leaf, raised)
 
     return Growth(tree, verdict_at)
 
@@ -89,7 +87,7 @@ def _cost_complexity(training: Training, tree: Tree, alpha: float) -> Growth:
     at_best = sum_over_leaves(tree, as_leaf, is_split)
 
     def verdict_at(node: int) -> Verdict | None:
-        if not tree.n_children[node] or (node == 0 and training.keeps_root):
+        if not tree.n_children[node] or (node == 0 and training.settings.keeps_root):
             return None
         below = float(at_best[tree.children(node)].sum())
         return Verdict("keep" if is_split[node] else "leaf", below, float(as_leaf[node]))

@@ -20,6 +20,7 @@ from gaintree.kernels.routing import Routes, branch_for
 # finding the way down to the subtrees that one thread is to prune.
 PRUNE, TRY, RECORD, SEEK = range(4)
 NEW, DIVIDED, TRIED = range(3)  # how far it has come
+KEEP, MAKE_LEAF, RAISE = range(3)
 NO_TEST = NO_OWNER = -1
 RAISING_SLACK = 0.1
 
@@ -234,7 +235,7 @@ def divide(routes: Routes, pruning: Pruning, desk: Desk, index: int, test: int) 
             record(desk, kept_test, frame.key, frame.depth, n_children, len(counts) - 1)
         if n_children:
             settle_groups(routes, pruning, desk, index, test, desk.present[:n_present])
-        else:  # the test no longer divides these rows
+        else:  # the test does not divide these rows
             frame.below, frame.heaviest = frame.as_leaf, NO_TEST
     for key in desk.present[: n_present + 1]:
         desk.sizes[key] = 0
@@ -244,15 +245,23 @@ def divide(routes: Routes, pruning: Pruning, desk: Desk, index: int, test: int) 
 
 
 @inlined
+def best_course(kept: float, as_leaf: float, raised: float) -> int:
+    """Of a node's three estimates, the simpler course wins unless it is clearly worse."""
+    if as_leaf - (min(kept, raised) + RAISING_SLACK) < EPS:
+        return MAKE_LEAF
+    return RAISE if raised - (kept + RAISING_SLACK) < EPS else KEEP
+
+
+@inlined
 def decide(pruning: Pruning, frame: Record, raised: float) -> bool:
     """Keep a node, make it a leaf, or raise its heaviest child. True if it must be pruned again."""
     stand_in, kept, as_leaf = pruning.stand_in, frame.kept, frame.as_leaf
     compared = pruning.compared[stand_in[frame.grown]]
     compared[0], compared[1], compared[2] = kept, as_leaf, raised
-    frame.below = kept
-    if as_leaf - (min(kept, raised) + RAISING_SLACK) < EPS:
+    frame.below, course = kept, best_course(kept, as_leaf, raised)
+    if course == MAKE_LEAF:
         stand_in[frame.grown], frame.below = NO_TEST, as_leaf
-    elif raised - (kept + RAISING_SLACK) < EPS:
+    elif course == RAISE:
         stand_in[frame.grown], frame.stage, frame.below = stand_in[frame.heaviest], NEW, 0.0
     return frame.stage == NEW
 

@@ -20,7 +20,7 @@ def learn(training: Training) -> Tree:
     settings = training.settings
     layout = training.lay_out()
     tree = grown_tree(training, layout)
-    tree, _ = cut(tree, survives_collapse(tree, training.keeps_root))
+    tree, _ = cut(tree, survives_collapse(tree, training.settings.keeps_root))
     if settings.prune and tree.n_nodes > 1:
         tree = Pruner(training, layout, tree).pruned_tree()
     if settings.max_leaves is not None and tree.n_leaves > settings.max_leaves:

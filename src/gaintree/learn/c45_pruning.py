@@ -29,7 +29,7 @@ class Pruner:
     ) -> None:
         """`is_shown` makes `arrays.compared` exact, for a worked solution."""
         dataset, n_rows = training.dataset, training.dataset.n_rows
-        used = np.unique(tree.column[tree.n_children > 0]).tolist()
+        used = tree.used_columns
         places = layout.predictors.columns["counted"].copy()
         lowest, others = layout.lowest[places >= 0], [c for c in used if places[c] < 0]
         places[others] = len(lowest) + np.arange(len(others))
@@ -41,7 +41,7 @@ class Pruner:
         self.arrays = Pruning(
             confidence=confidence,
             z=normal_deviate(confidence),
-            protects_root=training.keeps_root,
+            protects_root=training.settings.keeps_root,
             finishes_trials=is_shown,
             labels=own(dataset.target, np.int32),
             row_weights=np.ones(n_rows) if dataset.weights is None else own(dataset.weights, float),

@@ -28,7 +28,7 @@ def learn(training: Training) -> Tree:
 def splits_at(training: Training, tree: Tree, alphas: np.ndarray) -> np.ndarray:
     """Nodes by alphas: who splits after pruning."""
     costs = node_costs(measure_for(training.settings), tree.outcomes)
-    return splits_worth(tree, costs, alphas * tree.outcomes.weight[0], training.keeps_root)
+    return splits_worth(tree, costs, alphas * tree.outcomes.weight[0], training.settings.keeps_root)
 
 
 def alpha_of(training: Training) -> float:

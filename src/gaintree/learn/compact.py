@@ -22,6 +22,7 @@ from gaintree.learn.validation import (
     loss_by_pruning,
     squared_errors,
 )
+from gaintree.learn.weighting import class_totals
 from gaintree.model.dataset import Dataset
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
@@ -91,7 +92,8 @@ def learn(training: Training) -> Tree:
     if settings.max_leaves is not None and grown.tree.n_leaves > settings.max_leaves:
         limited = [within_limit(each, plan, settings) for each in _variants(training, layout, rule)]
         grown = min(limited, key=lambda grown: _leaf_cost(grown.tree, plan.loss))
-    return with_estimates(finished(grown, dataset), plan)
+    tree = finished(grown, dataset)
+    return shrunk(tree, plan.strength) if plan.strength else tree
 
 
 def finest_errors(dataset: Dataset) -> float:
@@ -101,7 +103,7 @@ def finest_errors(dataset: Dataset) -> float:
         weights = np.ones(dataset.n_rows) if dataset.weights is None else dataset.weights
         mean = np.average(dataset.target, weights=weights)
         return float(weights @ (dataset.target - mean) ** 2) * _FINEST_SHARE
-    totals = np.bincount(dataset.target, dataset.weights)
+    totals = class_totals(dataset)
     return float(totals.sum() - totals.max()) * _FINEST_SHARE
 
 
@@ -113,10 +115,6 @@ def errors_worth_splitting(price: float) -> float:
 def finished(grown: Grown, dataset: Dataset) -> Tree:
     is_narrow = [column.dtype == np.float32 for column in dataset.cells.columns]
     return at_shortest_decimals(grown, dataset.schema, is_narrow)
-
-
-def with_estimates(tree: Tree, plan: Plan) -> Tree:
-    return shrunk(tree, plan.strength) if plan.strength else tree
 
 
 def _variants(training: Training, layout: Layout, rule: dict[str, float]) -> list[Grown]:
@@ -140,8 +138,8 @@ def _leaf_cost(tree: Tree, loss: str) -> float:
 
 
 def pruned(grown: Grown, plan: Plan, settings: Settings) -> Grown:
-    losses, keeps_root = node_losses(grown.tree, plan.loss), settings.first_split is not None
-    is_split = splits_worth(grown.tree, losses, np.array([plan.price]), keeps_root)
+    losses = node_losses(grown.tree, plan.loss)
+    is_split = splits_worth(grown.tree, losses, np.array([plan.price]), settings.keeps_root)
     return cut_grown(grown, is_split[:, 0])
 
 
@@ -149,8 +147,10 @@ def within_limit(grown: Grown, plan: Plan, settings: Settings) -> Grown:
     """The best pruning that has at most `max_leaves` leaves."""
     assert settings.max_leaves is not None
     grown = pruned(grown, plan, settings) if plan.price else grown
-    losses, keeps_root = node_losses(grown.tree, plan.loss), settings.first_split is not None
-    return cut_grown(grown, best_of_size(grown.tree, losses, settings.max_leaves, keeps_root))
+    losses = node_losses(grown.tree, plan.loss)
+    return cut_grown(
+        grown, best_of_size(grown.tree, losses, settings.max_leaves, settings.keeps_root)
+    )
 
 
 def plan_from(trials: Sequence[Trial], settings: Settings, notes: list[str]) -> Plan:
@@ -174,7 +174,7 @@ def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Plan,
     prices = sizing.prices_up_to(max(costs[0] for costs in losses))
     held_loss, sizes, prunings = np.zeros(len(prices)), np.zeros(len(prices)), []
     for (tree, stats), costs in zip(trials, losses, strict=True):
-        is_split = splits_worth(tree, costs, prices, settings.first_split is not None)
+        is_split = splits_worth(tree, costs, prices, settings.keeps_root)
         if loss == "errors":
             held = errors_as_leaves(tree, stats)
         else:

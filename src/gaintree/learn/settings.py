@@ -45,6 +45,11 @@ class Settings:
     random_state: int = 0
     n_jobs: int | None = None
 
+    @property
+    def keeps_root(self) -> bool:
+        """Pruning must leave the split that the user asked for."""
+        return self.first_split is not None
+
     def saved(self) -> dict[str, Any]:
         """This learner's settings as JSON values. Threads change no tree, so they are left out."""
         saved = {name: getattr(self, name) for name in options_of(self.algorithm)}

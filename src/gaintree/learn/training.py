@@ -32,11 +32,6 @@ class Training:
     """The class weights that stand in for costs. They are already in the rows' weights."""
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def keeps_root(self) -> bool:
-        """Pruning must leave the split that the user asked for."""
-        return self.settings.first_split is not None
-
     def lay_out(self) -> Layout:
         return lay_out(self.dataset, self.settings, self.threads)
 

@@ -98,4 +98,4 @@ class Fitted:
         """The schema columns that some test reads, rising."""
         if isinstance(self.shape, RuleList):
             return sorted({condition.column for rule in self.shape.rules for condition in rule})
-        return np.flatnonzero(np.bincount(self.shape.column + 1)[1:]).tolist()
+        return self.shape.used_columns

@@ -74,6 +74,11 @@ class Tree:
         return len(self.generations) - 1
 
     @cached_property
+    def used_columns(self) -> list[int]:
+        """The schema columns that some split tests, rising."""
+        return np.bincount(self.column + 1)[1:].nonzero()[0].tolist()
+
+    @cached_property
     def blends(self) -> bool:
         return bool((self.missing_to == BLEND).any() or (self.unseen_to == BLEND).any())
 
