@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 import gaintree as gt
-from gaintree.learn.training import deal_folds
+from gaintree.learn.context import deal_folds
 from tests import shared_data
 
 LEARNERS = {"classification": ["compact", "rules", "c45"], "regression": ["compact"]}

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.kernels import routing
-from gaintree.kernels.routing import Blender, Block, Routes, branch_for, routes_of
+from gaintree.kernels.routing import Blender, Routes, RowBlock, branch_for, routes_of
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes, choose_classes
-from gaintree.model.schema import MISSING, Level
+from gaintree.model.schema import MISSING, Category
 from gaintree.model.tree import BLEND, Tree
 from gaintree.threads import Threads, count_threads
 
@@ -38,12 +38,12 @@ def _places_of(used: Sequence[int]) -> np.ndarray:
     return places
 
 
-def _block(values: np.ndarray, n_rows: int, row_step: int, column_step: int) -> Block:
+def _block(values: np.ndarray, n_rows: int, row_step: int, column_step: int) -> RowBlock:
     values.flags.writeable = False  # on a view, so that one compiled form serves all arrays
-    return Block(values, n_rows, row_step, column_step)
+    return RowBlock(values, n_rows, row_step, column_step)
 
 
-def _stacked_block(cells: Cells, used: Sequence[int], rows: slice) -> Block:
+def _stacked_block(cells: Cells, used: Sequence[int], rows: slice) -> RowBlock:
     stacked = cells.stack(used, rows)
     return _block(stacked.reshape(-1), stacked.shape[1], 1, stacked.shape[1])
 
@@ -65,12 +65,12 @@ class Router:
     @cached_property
     def _as_objects(self) -> Routes:
         """For single rows, where Python objects are much quicker to read than arrays."""
-        links, levels, branches = self._in_place
+        links, categories, branches = self._in_place
         names = links.dtype.names
         objects = [
             SimpleNamespace(**dict(zip(names, link, strict=True))) for link in links.tolist()
         ]
-        return Routes(objects, levels.tolist(), branches.tolist())
+        return Routes(objects, categories.tolist(), branches.tolist())
 
     def node_of(self, values: Sequence[float]) -> int | None:
         """Where one encoded row ends, or None if it is blended."""
@@ -100,7 +100,7 @@ class Router:
             max(256, _CELLS_PER_BLOCK // len(self._used)),
         )
 
-        def block_at(start: int) -> Block:
+        def block_at(start: int) -> RowBlock:
             if matrix is None or not is_in_place:
                 return _stacked_block(cells, self._used, slice(start, start + step))
             steps = (matrix.shape[1], 1) if matrix.flags.c_contiguous else (1, n_rows)
@@ -119,7 +119,7 @@ class Router:
         return Routed(nodes, *(np.concatenate(parts) for parts in zip(*blended, strict=True)))
 
     def _blend(
-        self, routes: Routes, block: Block, rows: np.ndarray, ends: np.ndarray
+        self, routes: Routes, block: RowBlock, rows: np.ndarray, ends: np.ndarray
     ) -> np.ndarray:
         outcomes, n_nodes = self._tree.outcomes, self._tree.n_nodes
         assert isinstance(outcomes, ClassOutcomes)
@@ -198,7 +198,7 @@ class Predictor:
         cells: list[np.ndarray] = [_NO_ROWS] * len(columns)
         for index in self.fitted.used_columns:
             cell = numbers[index : index + 1]
-            cells[index] = cell.astype(np.int32) if columns[index].has_levels else cell
+            cells[index] = cell.astype(np.int32) if columns[index].has_categories else cell
         return Cells(1, cells)
 
     def columns_asked(self, values: Sequence[float]) -> set[int]:
@@ -209,7 +209,7 @@ class Predictor:
             for rule in shape.rules[: shape.first_match(values)]:
                 failed = {c.column for c in rule if not c.accepts(values[c.column])}
                 if all(
-                    values[i] == MISSING if columns[i].has_levels else isnan(values[i])
+                    values[i] == MISSING if columns[i].has_categories else isnan(values[i])
                     for i in failed
                 ):
                     asked |= failed
@@ -224,7 +224,7 @@ class Predictor:
             reached += [child for child in taken if shape.n_children[child]]
         return set(shape.column[reached].tolist())
 
-    def label_of(self, values: Sequence[float]) -> Level:
+    def label_of(self, values: Sequence[float]) -> Category:
         """The answer for one encoded row, as a plain Python value."""
         shape = self.fitted.shape
         node = (

@@ -13,7 +13,7 @@ from typing import Self, TypeVar
 
 from gaintree.errors import GaintreeError
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -56,8 +56,8 @@ class Threads:
         self.count = count
         self._pool = ThreadPoolExecutor(count, "gaintree") if count > 1 else None
 
-    def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-        return list((self._pool.map if self._pool else map)(work, jobs))
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return list((self._pool.map if self._pool else map)(work, items))
 
     def __enter__(self) -> Self:
         return self

@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import gaintree as gt
 from gaintree.cli import main
-from gaintree.evaluation.tally import tally_for
+from gaintree.evaluation.accumulator import accumulator_for
 from gaintree.model.fitted import ALGORITHMS
 from gaintree.table import read_labelled
 from tests import shared_data
@@ -117,7 +117,7 @@ def test_chunks_add_up(is_regression):
         train["y"], test["y"] = signal, truth
     model = gt.fit(train, algorithm="cart" if is_regression else "c45")
     dataset = read_labelled(test, model.fitted.schema, model.fitted.used_columns)
-    tally = tally_for(model.predictor)
+    tally = accumulator_for(model.predictor)
     for start in range(0, 300, 70):
         chunk = dataset.take(slice(start, start + 70))
         tally.add(chunk.target, None, model.predictor.route(chunk.cells))

@@ -2,7 +2,7 @@
 
 import re
 
-from gaintree.model.wording import level_text
+from gaintree.model.wording import category_text
 
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _LINE = re.compile(r"\d+\. (otherwise,? )?(?:if (.*) then |always )?\S+ = (.*?)  \[.*\]")
@@ -54,7 +54,7 @@ def _test(text, word):
         }[match[2]]
     if match := re.fullmatch(r"(\S+) (=|!=|in|not in) \{?(.*?)\}?", text):
         levels, passes = set(map(word, match[3].split(", "))), match[2] in ("=", "in")
-        return word(match[1]), lambda v, _: v is not None and (level_text(v) in levels) == passes
+        return word(match[1]), lambda v, _: v is not None and (category_text(v) in levels) == passes
     tokens = text.split(" ")
     name = tokens[0 if len(tokens) == 3 else 2]
     compare = {"<": float.__lt__, "<=": float.__le__, ">": float.__gt__, ">=": float.__ge__}

@@ -7,9 +7,9 @@ from rich.cells import cell_len
 from scipy import stats
 
 import gaintree as gt
-from gaintree.explain.ranking import rank_tallies
-from gaintree.explain.significance import chi_squared_tail
-from gaintree.explain.tallies import tally_columns
+from gaintree.explain.chi_squared import chi_squared_tail
+from gaintree.explain.contingency import contingency_tables
+from gaintree.explain.ranking import rank_tables
 from gaintree.table import read_dataset
 from tests import shared_data
 
@@ -92,9 +92,9 @@ def test_a_numeric_target_is_ranked_by_variance_explained():
 
 def test_summed_tallies_rank_as_the_whole_table():
     dataset, _ = read_dataset(gt.example("weather"), bins=BINS)
-    halves = (tally_columns(dataset.take(rows)) for rows in (slice(6), slice(6, None)))
+    halves = (contingency_tables(dataset.take(rows)) for rows in (slice(6), slice(6, None)))
     summed = [replace(a, table=a.table + b.table) for a, b in zip(*halves, strict=True)]
-    assert rank_tallies(summed, dataset.schema.target) == gt.rank(gt.example("weather"), bins=BINS)
+    assert rank_tables(summed, dataset.schema.target) == gt.rank(gt.example("weather"), bins=BINS)
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 10, 77, 5000, 1_000_001])

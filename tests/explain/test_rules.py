@@ -8,7 +8,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.cli import main
-from gaintree.model.condition import Interval, LevelSet
+from gaintree.model.condition import CategorySet, Interval
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes
 from tests import shared_data
@@ -124,7 +124,7 @@ def test_an_unseen_value_is_named_once():
 
 def test_a_rule_list():
     schema = gt.fit(WEATHER).fitted.schema
-    humid, windy = Interval(2, low=80.0), LevelSet(3, frozenset({1}))
+    humid, windy = Interval(2, low=80.0), CategorySet(3, frozenset({1}))
     counts = np.array([[3.0, 2], [1, 3], [1, 4]])
     shape = RuleList(((humid,), (windy,), ()), ClassOutcomes.of_counts(counts, counts.sum(axis=1)))
     model = gt.Model(Fitted(schema, shape, "rules"))

@@ -8,7 +8,7 @@ import pytest
 import gaintree as gt
 from gaintree.api.options import prepare
 from gaintree.document import Formulas
-from gaintree.explain.candidates import node_candidates
+from gaintree.explain.competing_splits import node_candidates
 from gaintree.learn.fitting import fit_dataset
 from tests import shared_data
 from tests.explain.test_agreement import training_rows

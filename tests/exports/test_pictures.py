@@ -12,10 +12,10 @@ import pygraphviz
 import pytest
 
 import gaintree as gt
-from gaintree.exports.graphviz import draw, lacking_a_font
-from gaintree.exports.palette import CLASS_COLOURS
-from gaintree.exports.placing import placed_source
-from gaintree.exports.sketch import sketch, wrap
+from gaintree.exports.pictures.diagram import sketch, wrap
+from gaintree.exports.pictures.graphviz import draw, lacking_a_font
+from gaintree.exports.pictures.palette import CLASS_COLOURS
+from gaintree.exports.pictures.tree_layout import placed_source
 from gaintree.model.wording import show
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 import gaintree as gt
-from gaintree.exports import sql, sql_case, sql_dialects, sql_values, sql_walk
+from gaintree.exports.sql import case, dialects, recursive_cte, values
 from tests.exports.cases import AWKWARD, NAMES, blending, chain, random_case, special_case
 from tests.exports.runners import assert_agrees, connect, load_table
 
@@ -58,8 +58,8 @@ def test_a_case_blind_column_is_compared_exactly(dialect):
 
 
 def test_sparks_walk_without_recursion(monkeypatch):
-    unrolled = replace(sql_dialects.DIALECTS["duckdb"], has_recursion=False)
-    monkeypatch.setitem(sql_dialects.DIALECTS, "duckdb", unrolled)
+    unrolled = replace(dialects.DIALECTS["duckdb"], has_recursion=False)
+    monkeypatch.setitem(dialects.DIALECTS, "duckdb", unrolled)
     model, table = special_case("absent level")
     assert "RECURSIVE" not in gt.export(model, "sql", dialect="duckdb")
     assert_agrees("duckdb", model, table)
@@ -68,13 +68,13 @@ def test_sparks_walk_without_recursion(monkeypatch):
 @pytest.mark.parametrize("name", ["cart", "id3", "c45-largest"])
 @pytest.mark.parametrize("nesting", [1, 2])
 def test_flattened_cases(monkeypatch, name, nesting):
-    monkeypatch.setattr(sql_case, "_MAX_NESTING", nesting)
+    monkeypatch.setattr(case, "_MAX_NESTING", nesting)
     assert_agrees("sqlite", *random_case(name))
 
 
 @pytest.mark.parametrize("name", ["compact", "id3", "cart-costs", "c45-largest"])
 def test_many_probabilities_are_walked(monkeypatch, name):
-    monkeypatch.setattr(sql, "_MAX_COPIED_NODES", 0)
+    monkeypatch.setattr("gaintree.exports.sql.query._MAX_COPIED_NODES", 0)
     model, table = random_case(name)
     assert "gt_walk" in gt.export(model, "sql", proba=True)
     assert_agrees("sqlite", model, table)
@@ -83,25 +83,25 @@ def test_many_probabilities_are_walked(monkeypatch, name):
 @pytest.mark.parametrize("name", ["cart-regression", "id3"])
 @pytest.mark.parametrize("dialect", ["postgres", "duckdb"])
 def test_large_trees_are_walked(monkeypatch, dialect, name):
-    eager = replace(sql_dialects.DIALECTS[dialect], max_case_nodes=0)
-    monkeypatch.setitem(sql_dialects.DIALECTS, dialect, eager)
+    eager = replace(dialects.DIALECTS[dialect], max_case_nodes=0)
+    monkeypatch.setitem(dialects.DIALECTS, dialect, eager)
     model, table = random_case(name)
     assert "gt_walk" in gt.export(model, "sql", dialect=dialect)
     assert_agrees(dialect, model, table)
 
 
 def test_sqlites_form_for_large_trees(monkeypatch):
-    monkeypatch.setattr(sql_values, "_MANY_NODES", 0)
+    monkeypatch.setattr(values, "_MANY_NODES", 0)
     assert_agrees("sqlite", *random_case("cart"))
 
 
 def test_sqlites_form_for_large_blends(monkeypatch):
-    monkeypatch.setattr(sql_walk, "_SQLITE_LIST", 100)
+    monkeypatch.setattr(recursive_cte, "_SQLITE_LIST", 100)
     assert_agrees("sqlite", *random_case("c45"))
 
 
 def test_sqlite_reads_every_threshold_exactly():
-    rng, dialect = np.random.default_rng(0), sql_dialects.DIALECTS["sqlite"]
+    rng, dialect = np.random.default_rng(0), dialects.DIALECTS["sqlite"]
     numbers = [*(rng.normal(size=4000) * 10.0 ** rng.integers(-20, 20, 4000)).tolist()]
     numbers += rng.random(12000).round(6).tolist()
     with closing(sqlite3.connect(":memory:")) as database:

@@ -57,7 +57,7 @@ class Learner:
         groups = {value: {r: w for r, w in rows.items() if values[r] == value} for value in present}
         return groups, {r: w for r, w in rows.items() if values[r] is None}
 
-    def is_category(self, column):
+    def is_categorical(self, column):
         return any(isinstance(value, str) for value in self.table[column])
 
     def cuts(self, groups):
@@ -103,7 +103,7 @@ class ID3(Learner):
     def splits(self, column, rows):
         groups, gaps = self.groups(column, rows)
         extra = [gaps] if gaps else []
-        if self.is_category(column):
+        if self.is_categorical(column):
             return [(None, [*groups.values(), *extra])] if len(groups) + len(extra) > 1 else []
         apart = [(math.inf, [joined(groups.values()), gaps])] if gaps and groups else []
         return apart + [(t, [left, right, *extra]) for t, left, right in self.cuts(groups)]
@@ -119,7 +119,7 @@ class CART(Learner):
 
     def splits(self, column, rows):
         groups, gaps = self.groups(column, rows)
-        if self.is_category(column):
+        if self.is_categorical(column):
             return list(self.subsets([gaps] * bool(gaps) + list(groups.values()), rows))
         splits = [(math.inf, [joined(groups.values()), gaps])] if gaps and groups else []
         for threshold, left, right in self.cuts(groups):
@@ -148,7 +148,7 @@ class C45(Learner):
     def __init__(self, table, target, n_classes, total_weight, min_leaf=2, confidence=0.25):
         super().__init__(table, target, "entropy", min_leaf)
         self.n_classes, self.confidence = n_classes, float(np.float32(confidence))
-        levels = {c: len(set(table[c]) - {None}) for c in table if self.is_category(c)}
+        levels = {c: len(set(table[c]) - {None}) for c in table if self.is_categorical(c)}
         self.many = {column for column, n in levels.items() if n > 0.3 * total_weight - EPS}
         if self.many == set(table):
             self.many = set()
@@ -159,7 +159,7 @@ class C45(Learner):
     def candidate(self, column, rows):
         groups, gaps = self.groups(column, rows)
         known, whole = joined(groups.values()), weigh(rows)
-        if self.is_category(column):
+        if self.is_categorical(column):
             threshold, parts = None, list(groups.values())
             if sum(weigh(part) > self.min_leaf - EPS for part in parts) < 2:
                 return None

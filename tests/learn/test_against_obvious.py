@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import gaintree as gt
-from gaintree.learn import c45_pruning, grower, layout, training
+from gaintree.learn import context
+from gaintree.learn.growth import grower, presort
+from gaintree.learn.learners import c45_pruning
 from tests.learn import obvious
 
 pytestmark = pytest.mark.usefixtures("either_mode", "any_layout")
@@ -17,17 +19,17 @@ SEEDS = range(8)
 def any_layout(request, monkeypatch):
     """Take small tables down the paths that large ones take."""
     if "two threads" in request.param:
-        monkeypatch.setattr(training, "count_threads", lambda _: 2)
-        monkeypatch.setattr(training, "MIN_CELLS_FOR_POOL", 0)
+        monkeypatch.setattr(context, "count_threads", lambda _: 2)
+        monkeypatch.setattr(context, "MIN_CELLS_FOR_POOL", 0)
         monkeypatch.setattr(grower, "MIN_CELLS_FOR_THREADS", 0)
         monkeypatch.setattr(grower, "MIN_CELLS_TO_SHARE_A_NODE", 0)
         monkeypatch.setattr(c45_pruning, "MIN_ROWS_FOR_THREADS", 0)
         monkeypatch.setattr(grower, "CELLS_PER_CALL", 1)
     if "counted" in request.param:
-        monkeypatch.setattr(layout, "MIN_ROWS_TO_COUNT_NUMBERS", 0)
-        monkeypatch.setattr(layout, "ENTRY_BITS", 0)
+        monkeypatch.setattr(presort, "MIN_ROWS_TO_COUNT_NUMBERS", 0)
+        monkeypatch.setattr(presort, "ENTRY_BITS", 0)
     else:
-        monkeypatch.setattr(layout, "FEW_VALUES", 0)
+        monkeypatch.setattr(presort, "FEW_VALUES", 0)
 
 
 def random_table(seed, n_classes):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import gaintree as gt
+from gaintree.learn.growth.thresholds import shortest_between
 from gaintree.learn.pruning import best_of_size, cut
-from gaintree.learn.thresholds import shortest_between
 from tests import shared_data
 
 pytestmark = pytest.mark.usefixtures("compiled")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gaintree as gt
-from gaintree.learn import layout
+from gaintree.learn.growth import presort
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -34,7 +34,7 @@ def test_blocks_of_sorted_rows_equal_count_tables(algorithm, n_classes, is_weigh
     options = {"weights": random.uniform(0.1, 3, 9000)} if is_weighted else {"min_samples_leaf": 4}
     task, texts = "classification" if n_classes else "regression", []
     for few in (0, 254):
-        monkeypatch.setattr(layout, "FEW_VALUES", few)
+        monkeypatch.setattr(presort, "FEW_VALUES", few)
         texts.append(str(gt.fit(table, target, algorithm, task=task, **options)))
     assert texts[0] == texts[1]
 
@@ -64,7 +64,7 @@ def test_every_memory_layout_gives_the_same_answers(dtype):
 
 
 def test_c45_refuses_to_spread_gaps_over_very_many_branches(monkeypatch):
-    monkeypatch.setattr("gaintree.learn.workshop.MAX_SPREAD_CELLS", 10_000)
+    monkeypatch.setattr("gaintree.learn.growth.worker.MAX_SPREAD_CELLS", 10_000)
     codes = np.random.default_rng(0).integers(0, 500, 5000)
     table = {"g": [f"L{code}" if row % 2 else None for row, code in enumerate(codes)]}
     with pytest.raises(gt.GaintreeError, match="very many levels and many gaps"):

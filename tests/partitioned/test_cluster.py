@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import gaintree as gt
-from gaintree.partitioned.growing import Grower
+from gaintree.partitioned.growth.levelwise import Grower
 from tests.partitioned.tables import LIMIT, as_folder, assert_same_model, continuous, mixed
 
 

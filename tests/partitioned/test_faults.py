@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 import gaintree as gt
-from gaintree.partitioned import passes
+from gaintree.partitioned.growth import passes
 from gaintree.partitioned.limits import limit_in_bytes, total_memory
 from tests.partitioned.tables import LIMIT, as_folder, mixed
 

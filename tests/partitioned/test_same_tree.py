@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
-from gaintree.partitioned import growing
+from gaintree.partitioned.growth import levelwise
 from tests.partitioned.tables import LIMIT, as_folder, assert_same_model, continuous, mixed
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -62,7 +62,7 @@ def test_a_target_far_from_zero(tmp_path):
 
 
 def test_one_table_at_a_time_and_any_number_of_threads(tmp_path, monkeypatch):
-    monkeypatch.setattr(growing, "_LEAST_FOR_TABLES", 0)
+    monkeypatch.setattr(levelwise, "_LEAST_FOR_TABLES", 0)
     frame = mixed(n_classes=0)
     first = check(frame, tmp_path, max_depth=5, n_jobs=1)
     again = gt.fit(tmp_path / "t", "y", "cart", memory_limit=LIMIT, max_depth=5, n_jobs=3)

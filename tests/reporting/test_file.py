@@ -14,8 +14,8 @@ from gaintree.cli import main
 from gaintree.model.dataset import Cells
 from gaintree.model.schema import MISSING, UNSEEN
 from gaintree.predict import Predictor
-from gaintree.reporting.privacy import tested_levels as levels_tested
-from gaintree.reporting.privacy import without_untested_levels
+from gaintree.reporting.privacy import tested_categories as levels_tested
+from gaintree.reporting.privacy import without_untested_categories
 
 
 def towns():
@@ -44,10 +44,10 @@ def test_values_that_no_test_names_stay_out(tmp_path, algorithm):
 def test_dropping_untested_levels_changes_no_answer(algorithm):
     first = {} if algorithm == "rules" else {"first_split": "region"}
     fitted = gt.fit(towns(), algorithm=algorithm, **first).fitted
-    public, tested = without_untested_levels(fitted), levels_tested(fitted)
+    public, tested = without_untested_categories(fitted), levels_tested(fitted)
     random, whole, reduced = np.random.default_rng(0), [], []
     for index, column in enumerate(fitted.schema.columns):
-        codes = random.integers(UNSEEN, len(column.levels), 300, np.int32)
+        codes = random.integers(UNSEEN, len(column.categories), 300, np.int32)
         new = {code: place for place, code in enumerate(tested[index])}
         new |= {MISSING: MISSING, UNSEEN: UNSEEN}
         whole.append(codes)

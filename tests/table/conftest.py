@@ -1,6 +1,6 @@
 import pytest
 
-from gaintree.table import delimited
+from gaintree.table.io import delimited
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from gaintree.table import read_cells, read_dataset
 
 def decoded(column, values):
     """Cells as Python values: None for missing, and "unseen" for a new level."""
-    if column.has_levels:
-        return [(*column.levels, "unseen", None)[code] for code in values]
+    if column.has_categories:
+        return [(*column.categories, "unseen", None)[code] for code in values]
     return [None if np.isnan(value) else float(value) for value in values]
 
 
@@ -17,7 +17,7 @@ def contents(dataset):
     pairs = zip(
         (*schema.columns, schema.target), (*dataset.cells.columns, dataset.target), strict=False
     )
-    return {c.name: (c.kind, repr(c.levels), decoded(c, values)) for c, values in pairs}
+    return {c.name: (c.kind, repr(c.categories), decoded(c, values)) for c, values in pairs}
 
 
 def read(data, target=None, **options):

@@ -14,7 +14,8 @@ import pytest
 import xlwt
 
 from gaintree import GaintreeError
-from gaintree.table import formats, read_dataset, read_table, workbook
+from gaintree.table import read_dataset, read_table
+from gaintree.table.io import formats, workbook
 from tests import shared_data
 from tests.table.helpers import contents, read
 
@@ -247,7 +248,7 @@ def test_an_ambiguous_file_names_the_place_and_the_option(text, message, mend, w
 def test_quotes_never_swallow_rows(write, each_parser):
     with pytest.raises(GaintreeError, match="line 3"):
         read(write('x,y\np,a\n"q,b\nr,c\n'))
-    levels = read(write('x,y\n5" pipe,a\nq,b\n7" pipe,c\n'))[0].schema.columns[0].levels
+    levels = read(write('x,y\n5" pipe,a\nq,b\n7" pipe,c\n'))[0].schema.columns[0].categories
     assert levels == ('5" pipe', '7" pipe', "q")
 
 
@@ -281,7 +282,7 @@ def test_public_tables_read_from_csv_as_their_descriptions_say():
         assert dataset.n_rows == frame.height
         assert dataset.schema.source_names == tuple(c.strip() for c in frame.columns)
         for column, series in zip(dataset.schema.columns, frame, strict=False):
-            has_codes = any(re.fullmatch(r"0\d+", str(level)) for level in column.levels)
+            has_codes = any(re.fullmatch(r"0\d+", str(level)) for level in column.categories)
             if series.dtype != pl.Enum:
                 assert column.kind == ("category" if has_codes else "number"), (name, column.name)
 

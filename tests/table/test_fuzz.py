@@ -10,9 +10,11 @@ import polars as pl
 import pytest
 
 from gaintree import GaintreeError
-from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, delimited, read_dataset, vectorised
-from gaintree.table.dates import parse_date
-from gaintree.table.numerals import parse_number
+from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, read_dataset
+from gaintree.table.io import delimited
+from gaintree.table.parsing import polars_casts
+from gaintree.table.parsing.dates import parse_date
+from gaintree.table.parsing.numbers import parse_number
 from tests.table.helpers import contents, one_column, read, score
 from tests.table.test_files import ARFF, CLEAN
 
@@ -90,7 +92,7 @@ def test_formatted_numbers_read_back():
 
 
 def test_long_columns_read_as_short_ones(monkeypatch):
-    monkeypatch.setattr(vectorised, "MANY", 0)
+    monkeypatch.setattr(polars_casts, "MANY", 0)
     rng = random.Random(4)
     for _ in range(600):
         seed = rng.choice(

@@ -142,17 +142,17 @@ def test_leading_zeros_are_mentioned_and_mean_nothing_among_fractions():
 
 def test_a_word_among_few_numbers_makes_categories():
     column, _, notices = one_column(["2", "3", "4", "5more"])
-    assert column.levels == ("2", "3", "4", "5more")
+    assert column.categories == ("2", "3", "4", "5more")
     assert "'5more'" in notices
 
 
 def test_spellings_of_a_word_are_one_category_unless_case_may_matter():
     column, _, notices = one_column(["yes", "yes", "YES", " Yes", "no", "no", "No"])
-    assert (column.levels, "one category" in notices) == (("no", "yes"), True)
+    assert (column.categories, "one category" in notices) == (("no", "yes"), True)
     for cells in (["AA", "Aa", "aa"], ["hId", "hid"]):
         column, _, notices = one_column(cells)
-        assert (list(column.levels), "kept apart" in notices) == (cells, True)
-    assert one_column(["caf\xe9", "cafe\u0301", "ＡＢ", "AB"])[0].levels == ("AB", "caf\xe9")
+        assert (list(column.categories), "kept apart" in notices) == (cells, True)
+    assert one_column(["caf\xe9", "cafe\u0301", "ＡＢ", "AB"])[0].categories == ("AB", "caf\xe9")
 
 
 def test_declared_columns_keep_values_and_order():
@@ -164,7 +164,7 @@ def test_declared_columns_keep_values_and_order():
         (pl.Series(["1", None, "LOW"], dtype=pl.Enum(levels)), False),
     ):
         column, values, _ = one_column(cells)
-        assert (list(column.levels), column.ordered, values) == (
+        assert (list(column.categories), column.ordered, values) == (
             levels,
             ordered,
             ["1", None, "LOW"],
@@ -172,11 +172,11 @@ def test_declared_columns_keep_values_and_order():
 
 
 def test_column_options(write):
-    assert one_column(["yes", "Yes", ""], categorical=["x"])[0].levels == ("", "Yes", "yes")
-    assert one_column([10.0, 2.0, np.nan], categorical="x")[0].levels == (2, 10)
+    assert one_column(["yes", "Yes", ""], categorical=["x"])[0].categories == ("", "Yes", "yes")
+    assert one_column([10.0, 2.0, np.nan], categorical="x")[0].categories == (2, 10)
     for cells, levels in (("10 2", (2, 10)), ("1 01 1.0", ("01", "1", "1.0"))):
         path = write("x,y\n" + "".join(f"{cell},a\n" for cell in cells.split()))
-        assert read(path, categorical=["x"])[0].schema.columns[0].levels == levels
+        assert read(path, categorical=["x"])[0].schema.columns[0].categories == levels
     _, values, notices = one_column(["007", "a", "b", "2"], numeric=["x"])
     assert (values, "2 cells" in notices) == ([7, None, None, 2], True)
     column, values, _ = one_column([69, 70, 80, None], bins={"x": [70, 80]})
@@ -309,7 +309,7 @@ def test_many_levels_in_threads():
     levels = [f"k{n:06}" for n in range(100_000)]
     frame = pl.DataFrame({"g": levels[::-1] * 2, "h": ["no", "No"] * 100_000, "y": 1})
     dataset, notices = read(frame)
-    assert list(dataset.schema.columns[0].levels) == levels
+    assert list(dataset.schema.columns[0].categories) == levels
     assert (dataset.cells.columns[0] == np.tile(np.arange(100_000)[::-1], 2)).all()
     assert "column 'h'" in notices
 

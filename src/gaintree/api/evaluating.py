@@ -9,9 +9,9 @@ import numpy as np
 from gaintree.api.model import Model, load
 from gaintree.api.options import TABLE_OPTIONS, parts_if_large, split_options
 from gaintree.errors import GaintreeError, notices_once, notify
+from gaintree.evaluation.accumulator import accumulator_for, evaluate_dataset
 from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.evaluation.results import Comparison, Evaluation
-from gaintree.evaluation.tally import evaluate_dataset, tally_for
 from gaintree.learn.settings import (
     CLASSIFIERS_ONLY,
     LEARNER_OPTIONS,
@@ -23,9 +23,9 @@ from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import ALGORITHMS
 from gaintree.partitioned.limits import LARGE_OPTIONS
 from gaintree.table import FILE_OPTIONS, Table, read_dataset, read_labelled, read_table
+from gaintree.table.inference.target import pick
+from gaintree.table.io.arrays import is_sequence
 from gaintree.table.messages import listed
-from gaintree.table.objects import is_sequence
-from gaintree.table.target import pick
 
 
 class _Trial(NamedTuple):
@@ -72,7 +72,7 @@ def _read_trial(data: Any, target: Any, folds: Any, options: dict[str, Any]) -> 
 
 
 def _undeclared(table: Table, dataset: Dataset) -> list[str]:
-    """The columns whose values are kept exactly, although their source lists no levels."""
+    """The columns whose values are kept exactly, although their source lists no categories."""
     schema, position = dataset.schema, {name: at for at, name in enumerate(table.names)}
     return [
         column.name
@@ -202,13 +202,13 @@ def evaluate(
     schema, used = model.fitted.schema, model.fitted.used_columns
     with notices_once():
         if large := parts_if_large(data, file_options, schema.source_names):
-            from gaintree.partitioned.judging import route_labelled
+            from gaintree.partitioned.evaluating import route_labelled
 
             read_table({}, **file_options)  # which refuses any option that is left
-            tally = tally_for(model.predictor, positive)
+            accumulator = accumulator_for(model.predictor, positive)
             with large as source:
-                met = route_labelled(source, model.fitted, target, weights, tally.add)
-            result = tally.evaluation(met)
+                met = route_labelled(source, model.fitted, target, weights, accumulator.add)
+            result = accumulator.evaluation(met)
         else:
             rows = read_labelled(data, schema, used, target, weights, **file_options)
             met, result = rows.schema, evaluate_dataset(model.predictor, rows, positive)

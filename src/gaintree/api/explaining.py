@@ -9,9 +9,9 @@ from gaintree.table import read_dataset
 
 if TYPE_CHECKING:
     from gaintree.explain.ranking import Ranking
-    from gaintree.explain.steps import Steps
+    from gaintree.explain.steps.solution import Steps
     from gaintree.model.wording import Language
-    from gaintree.partitioned.source import Source
+    from gaintree.partitioned.io.source import Source
 
 
 def rank(
@@ -69,19 +69,19 @@ def _rank_in_parts(
     missing: str,
     n_jobs: int | None,
 ) -> "Ranking":
-    from gaintree.explain.ranking import rank_dataset, rank_tallies
-    from gaintree.explain.tallies import Tally
-    from gaintree.partitioned.finishing import gathered, is_small
+    from gaintree.explain.contingency import Contingency
+    from gaintree.explain.ranking import rank_dataset, rank_tables
+    from gaintree.partitioned.growth.subtrees import gathered, is_small
+    from gaintree.partitioned.prepare.shards import encode
+    from gaintree.partitioned.prepare.type_inference import type_source
     from gaintree.partitioned.ranking import count_columns
-    from gaintree.partitioned.shards import encode
-    from gaintree.partitioned.stand_in import type_source
 
     encoded = encode(source, *type_source(source, target, options, keep_identifiers=True))
     schema, identifiers = encoded.reading.schema, encoded.reading.identifiers
     if is_small(encoded, encoded.n_rows, 1):
         return rank_dataset(gathered(encoded), identifiers, by, missing, n_jobs)
-    tallies = [Tally(*counted) for counted in count_columns(encoded)]
-    return rank_tallies(tallies, schema.target, identifiers, by, missing)
+    contingencies = [Contingency(*counted) for counted in count_columns(encoded)]
+    return rank_tables(contingencies, schema.target, identifiers, by, missing)
 
 
 def steps(
@@ -116,7 +116,7 @@ def steps(
     >>> steps(gt.example("weather"), "play")[0].chosen
     'outlook'
     """
-    from gaintree.explain.steps import check_choices, steps_of
+    from gaintree.explain.steps.solution import check_choices, steps_of
 
     check_choices(algorithm, lang, levels, node)
     with notices_once():

@@ -16,8 +16,10 @@ _LOCAL_WAYS = {"decimal", "date_order"}
 _MODULES = {
     "text": "text",
     "markdown": "markdown",
-    **dict.fromkeys(("dot", "mermaid", "svg", "png", "pdf"), "pictures"),
-    **{name: name for name in _CODE},
+    **dict.fromkeys(("dot", "mermaid", "svg", "png", "pdf"), "pictures.formats"),
+    "sql": "sql.query",
+    **{name: f"code.{name}" for name in ("python", "javascript", "c")},
+    "onnx": "onnx",
 }
 FORMATS = tuple(_MODULES)
 SUFFIXES = {

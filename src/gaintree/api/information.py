@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import table_costs
-from gaintree.kernels.scoring import ENTROPY, measure_of
 from gaintree.table import type_values
 
 _ROUNDING = 1e-13
@@ -20,7 +20,7 @@ def _codes(values: Any) -> np.ndarray:
 
 
 def _bits(counts: np.ndarray) -> float:
-    return float(table_costs(measure_of(ENTROPY), counts[None, :])[0] / counts.sum())
+    return float(table_costs(criterion_of(ENTROPY), counts[None, :])[0] / counts.sum())
 
 
 def entropy(labels: Any = None, *, counts: Any = None) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.errors import GaintreeError, held_notices, notices_once
 from gaintree.files import FilePath, write_file
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.schema import Level
+from gaintree.model.schema import Category
 from gaintree.partitioned.limits import is_dask, is_partitioned
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_cells, row_encoder
@@ -47,7 +47,7 @@ class Model:
         return "regression" if self.fitted.schema.is_regression else "classification"
 
     @property
-    def classes(self) -> list[Level]:
+    def classes(self) -> list[Category]:
         """The labels, in the order of `predict_proba`'s columns. Empty for regression."""
         return list(self.fitted.schema.classes)
 
@@ -108,17 +108,17 @@ class Model:
         return frozenset(self.used_columns)
 
     def _completed(self, row: Any) -> Any:
-        """The row with a gap for each absent column that its answer does not turn on."""
+        """The row with a missing value for each absent column that its answer does not turn on."""
         if not isinstance(row, Mapping):
             return row
         finder = Finder(list(map(str, row)))
-        gaps = dict.fromkeys(name for name in self.used_columns if finder.get(name) is None)
-        if gaps:
+        absent = dict.fromkeys(name for name in self.used_columns if finder.get(name) is None)
+        if absent:
             with held_notices():
-                asked = self.predictor.columns_asked(self._encode_row({**row, **gaps}))
+                asked = self.predictor.columns_asked(self._encode_row({**row, **absent}))
             index_of = self.fitted.schema.index_of
-            gaps = {name: None for name in gaps if index_of[name] not in asked}
-        return {**row, **gaps}
+            absent = {name: None for name in absent if index_of[name] not in asked}
+        return {**row, **absent}
 
     def apply(self, data: Any, **file_options: Any) -> np.ndarray:
         """Per row, the id of the node or rule that answered; for a blended row, the heaviest."""
@@ -164,7 +164,7 @@ class Model:
 
     def to_dict(self) -> dict[str, Any]:
         """The tree as nested dicts; docs/model-format.md describes them."""
-        from gaintree.exports.nested import nested
+        from gaintree.exports.dicts import nested
 
         return nested(self.fitted)
 
@@ -185,7 +185,7 @@ class Model:
         return as_text(self.fitted, max_lines=60)
 
     def _repr_svg_(self) -> str:
-        from gaintree.exports.pictures import as_svg
+        from gaintree.exports.pictures.formats import as_svg
 
         return as_svg(self.fitted)
 

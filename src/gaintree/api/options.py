@@ -10,7 +10,7 @@ from gaintree.partitioned.limits import is_partitioned
 from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, Reading, read_dataset
 
 if TYPE_CHECKING:
-    from gaintree.partitioned.source import Source
+    from gaintree.partitioned.io.source import Source
 from gaintree.threads import asking_for
 
 TABLE_OPTIONS = (*COLUMN_OPTIONS, *FILE_OPTIONS)
@@ -33,7 +33,7 @@ def parts_if_large(
     memory_limit, scheduler = options.pop("memory_limit", None), options.pop("scheduler", None)
     if not is_partitioned(data, memory_limit, scheduler):
         return None
-    from gaintree.partitioned.source import opened
+    from gaintree.partitioned.io.source import opened
 
     file_options = {name: options.pop(name) for name in FILE_OPTIONS if name in options}
     names = [name for name in expected if isinstance(name, str)]

@@ -13,7 +13,7 @@ from gaintree.learn.settings import Settings, one_of
 from gaintree.model.dataset import Dataset
 from gaintree.reporting.page import render_page
 from gaintree.table import refuse_inputs
-from gaintree.table.objects import is_sequence
+from gaintree.table.io.arrays import is_sequence
 
 MAX_LEAVES = 25_000
 
@@ -73,7 +73,7 @@ def report(
 def _validated(
     dataset: Dataset, settings: Settings, folds: int, categorical: Any
 ) -> dict[str, Any] | None:
-    # As in `cross_validate`, naming a column does not tell a fold of levels that it lacks.
+    # As in `cross_validate`, naming a column does not tell a fold of categories that it lacks.
     named = list(categorical) if is_sequence(categorical) else [categorical]
     try:
         n_folds = min(folds, dataset.n_rows)

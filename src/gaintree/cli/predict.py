@@ -78,7 +78,7 @@ def _one_row(model: "Model", cells: list[str]) -> dict[str, str]:
 def _added_columns(
     model: "Model", table: "Table", proba: bool, why: bool
 ) -> dict[str, "np.ndarray"]:
-    from gaintree.model.wording import level_text
+    from gaintree.model.wording import category_text
     from gaintree.table import read_cells
 
     fitted, predictor = model.fitted, model.predictor
@@ -86,7 +86,7 @@ def _added_columns(
     routed = predictor.route(cells)
     added = {"prediction": predictor.labels(routed)}
     if proba:
-        names = (f"probability_{level_text(label)}" for label in model.classes)
+        names = (f"probability_{category_text(label)}" for label in model.classes)
         added |= dict(zip(names, predictor.probabilities(routed).T, strict=True))
     if why:
         from gaintree.explain.reasons import reasons

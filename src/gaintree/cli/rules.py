@@ -37,7 +37,7 @@ def one_form(**flags: bool) -> str:
 
 
 def print_result(result: Any, form: str) -> None:
-    from gaintree.table.output import for_terminal
+    from gaintree.table.io.writers import for_terminal
 
     if form == "json":
         print_json(result.to_dicts())

@@ -21,7 +21,7 @@ from gaintree.estimators.inputs import (
 )
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings, non_negative
-from gaintree.learn.weighting import weighted
+from gaintree.learn.weights import weighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import MISSING, Column
 from gaintree.predict import Routed
@@ -54,7 +54,7 @@ class Learner(BaseEstimator):
     random_state: Any = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a frame or an array, which may hold text and gaps."""
+        """Learn from a frame or an array, which may hold text and missing values."""
         self.__dict__.pop("model_", None)  # a failed fit must not leave the old tree
         y = checked_target(self, y)
         X = checked_table(self, X, reset=True)
@@ -147,9 +147,11 @@ class Classifier(ClassifierMixin, Learner):
             self._columns: np.ndarray | None = None
             return dataset, settings
         # Spellings that the table layer would merge are distinct classes to scikit-learn.
-        codes, levels = type_values(y)
+        codes, categories = type_values(y)
         refuse_missing_labels(int(np.count_nonzero(codes == MISSING)))
-        if any(isinstance(level, float) and not level.is_integer() for level in levels):
+        if any(
+            isinstance(category, float) and not category.is_integer() for category in categories
+        ):
             raise GaintreeError(
                 "Unknown label type: continuous. y holds fractions or infinity; use a regressor, "
                 "or turn the labels into text."
@@ -158,24 +160,24 @@ class Classifier(ClassifierMixin, Learner):
         name = getattr(y, "name", None)
         if not isinstance(name, str) or not name or name in dataset.schema.source_names:
             name = dataset.schema.target.name
-        target = Column(name, "category", levels, reading={"exact": True})
-        self._set_classes(np.asarray(y), codes, levels)
+        target = Column(name, "category", categories, reading={"exact": True})
+        self._set_classes(np.asarray(y), codes, categories)
         return replace(
             dataset, schema=replace(dataset.schema, target=target), target=codes
         ), settings
 
-    def _set_classes(self, y: np.ndarray, codes: np.ndarray, levels: tuple[Any, ...]) -> None:
-        some_row = np.full(len(levels), -1)
+    def _set_classes(self, y: np.ndarray, codes: np.ndarray, categories: tuple[Any, ...]) -> None:
+        some_row = np.full(len(categories), -1)
         some_row[codes] = np.arange(len(codes))
         self._labels, used = y[some_row], np.flatnonzero(some_row >= 0)
         for code in np.flatnonzero(some_row < 0).tolist():
-            self._labels[code] = levels[code]
+            self._labels[code] = categories[code]
         try:
             columns = used[self._labels[used].argsort()]
         except TypeError as error:
             raise GaintreeError("Unknown label type: y mixes text and numbers.") from error
         self.classes_ = self._labels[columns]
-        self._columns = None if columns.tolist() == list(range(len(levels))) else columns
+        self._columns = None if columns.tolist() == list(range(len(categories))) else columns
 
     def predict(self, X: Any) -> np.ndarray:
         """One label per row."""

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from gaintree.errors import GaintreeError
-from gaintree.table.objects import library_of
+from gaintree.table.io.arrays import library_of
 
 
 def taking_raw_tables(tags: Tags) -> Tags:
@@ -69,10 +69,10 @@ def checked_target(estimator: Any, y: Any) -> Any:
             f"{type(estimator).__name__} requires y to be passed, but the target y is None."
         )
     if type(y) is np.ndarray or not library_of(y) or len(getattr(y, "shape", ())) > 1:
-        has_gaps = isinstance(y, list) and any(
+        has_missing = isinstance(y, list) and any(
             label != label for label in y if type(label) is float
         )
-        y = np.asarray(y, object if has_gaps else None)  # beside text, NaN would become "nan"
+        y = np.asarray(y, object if has_missing else None)  # beside text, NaN would become "nan"
         if y.dtype.kind == "c":
             raise GaintreeError("Complex data not supported. Pass y.real, or abs(y).")
         if y.ndim != 1:

@@ -19,14 +19,14 @@ from gaintree.estimators.inputs import (
     refuse_missing_labels,
     taking_raw_tables,
 )
+from gaintree.explain.contingency import contingency_tables, intervals_of
 from gaintree.explain.ranking import ORDERS, check_choices, rank_dataset
-from gaintree.explain.tallies import intervals_of, tally_columns
 from gaintree.learn.settings import non_negative, one_of
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 from gaintree.model.wording import show_threshold
 from gaintree.table import read_cells, read_dataset
-from gaintree.table.objects import library_of
+from gaintree.table.io.arrays import library_of
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -89,7 +89,7 @@ class GainSelector(SelectorMixin, _Supervised):
     bins: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rank the columns of a frame or an array, which may hold text and gaps."""
+        """Rank the columns of a frame or an array, which may hold text and missing values."""
         check_choices(self.by, self.missing)
         if self.k != "all" and not (isinstance(self.k, Integral) and int(self.k) >= 0):
             raise GaintreeError(f'k must be a whole number, 0 or more, or "all"; got {self.k!r}.')
@@ -150,9 +150,11 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, _Supervised):
         one_of("encode", self.encode, ("ordinal", "label"))
         with notices_once():
             dataset, _ = self._read(X, y, sample_weight)
-            tallies = tally_columns(dataset, self.n_jobs)
+            contingencies = contingency_tables(dataset, self.n_jobs)
         self.schema_ = dataset.schema
-        self.cuts_ = {t.column.name: np.array(t.cuts) for t in tallies if not t.column.has_levels}
+        self.cuts_ = {
+            t.column.name: np.array(t.cuts) for t in contingencies if not t.column.has_categories
+        }
         return self
 
     def transform(self, X: Any) -> Any:

@@ -60,7 +60,7 @@ class ID3Classifier(Classifier):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class C45Classifier(Classifier):
-    """C4.5: gain ratio, fractional rows for gaps, and pessimistic pruning.
+    """C4.5: gain ratio, fractional rows for missing values, and pessimistic pruning.
 
     Parameters
     ----------

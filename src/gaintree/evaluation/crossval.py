@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import held_notices, notify
+from gaintree.evaluation.accumulator import Accumulator, overview
 from gaintree.evaluation.folds import fold_numbers, split_fold
 from gaintree.evaluation.gains import gains_by_band, positive_code
 from gaintree.evaluation.results import Evaluation
 from gaintree.evaluation.scores import scores_for
 from gaintree.evaluation.sizes import SizeCurve
-from gaintree.evaluation.tally import Tally, overview
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
-from gaintree.learn.weighting import class_totals, cost_matrix
+from gaintree.learn.weights import class_totals, cost_matrix
 from gaintree.model.dataset import Dataset
 from gaintree.predict import Predictor
 from gaintree.progress import progress
@@ -40,7 +40,7 @@ def cross_validate_dataset(
     sizes : bool
         Whether to trace the score against the size of the tree.
     undeclared : collection of str
-        Columns named in `categorical` whose source lists no levels.
+        Columns named in `categorical` whose source lists no categories.
     """
     schema, numbers = dataset.schema, fold_numbers(dataset, folds, settings.random_state)
     n_folds = int(numbers.max()) + 1
@@ -54,10 +54,12 @@ def cross_validate_dataset(
         for number in range(n_folds):
             fold = split_fold(dataset, settings, numbers == number, undeclared)
             predictor = Predictor(fit_dataset(fold.training, fold.settings), settings.n_jobs)
-            tally = Tally(predictor, sought, scores, fold.codes)
-            score = tally.add(fold.target, fold.test.weights, predictor.route(fold.test.cells))
+            accumulator = Accumulator(predictor, sought, scores, fold.codes)
+            score = accumulator.add(
+                fold.target, fold.test.weights, predictor.route(fold.test.cells)
+            )
             scores.end_model()
-            leaves.append(tally.leaves.reached())
+            leaves.append(accumulator.leaves.reached())
             size = predictor.fitted.shape.n_leaves
             per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
             if sizes:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.errors import GaintreeError, notify
+from gaintree.learn.context import deal_folds
 from gaintree.learn.settings import Settings
-from gaintree.learn.training import deal_folds
-from gaintree.learn.weighting import class_code
+from gaintree.learn.weights import class_code
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
 
@@ -60,13 +60,15 @@ def split_fold(
     seen, held = [*training.cells.columns, training.target], [*test.cells.columns, test.target]
     codes, has_changed = np.arange(len(whole.classes)), False
     for at, column in enumerate(columns):
-        if not _takes_levels_from_rows(column, undeclared):
+        if not _takes_categories_from_rows(column, undeclared):
             continue
-        kept = np.bincount(seen[at] + 1, minlength=len(column.levels) + 1)[1:].nonzero()[0]
-        if len(kept) < len(column.levels):
-            new_code = np.full(len(column.levels) + 1, UNSEEN, np.int32)
+        kept = np.bincount(seen[at] + 1, minlength=len(column.categories) + 1)[1:].nonzero()[0]
+        if len(kept) < len(column.categories):
+            new_code = np.full(len(column.categories) + 1, UNSEEN, np.int32)
             new_code[kept], new_code[MISSING] = np.arange(len(kept)), MISSING
-            columns[at] = replace(column, levels=tuple(column.levels[k] for k in kept.tolist()))
+            columns[at] = replace(
+                column, categories=tuple(column.categories[k] for k in kept.tolist())
+            )
             seen[at], held[at], has_changed = new_code[seen[at]], new_code[held[at]], True
             codes = kept if column is whole.target else codes
     if has_changed:
@@ -79,7 +81,7 @@ def split_fold(
     return Fold(training, settings, test, target, codes)
 
 
-def _takes_levels_from_rows(column: Column, undeclared: Collection[str]) -> bool:
+def _takes_categories_from_rows(column: Column, undeclared: Collection[str]) -> bool:
     if column.kind != "category" or column.bins:
         return False
     return not column.reading.get("exact") or column.name in undeclared

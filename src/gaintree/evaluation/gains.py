@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.scores import ratio
-from gaintree.learn.weighting import class_code
+from gaintree.learn.weights import class_code
 from gaintree.model.condition import branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import MeanOutcomes
@@ -114,6 +114,8 @@ def _rule(fitted: Fitted, node: int) -> str:
             for parent, child in pairwise(path)
         )
         otherwise = "any row"
-    text = " and ".join(describe(c, fitted.schema, max_levels=6) for c in conditions) or otherwise
+    text = (
+        " and ".join(describe(c, fitted.schema, max_categories=6) for c in conditions) or otherwise
+    )
     has_stopped = not isinstance(shape, RuleList) and shape.n_children[node]
     return f"{text}, but no branch fits" if has_stopped else text

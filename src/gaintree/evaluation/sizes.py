@@ -7,10 +7,10 @@ import numpy as np
 
 from gaintree.evaluation.folds import Fold
 from gaintree.evaluation.scores import r_squared
-from gaintree.learn import compact
+from gaintree.learn.context import training_on
 from gaintree.learn.fitting import finish, fit_dataset
+from gaintree.learn.learners import compact
 from gaintree.learn.pruning import splits_worth
-from gaintree.learn.training import training_on
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes
@@ -33,7 +33,9 @@ def _unpruned(fold: Fold, fitted: Fitted) -> tuple[Fitted, np.ndarray]:
         loss = "log_loss" if settings.optimize == "log_loss" else "errors"
         losses = compact.node_losses(tree, "squares" if schema.is_regression else loss)
         return finish(schema, settings, tree, training.cost_factors, []), losses
-    if settings.algorithm == "c45":  # gaps take one branch, so that a row ends at one node
+    if (
+        settings.algorithm == "c45"
+    ):  # missing values take one branch, so that a row ends at one node
         settings = replace(settings, prune=False, missing="largest")
     if settings != fold.settings:
         fitted = fit_dataset(fold.training, settings)

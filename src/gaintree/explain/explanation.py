@@ -13,13 +13,13 @@ from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import RuleList
 from gaintree.model.labels import branch_texts, outcome_text, show_share
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import UNSEEN, Level
+from gaintree.model.schema import UNSEEN, Category
 from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.model.wording import describe, show, show_amount, show_estimate
 from gaintree.predict import Predictor
 from gaintree.table import read_cells, read_table
 
-_LEVELS_NAMED, _CLASSES_NAMED, _MAX_INDENT = 8, 8, 20
+_CATEGORIES_NAMED, _CLASSES_NAMED, _MAX_INDENT = 8, 8, 20
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Check:
 
     node: int
     column: str
-    value: Level | None
+    value: Category | None
     """The row's own; None if missing."""
     condition: str | None
     """The branch taken. None if the row found no branch, or took them all."""
@@ -44,10 +44,10 @@ class Ending:
 
     node: int
     share: float
-    prediction: Level
+    prediction: Category
     support: float
     weight: float
-    counts: dict[Level, float]
+    counts: dict[Category, float]
     """Training weight per class; empty for regression."""
 
 
@@ -56,8 +56,8 @@ class Explanation(Document):
     """The tests that a row passed, and the training rows behind its answer."""
 
     target: str
-    prediction: Level
-    probabilities: dict[Level, float]
+    prediction: Category
+    probabilities: dict[Category, float]
     tests: tuple[Check, ...]
     endings: tuple[Ending, ...]
     """Several only where C4.5 blends branches."""
@@ -132,7 +132,7 @@ class _Trail:
     def __init__(self, predictor: Predictor, encoded: dict[int, float], own: OwnValues) -> None:
         self._predictor, self._fitted, self._encoded = predictor, predictor.fitted, encoded
         self._own = own
-        self._values: dict[int, Level | None] = {}
+        self._values: dict[int, Category | None] = {}
         self.checks: list[Check] = []
         self.endings: list[Ending] = []
         self.lines: list[str] = []
@@ -142,7 +142,10 @@ class _Trail:
         column = self._fitted.schema.columns[index]
         if index not in self._values:
             self._values[index] = self._own.first(index)
-        value, is_unseen = self._values[index], column.has_levels and self._encoded[index] == UNSEEN
+        value, is_unseen = (
+            self._values[index],
+            column.has_categories and self._encoded[index] == UNSEEN,
+        )
         status = "missing" if value is None else "unseen" if is_unseen else "known"
         return stated(column, value, is_unseen), status
 
@@ -162,7 +165,7 @@ class _Trail:
         self.lines.append(f"{indent}-> {outcome_text(fitted, node)}")
 
     def _words(self, condition: Condition) -> str:
-        return describe(condition, self._fitted.schema, max_levels=_LEVELS_NAMED)
+        return describe(condition, self._fitted.schema, max_categories=_CATEGORIES_NAMED)
 
     def try_rules(self, rules: RuleList, matched: int) -> None:
         for number, rule in enumerate(rules.rules[:matched], 1):
@@ -214,12 +217,12 @@ class _Trail:
         condition = branch_conditions(tree, node)[branch]
         index = condition.column
         fact, status = self._check(node, index, self._words(condition), share)
-        test = branch_texts(self._fitted, node, max_levels=_LEVELS_NAMED)[branch]
+        test = branch_texts(self._fitted, node, max_categories=_CATEGORIES_NAMED)[branch]
         is_learned = tree.saw_missing[node] and self._fitted.algorithm != "c45"
         if status == "missing" and is_learned:
             return fact if fact == test else f"{fact}: it goes where training's gaps went, {test}"
         if status == "known":
-            if isinstance(condition, Interval) or self._encoded[index] in condition.levels:
+            if isinstance(condition, Interval) or self._encoded[index] in condition.categories:
                 return _passed(fact, test)
             fact += ", which no training row had here"
         return f"{fact}: it takes the branch with most training weight, {test}"
@@ -230,7 +233,7 @@ def _passed(fact: str, test: str) -> str:
 
 
 def _grounds(
-    predictor: Predictor, endings: list[Ending], probabilities: dict[Level, float]
+    predictor: Predictor, endings: list[Ending], probabilities: dict[Category, float]
 ) -> Iterator[str]:
     fitted, (ending, *others) = predictor.fitted, endings
     outcomes = fitted.outcomes
@@ -258,7 +261,7 @@ def _grounds(
     yield " ".join(lines)
 
 
-def _leading(amounts: dict[Level, float]) -> list[tuple[Level, float]]:
+def _leading(amounts: dict[Category, float]) -> list[tuple[Category, float]]:
     """Largest first. Of many classes, only the largest that occur."""
     ranked = sorted(amounts.items(), key=lambda item: -item[1])
     if len(ranked) <= _CLASSES_NAMED:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import inf, isnan
 
-from gaintree.model.condition import Condition, Interval, LevelSet, branch_conditions, merge
+from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.schema import Schema
 from gaintree.model.tree import BLEND, STOP, Tree
@@ -39,13 +39,15 @@ def _no_branch(tree: Tree, schema: Schema, node: int) -> Condition:
     if not isnan(tree.threshold[node]):
         return Interval(index, inf, inf, missing)
     if tree.absent_to[node] != STOP:
-        return LevelSet(index, frozenset(), None, missing)
+        return CategorySet(index, frozenset(), None, missing)
     column = schema.columns[index]
-    listed = frozenset(tree.levels[tree.level_start[node] : tree.level_start[node + 1]].tolist())
+    listed = frozenset(
+        tree.categories[tree.category_start[node] : tree.category_start[node + 1]].tolist()
+    )
     if column.kind == "category":
         if tree.unseen_to[node] == STOP:
-            return LevelSet(index, frozenset(), listed, missing, unseen=True)
-        # "Not in" would admit unseen levels too, which is harmless where those are blended.
-        if tree.unseen_to[node] == BLEND and len(column.levels) > 2 * len(listed):
-            return LevelSet(index, frozenset(), listed, missing)
-    return LevelSet(index, frozenset(range(len(column.levels))) - listed, None, missing)
+            return CategorySet(index, frozenset(), listed, missing, unseen=True)
+        # "Not in" would admit unseen categories too, which is harmless where those are blended.
+        if tree.unseen_to[node] == BLEND and len(column.categories) > 2 * len(listed):
+            return CategorySet(index, frozenset(), listed, missing)
+    return CategorySet(index, frozenset(range(len(column.categories))) - listed, None, missing)

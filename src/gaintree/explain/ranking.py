@@ -8,10 +8,10 @@ import numpy as np
 
 from gaintree.document import Block, Grid, ListDocument
 from gaintree.errors import GaintreeError
-from gaintree.explain.significance import chi_squared, chi_squared_tail
-from gaintree.explain.tallies import Tally, tally_columns
+from gaintree.explain.chi_squared import chi_squared, chi_squared_tail
+from gaintree.explain.contingency import Contingency, contingency_tables
+from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import table_costs
-from gaintree.kernels.scoring import ENTROPY, measure_of
 from gaintree.learn.settings import one_of
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
@@ -147,25 +147,27 @@ def rank_dataset(
     missing: str = "value",
     n_jobs: int | None = None,
 ) -> Ranking:
-    tallies = tally_columns(dataset, n_jobs)
-    return rank_tallies(tallies, dataset.schema.target, identifiers, by, missing)
+    contingencies = contingency_tables(dataset, n_jobs)
+    return rank_tables(contingencies, dataset.schema.target, identifiers, by, missing)
 
 
-def rank_tallies(
-    tallies: Iterable[Tally],
+def rank_tables(
+    contingencies: Iterable[Contingency],
     target: Column,
     identifiers: Collection[str] = (),
     by: str = "gain",
     missing: str = "value",
 ) -> Ranking:
-    """From count tables, however they were gathered, to a ranking."""
+    """From histograms, however they were gathered, to a ranking."""
     check_choices(by, missing)
-    tallies, is_regression = list(tallies), target.kind == "number"
-    if not tallies:
+    contingencies, is_regression = list(contingencies), target.kind == "number"
+    if not contingencies:
         raise GaintreeError(f"The table has no column to rank beside the target {target.name!r}.")
     if is_regression and by == "symmetric_uncertainty":
         raise GaintreeError('A numeric target has no symmetric uncertainty; use by="gain".')
-    scores = [_score(t, is_regression, missing, t.column.name in identifiers) for t in tallies]
+    scores = [
+        _score(t, is_regression, missing, t.column.name in identifiers) for t in contingencies
+    ]
 
     def place(score: ColumnScore) -> tuple[bool, float, float]:
         """Rounded, so that ties keep the table's order."""
@@ -173,7 +175,7 @@ def rank_tallies(
             return score.note == "identifier", float(f"{score.p_value:.9g}"), -round(score.gain, 11)
         return score.note == "identifier", -round(getattr(score, by), 11), 0.0
 
-    total = tallies[0].table.sum(axis=0, keepdims=True)
+    total = contingencies[0].table.sum(axis=0, keepdims=True)
     weight = float(weights_of(total, is_regression)[0])
     impurity = float(costs_of(total, is_regression)[0]) / weight
     ranked = tuple(sorted(scores, key=place))
@@ -188,15 +190,17 @@ def costs_of(table: np.ndarray, is_regression: bool) -> np.ndarray:
     """Weight times entropy, or squared error, for each row of a table that has weight."""
     if is_regression:
         return (table[:, 2] - table[:, 1] ** 2 / table[:, 0]).clip(0)
-    return table_costs(measure_of(ENTROPY), table)
+    return table_costs(criterion_of(ENTROPY), table)
 
 
-def _score(tally: Tally, is_regression: bool, missing: str, is_identifier: bool) -> ColumnScore:
-    table, weights = tally.table, weights_of(tally.table, is_regression)
-    weight, gaps = float(weights.sum()), float(weights[0])
+def _score(
+    contingency: Contingency, is_regression: bool, missing: str, is_identifier: bool
+) -> ColumnScore:
+    table, weights = contingency.table, weights_of(contingency.table, is_regression)
+    weight, missing_weight = float(weights.sum()), float(weights[0])
     observed = table[weights > 0]
     parts = observed
-    if missing == "spread" and gaps and len(observed) > 1:
+    if missing == "spread" and missing_weight and len(observed) > 1:
         observed = observed[1:]  # the test of significance counts only what was observed
         shares = weights_of(observed, is_regression) / weights[1:].sum()
         parts = observed + np.outer(shares, table[0])
@@ -212,15 +216,15 @@ def _score(tally: Tally, is_regression: bool, missing: str, is_identifier: bool)
         uncertainty = 2 * gain / (split_info + whole / weight) if gain else 0.0
         test = chi_squared(observed)
     return ColumnScore(
-        tally.column.name,
+        contingency.column.name,
         gain,
         split_info,
         gain / split_info if gain and split_info else 0.0,
         uncertainty,
         chi_squared_tail(float(test[0]), int(test[1])),
-        _cuts(tally),
-        int(gaps) if gaps.is_integer() else gaps,
-        "identifier" if is_identifier else _note(tally, weights),
+        _cuts(contingency),
+        int(missing_weight) if missing_weight.is_integer() else missing_weight,
+        "identifier" if is_identifier else _note(contingency, weights),
     )
 
 
@@ -230,16 +234,16 @@ def _saving(parts: np.ndarray, is_regression: bool) -> tuple[float, float]:
     return whole, whole - float(costs_of(parts, is_regression).sum())
 
 
-def _cuts(tally: Tally) -> list[float] | list[str] | None:
-    column = tally.column
+def _cuts(contingency: Contingency) -> list[float] | list[str] | None:
+    column = contingency.column
     if column.kind == "date":
-        return [show_date(cut) for cut in tally.cuts]
-    return None if column.kind == "category" else list(column.bins or tally.cuts)
+        return [show_date(cut) for cut in contingency.cuts]
+    return None if column.kind == "category" else list(column.bins or contingency.cuts)
 
 
-def _note(tally: Tally, weights: np.ndarray) -> str:
+def _note(contingency: Contingency, weights: np.ndarray) -> str:
     if not weights[1:].any():
         return "empty"
-    if not tally.column.has_levels and not tally.cuts:
-        return "constant" if tally.is_constant and not weights[0] else "no cut is worthwhile"
+    if not contingency.column.has_categories and not contingency.cuts:
+        return "constant" if contingency.is_constant and not weights[0] else "no cut is worthwhile"
     return "constant" if np.count_nonzero(weights) == 1 else ""

@@ -1,6 +1,6 @@
 """One line of reasons for every row of a table.
 
-Words are made once per node and once per distinct level. Polars joins them to the rows' values.
+Words are made once per node and once per distinct category. Polars joins them to the rows' values.
 """
 
 from collections.abc import Callable
@@ -12,8 +12,8 @@ import polars as pl
 
 from gaintree.explain.paths import paths
 from gaintree.explain.values import OwnValues, stated
-from gaintree.learn.assembly import groups_of
-from gaintree.model.condition import Condition, LevelSet
+from gaintree.learn.growth.assembly import groups_of
+from gaintree.model.condition import CategorySet, Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import branch_texts, outcome_text, show_share
@@ -24,7 +24,7 @@ from gaintree.model.wording import describe, show, show_date
 from gaintree.predict import Predictor, Routed, Router
 from gaintree.table import Table
 
-_LEVELS_NAMED = 6
+_CATEGORIES_NAMED = 6
 _ROWS_AT_ONCE = 100_000
 
 Clause = tuple[int, str]
@@ -78,14 +78,14 @@ def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
     @cache
     def clause(condition: Condition) -> Clause:
         is_equality = (
-            isinstance(condition, LevelSet)
+            isinstance(condition, CategorySet)
             and schema.columns[condition.column].kind == "category"
-            and len(condition.levels) == 1
+            and len(condition.categories) == 1
             and not (condition.missing or condition.unseen or condition.barred)
         )
         if is_equality or not condition.admits_known:  # the value says it all
             return condition.column, ""
-        test = describe(condition, schema, with_name=False, max_levels=_LEVELS_NAMED)
+        test = describe(condition, schema, with_name=False, max_categories=_CATEGORIES_NAMED)
         return condition.column, f" ({test})"
 
     above = {node: list(map(clause, path)) for node, path in paths(fitted) if node in wanted}
@@ -100,7 +100,7 @@ def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
 
 
 def _shares(fitted: Fitted, tree: Tree, node: int) -> str:
-    weight, tests = tree.outcomes.weight, branch_texts(fitted, node)[:_LEVELS_NAMED]
+    weight, tests = tree.outcomes.weight, branch_texts(fitted, node)[:_CATEGORIES_NAMED]
     parts = [
         f"{show_share(weight[child] / weight[node])} {test}"
         for child, test in zip(tree.children(node), tests, strict=False)
@@ -118,8 +118,11 @@ def _blended_answers(predictor: Predictor, routed: Routed) -> pl.Series:
 def _facts(own: OwnValues, index: int, column: Column) -> Callable[[np.ndarray], pl.Series]:
     """A function from row numbers to those rows' values in words."""
     if column.kind == "category":
-        places, levels = own.levels(index)
-        texts = [stated(column, level, at >= len(column.levels)) for at, level in enumerate(levels)]
+        places, categories = own.categories(index)
+        texts = [
+            stated(column, category, at >= len(column.categories))
+            for at, category in enumerate(categories)
+        ]
     elif column.kind == "date":
         days, places = np.unique(own.numbers(index), return_inverse=True)
         texts = [stated(column, show_date(day) if day == day else None) for day in days.tolist()]

@@ -12,7 +12,7 @@ from gaintree.explain.paths import Path, paths, stopping_path
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import show_share
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import Level
+from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
 from gaintree.model.wording import describe, show, show_amount, show_estimate
 
@@ -27,7 +27,7 @@ class Rule:
     """The id that `Model.apply` gives the rows that this rule answers."""
     conditions: tuple[str, ...]
     target: str
-    prediction: Level
+    prediction: Category
     support: float
     """Training rows behind the answer. For a tree's "otherwise" rule, all that reached the node."""
     weight: float

@@ -4,18 +4,18 @@ import numpy as np
 
 from gaintree.errors import held_notices
 from gaintree.model.dataset import Cells
-from gaintree.model.schema import MISSING, UNSEEN, Column, Level, Schema
+from gaintree.model.schema import MISSING, UNSEEN, Category, Column, Schema
 from gaintree.model.wording import show, show_date, show_number
 from gaintree.table import Table
-from gaintree.table.encode import read_quantities
-from gaintree.table.levels import as_level
+from gaintree.table.encoding.column import read_quantities
+from gaintree.table.encoding.new_rows import named_table
+from gaintree.table.inference.levels import as_category
 from gaintree.table.names import Finder
-from gaintree.table.prediction import named_table
 from gaintree.table.raw import Raw
 
 
 class OwnValues:
-    """Encoding forgets an unseen level's name and a binned number; the table still has them."""
+    """Encoding forgets an unseen category's name and a binned number; the table still has them."""
 
     def __init__(self, schema: Schema, table: Table, cells: Cells) -> None:
         self._schema, self._cells = schema, cells
@@ -36,27 +36,27 @@ class OwnValues:
         # Bins are cut in the values' own precision, so a float32 is shown in that precision too.
         return numbers.astype(str).astype(np.float64) if numbers.dtype == np.float32 else numbers
 
-    def levels(self, index: int) -> tuple[np.ndarray, list[Level | None]]:
-        """Of a category: the trained levels, any others, then None; and each row's place there."""
+    def categories(self, index: int) -> tuple[np.ndarray, list[Category | None]]:
+        """The trained categories, any others, then None; and each row's place among them."""
         column, codes = self._schema.columns[index], self._cells.columns[index]
-        levels: list[Level | None] = list(column.levels)
+        categories: list[Category | None] = list(column.categories)
         if (codes == UNSEEN).any():
             coded = self._raw(column).coded()
-            codes = np.where(codes == UNSEEN, coded.codes + len(levels), codes)
-            levels += map(as_level, coded.values)
-        return np.where(codes == MISSING, len(levels), codes), [*levels, None]
+            codes = np.where(codes == UNSEEN, coded.codes + len(categories), codes)
+            categories += map(as_category, coded.values)
+        return np.where(codes == MISSING, len(categories), codes), [*categories, None]
 
-    def first(self, index: int) -> Level | None:
+    def first(self, index: int) -> Category | None:
         """The first row's value, with a date as text and None for missing."""
         column = self._schema.columns[index]
         if column.kind == "category":
-            places, levels = self.levels(index)
-            return levels[places[0]]
+            places, categories = self.categories(index)
+            return categories[places[0]]
         number = float(self.numbers(index)[0])
         return None if number != number else show_date(number) if column.kind == "date" else number
 
 
-def stated(column: Column, value: Level | None, is_unseen: bool = False) -> str:
+def stated(column: Column, value: Category | None, is_unseen: bool = False) -> str:
     """For example "humidity = 70", or "humidity is missing"."""
     if value is None:
         return f"{show(column.name)} is missing"

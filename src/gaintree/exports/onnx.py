@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, import_extra
-from gaintree.exports.branching import Way, fork_at, passing_codes
+from gaintree.exports.predicates import Way, fork_at, passing_codes
 from gaintree.exports.spellings import all_spellings
 from gaintree.exports.text import heading
 from gaintree.model.condition import Condition, Interval
@@ -16,7 +16,7 @@ from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.model.tree import Tree
-from gaintree.model.wording import level_text
+from gaintree.model.wording import category_text
 from gaintree.version import __version__
 
 _ML = "ai.onnx.ml"
@@ -117,11 +117,11 @@ def _classes(fitted: Fitted) -> np.ndarray:
     classes = fitted.schema.class_array
     if classes.dtype != object:
         return classes
-    return np.array(list(map(level_text, fitted.schema.classes)), object)
+    return np.array(list(map(category_text, fitted.schema.classes)), object)
 
 
 def _encoded(graph: _Graph, column: Column) -> str:
-    """An input as the doubles that conditions test: itself, or its level's code."""
+    """An input as the doubles that conditions test: itself, or its category's code."""
     if column.kind == "category":
         known = all_spellings(column)
         codes = graph.add(
@@ -144,7 +144,7 @@ def _first_match(graph: _Graph, fitted: Fitted, rules: RuleList, values: dict[in
     def holds(condition: Condition) -> str:
         value = values[condition.column]
         if not isinstance(condition, Interval):
-            codes = np.arange(UNSEEN, len(fitted.schema.columns[condition.column].levels))
+            codes = np.arange(UNSEEN, len(fitted.schema.columns[condition.column].categories))
             passes = np.roll(condition.holds(codes), UNSEEN)  # negative codes index the end
             return graph.add("Gather", passes, graph.cast(value, np.int64))
         test = graph.add("LessOrEqual", value, condition.high)
@@ -176,7 +176,7 @@ class _Ensemble:
             self.first_test[node] = len(self.tests)
             ways = fork_at(fitted, node).ways
             is_number = isinstance(ways[0].condition, Interval)
-            (self._add_threshold if is_number else self._add_levels)(ways)
+            (self._add_threshold if is_number else self._add_categories)(ways)
             self.owners += [node] * (len(self.tests) - len(self.owners))
 
     def _add_threshold(self, ways: list[Way]) -> None:
@@ -188,8 +188,8 @@ class _Ensemble:
         self.tests.append((place, _AT_MOST, low.high, low.missing))
         self.exits.append((ways[0], ways[1]))
 
-    def _add_levels(self, ways: list[Way]) -> None:
-        # The way that takes every other level comes last, and needs no list.
+    def _add_categories(self, ways: list[Way]) -> None:
+        # The way that takes every other category comes last, and needs no list.
         *listed, last = sorted(ways, key=lambda w: getattr(w.condition, "barred", None) is not None)
         for way in listed:
             condition = way.condition
@@ -216,7 +216,7 @@ class _Ensemble:
         for side, exits in zip(("true", "false"), zip(*self.exits, strict=True), strict=True):
             ids, are_leaves = zip(*map(target, exits, self.owners), strict=True)
             attributes |= {f"nodes_{side}nodeids": ids, f"nodes_{side}leafs": are_leaves}
-        places, modes, thresholds, gaps_pass = zip(*self.tests, strict=True)
+        places, modes, thresholds, missing_pass = zip(*self.tests, strict=True)
         if self.members:
             attributes["membership_values"] = graph.tensor(np.array(self.members, np.float64))
         return graph.add(
@@ -228,7 +228,7 @@ class _Ensemble:
             nodes_featureids=places,
             nodes_modes=graph.tensor(np.array(modes, np.uint8)),
             nodes_splits=graph.tensor(thresholds),
-            nodes_missing_value_tracks_true=list(map(int, gaps_pass)),
+            nodes_missing_value_tracks_true=list(map(int, missing_pass)),
             leaf_targetids=[0] * len(leaves),
             leaf_weights=graph.tensor(leaves),
             **attributes,

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from gaintree.kernels.choosing import choose
-from gaintree.kernels.compiler import EntryPoint, inlined
-from gaintree.kernels.count_tables import assign_branches, search_table
-from gaintree.kernels.counting import clear, count_codes, count_runs, row_of
-from gaintree.kernels.marking import (
+from gaintree.kernels.branch_assignment import (
     describe_table_split,
     lay_out_children,
     mark_by_position,
     mark_by_run,
 )
+from gaintree.kernels.compiler import EntryPoint, inlined
+from gaintree.kernels.histogram import clear, count_codes, count_runs, row_of
+from gaintree.kernels.histogram_splitter import assign_branches, search_table
 from gaintree.kernels.nodes import add_node, focus_on
 from gaintree.kernels.partition import partition_in_many, partition_in_two
 from gaintree.kernels.records import (
@@ -20,26 +19,27 @@ from gaintree.kernels.records import (
     EVERY_BRANCH,
     NO_GAIN,
     Bench,
+    Criterion,
     Growth,
-    Measure,
     Predictors,
     Record,
-    Rows,
     Scratch,
+    Targets,
 )
-from gaintree.kernels.sorted_scan import mark_gaps, search_sorted
+from gaintree.kernels.sorted_splitter import mark_gaps, search_sorted
+from gaintree.kernels.split_selection import choose
 
 PLANT, FOCUS, SEARCH, DIVIDE, PARTITION = 1, 2, 4, 8, 16
 WHOLE_NODES = FOCUS | SEARCH | DIVIDE | PARTITION
 
-_COLUMNS_PER_PASS = 64  # whose count tables stay in the cache together
+_COLUMNS_PER_PASS = 64  # whose histograms stay in the cache together
 
 
 @inlined
 def search_columns(
-    measure: Measure,
+    criterion: Criterion,
     rule: Record,
-    rows: Rows,
+    rows: Targets,
     predictors: Predictors,
     bench: Bench,
     scratch: Scratch,
@@ -54,8 +54,8 @@ def search_columns(
         column = columns[index]
         if column.counted >= 0:
             first_counted, n_counted = column.counted, n_counted + 1
-            for level in range(column.table_start, column.table_start + column.n_levels + 1):
-                clear(bench.table[level], focus.width)
+            for category in range(column.table_start, column.table_start + column.n_categories + 1):
+                clear(bench.table[category], focus.width)
     for skipped in range(0, n_counted, _COLUMNS_PER_PASS):
         place, count = first_counted + skipped, min(_COLUMNS_PER_PASS, n_counted - skipped)
         starts = predictors.table_starts[place : place + count]
@@ -69,27 +69,29 @@ def search_columns(
     for index in range(first, last):
         column, found = columns[index], bench.candidates[index]
         entries = bench.lists[column.sorted, task.start : task.stop]
-        if column.counted >= 0 or column.is_category:
+        if column.counted >= 0 or column.is_categorical:
             table = bench.table[column.table_start :]
-            found.n_known = column.n_levels
+            found.n_known = column.n_categories
             if column.counted < 0:
                 found.n_known = count_runs(rows, focus, entries, table)
-            is_category = column.is_category != 0
-            search_table(measure, rule, focus, bench.total, is_category, table, scratch, found)
+            is_categorical = column.is_categorical != 0
+            search_table(criterion, rule, focus, bench.total, is_categorical, table, scratch, found)
         else:
             if column.source >= 0:
                 mark_gaps(rows, entries, predictors.values[column.source], rule.min_gap)
             total = bench.total
-            search_sorted(measure, rule, rows, focus, total, entries, scratch, gain_to_beat, found)
+            search_sorted(
+                criterion, rule, rows, focus, total, entries, scratch, gain_to_beat, found
+            )
         if gain_decides:
             gain_to_beat = max(gain_to_beat, found.gain)
 
 
 @inlined
 def mark_rows(
-    measure: Measure,
+    criterion: Criterion,
     rule: Record,
-    rows: Rows,
+    rows: Targets,
     predictors: Predictors,
     bench: Bench,
     scratch: Scratch,
@@ -101,29 +103,37 @@ def mark_rows(
     column, found = predictors.columns[index], bench.candidates[index]
     node, used = growth.nodes[task.node], growth.used[0]
     entries = bench.lists[column.sorted, task.start : task.stop]
-    if column.counted < 0 and not column.is_category:
+    if column.counted < 0 and not column.is_categorical:
         return mark_by_position(rule, rows, entries, found, bench.branch, node)
-    table, is_category = bench.table[column.table_start :], column.is_category != 0
-    focus, branch_of, levels = bench.focus[0], scratch.branch_of, growth.levels[used.levels :]
-    count = assign_branches(measure, rule, focus, bench.total, is_category, table, scratch, found)
+    table, is_categorical = bench.table[column.table_start :], column.is_categorical != 0
+    focus, branch_of, categories = (
+        bench.focus[0],
+        scratch.branch_of,
+        growth.categories[used.categories :],
+    )
+    count = assign_branches(
+        criterion, rule, focus, bench.total, is_categorical, table, scratch, found
+    )
     node.missing_to = branch_of[0]
     if column.counted < 0:
         codes = predictors.values[column.source]
-        n_listed = mark_by_run(rows, entries, codes, branch_of, bench.branch, levels)
+        n_listed = mark_by_run(rows, entries, codes, branch_of, bench.branch, categories)
     else:
-        n_listed = describe_table_split(is_category, column.n_levels, branch_of, levels, node)
+        n_listed = describe_table_split(
+            is_categorical, column.n_categories, branch_of, categories, node
+        )
         place = column.counted
         for entry in entries:
             row = row_of(rows, entry)
             bench.branch[row] = branch_of[predictors.codes[row, place]]
-    if is_category:
-        node.first, node.last = used.levels, used.levels + n_listed
-        used.levels += n_listed
+    if is_categorical:
+        node.first, node.last = used.categories, used.categories + n_listed
+        used.categories += n_listed
     return count
 
 
 @inlined
-def partition_list(rows: Rows, bench: Bench, scratch: Scratch, task: Record, place: int) -> None:
+def partition_list(rows: Targets, bench: Bench, scratch: Scratch, task: Record, place: int) -> None:
     focus, entries = bench.focus[0], bench.lists[place]
     if focus.n_branches == 2 and not focus.is_spread:
         members = entries[task.start : task.stop]
@@ -135,14 +145,14 @@ def partition_list(rows: Rows, bench: Bench, scratch: Scratch, task: Record, pla
 
 
 @inlined
-def take_weights(rows: Rows, bench: Bench, start: int, stop: int) -> None:
+def take_weights(rows: Targets, bench: Bench, start: int, stop: int) -> None:
     """Where rows are spread, a row's weight depends on the node: make it this range's."""
     for place in range(start, stop if len(bench.carried) else start):
         rows.weights[row_of(rows, bench.lists[-1, place])] = bench.carried[place]
 
 
 @inlined
-def hand_down_weights(rows: Rows, bench: Bench, n_branches: int) -> None:
+def hand_down_weights(rows: Targets, bench: Bench, n_branches: int) -> None:
     for child in range(n_branches if len(bench.carried) else 0):
         for place in range(bench.bounds[child], bench.bounds[child + 1]):
             row = row_of(rows, bench.lists[-1, place])
@@ -153,7 +163,7 @@ def hand_down_weights(rows: Rows, bench: Bench, n_branches: int) -> None:
 @inlined
 def add_nodes(
     rule: Record,
-    rows: Rows,
+    rows: Targets,
     predictors: Predictors,
     bench: Bench,
     scratch: Scratch,
@@ -179,22 +189,22 @@ def add_nodes(
 
 
 @inlined
-def has_room(growth: Growth, most_levels: int, width: int) -> bool:
+def has_room(growth: Growth, most_categories: int, width: int) -> bool:
     """Whether any one split can be recorded."""
     used = growth.used[0]
     return (
-        used.nodes + most_levels <= len(growth.nodes)
-        and used.tallies + most_levels * width <= len(growth.tallies)
-        and used.levels + most_levels <= len(growth.levels)
-        and used.tasks + most_levels < len(growth.tasks)
+        used.nodes + most_categories <= len(growth.nodes)
+        and used.tallies + most_categories * width <= len(growth.tallies)
+        and used.categories + most_categories <= len(growth.categories)
+        and used.tasks + most_categories < len(growth.tasks)
     )
 
 
 @EntryPoint
 def advance(
-    measure: Measure,
+    criterion: Criterion,
     rules: np.ndarray,
-    rows: Rows,
+    rows: Targets,
     predictors: Predictors,
     bench: Bench,
     scratch: Scratch,
@@ -220,10 +230,10 @@ def advance(
             task.node, task.depth = waiting.node, waiting.depth
             task.start, task.stop = waiting.start, waiting.stop
             node = growth.nodes[task.node]
-            focus_on(measure, rule, rows, node, growth.tallies, bench.total, focus)
+            focus_on(criterion, rule, rows, node, growth.tallies, bench.total, focus)
             take_weights(rows, bench, task.start, task.stop)
         if stages & SEARCH:
-            search_columns(measure, rule, rows, predictors, bench, scratch, task, first, last)
+            search_columns(criterion, rule, rows, predictors, bench, scratch, task, first, last)
         count, classes, waiting_before = 0, growth.tallies[: rule.n_classes], used.tasks
         if stages & PLANT:  # the first tallies list every class
             count, bench.bounds[0], bench.bounds[1] = 1, task.start, task.stop
@@ -231,7 +241,7 @@ def advance(
                 rows.slot_of[label] = label
         if stages & DIVIDE:
             node = growth.nodes[task.node]
-            index = choose(measure, rule, focus, predictors.columns, bench.candidates)
+            index = choose(criterion, rule, focus, predictors.columns, bench.candidates)
             if task.depth == 0 and rule.first_column >= 0:
                 is_possible = bench.candidates[rule.first_column].gain > NO_GAIN
                 index = rule.first_column if is_possible else -1
@@ -239,7 +249,7 @@ def advance(
                 used.settled += node.weight
             else:
                 count = mark_rows(
-                    measure, rule, rows, predictors, bench, scratch, growth, task, index
+                    criterion, rule, rows, predictors, bench, scratch, growth, task, index
                 )
                 members = bench.lists[-1, task.start : task.stop]
                 focus.is_spread = node.missing_to == EVERY_BRANCH

@@ -3,20 +3,22 @@
 import numpy as np
 
 from gaintree.kernels.compiler import EntryPoint
-from gaintree.kernels.pessimism import pessimistic_errors
-from gaintree.kernels.records import Measure
-from gaintree.kernels.scoring import class_cost, term
+from gaintree.kernels.criteria import class_cost, term
+from gaintree.kernels.pessimistic_error import pessimistic_errors
+from gaintree.kernels.records import Criterion
 from gaintree.model.outcomes import MeanOutcomes, Outcomes
 
 
 @EntryPoint
-def cost_lists(measure: Measure, start: np.ndarray, amounts: np.ndarray, costs: np.ndarray) -> None:
+def cost_lists(
+    criterion: Criterion, start: np.ndarray, amounts: np.ndarray, costs: np.ndarray
+) -> None:
     for index in range(len(costs)):
         weight = terms = 0.0
         for amount in amounts[start[index] : start[index + 1]]:
             weight += amount
-            terms += term(measure, amount)
-        costs[index] = max(class_cost(measure, weight, terms), 0.0)
+            terms += term(criterion, amount)
+        costs[index] = max(class_cost(criterion, weight, terms), 0.0)
 
 
 @EntryPoint
@@ -40,20 +42,20 @@ def pessimistic_costs(weights: np.ndarray, errors: np.ndarray, confidence: float
     return costs
 
 
-def _costs(measure: Measure, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+def _costs(criterion: Criterion, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     costs = np.empty(len(start) - 1)
-    cost_lists.for_work(len(amounts))(measure, start, amounts, costs)
+    cost_lists.for_work(len(amounts))(criterion, start, amounts, costs)
     return costs
 
 
-def node_costs(measure: Measure, outcomes: Outcomes) -> np.ndarray:
+def node_costs(criterion: Criterion, outcomes: Outcomes) -> np.ndarray:
     """Weight times impurity at each node."""
     if isinstance(outcomes, MeanOutcomes):
         return outcomes.errors
-    return _costs(measure, outcomes.start, outcomes.amounts)
+    return _costs(criterion, outcomes.start, outcomes.amounts)
 
 
-def table_costs(measure: Measure, counts: np.ndarray) -> np.ndarray:
+def table_costs(criterion: Criterion, counts: np.ndarray) -> np.ndarray:
     """Weight times impurity for each row of class weights."""
     start = np.arange(len(counts) + 1, dtype=np.int64) * counts.shape[1]
-    return _costs(measure, start, counts.astype(np.float64).ravel())
+    return _costs(criterion, start, counts.astype(np.float64).ravel())

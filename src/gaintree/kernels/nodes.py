@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from gaintree.kernels.candidates import EPS, LEFT
 from gaintree.kernels.compiler import kernel
-from gaintree.kernels.counting import clear, pair_of, row_of, slot_of, weigh
-from gaintree.kernels.records import C45, NO_BRANCH, Growth, Measure, Record, Rows
-from gaintree.kernels.scoring import SQUARED_ERROR, cost_of, xlogx
+from gaintree.kernels.criteria import SQUARED_ERROR, cost_of, xlogx
+from gaintree.kernels.histogram import clear, pair_of, row_of, slot_of, weigh
+from gaintree.kernels.records import C45, NO_BRANCH, Criterion, Growth, Record, Targets
+from gaintree.kernels.split_info import EPS, LEFT
 
 _ROUNDING = 4e-12
 
@@ -20,7 +20,7 @@ def may_split(rule: Record, node: Record, depth: int) -> bool:
 
 
 @kernel
-def tally_means(rows: Rows, entries: np.ndarray, node: Record) -> None:
+def tally_means(rows: Targets, entries: np.ndarray, node: Record) -> None:
     # Relative to one of them, equal targets have exactly their own mean and no error.
     anchor = rows.target[row_of(rows, entries[0])]
     weight = amount = errors = 0.0
@@ -36,7 +36,7 @@ def tally_means(rows: Rows, entries: np.ndarray, node: Record) -> None:
 
 @kernel
 def tally_classes(
-    rows: Rows,
+    rows: Targets,
     entries: np.ndarray,
     classes: np.ndarray,
     counts: np.ndarray,
@@ -70,7 +70,7 @@ def tally_classes(
 @kernel
 def add_node(
     rule: Record,
-    rows: Rows,
+    rows: Targets,
     entries: np.ndarray,
     start: int,
     depth: int,
@@ -100,21 +100,21 @@ def add_node(
 
 @kernel
 def set_focus(
-    measure: Measure, rule: Record, node: Record, total: np.ndarray, focus: Record
+    criterion: Criterion, rule: Record, node: Record, total: np.ndarray, focus: Record
 ) -> None:
     """Given `total` and `focus.width`, work out what every column's search shares."""
     focus.weight, focus.centre, focus.errors = node.weight, node.centre, node.errors
-    focus.cost = cost_of(measure, total, focus.width)
-    focus.size_cost = xlogx(measure, node.weight)
-    scale = node.errors if measure.criterion == SQUARED_ERROR else node.weight
+    focus.cost = cost_of(criterion, total, focus.width)
+    focus.size_cost = xlogx(criterion, node.weight)
+    scale = node.errors if criterion.criterion == SQUARED_ERROR else node.weight
     focus.tolerance = scale * (EPS if rule.learner == C45 else _ROUNDING)
 
 
 @kernel
 def focus_on(
-    measure: Measure,
+    criterion: Criterion,
     rule: Record,
-    rows: Rows,
+    rows: Targets,
     node: Record,
     tallies: np.ndarray,
     total: np.ndarray,
@@ -129,4 +129,4 @@ def focus_on(
         for slot in range(focus.width):
             tally = tallies[node.tally_start + slot]
             total[slot], rows.slot_of[tally.label] = tally.amount, slot
-    set_focus(measure, rule, node, total, focus)
+    set_focus(criterion, rule, node, total, focus)

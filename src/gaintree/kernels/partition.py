@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.kernels.compiler import kernel
-from gaintree.kernels.counting import u64
+from gaintree.kernels.histogram import u64
 from gaintree.kernels.records import EVERY_BRANCH, IS_FRESH
 
 

@@ -36,24 +36,24 @@ RULE = record_type(
     min_split=np.float64,
     min_errors=np.float64,  # a node with no more errors than this is a leaf
     min_gap=np.float64,
-    level_prior=np.float64,  # weight of the node's own rate when levels are put in order
-    level_bits=np.float64,  # compact: the charge per level beyond two
+    category_prior=np.float64,  # weight of the node's own rate when categories are put in order
+    category_bits=np.float64,  # compact: the charge per category beyond two
     cut_bits=np.float64,  # compact: the charge per bit that names a threshold
     ratio_damping=np.float64,  # compact: added to split information before dividing
 )
 
 COLUMN = record_type(
-    is_category=np.int64,  # its levels have no order
+    is_categorical=np.int64,  # its categories have no order
     is_many_valued=np.int64,  # C4.5 keeps it out of the average gain
     counted=np.int64,  # its place in `codes`, or -1 if it has a sorted list
     sorted=np.int64,  # its place in `lists`, or -1
     source=np.int64,  # a sorted column's place in `values`, or -1 if kernels need no values
-    table_start=np.int64,  # its rows of the count table: missing, then each level
-    n_levels=np.int64,
+    table_start=np.int64,  # its rows of the histogram: missing, then each category
+    n_categories=np.int64,
 )
 
 FOCUS = record_type(  # the node being split
-    width=np.int64,  # statistics per row of a count table: the classes present, or 2
+    width=np.int64,  # statistics per row of a histogram: the classes present, or 2
     second_class=np.int64,
     weight=np.float64,
     centre=np.float64,  # its mean: targets are taken relative to it, for precision
@@ -76,10 +76,10 @@ CANDIDATE = record_type(  # a column's best split
     left_weight=np.float64,
     scanned_weight=np.float64,
     missing_weight=np.float64,
-    position=np.int64,  # entries or levels on the left; 0 parts known from missing; -1 is none
-    variant=np.int64,  # 1 if missing goes left; for a subset, the class that ordered the levels
-    tried=np.int64,  # admissible cuts, or levels present
-    n_known=np.int64,  # entries of a sorted number, or rows of a count table
+    position=np.int64,  # entries or categories on the left; 0 parts known from missing; -1 is none
+    variant=np.int64,  # 1 if missing goes left; for a subset, the class that ordered the categories
+    tried=np.int64,  # admissible cuts, or categories present
+    n_known=np.int64,  # entries of a sorted number, or rows of a histogram
 )
 
 NODE = record_type(
@@ -92,32 +92,32 @@ NODE = record_type(
     first_child=np.int32,
     missing_to=np.int32,
     first=np.int32,  # a threshold lies between these two rows or codes; -1 parts missing off.
-    last=np.int32,  # For a category they bound its part of `levels`.
+    last=np.int32,  # For a category they bound its part of `categories`.
     tally_start=np.int32,
     tally_stop=np.int32,
 )
 
 TALLY = record_type(amount=np.float64, label=np.int32)
-LEVEL = record_type(code=np.int32, branch=np.int32)
+CATEGORY = record_type(code=np.int32, branch=np.int32)
 TASK = record_type(node=np.int64, start=np.int64, stop=np.int64, depth=np.int64)
 
 USED = record_type(
     nodes=np.int64,
     tallies=np.int64,
-    levels=np.int64,
+    categories=np.int64,
     tasks=np.int64,
     list_room=np.int64,  # the length that `lists` must have before work can go on
     settled=np.float64,  # rows that have reached their leaf
 )
 
 
-class Measure(NamedTuple):
+class Criterion(NamedTuple):
     criterion: int
     tiny: float  # weights below it carry no information
     xlogx: np.ndarray  # of 0, 1, 2, ...
 
 
-class Rows(NamedTuple):
+class Targets(NamedTuple):
     """How to read a row's statistics from its entry."""
 
     shift: int
@@ -157,7 +157,7 @@ class Scratch(NamedTuple):
     sums: np.ndarray
     order: np.ndarray
     keys: np.ndarray
-    branch_of: np.ndarray  # per row of a count table
+    branch_of: np.ndarray  # per row of a histogram
     before: np.ndarray  # statistics ahead of each block of a sorted list
     blocks: np.ndarray  # per block: its cuts, and the least and greatest second statistic
     sides: np.ndarray  # of a batch of entries
@@ -171,5 +171,5 @@ class Growth(NamedTuple):
     used: np.ndarray
     nodes: np.ndarray
     tallies: np.ndarray
-    levels: np.ndarray
+    categories: np.ndarray
     tasks: np.ndarray

@@ -10,26 +10,26 @@ from gaintree.model.schema import MISSING
 from gaintree.model.tree import BLEND, STOP, Tree
 
 LINK = record_type(
-    threshold=np.float64,  # NaN for a split on levels
+    threshold=np.float64,  # NaN for a split on categories
     column=np.int32,
     first_child=np.int32,
     n_children=np.int32,
     missing_to=np.int32,
     absent_to=np.int32,
     unseen_to=np.int32,
-    level_start=np.int32,
-    level_stop=np.int32,
+    category_start=np.int32,
+    category_stop=np.int32,
 )
 LANES = 128
 
 
 class Routes(NamedTuple):
     links: Any
-    levels: Any
-    level_branch: Any
+    categories: Any
+    category_branch: Any
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Some rows' values, in either order: see `value_at`."""
 
     values: np.ndarray
@@ -44,12 +44,15 @@ def routes_of(tree: Tree, places: np.ndarray | None = None) -> Routes:
     for name in ("threshold", "first_child", "n_children", "missing_to", "absent_to", "unseen_to"):
         links[name] = getattr(tree, name)
     links["column"] = tree.column if places is None else np.append(places, -1)[tree.column]
-    links["level_start"], links["level_stop"] = tree.level_start[:-1], tree.level_start[1:]
-    return Routes(links, tree.levels.astype(np.int32), tree.level_branch.astype(np.int32))
+    links["category_start"], links["category_stop"] = (
+        tree.category_start[:-1],
+        tree.category_start[1:],
+    )
+    return Routes(links, tree.categories.astype(np.int32), tree.category_branch.astype(np.int32))
 
 
 @inlined
-def value_at(block: Block, row: int, column: int) -> float:
+def value_at(block: RowBlock, row: int, column: int) -> float:
     place = np.int64(row) * block.row_step + np.int64(column) * block.column_step
     return np.float64(block.values[np.uint64(place)])
 
@@ -63,19 +66,23 @@ def branch_for(routes: Routes, link: Record, value: float) -> int:
         return 1 if value > link.threshold else 0
     if value < 0:
         return link.missing_to if value == MISSING else link.unseen_to
-    code, place, count = int(value), int(link.level_start), link.level_stop - link.level_start
-    if code < count and routes.levels[place + code] == code:  # no earlier level is absent
-        return routes.level_branch[place + code]
+    code, place, count = (
+        int(value),
+        int(link.category_start),
+        link.category_stop - link.category_start,
+    )
+    if code < count and routes.categories[place + code] == code:  # no earlier category is absent
+        return routes.category_branch[place + code]
     while count > 1:
         half = count >> 1
-        place += half if routes.levels[place + half] <= code else 0
+        place += half if routes.categories[place + half] <= code else 0
         count -= half
-    return routes.level_branch[place] if routes.levels[place] == code else link.absent_to
+    return routes.category_branch[place] if routes.categories[place] == code else link.absent_to
 
 
 @EntryPoint
 def descend(
-    routes: Routes, block: Block, nodes: np.ndarray, lanes: np.ndarray, turns: np.ndarray
+    routes: Routes, block: RowBlock, nodes: np.ndarray, lanes: np.ndarray, turns: np.ndarray
 ) -> int:
     """Find the node at which each row ends; -1 if it is blended. Returns how many are.
 
@@ -119,7 +126,7 @@ class Blender(NamedTuple):
 
 @kernel
 def blend_row(
-    routes: Routes, blender: Blender, block: Block, row: int, probabilities: np.ndarray
+    routes: Routes, blender: Blender, block: RowBlock, row: int, probabilities: np.ndarray
 ) -> int:
     """Add up the answers of every node that a row reaches. Returns the heaviest of them."""
     nodes, shares, weight = blender.nodes, blender.shares, blender.weight
@@ -151,7 +158,7 @@ def blend_row(
 def blend(
     routes: Routes,
     blender: Blender,
-    block: Block,
+    block: RowBlock,
     rows: np.ndarray,
     nodes: np.ndarray,
     probabilities: np.ndarray,

@@ -6,9 +6,9 @@ from importlib import import_module
 import numpy as np
 
 from gaintree.errors import notify
+from gaintree.learn.context import training_on
 from gaintree.learn.settings import Settings
-from gaintree.learn.training import training_on
-from gaintree.learn.weighting import (
+from gaintree.learn.weights import (
     cost_matrix,
     without_factors,
 )
@@ -20,7 +20,7 @@ from gaintree.model.tree import Tree
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
     with training_on(dataset, settings) as training:
-        shape = import_module(f"gaintree.learn.{settings.algorithm}").learn(training)
+        shape = import_module(f"gaintree.learn.learners.{settings.algorithm}").learn(training)
     return finish(dataset.schema, settings, shape, training.cost_factors, training.notes)
 
 

@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaintree.kernels.criteria import cost_of
 from gaintree.kernels.growing import WHOLE_NODES
-from gaintree.kernels.scoring import cost_of
-from gaintree.learn.assembly import assemble
-from gaintree.learn.grower import measure_for, rule_for
-from gaintree.learn.layout import lay_out
+from gaintree.learn.growth.assembly import assemble
+from gaintree.learn.growth.grower import criterion_for, growth_params
+from gaintree.learn.growth.presort import presort
+from gaintree.learn.growth.thresholds import at_midpoints
+from gaintree.learn.growth.worker import Workshop
 from gaintree.learn.settings import Settings
-from gaintree.learn.thresholds import at_midpoints
-from gaintree.learn.workshop import Workshop
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
 from gaintree.threads import Threads
@@ -44,9 +44,12 @@ def mdl_cuts(dataset: Dataset, steps: float = 0) -> np.ndarray:
     if dataset.n_rows < 2:
         return np.empty(0)
     schema, settings = dataset.schema, cut_settings(dataset.schema)
-    layout = lay_out(dataset, settings, Threads(1))
+    presorted = presort(dataset, settings, Threads(1))
     shop = Workshop(
-        layout, measure_for(settings), rule_for(schema, settings), max(steps, 8 * dataset.n_rows)
+        presorted,
+        criterion_for(settings),
+        growth_params(schema, settings),
+        max(steps, 8 * dataset.n_rows),
     )
     shop.plant(shop.whole_table())
     while waiting := shop.n_tasks:
@@ -64,12 +67,12 @@ def mdl_cuts(dataset: Dataset, steps: float = 0) -> np.ndarray:
 def _pays(shop: Workshop, node: np.record) -> bool:
     """Whether the split just made saves more bits than it costs."""
     gain, weight = float(shop.bench.candidates["gain"][0]), float(node["weight"])
-    if shop.layout.dataset.schema.is_regression:
+    if shop.presorted.dataset.schema.is_regression:
         return regression_cut_pays(weight, float(node["errors"]), gain)
     parts = []
     for part in (node, *shop.growth.nodes[node["first_child"] :][:2]):
         counts = shop.growth.tallies["amount"][part["tally_start"] : part["tally_stop"]]
-        parts.append((len(counts), cost_of(shop.measure, counts, len(counts)) / part["weight"]))
+        parts.append((len(counts), cost_of(shop.criterion, counts, len(counts)) / part["weight"]))
     return class_cut_pays(int(shop.bench.candidates["tried"][0]), gain, parts)
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.kernels.impurity import node_costs
-from gaintree.kernels.records import Measure
-from gaintree.learn.assembly import Grown, breadth_first
+from gaintree.kernels.records import Criterion
+from gaintree.learn.growth.assembly import Grown, breadth_first
 from gaintree.model.ragged import spans
 from gaintree.model.tree import LEAF, STOP, Tree
 
@@ -17,7 +17,9 @@ def cut(tree: Tree, is_split: np.ndarray) -> tuple[Tree, np.ndarray]:
     n_children = tree.n_children * is_split
     old = breadth_first(tree.first_child, n_children)
     splits = n_children[old] > 0
-    level_start, places = spans(tree.level_start[old], np.diff(tree.level_start)[old] * splits)
+    category_start, places = spans(
+        tree.category_start[old], np.diff(tree.category_start)[old] * splits
+    )
     policies = (tree.missing_to, tree.absent_to, tree.unseen_to)
     missing_to, absent_to, unseen_to = (np.where(splits, policy[old], STOP) for policy in policies)
     smaller = replace(
@@ -25,9 +27,9 @@ def cut(tree: Tree, is_split: np.ndarray) -> tuple[Tree, np.ndarray]:
         column=np.where(splits, tree.column[old], LEAF),
         n_children=n_children[old],
         threshold=np.where(splits, tree.threshold[old], np.nan),
-        level_start=level_start,
-        levels=tree.levels[places],
-        level_branch=tree.level_branch[places],
+        category_start=category_start,
+        categories=tree.categories[places],
+        category_branch=tree.category_branch[places],
         missing_to=missing_to,
         absent_to=absent_to,
         unseen_to=unseen_to,
@@ -79,9 +81,9 @@ def splits_worth(tree: Tree, costs: np.ndarray, prices: np.ndarray, keeps_root: 
     return is_split
 
 
-def best_first(tree: Tree, measure: Measure, max_leaves: int) -> np.ndarray:
+def best_first(tree: Tree, criterion: Criterion, max_leaves: int) -> np.ndarray:
     """Mark the splits that growth would make if it always took the greatest gain that fits."""
-    costs = node_costs(measure, tree.outcomes)
+    costs = node_costs(criterion, tree.outcomes)
     is_split, n_leaves, frontier = np.zeros(tree.n_nodes, bool), 1, [(0.0, 0)]
     while frontier and n_leaves < max_leaves:
         _, node = heapq.heappop(frontier)

@@ -43,24 +43,24 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class LevelSet:
-    """Membership of a category or a bin, by level code."""
+class CategorySet:
+    """Membership of a category or a bin, by category code."""
 
     column: int
-    levels: frozenset[int]
+    categories: frozenset[int]
     """Levels that pass. With `barred`, only those that training rows brought this way."""
     barred: frozenset[int] | None = None
-    """If given, every training level outside it passes."""
+    """If given, every training category outside it passes."""
     missing: bool = False
     unseen: bool = False
-    """Whether a level that training never met passes."""
+    """Whether a category that training never met passes."""
 
     @property
     def admits_known(self) -> bool:
-        return bool(self.levels) or self.barred is not None or self.unseen
+        return bool(self.categories) or self.barred is not None or self.unseen
 
-    def admits(self, level: int) -> bool:
-        return level in self.levels if self.barred is None else level not in self.barred
+    def admits(self, category: int) -> bool:
+        return category in self.categories if self.barred is None else category not in self.barred
 
     def accepts(self, code: float) -> bool:
         if code < 0:
@@ -68,7 +68,7 @@ class LevelSet:
         return self.admits(int(code))
 
     def holds(self, codes: np.ndarray) -> np.ndarray:
-        named = self.levels if self.barred is None else self.barred
+        named = self.categories if self.barred is None else self.barred
         is_open = self.barred is not None
         # Negative codes index the last two entries.
         passes = np.full(max(int(codes.max(initial=0)), *named, 0) + 3, is_open)
@@ -76,15 +76,17 @@ class LevelSet:
         passes[MISSING], passes[UNSEEN] = self.missing, self.unseen
         return passes[codes]
 
-    def merged(self, other: "LevelSet") -> "LevelSet":
-        named = self.levels | other.levels
-        levels = frozenset(level for level in named if self.admits(level) and other.admits(level))
+    def merged(self, other: "CategorySet") -> "CategorySet":
+        named = self.categories | other.categories
+        categories = frozenset(
+            category for category in named if self.admits(category) and other.admits(category)
+        )
         barred = None if self.barred is None or other.barred is None else self.barred | other.barred
         missing, unseen = self.missing and other.missing, self.unseen and other.unseen
-        return LevelSet(self.column, levels, barred, missing, unseen)
+        return CategorySet(self.column, categories, barred, missing, unseen)
 
 
-Condition = Interval | LevelSet
+Condition = Interval | CategorySet
 
 
 def branch_conditions(tree: Tree, node: int) -> list[Condition]:
@@ -94,17 +96,17 @@ def branch_conditions(tree: Tree, node: int) -> list[Condition]:
     if not isnan(threshold):
         edges = (-inf, threshold, inf, inf)
         return [Interval(column, edges[b], edges[b + 1], missing_to == b) for b in branches]
-    listed = slice(tree.level_start[node], tree.level_start[node + 1])
-    levels = tree.levels[listed].tolist()
+    listed = slice(tree.category_start[node], tree.category_start[node + 1])
+    categories = tree.categories[listed].tolist()
     members: list[list[int]] = [[] for _ in branches]
-    for level, branch in zip(levels, tree.level_branch[listed].tolist(), strict=True):
-        members[branch].append(level)
+    for category, branch in zip(categories, tree.category_branch[listed].tolist(), strict=True):
+        members[branch].append(category)
     absent_to, unseen_to = int(tree.absent_to[node]), int(tree.unseen_to[node])
     return [
-        LevelSet(
+        CategorySet(
             column,
             frozenset(members[b]),
-            frozenset(levels).difference(members[b]) if absent_to == b else None,
+            frozenset(categories).difference(members[b]) if absent_to == b else None,
             missing_to == b,
             unseen_to == b,
         )

@@ -14,7 +14,7 @@ class Cells:
 
     n_rows: int
     columns: Sequence[np.ndarray]
-    """Per schema column: float32 or float64 numbers, or int32 level codes. For prediction, a
+    """Per schema column: float32 or float64 numbers, or int32 category codes. For prediction, a
     column that the model does not use may be empty."""
     matrix: np.ndarray | None = None
     """Where all the columns are numbers in one float array, rows by columns: that array."""

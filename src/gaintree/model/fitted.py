@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.model.condition import Condition
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes, choose_classes
-from gaintree.model.schema import Level, Schema
+from gaintree.model.schema import Category, Schema
 from gaintree.model.tree import Tree
 
 ALGORITHMS = ("compact", "id3", "c45", "cart", "rules")
@@ -74,7 +74,7 @@ class Fitted:
         return np.concatenate(chosen)
 
     @cached_property
-    def labels(self) -> list[Level]:
+    def labels(self) -> list[Category]:
         """Per node, its answer as a plain Python value."""
         answers = self.answers.tolist()
         return answers if self.schema.is_regression else [self.schema.classes[a] for a in answers]

@@ -44,7 +44,7 @@ def branch_texts(
     lang: Language = "en",
     *,
     with_name: bool = True,
-    max_levels: int | None = None,
+    max_categories: int | None = None,
 ) -> list[str]:
     """A split's branches, naming only what its training rows met: no fallbacks."""
     tree = fitted.shape
@@ -53,6 +53,8 @@ def branch_texts(
     if not tree.saw_missing[node] or fitted.algorithm == "c45":
         conditions = [replace(c, missing=False) if c.missing else c for c in conditions]
     return [
-        describe(c, fitted.schema, lang, exact=False, with_name=with_name, max_levels=max_levels)
+        describe(
+            c, fitted.schema, lang, exact=False, with_name=with_name, max_categories=max_categories
+        )
         for c in conditions
     ]

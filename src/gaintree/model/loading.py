@@ -11,7 +11,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.files import FilePath
-from gaintree.model.condition import Condition, Interval, LevelSet
+from gaintree.model.condition import CategorySet, Condition, Interval
 from gaintree.model.fitted import ALGORITHMS, Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import owners, starts_of
@@ -99,7 +99,9 @@ def _fitted(saved: dict[str, Any]) -> Fitted:
     schema = Schema(columns, target, tuple(_all_of(saved["source_names"], str)))
     _require(len(schema.index_of) == len(columns), "two columns share a name")
     _require(set(schema.index_of) <= set(schema.source_names), "a column is not in source_names")
-    _require(schema.is_regression or (target.kind == "category" and target.levels), "no classes")
+    _require(
+        schema.is_regression or (target.kind == "category" and target.categories), "no classes"
+    )
     algorithm, costs = saved["algorithm"], saved["costs"]
     _require(algorithm in ALGORITHMS and type(saved["options"]) is dict, "the learner is unknown")
     entries = _all_of(saved["rules" if algorithm == "rules" else "nodes"], dict)
@@ -119,17 +121,19 @@ def _square(rows: Any, height: int, width: int) -> np.ndarray:
 
 
 def _column(saved: dict[str, Any]) -> Column:
-    levels = _all_of(saved.get("levels", []), str, int, float, bool, dict)
-    levels = tuple(float(level["float"]) if type(level) is dict else level for level in levels)
+    categories = _all_of(saved.get("levels", []), str, int, float, bool, dict)
+    categories = tuple(
+        float(category["float"]) if type(category) is dict else category for category in categories
+    )
     bins, reading = _numbers(saved.get("bins", []), most=_LARGEST_FLOAT), saved.get("reading", {})
     name, kind, ordered = saved["name"], saved["kind"], saved.get("ordered", False)
     _require(kind in ("number", "date", "category", "binned"), "a column's kind is unknown")
     _require(type(name) is str and type(ordered) is bool, "a column is misdescribed")
     _all_of(list(reading.values()), str, bool)
-    column = Column(name, kind, levels, ordered, tuple(bins.tolist()), reading)
-    distinct = {(type(level), level) for level in levels if level == level}
-    _require(len(distinct) == len(levels) * column.has_levels, f"{name!r} has stray levels")
-    n_bins = len(levels) - 1 if kind == "binned" else 0
+    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading)
+    distinct = {(type(category), category) for category in categories if category == category}
+    _require(len(distinct) == len(categories) * column.has_categories, f"{name!r} has stray levels")
+    n_bins = len(categories) - 1 if kind == "binned" else 0
     _require(len(bins) == n_bins and (np.diff(bins) > 0).all(), f"{name!r} has stray bins")
     return column
 
@@ -193,9 +197,9 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
             tested, saw_missing[node] = schema.columns[index], entry["saw_missing"] is True
             policies[0, node] = missing_to = _policy(entry["missing"], count)
             _require(
-                bool(entry.get("levels")) == tested.has_levels, "a test does not fit its column"
+                bool(entry.get("levels")) == tested.has_categories, "a test does not fit its column"
             )
-            if tested.has_levels:
+            if tested.has_categories:
                 policies[1:, node] = (
                     _policy(entry["absent"], count),
                     _policy(entry["unseen"], count),
@@ -206,16 +210,16 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
                 threshold[node] = inf if is_open else _threshold(tested, entry["threshold"])
                 unreached = set(range(count)).difference([0, missing_to], [] if is_open else [1])
             _require(not unreached, "no value leads to one of the branches")
-    level_start, levels = _ragged([entry.get("levels", []) for entry in entries])
+    category_start, categories = _ragged([entry.get("levels", []) for entry in entries])
     branch_start, branches = _ragged([entry.get("branches", []) for entry in entries])
-    _require((level_start == branch_start).all(), "levels and branches do not pair up")
-    node_of = owners(level_start)
-    n_levels = np.array([*(len(column.levels) for column in schema.columns), 0])
-    codes = _indices(levels, n_levels[column[node_of]], "level")
-    _require(_rises(level_start, codes), "a split's levels are out of order")
-    level_branch = _indices(branches, n_children[node_of], "branch")
+    _require((category_start == branch_start).all(), "levels and branches do not pair up")
+    node_of = owners(category_start)
+    n_categories = np.array([*(len(column.categories) for column in schema.columns), 0])
+    codes = _indices(categories, n_categories[column[node_of]], "level")
+    _require(_rises(category_start, codes), "a split's levels are out of order")
+    category_branch = _indices(branches, n_children[node_of], "branch")
     missing, absent, unseen = policies
-    splits = column, n_children, threshold, level_start, codes, level_branch
+    splits = column, n_children, threshold, category_start, codes, category_branch
     tree = Tree(*splits, missing, absent, unseen, saw_missing, outcomes)
     _require(BLEND not in absent and not (tree.blends and schema.is_regression), "a stray blend")
     below = np.bincount(tree.parent[1:], outcomes.weight[1:], tree.n_nodes)
@@ -238,10 +242,10 @@ def _rule_list(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outc
 def _condition(schema: Schema, saved: dict[str, Any]) -> Condition:
     index = schema.index_of[saved["column"]]
     column = schema.columns[index]
-    if column.has_levels:
-        levels = _indices(saved["levels"], len(column.levels), "level")
-        _require(len(levels), "a condition has no levels")
-        return LevelSet(index, frozenset(levels.tolist()))
+    if column.has_categories:
+        categories = _indices(saved["levels"], len(column.categories), "level")
+        _require(len(categories), "a condition has no levels")
+        return CategorySet(index, frozenset(categories.tolist()))
     low = _threshold(column, saved["above"]) if "above" in saved else -inf
     high = _threshold(column, saved["at_most"]) if "at_most" in saved else inf
     _require(low < high, "a condition's interval is empty")

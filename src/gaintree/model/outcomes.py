@@ -23,7 +23,7 @@ class ClassOutcomes:
 
     n_classes: int
     rows: np.ndarray
-    """Training rows, whatever their weight. Fractional where C4.5 spread rows with gaps."""
+    """Training rows, whatever their weight. Fractional where C4.5 spread rows over branches."""
     start: np.ndarray
     """Node i's classes, rising, and their weights are at start[i]:start[i + 1]. Never empty."""
     classes: np.ndarray

@@ -43,7 +43,7 @@ def dumps(fitted: Fitted) -> bytes:
 
 def _column(column: Column) -> dict[str, Any]:
     optional = {
-        "levels": [_level(level) for level in column.levels],
+        "levels": [_category(category) for category in column.categories],
         "ordered": column.ordered,
         "bins": column.bins,
         "reading": dict(column.reading),
@@ -51,9 +51,9 @@ def _column(column: Column) -> dict[str, Any]:
     return {"name": column.name, "kind": column.kind} | {k: v for k, v in optional.items() if v}
 
 
-def _level(level: Any) -> Any:
+def _category(category: Any) -> Any:
     """JSON has no infinity."""
-    return {"float": repr(level)} if level in (inf, -inf) else level
+    return {"float": repr(category)} if category in (inf, -inf) else category
 
 
 def _outcomes(fitted: Fitted) -> Iterator[dict[str, Any]]:
@@ -80,9 +80,9 @@ def _splits(schema: Schema, tree: Tree) -> Iterator[dict[str, Any]]:
         if column >= 0:
             split |= {"column": schema.columns[column].name, "children": list(tree.children(node))}
             if isnan(threshold):
-                listed = slice(tree.level_start[node], tree.level_start[node + 1])
-                split["levels"] = tree.levels[listed].tolist()
-                split["branches"] = tree.level_branch[listed].tolist()
+                listed = slice(tree.category_start[node], tree.category_start[node + 1])
+                split["levels"] = tree.categories[listed].tolist()
+                split["branches"] = tree.category_branch[listed].tolist()
             else:
                 split["threshold"] = None if threshold == inf else threshold
             for name in policies if isnan(threshold) else ("missing",):
@@ -100,6 +100,6 @@ def _rules(schema: Schema, rules: RuleList) -> Iterator[dict[str, Any]]:
 def _condition(schema: Schema, condition: Condition) -> dict[str, Any]:
     saved: dict[str, Any] = {"column": schema.columns[condition.column].name}
     if not isinstance(condition, Interval):
-        return saved | {"levels": sorted(condition.levels)}
+        return saved | {"levels": sorted(condition.categories)}
     ends = {"above": condition.low, "at_most": condition.high}
     return saved | {name: end for name, end in ends.items() if abs(end) < inf}

@@ -1,7 +1,7 @@
 """The columns that a model was fitted on, and how their values are encoded.
 
 A number is a float, with NaN for missing. A date is a number: seconds since 1970-01-01, without a
-time zone. A category or a bin is the index of its level, or MISSING or UNSEEN.
+time zone. A category or a bin is the index of its category, or MISSING or UNSEEN.
 """
 
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ import numpy as np
 MISSING = -1
 UNSEEN = -2
 
-Level = str | int | float | bool
+Category = str | int | float | bool
 Kind = Literal["number", "date", "category", "binned"]
 
 
@@ -24,17 +24,17 @@ class Column:
 
     name: str
     kind: Kind
-    levels: tuple[Level, ...] = ()
+    categories: tuple[Category, ...] = ()
     """A category's values, or the labels of a binned number's intervals, in their order."""
     ordered: bool = False
-    """Whether two-way splits must keep the order of `levels`. True for bins."""
+    """Whether two-way splits must keep the order of `categories`. True for bins."""
     bins: tuple[float, ...] = ()
-    """Rising cut points of left-closed intervals: level i holds bins[i-1] <= x < bins[i]."""
+    """Rising cut points of left-closed intervals: category i holds bins[i-1] <= x < bins[i]."""
     reading: Mapping[str, str | bool] = field(default_factory=dict)
     """What the table layer settled about this column's text, so that prediction reads alike."""
 
     @property
-    def has_levels(self) -> bool:
+    def has_categories(self) -> bool:
         return self.kind in ("category", "binned")
 
 
@@ -52,8 +52,8 @@ class Schema:
         return self.target.kind == "number"
 
     @property
-    def classes(self) -> tuple[Level, ...]:
-        return self.target.levels
+    def classes(self) -> tuple[Category, ...]:
+        return self.target.categories
 
     @cached_property
     def class_array(self) -> np.ndarray:

@@ -28,19 +28,19 @@ class Tree:
     column: np.ndarray
     n_children: np.ndarray
     threshold: np.ndarray
-    """NaN at leaves and at splits on levels."""
-    level_start: np.ndarray
-    """Node i's level codes, rising, and their branches are at level_start[i]:level_start[i + 1]."""
-    levels: np.ndarray
-    level_branch: np.ndarray
+    """NaN at leaves and at splits on categories."""
+    category_start: np.ndarray
+    """Where each node's part of `categories` (codes, rising) and `category_branch` begins."""
+    categories: np.ndarray
+    category_branch: np.ndarray
     missing_to: np.ndarray
     """The branch of a missing value, or STOP or BLEND."""
     absent_to: np.ndarray
-    """The branch of a training level that the node does not list, or STOP."""
+    """The branch of a training category that the node does not list, or STOP."""
     unseen_to: np.ndarray
-    """The branch of a level that training never met, or STOP or BLEND."""
+    """The branch of a category that training never met, or STOP or BLEND."""
     saw_missing: np.ndarray
-    """Whether `missing_to` was learned from rows with gaps, and is not a fallback."""
+    """Whether `missing_to` was learned from rows with missing values, and is not a fallback."""
     outcomes: Outcomes
 
     @property

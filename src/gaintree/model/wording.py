@@ -5,15 +5,15 @@ from datetime import datetime, timedelta
 from math import inf
 from typing import Literal
 
-from gaintree.model.condition import Condition, Interval, LevelSet
-from gaintree.model.schema import Column, Level, Schema
+from gaintree.model.condition import CategorySet, Condition, Interval
+from gaintree.model.schema import Category, Column, Schema
 
 Language = Literal["en", "zh"]
 
 _PHRASES = {
     "en": {
-        "in": "{name} in {{{levels}}}",
-        "not in": "{name} not in {{{levels}}}",
+        "in": "{name} in {{{categories}}}",
+        "not in": "{name} not in {{{categories}}}",
         "missing": "{name} is missing",
         "known": "{name} is not missing",
         "unseen": "{name} is unseen",
@@ -23,8 +23,8 @@ _PHRASES = {
         "more": "... {count} more",
     },
     "zh": {
-        "in": "{name} 属于 {{{levels}}}",
-        "not in": "{name} 不属于 {{{levels}}}",
+        "in": "{name} 属于 {{{categories}}}",
+        "not in": "{name} 不属于 {{{categories}}}",
         "missing": "{name} 缺失",
         "known": "{name} 不缺失",
         "unseen": "{name} 为未见值",
@@ -70,16 +70,16 @@ def show_date(seconds: float) -> str:
     return (_EPOCH + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")
 
 
-def level_text(level: Level) -> str:
-    """A level as it would stand in a cell."""
-    if isinstance(level, bool):
-        return "true" if level else "false"
-    return show_number(level) if isinstance(level, float) else str(level)
+def category_text(category: Category) -> str:
+    """A category as it would stand in a cell."""
+    if isinstance(category, bool):
+        return "true" if category else "false"
+    return show_number(category) if isinstance(category, float) else str(category)
 
 
-def show(level: Level) -> str:
-    """A name or a level, in quotes if it could be taken for part of the sentence around it."""
-    text = level_text(level)
+def show(category: Category) -> str:
+    """A name or a category, in quotes if it could be taken for part of the sentence around it."""
+    text = category_text(category)
     if text.isprintable() and not _COULD_BE_MISREAD.search(text):
         return text
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
@@ -96,12 +96,12 @@ def describe(
     *,
     exact: bool = True,
     with_name: bool = True,
-    max_levels: int | None = None,
+    max_categories: int | None = None,
 ) -> str:
     """A condition in words.
 
-    Read exactly, a missing value passes only where the words say so, and an unseen level passes
-    `!=`, `not in` and "or unseen". With `exact=False` the words name only the levels that
+    Read exactly, a missing value passes only where the words say so, and an unseen category passes
+    `!=`, `not in` and "or unseen". With `exact=False` the words name only the categories that
     training rows brought this way.
     """
     column, phrases = schema.columns[condition.column], _PHRASES[lang]
@@ -111,7 +111,7 @@ def describe(
     elif column.kind == "binned":
         test = _bins(condition, column, name, phrases)
     else:
-        test = _levels(condition, column, name, phrases, exact, max_levels)
+        test = _categories(condition, column, name, phrases, exact, max_categories)
     if not test:
         test = phrases["missing"].format(name=name)
     elif condition.missing:
@@ -132,17 +132,17 @@ def _interval(interval: Interval, column: Column, name: str, phrases: dict[str, 
     return phrases["known"].format(name=name)
 
 
-def bin_ranges(condition: LevelSet, column: Column) -> list[tuple[float, float]]:
+def bin_ranges(condition: CategorySet, column: Column) -> list[tuple[float, float]]:
     """The bins that pass, with neighbours joined: each range is low <= x < high."""
     edges = (-inf, *column.bins, inf)
     ranges: list[tuple[float, float]] = []
-    for level in filter(condition.admits, range(len(column.levels))):
-        low = ranges.pop()[0] if ranges and ranges[-1][1] == edges[level] else edges[level]
-        ranges.append((low, edges[level + 1]))
+    for category in filter(condition.admits, range(len(column.categories))):
+        low = ranges.pop()[0] if ranges and ranges[-1][1] == edges[category] else edges[category]
+        ranges.append((low, edges[category + 1]))
     return ranges
 
 
-def _bins(condition: LevelSet, column: Column, name: str, phrases: dict[str, str]) -> str:
+def _bins(condition: CategorySet, column: Column, name: str, phrases: dict[str, str]) -> str:
     tests = []
     for low, high in bin_ranges(condition, column):
         if low > -inf and high < inf:
@@ -156,17 +156,17 @@ def _bins(condition: LevelSet, column: Column, name: str, phrases: dict[str, str
     return " or ".join(tests)
 
 
-def _levels(
-    condition: LevelSet,
+def _categories(
+    condition: CategorySet,
     column: Column,
     name: str,
     phrases: dict[str, str],
     exact: bool,
-    max_levels: int | None,
+    max_categories: int | None,
 ) -> str:
     barred = condition.barred if exact else None
-    codes = sorted(condition.levels if barred is None else barred)
-    words = [show(column.levels[code]) for code in codes[:max_levels]]
+    codes = sorted(condition.categories if barred is None else barred)
+    words = [show(column.categories[code]) for code in codes[:max_categories]]
     if len(words) < len(codes):
         words.append(phrases["more"].format(count=len(codes) - len(words)))
     if barred is not None and not codes:
@@ -178,5 +178,5 @@ def _levels(
         test = f"{name} {'=' if barred is None else '!='} {words[0]}"
     else:
         phrase = phrases["in" if barred is None else "not in"]
-        test = phrase.format(name=name, levels=", ".join(words))
+        test = phrase.format(name=name, categories=", ".join(words))
     return phrases["or unseen"].format(test=test) if or_unseen else test

@@ -9,11 +9,11 @@ from gaintree.learn.fitting import finish, fit_dataset
 from gaintree.learn.settings import settings_for
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.partitioned.finishing import gathered, is_small, rows_that_fit
-from gaintree.partitioned.shards import encode
-from gaintree.partitioned.source import Source
-from gaintree.partitioned.stand_in import type_source
-from gaintree.partitioned.training import training_on_shards
+from gaintree.partitioned.growth.context import training_on_shards
+from gaintree.partitioned.growth.subtrees import gathered, is_small, rows_that_fit
+from gaintree.partitioned.io.source import Source
+from gaintree.partitioned.prepare.shards import encode
+from gaintree.partitioned.prepare.type_inference import type_source
 from gaintree.table import Reading
 
 _REFUSALS = {
@@ -50,7 +50,7 @@ def fit_source(
             "number, or use compact, which is sized on held-out rows."
         )
     training = training_on_shards(encoded, settings)
-    tree = import_module(f"gaintree.learn.{algorithm}").learn(training)
+    tree = import_module(f"gaintree.learn.learners.{algorithm}").learn(training)
     return finish(schema, settings, tree, training.cost_factors, training.notes), encoded.reading
 
 

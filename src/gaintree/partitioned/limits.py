@@ -100,7 +100,7 @@ def bytes_in_memory(path: Any, size: int) -> int:
     try:
         if not is_parquet(path):
             return size * BYTES_PER_TEXT_BYTE
-        from gaintree.partitioned.parts import parquet_shape
+        from gaintree.partitioned.io.parts import parquet_shape
 
         n_rows, n_columns = parquet_shape(os.fsdecode(path))
     except (OSError, GaintreeError):

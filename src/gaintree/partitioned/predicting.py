@@ -11,7 +11,7 @@ from gaintree.model.fitted import Fitted
 from gaintree.partitioned.limits import is_partitioned, limit_in_bytes
 from gaintree.predict import Predictor
 from gaintree.table import Table, read_cells, read_table
-from gaintree.table.sources import located
+from gaintree.table.io.sources import located
 
 _STREAMING_LIMIT = 500_000_000
 """Scoring gains nothing from more memory than this."""
@@ -27,8 +27,8 @@ def for_each_table(
     """Do the work on each part of a file or folder in turn; on a small or untidy file, at once."""
     data, limit, parts = located(data), min(limit_in_bytes(memory_limit), _STREAMING_LIMIT), None
     if isinstance(data, str | os.PathLike) and is_partitioned(data, memory_limit or limit):
-        from gaintree.partitioned.parts import NotClean, parts_of
-        from gaintree.partitioned.source import form_of, notify_for_parts
+        from gaintree.partitioned.io.parts import NotClean, parts_of
+        from gaintree.partitioned.io.source import form_of, notify_for_parts
 
         try:
             parts = parts_of(data, limit, expected, file_options)

@@ -1,4 +1,4 @@
-"""Each column's count table over the whole table, with numbers cut by description length."""
+"""Each column's histogram over the whole table, with numbers cut by description length."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.errors import notify
-from gaintree.learn.assembly import midpoints
+from gaintree.learn.growth.assembly import midpoints
 from gaintree.learn.mdl import cut_settings, mdl_cuts
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Column
-from gaintree.partitioned.passes import Selection
-from gaintree.partitioned.runners import Kept
-from gaintree.partitioned.shards import Coding, Encoded
-from gaintree.partitioned.training import bins_phrase, training_on_shards
+from gaintree.partitioned.growth.context import bins_phrase, training_on_shards
+from gaintree.partitioned.growth.passes import Selection
+from gaintree.partitioned.io.local_runner import Kept
+from gaintree.partitioned.prepare.shards import Coding, Encoded
 
 
 class Counted(NamedTuple):
@@ -31,12 +31,16 @@ def _tables_of(shard: Kept, coding: Coding, selection: Selection, mean: float) -
     weights = np.ones(len(target)) if weights is None else weights
     powers = [] if width else [weights * (target - mean) ** power for power in range(3)]
     tables = []
-    for codes, n_levels in zip(shard["codes"], coding.typing.n_levels, strict=True):
+    for codes, n_categories in zip(shard["codes"], coding.typing.n_categories, strict=True):
         if width:
-            counts = np.bincount(codes * np.int64(width) + target, weights, (n_levels + 1) * width)
+            counts = np.bincount(
+                codes * np.int64(width) + target, weights, (n_categories + 1) * width
+            )
             tables.append(counts.reshape(-1, width).astype(float))
         else:
-            tables.append(np.stack([np.bincount(codes, p, n_levels + 1) for p in powers], 1) * 1.0)
+            tables.append(
+                np.stack([np.bincount(codes, p, n_categories + 1) for p in powers], 1) * 1.0
+            )
     return tables
 
 

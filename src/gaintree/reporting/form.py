@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from gaintree.exports.javascript import as_javascript
+from gaintree.exports.code.javascript import as_javascript
 from gaintree.model.fitted import Fitted
-from gaintree.model.wording import level_text, show
-from gaintree.reporting.privacy import stand_in, tested_levels, without_untested_levels
+from gaintree.model.wording import category_text, show
+from gaintree.reporting.privacy import stand_in, tested_categories, without_untested_categories
 
 
 def form_parts(fitted: Fitted, words: dict[str, str]) -> tuple[list[dict[str, Any]], str]:
     """One field per column that the model tests, and the script that sets `exportedModel`."""
-    tested, public = tested_levels(fitted), without_untested_levels(fitted)
+    tested, public = tested_categories(fitted), without_untested_categories(fitted)
     fields = []
     for index in public.used_columns:
         column = public.schema.columns[index]
@@ -20,8 +20,8 @@ def form_parts(fitted: Fitted, words: dict[str, str]) -> tuple[list[dict[str, An
             "kind": column.kind,
         }
         if index in tested:
-            values = tuple(map(level_text, column.levels))
-            choices = list(map(show, column.levels[: len(tested[index])]))
+            values = tuple(map(category_text, column.categories))
+            choices = list(map(show, column.categories[: len(tested[index])]))
             if len(choices) < len(values):
                 choices.append(words["other_value"])
             field["values"] = [*values, stand_in("(unseen)", values)]

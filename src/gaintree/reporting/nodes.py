@@ -4,28 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.explain.candidates import Candidate, node_candidates
+from gaintree.explain.competing_splits import Candidate, node_candidates
 from gaintree.explain.paths import paths
 from gaintree.explain.rules import rules_of
-from gaintree.exports.cards import Cards
-from gaintree.exports.palette import GREYS
+from gaintree.exports.pictures.node_labels import Cards
+from gaintree.exports.pictures.palette import GREYS
 from gaintree.learn.settings import Settings
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Dataset
 from gaintree.model.labels import answer_text, show_share, support_text
 from gaintree.model.tree import Tree
 from gaintree.model.wording import describe, show, show_estimate
-from gaintree.reporting.privacy import tested_levels
+from gaintree.reporting.privacy import tested_categories
 
 MOST_SPLITS_WITH_CANDIDATES = 500
-_LEVELS_ON_A_BRANCH = 8
+_CATEGORIES_ON_A_BRANCH = 8
 
 
 def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict[str, Any]:
     fitted, lang, schema = cards.fitted, cards.lang, cards.fitted.schema
     records = [_card_record(cards, card) for card in range(len(cards))]
     for card in filter(cards.children, range(len(cards))):
-        branches = cards.branches(card, _LEVELS_ON_A_BRANCH)
+        branches = cards.branches(card, _CATEGORIES_ON_A_BRANCH)
         for child, branch in zip(cards.children(card), branches, strict=True):
             records[child] |= {"parent": card, "branch": branch}
     for node, found in candidates.items():
@@ -99,8 +99,8 @@ def candidate_data(
     columns = fitted.schema.columns
     withheld = {
         columns[index].name
-        for index, codes in tested_levels(fitted).items()
-        if len(codes) < len(columns[index].levels)
+        for index, codes in tested_categories(fitted).items()
+        if len(codes) < len(columns[index].categories)
     }
     headings = {
         "gain": {"gini": "gini", "squared_error": "variance"}.get(settings.criterion, "gain")

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from gaintree.explain.ranking import rank_dataset
-from gaintree.exports.cards import Cards
+from gaintree.exports.pictures.node_labels import Cards
 from gaintree.learn.importance import importances
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset

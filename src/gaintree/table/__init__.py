@@ -1,13 +1,13 @@
 """Files and frames in; typed, encoded columns out."""
 
-from gaintree.table.one_row import row_encoder
-from gaintree.table.output import csv_text, refuse_inputs, write_predictions
-from gaintree.table.prediction import read_cells, read_labelled
+from gaintree.table.encoding.new_rows import read_cells, read_labelled
+from gaintree.table.encoding.one_row import row_encoder
+from gaintree.table.inference.dataset import COLUMN_OPTIONS, read_dataset
+from gaintree.table.inference.summary import Reading
+from gaintree.table.inference.target import type_values
+from gaintree.table.io.sources import FILE_OPTIONS, example_path, read_table
+from gaintree.table.io.writers import csv_text, refuse_inputs, write_predictions
 from gaintree.table.raw import Table
-from gaintree.table.reading import Reading
-from gaintree.table.sources import FILE_OPTIONS, example_path, read_table
-from gaintree.table.target import type_values
-from gaintree.table.training import COLUMN_OPTIONS, read_dataset
 
 __all__ = [
     "COLUMN_OPTIONS",

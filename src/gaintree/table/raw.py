@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaintree.model.schema import MISSING
-from gaintree.table.dates import FIRST, LAST, moment_of
+from gaintree.table.parsing.dates import FIRST, LAST, moment_of
 
 if TYPE_CHECKING:
     import polars as pl
 
-Rows = np.ndarray | slice
+RowIndex = np.ndarray | slice
 ROWS_FOR_POLARS = 200
 """Up to here, Python is quicker than several calls into Polars."""
 _SAMPLE = 1000
@@ -28,7 +28,7 @@ class Coded:
     codes: np.ndarray
     values: Sequence[Any]
     declared: bool = False
-    """Whether the source lists its levels. Otherwise every value is in some row."""
+    """Whether the source lists its categories. Otherwise every value is in some row."""
     ordered: bool = False
 
     @classmethod
@@ -41,7 +41,7 @@ class Coded:
     def coded(self) -> Coded:
         return self
 
-    def take(self, rows: Rows) -> Coded:
+    def take(self, rows: RowIndex) -> Coded:
         taken = replace(self, codes=self.codes[rows])
         return taken if self.declared else taken.without_unused()
 
@@ -75,7 +75,7 @@ class Numbers:
     values: np.ndarray
     missing: np.ndarray | None = None
 
-    def take(self, rows: Rows) -> Numbers:
+    def take(self, rows: RowIndex) -> Numbers:
         return Numbers(self.values[rows], None if self.missing is None else self.missing[rows])
 
     def floats(self) -> np.ndarray:
@@ -133,7 +133,7 @@ class Dates:
         seconds = (moments.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
         return cls(seconds.clip(FIRST, LAST))
 
-    def take(self, rows: Rows) -> Dates:
+    def take(self, rows: RowIndex) -> Dates:
         return Dates(self.seconds[rows])
 
     def coded(self) -> Coded:
@@ -147,7 +147,7 @@ class Text:
 
     series: pl.Series
 
-    def take(self, rows: Rows) -> Text:
+    def take(self, rows: RowIndex) -> Text:
         return Text(self.series[rows])
 
     def coded(self) -> Coded:
@@ -168,7 +168,7 @@ class Text:
 
 def enum_codes(series: pl.Series) -> np.ndarray:
     """Through NumPy, since each Polars operation has a fixed cost that small columns feel."""
-    codes = series.to_physical().to_numpy()  # floats, if there are gaps
+    codes = series.to_physical().to_numpy()  # floats, if there are missing values
     return (np.fmax(codes, MISSING) if series.null_count() else codes).astype(np.int32)
 
 

@@ -1,0 +1,146 @@
+"""Judging one fitted model on labelled rows, which may come in chunks."""
+
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.evaluation.gains import LeafTotals, gains_by_leaf, positive_code
+from gaintree.evaluation.results import Evaluation
+from gaintree.evaluation.scores import ClassScores, Scores, scores_for
+from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.schema import Schema
+from gaintree.predict import Predictor, Routed
+
+
+class Accumulator:
+    """Running sums for one model. Its memory depends on the model, not on the number of rows.
+
+    Parameters
+    ----------
+    predictor : Predictor
+    positive : int or None
+        The code, in the targets, of the class that the gains table seeks. See `tally_for`.
+    scores : optional
+        Sums that several models share, as the folds of a cross-validation do.
+    codes : array, optional
+        Each of the model's classes' code in the targets, if not its own.
+    """
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        positive: int | None,
+        scores: Scores | None = None,
+        codes: np.ndarray | None = None,
+    ) -> None:
+        schema = predictor.fitted.schema
+        self._predictor, self._positive = predictor, positive
+        self._scores = scores or scores_for(schema)
+        self._codes = np.arange(len(schema.classes)) if codes is None else codes
+        own_code = next(iter(np.flatnonzero(self._codes == positive).tolist()), None)
+        self.leaves = LeafTotals(predictor.fitted, own_code)
+
+    def add(self, target: np.ndarray, weights: np.ndarray | None, routed: Routed) -> float | None:
+        """Count some rows, and return their own score; None if they weigh nothing.
+
+        A class that the model never met has a code beyond its own, the same in every chunk.
+        """
+        weights = np.ones(len(target)) if weights is None else weights
+        if not weights.any():
+            return None
+        if not weights.all():
+            is_kept = weights > 0
+            target, weights, routed = target[is_kept], weights[is_kept], _kept(routed, is_kept)
+        values = target if self._positive is None else target == self._positive
+        self.leaves.add(routed.nodes, values, weights)
+        return self._scores.add(self._predictor, target, weights, routed, self._codes)
+
+    def evaluation(self, schema: Schema | None = None) -> Evaluation:
+        """The result so far. `schema` lists the classes, if the rows brought new ones."""
+        fitted = self._predictor.fitted
+        schema = schema or fitted.schema
+        if not self._scores.n_rows:
+            raise GaintreeError("There is no row with a label and a weight to evaluate on.")
+        kind = "training" if self._are_training_rows(schema) else "given"
+        return Evaluation(
+            {
+                **overview(kind, fitted.algorithm, schema, self._scores, self._positive),
+                "leaves": fitted.shape.n_leaves,
+                **self._scores.results(schema, fitted.costs),
+                "gains": gains_by_leaf(fitted, self.leaves.reached()),
+                "sizes": [],
+            }
+        )
+
+    def _are_training_rows(self, schema: Schema) -> bool:
+        """Whether the rows fill the leaves just as the training rows did."""
+        fitted, (rows, weights, found) = self._predictor.fitted, self.leaves.sums
+        outcomes, ends = fitted.outcomes, _ends(fitted)
+        if self._scores.n_rows != round(outcomes.rows[ends].sum()):
+            return False
+        is_comparable = np.isclose(self._scores.weight, outcomes.weight[ends].sum())
+        is_comparable &= "class_weight" not in {k for k, v in fitted.options.items() if v}
+        # C4.5 spreads rows with missing values over the leaves, so only its totals compare.
+        is_spread = fitted.algorithm == "c45" and (outcomes.rows % 1).any()
+        if not is_spread and not np.allclose(rows[ends], outcomes.rows[ends]):
+            return False
+        if not is_comparable:
+            return True
+        if not isinstance(outcomes, ClassOutcomes):
+            return bool(np.allclose(found[ends] / weights[ends], outcomes.mean[ends], 1e-7, 0))
+        assert isinstance(self._scores, ClassScores)
+        totals = self._scores.class_totals(len(schema.classes))[0, : outcomes.n_classes]
+        is_positive = outcomes.classes == self._positive
+        positives = np.add.reduceat(outcomes.amounts * is_positive, outcomes.start[:-1])
+        return bool(
+            np.allclose(totals, _training_totals(fitted))
+            and (is_spread or np.allclose(found[ends], positives[ends]))
+        )
+
+
+def _kept(routed: Routed, is_kept: np.ndarray) -> Routed:
+    stays, place = is_kept[routed.blended], is_kept.cumsum() - 1
+    return Routed(routed.nodes[is_kept], place[routed.blended[stays]], routed.blends[stays])
+
+
+def _ends(fitted: Fitted) -> np.ndarray:
+    shape = fitted.shape
+    if isinstance(shape, RuleList):
+        return np.arange(len(shape.rules))
+    return np.flatnonzero(shape.n_children == 0)
+
+
+def _training_totals(fitted: Fitted) -> np.ndarray:
+    if not isinstance(fitted.outcomes, ClassOutcomes):
+        return np.empty(0)
+    ends = fitted.outcomes.take(_ends(fitted))
+    return np.bincount(ends.classes, ends.amounts, ends.n_classes)
+
+
+def overview(
+    kind: str, algorithm: str, schema: Schema, scores: Scores, positive: int | None
+) -> dict[str, Any]:
+    return {
+        "kind": kind,
+        "algorithm": algorithm,
+        "task": "regression" if schema.is_regression else "classification",
+        "target": schema.target.name,
+        "rows": scores.n_rows,
+        "weight": scores.weight,
+        "positive": None if positive is None else schema.classes[positive],
+    }
+
+
+def accumulator_for(predictor: Predictor, positive: Any = None) -> Accumulator:
+    """An empty tally. `positive` names the class sought; by default the rarest in training."""
+    fitted = predictor.fitted
+    return Accumulator(predictor, positive_code(fitted.schema, _training_totals(fitted), positive))
+
+
+def evaluate_dataset(predictor: Predictor, dataset: Dataset, positive: Any = None) -> Evaluation:
+    accumulator = accumulator_for(predictor, positive)
+    accumulator.add(dataset.target, dataset.weights, predictor.route(dataset.cells))
+    return accumulator.evaluation(dataset.schema)

@@ -1,0 +1,74 @@
+"""From a dataset to one histogram per column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.learn.context import training_on
+from gaintree.learn.mdl import cut_settings, mdl_cuts, one_column
+from gaintree.model.dataset import Dataset
+from gaintree.model.schema import Column
+
+_MAX_CELLS = 1 << 27
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """A column's additive statistics, so that those of a table's parts can be summed."""
+
+    column: Column
+    table: np.ndarray
+    """Row 0 is the missing values; then comes each category or interval. It holds class weights or,
+    for regression, the weighted sums of 1, y and y², with y taken from any fixed centre."""
+    cuts: Sequence[float] = ()
+    """The MDL cuts of a number or a date."""
+    is_constant: bool = False
+    """Whether a number or a date is known to take one value only."""
+
+
+def statistics(dataset: Dataset, groups: np.ndarray, n_groups: int) -> np.ndarray:
+    """Per group of rows: its class weights, or its sums of 1, y and y² about the table's mean."""
+    schema, weights = dataset.schema, dataset.weights
+    if schema.is_regression:
+        offsets = dataset.target - dataset.target[0]  # so that a constant leaves exactly nothing
+        offsets -= np.average(offsets, weights=weights)
+        weights = np.ones(dataset.n_rows) if weights is None else weights
+        return np.stack([np.bincount(groups, weights * offsets**p, n_groups) for p in range(3)], 1)
+    width = len(schema.classes)
+    cells = groups.astype(np.int64, copy=False) * width + dataset.target
+    return np.bincount(cells, weights, n_groups * width).reshape(n_groups, width).astype(float)
+
+
+def intervals_of(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Each number's interval, from 0, with -1 for missing. A cut belongs to the one below it."""
+    return np.where(np.isnan(values), -1, cuts.searchsorted(values))
+
+
+def contingency_tables(dataset: Dataset, n_jobs: int | None = None) -> list[Contingency]:
+    schema = dataset.schema
+    steps = 8 * dataset.n_rows * sum(not column.has_categories for column in schema.columns)
+    with training_on(dataset, replace(cut_settings(schema), n_jobs=n_jobs)) as training:
+        return training.threads.map(
+            lambda index: _contingency(one_column(training.dataset, index), steps),
+            range(len(schema.columns)),
+        )
+
+
+def _contingency(dataset: Dataset, steps: float) -> Contingency:
+    (column,), codes = dataset.schema.columns, dataset.cells.columns[0]
+    cuts, n_categories, is_constant = np.empty(0), len(column.categories), False
+    if not column.has_categories:
+        is_constant = bool(codes[0] == codes[-1] and (codes == codes[0]).all())
+        cuts = mdl_cuts(dataset, steps)
+        codes, n_categories = intervals_of(codes, cuts), len(cuts) + 1
+    if n_categories * len(dataset.schema.classes) > _MAX_CELLS:
+        raise GaintreeError(
+            f"Column {column.name!r} has {n_categories:,} values and the target "
+            f"{len(dataset.schema.classes):,} classes; their product may be {_MAX_CELLS:,}. "
+            "Leave the column out with `ignore`."
+        )
+    return Contingency(
+        column, statistics(dataset, codes + 1, n_categories + 1), cuts.tolist(), is_constant
+    )

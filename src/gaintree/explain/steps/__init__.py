@@ -1,0 +1,1 @@
+"""A tree's growth and pruning, worked as a textbook would."""

@@ -1,0 +1,1 @@
+"""A model as Python, JavaScript or C."""

@@ -1,0 +1,59 @@
+"""A model as nested dicts, in the form that `Model.to_dict` documents."""
+
+from math import inf
+from typing import Any
+
+from gaintree.model.condition import Condition, Interval, branch_conditions
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.schema import Column
+from gaintree.model.wording import describe, show_date
+
+
+def nested(fitted: Fitted) -> dict[str, Any]:
+    shape, schema = fitted.shape, fitted.schema
+    answers = _answers(fitted)
+    if isinstance(shape, RuleList):
+        rules = [
+            {"conditions": [describe(condition, schema) for condition in rule], **answer}
+            for rule, answer in zip(shape.rules, answers, strict=True)
+        ]
+        return {"rules": rules[:-1], "default": rules[-1]}
+    is_two_way = fitted.algorithm not in ("id3", "c45")
+    for node in shape.n_children.nonzero()[0].tolist():
+        column, split = schema.columns[shape.column[node]], answers[node]
+        del split["errors"]
+        split["answer"] = split.pop("label")
+        split["column"] = column.name
+        split["branches"] = [
+            {**_test(test, column, is_two_way), "missing": test.missing, "node": answers[child]}
+            for child, test in zip(
+                shape.children(node), branch_conditions(shape, node), strict=True
+            )
+        ]
+    return answers[0]
+
+
+def _answers(fitted: Fitted) -> list[dict[str, Any]]:
+    outcomes = fitted.outcomes
+    facts = fitted.labels, outcomes.weight.tolist(), fitted.errors.tolist(), outcomes.rows.tolist()
+    answers = [
+        {"id": node, "label": label, "weight": weight, "errors": errors, "rows": rows}
+        for node, (label, weight, errors, rows) in enumerate(zip(*facts, strict=True))
+    ]
+    if isinstance(outcomes, ClassOutcomes):
+        for answer, counts in zip(answers, outcomes.counts().tolist(), strict=True):
+            answer["counts"] = counts
+    return answers
+
+
+def _test(condition: Condition, column: Column, is_two_way: bool) -> dict[str, Any]:
+    if isinstance(condition, Interval):
+        op, value = ("<=", condition.high) if condition.low == -inf else (">", condition.low)
+        if value == inf:
+            return {"op": "is not missing" if op == "<=" else "is missing", "value": None}
+        return {"op": op, "value": show_date(value) if column.kind == "date" else value}
+    values = [column.categories[code] for code in sorted(condition.categories)]
+    if not values:
+        return {"op": "is missing", "value": None}
+    return {"op": "in", "value": values} if is_two_way else {"op": "=", "value": values[0]}

@@ -1,0 +1,195 @@
+"""Which cards a picture shows, and what it says about those that it leaves out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any
+
+from rich.cells import cell_len
+
+from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.exports.pictures.node_labels import Card, Cards, Swatch
+from gaintree.model.fitted import Fitted
+from gaintree.model.wording import Language, printable, show
+
+MAX_BOXES = 2000
+_MOST_LEAVES_WHOLE, _MOST_ENDS_CUT, _DEFAULT_DEPTH = 32, 20, 12
+_MAX_LINES = 40
+
+_PHRASES = {
+    "en": {
+        "leaves": "+ {count:,} leaves below",
+        "branches": "... {count:,} more",
+        "depth": "Cut at depth {shown} of {depth}; the whole tree has {leaves:,} leaves.",
+        "wide": "At most {count} branches of a split are shown: those with the most rows.",
+        "long": "The first {count} rules are shown.",
+    },
+    "zh": {
+        "leaves": "+ 下有 {count:,} 个叶节点",
+        "branches": "... 另 {count:,} 个",
+        "depth": "仅显示到第 {shown} 层（共 {depth} 层）；整棵树有 {leaves:,} 个叶节点。",
+        "wide": "每个划分最多显示行数最多的 {count} 个分支。",
+        "long": "仅显示前 {count} 条规则。",
+    },
+}
+# A word too long for a line breaks after a joining mark, or between Chinese characters.
+_PIECE = re.compile(r"[\u2e80-\u9fff][，。；、）,}]* *|[^_/\-\u2e80-\u9fff]{1,20}[_/-]? *|.")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What every picture format takes; docs/pictures.md describes them."""
+
+    max_depth: int | None = None
+    max_branches: int = 40
+    max_levels: int = 60
+    direction: str = "auto"
+    lang: Language = "en"
+    title: str | None = None
+
+    @classmethod
+    def checked(cls, given: dict[str, Any]) -> "Options":
+        names = [field.name for field in fields(cls)]
+        given = {name: value for name, value in given.items() if value is not None}
+        for name, value in given.items():
+            least = {"max_depth": 0, "max_branches": 2, "max_levels": 1}.get(name)
+            words = {"direction": ("auto", "down", "right"), "lang": tuple(_PHRASES)}.get(name)
+            if name not in names:
+                hint = did_you_mean(name, names) or f" They take {', '.join(names)}."
+                raise GaintreeError(f"Pictures have no option {name!r}.{hint}")
+            is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+            if least is not None and not (is_whole and value >= least):
+                raise GaintreeError(
+                    f"{name} must be a whole number, {least} or more; got {value!r}."
+                )
+            if words and value not in words:
+                raise GaintreeError(f"{name} must be one of {', '.join(words)}; got {value!r}.")
+        return cls(**given)
+
+
+@dataclass(frozen=True)
+class Box:
+    name: str
+    parent: str | None
+    branch: str
+    card: Card | None
+    """None where the box only stands for branches that are left out."""
+    mark: str = ""
+    """What is left out here."""
+
+
+@dataclass(frozen=True)
+class Sketch:
+    boxes: list[Box]
+    """Parents first, and siblings in order."""
+    title: str
+    legend: list[Swatch]
+    remarks: list[str]
+    is_downward: bool
+    is_rule_list: bool
+    lang: Language
+
+
+def sketch(fitted: Fitted, given: dict[str, Any]) -> Sketch:
+    options = Options.checked(given)
+    cards, phrases = Cards(fitted, options.lang), _PHRASES[options.lang]
+    generations = _generations(cards, options)
+    shown = {card for generation in generations for card in generation}
+    remarks: dict[str, str] = {}
+
+    def box(card: int, parent: str | None, branch: str) -> Box:
+        if not cards.children(card) or card not in last:
+            return Box(f"n{card}", parent, branch, cards.card(card))
+        remarks["depth"] = phrases["depth"].format(
+            shown=len(generations) - 1,
+            depth=getattr(fitted.shape, "depth", 1),
+            leaves=cards.leaves_under[0],
+        )
+        mark = phrases["leaves"].format(count=cards.leaves_under[card])
+        return Box(f"n{card}", parent, branch, cards.card(card, as_leaf=True), mark)
+
+    last = set(generations[-1])
+    boxes = [box(0, None, "")]
+    for card in filter(cards.children, sorted(shown - last)):
+        branches = zip(cards.children(card), cards.branches(card, options.max_levels), strict=True)
+        boxes += [box(child, f"n{card}", text) for child, text in branches if child in shown]
+        if (n_hidden := len(cards.children(card)) - options.max_branches) > 0:
+            mark = phrases["branches"].format(count=n_hidden)
+            boxes.append(Box(f"more{card}", f"n{card}", "", None, mark))
+            remark = phrases["long" if cards.is_rule_list else "wide"]
+            remarks["wide"] = remark.format(count=options.max_branches)
+    suits_down = _suits_down(generations) and not cards.is_rule_list
+    return Sketch(
+        boxes,
+        show(fitted.schema.target.name) if options.title is None else printable(str(options.title)),
+        cards.legend(),
+        list(remarks.values()),
+        suits_down if options.direction == "auto" else options.direction == "down",
+        cards.is_rule_list,
+        options.lang,
+    )
+
+
+def _suits_down(generations: list[list[int]]) -> bool:
+    """Whether the picture fills a wide slide about as well downward as it would to the right."""
+    breadth, n_depths = max(map(len, generations)), len(generations)
+    return max(140 * breadth / 16, 110 * n_depths / 9) <= 1.25 * max(
+        240 * n_depths / 16, 72 * breadth / 9
+    )
+
+
+def _generations(cards: Cards, options: Options) -> list[list[int]]:
+    """The cards shown at each depth. Without `max_depth`, as many depths as stay legible."""
+    generations, n_ends, n_boxes = [[0]], 1, 1
+    most_ends = (
+        _MOST_LEAVES_WHOLE if cards.leaves_under[0] <= _MOST_LEAVES_WHOLE else _MOST_ENDS_CUT
+    )
+    while len(generations) - 1 != options.max_depth:
+        families = [_shown_children(cards, card, options.max_branches) for card in generations[-1]]
+        below = [child for family in families for child in family]
+        n_ends += len(below) - sum(map(bool, families))
+        n_boxes += len(below)
+        is_crowded = n_ends > most_ends or len(generations) > _DEFAULT_DEPTH
+        if not below or (options.max_depth is None and is_crowded and len(generations) > 1):
+            break
+        if n_boxes > MAX_BOXES:
+            mend = f"max_depth={len(generations) - 1}" if generations[1:] else "fewer max_branches"
+            raise GaintreeError(
+                f"A picture holds at most {MAX_BOXES:,} boxes. Give {mend}, or browse the whole "
+                "tree in a report."
+            )
+        generations.append(below)
+    return generations
+
+
+def _shown_children(cards: Cards, card: int, most: int) -> list[int]:
+    children = list(cards.children(card))
+    if not cards.is_rule_list:
+        children.sort(key=lambda child: -cards.weights[child])
+    return children[:most]
+
+
+def _words(text: str, width: int) -> Iterator[str]:
+    """A member of a list stays on one line if it fits."""
+    for member in re.split(r"(?<=, )", text):
+        yield from (
+            [member] if cell_len(member.rstrip()) <= width else re.findall(r"[^ ]+ *", member)
+        )
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Lines of about `width` narrow characters; long text gets longer lines, to stay compact."""
+    if "\n" in text:
+        return [line for part in text.split("\n") for line in wrap(part, width)]
+    width = max(width, min(60, round((6 * cell_len(text)) ** 0.5)))
+    lines = [""]
+    for word in _words(text, width):
+        for piece in [word] if cell_len(word.rstrip()) <= width else _PIECE.findall(word):
+            if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+        if len(lines) > _MAX_LINES:
+            lines[_MAX_LINES:] = ["..."]
+            break
+    return [line.strip() for line in lines if line.strip()]

@@ -1,0 +1,77 @@
+"""A model as a picture. No format needs Graphviz to be installed.
+
+Each takes `max_depth`, `max_branches`, `max_levels`, `direction`, `lang` and `title`.
+"""
+
+import re
+from html import escape
+from numbers import Real
+from typing import Any
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.exports.pictures.diagram import sketch
+from gaintree.exports.pictures.dot import dot_source
+from gaintree.exports.pictures.graphviz import draw, lacking_a_font
+from gaintree.exports.pictures.mermaid import mermaid_source
+from gaintree.exports.pictures.tree_layout import placed_source
+from gaintree.model.fitted import Fitted
+
+_MAX_PIXELS, _MAX_SIDE, _LEAST_DPI = 50_000_000, 32_000, 60
+_SVG_SIZE = re.compile(r'<svg width="(\d+)pt" height="(\d+)pt"')
+# Graphviz's ids would clash between two pictures on a page, and its titles are only node names.
+_SVG_CLUTTER = re.compile(r'<!--.*?-->\n?|<title>.*?</title>\n?|(?<=<g) id="\w+"', re.DOTALL)
+
+
+def as_dot(fitted: Fitted, **options: Any) -> str:
+    """Source for Graphviz, to edit or to draw elsewhere."""
+    return dot_source(sketch(fitted, options))
+
+
+def as_mermaid(fitted: Fitted, **options: Any) -> str:
+    """A flowchart for Markdown viewers. Mermaid has no bars, so shares are in words alone."""
+    return mermaid_source(sketch(fitted, options))
+
+
+def as_svg(fitted: Fitted, **options: Any) -> str:
+    """Text stays text, so it is drawn in the viewer's fonts."""
+    shown = sketch(fitted, options)
+    svg = draw(placed_source(shown), "svg").decode()
+    svg = _SVG_CLUTTER.sub("", svg[svg.index("<svg") :])
+    start, rest = svg.split(">", 1)
+    about = f'role="img" xml:lang="{shown.lang}" style="max-width:100%;height:auto"'
+    return f"{start} {about}>\n<title>{escape(shown.title)}</title>{rest}"
+
+
+def as_pdf(fitted: Fitted, **options: Any) -> bytes:
+    """One page of the picture's own size, with its fonts embedded."""
+    return draw(_with_fonts(fitted, options, "PDF"), "pdf")
+
+
+def as_png(fitted: Fitted, dpi: float = 192, **options: Any) -> bytes:
+    if not isinstance(dpi, Real) or not 30 <= dpi <= 1200:
+        raise GaintreeError(f"dpi must be a number from 30 to 1200; got {dpi!r}.")
+    source = _with_fonts(fitted, options, "PNG")
+    size = _SVG_SIZE.search(draw(source, "svg").decode())
+    assert size
+    width, height = int(size[1]) / 72, int(size[2]) / 72
+    most = min(_MAX_SIDE / max(width, height), (_MAX_PIXELS / (width * height)) ** 0.5)
+    if most < min(dpi, _LEAST_DPI):
+        raise GaintreeError(
+            "This picture is too large for a legible PNG. Lower max_depth, or export SVG or PDF."
+        )
+    if most < dpi:
+        notify(f"The PNG has {int(most)} dpi, not {dpi:g}, since the picture is so large.")
+    return draw(source, "png", min(dpi, int(most)))
+
+
+def _with_fonts(fitted: Fitted, options: dict[str, Any], format: str) -> str:
+    """The picture's source, if this machine has fonts for all its text."""
+    source = placed_source(sketch(fitted, options))
+    if character := lacking_a_font(c for c in set(source) if not c.isspace()):
+        raise GaintreeError(
+            f"No installed font has {character!r} (U+{ord(character):04X}), so the {format} would "
+            "show boxes. Install one that does, from https://fonts.google.com/noto or, on Debian "
+            "and Ubuntu, with `apt install fonts-noto-core fonts-noto-cjk`. Or export SVG, which "
+            "is drawn in the viewer's fonts."
+        )
+    return source

@@ -1,0 +1,176 @@
+"""What each box of a picture says. Every picture format, and the report, only draws these.
+
+A rule list is shown as a tree of depth 1 whose branches are the rules, in order: card 0 stands
+for all the rows, and rule i is card i + 1.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.exports.pictures.palette import GREYS, TRACK, class_colours, scale_colour
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import answer_text, branch_texts, show_share, support_text
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.wording import Language, describe, show, show_amount, show_estimate
+
+_PHRASES = {
+    "en": {
+        "support": "{share} of {support}",
+        "weighted": "{share} by weight · {support}",
+        "first": "First rule that holds",
+        "rows": "{count} rows",
+        "and": "\nand ",
+        "otherwise": "otherwise",
+        "others": "{count} other classes",
+    },
+    "zh": {
+        "support": "{support}，占 {share}",
+        "weighted": "{support}，占权重 {share}",
+        "first": "首条成立的规则",
+        "rows": "{count} 行",
+        "and": "\n且 ",
+        "otherwise": "否则",
+        "others": "其他 {count} 类",
+    },
+}
+_MAX_SEGMENTS = 30
+
+Swatch = tuple[str, str]
+"""A colour and what it stands for."""
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    """The column that a split tests, or a leaf's answer."""
+    detail: str
+    bar: list[tuple[str, float]]
+    """Colours and their shares: the class mix, or where the answer lies on the legend's scale."""
+    colour: str | None
+    """The answer's colour; None at a split."""
+    share: float
+    """Of all the training weight."""
+
+
+class Cards:
+    """A model's cards, made on demand, since a picture shows few of a large tree's."""
+
+    def __init__(self, fitted: Fitted, lang: Language = "en") -> None:
+        self.fitted, self.lang, self._phrases = fitted, lang, _PHRASES[lang]
+        self.is_rule_list = isinstance(fitted.shape, RuleList)
+        weight = fitted.outcomes.weight
+        self.weights = np.concatenate([[weight.sum()], weight]) if self.is_rule_list else weight
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def node_of(self, card: int) -> int:
+        """The node id or rule number; -1 for the card above a rule list."""
+        return card - self.is_rule_list
+
+    def children(self, card: int) -> range:
+        shape = self.fitted.shape
+        if isinstance(shape, RuleList):
+            return range(0) if card else range(1, len(self))
+        return shape.children(card)
+
+    @cached_property
+    def leaves_under(self) -> np.ndarray:
+        shape = self.fitted.shape
+        if isinstance(shape, RuleList):
+            return np.array([len(shape.rules)] + [1] * len(shape.rules))
+        leaves = (shape.n_children == 0).astype(np.int64)
+        for generation in shape.generations[:0:-1]:
+            np.add.at(leaves, shape.parent[generation], leaves[generation].copy())
+        return leaves
+
+    def branches(self, card: int, max_categories: int | None = None) -> list[str]:
+        """The words on the branches below a card. A rule has a line for each condition."""
+        shape, schema = self.fitted.shape, self.fitted.schema
+        if isinstance(shape, RuleList):
+            rules = [
+                [describe(c, schema, self.lang, max_categories=max_categories) for c in rule]
+                for rule in shape.rules[:-1]
+            ]
+            joined = [self._phrases["and"].join(tests) for tests in rules]
+            numbered = [f"{number}. {text}" for number, text in enumerate(joined, 1)]
+            return [*numbered, self._phrases["otherwise"]]
+        texts = branch_texts(
+            self.fitted, card, self.lang, with_name=False, max_categories=max_categories
+        )
+        if schema.columns[shape.column[card]].kind == "category":  # these hold the user's text
+            return texts
+        return [text.replace("<=", "≤").replace(">=", "≥") for text in texts]
+
+    def card(self, card: int, as_leaf: bool = False) -> Card:
+        fitted, node = self.fitted, self.node_of(card)
+        share = float(self.weights[card] / self.weights[0])
+        if node < 0:
+            rows = self._phrases["rows"].format(count=show_amount(fitted.outcomes.rows.sum()))
+            return Card(self._phrases["first"], rows, self._class_bar(card), None, share)
+        support = support_text(fitted, node, self.lang)
+        if fitted.schema.is_regression:
+            low, high = self._range
+            place = float((fitted.answers[node] - low) / (high - low)) if high > low else 1.0
+            colour, filled = scale_colour(place), 0.03 + 0.97 * place
+            bar, detail = [(colour, filled), (TRACK, 1 - filled)], support
+            support = f"≈ {answer_text(fitted, node)} · {support}"
+        else:
+            colour = self.colours.get(int(fitted.answers[node]), GREYS[0])
+            right = show_share(1 - fitted.errors[node] / self.weights[card])
+            phrase = self._phrases["weighted" if fitted.is_weighted else "support"]
+            bar, detail = self._class_bar(card), phrase.format(share=right, support=support)
+        if as_leaf or isinstance(fitted.shape, RuleList) or not self.children(card):
+            return Card(answer_text(fitted, node), detail, bar, colour, share)
+        column = fitted.schema.columns[fitted.shape.column[node]]
+        return Card(show(column.name), support, bar, None, share)
+
+    def class_weights(self, card: int) -> dict[int, float]:
+        """The weight of each class that is present."""
+        outcomes, node = self.fitted.outcomes, self.node_of(card)
+        assert isinstance(outcomes, ClassOutcomes)
+        if node < 0:
+            totals = np.bincount(outcomes.classes, outcomes.amounts).tolist()
+            return {code: total for code, total in enumerate(totals) if total}
+        own = slice(outcomes.start[node], outcomes.start[node + 1])
+        amounts = outcomes.amounts[own].tolist()
+        return dict(zip(outcomes.classes[own].tolist(), amounts, strict=True))
+
+    @cached_property
+    def colours(self) -> dict[int, str]:
+        present = self.class_weights(0)
+        weights = np.zeros(len(self.fitted.schema.classes))
+        weights[list(present)] = list(present.values())
+        return class_colours(weights, set(np.unique(self.fitted.answers).tolist()))
+
+    def legend(self) -> list[Swatch]:
+        schema = self.fitted.schema
+        if schema.is_regression:
+            low, high = self._range
+            places: Sequence[float] = (0, 0.5, 1) if high > low else (1,)
+            return [(scale_colour(p), show_estimate(low * (1 - p) + high * p)) for p in places]
+        swatches = [(colour, show(schema.classes[code])) for code, colour in self.colours.items()]
+        rest = [label for code, label in enumerate(schema.classes) if code not in self.colours]
+        if rest:
+            others = self._phrases["others"].format(count=len(rest))
+            swatches.append((GREYS[0], others if rest[1:] else show(rest[0])))
+        return swatches
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return float(self.fitted.answers.min()), float(self.fitted.answers.max())
+
+    def _class_bar(self, card: int) -> list[tuple[str, float]]:
+        total = float(self.weights[card])
+        shares = {code: weight / total for code, weight in self.class_weights(card).items()}
+        bar = [
+            (colour, shares.pop(code)) for code, colour in self.colours.items() if code in shares
+        ]
+        # Classes without a colour alternate in grey, so that a pure node still looks pure.
+        rest = sorted(shares.values(), reverse=True)
+        if len(rest) > _MAX_SEGMENTS:
+            rest[_MAX_SEGMENTS:] = [sum(rest[_MAX_SEGMENTS:])]
+        return bar + [(GREYS[place % 2], share) for place, share in enumerate(rest)]

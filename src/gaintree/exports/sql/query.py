@@ -1,0 +1,122 @@
+"""A model as one SELECT that returns a table's columns and then its predictions."""
+
+import re
+from functools import partial
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.exports.predicates import rates_at
+from gaintree.exports.sql.case import case_lines, filled
+from gaintree.exports.sql.dialects import Dialect, dialect_named, finished, indented
+from gaintree.exports.sql.recursive_cte import Walk
+from gaintree.exports.sql.values import SOURCE, SqlValues
+from gaintree.exports.text import heading
+from gaintree.model.fitted import Fitted
+from gaintree.model.tree import Tree
+from gaintree.model.wording import category_text
+
+_MAX_COPIED_NODES = 50_000
+_NAME_BYTES = 60  # PostgreSQL cuts names at 63
+
+
+def as_sql(
+    fitted: Fitted,
+    dialect: str = "sqlite",
+    table: str = "data",
+    proba: bool = False,
+    column: str = "prediction",
+) -> str:
+    """A query without a closing semicolon, so that it can stand in a view or a subquery."""
+    engine, shape = dialect_named(dialect), fitted.shape
+    for option, name in (("table", table), ("column", column)):
+        if not isinstance(name, str) or not name:
+            raise GaintreeError(f"{option} must be a name; got {name!r}.")
+    if proba not in (True, False):
+        raise GaintreeError(f"proba must be True or False; got {proba!r}.")
+    if proba and fitted.schema.is_regression:
+        raise GaintreeError("A regression model has no probabilities; leave out proba.")
+    values, table = SqlValues(fitted, engine), _table_name(table, engine)
+    outputs = _output_names(fitted, engine, column, proba)
+    if isinstance(shape, Tree) and _needs_walk(shape, engine, len(outputs)):
+        query = Walk(values, shape).query(table, outputs)
+    else:
+        query = _case_query(values, table, outputs)
+    # The comment is inside, since some tools look at a query's first word.
+    first, rest = query.split("\n", 1)
+    return finished(f"{first} {engine.comment(heading(fitted))}\n{rest}\n")
+
+
+def _needs_walk(tree: Tree, dialect: Dialect, n_outputs: int) -> bool:
+    """Each output needs its own copy of a CASE, while one walk gives them all."""
+    copied = n_outputs * tree.n_nodes
+    is_too_long = dialect.max_case_nodes is not None and copied > dialect.max_case_nodes
+    return tree.blends or is_too_long or (n_outputs > 3 and copied > _MAX_COPIED_NODES)
+
+
+def _table_name(table: str, dialect: Dialect) -> str:
+    """Dots part a schema from its table. Snowflake keeps plain names in capitals."""
+    parts = table.split(".")
+    if not all(parts):
+        raise GaintreeError(f"table must be like orders or sales.orders; got {table!r}.")
+    if dialect.name == "snowflake":
+        parts = [p.upper() if re.fullmatch(r"\w+", p, re.ASCII) else p for p in parts]
+    return ".".join(map(dialect.quoted, parts))
+
+
+def _output_names(fitted: Fitted, dialect: Dialect, column: str, proba: bool) -> list[str]:
+    """Names that differ, in any case, from each other and from the training table's."""
+    wanted = [column] + [f"probability_{category_text(c)}" for c in fitted.schema.classes if proba]
+    taken, names = {name.casefold() for name in fitted.schema.source_names}, []
+    for name in wanted:
+        if dialect.name == "postgres":
+            name = name.encode()[:_NAME_BYTES].decode(errors="ignore")
+        elif dialect.name == "bigquery":
+            name = re.sub(r"\W", "_", name)
+        free, number = name, 1
+        while free.casefold() in taken:
+            number += 1
+            free = f"{name}_{number}"
+        if free != name:
+            notify(f"The name {name!r} is taken, so the query calls that column {free!r}.")
+        taken.add(free.casefold())
+        names.append(free)
+    is_plain = names[0] == "prediction"  # unquoted, it follows each engine's own rule on case
+    return [names[0] if is_plain else dialect.quoted(names[0]), *map(dialect.quoted, names[1:])]
+
+
+def _expressions(values: SqlValues, n_probabilities: int) -> list[str]:
+    """The prediction, then any probabilities."""
+    fitted, dialect, lines = values.fitted, values.dialect, case_lines(values)
+    answers = fitted.answers.tolist()
+    as_double = partial("CAST({0} AS {double})".format, double=dialect.double)
+    if fitted.schema.is_regression:
+        return [as_double(filled(lines, lambda node: dialect.real(answers[node])))]
+    expressions = [filled(lines, lambda node: values.classes[answers[node]])]
+    ends = [node for _, node in lines if node is not None] if n_probabilities else []
+    rates = dict(zip(ends, rates_at(fitted, ends), strict=True))
+
+    def rate(code: int, node: int) -> str:
+        return dialect.real(rates[node].get(code, 0.0))
+
+    return expressions + [
+        as_double(filled(lines, partial(rate, code))) for code in range(n_probabilities)
+    ]
+
+
+def _case_query(values: SqlValues, table: str, outputs: list[str]) -> str:
+    expressions, scope = _expressions(values, len(outputs) - 1), values.dialect.scope
+    star, source = f"{SOURCE}.*", f"{table} AS {SOURCE}"
+    if named := values.definitions():
+        cleaning = indented(",\n".join(f"{value} AS {name}" for name, value in named.items()))
+        if scope == "subquery":
+            expressions = [
+                f"(SELECT {expression}\nFROM (SELECT\n{cleaning}\n))" for expression in expressions
+            ]
+        elif scope == "lateral":
+            # Without OFFSET, PostgreSQL would clean a value again at every test of it.
+            once = "OFFSET 0" * (values.dialect.name == "postgres")
+            source += f"\nCROSS JOIN LATERAL (SELECT\n{cleaning}\n{once}) AS cleaned"
+        else:
+            star = f"* {scope} ({', '.join(named)})"
+            source = f"(SELECT\n  *,\n{cleaning}\nFROM {source}) AS cleaned"
+    added = [f"{e} AS {name}" for e, name in zip(expressions, outputs, strict=True)]
+    return "SELECT\n" + indented(",\n".join([star, *added])) + f"\nFROM {source}"

@@ -1,0 +1,290 @@
+"""The best threshold of a number, from its sorted list.
+
+Rows are first added up in blocks. A block is opened only if a bound says that a cut inside it
+could win, so in a large node few rows are scored one by one.
+"""
+
+import numpy as np
+
+from gaintree.kernels.compiler import inlined, kernel
+from gaintree.kernels.criteria import (
+    class_cost,
+    cost_of,
+    pair_cost,
+    pair_weight,
+    rest_cost,
+    term,
+    weight_of,
+)
+from gaintree.kernels.histogram import add_row, clear, pair_of, row_of, slot_of, weigh
+from gaintree.kernels.records import (
+    FLAG_BITS,
+    IS_FRESH,
+    IS_MISSING,
+    Criterion,
+    Record,
+    Scratch,
+    Targets,
+)
+from gaintree.kernels.split_info import (
+    LEFT,
+    MISSING,
+    OFFSET,
+    SCANNED,
+    close_cut,
+    offer,
+    open_candidate,
+    open_threshold,
+)
+
+MIN_BLOCK, MAX_BLOCKS = 32, 4096
+CUTS, LEAST, GREATEST = range(3)  # columns of `Scratch.blocks`
+
+# Near-ties are settled in order, so cuts a little worse than the best must still be seen.
+_TIES_OF_SLACK = 64
+
+
+@inlined
+def block_size(n_entries: int, width: int) -> int:
+    size = max(MIN_BLOCK, 4 * width)
+    if n_entries < 3 * size:
+        return n_entries
+    return max(size if n_entries < 8192 else 4 * size, n_entries // MAX_BLOCKS + 1)
+
+
+@kernel
+def add_blocks(
+    rows: Targets,
+    focus: Record,
+    entries: np.ndarray,
+    size: int,
+    before: np.ndarray,
+    blocks: np.ndarray,
+) -> None:
+    width, mean = focus.width, focus.centre
+    is_plain_pair = width == 2 and rows.class_mask != 0 and len(rows.weights) == 0
+    mask = np.uint32(rows.class_mask << FLAG_BITS)
+    second_class = np.uint32(focus.second_class << FLAG_BITS)
+    clear(before[0], width)
+    for block in range((len(entries) + size - 1) // size):
+        members = entries[block * size : (block + 1) * size]
+        first, second = before[block, 0], before[block, 1]
+        least = greatest = second
+        cuts = seconds = np.uint32(0)
+        for place in range(len(members)):  # in 32 bits, which vectorises best
+            cuts = np.uint32(cuts + (members[place] & IS_FRESH))
+            seconds = np.uint32(seconds + (np.uint32(members[place] & mask) == second_class))
+        if is_plain_pair:
+            first += len(members) - float(seconds)
+            greatest = second = second + seconds
+        elif width == 2:
+            for entry in members:
+                more_first, more_second = pair_of(rows, entry, mean)
+                first += more_first
+                second += more_second
+                least = second if second < least else least
+                greatest = second if second > greatest else greatest
+        after = before[block + 1]
+        after[0], after[1] = first, second
+        if width > 2:
+            for slot in range(2, width):
+                after[slot] = before[block, slot]
+            for entry in members:
+                after[slot_of(rows, entry)] += weigh(rows, entry)
+        blocks[block, CUTS], blocks[block, LEAST], blocks[block, GREATEST] = cuts, least, greatest
+
+
+@inlined
+def cut_cost(criterion: Criterion, scanned: np.ndarray, first: float, second: float) -> float:
+    left = pair_cost(criterion, first, second)
+    return left + pair_cost(criterion, scanned[0] - first, scanned[1] - second)
+
+
+@kernel
+def least_cost_within(
+    criterion: Criterion,
+    width: int,
+    sums: np.ndarray,
+    before: np.ndarray,
+    blocks: np.ndarray,
+    block: int,
+) -> float:
+    """A cost that no cut inside the block goes below."""
+    scanned, offset = sums[SCANNED], sums[OFFSET]
+    if width == 2:  # cost is concave, so over a box it is least at a corner
+        least = np.inf
+        for corner in range(4):
+            first = offset[0] + before[block + corner // 2, 0]
+            second = offset[1] + blocks[block, LEAST + corner % 2]
+            least = min(least, cut_cost(criterion, scanned, first, second))
+        return least
+    # Cost never falls as rows are added, so leave the block's rows out of both sides.
+    left = sums[LEFT]
+    least = cost_of(criterion, left, width)
+    for slot in range(width):
+        left[slot] = offset[slot] + before[block + 1, slot]
+    return least + rest_cost(criterion, scanned, left, width)
+
+
+@kernel
+def walk_pair(
+    criterion: Criterion,
+    rows: Targets,
+    focus: Record,
+    members: np.ndarray,
+    start: int,
+    sums: np.ndarray,
+    variant: int,
+    found: Record,
+) -> None:
+    """Offer each cut ahead of a block's entries, given `sums[LEFT]` at its start."""
+    first, second, scanned = sums[LEFT, 0], sums[LEFT, 1], sums[SCANNED]
+    lightest, heaviest = found.min_side, found.scanned_weight - found.min_side
+    mean, tolerance, tried = focus.centre, focus.tolerance, 0
+    ceiling = found.cost + tolerance
+    for place in range(len(members)):
+        entry, weight = members[place], pair_weight(criterion, first, second)
+        if entry & IS_FRESH and start + place > 0 and lightest < weight < heaviest:
+            tried += 1
+            cost = cut_cost(criterion, scanned, first, second)
+            if cost <= ceiling:
+                offer(found, tolerance, cost, start + place, variant, weight)
+                ceiling = found.cost + tolerance
+        more_first, more_second = pair_of(rows, entry, mean)
+        first += more_first
+        second += more_second
+    found.tried += tried
+
+
+@kernel
+def walk_classes(
+    criterion: Criterion,
+    rows: Targets,
+    focus: Record,
+    members: np.ndarray,
+    start: int,
+    sums: np.ndarray,
+    variant: int,
+    found: Record,
+) -> None:
+    """As `walk_pair`, for any number of classes: a row changes one term on each side."""
+    left, scanned, whole = sums[LEFT], sums[SCANNED], found.scanned_weight
+    weight = left_terms = right_terms = 0.0
+    for slot in range(focus.width):
+        weight += left[slot]
+        left_terms += term(criterion, left[slot])
+        right_terms += term(criterion, scanned[slot] - left[slot])
+    lightest, heaviest = found.min_side, whole - found.min_side
+    tolerance, tried = focus.tolerance, 0
+    ceiling = found.cost + tolerance
+    for place in range(len(members)):
+        entry = members[place]
+        if entry & IS_FRESH and start + place > 0 and lightest < weight < heaviest:
+            tried += 1
+            cost = class_cost(criterion, weight, left_terms)
+            cost += class_cost(criterion, whole - weight, right_terms)
+            if cost <= ceiling:
+                offer(found, tolerance, cost, start + place, variant, weight)
+                ceiling = found.cost + tolerance
+        moved, amount = slot_of(rows, entry), weigh(rows, entry)
+        had, rest = left[moved], scanned[moved] - left[moved]
+        left_terms += term(criterion, had + amount) - term(criterion, had)
+        right_terms += term(criterion, rest - amount) - term(criterion, rest)
+        left[moved] = had + amount
+        weight += amount
+    found.tried += tried
+
+
+@inlined
+def start_block(sums: np.ndarray, before: np.ndarray, block: int, width: int) -> None:
+    for slot in range(width):
+        sums[LEFT, slot] = sums[OFFSET, slot] + before[block, slot]
+
+
+@kernel
+def best_between_blocks(
+    criterion: Criterion,
+    width: int,
+    entries: np.ndarray,
+    size: int,
+    sums: np.ndarray,
+    before: np.ndarray,
+    found: Record,
+) -> float:
+    """The least cost among the cuts that fall between blocks."""
+    least, left = np.inf, sums[LEFT]
+    for block in range(1, (len(entries) + size - 1) // size):
+        if entries[block * size] & IS_FRESH:
+            start_block(sums, before, block, width)
+            weight = weight_of(criterion, left, width)
+            if found.min_side < weight < found.scanned_weight - found.min_side:
+                cost = cost_of(criterion, left, width)
+                least = min(least, cost + rest_cost(criterion, sums[SCANNED], left, width))
+    return least
+
+
+@kernel
+def search_sorted(
+    criterion: Criterion,
+    rule: Record,
+    rows: Targets,
+    focus: Record,
+    total: np.ndarray,
+    entries: np.ndarray,
+    scratch: Scratch,
+    gain_to_beat: float,
+    found: Record,
+) -> None:
+    """Fill in a number's candidate. One that cannot reach `gain_to_beat` may be left poor."""
+    sums, before, blocks, width = scratch.sums, scratch.before, scratch.blocks, focus.width
+    n_known = len(entries)
+    clear(sums[MISSING], width)
+    while n_known and entries[n_known - 1] & IS_MISSING:
+        n_known -= 1
+        add_row(rows, entries[n_known], focus.centre, sums[MISSING])
+    open_candidate(criterion, rule, focus, total, sums, found)
+    found.n_known = n_known
+    if n_known == 0:
+        return
+    known, size = entries[:n_known], block_size(n_known, width)
+    n_blocks = 1 if size == n_known else (n_known + size - 1) // size
+    clear(before[0], width)
+    if n_blocks > 1:
+        add_blocks(rows, focus, known, size, before, blocks)
+    slack, cost_to_beat = _TIES_OF_SLACK * focus.tolerance, found.baseline - gain_to_beat
+    for variant in range(open_threshold(criterion, rule, focus, total, sums, found)):
+        for slot in range(width):
+            sums[OFFSET, slot] = sums[MISSING, slot] if variant else 0.0
+        if n_blocks > 1:
+            least = best_between_blocks(criterion, width, known, size, sums, before, found)
+            cost_to_beat = min(cost_to_beat, least)
+        for block in range(n_blocks):
+            if n_blocks > 1 and blocks[block, CUTS] == 0:
+                continue
+            start_block(sums, before, block, width)
+            if 0 < block < n_blocks - 1:
+                lightest = weight_of(criterion, sums[LEFT], width)
+                heaviest = weight_of(criterion, before[block + 1], width)
+                heaviest += found.missing_weight * variant
+                if found.min_side < lightest and heaviest < found.scanned_weight - found.min_side:
+                    least = least_cost_within(criterion, width, sums, before, blocks, block)
+                    if least > min(cost_to_beat, found.cost) + slack:
+                        found.tried += int(blocks[block, CUTS])
+                        continue
+                    start_block(sums, before, block, width)
+            start = block * size
+            members = known[start : start + size]
+            if width == 2:
+                walk_pair(criterion, rows, focus, members, start, sums, variant, found)
+            else:
+                walk_classes(criterion, rows, focus, members, start, sums, variant, found)
+    close_cut(criterion, focus, found)
+
+
+@kernel
+def mark_gaps(rows: Targets, entries: np.ndarray, values: np.ndarray, min_gap: float) -> None:
+    """Allow a cut only between neighbours that lie more than `min_gap` apart."""
+    for place in range(1, len(entries)):
+        entry = entries[place]
+        is_apart = values[row_of(rows, entries[place - 1])] + min_gap < values[row_of(rows, entry)]
+        entries[place] = (entry | IS_FRESH) - (0 if is_apart else IS_FRESH)

@@ -1,0 +1,211 @@
+"""From the kernels' node records to a Tree, the same whichever thread grew what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from gaintree.kernels.records import NO_BRANCH
+from gaintree.learn.growth.presort import NO_INTS, Presorted
+from gaintree.learn.growth.worker import Workshop
+from gaintree.learn.settings import Settings
+from gaintree.model.dataset import Cells
+from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
+from gaintree.model.ragged import owners, spans
+from gaintree.model.schema import Schema
+from gaintree.model.tree import BLEND, STOP, Tree
+
+Neighbours = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Given columns, and what their nodes recorded of one side of the cut: the values there."""
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A tree with exact midpoints for thresholds, and the two values that each lies between."""
+
+    tree: Tree
+    low: np.ndarray
+    high: np.ndarray
+
+
+def midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Finite thresholds with low <= t < high, even beside infinity or between adjacent floats."""
+    largest = np.finfo(np.float64).max
+    with np.errstate(over="ignore", invalid="ignore"):
+        middle = (low + high) / 2
+        if not np.isfinite(middle).all():
+            beside = np.where(low > -np.inf, low, np.nextafter(np.minimum(high, 1) - 1, -np.inf))
+            middle = np.where(np.isfinite(middle), middle, beside.clip(-largest, largest))
+    return np.where(middle < high, middle, low)
+
+
+def assemble(shops: list[Workshop], settings: Settings) -> Grown:
+    """Empties the workshops as it goes: a tree with a leaf per row is as large as its table."""
+    for shop in shops:
+        shop.clear_bench()
+    presorted, records = shops[0].presorted, list(_joined(shops))
+    shops.clear()
+    schema, neighbours = presorted.dataset.schema, partial(_values, presorted)
+    return tree_of(schema, settings, records.pop(0), records[0], records[1], neighbours)
+
+
+def _joined(shops: list[Workshop]) -> tuple[np.ndarray, ...]:
+    """All threads' nodes, tallies and categories, with each subtree's root in its proper place."""
+    names = ("nodes", "tallies", "categories")
+    parts = [[getattr(shop.growth, name)[: shop.used[name]] for shop in shops] for name in names]
+    if len(shops) == 1:
+        return tuple(part[0] for part in parts)
+    offsets = np.cumsum([[0] * 3] + [[shop.used[name] for name in names] for shop in shops], axis=0)
+    is_categorical = np.append(shops[0].presorted.predictors.columns["is_categorical"], 0)
+    for own, (node_offset, tally_offset, category_offset) in zip(
+        parts[0][1:], offsets[1:], strict=False
+    ):
+        own["first_child"] += node_offset
+        own["tally_start"] += tally_offset
+        own["tally_stop"] += tally_offset
+        moved = is_categorical[own["column"]] * category_offset
+        own["first"] += moved
+        own["last"] += moved
+    nodes, tallies, categories = (_concatenated(part) for part in parts)
+    first_node = dict(zip(shops, offsets[:, 0].tolist(), strict=False))
+    grafts = {
+        first_node[origin] + replaced: first_node[shop] + root
+        for shop in shops
+        for origin, replaced, root in shop.grafts
+    }
+    for shop in shops:
+        shop.grafts.clear()  # they refer to each other, which would keep every array alive
+    for replaced, root in grafts.items():
+        while root in grafts:  # it was given away again before it was split
+            root = grafts[root]
+        nodes[replaced] = nodes[root]
+    return nodes, tallies, categories
+
+
+def _concatenated(parts: list[np.ndarray]) -> np.ndarray:
+    """As bytes, since NumPy copies records field by field."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+def _values(presorted: Presorted, columns: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A counted column's nodes record category numbers, and a sorted one's record rows."""
+    is_counted = presorted.predictors.columns["counted"][columns] >= 0
+    if not is_counted.any():
+        return _cells_at(presorted.dataset.cells, places, columns).astype(np.float64)
+    values = _cells_at(presorted.dataset.cells, np.where(is_counted, 0, places), columns)
+    return np.where(is_counted, presorted.lowest[columns] + places, values)
+
+
+def _cells_at(cells: Cells, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if cells.matrix is not None:
+        return cells.matrix[rows, columns]
+    values = np.empty(len(rows))
+    for column, members in groups_of(columns):
+        values[members] = cells.columns[column][rows[members]]
+    return values
+
+
+def groups_of(keys: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """Each distinct key, which must not be negative, with the places that hold it."""
+    order, sizes = keys.argsort(kind="stable"), np.bincount(keys)
+    ends = sizes.cumsum()
+    return [(key, order[ends[key] - sizes[key] : ends[key]]) for key in sizes.nonzero()[0].tolist()]
+
+
+def breadth_first(first_child: np.ndarray, n_children: np.ndarray) -> np.ndarray:
+    """The nodes that node 0 leads to, generation by generation."""
+    if len(first_child) < 256:
+        firsts, counts, order = first_child.tolist(), n_children.tolist(), [0]
+        for node in order:
+            order.extend(range(firsts[node], firsts[node] + counts[node]))
+        return np.array(order)
+    generations = [np.zeros(1, np.int64)]
+    while len(parents := generations[-1]):
+        generations.append(spans(first_child[parents], n_children[parents])[1])
+    return np.concatenate(generations)
+
+
+def tree_of(
+    schema: Schema,
+    settings: Settings,
+    nodes: np.ndarray,
+    tallies: np.ndarray,
+    categories: np.ndarray,
+    neighbours: Neighbours,
+) -> Grown:
+    nodes = nodes.take(breadth_first(nodes["first_child"], nodes["n_children"]))
+    column, first, last = nodes["column"].copy(), nodes["first"], nodes["last"]
+    is_multiway = settings.algorithm in ("id3", "c45")
+    kinds = [c.has_categories * (2 if c.ordered and not is_multiway else 1) for c in schema.columns]
+    kind = np.array([*kinds, -1], np.int8)[
+        column
+    ]  # a number, a category, ordered categories, a leaf
+
+    threshold = np.where(kind % 2 == 0, np.inf, np.nan)
+    low, high = np.full((2, len(nodes)), np.nan)
+    cuts = ((kind % 2 == 0) & (first >= 0)).nonzero()[0]
+    low[cuts], high[cuts] = (neighbours(column[cuts], side[cuts]) for side in (first, last))
+    threshold[cuts] = midpoints(low[cuts], high[cuts])
+
+    n_listed = np.where(kind == 1, last - first, 0)
+    if 2 in kinds:
+        n_listed += (kind == 2) * np.array([len(c.categories) for c in schema.columns])[column]
+    category_start, places = np.zeros(len(nodes) + 1, np.int64), NO_INTS
+    if any(kinds):
+        category_start, places = spans(np.where(kind == 1, first, 0), n_listed)
+    if 2 in kinds:  # an ordered split lists every category, so that absent ones keep their order
+        node = owners(category_start)
+        codes, branches = places.astype(np.int32), (places > threshold[node]).astype(np.int32)
+        listed = kind[node] == 1
+        codes[listed], branches[listed] = (
+            categories[f][places[listed]] for f in ("code", "branch")
+        )
+        threshold[kind == 2] = low[kind == 2] = np.nan
+    else:
+        codes, branches = categories["code"][places], categories["branch"][places]
+
+    outcomes, missing_to = _outcomes(schema, nodes, tallies), nodes["missing_to"].copy()
+    splits = column, nodes["n_children"].copy(), threshold, category_start, codes, branches
+    tree = Tree(*splits, missing_to, missing_to, missing_to, missing_to >= 0, outcomes)
+    return Grown(with_fallbacks(tree, settings), low, high)
+
+
+def _outcomes(schema: Schema, nodes: np.ndarray, tallies: np.ndarray) -> Outcomes:
+    if schema.is_regression:
+        return MeanOutcomes(
+            *(nodes[name].copy() for name in ("rows", "weight", "centre", "errors"))
+        )
+    start, places = spans(nodes["tally_start"], nodes["tally_stop"] - nodes["tally_start"])
+    classes, amounts = tallies["label"][places], tallies["amount"][places]
+    return ClassOutcomes(len(schema.classes), nodes["rows"].copy(), start, classes, amounts)
+
+
+def with_fallbacks(tree: Tree, settings: Settings) -> Tree:
+    """Add the learner's policy for the values that a node's own rows gave no branch."""
+    stop = np.full(tree.n_nodes, STOP, np.int32)
+    if settings.algorithm == "id3":
+        missing_to, absent_to, unseen_to = np.maximum(tree.missing_to, stop), stop, stop
+    elif settings.algorithm != "c45":
+        absent_to = unseen_to = _larger_of_two(tree)
+        missing_to = np.where(tree.missing_to == NO_BRANCH, absent_to, tree.missing_to)
+    elif settings.missing == "largest":
+        missing_to, absent_to, unseen_to = _largest(tree), stop, _largest(tree)
+    else:
+        missing_to = unseen_to = np.where(tree.n_children > 0, np.int32(BLEND), stop)
+        absent_to = stop
+    return replace(tree, missing_to=missing_to, absent_to=absent_to, unseen_to=unseen_to)
+
+
+def _larger_of_two(tree: Tree) -> np.ndarray:
+    weight, larger = tree.outcomes.weight, np.full(tree.n_nodes, STOP, np.int32)
+    larger[tree.n_children > 0] = weight[2::2] > weight[1::2] * (1 + 1e-9)
+    return larger
+
+
+def _largest(tree: Tree) -> np.ndarray:
+    weight, largest = tree.outcomes.weight, np.full(tree.n_nodes, STOP, np.int32)
+    for node in tree.n_children.nonzero()[0].tolist():
+        children = weight[tree.children(node)]
+        largest[node] = (children * (1 + 1e-9) >= children.max()).argmax()
+    return largest

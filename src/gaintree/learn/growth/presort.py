@@ -1,0 +1,215 @@
+"""Laying a table out for growth: few-valued columns as one-byte codes, the rest as sorted lists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.kernels.presort import MISSING_KEY, pack_keys, select_rows, unpack_keys
+from gaintree.kernels.records import COLUMN, FLAG_BITS, Predictors
+from gaintree.learn.settings import Settings
+from gaintree.model.dataset import Dataset
+from gaintree.model.schema import Column
+from gaintree.threads import Threads
+
+NO_FLOATS = np.empty(0)
+NO_INTS = np.empty(0, np.int32)
+
+ENTRY_BITS = 32
+MAX_TABLE_CELLS = 1 << 29
+FEW_VALUES, FEW_VALUES_IN_LARGE_NODES = 48, 254
+"""A histogram beats a sorted list while it is not much longer than a node's rows."""
+MIN_ROWS_TO_COUNT_NUMBERS = 2000
+
+_CELLS_PER_JOB = 1 << 18
+_MANY_VALUED_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Presorted:
+    """Growing reorders `lists`, so a layout serves one tree; `select` makes others first."""
+
+    dataset: Dataset
+    predictors: Predictors
+    lists: np.ndarray
+    n_rows: int
+    shift: int
+    class_mask: int
+    lowest: np.ndarray
+    """Per counted column, the value of its first category."""
+    has_missing: bool
+
+    def row_numbers(self) -> np.ndarray:
+        """Before growth, the rows that it holds, rising."""
+        return self.lists[-1, : self.n_rows] >> self.shift
+
+    def copy(self) -> "Presorted":
+        return replace(self, lists=self.lists.copy())
+
+    def select(self, is_kept: np.ndarray) -> "Presorted":
+        """The same for some of the rows, without sorting again."""
+        n_rows = int(np.count_nonzero(is_kept))
+        lists = np.empty((len(self.lists), n_rows + 1), np.uint32)
+        select = select_rows.for_work(self.lists.size / 4)
+        select(self.lists, self.shift, is_kept.view(np.uint8), lists)
+        return replace(self, lists=lists, n_rows=n_rows)
+
+
+def own(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Contiguous and writable, since any other kind of array would be compiled for anew."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.writeable and array.flags.aligned else array.copy()
+
+
+def presort(dataset: Dataset, settings: Settings, threads: Threads) -> Presorted:
+    schema, n_rows = dataset.schema, dataset.n_rows
+    row_bits = (n_rows - 1).bit_length()
+    if row_bits + FLAG_BITS > 32:
+        raise GaintreeError(f"A table in memory may have {1 << 30:,} rows; set a memory_limit.")
+    class_bits = max(len(schema.classes) - 1, 0).bit_length()
+    if row_bits + class_bits + FLAG_BITS > ENTRY_BITS:
+        class_bits = 0
+    shift = class_bits + FLAG_BITS
+
+    coded = _code_few_valued(dataset, settings, threads)
+    listed = [index for index in range(len(schema.columns)) if index not in coded]
+    lists = np.empty((len(listed) + 1, n_rows), np.uint32)
+    lists[-1] = np.arange(0, n_rows << shift, 1 << shift, dtype=np.uint32)
+    if class_bits:
+        lists[-1] |= dataset.target.astype(np.uint32) << FLAG_BITS
+    per_job = max(1, _CELLS_PER_JOB // n_rows)
+
+    def sort_job(first: int) -> bool:
+        indices = listed[first : first + per_job]
+        target = lists[first : first + len(indices)]
+        return _sort(dataset, indices, lists[-1], row_bits, class_bits, target, lists.size)
+
+    has_missing = any(threads.map(sort_job, range(0, len(listed), per_job)))
+    lowest = np.zeros(len(schema.columns))
+    for index, (codes, least, _) in coded.items():
+        lowest[index] = least
+        has_missing = has_missing or not codes.min()
+    predictors = _describe(dataset, settings, coded, listed, threads)
+    return Presorted(
+        dataset, predictors, lists, n_rows, shift, (1 << class_bits) - 1, lowest, has_missing
+    )
+
+
+def column_kinds(
+    columns: Sequence[Column], settings: Settings, total_weight: float
+) -> list[tuple[bool, bool]]:
+    """Per column: whether this learner takes it as unordered, and C4.5 as many-valued."""
+    is_multiway = settings.algorithm in ("id3", "c45")
+    many = _MANY_VALUED_SHARE * total_weight - 1e-6
+    kinds = [
+        (
+            column.has_categories and (is_multiway or not column.ordered),
+            len(column.categories) > many,
+        )
+        for column in columns
+    ]
+    if all(is_categorical and is_many for is_categorical, is_many in kinds):
+        return [(True, False)] * len(kinds)
+    return [(is_categorical, is_categorical and is_many) for is_categorical, is_many in kinds]
+
+
+ByteCodes = tuple[
+    np.ndarray, float, int
+]  # one-byte codes, the lowest value, the number of categories
+
+
+def _code_few_valued(
+    dataset: Dataset, settings: Settings, threads: Threads
+) -> dict[int, ByteCodes]:
+    cells, columns = dataset.cells, dataset.schema.columns
+    is_shallow = settings.max_depth is not None and cells.n_rows >> settings.max_depth >= 128
+    few = FEW_VALUES_IN_LARGE_NODES if is_shallow else FEW_VALUES
+    hopeful = [i for i, column in enumerate(columns) if 0 < len(column.categories) <= few]
+    if cells.n_rows >= MIN_ROWS_TO_COUNT_NUMBERS and not settings.min_gap:
+        numbers = [i for i, column in enumerate(columns) if not column.has_categories]
+        sample = cells.stack(numbers, slice(None, None, max(1, cells.n_rows // 64)))
+        with np.errstate(invalid="ignore"):
+            spread = np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1)
+        is_whole = ~(sample > np.floor(sample)).any(axis=1)
+        hopeful += [numbers[place] for place in np.flatnonzero(is_whole & (spread < few))]
+    hopeful.sort()
+
+    def code(index: int) -> ByteCodes | None:
+        values = cells.columns[index]
+        if columns[index].has_categories:
+            return values.astype(np.uint8) + np.uint8(1), 0.0, len(columns[index].categories)
+        values = np.ascontiguousarray(values)
+        least, greatest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if not greatest - least < few or (values > np.floor(values)).any():
+            return None
+        steps = values - values.dtype.type(least)
+        steps += 1
+        return np.fmax(steps, 0, out=steps).astype(np.uint8), least, int(greatest - least) + 1
+
+    run = threads.map if cells.n_rows > _CELLS_PER_JOB // 2 else map
+    return {i: coded for i, coded in zip(hopeful, run(code, hopeful), strict=True) if coded}
+
+
+def _sort(
+    dataset: Dataset,
+    indices: list[int],
+    tags: np.ndarray,
+    row_bits: int,
+    class_bits: int,
+    lists: np.ndarray,
+    cells_in_all: int,
+) -> bool:
+    """Fill these columns' lists, and say whether any has a missing value."""
+    values = dataset.cells.stack(indices)
+    for place, index in enumerate(indices):
+        if dataset.schema.columns[index].has_categories:
+            values[place, values[place] < 0] = np.nan
+    keys, is_exact = np.empty(values.shape, np.int64), np.empty(len(values), np.bool_)
+    tag_bits = row_bits + class_bits
+    pack_keys.for_work(cells_in_all)(values.view(np.int64), tags, tag_bits, keys, is_exact)
+    keys.sort(axis=1)
+    unpack, place = unpack_keys.for_work(cells_in_all), 0
+    while (place := unpack(keys, values, tag_bits, class_bits, is_exact, lists, place)) < len(keys):
+        order = values[place].argsort(kind="stable")  # numbers too close for their keys to tell
+        keys[place] = np.isnan(values[place, order]) * MISSING_KEY + (tags[order] >> FLAG_BITS)
+    return bool(keys[:, -1].max() >= MISSING_KEY)
+
+
+def _describe(
+    dataset: Dataset,
+    settings: Settings,
+    coded: dict[int, ByteCodes],
+    listed: list[int],
+    threads: Threads,
+) -> Predictors:
+    schema, n_rows = dataset.schema, dataset.n_rows
+    weights = NO_FLOATS if dataset.weights is None else own(dataset.weights, np.float64)
+    kinds = column_kinds(schema.columns, settings, weights.sum() or n_rows)
+    counted_at = {index: place for place, index in enumerate(coded)}
+    sorted_at = {index: place for place, index in enumerate(listed)}
+    valued = [i for i in listed if kinds[i][0] or settings.min_gap]
+    valued_at = {index: place for place, index in enumerate(valued)}
+    records, table_start = [], 0
+    for index, (is_categorical, is_many) in enumerate(kinds):
+        n_categories = min(len(schema.columns[index].categories), n_rows) if is_categorical else 0
+        n_categories = coded[index][2] if index in coded else n_categories
+        places = counted_at.get(index, -1), sorted_at.get(index, -1), valued_at.get(index, -1)
+        records.append((is_categorical, is_many, *places, table_start, n_categories))
+        table_start += n_categories + 1
+    if table_start * len(schema.classes) > MAX_TABLE_CELLS:
+        raise GaintreeError(
+            f"The columns have {table_start:,} levels and the target {len(schema.classes):,} "
+            f"classes; their product may be {MAX_TABLE_CELLS:,}. Ignore the widest text columns."
+        )
+    codes = np.empty((n_rows, len(coded)), np.uint8)
+    step = max(1024, _CELLS_PER_JOB // max(len(coded), 1))
+
+    def transpose(start: int) -> None:
+        rows = slice(start, start + step)
+        codes[rows] = np.stack([column[rows] for column, _, _ in coded.values()]).T
+
+    threads.map(transpose, range(0, n_rows if coded else 0, step))
+    table_starts = np.array([records[index][-2] for index in coded], np.int64)
+    values = dataset.cells.stack(valued)
+    return Predictors(np.array(records, COLUMN), codes, table_starts, values, weights)

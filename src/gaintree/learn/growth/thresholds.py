@@ -1,0 +1,87 @@
+"""Where between two neighbouring values each learner puts its threshold."""
+
+from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
+
+import numpy as np
+
+from gaintree.learn.growth.assembly import Grown, groups_of
+from gaintree.model.dataset import Dataset
+from gaintree.model.schema import Schema
+from gaintree.model.tree import Tree
+
+_DAY = 86_400
+_EXACT = Context(prec=800)
+_POWERS_OF_TEN = np.array([float(10**digits) for digits in range(23)])
+
+
+def _cuts(grown: Grown) -> np.ndarray:
+    return (grown.low == grown.low).nonzero()[0]
+
+
+def _placed(grown: Grown, schema: Schema, cuts: np.ndarray, wanted: np.ndarray) -> Tree:
+    """Use each wanted threshold that separates the same rows. Dates prefer whole days."""
+    tree, low, high = grown.tree, grown.low[cuts], grown.high[cuts]
+    middle = tree.threshold[cuts]
+    placed = np.where((low <= wanted) & (wanted < high), wanted, middle)
+    is_date = [column.kind == "date" for column in schema.columns]
+    for unit in (1, 60, 3600, _DAY) if any(is_date) else ():
+        rounded = np.floor(np.minimum(placed, middle) / unit) * unit
+        placed = np.where(np.array(is_date)[tree.column[cuts]] & (rounded >= low), rounded, placed)
+    threshold = tree.threshold.copy()
+    threshold[cuts] = placed
+    return replace(tree, threshold=threshold)
+
+
+def at_midpoints(grown: Grown, schema: Schema) -> Tree:
+    """Midpoints, without the noise of binary arithmetic: 2.45 and not 2.4499999999999997."""
+    cuts = _cuts(grown)
+    middle = grown.tree.threshold[cuts]
+    digits = 14 - np.floor(np.log10(np.maximum(np.abs(middle), 1e-8)))
+    scale = _POWERS_OF_TEN[np.maximum(digits, 0).astype(int)]
+    rounded = np.rint(middle * scale) / scale
+    is_noise = np.abs(rounded - middle) <= np.spacing(np.abs(middle))
+    return _placed(grown, schema, cuts, np.where(is_noise, rounded, middle))
+
+
+def at_training_values(grown: Grown, dataset: Dataset) -> Tree:
+    """C4.5's choice: the largest value in the whole table that does not pass the midpoint."""
+    tree, cuts = grown.tree, _cuts(grown)
+    threshold = tree.threshold.copy()
+    for column, members in groups_of(tree.column[cuts]):
+        nodes, values = cuts[members], np.sort(dataset.cells.columns[column]).astype(np.float64)
+        snapped = values[values.searchsorted(threshold[nodes], side="right") - 1]
+        threshold[nodes] = np.where(np.isfinite(snapped), snapped, threshold[nodes])
+    return replace(tree, threshold=threshold)
+
+
+def shortest_between(low: float, high: float) -> float:
+    """The decimal with low <= t < high that has the fewest digits, and then is most central."""
+    if low <= 0 < high:
+        return 0.0
+    least, most = Decimal(repr(low)), Decimal(repr(high))
+    middle = _EXACT.divide(_EXACT.add(least, most), 2)
+    exponent = max(least.adjusted(), most.adjusted())
+    while True:
+        unit = Decimal(1).scaleb(exponent)
+        for near, rounding in ((middle, ROUND_HALF_EVEN), (least, ROUND_CEILING)):
+            candidate = float(near.quantize(unit, rounding, _EXACT))
+            if low <= candidate < high:
+                return candidate
+        exponent -= 1
+
+
+def at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: list[bool]) -> Tree:
+    """`is_narrow` marks float32 columns: 0.2 must stay on the side of the float32 nearest to it."""
+    cuts = _cuts(grown)
+    wanted = grown.tree.threshold[cuts]
+    for place, node in enumerate(cuts):
+        low, high = float(grown.low[node]), float(grown.high[node])
+        if is_narrow[grown.tree.column[node]]:
+            low, high = (
+                max(low, float(str(np.float32(low)))),
+                min(high, float(str(np.float32(high)))),
+            )
+        if -np.inf < low < high < np.inf and schema.columns[grown.tree.column[node]].kind != "date":
+            wanted[place] = shortest_between(low, high)
+    return _placed(grown, schema, cuts, wanted)

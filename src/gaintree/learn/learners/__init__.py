@@ -1,0 +1,1 @@
+"""One file per learner, with its helpers named after it. `model.learners` lists them."""

@@ -1,0 +1,1 @@
+"""Growing a tree from histograms that are summed over shards."""

@@ -1,0 +1,119 @@
+"""What is asked of each shard while a tree grows. Any of it may be asked twice."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.kernels import shard_histograms
+from gaintree.kernels.routing import Routes
+from gaintree.kernels.shard_histograms import ERRORS, MEAN, ROWS, WEIGHT, Labels, Listed
+from gaintree.learn.context import N_FOLDS
+from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, own
+from gaintree.partitioned.io.local_runner import Kept, Sums
+
+_NO_COUNTS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows a tree is grown on, and what they weigh."""
+
+    factors: np.ndarray | None = None
+    """Per class, or one for regression: what the user's weights are multiplied by."""
+    seed: int = 0
+    held_fold: int | None = None
+    has_weights: bool = False
+
+    def weights(self, shard: Kept) -> np.ndarray | None:
+        given, target = shard["weights"], shard["target"]
+        if self.factors is None:
+            return given if given is None else own(given, np.float64)
+        factors = self.factors[target if target.dtype.kind == "i" else np.zeros(len(target), int)]
+        return factors if given is None else factors * given
+
+    def rows(self, shard: Kept, is_held: bool = False) -> np.ndarray:
+        """A mask of the rows to grow on, or of those held out. A hash of its number deals a row."""
+        weights, n_rows = self.weights(shard), len(shard["target"])
+        is_used = np.ones(n_rows, bool) if weights is None else weights > 0
+        if self.held_fold is None:
+            return is_used
+        hashes = np.arange(n_rows, dtype=np.uint64) + np.uint64(shard["first_row"])
+        for key in np.random.default_rng(self.seed).integers(1 << 62, 1 << 63, 3, np.uint64):
+            hashes *= key | np.uint64(1)
+            hashes ^= hashes >> np.uint64(32)
+        return np.asarray(is_used & ((hashes % np.uint64(N_FOLDS) == self.held_fold) == is_held))
+
+
+class Descent(NamedTuple):
+    """A tree over codes, as far as it has grown. Its nodes keep their numbers as it grows on."""
+
+    stamp: int
+    routes: Routes
+    selection: Selection
+    steps: int
+
+    def nodes(self, shard: Kept) -> np.ndarray:
+        """Each row's leaf. The shard remembers them; one that was made anew starts at the root."""
+        for name, dtype in (("stamp", np.int64), ("nodes", np.int32), ("codes", np.uint16)):
+            shard[name] = own(shard[name], dtype)
+        nodes = shard["nodes"]
+        if shard["stamp"][0] != self.stamp:
+            nodes[:] = np.where(self.selection.rows(shard), 0, -1)
+            shard["stamp"][0] = self.stamp
+        shard_histograms.move_rows.for_work(self.steps)(self.routes, shard["codes"], nodes)
+        return np.asarray(nodes)
+
+    def labels(self, shard: Kept) -> Labels:
+        target, weights = shard["target"], self.selection.weights(shard)
+        weights = NO_FLOATS if weights is None else weights
+        if target.dtype.kind == "f":
+            return Labels(NO_INTS, own(target, np.float64), weights)
+        return Labels(own(target, np.int32), NO_FLOATS, weights)
+
+
+def tally(shard: Kept, descent: Descent, first_node: int, width: int) -> np.ndarray:
+    tallies = np.zeros((len(descent.routes.links) - first_node, width))
+    tally_rows = shard_histograms.tally_rows.for_work(descent.steps)
+    tally_rows(descent.labels(shard), descent.nodes(shard), first_node, tallies)
+    return tallies
+
+
+def add_means(tallies: np.ndarray, more: np.ndarray) -> None:
+    """Merge regression tallies without the sums of squares, which would lose precision."""
+    before, offset = tallies[:, WEIGHT].copy(), more[:, MEAN] - tallies[:, MEAN]
+    tallies[:, [ROWS, WEIGHT]] += more[:, [ROWS, WEIGHT]]
+    share = more[:, WEIGHT] / np.where(tallies[:, WEIGHT] > 0, tallies[:, WEIGHT], 1)
+    tallies[:, MEAN] += offset * share
+    tallies[:, ERRORS] += more[:, ERRORS] + offset * offset * before * share
+
+
+class Order(NamedTuple):
+    """The tables that one pass fills."""
+
+    nodes: np.ndarray
+    centres: np.ndarray
+    units: np.ndarray
+    table_starts: np.ndarray
+
+
+def count(shard: Kept, sums: Sums, descent: Descent, order: Order) -> None:
+    """A column at a time, so that the tables being written to stay in the cache."""
+    labels, nodes = descent.labels(shard), descent.nodes(shard)
+    table_of = np.full(len(descent.routes.links) + 1, -1, np.int64)
+    table_of[order.nodes] = np.arange(len(order.nodes))
+    n_rows, (_, n_categories, width) = len(nodes), sums.table.shape
+    listed = Listed(
+        np.empty(n_rows, np.uint32),
+        np.empty(n_rows, np.int64),
+        np.empty(n_rows, np.int64) if len(labels.weights) or len(labels.target) else _NO_COUNTS,
+        np.empty(n_rows, np.int64) if len(labels.target) else _NO_COUNTS,
+    )
+    list_rows = shard_histograms.list_rows.for_work(descent.steps)
+    centres, units = own(order.centres, np.float64), own(order.units, np.float64)
+    length = list_rows(labels, nodes, table_of, centres, units, n_categories * width, listed)
+    listed = Listed(*(array[:length] for array in listed))
+    add_column, tables = shard_histograms.add_column.for_work(descent.steps), sums.table.reshape(-1)
+    for column, start in enumerate(order.table_starts.tolist() if length else ()):
+        with sums.locks[column]:
+            add_column(listed, shard["codes"][column], width, tables[start * width :])

@@ -1,0 +1,141 @@
+"""A table's parts, with the runner that maps functions over them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gaintree.errors import GaintreeError, held_notices, notify
+from gaintree.partitioned.io.local_runner import LocalRunner, Runner
+from gaintree.partitioned.io.parts import CELL_OPTIONS, Part, parts_of
+from gaintree.partitioned.limits import is_dask, limit_in_bytes
+from gaintree.table import Table, read_table
+from gaintree.table.io.arrays import is_sequence
+from gaintree.table.io.sources import located
+from gaintree.table.messages import counted, listed, quoted
+from gaintree.table.names import names_an_identifier
+
+
+@dataclass(frozen=True)
+class Form:
+    """What every part must share with the first."""
+
+    first_part: str
+    fields: Mapping[str, Any]
+    """Those of `Table` that do not depend on its rows."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.fields["names"])
+
+    def is_suspect(self, name: str) -> bool:
+        """Whether whole numbers under this name may be identifiers."""
+        is_blank = name in self.fields["blank_names"]
+        return is_blank or (self.fields["has_names"] and names_an_identifier(name))
+
+    def read(self, part: Part) -> Table:
+        """The part's rows, with its columns in the order of the first part."""
+        table, names = part.read(), self.names
+        if table.names == names:
+            return replace(table, **self.fields)
+        lacking = [name for name in names if name not in table.names]
+        extra = [name for name in table.names if name not in names]
+        if lacking or extra:
+            clash = f"lacks {listed(lacking)}" if lacking else f"also has {listed(extra)}"
+            raise GaintreeError(
+                f"The columns of {part.name} clash with those of {self.first_part}: it {clash}. "
+                "Give every part the same columns."
+            )
+        order = [table.names.index(name) for name in names]
+        frame = None if table.frame is None else table.frame[:, order]
+        return replace(
+            table,
+            column=lambda at: table.column(order[at]),
+            frame=frame,
+            matrix=None,
+            **self.fields,
+        )
+
+
+def form_of(part: Part, file_options: Mapping[str, Any]) -> Form:
+    options: dict[str, Any] = {name: file_options.get(name) for name in CELL_OPTIONS}
+    with held_notices():
+        table = read_table(part.read(), **options)
+    shared = "names has_names blank_names has_types separator decimal date_order".split()  # noqa: SIM905
+    return Form(part.name, {name: getattr(table, name) for name in shared})
+
+
+@dataclass(frozen=True)
+class Source:
+    runner: Runner
+    parts: Sequence[Any]
+    form: Form
+    limit: int
+
+
+@contextmanager
+def opened(
+    data: Any,
+    file_options: Mapping[str, Any],
+    memory_limit: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+    expected: Sequence[str] = (),
+) -> Iterator[Source]:
+    """Whatever is stored for the source, here or on a cluster, is gone when the block ends."""
+    limit = limit_in_bytes(memory_limit)
+    parts: Sequence[Any] = ()
+    if is_dask(data):
+        read_table({}, **file_options)  # which refuses the options that are for files
+    else:
+        parts = parts_of(located(data), limit, expected, file_options)
+    with ExitStack() as stack:
+        runner: Runner
+        client = None
+        if scheduler is not None or not parts:
+            from gaintree.partitioned.io import dask_runner
+
+            client = dask_runner.client_for(stack, scheduler)
+        if client is None:
+            runner = local = LocalRunner(stack, n_jobs, limit)
+            parts = parts or dask_runner.spilled_parts(data, local)
+        else:
+            runner = remote = dask_runner.ClusterRunner(stack, client, limit)
+            parts = parts or remote.parts_of_frame(data)
+        (form,) = runner.map("Reading", form_of, parts[:1], dict(file_options))
+        yield Source(runner, parts, form, limit)
+
+
+def refuse_arrays(**options: Any) -> None:
+    for name, value in options.items():
+        if is_sequence(value) or hasattr(value, "npartitions"):
+            raise GaintreeError(
+                f"For a table that is read in parts, `{name}` must be the name of one of its "
+                "columns, since values given beside it cannot be matched to its rows."
+            )
+
+
+def notify_dropped(n_rows: int, target: str) -> None:
+    if n_rows:
+        notify(f"Dropped {counted(n_rows, 'row')} in which the target {quoted(target)} is missing.")
+
+
+def subject_of(notice: str) -> str:
+    """A notice's opening words, which leave out the counts and examples that vary by part."""
+    return re.sub(r"(?<=\s)[0-9,]+ \w+", "", re.split(r": |, ", notice)[0])
+
+
+def notify_for_parts(per_part: Iterable[Sequence[str]]) -> None:
+    """Say each kind of notice once, in the words of the first part that gave it."""
+    said: dict[str, list[str]] = {}
+    n_parts = 0
+    for notices in per_part:
+        n_parts += 1
+        for notice in notices:
+            said.setdefault(subject_of(notice), []).append(notice)
+    for first, *others in said.values():
+        is_general = len(others) + 1 == n_parts and set(others) <= {first}
+        if others and not is_general:
+            first += f" That is in one part of the table; {len(others):,} more had the like."
+        notify(first)

@@ -1,0 +1,1 @@
+"""Typing the columns of a table in parts, and encoding each part as a shard."""

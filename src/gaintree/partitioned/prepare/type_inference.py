@@ -1,0 +1,196 @@
+"""Typing a surveyed table, by showing the usual reader a small one with the same values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, held_notices
+from gaintree.model.dataset import Dataset
+from gaintree.model.schema import MISSING, Column
+from gaintree.partitioned.io.source import Form, Source, refuse_arrays
+from gaintree.partitioned.prepare.column_summaries import (
+    MAX_BINS,
+    MAX_CATEGORIES,
+    ColumnSummary,
+    TableSummary,
+    summarise,
+)
+from gaintree.table import Reading, Table, read_dataset
+from gaintree.table.inference.dataset import column_roles, last_column
+from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
+from gaintree.table.messages import MAX_CLASSES, option, quoted
+from gaintree.table.names import Finder
+from gaintree.table.raw import Coded, Numbers, Raw
+
+
+@dataclass(frozen=True)
+class _Counted(Coded):
+    """With the counts of the whole table, which choose among spellings."""
+
+    tally: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def counts(self) -> np.ndarray:
+        return self.tally
+
+
+@dataclass(frozen=True)
+class Typing:
+    """All that encoding a part needs to know of the whole table."""
+
+    reading: Reading
+    target_at: int
+    weights_at: int | None
+    edges: list[np.ndarray | None]
+    """Per number, the greatest value of each bin but the last."""
+    is_binned: list[bool]
+    """Whether a bin may hold several values."""
+    is_narrow: list[bool]
+    """Whether the column is in float32."""
+    first_rows: np.ndarray
+    """Each part's first row in the whole table."""
+
+    @property
+    def n_categories(self) -> list[int]:
+        pairs = zip(self.reading.schema.columns, self.edges, strict=True)
+        return [
+            len(column.categories) if edges is None else len(edges) + 1 for column, edges in pairs
+        ]
+
+
+def type_source(
+    source: Source, target: Any, options: Mapping[str, Any], keep_identifiers: bool = False
+) -> tuple[Typing, list[str]]:
+    """The typing, and its notices. `options` are those for columns."""
+    refuse_arrays(target=target, weights=options.get("weights"))
+    names, finder = source.form.names, Finder(source.form.names)
+    if not names:
+        raise GaintreeError("The table has no columns to learn from.")
+    named = (options.get(role) for role in ("ignore", "categorical", "numeric", "bins"))
+    roles, weights = column_roles(names, *named)[0], options.get("weights")
+    weights_at = None if weights is None else finder.find(weights, "weights")
+    unused = {index for index, role in roles.items() if role == "ignore"}
+    unused |= set() if weights_at is None else {weights_at}
+    target_at = finder.find(last_column(names, unused) if target is None else target, "target")
+    columns = {at: roles.get(at) for at in range(len(names)) if at not in unused or at == target_at}
+    unlabelled: set[Any] = set()
+    while True:  # again only if some labels, such as "NA", turn out to mean missing
+        found = summarise(source, target_at, columns, unlabelled)
+        with held_notices() as notices:
+            table = _typing_sample(source, found, target_at)
+            dataset, reading = read_dataset(
+                table, names[target_at], keep_identifiers=True, **options
+            )
+        if reading.kept_rows is None:
+            break
+        labels = found.summaries[target_at].values
+        unlabelled.update(np.delete(labels, reading.kept_rows[reading.kept_rows < len(labels)]))
+    if not dataset.schema.is_regression and not found.summaries[target_at].is_complete:
+        raise GaintreeError(f"The target has more classes than the limit of {MAX_CLASSES:,}.")
+
+    summaries = [found.summaries[names.index(column.name)] for column in dataset.schema.columns]
+    identifiers = tuple(
+        column.name
+        for column, summary in zip(dataset.schema.columns, summaries, strict=True)
+        if column.name in reading.identifiers
+        or (
+            names.index(column.name) not in roles
+            and _is_identifier(column, summary, found.n_labelled, source.form)
+        )
+    )
+    dropped = set(identifiers)
+    if keep_identifiers:
+        dropped &= {
+            c.name
+            for c, s in zip(dataset.schema.columns, summaries, strict=True)
+            if _is_too_wide(c, s)
+        }
+    kept = [at for at, column in enumerate(dataset.schema.columns) if column.name not in dropped]
+    schema = replace(dataset.schema, columns=tuple(dataset.schema.columns[at] for at in kept))
+    left_out = {**reading.left_out, **{n: "identifier" for n in identifiers if n in dropped}}
+    reading = Reading(schema, sum(found.part_rows), left_out, identifiers, (), None)
+    bins = [_bins(dataset, at, summaries[at]) for at in kept]
+    typing = Typing(
+        reading,
+        target_at,
+        weights_at,
+        [edges for edges, _ in bins],
+        [is_binned for _, is_binned in bins],
+        [dataset.cells.columns[at].dtype == np.float32 for at in kept],
+        np.cumsum([0, *found.part_rows]),
+    )
+    return typing, [notice for notice in notices if not notice.startswith("Constant")]
+
+
+def _typing_sample(source: Source, found: TableSummary, target_at: int) -> Table:
+    """Each column repeats its values, twice at least if the whole table does."""
+    if sum(found.part_rows) and not found.n_labelled:
+        name = quoted(source.form.names[target_at])
+        raise GaintreeError(f"The target {name} is missing in every row. Choose another.")
+    most = max(np.count_nonzero(summary.counts) for summary in found.summaries.values())
+    n_rows = min(found.n_labelled, 2 * int(most))
+
+    def column(index: int) -> Raw:
+        if index not in found.summaries:
+            return Numbers(np.ones(n_rows))
+        summary = found.summaries[index]
+        raw, present = summary.raw(), np.flatnonzero(summary.counts)
+        if isinstance(raw, Coded):
+            codes = np.resize(present if len(present) else MISSING, n_rows).astype(np.int32)
+            return _Counted(codes, raw.values, raw.declared, raw.ordered, summary.counts)
+        if not len(present):
+            return Numbers(np.full(n_rows, np.nan))
+        return raw.take(np.resize(present, n_rows))
+
+    return Table(n_rows=n_rows, column=column, place=lambda _: "some row", **source.form.fields)
+
+
+def _is_too_wide(column: Column, summary: ColumnSummary) -> bool:
+    return column.kind == "category" and not summary.is_complete
+
+
+def _is_identifier(column: Column, summary: ColumnSummary, n_rows: int, form: Form) -> bool:
+    """For a column with too many values for the stand-in to show."""
+    if summary.is_complete or summary.hashes is None or column.reading.get("exact"):
+        return False
+    if column.kind == "number":
+        values = summary.values
+        is_whole = all(str(value).strip().removesuffix(".0").isdigit() for value in values[::64])
+        if not form.is_suspect(column.name) or not is_whole:
+            return False
+    return column.kind != "date" and summary.n_distinct >= IDENTIFIER_SHARE * n_rows
+
+
+def _bins(dataset: Dataset, index: int, summary: ColumnSummary) -> tuple[np.ndarray | None, bool]:
+    """A number's edges, and whether its bins merge values."""
+    column = dataset.schema.columns[index]
+    if _is_too_wide(column, summary):
+        raise GaintreeError(
+            f"Column {quoted(column.name)} has more than {MAX_CATEGORIES:,} categories, the "
+            f"limit for a table that is read in parts. Pass {option('ignore', [column.name])}."
+        )
+    if column.has_categories:
+        return None, False
+    counts = summary.counts[summary.counts > 0]
+    numbers = dataset.cells.columns[index][: len(counts)].astype(np.float64)
+    is_known = ~np.isnan(numbers)
+    values, places = np.unique(numbers[is_known], return_inverse=True)
+    if summary.is_complete and len(values) <= MAX_BINS:
+        return values[:-1], False
+    return quantile_edges(values, np.bincount(places, counts[is_known])), True
+
+
+def quantile_edges(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Bins of about equal counts. A common value has one to itself; others share the rest."""
+    if not len(values):
+        return values
+    most = counts.sum() / MAX_BINS
+    for _ in range(8):
+        most = np.minimum(counts, 2 * most).sum() / MAX_BINS
+    running = np.minimum(counts, 2 * most).cumsum()
+    places = running.searchsorted(np.arange(1, MAX_BINS) * (running[-1] / MAX_BINS))
+    edges = values[places]
+    is_repeat = np.append(False, places[1:] == places[:-1]) & np.isfinite(edges)
+    edges[is_repeat] = np.nextafter(edges[is_repeat], -np.inf)
+    return np.unique(edges)

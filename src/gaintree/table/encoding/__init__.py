@@ -1,0 +1,1 @@
+"""Encoding cells as a decided column asks, in training and in prediction."""

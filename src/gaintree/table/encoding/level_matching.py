@@ -1,0 +1,93 @@
+"""Which of a column's categories a later cell means."""
+
+import weakref
+from functools import cached_property
+from typing import Any
+
+from gaintree.model.schema import MISSING, UNSEEN, Category, Column
+from gaintree.model.wording import category_text
+from gaintree.table.inference.levels import BOOLEANS, as_category, is_ordinary_word, spelled_number
+from gaintree.table.names import clean_text, plain_form
+from gaintree.table.parsing.dates import parse_date
+from gaintree.table.parsing.numbers import is_code, is_marker, parse_number
+
+
+class Matcher:
+    """Finds the category that a cell means, whichever type or spelling it now comes in."""
+
+    def __init__(self, column: Column) -> None:
+        self.categories = column.categories
+        self.is_exact = bool(column.reading.get("exact"))
+        self.decimal = str(column.reading.get("decimal", "."))
+        self.texts = {
+            category: code
+            for code, category in enumerate(self.categories)
+            if isinstance(category, str)
+        }
+
+    @cached_property
+    def _by_meaning(self) -> dict[Any, int]:
+        """A meaning that two categories share matches neither."""
+        table: dict[Any, int] = {}
+        for code, category in enumerate(self.categories):
+            meanings = self._meanings(category)
+            if isinstance(category, str) and is_code(category):  # a frame may have lost the zeros
+                meanings.append(("unpadded", parse_number(category)))
+            if isinstance(category, str) and not is_ordinary_word(plain_form(category)):
+                table["word", plain_form(category).lower()] = UNSEEN
+            for meaning in meanings:
+                table[meaning] = code if table.get(meaning, code) == code else UNSEEN
+        return table
+
+    def _meanings(self, value: Category) -> list[Any]:
+        """From the most literal to the loosest."""
+        if not isinstance(value, str):
+            kind = "boolean" if isinstance(value, bool) else "number"
+            return [("typed", kind, value), (kind, value), ("text", category_text(value))]
+        text = plain_form(value)
+        meanings: list[Any] = [("text", clean_text(value)), ("plain", text)]
+        if text.lower() in BOOLEANS:
+            meanings.append(("boolean", BOOLEANS[text.lower()]))
+        elif not self.is_exact and is_ordinary_word(text):
+            meanings.append(("word", text.lower()))
+        number = spelled_number(text)
+        if number is None and not is_code(text):
+            number = parse_number(text, self.decimal)
+        if number is not None and number == number:
+            meanings.append(("number", number))
+        elif (day := parse_date(text)) is not None and day == parse_date(text, "mdy"):
+            meanings.append(("date", day))
+        return meanings
+
+    def code(self, value: Any) -> int:
+        """For a plain value."""
+        if isinstance(value, str) and value in self.texts:
+            return self.texts[value]
+        category = as_category(value)
+        if category is None or (isinstance(category, str) and not clean_text(category)):
+            return MISSING
+        meanings = self._meanings(category)
+        if not isinstance(category, str):
+            meanings.append(("unpadded", category))
+        for meaning in meanings:
+            if meaning in self._by_meaning:
+                return self._by_meaning[meaning]
+        for kind, other in (("number", "boolean"), ("boolean", "number")):  # 1 for true, and back
+            for meaning in meanings:
+                if meaning[0] == kind and (other, meaning[1]) in self._by_meaning:
+                    return self._by_meaning[other, meaning[1]]
+        is_numeric = bool(self.categories) and not self.texts
+        if is_numeric and isinstance(category, str) and is_marker(category):
+            return MISSING
+        return UNSEEN
+
+
+_MATCHERS: dict[int, Matcher] = {}
+
+
+def matcher_of(column: Column) -> Matcher:
+    """Kept as long as the column is, so that a small batch does not pay for many categories."""
+    if id(column) not in _MATCHERS:
+        _MATCHERS[id(column)] = Matcher(column)
+        weakref.finalize(column, _MATCHERS.pop, id(column), None)
+    return _MATCHERS[id(column)]

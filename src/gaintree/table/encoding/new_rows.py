@@ -1,0 +1,179 @@
+"""Reading new rows as a model's training table was read."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, did_you_mean, notify
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.table.encoding.column import (
+    encode_column,
+    notify_unseen,
+    per_column,
+    read_quantities,
+)
+from gaintree.table.encoding.level_matching import matcher_of
+from gaintree.table.inference.levels import categorised, exact_values
+from gaintree.table.inference.target import beside, labelled_rows, pick, read_weights, type_target
+from gaintree.table.io.sources import read_table
+from gaintree.table.messages import counted, listed, option, quoted
+from gaintree.table.names import Finder, made_up_names
+from gaintree.table.raw import Numbers, Raw, Table
+
+_NO_NUMBERS, _NO_CODES = np.empty(0, np.float64), np.empty(0, np.int32)
+
+
+def _names_by_position(table: Table, schema: Schema) -> tuple[str, ...]:
+    """The training table's names, for a table that has none."""
+    if len(table.names) == len(schema.source_names):
+        return schema.source_names
+    without_target = tuple(name for name in schema.source_names if name != schema.target.name)
+    for names in (without_target, tuple(column.name for column in schema.columns)):
+        if len(names) == len(table.names):
+            return names
+    raise GaintreeError(
+        f"The data has {counted(len(table.names), 'column')} and no names, but the model was "
+        f"fitted on {len(without_target):,}: {listed(without_target)}. Give those columns in that "
+        "order, or give names."
+    )
+
+
+def _in_trained_case(table: Table, trained: Sequence[str]) -> Table:
+    """The table, with names that differ from training's only in case spelled as they were."""
+    lacking = set(trained).difference(table.names)
+    new = set(table.names).difference(trained) if lacking else set()
+    if not new:
+        return table
+    by_case = {name.casefold(): name for name in lacking}
+    times = Counter(name.casefold() for name in (*lacking, *new))
+    renamed = {
+        n: by_case[n.casefold()]
+        for n in new
+        if n.casefold() in by_case and times[n.casefold()] == 2
+    }
+    if renamed:
+        notify(f"Matched to the model's columns without regard to case: {listed(sorted(renamed))}.")
+    return replace(table, names=tuple(renamed.get(name, name) for name in table.names))
+
+
+def named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> Table:
+    is_series = type(data).__name__ == "Series" and hasattr(data, "iloc")
+    if is_series and any(label in schema.index_of for label in data.index):
+        data = [dict(data)]  # one row of a pandas frame
+    table = read_table(data, expected=schema.source_names, **file_options)
+    if table.has_names:
+        trained = schema.source_names
+        is_unnamed = trained[:1] == ("x0",) and trained == made_up_names(len(trained))
+        if not is_unnamed or not table.names or not set(trained).isdisjoint(table.names):
+            return _in_trained_case(table, trained)
+        notify("The model was fitted on columns without names, so these were taken by position.")
+    return replace(table, names=_names_by_position(table, schema))
+
+
+def _absent(wanted: Sequence[str], names: Sequence[str], schema: Schema) -> GaintreeError:
+    others = set(names).difference(schema.source_names)
+    return GaintreeError(
+        f"The model needs the column{'s' * (len(wanted) > 1)} {listed(wanted, 12)}, which the data "
+        f"lacks.{did_you_mean(wanted[0], sorted(others))} Its columns are "
+        f"{listed(names, 12) or 'none'}."
+    )
+
+
+def _cells(table: Table, schema: Schema, needed: Sequence[int]) -> Cells:
+    columns, matrix = schema.columns, table.matrix
+    if (
+        matrix is not None
+        and 0 < len(columns) <= matrix.shape[1]
+        and table.names[: len(columns)] == tuple(schema.index_of)
+        and all(column.kind == "number" for column in columns)
+    ):
+        return Cells.of_matrix(
+            matrix if matrix.shape[1] == len(columns) else matrix[:, : len(columns)]
+        )
+    encoded = [_NO_CODES if column.has_categories else _NO_NUMBERS for column in columns]
+    if not table.names and not table.n_rows:
+        return Cells(0, encoded)
+    finder = Finder(table.names)
+    found = {index: finder.get(columns[index].name) for index in needed}
+    position = {index: at for index, at in found.items() if at is not None}
+    if len(position) < len(found):
+        raise _absent([columns[i].name for i in found if i not in position], table.names, schema)
+    results = per_column(
+        lambda index: encode_column(table.column(position[index]), columns[index], table),
+        list(position),
+        table.n_rows,
+    )
+    for index, (values, _) in zip(position, results, strict=True):
+        encoded[index] = values
+    notify_unseen([unseen for _, unseen in results if unseen])
+    return Cells(table.n_rows, encoded)
+
+
+def read_cells(data: Any, schema: Schema, needed: Sequence[int], **file_options: Any) -> Cells:
+    """Encode the `needed` schema columns of every row, matched by name or else by position."""
+    return _cells(named_table(data, schema, file_options), schema, needed)
+
+
+def read_labelled(
+    data: Any,
+    schema: Schema,
+    needed: Sequence[int],
+    target: Any = None,
+    weights: Any = None,
+    is_part: bool = False,
+    **file_options: Any,
+) -> Dataset:
+    """Rows with labels, for judging a model. New classes join the returned schema's target.
+
+    One part of a table may have no label or weight at all, and says nothing of the rows dropped.
+    """
+    table = named_table(data, schema, file_options)
+    if not table.n_rows and not is_part:
+        raise GaintreeError("The table has no rows to evaluate on.")
+    if target is None and Finder(table.names).get(schema.target.name) is None:
+        raise GaintreeError(
+            f"The data lacks the model's target {quoted(schema.target.name)}. Name the column of "
+            f"true labels with {option('target', 'NAME')}."
+        )
+    raw, name, at = pick(table, schema.target.name if target is None else target, "target")
+    source = table if at is not None else beside(table)
+    column, labels = read_labels(raw, schema.target, source)
+    raw_weights = None if weights is None else pick(table, weights, "weights")
+    kept = labelled_rows(labels, name, source.n_empty, is_part)
+    rows = slice(None) if kept is None else kept
+    table = table if kept is None else table.take(kept)
+    return Dataset(
+        replace(schema, target=column),
+        _cells(table, schema, needed),
+        labels[rows],
+        raw_weights and read_weights(raw_weights[0].take(rows), raw_weights[1], table, is_part),
+    )
+
+
+def read_labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]:
+    if cuts := target.reading.get("cuts"):
+        binned = replace(target, kind="binned", bins=tuple(map(float, str(cuts).split())))
+        return target, encode_column(raw, binned, table)[0]
+    if target.kind == "number":
+        values, _ = read_quantities(raw, target, table)
+        return target, type_target(Numbers(values), target.name, table, "regression", False)[1]
+    coded = raw.coded()
+    coded = coded.without_unused() if coded.declared else coded
+    known = np.array(list(map(matcher_of(target).code, coded.values)), np.int32)
+    new = np.flatnonzero(known == UNSEEN)
+    if len(new):
+        strangers = replace(
+            coded, codes=np.arange(len(new)), values=[coded.values[i] for i in new.tolist()]
+        )
+        has_text = any(isinstance(category, str) for category in target.categories)
+        found = exact_values(strangers, table.has_types or has_text)
+        codes, categories = categorised(
+            strangers, [v.strip() if isinstance(v, str) else v for v in found]
+        )
+        known[new] = codes + len(target.categories)
+        target = replace(target, categories=target.categories + categories)
+    return target, coded.spread(known, MISSING, np.int32)

@@ -1,0 +1,241 @@
+"""From any table to a labelled, encoded dataset and its schema."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from gaintree.errors import GaintreeError, did_you_mean, notify
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.schema import Column, Schema
+from gaintree.table.encoding.column import per_column, read_quantities
+from gaintree.table.inference.column_types import (
+    Typed,
+    binned,
+    exact_category,
+    forced_quantity,
+    infer_column,
+)
+from gaintree.table.inference.identifiers import constant_columns, is_identifier
+from gaintree.table.inference.summary import Reading
+from gaintree.table.inference.target import (
+    TASKS,
+    beside,
+    labelled_rows,
+    pick,
+    read_weights,
+    type_target,
+)
+from gaintree.table.io.arrays import is_sequence
+from gaintree.table.io.sources import read_table
+from gaintree.table.messages import listed, option, quoted
+from gaintree.table.names import Finder, names_an_identifier
+from gaintree.table.raw import Numbers, Table
+
+COLUMN_OPTIONS = ("ignore", "categorical", "numeric", "bins", "weights", "task")
+
+
+def read_dataset(
+    data: Any,
+    target: Any = None,
+    *,
+    keep_identifiers: bool = False,
+    ignore: Any = None,
+    categorical: Any = None,
+    numeric: Any = None,
+    bins: Any = None,
+    weights: Any = None,
+    task: str | None = None,
+    **file_options: Any,
+) -> tuple[Dataset, Reading]:
+    """Type and encode a table for learning.
+
+    Parameters
+    ----------
+    data : path, frame, array, list of rows or dicts, dict of columns, or Table
+    target : str or array, optional
+        A column's name, or one label per row. By default the last column that is not ignored
+        and not the weights.
+    keep_identifiers : bool
+        Keep identifier columns in the schema, as ranking does.
+    ignore, categorical, numeric, bins, weights, task
+        See docs/input.md.
+    **file_options
+        As for `read_table`.
+    """
+    table = read_table(data, expected=[target] if isinstance(target, str) else (), **file_options)
+    if not table.n_rows or not table.names:
+        raise GaintreeError(
+            f"The table has no {'rows' if table.names else 'columns'} to learn from."
+        )
+    if task is not None and not (isinstance(task, str) and task in TASKS):
+        raise GaintreeError(
+            f"`task` must be {TASKS[0]!r} or {TASKS[1]!r}, not {quoted(task)}."
+            + did_you_mean(task, TASKS)
+        )
+    names, n_source_rows = table.names, table.n_rows - (0 if is_sequence(target) else table.n_empty)
+    roles, cuts = column_roles(names, ignore, categorical, numeric, bins)
+    left_out = {index: "ignored" for index, role in roles.items() if role == "ignore"}
+    if weights is not None:
+        raw_weights, weights_name, weights_at = pick(table, weights, "weights")
+        if weights_at is not None:
+            left_out[weights_at] = "weights"
+    if target is None:
+        target = last_column(names, left_out)
+    raw, name, target_at = pick(table, target, "target")
+    if target_at in left_out:
+        raise GaintreeError(
+            f"Column {quoted(name)} cannot be both the target and "
+            f"{'ignored' if left_out[target_at] == 'ignored' else 'the weights'}."
+        )
+    if target_at is None and name in names:
+        twin = names.index(name)
+        if getattr(target, "name", None) == name and twin not in roles and twin not in left_out:
+            left_out[twin] = "target"
+            notify(
+                f"Left out column {quoted(name)}, since the target was taken from it. To keep "
+                "it, name it in `numeric` or `categorical`."
+            )
+        while name in names and twin not in left_out:
+            name += "_"
+    source = table if target_at is not None else beside(table)
+    if target_at is not None and roles.get(target_at) in ("numeric", "bins"):
+        label_column, labels = _numeric_target(table, target_at, roles[target_at], cuts, task)
+    else:
+        is_exact = target_at is not None and target_at in roles
+        label_column, labels = type_target(raw, name, source, task, is_exact)
+    kept = labelled_rows(labels, name, source.n_empty)
+    if kept is not None:
+        table, labels = table.take(kept), labels[kept]
+    row_weights = None
+    if weights is not None:
+        raw_weights = raw_weights if kept is None else raw_weights.take(kept)
+        row_weights = read_weights(raw_weights, weights_name, table)
+
+    used = [index for index in range(len(names)) if index != target_at and index not in left_out]
+    columns, cells, identifiers = _predictors(table, used, roles, cuts, keep_identifiers)
+    constant = tuple(columns[index].name for index in constant_columns(cells))
+    reasons = {names[index]: reason for index, reason in left_out.items()}
+    if identifiers and not keep_identifiers:
+        reasons |= dict.fromkeys(identifiers, "identifier")
+    mention_useless(() if keep_identifiers else identifiers, constant if table.n_rows > 1 else ())
+    schema = Schema(columns, label_column, names)
+    return (
+        Dataset(schema, cells, labels, row_weights),
+        Reading(schema, n_source_rows, reasons, identifiers, constant, kept),
+    )
+
+
+def last_column(names: Sequence[str], unused: Container[int]) -> str:
+    """The target where none is named."""
+    return next((names[i] for i in reversed(range(len(names))) if i not in unused), names[-1])
+
+
+def mention_useless(identifiers: Sequence[str], constant: Sequence[str]) -> None:
+    if identifiers:
+        notify(
+            f"Left out as identifiers, since nearly every row has its own value: "
+            f"{listed(identifiers)}. To keep one, pass {option('categorical', [identifiers[0]])}, "
+            "or name it in `numeric`."
+        )
+    if constant:
+        notify(f"Constant columns, with the same value in every row: {listed(constant)}.")
+
+
+def _numeric_target(
+    table: Table, index: int, role: str, cuts: Mapping[int, Any], task: str | None
+) -> Typed:
+    """A target that is named in `numeric`, or in `bins`, whose intervals are then its classes."""
+    column, values = _type_named(table, index, role, cuts)
+    if column.kind == "binned":
+        reading = {**column.reading, "cuts": " ".join(map(repr, column.bins))}
+        return Column(column.name, "category", column.categories, reading=reading), values
+    target, labels = type_target(Numbers(values), column.name, table, task or "regression", False)
+    return replace(target, reading=column.reading), labels
+
+
+def column_roles(
+    names: Sequence[str], ignore: Any, categorical: Any, numeric: Any, bins: Any
+) -> tuple[dict[int, str], dict[int, Any]]:
+    """Which option names each column, and the cut points of those with bins."""
+    roles: dict[int, str] = {}
+    cuts: dict[int, Any] = {}
+    if ignore is None and categorical is None and numeric is None and bins is None:
+        return roles, cuts
+    if bins is not None and not isinstance(bins, Mapping):
+        raise GaintreeError('`bins` must map names to cut points, as in {"age": [18, 65]}.')
+    finder = Finder(names)
+    given: dict[str, Any] = {
+        "ignore": ignore,
+        "categorical": categorical,
+        "numeric": numeric,
+        "bins": bins,
+    }
+    for role, named in given.items():
+        for name in () if named is None else named if is_sequence(named) else [named]:
+            index = finder.find(name, role)
+            if role == "bins":
+                cuts[index] = named[name]
+            if roles.setdefault(index, role) != role and (roles[index], role) != (
+                "numeric",
+                "bins",
+            ):
+                raise GaintreeError(
+                    f"Column {quoted(name)} is named in both `{roles[index]}` and `{role}`. "
+                    "Keep one of them."
+                )
+    return roles, cuts
+
+
+def _type_named(table: Table, index: int, role: str | None, cuts: Mapping[int, Any]) -> Typed:
+    raw, name = table.column(index), table.names[index]
+    if role is None:
+        return infer_column(raw, name, table)
+    if role == "categorical":
+        return exact_category(raw, name, table)
+    if role == "numeric":
+        typed = forced_quantity(raw, name, table)
+    else:
+        values, reading = read_quantities(raw, Column(name, "number"), table)
+        typed = Column(name, "number", reading=reading), values
+    return binned(typed, cuts[index]) if index in cuts else typed
+
+
+@lru_cache(maxsize=4)
+def _number_columns(names: tuple[str, ...]) -> tuple[Column, ...]:
+    return tuple(Column(name, "number") for name in names)
+
+
+@lru_cache(maxsize=4)
+def _named_like_identifiers(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(filter(names_an_identifier, names))
+
+
+def _predictors(
+    table: Table,
+    used: list[int],
+    roles: Mapping[int, str],
+    cuts: Mapping[int, Any],
+    keep_identifiers: bool,
+) -> tuple[tuple[Column, ...], Cells, tuple[str, ...]]:
+    suspects = table.blank_names
+    if table.has_names:
+        suspects |= _named_like_identifiers(table.names)
+    matrix = table.matrix
+    if matrix is not None and used and used[-1] - used[0] + 1 == len(used):
+        start, stop = used[0], used[-1] + 1
+        names = table.names[start:stop]
+        is_plain = suspects.isdisjoint(names) and not any(start <= at < stop for at in roles)
+        if is_plain and stop <= matrix.shape[1]:
+            whole = matrix if len(used) == matrix.shape[1] else matrix[:, start:stop]
+            return _number_columns(names), Cells.of_matrix(whole), ()
+    typed = per_column(lambda i: _type_named(table, i, roles.get(i), cuts), used, table.n_rows)
+    marks = [
+        index not in roles and is_identifier(column, values, column.name in suspects, table, index)
+        for index, (column, values) in zip(used, typed, strict=True)
+    ]
+    identifiers = tuple(table.names[i] for i, found in zip(used, marks, strict=True) if found)
+    if not keep_identifiers:
+        typed = [pair for pair, found in zip(typed, marks, strict=True) if not found]
+    cells = Cells(table.n_rows, [values for _, values in typed])
+    return tuple(column for column, _ in typed), cells, identifiers

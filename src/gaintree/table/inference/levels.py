@@ -1,0 +1,160 @@
+"""Categories: which spellings are one category, and in what order."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from operator import lt
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import notify
+from gaintree.model.schema import MISSING, Category
+from gaintree.model.wording import show_date
+from gaintree.table.messages import listed, quoted
+from gaintree.table.names import clean_text, plain_form
+from gaintree.table.parsing.dates import seconds_of
+from gaintree.table.parsing.numbers import is_marker
+from gaintree.table.raw import Coded
+
+BOOLEANS = {"true": True, "false": False}
+
+
+def as_category(value: Any) -> Category | None:
+    return show_date(seconds_of(value)) if isinstance(value, date) else value
+
+
+def _order(category: Category) -> tuple[int, Any]:
+    return (2 if isinstance(category, str) else 0 if isinstance(category, bool) else 1), category
+
+
+def categorised(coded: Coded, values: Sequence[Any]) -> tuple[np.ndarray, tuple[Category, ...]]:
+    """Codes and categories, given what each distinct value stands for (None for missing)."""
+    types = set(map(type, values))
+    if types == {str} and all(map(lt, values, values[1:])):
+        return coded.codes, tuple(values)
+    is_text = types <= {str, type(None)}
+    keys: Sequence[Any] = values if is_text else [v if v is None else _order(v) for v in values]
+    distinct = [key for key in dict.fromkeys(keys) if key is not None]
+    if not coded.declared:
+        distinct.sort()
+    categories = tuple(distinct if is_text else [key[1] for key in distinct])
+    if distinct == keys:
+        return coded.codes, categories
+    code_of = {None: MISSING, **dict(zip(distinct, range(len(distinct)), strict=True))}
+    return coded.spread([code_of[key] for key in keys], MISSING, np.int32), categories
+
+
+def _groups(texts: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
+    """The sets of two or more texts that share a key."""
+    distinct = set(texts)
+    if len(set(map(key, distinct))) == len(distinct):
+        return []
+    groups = defaultdict(list)
+    for text in sorted(distinct):
+        groups[key(text)].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def is_ordinary_word(text: str) -> bool:
+    """In lower, UPPER or Title case, and more than one letter repeated, as Aa is."""
+    spellings = (text.lower(), text.upper(), text.title(), text.capitalize())
+    return text in spellings and len(set(filter(str.isalpha, text.lower()))) > 1
+
+
+def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
+    """Each value with its text cleaned, and spellings of one word replaced by the commonest."""
+    if set(map(type, values)) == {str} and "".join(values).isascii():  # the usual case, quickly
+        stripped = list(map(str.strip, values))
+        if all(stripped) and len(set(map(str.lower, stripped))) == len(stripped):
+            return stripped
+    values = [(clean_text(value) or None) if isinstance(value, str) else value for value in values]
+    texts = [value for value in values if isinstance(value, str)]
+    groups = _groups(texts, lambda text: plain_form(text).lower())
+    if not groups:
+        return values
+    rows: dict[Any, int] = defaultdict(int)
+    for value, count in zip(values, coded.counts().tolist(), strict=True):
+        rows[value] += count
+    merged, kept = [], []
+    for group in groups:
+        forms = set(map(plain_form, group))
+        if len(forms) == 1 or all(map(is_ordinary_word, forms)):
+            merged.append(group)
+        else:
+            kept.append(group)
+            merged += _groups(group, plain_form)
+    commonest = {}
+    for group in merged:
+        best = max(group, key=lambda text: (rows[text], text == plain_form(text), text))
+        commonest.update(dict.fromkeys(group, best))
+    if merged:
+        notify(
+            f"In column {quoted(name)}, spellings of one word are one category: "
+            f"{_examples(merged)}. Name the column in `categorical` to keep them apart."
+        )
+    if kept:
+        notify(
+            f"In column {quoted(name)}, values that differ only in case were kept apart: "
+            f"{_examples(kept)}."
+        )
+    return [commonest.get(value, value) for value in values]
+
+
+def _examples(groups: list[list[str]]) -> str:
+    more = f"; and {len(groups) - 3:,} more" if len(groups) > 3 else ""
+    return "; ".join(map(listed, groups[:3])) + more
+
+
+def as_booleans(values: Sequence[Any]) -> list[Any] | None:
+    """The values as booleans, if some are or spell booleans, and the rest are missing markers."""
+    booleans = []
+    for value in values:
+        if isinstance(value, str):
+            value = None if is_marker(value) else BOOLEANS.get(plain_form(value).lower(), value)
+        if value is not None and not isinstance(value, bool):
+            return None
+        booleans.append(value)
+    return booleans if any(value is not None for value in booleans) else None
+
+
+def as_spelled(coded: Coded, values: Sequence[Any], labels: Sequence[Any]) -> list[Any]:
+    """Each cleaned label in its commonest spelling, so that predictions equal the user's own."""
+    if labels == values:
+        return list(labels)
+    counts = coded.counts().tolist()
+    rising = sorted(
+        range(len(values)), key=lambda i: (counts[i], values[i] == labels[i], str(values[i]))
+    )
+    spelling = {labels[i]: values[i] for i in rising if isinstance(labels[i], str)}
+    return [spelling.get(label, label) for label in labels]
+
+
+def whole_as_int(values: Sequence[Any]) -> list[Any]:
+    if all(not isinstance(v, float) or (v.is_integer() and abs(v) <= 2**53) for v in values):
+        return [int(value) if isinstance(value, float) else value for value in values]
+    return list(values)
+
+
+def exact_values(coded: Coded, has_types: bool) -> list[Any]:
+    """Values kept apart exactly. A file's text becomes numbers or booleans if nothing is lost."""
+    values = [as_category(value) for value in coded.values]
+    if has_types or coded.declared or not all(isinstance(value, str) for value in values):
+        return values
+    texts = [clean_text(str(value)) for value in values]
+    typed = as_booleans(texts) or [spelled_number(text) for text in texts]
+    is_whole = all(value is not None or not text for value, text in zip(typed, texts, strict=True))
+    if is_whole and len(set(typed)) == len(set(texts)):
+        return typed
+    return [text or None for text in texts]
+
+
+def spelled_number(text: str) -> int | float | None:
+    """The number whose usual spelling is exactly this text."""
+    for kind in (int, float):
+        try:
+            number = kind(text)
+        except ValueError:
+            continue
+        return number if repr(number) == text and number - number == 0 else None
+    return None

@@ -1,0 +1,173 @@
+"""The target and the weights: which task the labels mean, and which rows have none."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.model.schema import MISSING, Column
+from gaintree.table.encoding.column import read_quantities
+from gaintree.table.inference.column_types import FEW_VALUES, Typed, infer_quantity
+from gaintree.table.inference.levels import (
+    as_booleans,
+    as_category,
+    as_spelled,
+    categorised,
+    cleaned,
+    exact_values,
+    whole_as_int,
+)
+from gaintree.table.io.arrays import column_of, is_sequence
+from gaintree.table.messages import MAX_CLASSES, counted, option, quoted
+from gaintree.table.names import Finder
+from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table
+
+TASKS = ("classification", "regression")
+
+
+def pick(table: Table, given: Any, purpose: str) -> tuple[Raw, str, int | None]:
+    """The column that is named or given beside the table: its cells, name and position."""
+    if not is_sequence(given) and not (hasattr(given, "__array__") and np.ndim(np.asarray(given))):
+        index = Finder(table.names).find(given, purpose)
+        return table.column(index), table.names[index], index
+    name = getattr(given, "name", None)
+    name = name if isinstance(name, str) and name else purpose
+    raw, length = column_of(given, name)
+    if length != table.n_rows:
+        raise GaintreeError(
+            f"`{purpose}` has {counted(length, 'value')}, but the table has "
+            f"{counted(table.n_rows, 'row')}. Give a column's name, or one value per row."
+        )
+    return raw, name, None
+
+
+def beside(table: Table) -> Table:
+    """The setting of a column that is given apart from the table."""
+    return table if table.has_types and not table.place else Table((), table.n_rows, table.column)
+
+
+def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: bool) -> Typed:
+    """The target, with MISSING or NaN where a row has no label."""
+    if task == "regression":
+        return _numeric(read_quantities(raw, Column(name, "number"), table)[0], name, table)
+    if isinstance(raw, Numbers):
+        return _from_numbers(raw, name, table, "classification" if is_exact else task)
+    if is_exact or (isinstance(raw, Coded) and raw.declared):
+        coded = raw.coded()
+        return _classes(coded, exact_values(coded, table.has_types), name, {"exact": True})
+    if table.has_types and not isinstance(raw, Dates):
+        coded = raw.coded()
+        # Text that came as text stays so, unless it is plainly a measurement.
+        has_numbers = any(type(value) in (int, float) for value in coded.values)
+        has_decimals = len(coded.values) > FEW_VALUES and any("." in str(v) for v in coded.values)
+        if task or not (has_numbers or has_decimals):
+            given = [as_category(value) for value in coded.values]
+            return _classes(coded, as_spelled(coded, given, cleaned(coded, name, given)), name)
+    found = infer_quantity(raw, name, table)
+    if not isinstance(found, Coded) and found[0].kind == "number":
+        column, values = _from_numbers(Numbers(found[1].astype(np.float64)), name, table, task)
+        if column.kind == "number":
+            return replace(column, reading=found[0].reading), values
+        if all(abs(float(category)) < 2**53 for category in column.categories):
+            categories = tuple(whole_as_int(column.categories))
+            return replace(column, categories=categories, reading=found[0].reading), values
+        return type_target(raw, name, table, task, is_exact=True)
+    if not isinstance(found, Coded) and not task:
+        raise GaintreeError(
+            f"The target {quoted(name)} holds dates. Choose another target, or pass "
+            f"{option('task', 'classification')} to take each date as a class."
+        )
+    coded = found if isinstance(found, Coded) else raw.coded()
+    labels = as_booleans(coded.values) or cleaned(
+        coded, name, [as_category(v) for v in coded.values]
+    )
+    return _classes(coded, labels, name)
+
+
+def _from_numbers(raw: Numbers, name: str, table: Table, task: str | None) -> Typed:
+    values = raw.values
+    if values.dtype.kind == "f":
+        _check_finite(values, name, table)
+    if task is None and len(values) > 1000:
+        head = raw.take(slice(1000)).coded()
+        if len(head.values) > FEW_VALUES:
+            return _numeric(raw.floats(), name, table)
+    coded = raw.coded()
+    n_classes = len(coded.values)
+    if task is None and not (
+        n_classes <= FEW_VALUES
+        and all(value % 1 == 0 for value in coded.values)
+        and 2 * n_classes <= np.count_nonzero(coded.codes != MISSING)
+    ):
+        return _numeric(raw.floats(), name, table)
+    _check_classes(n_classes, name)
+    return Column(name, "category", tuple(coded.values)), coded.codes
+
+
+def _numeric(values: np.ndarray, name: str, table: Table) -> Typed:
+    _check_finite(values, name, table)
+    return Column(name, "number"), np.ascontiguousarray(values, np.float64)
+
+
+def _classes(coded: Coded, labels: list[Any], name: str, reading: Any = None) -> Typed:
+    codes, categories = categorised(coded, labels)
+    _check_classes(len(categories), name)
+    return Column(name, "category", categories, reading=reading or {}), codes
+
+
+def _check_finite(values: np.ndarray, name: str, table: Table) -> None:
+    infinite = np.isinf(values)
+    if infinite.any():
+        raise GaintreeError(
+            f"The target {quoted(name)} holds infinity in {table.where(int(infinite.argmax()))}. "
+            "Correct that cell, or leave it empty to drop the row."
+        )
+
+
+def _check_classes(n_classes: int, name: str) -> None:
+    if n_classes > MAX_CLASSES:
+        raise GaintreeError(
+            f"The target {quoted(name)} has {n_classes:,} classes, and the limit is "
+            f"{MAX_CLASSES:,}. Choose another target, or for numbers pass "
+            f"{option('task', 'regression')}."
+        )
+
+
+def labelled_rows(
+    labels: np.ndarray, name: str, n_empty: int, is_part: bool = False
+) -> np.ndarray | None:
+    """The rows that have a label, or None if all do."""
+    missing = np.isnan(labels) if labels.dtype.kind == "f" else labels == MISSING
+    n_missing = int(np.count_nonzero(missing))
+    if not n_missing:
+        return None
+    if n_missing == len(labels) and not is_part:
+        raise GaintreeError(f"The target {quoted(name)} is missing in every row. Choose another.")
+    if n_missing > n_empty and not is_part:
+        rows = counted(n_missing - n_empty, "row")
+        notify(f"Dropped {rows} in which the target {quoted(name)} is missing.")
+    return np.flatnonzero(~missing)
+
+
+def read_weights(raw: Raw, name: str, table: Table, is_part: bool = False) -> np.ndarray:
+    values = np.ascontiguousarray(
+        read_quantities(raw, Column(name, "number"), table)[0], np.float64
+    )
+    is_good = np.isfinite(values) & (values >= 0)
+    if not is_good.all():
+        row = int(is_good.argmin())
+        found = "missing" if np.isnan(values[row]) else values[row]
+        raise GaintreeError(
+            f"Weights must be finite and not negative, but {quoted(name)} is {found} in "
+            f"{table.where(row)}. Correct it; a weight of 0 leaves a row out."
+        )
+    if not is_part and not values.any():
+        raise GaintreeError("The weights are all zero. Give some row a weight above zero.")
+    return values
+
+
+def type_values(values: Any) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """Codes and categories of a sequence whose values are kept exactly. Missing is MISSING."""
+    coded = column_of(values, "values")[0].coded()
+    return categorised(coded, exact_values(coded, has_types=True))

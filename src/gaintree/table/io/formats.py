@@ -1,0 +1,179 @@
+"""From a path or a stream to the reader for its format."""
+
+import io
+import json
+import os
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gaintree.errors import GaintreeError, did_you_mean, notify
+from gaintree.table.io.arrays import table_of_rows
+from gaintree.table.io.header_detection import GridOptions
+from gaintree.table.messages import quoted
+from gaintree.table.raw import Table
+
+MAX_GUNZIPPED_BYTES = 4 * 2**30
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "cp949"]
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_file(
+    source: Any,
+    expected: Sequence[str],
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    sheet: str | int | None = None,
+    **grid_options: Any,
+) -> Table:
+    """Formats are told by their first bytes, so that standard input can bring any of them."""
+    options = GridOptions.of(expected, **grid_options)
+    content, name = _content(source)
+    if isinstance(content, str):
+        content, encoding = content.encode(errors="replace"), "utf-8"
+    if content.startswith(b"\x1f\x8b"):
+        content = _gunzipped(content, name)
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    if content.startswith(_WORKBOOK_STARTS):
+        from gaintree.table.io.workbook import read_workbook
+
+        return read_workbook(content, name, sheet, options)
+    if sheet is not None:
+        raise GaintreeError(f"`sheet` is an option for workbooks, and {name!r} is not one.")
+    if suffix in (".parquet", ".pq") or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
+        return _read_parquet(content, name)
+    content = _as_utf8(content, name, encoding)
+    start = content[:65536].lstrip().lower()
+    if not start and not content.strip():
+        raise GaintreeError(f"{name!r} is empty.")
+    if suffix == ".arff" or (start[:1] in b"%@" and b"\n@attribute" in start):
+        from gaintree.table.io.arff import read_arff
+
+        return read_arff(content.decode(), name)
+    if suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"'):
+        return _read_json(content.decode(), name)
+    from gaintree.table.io.delimited import read_delimited
+
+    return read_delimited(content, name, separator, options)
+
+
+def _content(source: Any) -> tuple[bytes | str, str]:
+    if hasattr(source, "read"):
+        return source.read(), str(getattr(source, "name", "the stream"))
+    if source == "-":
+        return getattr(sys.stdin, "buffer", sys.stdin).read(), "standard input"
+    name = os.fsdecode(source)
+    path = Path(os.path.expanduser(name))
+    try:
+        return path.read_bytes(), name
+    except (OSError, ValueError) as error:
+        if os.path.isdir(path):
+            raise GaintreeError(f"{name!r} is a folder. Name a file in it.") from error
+        if "://" in name:
+            raise GaintreeError(f"{quoted(name)} is an address. Download it first.") from error
+        if isinstance(error, FileNotFoundError):
+            beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
+            hint = did_you_mean(path.name, beside[:2000])
+            raise GaintreeError(f"File not found: {name!r}.{hint}") from error
+        cause = getattr(error, "strerror", None) or error
+        raise GaintreeError(f"Cannot read {quoted(name)}: {cause}.") from error
+
+
+def _gunzipped(packed: bytes, name: str) -> bytes:
+    import gzip
+    import zlib
+
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(packed)) as stream:
+            while block := stream.read(2**24):
+                unpacked.write(block)
+                if unpacked.tell() > MAX_GUNZIPPED_BYTES:
+                    raise GaintreeError(
+                        f"{name!r} unpacks to more than the limit of "
+                        f"{MAX_GUNZIPPED_BYTES / 2**30:g} GiB. Unpack it first."
+                    )
+    except (OSError, EOFError, zlib.error) as error:
+        raise GaintreeError(f"{name!r} is a damaged gzip file: {error}.") from error
+    return unpacked.getvalue()
+
+
+def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
+    """The text in UTF-8, without a byte order mark, and with line ends that Polars knows."""
+    mend = "pass its encoding, such as encoding='cp1252' (--encoding cp1252)"
+    guessed, is_ascii = encoding is None, content.isascii()
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(
+            content,
+            max_bytes=2**16 if is_ascii else len(content) + 1,  # plain ASCII has no more to tell
+            include_encodings=_ENCODINGS,
+            no_match_encoding="gb18030",
+        )["encoding"]
+    if encoding is None:
+        raise GaintreeError(f"{name!r} is not a table in a known format. If it is text, {mend}.")
+    try:
+        if not (is_ascii and encoding == "utf-8"):
+            text = content.decode(encoding)
+            content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
+    except (LookupError, TypeError) as error:
+        raise GaintreeError(f"There is no encoding {quoted(encoding)}; {mend}.") from error
+    except ValueError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise GaintreeError(f"Line {line} of {name!r} is not {encoding} text; {mend}.") from error
+    if (nul := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, nul) + 1
+        raise GaintreeError(
+            f"Line {line} of {name!r} holds a NUL character, which text does not. Remove it, or "
+            "if the file is UTF-16, pass encoding='utf-16' (--encoding utf-16)."
+        )
+    if guessed and not encoding.lower().startswith(("utf", "ascii")):
+        notify(f"Read {name!r} as {encoding}. If its text looks wrong, {mend}.")
+    if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.removesuffix(b"\x1a")
+
+
+def _read_parquet(content: bytes, name: str) -> Table:
+    import polars as pl
+
+    from gaintree.table.io.frames import parquet_table
+
+    try:
+        return parquet_table(content)
+    except GaintreeError:
+        raise
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        ValueError,
+    ) as error:
+        cause = quoted(str(error).partition("\n")[0])
+        raise GaintreeError(f"{name!r} is not a whole Parquet file: {cause}.") from error
+
+
+def _read_json(text: str, name: str) -> Table:
+    """One object per line, or one list of them."""
+    lines = [text] if text.lstrip().startswith("[") else text.split("\n")
+    rows, numbers = [], []
+    for number, line in enumerate(lines, 1):
+        try:
+            found = json.loads(line) if line.strip() else []
+        except (ValueError, RecursionError):
+            found = None
+        found = found if isinstance(found, list) else [found]
+        if not all(isinstance(row, dict) for row in found):
+            raise GaintreeError(
+                f"Line {number} of {name!r} is not a JSON object. JSON Lines has one whole "
+                'object on each line, such as {"outlook": "sunny", "humidity": 70}.'
+            )
+        rows += found
+        numbers += [number] * len(found)
+    table = table_of_rows(rows)
+    return table if len(lines) == 1 else replace(table, place=lambda row: f"line {numbers[row]}")

@@ -1,0 +1,200 @@
+"""Tables and columns from pandas, Polars and Arrow, each by its own dictionary encoding."""
+
+import io
+import json
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.model.schema import MISSING
+from gaintree.table.io.arrays import column_of_array, column_of_list, plain_value
+from gaintree.table.messages import listed, quoted
+from gaintree.table.names import header_names, made_up_names
+from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text, enum_codes
+
+
+def table_of_frame(data: Any, library: str) -> Table:
+    if library == "pandas":
+        return _pandas_table(data.to_frame() if hasattr(data, "to_frame") else data)
+    if library == "polars":
+        data = data.collect() if hasattr(data, "collect") else data
+        return polars_table(data.to_frame() if hasattr(data, "to_frame") else data)
+    data = data.read_all() if hasattr(data, "read_all") else data
+    if not hasattr(data, "column_names"):
+        raise GaintreeError(f"An Arrow {type(data).__name__} is not a table; pass a pyarrow.Table.")
+    if about := (data.schema.metadata or {}).get(b"pandas"):
+        data = data.select(_index_first(data.column_names, json.loads(about)))
+    names, blank = header_names(data.column_names)
+    return Table(
+        names, data.num_rows, lambda i: _arrow_column(data.column(i), names[i]), blank_names=blank
+    )
+
+
+def _index_first(names: list[str], about: dict[str, Any]) -> list[str]:
+    """pandas stores its index last, where it would be taken for the target."""
+    index = [name for name in about.get("index_columns", ()) if name in names]
+    named = [name for name in index if not name.startswith("__index_level_")]
+    return named + [name for name in names if name not in index]
+
+
+def parquet_table(source: bytes | str, rows: range | None = None) -> Table:
+    """Polars forgets the order of categories that pandas or Arrow wrote, so Arrow reads those."""
+    import polars as pl
+
+    def opened() -> Any:
+        return io.BytesIO(source) if isinstance(source, bytes) else source
+
+    scan = pl.scan_parquet(opened(), glob=False, hive_partitioning=False)
+    frame = (scan if rows is None else scan.slice(rows.start, len(rows))).collect()
+    about = json.loads(pl.read_parquet_metadata(opened()).get("pandas", "{}"))
+    frame = frame[:, _index_first(frame.columns, about)]
+    table = polars_table(frame)
+    declared = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
+    if not declared:
+        return table
+    if find_spec("pyarrow") is None:
+        if about:
+            notify(f"Install pyarrow to read the order of the categories in {listed(declared)}.")
+        return table
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(opened()) as file:
+        sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
+        starts, first = np.cumsum([0, *sizes]), 0 if rows is None else rows.start
+        groups = np.flatnonzero((starts[1:] > first) & (starts[:-1] < first + frame.height))
+        arrow = file.read_row_groups(groups.tolist(), declared)
+    arrow = arrow.slice(first - starts[groups[0]] if len(groups) else 0, frame.height)
+
+    def column(index: int) -> Raw:
+        name = frame.to_series(index).name
+        if name not in declared or any(
+            key.startswith(b"_PL") for key in arrow.field(name).metadata or ()
+        ):  # Polars' own
+            return table.column(index)
+        return _arrow_column(arrow.column(name), table.names[index])
+
+    return replace(table, column=column)
+
+
+def single_column(values: Any, library: str, name: str) -> Raw:
+    if hasattr(values, "columns"):
+        table = table_of_frame(values, library)
+        if len(table.names) != 1:
+            raise GaintreeError(f"{quoted(name)} must be one column, not {len(table.names)}.")
+        return table.column(0)
+    readers = {"pandas": _pandas_column, "polars": polars_column, "pyarrow": _arrow_column}
+    return readers[library](values, name)
+
+
+def _declared(codes: np.ndarray, categories: list[Any], ordered: bool, name: str) -> Coded:
+    values = [plain_value(category, name) for category in categories]
+    return Coded(codes.astype(np.int32, copy=False), values, declared=True, ordered=ordered)
+
+
+def _pandas_table(frame: Any) -> Table:
+    labels = frame.columns.tolist()
+    has_names = labels != list(range(len(labels)))
+    names, blank = header_names(labels) if has_names else (made_up_names(len(labels)), frozenset())
+    # A last column of another type is usually the target, and need not cost the others a copy.
+    types = frame.dtypes.tolist()
+    width = len(types) - (len(types) > 1 and types[-1] != types[0])
+    matrix = None
+    is_plain = width and isinstance(types[0], np.dtype) and types[0] in (np.float32, np.float64)
+    if is_plain and types[:width] == types[:1] * width:
+        matrix = (frame if width == len(types) else frame.iloc[:, :width]).to_numpy()
+
+    def column(index: int) -> Raw:
+        if matrix is not None and index < width:
+            return Numbers(matrix[:, index])
+        label = labels[index]
+        series = frame[label] if isinstance(label, str) else frame.iloc[:, index]
+        return _pandas_column(series, names[index])
+
+    return Table(names, len(frame), column, has_names, blank, matrix)
+
+
+def _pandas_column(series: Any, name: str) -> Raw:
+    import pandas as pd
+
+    dtype, array = series.dtype, getattr(series, "array", series)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _declared(array.codes, dtype.categories.tolist(), bool(dtype.ordered), name)
+    if isinstance(dtype, pd.ArrowDtype) or getattr(dtype, "storage", None) == "pyarrow":
+        return _arrow_column(array.__arrow_array__(), name)
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return Dates.of(array.tz_convert(None).to_numpy())
+    if isinstance(dtype, np.dtype | pd.SparseDtype):
+        values = np.asarray(array)
+        if values.dtype != object or pd.api.types.infer_dtype(values) != "string":
+            return column_of_array(values, name)
+    elif dtype.kind == "f":
+        return Numbers(array.to_numpy(dtype.numpy_dtype, na_value=np.nan))
+    elif dtype.kind in "iu":
+        return Numbers(array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna())
+    codes, distinct = array.factorize()
+    return Coded(codes.astype(np.int32), [plain_value(value, name) for value in distinct.tolist()])
+
+
+def polars_table(frame: Any) -> Table:
+    names, blank = header_names(frame.columns)
+    return Table(
+        names,
+        frame.height,
+        lambda index: polars_column(frame.to_series(index), names[index]),
+        blank_names=blank,
+        frame=frame,
+    )
+
+
+def polars_column(series: Any, name: str) -> Raw:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype == pl.String:
+        return Text(series)
+    if dtype.is_float():
+        return Numbers(series.to_numpy())
+    if dtype.is_decimal() or dtype in (pl.Int128, pl.UInt128):
+        return Numbers(series.cast(pl.String).cast(pl.Float64).to_numpy())
+    if dtype.is_integer():
+        if not series.null_count():
+            return Numbers(series.to_numpy())
+        return Numbers(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    if dtype == pl.Enum:
+        return Coded(enum_codes(series), dtype.categories.to_list(), declared=True)
+    if dtype == pl.Categorical:  # its dictionary is shared among columns and has no order
+        coded = Text(series.cast(pl.String)).coded()
+        categories = sorted(coded.values)
+        rank = {category: code for code, category in enumerate(categories)}
+        codes = coded.spread([rank[value] for value in coded.values], MISSING, np.int32)
+        return Coded(codes, categories, declared=True)
+    if dtype == pl.Boolean:
+        codes = series.cast(pl.Int32).fill_null(MISSING).to_numpy()
+        return Coded(codes, [False, True]).without_unused()
+    if dtype in (pl.Date, pl.Datetime, pl.Duration):
+        return column_of_array(series.to_numpy(), name)
+    return column_of_list(series.to_list(), name)
+
+
+def _arrow_column(array: Any, name: str) -> Raw:
+    import pyarrow as pa
+
+    kind, types = array.type, pa.types
+    if types.is_dictionary(kind):
+        if isinstance(array, pa.ChunkedArray):
+            array = array.unify_dictionaries()
+            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+        indices = array.indices.cast(pa.int32())
+        codes = (indices.fill_null(MISSING) if indices.null_count else indices).to_numpy()
+        return _declared(codes, array.dictionary.to_pylist(), kind.ordered, name)
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_boolean(kind):
+        return replace(_arrow_column(array.dictionary_encode(), name).coded(), declared=False)
+    if types.is_integer(kind) and array.null_count:
+        return Numbers(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
+    is_time = types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind)
+    if types.is_integer(kind) or types.is_floating(kind) or is_time:
+        return column_of_array(array.to_numpy(zero_copy_only=False), name)
+    return column_of_list(array.to_pylist(), name)

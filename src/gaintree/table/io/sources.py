@@ -1,0 +1,114 @@
+"""Every kind of `data`, as a Table."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.table.io import arrays
+from gaintree.table.messages import listed, quoted
+from gaintree.table.raw import Table
+
+FILE_OPTIONS = (
+    "encoding",
+    "separator",
+    "sheet",
+    "header",
+    "decimal",
+    "date_order",
+    "extra_cells",
+    "duplicate_names",
+)
+_CHOICES = {
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "extra_cells": ("error", "drop"),
+    "duplicate_names": ("error", "number"),
+}
+
+
+def example_path(name: str) -> Path:
+    """The path of a table that ships with gaintree."""
+    paths = {path.stem: path for path in (Path(__file__).parents[2] / "examples").glob("*.csv")}
+    if not isinstance(name, str) or name not in paths:
+        raise GaintreeError(
+            f"There is no example {quoted(name)}.{did_you_mean(name, paths)} "
+            f"The examples are {listed(sorted(paths))}."
+        )
+    return paths[name]
+
+
+def located(source: Any) -> Any:
+    is_example = isinstance(source, str) and source.startswith("example:")
+    return example_path(source.removeprefix("example:")) if is_example else source
+
+
+def read_table(data: Any, *, expected: Sequence[str] = (), **file_options: Any) -> Table:
+    """Any kind of data as named, untyped columns.
+
+    Parameters
+    ----------
+    data : path, frame, array, list of rows or dicts, dict of columns, or Table
+        "-" is standard input, and "example:weather" a table that ships with gaintree.
+    expected : sequence of str
+        Names that the header is likely to hold, which help to find it.
+    **file_options
+        Those in `FILE_OPTIONS`; see docs/input.md. None means "work it out".
+    """
+    options = {name: value for name, value in file_options.items() if value is not None}
+    conventions = _conventions(options) if options else {}
+    if type(data) is np.ndarray:
+        table = arrays.table_of_array(data)
+    elif isinstance(data, str | os.PathLike) or (
+        hasattr(data, "read") and not hasattr(data, "shape")
+    ):
+        from gaintree.table.io.formats import read_file
+
+        table = read_file(located(data), expected, **options)
+        options = {}
+    else:
+        table = _table_of_object(data)
+    if options and not isinstance(data, Table):
+        raise GaintreeError(f"`{next(iter(options))}` is an option for files; leave it out here.")
+    return replace(table, **conventions) if conventions else table
+
+
+def _conventions(options: dict[str, Any]) -> dict[str, Any]:
+    """Check the options, and take out those that concern cells rather than files."""
+    for name, value in options.items():
+        if name not in FILE_OPTIONS:
+            raise GaintreeError(f"There is no option {name!r}.{did_you_mean(name, FILE_OPTIONS)}")
+        if name in _CHOICES and not (isinstance(value, str) and value in _CHOICES[name]):
+            raise GaintreeError(
+                f"`{name}` must be one of {listed(_CHOICES[name])}, not {quoted(value)}."
+            )
+    return {name: options.pop(name) for name in ("decimal", "date_order") if name in options}
+
+
+def _table_of_object(data: Any) -> Table:
+    if isinstance(data, Table):
+        return data
+    if library := arrays.library_of(data):
+        from gaintree.table.io.frames import table_of_frame
+
+        return table_of_frame(data, library)
+    if type(data).__module__.startswith("scipy.sparse"):
+        raise GaintreeError("Sparse input is not supported. Pass data.toarray() instead.")
+    if isinstance(data, Mapping):
+        return arrays.table_of_dict(data)
+    if hasattr(data, "__arrow_c_stream__"):
+        import polars as pl
+
+        return _table_of_object(pl.DataFrame(data))
+    if hasattr(data, "__array__"):
+        return arrays.table_of_array(data if hasattr(data, "mask") else np.asarray(data))
+    if isinstance(data, Iterable) and not isinstance(data, bytes):
+        return arrays.table_of_rows(data)
+    raise GaintreeError(
+        f"Cannot read a table from {type(data).__name__}. Pass a path, a pandas, Polars or Arrow "
+        "table, a 2-D array, a list of rows or of dicts, or a dict of columns."
+    )

@@ -1,0 +1,190 @@
+"""Reading a whole column as numbers or dates, and settling the convention it is written in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.table.messages import option, quoted
+from gaintree.table.parsing.dates import parse_date, seconds_of
+from gaintree.table.parsing.numbers import decimal_shown_by, parse_number
+from gaintree.table.raw import Coded, Table, Text
+
+Settled = Mapping[str, str | bool]
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column's distinct values as numbers or seconds."""
+
+    coded: Coded
+    numbers: np.ndarray
+    """Per distinct value; NaN for a marker or a word."""
+    words: list[int]
+    """The distinct values that could not be read."""
+    reading: Settled = field(default_factory=dict)
+    doubt: str = ""
+    """Why the numbers cannot be used, if two conventions fit and disagree."""
+
+    @property
+    def n_read(self) -> int:
+        return int(np.count_nonzero(self.numbers == self.numbers))
+
+    def per_row(self) -> np.ndarray:
+        if self.doubt:
+            raise GaintreeError(self.doubt)
+        return self.coded.spread(self.numbers, nan, np.float64)
+
+    def first_word(self, table: Table) -> str:
+        row = int(self.coded.rows_holding(self.words)[0])
+        return f"{quoted(self.coded.values[self.coded.codes[row]])} in {table.where(row)}"
+
+
+def number_of(value: Any, decimal: str = ".") -> float | None:
+    if isinstance(value, str):
+        return parse_number(value, decimal)
+    if isinstance(value, int) and abs(value) >= 2**1023:
+        return inf if value > 0 else -inf
+    return float(value) if isinstance(value, int | float) else nan if value is None else None
+
+
+def date_of(value: Any, order: str = "dmy") -> float | None:
+    if isinstance(value, str):
+        return parse_date(value, order)
+    return seconds_of(value) if isinstance(value, date) else nan if value is None else None
+
+
+_CONVENTIONS: dict[str, tuple[Callable[[Any, str], float | None], tuple[str, str]]] = {
+    "decimal": (number_of, (".", ",")),
+    "date_order": (date_of, ("dmy", "mdy")),
+}
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def looks_like_number(value: Any) -> bool:
+    return any(number_of(value, mark) is not None for mark in ".,")
+
+
+def looks_like_date(value: Any, order: str | None = None) -> bool:
+    return any(date_of(value, each) is not None for each in ([order] if order else ["dmy", "mdy"]))
+
+
+def _under(coded: Coded, read: Callable[[Any, str], float | None], convention: str) -> Parsed:
+    numbers = [read(value, convention) for value in coded.values]
+    words = [index for index, number in enumerate(numbers) if number is None]
+    return Parsed(coded, np.array(numbers, np.float64), words)
+
+
+def _settle(
+    coded: Coded,
+    name: str,
+    table: Table,
+    trained: Settled,
+    key: str,
+    hint: Callable[[str], str | None],
+) -> Parsed:
+    """Use the option if given; else what the cells show; else training's way; else a hint."""
+    read, choices = _CONVENTIONS[key]
+
+    def settled(parsed: Parsed, convention: str) -> Parsed:
+        return Parsed(coded, parsed.numbers, parsed.words, {key: convention})
+
+    if given := getattr(table, key):
+        return settled(_under(coded, read, given), given)
+    before = trained.get(key)
+    if isinstance(before, str) and not (parsed := _under(coded, read, before)).words:
+        return settled(parsed, before)
+    first, second = (_under(coded, read, choice) for choice in choices)
+    if len(first.words) != len(second.words):
+        parsed, convention = min(
+            zip((first, second), choices, strict=True), key=lambda pair: len(pair[0].words)
+        )
+        if before and not parsed.words:
+            notify(
+                f"Column {quoted(name)} is not written as it was in training, and was read "
+                f"with {key}={convention!r}."
+            )
+        return settled(parsed, convention)
+    differing = np.flatnonzero(np.abs(first.numbers - second.numbers) > 0)
+    if not len(differing):
+        return first
+    value = coded.values[differing[0]]
+    if hinted := hint(value):
+        return settled(second if hinted == choices[1] else first, hinted)
+    place = table.where(int(coded.rows_holding(differing[:1].tolist())[0]))
+    question = (
+        "the comma marks thousands or decimals" if key == "decimal" else "day or month comes first"
+    )
+    doubt = (
+        f"Column {quoted(name)} is ambiguous: nothing shows whether {question} in {quoted(value)} "
+        f"({place}). Pass {option(key, choices[0])} or {option(key, choices[1])}."
+    )
+    return Parsed(coded, first.numbers, first.words, doubt=doubt)
+
+
+def _texts_by_column(table: Table) -> Iterator[list[str]]:
+    """The text in the first rows of the first columns."""
+    for index in range(min(len(table.names), _SAMPLE)):
+        try:
+            raw = table.column(index)
+        except GaintreeError:  # it may be a column that is ignored
+            continue
+        if isinstance(raw, Coded | Text):
+            values = raw.take(slice(_SAMPLE)).coded().values[:_SAMPLE]
+            yield [value for value in values if isinstance(value, str)]
+
+
+def shown_elsewhere(table: Table, key: str) -> str | None:
+    """The convention of the columns that fit only one, if they agree."""
+    if key not in table.conventions:
+        read, choices = _CONVENTIONS[key]
+        shown: set[str] = set()
+        for texts in _texts_by_column(table):
+            fitting = [c for c in choices if all(read(text, c) is not None for text in texts)]
+            shown.update(fitting if len(fitting) == 1 else ())
+        table.conventions[key] = shown.pop() if len(shown) == 1 else None
+    return table.conventions[key]
+
+
+def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
+    texts = [value for value in coded.values if isinstance(value, str)]
+    joined = "".join(texts)
+    has_comma = "," in joined or "，" in joined
+    if not has_comma and "," not in (table.decimal, trained.get("decimal")):
+        is_evident = "." not in joined or "." in map(decimal_shown_by, texts)
+        if is_evident:
+            return _under(coded, number_of, ".")
+
+    def hint(value: str) -> str | None:
+        elsewhere = shown_elsewhere(table, "decimal")
+        if elsewhere or "." not in value:
+            return elsewhere
+        if table.separator == ";":
+            notify(
+                f"In column {quoted(name)}, the point in {quoted(value)} was read as a decimal "
+                f"point. If it marks thousands, pass {option('decimal', ',')}."
+            )
+        return "."
+
+    with np.errstate(invalid="ignore"):
+        parsed = _settle(coded, name, table, trained, "decimal", hint)
+    is_plain = parsed.reading.get("decimal") == "." and not has_comma
+    return Parsed(coded, parsed.numbers, parsed.words) if is_plain else parsed
+
+
+def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
+    def hint(value: str) -> str | None:
+        # Where dates are written with points, the day comes first.
+        return "dmy" if "." in value[:3] else shown_elsewhere(table, "date_order")
+
+    return _settle(coded, name, table, trained, "date_order", hint)

@@ -1,0 +1,96 @@
+"""Dates as people write them: one cell at a time, given the order of day and month."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from functools import cache
+from math import nan
+
+from gaintree.table.names import plain_form
+from gaintree.table.parsing.numbers import MARKERS
+
+_EPOCH = datetime(1970, 1, 1)
+# Only these years can be printed. Databases mark "never" with dates at or just past their ends.
+FIRST = (datetime.min - _EPOCH).total_seconds()
+LAST = (datetime.max.replace(microsecond=0) - _EPOCH).total_seconds()
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for length in (3, 9)
+} | {"sept": 9}
+_YEAR, _DAY = r"(?P<y>\d{4}|\d\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_SPELLINGS = (
+    r"(?P<y>\d{4})(?P<mark>[-/.]) ?(?P<m>\d\d?)(?P=mark) ?(?P<d>\d\d?)\.?",
+    rf"(?P<a>\d\d?)/(?P<b>\d\d?)/{_YEAR}",
+    r"(?P<a>\d\d?)(?:-|\. ?)(?P<b>\d\d?)(?:-|\. ?)(?P<y>\d{4})",
+    r"(?P<a>\d\d)[-.](?P<b>\d\d)[-.](?P<y>\d\d)",
+    rf"{_YEAR} ?[年년] ?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日号일]?)?",
+    rf"{_DAY}\.?[-/ ]?(?:of )?(?P<m>[a-z]{{3,9}})[.,]?[-/ ]?{_YEAR}",
+    rf"(?P<m>[a-z]{{3,9}})\.?[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
+    r"(?P<y>\d{4})[-/ ](?P<m>[a-z]{3,9})[-/ ](?P<d>\d\d?)",
+    r"(?P<y>(?:19|20)\d\d)[-/](?P<m>\d\d)",
+    r"(?P<m>[a-z]{3,9})[- ](?P<y>\d{4})",
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
+_TIME = (
+    r"(?:(?:t|,? +|(?<=日))(?P<half>上午|下午)? ?(?P<hour>\d\d?)[:时](?P<minute>\d\d?)分?"
+    r"(?::?(?P<second>\d\d(?:[.,]\d+)?)秒?)? ?(?P<meridiem>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?)?"
+)
+
+
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    return [re.compile(_WEEKDAY + spelling + _TIME, re.ASCII) for spelling in _SPELLINGS]
+
+
+def seconds_of(moment: date) -> float:
+    """Seconds since 1970. A moment with a time zone is taken in UTC."""
+    if not isinstance(moment, datetime):
+        moment = datetime(moment.year, moment.month, moment.day)
+    since = moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)
+    return min(max(since.total_seconds(), FIRST), LAST)
+
+
+def moment_of(seconds: float) -> datetime:
+    return _EPOCH + timedelta(seconds=seconds)
+
+
+def parse_date(text: str, order: str = "dmy") -> float | None:
+    """Seconds since 1970, NaN for a missing marker, or None for anything else."""
+    text = plain_form(text).lower()
+    if text in MARKERS:
+        return nan
+    if not 6 <= len(text) <= 60 or not (text[0].isdigit() or any(map(str.isdigit, text[-12:]))):
+        return None
+    for pattern in _patterns():
+        if match := pattern.fullmatch(text):
+            try:
+                return _seconds(match.groupdict(), order)
+            except (ValueError, KeyError, OverflowError):
+                return None
+    return None
+
+
+def _seconds(parts: dict[str, str], order: str) -> float:
+    year, month, day = parts["y"], parts.get("m", ""), parts.get("d")
+    if "a" in parts:
+        if order == "ymd":
+            year, month, day = parts["a"], parts["b"], year
+        else:
+            day, month = (parts["a"], parts["b"]) if order == "dmy" else (parts["b"], parts["a"])
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    hour = int(parts["hour"] or 0)
+    if (half := parts["meridiem"] or parts["half"]) and hour <= 12:
+        hour = hour % 12 + 12 * (half in ("pm", "下午"))
+    month_number = int(month) if month.isdigit() else _MONTHS[month]
+    moment = datetime(
+        century + int(year), month_number, int(day or 1), hour, int(parts["minute"] or 0)
+    )
+    moment += timedelta(seconds=float((parts["second"] or "0").replace(",", ".")))
+    if parts["sign"]:
+        offset = timedelta(hours=int(parts["zone_h"]), minutes=int(parts["zone_m"] or 0))
+        moment += -offset if parts["sign"] == "+" else offset
+    return seconds_of(moment)

@@ -1,0 +1,111 @@
+"""The commonest spellings of numbers and dates, read in Polars when a column is long.
+
+These are only short cuts. Where one returns None, the column goes the general way, through its
+distinct values, and that is also where every error is worded.
+"""
+
+import numpy as np
+import polars as pl
+
+from gaintree.table.parsing.columns import Settled, shown_elsewhere
+from gaintree.table.parsing.dates import parse_date
+from gaintree.table.parsing.numbers import CURRENCY, DIGITS, decimal_shown_by, parse_number
+from gaintree.table.raw import Table, Text
+
+Cast = tuple[np.ndarray, Settled]
+MANY = 2000
+_HEAD = 50
+_CLOCK = r"(?:[T ][0-9]{1,2}:[0-9]{2}(?::[0-5][0-9](?:\.[0-9]{1,6})?)?)?$"
+_YEAR_FIRST = r"^[12][0-9]{3}(?:-[0-9]{1,2}-|/[0-9]{1,2}/)[0-9]{1,2}" + _CLOCK
+_YEAR_LAST = r"^[0-9]{1,2}(?:-[0-9]{1,2}-|/[0-9]{1,2}/|\.[0-9]{1,2}\.)[12][0-9]{3}" + _CLOCK
+_FORMATS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y"}
+
+
+def _head(series: pl.Series) -> list[str]:
+    return [value for value in series.head(_HEAD).to_list() if value]
+
+
+def cast_numbers(series: pl.Series, table: Table, trained: Settled) -> Cast | None:
+    """A column of only numbers and markers, whose decimal mark is evident."""
+    head = _head(series)
+    decimal = table.decimal or trained.get("decimal")
+    decimal = decimal or next(filter(None, map(decimal_shown_by, head)), None)
+    if any(parse_number(value, str(decimal or ".")) is None for value in head):
+        return None
+    if decimal is None and series.str.contains(".", literal=True).any():  # 1.234 may be thousands
+        elsewhere = shown_elsewhere(table, "decimal")
+        if elsewhere == "," or (elsewhere is None and table.separator == ";"):
+            return None
+    if decimal == ",":
+        numbers = series.clear(len(series)).cast(pl.Float64)
+    else:
+        numbers = series.cast(pl.Float64, strict=False)
+    reading: Settled = {}
+    if numbers.null_count() > series.null_count():
+        failed = (numbers.is_null() & series.is_not_null()).arg_true()
+        rest = series.gather(failed)
+        if decimal == "," or rest.str.contains("[,，]").any():
+            if decimal is None:
+                return None
+            reading = {"decimal": decimal}
+        mended = _rewritten_numbers(rest, str(decimal or "."))
+        if mended is None:
+            return None
+        numbers = numbers.scatter(failed, mended)
+    return numbers.to_numpy(), reading
+
+
+def may_hold_codes(series: pl.Series) -> bool:
+    return bool(series.str.contains(r"^\s*[0０]\d+\s*$").any())
+
+
+def _rewritten_numbers(series: pl.Series, decimal: str) -> pl.Series | None:
+    """Numbers from text without nulls, or None if some cell is neither number nor marker."""
+    numbers = series.clear(len(series)).cast(pl.Float64)
+    if len(series) >= MANY:
+        text = pl.first().str.strip_chars()
+        digits = text.str.replace_all(f"[^-0-9{decimal}%]", "").str.replace(",", ".", literal=True)
+        is_usual = text.str.contains(rf"^-?{CURRENCY}?(?:{DIGITS[decimal]}) ?(?:%|{CURRENCY})?$")
+        number = digits.str.replace("%", "e-2", literal=True).cast(pl.Float64, strict=False)
+        numbers = series.to_frame().select(pl.when(is_usual).then(number)).to_series()
+    left = numbers.is_null().arg_true()
+    coded = Text(series.gather(left)).coded()
+    parsed = []
+    for value in coded.values:
+        parsed.append(parse_number(value, decimal))
+        if parsed[-1] is None:
+            return None
+    return numbers.scatter(left, pl.Series(coded.spread(parsed, np.nan, np.float64)))
+
+
+def cast_dates(series: pl.Series, table: Table, trained: Settled) -> Cast | None:
+    """A column of dates in digits, without time zones, whose order is evident."""
+    head = _head(series)
+    if not head or (parse_date(head[0]) is None and parse_date(head[0], "mdy") is None):
+        return None
+    if series.str.contains(_YEAR_FIRST).all():
+        seconds = _seconds(series, "%Y-%m-%d")
+        return None if seconds is None else (seconds, {})
+    if not series.str.contains(_YEAR_LAST).all():
+        return None
+    known = table.date_order or trained.get("date_order")
+    fitting = [
+        (seconds, {"date_order": order})
+        for order, spelling in _FORMATS.items()
+        if known in (None, order) and (seconds := _seconds(series, spelling)) is not None
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _seconds(series: pl.Series, spelling: str) -> np.ndarray | None:
+    text = pl.first().str.replace("T", " ", literal=True)
+    text = text.str.replace(r"^(\d+)[/.](\d+)[/.]", "${1}-${2}-")
+    colons = text.str.count_matches(":", literal=True)
+    padding = colons.replace_strict({0: " 00:00:00", 1: ":00"}, default="")
+    parse = (text + padding).str.to_datetime(
+        f"{spelling} %H:%M:%S%.f", time_unit="us", strict=False
+    )
+    moments = series.to_frame().select(parse).to_series()
+    if moments.null_count() > series.null_count():
+        return None
+    return moments.to_physical().to_numpy() / 1e6
