@@ -5,14 +5,14 @@ from gaintree.table import read_cells, read_dataset
 
 
 def decoded(column, values):
-    """Cells as Python values: None for missing, and "unseen" for a new level."""
+    """Cells as Python values: None for missing, and "unseen" for a new category."""
     if column.has_categories:
         return [(*column.categories, "unseen", None)[code] for code in values]
     return [None if np.isnan(value) else float(value) for value in values]
 
 
 def contents(dataset):
-    """All that a learner sees, with the type of each level."""
+    """All that a learner sees, with the type of each category."""
     schema = dataset.schema
     pairs = zip(
         (*schema.columns, schema.target), (*dataset.cells.columns, dataset.target), strict=False

@@ -179,7 +179,7 @@ ARFF = r"""% a comment
 """
 
 
-def test_arff_keeps_declared_levels(write):
+def test_arff_keeps_declared_categories(write):
     assert contents(read(write(ARFF, "t.arff"))[0]) == {
         "the sky": (
             "category",
@@ -248,8 +248,8 @@ def test_an_ambiguous_file_names_the_place_and_the_option(text, message, mend, w
 def test_quotes_never_swallow_rows(write, each_parser):
     with pytest.raises(GaintreeError, match="line 3"):
         read(write('x,y\np,a\n"q,b\nr,c\n'))
-    levels = read(write('x,y\n5" pipe,a\nq,b\n7" pipe,c\n'))[0].schema.columns[0].categories
-    assert levels == ('5" pipe', '7" pipe', "q")
+    categories = read(write('x,y\n5" pipe,a\nq,b\n7" pipe,c\n'))[0].schema.columns[0].categories
+    assert categories == ('5" pipe', '7" pipe', "q")
 
 
 def test_short_rows_are_mentioned(write, each_parser):
@@ -282,7 +282,7 @@ def test_public_tables_read_from_csv_as_their_descriptions_say():
         assert dataset.n_rows == frame.height
         assert dataset.schema.source_names == tuple(c.strip() for c in frame.columns)
         for column, series in zip(dataset.schema.columns, frame, strict=False):
-            has_codes = any(re.fullmatch(r"0\d+", str(level)) for level in column.categories)
+            has_codes = any(re.fullmatch(r"0\d+", str(category)) for category in column.categories)
             if series.dtype != pl.Enum:
                 assert column.kind == ("category" if has_codes else "number"), (name, column.name)
 

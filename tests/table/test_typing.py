@@ -156,16 +156,16 @@ def test_spellings_of_a_word_are_one_category_unless_case_may_matter():
 
 
 def test_declared_columns_keep_values_and_order():
-    levels = ["low", "LOW", " mid", "1", "unused"]
-    series = pd.Series(pd.Categorical(["1", None, "LOW"], levels, ordered=True))
+    categories = ["low", "LOW", " mid", "1", "unused"]
+    series = pd.Series(pd.Categorical(["1", None, "LOW"], categories, ordered=True))
     for cells, ordered in (
         (series, True),
         (pa.array(series), True),
-        (pl.Series(["1", None, "LOW"], dtype=pl.Enum(levels)), False),
+        (pl.Series(["1", None, "LOW"], dtype=pl.Enum(categories)), False),
     ):
         column, values, _ = one_column(cells)
         assert (list(column.categories), column.ordered, values) == (
-            levels,
+            categories,
             ordered,
             ["1", None, "LOW"],
         )
@@ -174,9 +174,9 @@ def test_declared_columns_keep_values_and_order():
 def test_column_options(write):
     assert one_column(["yes", "Yes", ""], categorical=["x"])[0].categories == ("", "Yes", "yes")
     assert one_column([10.0, 2.0, np.nan], categorical="x")[0].categories == (2, 10)
-    for cells, levels in (("10 2", (2, 10)), ("1 01 1.0", ("01", "1", "1.0"))):
+    for cells, categories in (("10 2", (2, 10)), ("1 01 1.0", ("01", "1", "1.0"))):
         path = write("x,y\n" + "".join(f"{cell},a\n" for cell in cells.split()))
-        assert read(path, categorical=["x"])[0].schema.columns[0].categories == levels
+        assert read(path, categorical=["x"])[0].schema.columns[0].categories == categories
     _, values, notices = one_column(["007", "a", "b", "2"], numeric=["x"])
     assert (values, "2 cells" in notices) == ([7, None, None, 2], True)
     column, values, _ = one_column([69, 70, 80, None], bins={"x": [70, 80]})
@@ -305,15 +305,15 @@ def test_arrays_and_short_files_import_no_frame_library():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_many_levels_in_threads():
-    levels = [f"k{n:06}" for n in range(100_000)]
-    frame = pl.DataFrame({"g": levels[::-1] * 2, "h": ["no", "No"] * 100_000, "y": 1})
+def test_many_categories_in_threads():
+    categories = [f"k{n:06}" for n in range(100_000)]
+    frame = pl.DataFrame({"g": categories[::-1] * 2, "h": ["no", "No"] * 100_000, "y": 1})
     dataset, notices = read(frame)
-    assert list(dataset.schema.columns[0].categories) == levels
+    assert list(dataset.schema.columns[0].categories) == categories
     assert (dataset.cells.columns[0] == np.tile(np.arange(100_000)[::-1], 2)).all()
     assert "column 'h'" in notices
 
 
 def test_type_values_keeps_values_exactly():
-    codes, levels = type_values(["b", "B", None, "b", float("nan")])
-    assert (codes.tolist(), levels) == ([1, 0, -1, 1, -1], ("B", "b"))
+    codes, categories = type_values(["b", "B", None, "b", float("nan")])
+    assert (codes.tolist(), categories) == ([1, 0, -1, 1, -1], ("B", "b"))

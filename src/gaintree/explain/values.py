@@ -7,10 +7,10 @@ from gaintree.model.dataset import Cells
 from gaintree.model.schema import MISSING, UNSEEN, Category, Column, Schema
 from gaintree.model.wording import show, show_date, show_number
 from gaintree.table import Table
-from gaintree.table.encoding.column import read_quantities
+from gaintree.table.categories import as_category
 from gaintree.table.encoding.new_rows import named_table
-from gaintree.table.inference.levels import as_category
 from gaintree.table.names import Finder
+from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.raw import Raw
 
 

@@ -17,7 +17,7 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
 from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.model.wording import bin_ranges
-from gaintree.table.parsing.dates import FIRST, LAST, moment_of, seconds_of
+from gaintree.table.moments import FIRST, LAST, moment_of, seconds_of
 
 _CELLS_AT_ONCE = 1 << 20
 

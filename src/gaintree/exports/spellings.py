@@ -6,7 +6,7 @@ from math import isfinite
 from gaintree.errors import GaintreeError
 from gaintree.model.schema import MISSING, UNSEEN, Category, Column
 from gaintree.model.wording import category_text
-from gaintree.table.encoding.level_matching import matcher_of
+from gaintree.table.encoding.category_matching import matcher_of
 
 _TRUTHS = ("true", "True", "TRUE", "1", "1.0", "false", "False", "FALSE", "0", "0.0")
 MISSING_MARKERS = ("", "?", "-", "--", ".", "na", "n/a", "<na>", "nan", "nat", "null", "none")

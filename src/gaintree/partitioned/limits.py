@@ -90,18 +90,13 @@ def is_partitioned(data: Any, memory_limit: Any = None, scheduler: Any = None) -
     )
 
 
-def is_parquet(path: Any) -> bool:
-    with open(path, "rb") as stream:
-        return stream.read(4) == b"PAR1"
-
-
 def bytes_in_memory(path: Any, size: int) -> int:
     """About what it takes to fit a file whole. The usual reader words what is wrong with one."""
+    from gaintree.partitioned.files import is_parquet, parquet_shape
+
     try:
         if not is_parquet(path):
             return size * BYTES_PER_TEXT_BYTE
-        from gaintree.partitioned.io.parts import parquet_shape
-
         n_rows, n_columns = parquet_shape(os.fsdecode(path))
     except (OSError, GaintreeError):
         return 0

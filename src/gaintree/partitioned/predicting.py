@@ -27,7 +27,8 @@ def for_each_table(
     """Do the work on each part of a file or folder in turn; on a small or untidy file, at once."""
     data, limit, parts = located(data), min(limit_in_bytes(memory_limit), _STREAMING_LIMIT), None
     if isinstance(data, str | os.PathLike) and is_partitioned(data, memory_limit or limit):
-        from gaintree.partitioned.io.parts import NotClean, parts_of
+        from gaintree.partitioned.io.csv_parts import NotClean
+        from gaintree.partitioned.io.parts import parts_of
         from gaintree.partitioned.io.source import form_of, notify_for_parts
 
         try:

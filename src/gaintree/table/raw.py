@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaintree.model.schema import MISSING
-from gaintree.table.parsing.dates import FIRST, LAST, moment_of
+from gaintree.table.moments import FIRST, LAST, moment_of
 
 if TYPE_CHECKING:
     import polars as pl

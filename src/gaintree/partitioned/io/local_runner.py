@@ -1,4 +1,4 @@
-"""Mapping functions over parts on this machine. `cluster.ClusterRunner` does the same on Dask."""
+"""Mapping functions over parts on this machine. `dask_runner` does the same on Dask."""
 
 import mmap
 import tempfile

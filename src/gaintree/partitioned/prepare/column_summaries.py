@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from gaintree.errors import GaintreeError, held_notices
-from gaintree.partitioned.io.parts import Part, is_missing
+from gaintree.model.schema import MISSING
+from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import Form, Source
 from gaintree.table.messages import quoted
 from gaintree.table.parsing.polars_casts import may_hold_codes
@@ -64,7 +65,7 @@ class SummaryPlan:
     form: Form
     target: int
     columns: Mapping[int, str | None]
-    """The columns to survey, with the option that names each."""
+    """The columns to summarise, with the option that names each."""
     unlabelled: Collection[Any]
     """Cells of the target that turned out to mean missing."""
     sample_size: int
@@ -120,7 +121,7 @@ def _of_part(part: Part, plan: SummaryPlan) -> tuple[int, int, dict[int, ColumnS
     with held_notices():  # the pass that encodes meets them again
         table = plan.form.read(part)
     n_rows, labels = table.n_rows, table.column(plan.target)
-    is_unlabelled = is_missing(labels)
+    is_unlabelled = _is_missing(labels)
     if plan.unlabelled:
         coded = labels.coded()
         is_unlabelled = coded.spread([v in plan.unlabelled for v in coded.values], True, bool)
@@ -153,13 +154,23 @@ def _sampled(raw: Raw, sample: np.ndarray, origin: str) -> ColumnSummary | None:
     if len(np.unique(numbers)) <= MAX_BINS:
         return None
     summary = _counted(raw.take(sample), origin, False)
-    share = np.count_nonzero(~is_missing(raw)) / max(summary.counts.sum(), 1)
+    share = np.count_nonzero(~_is_missing(raw)) / max(summary.counts.sum(), 1)
     return replace(summary, counts=summary.counts * share, is_complete=False)
+
+
+def _is_missing(raw: Raw) -> np.ndarray:
+    if isinstance(raw, Text):
+        return raw.series.is_null().to_numpy()
+    if isinstance(raw, Coded):
+        return np.asarray(raw.codes == MISSING)
+    if isinstance(raw, Numbers) and raw.missing is not None:
+        return raw.missing
+    return np.isnan(raw.values if isinstance(raw, Numbers) else raw.seconds)
 
 
 def _known(raw: Raw) -> np.ndarray:
     assert isinstance(raw, Numbers | Dates)
-    values, missing = raw.values if isinstance(raw, Numbers) else raw.seconds, is_missing(raw)
+    values, missing = raw.values if isinstance(raw, Numbers) else raw.seconds, _is_missing(raw)
     return values[~missing] if missing.any() else values
 
 
@@ -202,12 +213,12 @@ def _merged(summaries: list[ColumnSummary], name: str) -> ColumnSummary:
         counts = np.bincount(places, np.concatenate([s.counts for s in filled]), len(values))
     else:
         first = next((summary for summary in filled if summary.kind == "categories"), first)
-        tally: Counter[Any] = Counter()
+        totals: Counter[Any] = Counter()
         for summary in filled:
-            tally.update(dict(zip(summary.values.tolist(), summary.counts.tolist(), strict=True)))
-        order = sorted(tally, key=_rank) if is_sorted else list(tally)
+            totals.update(dict(zip(summary.values.tolist(), summary.counts.tolist(), strict=True)))
+        order = sorted(totals, key=_rank) if is_sorted else list(totals)
         values = np.fromiter(order, object, len(order))
-        counts = np.array([tally[value] for value in order], float)
+        counts = np.array([totals[value] for value in order], float)
     hashed = [summary.hashes for summary in filled if summary.hashes is not None]
     hashes = np.unique(np.concatenate(hashed))[:_HASHES] if len(hashed) == len(filled) else None
     is_complete = all(summary.is_complete for summary in filled)

@@ -13,7 +13,8 @@ from gaintree.learn.growth.presort import own
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import UNSEEN, Schema
 from gaintree.partitioned.io.local_runner import Kept, Runner
-from gaintree.partitioned.io.parts import ParquetPart, Part
+from gaintree.partitioned.io.parquet_parts import ParquetPart
+from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import (
     Form,
     Source,

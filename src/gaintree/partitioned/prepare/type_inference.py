@@ -1,4 +1,4 @@
-"""Typing a surveyed table, by showing the usual reader a small one with the same values."""
+"""Type inference from column summaries: the usual reader is shown a small table of their values."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -29,10 +29,10 @@ from gaintree.table.raw import Coded, Numbers, Raw
 class _Counted(Coded):
     """With the counts of the whole table, which choose among spellings."""
 
-    tally: np.ndarray = field(default_factory=lambda: np.empty(0))
+    whole_counts: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def counts(self) -> np.ndarray:
-        return self.tally
+        return self.whole_counts
 
 
 @dataclass(frozen=True)

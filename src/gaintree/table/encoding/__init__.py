@@ -1,1 +1,1 @@
-"""Encoding cells as a decided column asks, in training and in prediction."""
+"""Encoding new rows as the columns of a model ask."""

@@ -10,18 +10,15 @@ import numpy as np
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
-from gaintree.table.encoding.column import (
-    encode_column,
-    notify_unseen,
-    per_column,
-    read_quantities,
-)
-from gaintree.table.encoding.level_matching import matcher_of
-from gaintree.table.inference.levels import categorised, exact_values
+from gaintree.table.categories import categorised, exact_values
+from gaintree.table.encoding.category_matching import matcher_of
+from gaintree.table.encoding.column import encode_column, notify_unseen
 from gaintree.table.inference.target import beside, labelled_rows, pick, read_weights, type_target
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import counted, listed, option, quoted
 from gaintree.table.names import Finder, made_up_names
+from gaintree.table.parsing.quantities import read_quantities
+from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Raw, Table
 
 _NO_NUMBERS, _NO_CODES = np.empty(0, np.float64), np.empty(0, np.int32)
@@ -127,7 +124,7 @@ def read_labelled(
     is_part: bool = False,
     **file_options: Any,
 ) -> Dataset:
-    """Rows with labels, for judging a model. New classes join the returned schema's target.
+    """Rows with labels, for evaluating a model. New classes join the returned schema's target.
 
     One part of a table may have no label or weight at all, and says nothing of the rows dropped.
     """

@@ -10,8 +10,9 @@ from gaintree.errors import GaintreeError
 from gaintree.model.schema import MISSING, Column, Schema
 from gaintree.table.encoding.column import encode_column, notify_unseen
 from gaintree.table.encoding.new_rows import read_cells
-from gaintree.table.io.arrays import column_of_list, table_of_dict
-from gaintree.table.parsing.dates import seconds_of
+from gaintree.table.io.arrays import table_of_dict
+from gaintree.table.io.values import column_of_list
+from gaintree.table.moments import seconds_of
 
 _REMEMBERED = 1000
 _PLAIN = frozenset({str, int, float, bool, type(None)})

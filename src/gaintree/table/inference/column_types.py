@@ -9,16 +9,16 @@ import numpy as np
 from gaintree.errors import GaintreeError, notify
 from gaintree.model.schema import Column
 from gaintree.model.wording import category_text, show_number
-from gaintree.table.encoding.column import bin_codes, read_quantities
-from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
-from gaintree.table.inference.levels import (
+from gaintree.table.categories import (
     as_booleans,
     as_category,
+    bin_codes,
     categorised,
     cleaned,
     exact_values,
     whole_as_int,
 )
+from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.names import names_an_identifier
 from gaintree.table.parsing.columns import (
@@ -31,6 +31,7 @@ from gaintree.table.parsing.columns import (
     parse_numbers,
 )
 from gaintree.table.parsing.numbers import is_code
+from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.raw import ROWS_FOR_POLARS, Coded, Dates, Numbers, Raw, Table, Text
 
 Typed = tuple[Column, np.ndarray]

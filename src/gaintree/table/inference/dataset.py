@@ -8,7 +8,6 @@ from typing import Any
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Column, Schema
-from gaintree.table.encoding.column import per_column, read_quantities
 from gaintree.table.inference.column_types import (
     Typed,
     binned,
@@ -30,6 +29,8 @@ from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.names import Finder, names_an_identifier
+from gaintree.table.parsing.quantities import read_quantities
+from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Table
 
 COLUMN_OPTIONS = ("ignore", "categorical", "numeric", "bins", "weights", "task")

@@ -7,9 +7,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.model.schema import MISSING, Column
-from gaintree.table.encoding.column import read_quantities
-from gaintree.table.inference.column_types import FEW_VALUES, Typed, infer_quantity
-from gaintree.table.inference.levels import (
+from gaintree.table.categories import (
     as_booleans,
     as_category,
     as_spelled,
@@ -18,9 +16,11 @@ from gaintree.table.inference.levels import (
     exact_values,
     whole_as_int,
 )
+from gaintree.table.inference.column_types import FEW_VALUES, Typed, infer_quantity
 from gaintree.table.io.arrays import column_of, is_sequence
 from gaintree.table.messages import MAX_CLASSES, counted, option, quoted
 from gaintree.table.names import Finder
+from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table
 
 TASKS = ("classification", "regression")

@@ -10,8 +10,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.model.schema import MISSING
-from gaintree.table.io.arrays import column_of_list
 from gaintree.table.io.grid import MAX_PADDED_CELLS
+from gaintree.table.io.values import column_of_list
 from gaintree.table.messages import counted, quoted
 from gaintree.table.names import header_names
 from gaintree.table.raw import Coded, Raw, Table

@@ -1,20 +1,16 @@
-"""Tables and columns from arrays, lists and dicts."""
+"""Tables from arrays, lists and dicts, whose columns may be any kind of sequence."""
 
-import sys
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, time, timedelta
+from collections.abc import Iterable, Mapping
 from itertools import chain
-from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.table.io.values import column_of_array, column_of_list
 from gaintree.table.messages import counted, quoted
 from gaintree.table.names import header_names, made_up_names
-from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table
-
-_NONE = type(None)
+from gaintree.table.raw import Numbers, Raw, Table
 
 
 def library_of(data: object) -> str:
@@ -30,79 +26,6 @@ def is_sequence(value: object) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
-
-
-def plain_value(value: Any, name: str) -> Any:
-    """A cell as None, str, bool, int, float or date."""
-    if value is None or type(value) in (str, int, bool):
-        return value
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]").item()
-    elif isinstance(value, np.generic):
-        value = value.item()
-    pandas = sys.modules.get("pandas")
-    if value is None or (pandas and (value is pandas.NA or value is pandas.NaT)):
-        return None
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, bool | date):
-        return value
-    if isinstance(value, int):
-        return int(value)
-    if isinstance(value, Number) and not isinstance(value, complex):
-        number = float(value)  # type: ignore[arg-type]
-        return None if number != number else number
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    is_object = type(value).__str__ is object.__str__ and type(value).__repr__ is object.__repr__
-    if not isinstance(value, time) and (is_object or isinstance(value, Iterable | complex)):
-        raise GaintreeError(
-            f"Column {quoted(name)} holds a {type(value).__name__}, but each argument must be a "
-            "string, a number, a boolean or a date. Convert the column, or name it in `ignore`."
-        )
-    return str(value)
-
-
-def column_of_list(values: Sequence[Any], name: str) -> Raw:
-    types = set(map(type, values))
-    if not types <= {str, _NONE} and not types <= {int, float, _NONE}:
-        values = [plain_value(value, name) for value in values]
-        types = set(map(type, values))
-    try:
-        if types == {int}:
-            return Numbers(np.array(values, np.int64))
-        if types == {int, _NONE}:
-            missing = np.array([value is None for value in values])
-            return Numbers(np.array([value or 0 for value in values], np.int64), missing)
-        if types <= {int, float, _NONE}:
-            return Numbers(np.array(values, np.float64))
-    except OverflowError:
-        values = [plain_value(value, name) for value in values]
-    if bool not in types or not types & {int, float}:
-        return Coded.of(values)
-    # True equals 1, so in mixed company booleans need keys of their own.
-    keyed = Coded.of([None if value is None else (type(value) is bool, value) for value in values])
-    return Coded(keyed.codes, [value for _, value in keyed.values])
-
-
-def column_of_array(array: np.ndarray, name: str) -> Raw:
-    kind = array.dtype.kind
-    if hasattr(array, "mask"):
-        return column_of_list(array.tolist(), name)
-    if kind in "fiu":
-        return Numbers(array.astype(np.float64) if array.itemsize > 8 else array)
-    if kind == "b":
-        coded = Numbers(array.view(np.uint8)).coded()
-        return Coded(coded.codes, [bool(value) for value in coded.values])
-    if kind == "M":
-        return Dates.of(array)
-    if kind == "m":
-        return Numbers(array.astype("m8[us]") / np.timedelta64(1, "s"))
-    if kind == "c":
-        raise GaintreeError(f"Complex data not supported: column {quoted(name)} must be real.")
-    return column_of_list(array.tolist(), name)
 
 
 def column_of(values: Any, name: str) -> tuple[Raw, int]:
@@ -138,9 +61,8 @@ def table_of_array(array: np.ndarray) -> Table:
     names = made_up_names(array.shape[1])
     matrix = None
     if array.dtype.kind in "fiu" and array.itemsize <= 8 and not hasattr(array, "mask"):
-        matrix = Numbers(
-            array
-        ).floats()  # all at once: a column at a time would read it all each time
+        # All at once, since a column at a time would read the whole array each time.
+        matrix = Numbers(array).floats()
     return Table(
         names,
         len(array),

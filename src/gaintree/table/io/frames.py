@@ -10,7 +10,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.model.schema import MISSING
-from gaintree.table.io.arrays import column_of_array, column_of_list, plain_value
+from gaintree.table.io.values import column_of_array, column_of_list, plain_value
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import header_names, made_up_names
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text, enum_codes

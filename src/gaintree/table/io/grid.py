@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from gaintree.errors import GaintreeError, notify
-from gaintree.table.io.arrays import column_of_list
 from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, Row, find_start, is_empty
+from gaintree.table.io.values import column_of_list
 from gaintree.table.messages import check_width, counted, option, quoted
 from gaintree.table.names import header_names, made_up_names, plain_form
 from gaintree.table.parsing.columns import is_blank, looks_like_number

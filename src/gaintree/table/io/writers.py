@@ -16,9 +16,9 @@ import numpy as np
 from gaintree.errors import GaintreeError, notify
 from gaintree.files import FilePath, atomic_writer
 from gaintree.model.wording import category_text
-from gaintree.table.inference.levels import as_category
-from gaintree.table.io.arrays import column_of_array
+from gaintree.table.categories import as_category
 from gaintree.table.io.sources import located
+from gaintree.table.io.values import column_of_array
 from gaintree.table.messages import quoted
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.table.messages import option, quoted
-from gaintree.table.parsing.dates import parse_date, seconds_of
+from gaintree.table.moments import seconds_of
+from gaintree.table.parsing.dates import parse_date
 from gaintree.table.parsing.numbers import decimal_shown_by, parse_number
 from gaintree.table.raw import Coded, Table, Text
 

@@ -1,17 +1,14 @@
 """Dates as people write them: one cell at a time, given the order of day and month."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from math import nan
 
+from gaintree.table.moments import seconds_of
 from gaintree.table.names import plain_form
 from gaintree.table.parsing.numbers import MARKERS
 
-_EPOCH = datetime(1970, 1, 1)
-# Only these years can be printed. Databases mark "never" with dates at or just past their ends.
-FIRST = (datetime.min - _EPOCH).total_seconds()
-LAST = (datetime.max.replace(microsecond=0) - _EPOCH).total_seconds()
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
@@ -44,18 +41,6 @@ _TIME = (
 @cache
 def _patterns() -> list[re.Pattern[str]]:
     return [re.compile(_WEEKDAY + spelling + _TIME, re.ASCII) for spelling in _SPELLINGS]
-
-
-def seconds_of(moment: date) -> float:
-    """Seconds since 1970. A moment with a time zone is taken in UTC."""
-    if not isinstance(moment, datetime):
-        moment = datetime(moment.year, moment.month, moment.day)
-    since = moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)
-    return min(max(since.total_seconds(), FIRST), LAST)
-
-
-def moment_of(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=seconds)
 
 
 def parse_date(text: str, order: str = "dmy") -> float | None:

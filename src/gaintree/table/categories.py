@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import notify
-from gaintree.model.schema import MISSING, Category
+from gaintree.model.schema import MISSING, Category, Column
 from gaintree.model.wording import show_date
 from gaintree.table.messages import listed, quoted
+from gaintree.table.moments import seconds_of
 from gaintree.table.names import clean_text, plain_form
-from gaintree.table.parsing.dates import seconds_of
 from gaintree.table.parsing.numbers import is_marker
 from gaintree.table.raw import Coded
 
@@ -158,3 +158,9 @@ def spelled_number(text: str) -> int | float | None:
             continue
         return number if repr(number) == text and number - number == 0 else None
     return None
+
+
+def bin_codes(values: np.ndarray, column: Column) -> np.ndarray:
+    codes = np.searchsorted(np.array(column.bins), values, side="right").astype(np.int32)
+    codes[np.isnan(values)] = MISSING
+    return codes

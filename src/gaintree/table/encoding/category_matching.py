@@ -6,7 +6,7 @@ from typing import Any
 
 from gaintree.model.schema import MISSING, UNSEEN, Category, Column
 from gaintree.model.wording import category_text
-from gaintree.table.inference.levels import BOOLEANS, as_category, is_ordinary_word, spelled_number
+from gaintree.table.categories import BOOLEANS, as_category, is_ordinary_word, spelled_number
 from gaintree.table.names import clean_text, plain_form
 from gaintree.table.parsing.dates import parse_date
 from gaintree.table.parsing.numbers import is_code, is_marker, parse_number
