@@ -11,7 +11,7 @@ from sklearn import metrics
 import gaintree as gt
 from gaintree.cli import main
 from gaintree.evaluation.accumulator import accumulator_for
-from gaintree.model.fitted import ALGORITHMS
+from gaintree.model.learners import LEARNERS
 from gaintree.table import read_labelled
 from tests import shared_data
 
@@ -35,7 +35,7 @@ def by_hand(frame, folds, **options):
         yield gt.fit(frame[folds != fold], "y", **options), frame[folds == fold]
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", LEARNERS)
 @pytest.mark.parametrize("seed", range(4))
 def test_folds_equal_fits_on_their_own_rows(algorithm, seed):
     frame, _ = noisy(seed)
@@ -67,7 +67,7 @@ def test_regression_folds_equal_scikit_learns_metrics():
     assert result.mae == pytest.approx(metrics.mean_absolute_error(frame.y, answers))
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", LEARNERS)
 @pytest.mark.parametrize("is_weighted", [False, True])
 def test_class_metrics_equal_scikit_learns(algorithm, is_weighted):
     model, (test, _) = gt.fit(noisy(0)[0], algorithm=algorithm), noisy(1, 400)
@@ -127,7 +127,7 @@ def test_chunks_add_up(is_regression):
     assert [line["rows"] for line in found["gains"]] == [line["rows"] for line in expected["gains"]]
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", LEARNERS)
 @pytest.mark.parametrize("options", [{}, {"class_weight": "balanced"}, {"costs": {("b", "c"): 4}}])
 def test_a_training_score_is_called_one(algorithm, options):
     frame, _ = noisy(0)
@@ -219,7 +219,7 @@ def test_bad_folds(folds):
 def test_compare_shares_folds_and_options():
     frame, signal = noisy(0)
     result = gt.compare(frame, folds=3, confidence=0.01, criterion="entropy")
-    assert set(result) == set(ALGORITHMS)
+    assert set(result) == set(LEARNERS)
     alone = gt.cross_validate(frame, folds=3, algorithm="c45", confidence=0.01, sizes=False)
     assert result["c45"].to_dict() == alone.to_dict()
     assert set(gt.compare(frame, signal, folds=2)) == {"compact", "cart"}

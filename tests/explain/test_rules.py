@@ -10,6 +10,7 @@ import gaintree as gt
 from gaintree.cli import main
 from gaintree.model.condition import CategorySet, Interval
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.learners import LEARNERS
 from gaintree.model.outcomes import ClassOutcomes
 from tests import shared_data
 
@@ -127,7 +128,7 @@ def test_a_rule_list():
     humid, windy = Interval(2, low=80.0), CategorySet(3, frozenset({1}))
     counts = np.array([[3.0, 2], [1, 3], [1, 4]])
     shape = RuleList(((humid,), (windy,), ()), ClassOutcomes.of_counts(counts, counts.sum(axis=1)))
-    model = gt.Model(Fitted(schema, shape, "rules"))
+    model = gt.Model(Fitted(schema, shape, LEARNERS["rules"]))
     assert str(model.rules()).splitlines()[1:] == [
         "1. if humidity > 80 then play = no  [support 5, confidence 60%, lift 1.68]",
         "2. if windy = true then play = yes  [support 4, confidence 75%, lift 1.17]",

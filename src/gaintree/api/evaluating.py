@@ -12,15 +12,10 @@ from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.accumulator import accumulator_for, evaluate_dataset
 from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.evaluation.results import Comparison, Evaluation
-from gaintree.learn.settings import (
-    CLASSIFIERS_ONLY,
-    LEARNER_OPTIONS,
-    check_names,
-    options_of,
-    settings_for,
-)
+from gaintree.learn.settings import LEARNER_OPTIONS, check_names, settings_for
 from gaintree.model.dataset import Dataset
-from gaintree.model.fitted import ALGORITHMS
+from gaintree.model.learners import LEARNERS
+from gaintree.options.description import described
 from gaintree.partitioned.limits import LARGE_OPTIONS
 from gaintree.table import FILE_OPTIONS, Table, read_dataset, read_labelled, read_table
 from gaintree.table.inference.target import pick
@@ -138,9 +133,9 @@ def compare(
     """
     table_options, learner_options = split_options(options, LARGE_OPTIONS)
     names = [algorithms] if isinstance(algorithms, str) else algorithms
-    names = list(ALGORITHMS if names is None else names)
+    names = list(LEARNERS if names is None else names)
     if not names:
-        raise GaintreeError(f"algorithms is empty; choose among {listed(ALGORITHMS)}.")
+        raise GaintreeError(f"algorithms is empty; choose among {listed(list(LEARNERS))}.")
     unknown = {key: value for key, value in learner_options.items() if key not in LEARNER_OPTIONS}
     for name in names:
         check_names(name, unknown, (*TABLE_OPTIONS, "folds", "algorithms", "positive"))
@@ -148,7 +143,7 @@ def compare(
         trial = _read_trial(data, target, folds, table_options)
         is_regression = trial.dataset.schema.is_regression
         if algorithms is None and is_regression:
-            names = [name for name in names if name not in CLASSIFIERS_ONLY]
+            names = [name for name in names if LEARNERS[name].predicts_numbers]
         own = _shared_out(learner_options, names)
         for name in names:  # so that a bad value fails before any fit
             settings_for(name, is_regression, own[name])
@@ -158,10 +153,15 @@ def compare(
 
 
 def _shared_out(options: dict[str, Any], names: list[str]) -> dict[str, dict[str, Any]]:
-    own = {name: {k: v for k, v in options.items() if k in options_of(name)} for name in names}
-    if "id3" in own and "cart" in own and "criterion" in options:  # each has its own criteria
-        is_for_id3 = str(options["criterion"]).startswith("gain")
-        del own["cart" if is_for_id3 else "id3"]["criterion"]
+    own = {
+        name: {k: v for k, v in options.items() if k in described(LEARNERS[name].options)}
+        for name in names
+    }
+    takers = [name for name in own if "criterion" in own[name]]
+    suited = [name for name in takers if options["criterion"] in LEARNERS[name].criteria]
+    for name in takers if suited else ():  # each has its own criteria
+        if name not in suited:
+            del own[name]["criterion"]
     check_names(
         names[0], {k: v for k, v in options.items() if not any(k in o for o in own.values())}
     )

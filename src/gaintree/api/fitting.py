@@ -47,13 +47,12 @@ def fit_and_describe(
             from gaintree.partitioned.fitting import check_learner, fit_source
 
             column_options, options = split_options(options)
-            check_names(algorithm, options, TABLE_OPTIONS)
-            check_learner(algorithm)
+            check_learner(check_names(algorithm, options, TABLE_OPTIONS))
             with large as source:
                 fitted, reading = fit_source(source, target, algorithm, column_options, options)
             return Model(fitted, options.get("n_jobs")), reading
         dataset, reading, settings = prepare(data, target, algorithm, options)
-        return Model(fit_dataset(dataset, settings), settings.n_jobs), reading
+        return Model(fit_dataset(dataset, settings), settings.options["n_jobs"]), reading
 
 
 def example(name: str) -> Path:

@@ -36,7 +36,7 @@ class Model:
 
     @property
     def algorithm(self) -> str:
-        return self.fitted.algorithm
+        return self.fitted.learner.name
 
     @property
     def target(self) -> str:

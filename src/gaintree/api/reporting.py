@@ -9,8 +9,9 @@ from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.files import FilePath, write_file
 from gaintree.learn.fitting import fit_dataset
-from gaintree.learn.settings import Settings, one_of
+from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
+from gaintree.options.checks import one_of
 from gaintree.reporting.page import render_page
 from gaintree.table import refuse_inputs
 from gaintree.table.io.arrays import is_sequence

@@ -20,10 +20,11 @@ from gaintree.estimators.inputs import (
     taking_raw_tables,
 )
 from gaintree.learn.fitting import fit_dataset
-from gaintree.learn.settings import Settings, non_negative
+from gaintree.learn.settings import Settings
 from gaintree.learn.weights import weighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import MISSING, Column
+from gaintree.options.checks import non_negative
 from gaintree.predict import Routed
 from gaintree.table import read_cells, type_values
 
@@ -35,8 +36,8 @@ def _with_least_share(dataset: Dataset, settings: Settings, share: Any) -> Setti
     dataset = weighted(dataset, settings)
     total = dataset.n_rows if dataset.weights is None else float(dataset.weights.sum())
     # Exactly 1 would mean one row, however little it weighs.
-    least: Any = max(share * total, settings.min_samples_leaf, math.nextafter(1, 2))
-    return replace(settings, min_samples_leaf=least)
+    least: Any = max(share * total, settings.options["min_samples_leaf"], math.nextafter(1, 2))
+    return settings.changed(min_samples_leaf=least)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -71,7 +72,7 @@ class Learner(BaseEstimator):
                 dataset = dataset.take(dataset.weights.nonzero()[0])
             if least_share:
                 settings = _with_least_share(dataset, settings, least_share)
-            self.model_ = Model(fit_dataset(dataset, settings), settings.n_jobs)
+            self.model_ = Model(fit_dataset(dataset, settings), settings.options["n_jobs"])
         return self
 
     def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:

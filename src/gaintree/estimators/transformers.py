@@ -21,10 +21,10 @@ from gaintree.estimators.inputs import (
 )
 from gaintree.explain.contingency import contingency_tables, intervals_of
 from gaintree.explain.ranking import ORDERS, check_choices, rank_dataset
-from gaintree.learn.settings import non_negative, one_of
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 from gaintree.model.wording import show_threshold
+from gaintree.options.checks import non_negative, one_of
 from gaintree.table import read_cells, read_dataset
 from gaintree.table.io.arrays import library_of
 

@@ -67,7 +67,7 @@ class Accumulator:
         kind = "training" if self._are_training_rows(schema) else "given"
         return Evaluation(
             {
-                **overview(kind, fitted.algorithm, schema, self._scores, self._positive),
+                **overview(kind, fitted.learner.name, schema, self._scores, self._positive),
                 "leaves": fitted.shape.n_leaves,
                 **self._scores.results(schema, fitted.costs),
                 "gains": gains_by_leaf(fitted, self.leaves.reached()),
@@ -84,7 +84,7 @@ class Accumulator:
         is_comparable = np.isclose(self._scores.weight, outcomes.weight[ends].sum())
         is_comparable &= "class_weight" not in {k for k, v in fitted.options.items() if v}
         # C4.5 spreads rows with missing values over the leaves, so only its totals compare.
-        is_spread = fitted.algorithm == "c45" and (outcomes.rows % 1).any()
+        is_spread = fitted.learner.missing == "spread" and (outcomes.rows % 1).any()
         if not is_spread and not np.allclose(rows[ends], outcomes.rows[ends]):
             return False
         if not is_comparable:

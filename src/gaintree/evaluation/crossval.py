@@ -42,18 +42,24 @@ def cross_validate_dataset(
     undeclared : collection of str
         Columns named in `categorical` whose source lists no categories.
     """
-    schema, numbers = dataset.schema, fold_numbers(dataset, folds, settings.random_state)
+    schema, numbers = dataset.schema, fold_numbers(dataset, folds, settings.options["random_state"])
     n_folds = int(numbers.max()) + 1
     totals = np.empty(0) if schema.is_regression else class_totals(dataset)
     sought = positive_code(schema, totals, positive)
-    costs = None if settings.costs is None else cost_matrix(schema, settings.costs)
+    costs = (
+        None
+        if settings.options["costs"] is None
+        else cost_matrix(schema, settings.options["costs"])
+    )
     scores, curve = scores_for(schema), SizeCurve(dataset)
     per_fold: list[dict[str, Any]] = []
     leaves = []
-    with progress(f"Cross-validating {settings.algorithm}") as line, held_notices() as notices:
+    with progress(f"Cross-validating {settings.learner.name}") as line, held_notices() as notices:
         for number in range(n_folds):
             fold = split_fold(dataset, settings, numbers == number, undeclared)
-            predictor = Predictor(fit_dataset(fold.training, fold.settings), settings.n_jobs)
+            predictor = Predictor(
+                fit_dataset(fold.training, fold.settings), settings.options["n_jobs"]
+            )
             accumulator = Accumulator(predictor, sought, scores, fold.codes)
             score = accumulator.add(
                 fold.target, fold.test.weights, predictor.route(fold.test.cells)
@@ -69,7 +75,7 @@ def cross_validate_dataset(
         notify(f"In a training fold: {notices[0]}")
     return Evaluation(
         {
-            **overview("cross-validation", settings.algorithm, schema, scores, sought),
+            **overview("cross-validation", settings.learner.name, schema, scores, sought),
             "leaves": float(np.mean([fold["leaves"] for fold in per_fold])),
             **scores.results(schema, costs),
             "folds": per_fold,

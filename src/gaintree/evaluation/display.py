@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gaintree.document import Block, Grid
 from gaintree.model.labels import show_share
+from gaintree.model.learners import LEARNERS
 from gaintree.model.wording import show, show_amount, show_estimate
 from gaintree.table.messages import counted
 
@@ -105,7 +106,7 @@ def _headline(results: Results) -> Section:
     if "cost" in results:
         baseline = f"the cheapest single answer: {results['baseline_cost']:.3f}"
         table.append(["cost per row", _or_dash(results["cost"]), baseline])
-    size = "rules" if algorithm == "rules" else "leaves"
+    size = "rules" if LEARNERS[algorithm].is_rule_list else "leaves"
     table.append([size, show_amount(round(results["leaves"], 1)), size_note])
     return Section(title, table, footnote)
 

@@ -93,15 +93,15 @@ def _cells_like(cells: Cells, columns: list[np.ndarray]) -> Cells:
 
 def _for_classes(settings: Settings, whole: Schema, kept: set[int]) -> Settings:
     """Without the weights and costs of classes that the training part lacks."""
-    if isinstance(settings.class_weight, Mapping):
-        weights = settings.class_weight.items()
+    if isinstance(settings.options["class_weight"], Mapping):
+        weights = settings.options["class_weight"].items()
         left = {k: w for k, w in weights if class_code(whole, k, "class_weight") in kept}
-        settings = replace(settings, class_weight=left)
-    if settings.costs is not None:
+        settings = settings.changed(class_weight=left)
+    if settings.options["costs"] is not None:
         costs = {
             pair: cost
-            for pair, cost in settings.costs.items()
+            for pair, cost in settings.options["costs"].items()
             if all(class_code(whole, label, "costs") in kept for label in pair)
         }
-        settings = replace(settings, costs=costs)
+        settings = settings.changed(costs=costs)
     return settings

@@ -1,6 +1,5 @@
 """Score against size: each fold's unpruned tree, cut back at a range of prices per leaf."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,19 +23,18 @@ _GROWTH = 1.2
 
 def _unpruned(fold: Fold, fitted: Fitted) -> tuple[Fitted, np.ndarray]:
     """The grown tree, at the cost of at most one more growth, and each node's loss for pruning."""
-    settings, schema = replace(fold.settings, max_leaves=None, ccp_alpha=0.0), fold.training.schema
-    if settings.algorithm == "compact":
+    settings, schema = fold.settings.changed(max_leaves=None, ccp_alpha=0.0), fold.training.schema
+    if settings.learner.pruning == "automatic":
         with training_on(fold.training, settings) as training:
             rule = compact.growth_rule(schema.is_regression)
             grown = training.grow(None, **rule, min_errors=compact.finest_errors(training.dataset))
         tree = compact.finished(grown, training.dataset)
-        loss = "log_loss" if settings.optimize == "log_loss" else "errors"
+        loss = "log_loss" if settings.options["optimize"] == "log_loss" else "errors"
         losses = compact.node_losses(tree, "squares" if schema.is_regression else loss)
         return finish(schema, settings, tree, training.cost_factors, []), losses
-    if (
-        settings.algorithm == "c45"
-    ):  # missing values take one branch, so that a row ends at one node
-        settings = replace(settings, prune=False, missing="largest")
+    if settings.learner.pruning == "pessimistic":
+        # A missing value takes one branch, so that a row ends at one node.
+        settings = settings.changed(prune=False, missing="largest")
     if settings != fold.settings:
         fitted = fit_dataset(fold.training, settings)
     return fitted, _training_costs(fitted)
@@ -87,7 +85,7 @@ class SizeCurve:
         fitted, costs = _unpruned(fold, fitted)
         tree, errors = fitted.shape, fitted.errors
         assert isinstance(tree, Tree)
-        keeps_root = fold.settings.first_split is not None
+        keeps_root = fold.settings.options["first_split"] is not None
         is_split = splits_worth(tree, costs, self._prices * costs[0], keeps_root)
         is_kept = np.ones_like(is_split)
         for nodes in tree.generations[1:]:

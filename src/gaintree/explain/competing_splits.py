@@ -137,7 +137,7 @@ def _branches_of(tree: Tree, node: int, values: np.ndarray, settings: Settings) 
     else:
         for branch, condition in enumerate(conditions):
             branches[condition.holds(values)] = branch
-    if settings.algorithm == "c45":  # whatever prediction does with missing values
+    if settings.learner.missing == "spread":  # whatever prediction does with missing values
         branches[np.isnan(values) if values.dtype.kind == "f" else values < 0] = len(conditions)
     return branches
 
@@ -146,9 +146,11 @@ def candidates_at(
     training: Training, rows: Dataset, fitted: Fitted, node: int, top: int | None, lang: Language
 ) -> list[Candidate]:
     """The candidates on a node's rows, best first. Empty if the rows are too few or all alike."""
-    settings = replace(training.settings, max_depth=1, max_leaves=None, first_split=None)
+    settings = training.settings.changed(max_depth=1, max_leaves=None, first_split=None)
     local, whole = replace(training, dataset=rows, settings=settings), training.dataset
-    own_rule = growth_rule(rows.schema.is_regression) if settings.algorithm == "compact" else {}
+    own_rule = (
+        growth_rule(rows.schema.is_regression) if settings.learner.selection == "penalised" else {}
+    )
     presorted, criterion = local.presort(), criterion_for(settings)
     columns, rule = presorted.predictors.columns, growth_params(rows.schema, settings, **own_rule)
     total = whole.n_rows if whole.weights is None else whole.weights.sum()
@@ -167,15 +169,15 @@ def candidates_at(
     possible.sort(key=lambda i: (i != winner, -found["score"][i], -found["gain"][i]))
     weight, candidates = float(focus.weight), []
     is_c45, in_bits = (
-        settings.algorithm == "c45",
-        settings.criterion not in ("gini", "squared_error"),
+        settings.learner.selection == "c45",
+        settings.options["criterion"] not in ("gini", "squared_error"),
     )
     for index in possible[:top]:
         record = found[index]
         gain = float(record.gain) / weight if record.gain > 1e-12 * abs(focus.errors) else 0.0
         penalty, split_info = float(record.penalty) / weight, float(record.split_cost) / weight
         ratio = max(gain - penalty * is_c45, 0.0) / split_info if split_info > 0 else 0.0
-        is_gain = not is_c45 and not own_rule and settings.criterion != "gain_ratio"
+        is_gain = not is_c45 and not own_rule and settings.options["criterion"] != "gain_ratio"
         branches, set_aside, is_chosen = _divide(local, whole, index, fitted, node, lang)
         known = sum(branch.weight for branch in branches)
         is_threshold = not columns["is_categorical"][index]
@@ -202,19 +204,19 @@ def candidates_at(
 def _stump(local: Training, whole: Dataset, index: int) -> Fitted:
     """The split that the learner makes of these rows when it must use this column."""
     rows = one_column(local.dataset, index)
-    schema, algorithm = rows.schema, local.settings.algorithm
-    settings = replace(local.settings, first_split=schema.columns[0].name)
+    schema, learner = rows.schema, local.settings.learner
+    settings = local.settings.changed(first_split=schema.columns[0].name)
     forced = replace(local, dataset=rows, settings=settings)
-    if algorithm == "compact":
+    if learner.thresholds == "shortest_decimal":
         is_narrow = rows.cells.columns[0].dtype == np.float32
         tree = at_shortest_decimals(
             forced.grow(None, **growth_rule(schema.is_regression)), schema, [is_narrow]
         )
-    elif algorithm == "c45":
+    elif learner.thresholds == "training_value":
         tree = at_training_values(forced.grow(), one_column(whole, index))
     else:
         tree = at_midpoints(forced.grow(), schema)
-    return Fitted(schema, tree, algorithm)
+    return Fitted(schema, tree, learner)
 
 
 def _divide(

@@ -1,7 +1,7 @@
 """From a dataset to one histogram per column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def intervals_of(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
 def contingency_tables(dataset: Dataset, n_jobs: int | None = None) -> list[Contingency]:
     schema = dataset.schema
     steps = 8 * dataset.n_rows * sum(not column.has_categories for column in schema.columns)
-    with training_on(dataset, replace(cut_settings(schema), n_jobs=n_jobs)) as training:
+    with training_on(dataset, cut_settings(schema).changed(n_jobs=n_jobs)) as training:
         return training.threads.map(
             lambda index: _contingency(one_column(training.dataset, index), steps),
             range(len(schema.columns)),

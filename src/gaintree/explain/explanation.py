@@ -218,7 +218,7 @@ class _Trail:
         index = condition.column
         fact, status = self._check(node, index, self._words(condition), share)
         test = branch_texts(self._fitted, node, max_categories=_CATEGORIES_NAMED)[branch]
-        is_learned = tree.saw_missing[node] and self._fitted.algorithm != "c45"
+        is_learned = tree.saw_missing[node] and self._fitted.learner.missing != "spread"
         if status == "missing" and is_learned:
             return fact if fact == test else f"{fact}: it goes where training's gaps went, {test}"
         if status == "known":

@@ -12,10 +12,10 @@ from gaintree.explain.chi_squared import chi_squared, chi_squared_tail
 from gaintree.explain.contingency import Contingency, contingency_tables
 from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import table_costs
-from gaintree.learn.settings import one_of
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 from gaintree.model.wording import show, show_amount, show_date, show_estimate, show_number
+from gaintree.options.checks import one_of
 
 ORDERS = ("gain", "gain_ratio", "symmetric_uncertainty", "p_value")
 MISSING_POLICIES = ("value", "spread")

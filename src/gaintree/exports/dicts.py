@@ -19,7 +19,7 @@ def nested(fitted: Fitted) -> dict[str, Any]:
             for rule, answer in zip(shape.rules, answers, strict=True)
         ]
         return {"rules": rules[:-1], "default": rules[-1]}
-    is_two_way = fitted.algorithm not in ("id3", "c45")
+    is_two_way = not fitted.learner.is_multiway
     for node in shape.n_children.nonzero()[0].tolist():
         column, split = schema.columns[shape.column[node]], answers[node]
         del split["errors"]

@@ -9,7 +9,6 @@ from gaintree.model.tree import Tree
 from gaintree.model.wording import describe, printable, show
 
 _MAX_INDENT = 30
-_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "compact": "Compact"}
 
 
 def as_text(fitted: Fitted, max_depth: int | None = None, max_lines: int | None = None) -> str:
@@ -30,7 +29,7 @@ def heading(fitted: Fitted) -> str:
         count = len(shape.rules) - 1
         return f"Rules for {target}: {count:,} and a default; the first that holds answers"
     leaves = "1 leaf" if shape.n_leaves == 1 else f"{shape.n_leaves:,} leaves"
-    name = _NAMES[fitted.algorithm]
+    name = fitted.learner.title
     return f"{name} tree for {target}: {leaves}, depth {shape.depth}, {support_text(fitted, 0)}"
 
 

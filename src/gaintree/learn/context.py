@@ -41,7 +41,7 @@ class Training:
         return assemble(shops, self.settings)
 
     def within_max_leaves(self, grown: Grown) -> Grown:
-        max_leaves = self.settings.max_leaves
+        max_leaves = self.settings.options["max_leaves"]
         if max_leaves is None or grown.tree.n_leaves <= max_leaves:
             return grown
         return cut_grown(grown, best_first(grown.tree, criterion_for(self.settings), max_leaves))
@@ -51,7 +51,7 @@ class Training:
     ) -> list[Result]:
         """Run a trial without each fold, a thread to each; on a large table, without just one."""
         n_rows = self.dataset.n_rows
-        folds = deal_folds(self.dataset.target, N_FOLDS, self.settings.random_state)
+        folds = deal_folds(self.dataset.target, N_FOLDS, self.settings.options["random_state"])
         n_parts = 1 if n_rows > ROWS_FOR_ONE_HOLD_OUT else min(N_FOLDS, n_rows)
         parts = [folds == fold for fold in range(n_parts)]
         inner = self if len(parts) == 1 else replace(self, threads=Threads(1))
@@ -69,11 +69,13 @@ def training_on(dataset: Dataset, settings: Settings) -> Iterator[Training]:
     if schema.is_regression:
         check_target_size(max(dataset.target.max(), -dataset.target.min()))
     factors = None
-    if settings.costs is not None:
-        factors = cost_factors(cost_matrix(schema, settings.costs), class_totals(dataset))
+    if settings.options["costs"] is not None:
+        factors = cost_factors(
+            cost_matrix(schema, settings.options["costs"]), class_totals(dataset)
+        )
         weights = factors[dataset.target] * (1.0 if dataset.weights is None else dataset.weights)
         dataset = replace(dataset, weights=weights)
-    count = count_threads(settings.n_jobs)
+    count = count_threads(settings.options["n_jobs"])
     is_small = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
     with Threads(1 if is_small else count) as threads:
         yield Training(dataset, settings, threads, factors)

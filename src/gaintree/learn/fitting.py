@@ -20,7 +20,7 @@ from gaintree.model.tree import Tree
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
     with training_on(dataset, settings) as training:
-        shape = import_module(f"gaintree.learn.learners.{settings.algorithm}").learn(training)
+        shape = import_module(settings.learner.module).learn(training)
     return finish(dataset.schema, settings, shape, training.cost_factors, training.notes)
 
 
@@ -32,12 +32,13 @@ def finish(
     notes: list[str],
 ) -> Fitted:
     costs = None
-    if settings.costs is not None:
-        costs = cost_matrix(schema, settings.costs)
+    if settings.options["costs"] is not None:
+        costs = cost_matrix(schema, settings.options["costs"])
         shape = replace(shape, outcomes=without_factors(shape.outcomes, factors))  # type: ignore[arg-type]
-    if settings.first_split is not None and isinstance(shape, Tree) and shape.n_nodes == 1:
+    first_split = settings.options["first_split"]
+    if first_split is not None and isinstance(shape, Tree) and shape.n_nodes == 1:
         notify(
-            f"first_split={settings.first_split!r} gave no split: the rows are of one class, or "
+            f"first_split={first_split!r} gave no split: the rows are of one class, or "
             "that column cannot divide them within the limits on size."
         )
-    return Fitted(schema, shape, settings.algorithm, settings.saved(), costs, tuple(notes))
+    return Fitted(schema, shape, settings.learner, settings.saved(), costs, tuple(notes))

@@ -17,14 +17,16 @@ from gaintree.learn.growth.grower import criterion_for, growth_params
 from gaintree.learn.growth.presort import presort
 from gaintree.learn.growth.thresholds import at_midpoints
 from gaintree.learn.growth.worker import Workshop
-from gaintree.learn.settings import Settings
+from gaintree.learn.settings import Settings, settings_for
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
 from gaintree.threads import Threads
 
 
 def cut_settings(schema: Schema) -> Settings:
-    return Settings("cart", "squared_error" if schema.is_regression else "entropy", 1)
+    return settings_for(
+        "cart", schema.is_regression, {} if schema.is_regression else {"criterion": "entropy"}
+    )
 
 
 def one_column(dataset: Dataset, index: int) -> Dataset:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, did_you_mean, notify
-from gaintree.learn.settings import Settings, non_negative
+from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Schema
 from gaintree.model.wording import category_text
+from gaintree.options.checks import non_negative
 
 LARGEST_COUNT = 2**52
 
@@ -52,8 +53,10 @@ def check_weightless(n_rows: int, n_weighted: int) -> None:
 def weighted(dataset: Dataset, settings: Settings) -> Dataset:
     """The rows that have weight. Whole weights are counts; others are rescaled to mean 1."""
     weights = dataset.weights
-    if settings.class_weight is not None:
-        factors = class_factors(dataset.schema, settings.class_weight, class_totals(dataset))
+    if settings.options["class_weight"] is not None:
+        factors = class_factors(
+            dataset.schema, settings.options["class_weight"], class_totals(dataset)
+        )
         weights = factors[dataset.target] * (1.0 if weights is None else weights)
     if weights is None:
         return dataset

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from gaintree.model.condition import Condition
+from gaintree.model.learners import Learner
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes, choose_classes
 from gaintree.model.schema import Category, Schema
 from gaintree.model.tree import Tree
 
-ALGORITHMS = ("compact", "id3", "c45", "cart", "rules")
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -45,7 +45,7 @@ class RuleList:
 class Fitted:
     schema: Schema
     shape: Tree | RuleList
-    algorithm: str
+    learner: Learner
     options: Mapping[str, Any] = field(default_factory=dict)
     """The learner's settings, as plain JSON values."""
     costs: np.ndarray | None = None

@@ -50,7 +50,7 @@ def branch_texts(
     tree = fitted.shape
     assert isinstance(tree, Tree)
     conditions = branch_conditions(tree, node)
-    if not tree.saw_missing[node] or fitted.algorithm == "c45":
+    if not tree.saw_missing[node] or fitted.learner.missing == "spread":
         conditions = [replace(c, missing=False) if c.missing else c for c in conditions]
     return [
         describe(

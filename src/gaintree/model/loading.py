@@ -12,7 +12,8 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.files import FilePath
 from gaintree.model.condition import CategorySet, Condition, Interval
-from gaintree.model.fitted import ALGORITHMS, Fitted, RuleList
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.learners import LEARNERS
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import owners, starts_of
 from gaintree.model.saving import FORMAT, POLICY_WORDS
@@ -103,15 +104,18 @@ def _fitted(saved: dict[str, Any]) -> Fitted:
         schema.is_regression or (target.kind == "category" and target.categories), "no classes"
     )
     algorithm, costs = saved["algorithm"], saved["costs"]
-    _require(algorithm in ALGORITHMS and type(saved["options"]) is dict, "the learner is unknown")
-    entries = _all_of(saved["rules" if algorithm == "rules" else "nodes"], dict)
+    _require(
+        algorithm in tuple(LEARNERS) and type(saved["options"]) is dict, "the learner is unknown"
+    )
+    learner = LEARNERS[algorithm]
+    entries = _all_of(saved["rules" if learner.is_rule_list else "nodes"], dict)
     _require(entries and [e["id"] for e in entries] == list(range(len(entries))), "ids are astray")
     outcomes = _outcomes(schema, entries)
     if costs is not None:
         costs = _square(costs, len(schema.classes), len(schema.classes))
-    shape = (_rule_list if algorithm == "rules" else _tree)(schema, entries, outcomes)
+    shape = (_rule_list if learner.is_rule_list else _tree)(schema, entries, outcomes)
     notes = tuple(_all_of(saved["notes"], str))
-    return Fitted(schema, shape, algorithm, saved["options"], costs, notes)
+    return Fitted(schema, shape, learner, saved["options"], costs, notes)
 
 
 def _square(rows: Any, height: int, width: int) -> np.ndarray:

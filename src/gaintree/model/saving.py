@@ -22,7 +22,7 @@ def dumps(fitted: Fitted) -> bytes:
     schema, shape = fitted.schema, fitted.shape
     head = {
         "format": FORMAT,
-        "algorithm": fitted.algorithm,
+        "algorithm": fitted.learner.name,
         "options": fitted.options,
         "notes": fitted.notes,
         "costs": None if fitted.costs is None else fitted.costs.tolist(),

@@ -9,6 +9,7 @@ from gaintree.learn.fitting import finish, fit_dataset
 from gaintree.learn.settings import settings_for
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
+from gaintree.model.learners import LEARNERS, Learner
 from gaintree.partitioned.growth.context import training_on_shards
 from gaintree.partitioned.growth.subtrees import gathered, is_small, rows_that_fit
 from gaintree.partitioned.io.source import Source
@@ -16,18 +17,14 @@ from gaintree.partitioned.prepare.shards import encode
 from gaintree.partitioned.prepare.type_inference import type_source
 from gaintree.table import Reading
 
-_REFUSALS = {
-    "c45": "it spreads rows with gaps over all branches, and moves rows between subtrees to prune",
-    "rules": "it tries every rule against all the rows many times over",
-}
 
-
-def check_learner(algorithm: str) -> None:
-    if algorithm in _REFUSALS:
+def check_learner(learner: Learner) -> None:
+    if learner.why_not_in_parts:
+        able = ", ".join(name for name, other in LEARNERS.items() if not other.why_not_in_parts)
         raise GaintreeError(
-            f"{algorithm} cannot learn from a table that is read in parts (a folder, a Dask "
-            f"DataFrame, or a file too large for memory_limit): {_REFUSALS[algorithm]}, so it "
-            "needs them in memory together. Use compact, cart or id3, or give it one smaller table."
+            f"{learner.name} cannot learn from a table that is read in parts (a folder, a Dask "
+            f"DataFrame, or a file too large for memory_limit): {learner.why_not_in_parts}, so it "
+            f"needs them in memory together. Use one of {able}, or give it one smaller table."
         )
 
 
@@ -42,15 +39,15 @@ def fit_source(
     schema = typing.reading.schema
     settings = settings_for(algorithm, schema.is_regression, learner_options)
     encoded = encode(source, typing, notices)
-    if is_small(encoded, encoded.n_rows, settings.max_depth or 1 << 62):
+    if is_small(encoded, encoded.n_rows, settings.options["max_depth"] or 1 << 62):
         return fit_dataset(gathered(encoded), settings), encoded.reading
-    if settings.ccp_alpha == "cv":
+    if settings.options["ccp_alpha"] == "cv":
         raise GaintreeError(
             'ccp_alpha="cv" needs all the rows in memory, and they exceed memory_limit. Give it a '
             "number, or use compact, which is sized on held-out rows."
         )
     training = training_on_shards(encoded, settings)
-    tree = import_module(f"gaintree.learn.learners.{algorithm}").learn(training)
+    tree = import_module(settings.learner.module).learn(training)
     return finish(schema, settings, tree, training.cost_factors, training.notes), encoded.reading
 
 

@@ -103,11 +103,13 @@ def candidate_data(
         if len(codes) < len(columns[index].categories)
     }
     headings = {
-        "gain": {"gini": "gini", "squared_error": "variance"}.get(settings.criterion, "gain")
+        "gain": {"gini": "gini", "squared_error": "variance"}.get(
+            settings.options["criterion"], "gain"
+        )
     }
-    if settings.algorithm == "c45" or settings.criterion == "gain_ratio":
+    if settings.learner.selection == "c45" or settings.options["criterion"] == "gain_ratio":
         headings["gain_ratio"] = "gain_ratio"
-    elif settings.algorithm == "compact" and not fitted.schema.is_regression:
+    elif settings.learner.selection == "penalised" and not fitted.schema.is_regression:
         headings["score"] = "score"
 
     def record(candidate: Candidate) -> dict[str, Any]:

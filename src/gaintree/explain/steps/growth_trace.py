@@ -60,12 +60,13 @@ class Step:
 
 def kind_of(settings: Settings) -> str:
     """ "entropy", "gini" or "squared_error"."""
-    return settings.criterion if settings.algorithm == "cart" else "entropy"
+    criterion = settings.options["criterion"]
+    return criterion if criterion in ("gini", "squared_error") else "entropy"
 
 
 def figure(value: float, settings: Settings) -> str:
     """An impurity or a gain. A variance has no natural scale, so it keeps significant digits."""
-    if settings.criterion == "squared_error" or 1e-12 < value < 0.00005:
+    if settings.options["criterion"] == "squared_error" or 1e-12 < value < 0.00005:
         return f"{value:.0f}" if 1e5 <= value < 1e15 else f"{value:.5g}"
     return f"{value:.4f}" if value > 1e-12 else "0"
 
@@ -132,8 +133,8 @@ def _stop_before_search(
     rule = growth_params(schema, settings)[0]
     if errors <= rule.min_errors:
         return say(lang, "constant" if schema.is_regression else "pure")
-    if settings.max_depth is not None and depth >= settings.max_depth:
-        return say(lang, "deep", limit=settings.max_depth)
+    if settings.options["max_depth"] is not None and depth >= settings.options["max_depth"]:
+        return say(lang, "deep", limit=settings.options["max_depth"])
     if rule.min_split - weight > EPS:
         return say(lang, "few", limit=int(rule.min_split))
     return ""
@@ -142,13 +143,13 @@ def _stop_before_search(
 def _stop_after_search(
     candidates: list[Candidate], settings: Settings, is_root: bool, lang: Language
 ) -> str:
-    is_c45, forced = settings.algorithm == "c45", settings.first_split
+    is_c45, forced = settings.learner.selection == "c45", settings.options["first_split"]
     if is_root and forced is not None and all(c.column != forced for c in candidates):
         return say(lang, "refused")
     if candidates:
-        return say(lang, "useless" if is_c45 else "full", limit=settings.max_leaves)
-    is_limited = is_c45 or settings.min_samples_leaf > 1
-    return say(lang, "small" if is_limited else "alike", limit=settings.min_samples_leaf)
+        return say(lang, "useless" if is_c45 else "full", limit=settings.options["max_leaves"])
+    is_limited = is_c45 or settings.options["min_samples_leaf"] > 1
+    return say(lang, "small" if is_limited else "alike", limit=settings.options["min_samples_leaf"])
 
 
 def _leaf_phrase(counts: dict[Category, float]) -> str:
@@ -162,21 +163,21 @@ def _why_chosen(
     name: str, candidates: list[Candidate], settings: Settings, is_root: bool, lang: Language
 ) -> str:
     tell, number = partial(say, lang, column=show(name)), partial(figure, settings=settings)
-    if is_root and settings.first_split is not None:
+    if is_root and settings.options["first_split"] is not None:
         return tell("forced")
     if len(candidates) == 1:
         return tell("only")
     winner = next(candidate for candidate in candidates if candidate.column == name)
     score = winner.score or 0.0
-    if settings.algorithm == "c45":
+    if settings.learner.selection == "c45":
         gains = [c.gain - c.penalty for c in candidates if not (c.is_many_valued or is_spent(c))]
         average = number(sum(gains) / len(gains))
         sentences = [tell("above average", average=average, value=number(score))]
     elif kind_of(settings) != "entropy":
-        left, impurity = number(winner.weighted_impurity), say(lang, settings.criterion)
+        left, impurity = number(winner.weighted_impurity), say(lang, settings.options["criterion"])
         sentences = [tell("lowest", impurity=impurity, value=left)]
     else:
-        key = "highest ratio" if settings.criterion == "gain_ratio" else "highest gain"
+        key = "highest ratio" if settings.options["criterion"] == "gain_ratio" else "highest gain"
         sentences = [tell(key, value=number(score))]
     rivals = [c for c in candidates if c is not winner and c.score is not None]
     if tied := [c.column for c in rivals if abs((c.score or 0.0) - score) <= 1e-9 * score]:

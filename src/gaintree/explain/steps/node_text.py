@@ -46,9 +46,9 @@ class Worksheet:
         self._say, self._figure = partial(say, lang), partial(figure, settings=settings)
         self._kind = kind_of(settings)
         self._symbol = _SYMBOLS[self._kind]
-        self._is_c45 = settings.algorithm == "c45"
-        self.has_ratio = settings.algorithm != "cart"
-        self._works_ratio = self._is_c45 or settings.criterion == "gain_ratio"
+        self._has_average = settings.learner.selection == "c45"
+        self.has_ratio = settings.learner.is_multiway
+        self._works_ratio = self._has_average or settings.options["criterion"] == "gain_ratio"
 
     def blocks(self, step: Step) -> Iterator[Block]:
         tests = list(step.path[-_MAX_TESTS_IN_A_HEADING:])
@@ -174,7 +174,7 @@ class Worksheet:
 
     def _remark(self, step: Step, candidate: Candidate) -> str:
         keys = ["chosen"] * (candidate.column == step.chosen)
-        if self._is_c45 and is_spent(candidate):
+        if self._has_average and is_spent(candidate):
             keys.append("spent")
         elif candidate.score is None and not all(
             other.is_many_valued or is_spent(other) for other in step.candidates

@@ -38,12 +38,12 @@ class PruningTrace(NamedTuple):
 
 def trace_pruning(training: Training, final: Fitted) -> PruningTrace:
     settings = training.settings
-    if settings.algorithm == "c45":
+    if settings.learner.pruning == "pessimistic":
         return _c45(training)
     alpha = cart.alpha_of(training)
     if not alpha:
         assert isinstance(final.shape, Tree)
-        if settings.costs is None:
+        if settings.options["costs"] is None:
             return PruningTrace(final.shape)
     tree = at_midpoints(training.within_max_leaves(training.grow()), training.dataset.schema)
     return _cost_complexity(training, tree, alpha) if alpha else PruningTrace(tree)
@@ -59,7 +59,7 @@ def _c45(training: Training) -> PruningTrace:
     )
     collapsed, old = cut(tree, is_split)
     compared = np.full((tree.n_nodes, 3), np.nan)
-    if training.settings.prune and collapsed.n_nodes > 1:
+    if training.settings.options["prune"] and collapsed.n_nodes > 1:
         pruner = Pruner(training, presorted, collapsed, is_shown=True)
         pruner.pruned_tree()
         compared[old] = pruner.arrays.compared

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from numbers import Integral
 from typing import Any
 
 from gaintree.document import Block, Grid, Heading, ListDocument, Listing
@@ -17,14 +16,15 @@ from gaintree.explain.steps.pruning_trace import trace_pruning
 from gaintree.kernels.c45_pruning import RAISING_SLACK
 from gaintree.learn.context import training_on
 from gaintree.learn.fitting import fit_dataset
-from gaintree.learn.settings import Settings, one_of
+from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.labels import answer_text, branch_texts
+from gaintree.model.learners import LEARNERS
 from gaintree.model.tree import Tree
 from gaintree.model.wording import Language, show, show_amount
+from gaintree.options.checks import one_of, whole_number
 
-LEARNERS = {"id3": "ID3", "c45": "C4.5", "cart": "CART"}
 _NODES_BY_DEFAULT, _MAX_TREE_LINES = 40, 80
 
 
@@ -46,7 +46,7 @@ class Steps(ListDocument[Step]):
 
     def blocks(self) -> Iterator[Block]:
         schema, sheet = self.final.schema, Worksheet(self.final.schema, self.settings, self.lang)
-        learner, target = LEARNERS[self.settings.algorithm], show(schema.target.name)
+        learner, target = self.settings.learner.title, show(schema.target.name)
         yield Heading(say(self.lang, "title", learner=learner, target=target), 1)
         yield self._introduction(sheet.has_ratio)
         if len(self) < self.n_nodes:
@@ -80,23 +80,27 @@ class Steps(ListDocument[Step]):
             yield tell("about collapse")
             yield self._verdicts(collapsed)
         if compared := [step for step in judged if outcomes[step.node] != "collapse"]:
-            if settings.algorithm == "c45":
-                yield tell("about c45", confidence=settings.confidence, slack=RAISING_SLACK)
+            if settings.learner.pruning == "pessimistic":
+                yield tell(
+                    "about c45", confidence=settings.options["confidence"], slack=RAISING_SLACK
+                )
             else:
-                yield tell("about cart", impurity=tell(settings.criterion), alpha=self.alpha)
+                yield tell(
+                    "about cart", impurity=tell(settings.options["criterion"]), alpha=self.alpha
+                )
             yield self._verdicts(compared)
             if "raise" in outcomes.values():
                 yield tell("about raising")
-        if settings.algorithm == "c45" and settings.max_leaves is not None:
-            yield tell("about limit", limit=settings.max_leaves)
+        if settings.learner.pruning == "pessimistic" and settings.options["max_leaves"] is not None:
+            yield tell("about limit", limit=settings.options["max_leaves"])
 
     def _verdicts(self, steps: list[Step]) -> Grid:
-        is_c45, rows = self.settings.algorithm == "c45", []
+        counts_errors, rows = self.settings.learner.pruning == "pessimistic", []
         for step in steps:
             assert step.pruning and step.chosen is not None
             outcome, *amounts = step.pruning
             numbers = [
-                f"{amount:.2f}" if is_c45 else figure(amount, self.settings)
+                f"{amount:.2f}" if counts_errors else figure(amount, self.settings)
                 for amount in amounts
                 if isinstance(amount, float)
             ]
@@ -130,12 +134,15 @@ def _levels_within(tree: Tree, n_nodes: int) -> int:
 
 
 def check_choices(algorithm: str, lang: str, levels: Any, node: Any) -> None:
-    if algorithm not in tuple(LEARNERS):
-        raise GaintreeError(f"steps works through id3, c45 or cart; got {algorithm!r}.")
+    *others, last = (name for name, learner in LEARNERS.items() if learner.has_steps)
+    if algorithm not in (*others, last):
+        raise GaintreeError(
+            f"steps works through {', '.join(others)} or {last}; got {algorithm!r}."
+        )
     one_of("lang", lang, ("en", "zh"))
     for name, value, least in (("levels", levels, 1), ("node", node, 0)):
-        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-            raise GaintreeError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+        if value is not None:
+            whole_number(least)(name, value)
 
 
 def steps_of(
@@ -148,7 +155,7 @@ def steps_of(
     final = fit_dataset(dataset, settings)
     with held_notices(), training_on(dataset, settings) as training:  # the fit has given them
         tree, verdict_at, alpha = trace_pruning(training, final)
-        grown = Fitted(dataset.schema, tree, settings.algorithm)
+        grown = Fitted(dataset.schema, tree, settings.learner)
         steps = tuple(
             work_node(training, grown, number, rows, verdict_at(number), lang)
             for number, rows in rows_at(tree, training, _wanted(tree, levels, node))

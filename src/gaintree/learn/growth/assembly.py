@@ -136,7 +136,7 @@ def tree_of(
 ) -> Grown:
     nodes = nodes.take(breadth_first(nodes["first_child"], nodes["n_children"]))
     column, first, last = nodes["column"].copy(), nodes["first"], nodes["last"]
-    is_multiway = settings.algorithm in ("id3", "c45")
+    is_multiway = settings.learner.is_multiway
     kinds = [c.has_categories * (2 if c.ordered and not is_multiway else 1) for c in schema.columns]
     kind = np.array([*kinds, -1], np.int8)[
         column
@@ -184,12 +184,12 @@ def _outcomes(schema: Schema, nodes: np.ndarray, tallies: np.ndarray) -> Outcome
 def with_fallbacks(tree: Tree, settings: Settings) -> Tree:
     """Add the learner's policy for the values that a node's own rows gave no branch."""
     stop = np.full(tree.n_nodes, STOP, np.int32)
-    if settings.algorithm == "id3":
+    if settings.learner.missing == "own_branch":
         missing_to, absent_to, unseen_to = np.maximum(tree.missing_to, stop), stop, stop
-    elif settings.algorithm != "c45":
+    elif settings.learner.missing == "either_side":
         absent_to = unseen_to = _larger_of_two(tree)
         missing_to = np.where(tree.missing_to == NO_BRANCH, absent_to, tree.missing_to)
-    elif settings.missing == "largest":
+    elif settings.options["missing"] == "largest":
         missing_to, absent_to, unseen_to = _largest(tree), stop, _largest(tree)
     else:
         missing_to = unseen_to = np.where(tree.n_children > 0, np.int32(BLEND), stop)

@@ -31,33 +31,39 @@ _LEARNERS = {"id3": records.ID3, "c45": records.C45, "cart": records.CART}
 
 
 def criterion_for(settings: Settings) -> Criterion:
-    if settings.algorithm == "c45":
+    if settings.learner.selection == "c45":
         return criterion_of(ENTROPY, tiny=EPS)
-    return criterion_of(CRITERIA.get(settings.criterion, ENTROPY))
+    return criterion_of(CRITERIA.get(settings.options["criterion"], ENTROPY))
 
 
 def growth_params(schema: Schema, settings: Settings, **own: float) -> np.ndarray:
     """The settings as the kernels read them. `own` sets a learner's further fields."""
-    first, is_c45 = settings.first_split, settings.algorithm == "c45"
+    first, is_c45 = settings.options["first_split"], settings.learner.selection == "c45"
     if first is not None and first not in schema.index_of:
         hint = did_you_mean(first, schema.index_of)
         raise GaintreeError(f"first_split names {first!r}, which is not a predictor.{hint}")
-    max_depth = 1 << 62 if settings.max_depth is None else settings.max_depth
-    if settings.max_leaves is not None and not is_c45:
-        max_depth = min(max_depth, settings.max_leaves - 1)
+    max_depth = 1 << 62 if settings.options["max_depth"] is None else settings.options["max_depth"]
+    if settings.options["max_leaves"] is not None and not is_c45:
+        max_depth = min(max_depth, settings.options["max_leaves"] - 1)
     # One row may make a leaf however little it weighs. C4.5 alone always goes by weight.
-    min_leaf = settings.min_samples_leaf if is_c45 or settings.min_samples_leaf > 1 else 0
-    min_split = settings.min_samples_split if settings.min_samples_split > 2 else 0
+    min_leaf = (
+        settings.options["min_samples_leaf"]
+        if is_c45 or settings.options["min_samples_leaf"] > 1
+        else 0
+    )
+    min_split = (
+        settings.options["min_samples_split"] if settings.options["min_samples_split"] > 2 else 0
+    )
     values = {
-        "learner": _LEARNERS.get(settings.algorithm, records.COMPACT),
-        "by_ratio": settings.criterion == "gain_ratio",
+        "learner": _LEARNERS.get(settings.learner.name, records.COMPACT),
+        "by_ratio": settings.options["criterion"] == "gain_ratio",
         "max_depth": max_depth,
         "first_column": -1 if first is None else schema.index_of[first],
         "n_classes": len(schema.classes),
         "min_leaf": min_leaf,
         "min_split": max(min_split, 2 * min_leaf),
         "min_errors": EPS if is_c45 else 0.0,
-        "min_gap": settings.min_gap,
+        "min_gap": settings.options["min_gap"],
         **own,
     }
     return np.array([tuple(values.get(name, 0) for name in records.RULE.names or ())], records.RULE)

@@ -100,7 +100,7 @@ def column_kinds(
     columns: Sequence[Column], settings: Settings, total_weight: float
 ) -> list[tuple[bool, bool]]:
     """Per column: whether this learner takes it as unordered, and C4.5 as many-valued."""
-    is_multiway = settings.algorithm in ("id3", "c45")
+    is_multiway = settings.learner.is_multiway
     many = _MANY_VALUED_SHARE * total_weight - 1e-6
     kinds = [
         (
@@ -123,10 +123,13 @@ def _code_few_valued(
     dataset: Dataset, settings: Settings, threads: Threads
 ) -> dict[int, ByteCodes]:
     cells, columns = dataset.cells, dataset.schema.columns
-    is_shallow = settings.max_depth is not None and cells.n_rows >> settings.max_depth >= 128
+    is_shallow = (
+        settings.options["max_depth"] is not None
+        and cells.n_rows >> settings.options["max_depth"] >= 128
+    )
     few = FEW_VALUES_IN_LARGE_NODES if is_shallow else FEW_VALUES
     hopeful = [i for i, column in enumerate(columns) if 0 < len(column.categories) <= few]
-    if cells.n_rows >= MIN_ROWS_TO_COUNT_NUMBERS and not settings.min_gap:
+    if cells.n_rows >= MIN_ROWS_TO_COUNT_NUMBERS and not settings.options["min_gap"]:
         numbers = [i for i, column in enumerate(columns) if not column.has_categories]
         sample = cells.stack(numbers, slice(None, None, max(1, cells.n_rows // 64)))
         with np.errstate(invalid="ignore"):
@@ -188,7 +191,7 @@ def _describe(
     kinds = column_kinds(schema.columns, settings, weights.sum() or n_rows)
     counted_at = {index: place for place, index in enumerate(coded)}
     sorted_at = {index: place for place, index in enumerate(listed)}
-    valued = [i for i in listed if kinds[i][0] or settings.min_gap]
+    valued = [i for i in listed if kinds[i][0] or settings.options["min_gap"]]
     valued_at = {index: place for place, index in enumerate(valued)}
     records, table_start = [], 0
     for index, (is_categorical, is_many) in enumerate(kinds):

@@ -21,16 +21,21 @@ def learn(training: Training) -> Tree:
     presorted = training.presort()
     tree = grown_tree(training, presorted)
     tree, _ = cut(tree, survives_collapse(tree, training.settings.keeps_root))
-    if settings.prune and tree.n_nodes > 1:
+    if settings.options["prune"] and tree.n_nodes > 1:
         tree = Pruner(training, presorted, tree).pruned_tree()
-    if settings.max_leaves is not None and tree.n_leaves > settings.max_leaves:
-        tree, _ = cut(tree, best_first(tree, criterion_for(settings), settings.max_leaves))
+    if (
+        settings.options["max_leaves"] is not None
+        and tree.n_leaves > settings.options["max_leaves"]
+    ):
+        tree, _ = cut(
+            tree, best_first(tree, criterion_for(settings), settings.options["max_leaves"])
+        )
     return with_fallbacks(tree, settings)
 
 
 def grown_tree(training: Training, presorted: Presorted) -> Tree:
     """Before any pruning. It blends, whatever the finished tree will do with missing values."""
-    blending = replace(training, settings=replace(training.settings, missing="blend"))
+    blending = replace(training, settings=training.settings.changed(missing="blend"))
     return at_training_values(blending.grow(presorted), training.dataset)
 
 

@@ -33,7 +33,7 @@ class Pruner:
         places = presorted.predictors.columns["counted"].copy()
         lowest, others = presorted.lowest[places >= 0], [c for c in used if places[c] < 0]
         places[others] = len(lowest) + np.arange(len(others))
-        confidence = float(np.float32(training.settings.confidence))  # as J48 holds it
+        confidence = float(np.float32(training.settings.options["confidence"]))  # as J48 holds it
         self._tree, self._threads, self._routes = tree, training.threads, routes_of(tree, places)
         self._n_keys = 2 + max(2, *(len(dataset.schema.columns[c].categories) for c in used))
         self._n_classes, self._is_stopped = len(dataset.schema.classes), False

@@ -17,7 +17,7 @@ _ALPHAS_TRIED = 64
 
 def learn(training: Training) -> Tree:
     alpha = alpha_of(training)
-    if training.settings.ccp_alpha == "cv":
+    if training.settings.options["ccp_alpha"] == "cv":
         training.notes.append(f"Validation chose ccp_alpha={alpha}.")
     grown = training.within_max_leaves(training.grow())
     if alpha:
@@ -34,8 +34,8 @@ def splits_at(training: Training, tree: Tree, alphas: np.ndarray) -> np.ndarray:
 def alpha_of(training: Training) -> float:
     """The price of a leaf: as given, or the highest with the least validated error."""
     settings, n_rows = training.settings, training.dataset.n_rows
-    if not isinstance(settings.ccp_alpha, str):
-        return settings.ccp_alpha
+    if not isinstance(settings.options["ccp_alpha"], str):
+        return settings.options["ccp_alpha"]
     if n_rows < 2:
         return 0.0
     presorted = training.presort()

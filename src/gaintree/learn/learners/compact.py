@@ -87,9 +87,12 @@ def learn(training: Training) -> Tree:
         plan = plan_from(training.validate(presorted, trial), settings, training.notes)
         if plan.loss == "errors":
             rule["min_errors"] = max(rule["min_errors"], errors_worth_splitting(plan.price))
-        spare = presorted if settings.max_leaves is None else presorted.copy()
+        spare = presorted if settings.options["max_leaves"] is None else presorted.copy()
         grown = pruned(training.grow(spare, **rule), plan, settings)
-    if settings.max_leaves is not None and grown.tree.n_leaves > settings.max_leaves:
+    if (
+        settings.options["max_leaves"] is not None
+        and grown.tree.n_leaves > settings.options["max_leaves"]
+    ):
         limited = [
             within_limit(each, plan, settings) for each in _variants(training, presorted, rule)
         ]
@@ -149,11 +152,11 @@ def pruned(grown: Grown, plan: Plan, settings: Settings) -> Grown:
 
 def within_limit(grown: Grown, plan: Plan, settings: Settings) -> Grown:
     """The best pruning that has at most `max_leaves` leaves."""
-    assert settings.max_leaves is not None
+    assert settings.options["max_leaves"] is not None
     grown = pruned(grown, plan, settings) if plan.price else grown
     losses = node_losses(grown.tree, plan.loss)
     return cut_grown(
-        grown, best_of_size(grown.tree, losses, settings.max_leaves, settings.keeps_root)
+        grown, best_of_size(grown.tree, losses, settings.options["max_leaves"], settings.keeps_root)
     )
 
 
@@ -161,10 +164,14 @@ def plan_from(trials: Sequence[Trial], settings: Settings, notes: list[str]) -> 
     """Choose the loss, the price per leaf and the strength of shrinking."""
     if not isinstance(trials[0][0].outcomes, ClassOutcomes):
         return _plan(trials, "squares", settings)[0]
-    if settings.optimize == "log_loss":
+    if settings.options["optimize"] == "log_loss":
         return _plan(trials, "log_loss", settings)[0]
     plan, size = _plan(trials, "errors", settings)
-    if size < _LONE and settings.optimize == "auto" and settings.max_leaves != 1:
+    if (
+        size < _LONE
+        and settings.options["optimize"] == "auto"
+        and settings.options["max_leaves"] != 1
+    ):
         by_log_loss, size = _plan(trials, "log_loss", settings)
         if size >= _LONE:
             notes.append(_SIZED_BY_LOG_LOSS)

@@ -26,7 +26,7 @@ _PULL_TO_USUAL = 0.3  # in standard errors
 
 def thrift(settings: Settings) -> float:
     """A user who sets a limit has said what size is worth, so size is then nearly free."""
-    return 1.0 if settings.max_leaves is None else 0.1
+    return 1.0 if settings.options["max_leaves"] is None else 0.1
 
 
 def prices_up_to(highest: float) -> np.ndarray:

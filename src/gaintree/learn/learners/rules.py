@@ -48,11 +48,11 @@ class RuleTrial(NamedTuple):
 def learn(training: Training) -> RuleList:
     whole, settings = training.dataset, training.settings
     if whole.n_rows > MAX_ROWS_SEARCHED:
-        random = np.random.default_rng(settings.random_state)
+        random = np.random.default_rng(settings.options["random_state"])
         rows = np.sort(random.choice(whole.n_rows, MAX_ROWS_SEARCHED, replace=False))
         training = replace(training, dataset=whole.take(rows))
     # A limit on the list is no limit on the trees that feed it.
-    training = replace(training, settings=replace(settings, max_leaves=None, optimize="accuracy"))
+    training = replace(training, settings=settings.changed(max_leaves=None, optimize="accuracy"))
     dataset, presorted = training.dataset, training.presort()
     prices, tree_price = compact_size.prices_up_to(class_totals(dataset).sum() / 8)[1:], 0.0
     if dataset.n_rows < MIN_ROWS_TO_VALIDATE:
@@ -67,12 +67,12 @@ def learn(training: Training) -> RuleList:
         prices = prices[_best_price(parts, prices, tree_price, settings) :]
     pool = _pool(_trees(training, presorted, tree_price), dataset, tree_price, settings)
     choice = list(choices(pool, prices[::-1]))[-1]
-    if settings.max_leaves is not None:
-        choice = shortened(pool, choice, settings.max_leaves)
+    if settings.options["max_leaves"] is not None:
+        choice = shortened(pool, choice, settings.options["max_leaves"])
     rules = [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
     if not rules and np.count_nonzero(class_totals(whole)) > 1:
         training.notes.append(_NO_RULE)
-    return _counted(rules, whole, settings.min_samples_leaf)
+    return _counted(rules, whole, settings.options["min_samples_leaf"])
 
 
 def _trees(training: Training, presorted: Presorted, price: float) -> list[Grown]:

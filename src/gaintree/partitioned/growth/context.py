@@ -90,5 +90,5 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
         Threads(1),
         cost_factors,
         encoded=encoded,
-        selection=replace(selection, seed=settings.random_state),
+        selection=replace(selection, seed=settings.options["random_state"]),
     )

@@ -78,7 +78,7 @@ class Grower:
 
     def grow(self) -> Grown:
         small: dict[int, int] = {}
-        with Threads(count_threads(self.settings.n_jobs)) as threads:
+        with Threads(count_threads(self.settings.options["n_jobs"])) as threads:
             while self.level:
                 self._tally()
                 wanted, levels_left = [], int(self.rule["max_depth"][0]) - self.depth

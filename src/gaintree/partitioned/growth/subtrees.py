@@ -99,11 +99,11 @@ def _grow_batch(
     cuts: list[Kept], batch: range, schema: Schema, settings: Settings, rules: Sequence[Any]
 ) -> list[Grown]:
     datasets = _datasets(cuts, batch, schema)
-    with Threads(count_threads(settings.n_jobs)) as threads:
+    with Threads(count_threads(settings.options["n_jobs"])) as threads:
         grown = []
         for dataset, rule in zip(datasets, rules[batch.start : batch.stop], strict=True):
             is_tiny = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
-            own = replace(settings, max_depth=rule["max_depth"] if rule["max_depth"] < 64 else None)
+            own = settings.changed(max_depth=rule["max_depth"] if rule["max_depth"] < 64 else None)
             grown.append(Training(dataset, own, Threads(1) if is_tiny else threads).grow(**rule))
     return grown
 

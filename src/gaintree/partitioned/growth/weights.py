@@ -50,11 +50,15 @@ def weigh(encoded: Encoded, settings: Settings) -> tuple[Selection, np.ndarray |
     schema, has_column = encoded.coding.schema, encoded.coding.typing.weights_at is not None
     totals = _totals(encoded, Selection())
     check_target_size(totals.largest_target)
-    if not has_column and settings.class_weight is None and settings.costs is None:
+    if (
+        not has_column
+        and settings.options["class_weight"] is None
+        and settings.options["costs"] is None
+    ):
         return Selection(), None
     factors = np.ones(len(totals.per_class))
-    if settings.class_weight is not None and totals.n_weighted:
-        factors = class_factors(schema, settings.class_weight, totals.per_class)
+    if settings.options["class_weight"] is not None and totals.n_weighted:
+        factors = class_factors(schema, settings.options["class_weight"], totals.per_class)
         totals = _totals(encoded, Selection(factors))
     check_weightless(encoded.n_rows, totals.n_weighted)
     weight, scale = totals.per_class.sum(), 1.0
@@ -63,7 +67,9 @@ def weigh(encoded: Encoded, settings: Settings) -> tuple[Selection, np.ndarray |
     if totals.n_fractional or weight > LARGEST_COUNT:
         scale = totals.n_weighted / weight
     for_costs = None
-    if settings.costs is not None:
-        for_costs = cost_factors(cost_matrix(schema, settings.costs), totals.per_class * scale)
+    if settings.options["costs"] is not None:
+        for_costs = cost_factors(
+            cost_matrix(schema, settings.options["costs"]), totals.per_class * scale
+        )
     factors = factors * scale * (1.0 if for_costs is None else for_costs)
     return Selection(factors, has_weights=True), for_costs
