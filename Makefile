@@ -14,7 +14,7 @@ demo: .venv/core.installed
 # The first fit compiles the kernels, so that the test processes do not each do it.
 test: lint
 	$(BIN)/python -m tests.warm_up
-	$(BIN)/python -m pytest -n auto --dist worksteal -ra
+	$(BIN)/python -m pytest -n auto --dist worksteal
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .

@@ -2,26 +2,41 @@ import os
 
 import pytest
 
-from tests.shared_data import DATA
+from tests.shared_data import DATA, is_kept
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "shared_data: needs the public tables beside the repository")
+def absent_data(item):
+    """What the test's `shared_data` mark asks for and a plain clone lacks, or else nothing."""
+    mark = item.get_closest_marker("shared_data")
+    if mark is None or DATA.is_dir():
+        return ""
+    if not mark.args:
+        return "every public table"
+    return ", ".join(name for name in mark.args if not is_kept(name))
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("shared_data") and not DATA.is_dir():
-        pytest.skip(f"the public tables are not at {DATA}; set GAINTREE_DATA")
+    if absent := absent_data(item):
+        pytest.skip(f"needs {absent} from {DATA}, which is absent; set GAINTREE_DATA")
+
+
+def forbid_skip_in_ci(report):
+    """CI has every program, so there a skip is a failure."""
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI allows no skip but for the public tables: {report.longrepr}"
+    return report
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item, call):
-    """CI has every table and program, so there a skip is a failure."""
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
-        report.outcome = "failed"
-        report.longrepr = f"CI allows no skip: {report.longrepr}"
-    return report
+    return report if absent_data(item) else forbid_skip_in_ci(report)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return forbid_skip_in_ci((yield))
 
 
 @pytest.fixture

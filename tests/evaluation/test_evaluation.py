@@ -252,7 +252,7 @@ def test_command(capsys, tmp_path):
     assert code == 2 and "--max-depth" in text
 
 
-@pytest.mark.shared_data
+@pytest.mark.shared_data("vote")
 def test_a_public_table_with_its_own_folds():
     table, folds = shared_data.table("vote"), shared_data.folds("vote")
     result = gt.cross_validate(table, folds=folds, algorithm="c45")

@@ -12,6 +12,7 @@ from gaintree.explain.contingency import contingency_tables
 from gaintree.explain.ranking import rank_tables
 from gaintree.table import read_dataset
 from tests import shared_data
+from tests.references import TABLES_WITH, each_table
 
 BINS = {"temperature": [70, 80], "humidity": [80]}
 
@@ -110,8 +111,7 @@ def test_bad_options_are_named(options):
         gt.rank(gt.example("weather"), **options)
 
 
-@pytest.mark.shared_data
-@pytest.mark.parametrize("name", shared_data.names("reference/*.infogain.json.gz"))
+@each_table(TABLES_WITH["infogain"])
 def test_against_weka(name, compiled):
     reference = shared_data.reference(name, "infogain")
     ranking = gt.rank(shared_data.table(name), missing="spread", task="classification")

@@ -68,7 +68,7 @@ def test_depth_does_not_lengthen_rules(compiled):
     assert model.explain({"x": 2398}).prediction == "b"
 
 
-@pytest.mark.shared_data
+@pytest.mark.shared_data("credit-g")
 def test_repeated_tests_merge(compiled):
     model = gt.fit(shared_data.table("credit-g"), algorithm="cart")
     assert max(len(rule.conditions) for rule in model.rules()) < model.depth

@@ -12,6 +12,7 @@ from gaintree.explain.competing_splits import node_candidates
 from gaintree.learn.fitting import fit_dataset
 from tests import shared_data
 from tests.explain.test_agreement import training_rows
+from tests.references import each_table
 
 WEATHER = gt.example("weather")
 
@@ -135,8 +136,7 @@ def test_a_large_tree_shows_its_top_or_one_node():
             gt.steps(rows, "y", **options)
 
 
-@pytest.mark.shared_data
-@pytest.mark.parametrize("name", ["labor", "soybean", "colic", "autos"])
+@each_table(["labor", "soybean", "colic", "autos"])
 @pytest.mark.parametrize(("algorithm", "options"), [("c45", {"prune": False}), ("cart", {})])
 def test_the_best_candidate_is_the_split_that_fitting_made(name, algorithm, options, compiled):
     options = {**options, "task": "classification"}

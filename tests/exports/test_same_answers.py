@@ -10,6 +10,7 @@ import gaintree as gt
 from tests import shared_data
 from tests.exports.cases import LEARNERS, SPECIAL, on_thresholds, random_case, special_case
 from tests.exports.runners import RUNNERS, assert_agrees
+from tests.references import with_table
 
 pytestmark = pytest.mark.parametrize("runner", RUNNERS)
 
@@ -35,9 +36,9 @@ def real_case(name, algorithm):
     return model, on_thresholds(model, pl.DataFrame(gaps))
 
 
-@pytest.mark.shared_data
 @pytest.mark.parametrize(
-    ("name", "algorithm"), [("soybean", "c45"), ("credit-g", "cart"), ("vote", "rules")]
+    ("name", "algorithm"),
+    [with_table("soybean", "c45"), with_table("credit-g", "cart"), with_table("vote", "rules")],
 )
 def test_real_tables(runner, name, algorithm):
     assert_agrees(runner, *real_case(name, algorithm))

@@ -117,10 +117,12 @@ def test_the_best_pruning_of_a_size_is_the_best_of_all():
         assert (cost, size) == min((cost, size) for size, cost in everything if size <= limit)
 
 
-@pytest.mark.shared_data
+TABLES = ["autos", "colic", "credit-g", "diabetes", "heart-c", "ionosphere", "splice", "vowel"]
+
+
+@pytest.mark.shared_data(*TABLES)
 @pytest.mark.parametrize(("algorithm", "share"), [("compact", 0.8), ("rules", 0.6)])
 def test_as_accurate_as_j48_and_smaller(algorithm, share):
-    names = ["autos", "colic", "credit-g", "diabetes", "heart-c", "ionosphere", "splice", "vowel"]
     scores = {}
     for learner in (algorithm, "c45"):
         runs = [
@@ -130,7 +132,7 @@ def test_as_accurate_as_j48_and_smaller(algorithm, share):
                 algorithm=learner,
                 sizes=False,
             )
-            for name in names
+            for name in TABLES
         ]
         scores[learner] = np.mean([(run.score, np.log(run.leaves)) for run in runs], axis=0)
     assert scores[algorithm][0] > scores["c45"][0] - 0.005

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import gaintree as gt
 from tests import shared_data
 from tests.learn.obvious import cost
+from tests.references import TABLES_WITH, each_table
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -28,9 +29,8 @@ def rows_passing(column, branch):
     )
 
 
-@pytest.mark.shared_data
 @pytest.mark.parametrize("kind", ["j48", "j48-unpruned"])
-@pytest.mark.parametrize("name", shared_data.names("reference/*.j48.json.gz"))
+@each_table(TABLES_WITH["j48"])
 def test_c45_equals_j48(name, kind):
     reference = shared_data.reference(name, kind)
     model = fit(name, "c45", min_gap=1e-5, prune=kind == "j48")
@@ -50,8 +50,7 @@ def test_c45_equals_j48(name, kind):
     assert model.predict(shared_data.table(name)).tolist() == reference["predictions"]
 
 
-@pytest.mark.shared_data
-@pytest.mark.parametrize("name", ["adult", "letter", "soybean", "hypothyroid", "segment"])
+@each_table(["adult", "letter", "soybean", "hypothyroid", "segment"])
 def test_c45_needs_no_gap_where_values_are_far_apart(name):
     assert fit(name, "c45").to_dict() == fit(name, "c45", min_gap=1e-5).to_dict()
 
@@ -89,16 +88,16 @@ def assert_makes_every_split(name, reference, criterion, algorithm, **options):
             assert costs[0] == pytest.approx(costs[1], rel=1e-10, abs=1e-10)
         for key, (part, node) in other.items():
             todo.append((mine[key][1] if key in mine else None, node, part))
+    n_leaves_reached = sum("column" not in theirs for _, theirs, _ in todo)
+    assert n_leaves_reached == reference["nonempty_leaves"] > 1
 
 
-@pytest.mark.shared_data
-@pytest.mark.parametrize("name", shared_data.names("reference/*.id3.json.gz"))
+@each_table(TABLES_WITH["id3"])
 def test_id3_makes_every_split_of_weka(name):
     assert_makes_every_split(name, shared_data.reference(name, "id3"), "entropy", "id3")
 
 
-@pytest.mark.shared_data
-@pytest.mark.parametrize("name", shared_data.names("reference/*.rpart.json.gz"))
+@each_table(TABLES_WITH["rpart"])
 def test_cart_makes_every_split_of_rpart(name):
     criterion = "gini" if shared_data.about(name)["task"] == "classification" else "squared_error"
     reference = shared_data.reference(name, "rpart")

@@ -189,7 +189,7 @@ def test_a_lone_leaf(open_report, labels):
     assert try_row(page, {}) == str(labels[0])
 
 
-@pytest.mark.shared_data
+@pytest.mark.shared_data("adult")
 def test_two_thousand_leaves(open_report, compiled):
     adult = table("adult")
     page = open_report(adult, algorithm="cart", max_leaves=2000)
