@@ -12,6 +12,7 @@ import gaintree as gt
 assert not any(map(find_spec, ["pandas", "pyarrow", "sklearn", "scipy", "onnx", "dask"]))
 assert "site-packages" in gt.__file__
 
+printed = {}
 for line in [
     "fit example:penguins -o model.json",
     "predict model.json example:penguins --proba --why -o scored.parquet",
@@ -23,7 +24,11 @@ for line in [
     "rank scored.parquet -t species",
 ]:
     command = [Path(sys.executable).with_name("gaintree"), *line.split()]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    printed[command[1]] = subprocess.check_output(command, encoding="utf-8")
+assert str(gt.load("model.json")) in printed["fit"]
+assert "outlook" in printed["steps"] and "flipper_length_mm" in printed["rank"]
+assert "CASE" in Path("tree.sql").read_text(encoding="utf-8")
+assert "gaintree_predict(" in Path("tree.h").read_text(encoding="utf-8")
 assert Path("tree.png").read_bytes().startswith(b"\x89PNG")
 assert "眼镜" in Path("report.html").read_text(encoding="utf-8")
 

@@ -39,6 +39,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 with pytest.raises(SystemExit) as ended:
                     main(words[1:])
                 assert not ended.value.code, words
+                if "-o" in words:
+                    assert Path(words[words.index("-o") + 1]).is_file(), words
 
 
 @pytest.mark.parametrize(("page", "name"), [("README.md", "weather"), ("README.zh.md", "glasses")])
@@ -47,10 +49,20 @@ def test_the_first_tree_is_printed_as_shown(page, name):
     assert branches in read(ROOT / page)
 
 
+def links(page):
+    prose = re.sub(r"```.*?```", "", read(page), flags=re.DOTALL)
+    return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose)
+
+
+def test_examples_and_links_are_found():
+    """Some pages have none, so the tests of each page would pass if none were ever found."""
+    assert {language for language, _ in blocks(ROOT / "README.md")} == {"python", "sh"}
+    assert ("docs/architecture.md", "") in links(ROOT / "CONTRIBUTING.md")
+
+
 @every_page
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```", "", read(page), flags=re.DOTALL)
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+    for path, anchor in links(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

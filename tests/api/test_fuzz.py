@@ -1,10 +1,13 @@
 """Random tables under random options: every result must agree with every other."""
 
 import os
+import sqlite3
 import warnings
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
+import pygraphviz
 import pytest
 
 import gaintree as gt
@@ -78,5 +81,13 @@ def test_everything_agrees(seed, tmp_path, monkeypatch):
         if not is_regression:
             np.testing.assert_allclose(model.predict_proba(rows).sum(axis=1), 1)
         if algorithm in ("id3", "c45", "cart") and n_rows < 100:
-            assert str(gt.steps(table, target, algorithm, **options))
-        assert str(model) and gt.export(model, "dot") and gt.export(model, "sql")
+            steps = gt.steps(table, target, algorithm, **options)
+            assert steps[0].weight == pytest.approx(model.to_dict()["weight"])
+            assert all(step.reason in " ".join(str(steps).split()) for step in steps)
+        n_endings = len(model.fitted.shape.rules) if algorithm == "rules" else model.n_leaves
+        assert str(model).count(" -> ") == n_endings
+        drawn = pygraphviz.AGraph(string=gt.export(model, "dot"))
+        assert drawn.number_of_edges() == drawn.number_of_nodes() - 1
+        with closing(sqlite3.connect(":memory:")) as database:
+            rows.to_sql("data", database, index=False)
+            assert [row[-1] for row in database.execute(gt.export(model, "sql"))] == answers

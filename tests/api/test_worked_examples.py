@@ -95,16 +95,16 @@ def test_missing_is_a_value_and_a_constant_gains_exactly_nothing():
 
 
 @pytest.mark.parametrize(
-    "call",
+    ("call", "message"),
     [
-        lambda: gt.entropy([]),
-        lambda: gt.entropy(),
-        lambda: gt.entropy(counts=[0, 0]),
-        lambda: gt.entropy(counts=[3, -1]),
-        lambda: gt.entropy(counts=["many"]),
-        lambda: gt.information_gain([1, 2], ["a"]),
+        (lambda: gt.entropy([]), "at least one value"),
+        (lambda: gt.entropy(), "either labels, or counts"),
+        (lambda: gt.entropy(counts=[0, 0]), "not all zero"),
+        (lambda: gt.entropy(counts=[3, -1]), "none negative"),
+        (lambda: gt.entropy(counts=["many"]), "list of numbers"),
+        (lambda: gt.information_gain([1, 2], ["a"]), "2 values but 1 label"),
     ],
 )
-def test_bad_input_is_refused(call):
-    with pytest.raises(gt.GaintreeError):
+def test_bad_input_is_refused(call, message):
+    with pytest.raises(gt.GaintreeError, match=message):
         call()

@@ -48,7 +48,7 @@ def test_fit_show_and_predict(tmp_path):
     ]
     one = run("predict", model, "--row", "outlook=sunny", "--row", "humidity=70")
     assert one.returncode == 0, one.stderr
-    assert "yes" in one.stdout
+    assert one.stdout.startswith("play = yes, because:\n  outlook = sunny\n")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,8 @@ def test_bad_input_exits_2_with_the_cause(arguments, message):
 
 def test_a_model_never_overwrites_its_table(tmp_path):
     table = shutil.copy(gt.example("weather"), tmp_path / "weather.csv")
-    assert run("fit", table, "-o", table).returncode == 2
+    result = run("fit", table, "-o", table)
+    assert result.returncode == 2 and "overwrite the input" in result.stderr
     assert table.read_bytes() == gt.example("weather").read_bytes()
 
 
@@ -97,9 +98,9 @@ def test_chinese_survives_an_ascii_locale():
 
 def test_text_cannot_drive_the_terminal():
     table = "g\x1b[2J,y\n" + "p\x1b]0;x\x07,a\nq\x9b,b\n" * 3
-    for extra in ([], ["--json"]):
+    for extra, escaped in (([], r'"q\x9b" -> b'), (["--json"], r'["q\u009b"]')):
         result = run("fit", "-", *extra, input=table)
-        assert result.returncode == 0
+        assert result.returncode == 0 and escaped in result.stdout
         assert not set(result.stdout + result.stderr) & {"\x1b", "\x07", "\x9b"}
 
 
@@ -108,10 +109,10 @@ def test_a_deep_tree_prints_as_json_and_into_a_closed_pipe(tmp_path):
     model = tmp_path / "deep.json"
     gt.fit({"x": list(range(4800))}, list("aabb" * 1200), "cart").save(model)
     assert run("show", model, "--json").stdout.count('"column"') == 2399
-    for command in ("show", "rules"):
+    for command, title in (("show", b"CART tree for "), ("rules", b"Rules for ")):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen([*COMMAND, command, model], **pipes) as process:
-            process.stdout.readline()
+            assert process.stdout.readline().startswith(title)
             process.stdout.close()
             assert process.stderr.read() == b""
 
@@ -134,7 +135,7 @@ gt.fit(np.arange(4e5)[:, None], np.arange(4e5) % 2 > 0, "cart")  # far too deep 
             while shown.count(b"Growing [") < 3:
                 shown += os.read(terminal, 1024)
             process.send_signal(signal.SIGINT)
-            assert process.wait(timeout=20) != 0
+            assert process.wait(timeout=20) == -signal.SIGINT
         finally:
             process.kill()
             os.close(terminal)

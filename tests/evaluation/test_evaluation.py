@@ -122,8 +122,10 @@ def test_chunks_add_up(is_regression):
         chunk = dataset.take(slice(start, start + 70))
         tally.add(chunk.target, None, model.predictor.route(chunk.cells))
     found, expected = tally.evaluation().to_dict(), gt.evaluate(model, test).to_dict()
-    for key in ("score", "interval", "auc", "log_loss", "rmse", "mae", "rows"):
-        assert found.get(key) == pytest.approx(expected.get(key))
+    own = ("rmse", "mae") if is_regression else ("auc", "log_loss")
+    for key in ("score", "interval", "rows", *own):
+        assert found[key] == pytest.approx(expected[key])
+    assert sum(line["rows"] for line in found["gains"]) == 300
     assert [line["rows"] for line in found["gains"]] == [line["rows"] for line in expected["gains"]]
 
 

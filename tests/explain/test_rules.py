@@ -87,6 +87,7 @@ def test_users_text_stays_text():
     for result in (model.rules(), gt.rank(table)):
         cells = [cell for row in csv.reader(io.StringIO(result.to_csv())) for cell in row]
         assert not any(cell.startswith("=") for cell in cells)
+        assert any("=<b>x</b>" in cell for cell in cells)
 
 
 @pytest.mark.parametrize(
@@ -142,15 +143,17 @@ def test_a_rule_list():
 def run(capsys, *arguments):
     with pytest.raises(SystemExit) as stopped:
         main(list(arguments))
-    return stopped.value.code, capsys.readouterr().out
+    return stopped.value.code, *capsys.readouterr()
 
 
 def test_commands(capsys, tmp_path):
     path = str(tmp_path / "m.json")
     gt.fit(WEATHER, algorithm="c45").save(path)
     assert "if outlook = sunny and humidity <= 75 then play = yes" in run(capsys, "rules", path)[1]
-    assert len(run(capsys, "rules", path, "--csv")[1].splitlines()) == 6
-    assert run(capsys, "rules", path, "--csv", "--json")[0] == 2
+    listed = csv.DictReader(io.StringIO(run(capsys, "rules", path, "--csv")[1]))
+    assert [rule["prediction"] for rule in listed] == ["yes", "yes", "no", "yes", "no"]
+    code, printed, said = run(capsys, "rules", path, "--csv", "--json")
+    assert (code, printed) == (2, "") and "only one of --json and --csv" in said
     assert "humidity = 85 (> 75) -> no" in run(capsys, "predict", path, str(WEATHER), "--why")[1]
     assert run(capsys, "rank", "example:churn", "--json")[1].startswith('[{"column": "活跃度"')
     assert "信息增益" in run(capsys, "steps", "example:glasses", "--lang", "zh")[1]

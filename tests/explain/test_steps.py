@@ -121,7 +121,7 @@ def test_cost_complexity_verdicts_give_the_fitted_tree():
             assert steps[node].pruning.as_subtree < steps[node].pruning.as_leaf
             reached += steps[node].children
     n_leaves = gt.fit(rows, "y", "cart", ccp_alpha=0.015).n_leaves
-    assert len(reached) == 2 * n_leaves - 1 < len(steps)
+    assert 1 < len(reached) == 2 * n_leaves - 1 < len(steps)
 
 
 def test_a_large_tree_shows_its_top_or_one_node():
@@ -131,8 +131,13 @@ def test_a_large_tree_shows_its_top_or_one_node():
     assert gt.steps(rows, "y", "cart", node=5).to_dicts() == [
         step for step in top.to_dicts() if step["node"] == 5
     ]
-    for options in ({"node": 10**6}, {"levels": 0}, {"lang": "fr"}, {"algorithm": "rules"}):
-        with pytest.raises(gt.GaintreeError):
+    for options, message in [
+        ({"node": 10**6}, "no 1,000,000"),
+        ({"levels": 0}, "levels must be"),
+        ({"lang": "fr"}, "lang must be"),
+        ({"algorithm": "rules"}, "got 'rules'"),
+    ]:
+        with pytest.raises(gt.GaintreeError, match=message):
             gt.steps(rows, "y", **options)
 
 
@@ -143,6 +148,7 @@ def test_the_best_candidate_is_the_split_that_fitting_made(name, algorithm, opti
     dataset, _, settings = prepare(shared_data.table(name), None, algorithm, options)
     fitted = fit_dataset(dataset, settings)
     splits = fitted.shape.n_children.nonzero()[0].tolist()
+    assert len(splits) > 1
     found = node_candidates(dataset, settings, fitted, splits, top=1)
     assert sorted(found) == splits and all(best.is_chosen for (best,) in found.values())
 

@@ -20,6 +20,9 @@ def penguins():
 def test_scikit_learns_own_checks(make):
     results = estimator_checks.check_estimator(make(), on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+    assert "check_transformer_general" in {
+        r["check_name"] for r in results if r["status"] == "passed"
+    }
     for name in (
         "dataframe_column_names_consistency",
         "transformer_get_feature_names_out",

@@ -103,6 +103,7 @@ def test_javascript_is_safe_in_a_script_element():
     source = gt.export(special_case("awkward text")[0], "javascript")
     assert "</script" not in source
     assert "<!--" not in source
+    assert r'"\u003c/script>\u003c!--"' in source
 
 
 def test_two_c_models_share_a_program(tmp_path):

@@ -28,9 +28,9 @@ def run(model, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_format_writes_a_lone_leaf(format):
-    content = gt.export(special_case("one row")[0], format)
-    assert content
-    assert isinstance(content, bytes if format in ("png", "pdf", "onnx") else str)
+    content = gt.export(gt.fit({"x": [1], "y": ["sole"]}, algorithm="cart"), format)
+    marks = {"png": b"\x89PNG", "pdf": b"%PDF", "onnx": b"sole"}
+    assert marks.get(format, "sole") in content
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pygraphviz
 import pytest
+from rich.cells import cell_len
 
 import gaintree as gt
 from gaintree.exports.pictures.diagram import sketch, wrap
@@ -59,7 +60,9 @@ def test_bars_show_the_class_mix(penguins):
 def test_dot_is_the_tree_and_graphviz_lays_it_out(penguins):
     graph = pygraphviz.AGraph(string=gt.export(penguins, "dot"))
     assert (graph.number_of_nodes(), graph.number_of_edges()) == (9, 8)
-    assert all(edge.attr["label"] for edge in graph.edges())
+    labels = [re.sub("<.*?>", "", edge.attr["label"]) for edge in graph.edges()]
+    assert all(re.match(r"[≤=]|&gt;|in ", label) for label in labels)
+    assert {"= Dream", "= Biscoe", "&gt; 206.5", "&gt; 43.35"} <= set(labels)
     assert "Chinstrap" in texts(graph.draw(format="svg", prog="dot"))
 
 
@@ -107,7 +110,7 @@ def test_many_levels_wrap_and_many_branches_are_counted():
 )
 def test_wrapping_loses_nothing(text):
     lines = wrap(text, 22)
-    assert len(lines) > 1
+    assert max(map(cell_len, lines)) <= 30  # long text gets somewhat longer lines
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
 
 
@@ -130,6 +133,7 @@ def test_awkward_text_is_shown_literally():
 
 
 def test_an_svg_can_share_a_page(penguins):
+    assert "Chinstrap" in texts(penguins._repr_svg_())
     root = ElementTree.fromstring(penguins._repr_svg_())
     assert not [part for part in root.iter() if "id" in part.attrib or part.tag == f"{SVG}style"]
 
@@ -148,11 +152,19 @@ def test_an_svg_can_share_a_page(penguins):
     ids=["leaf", "regression", "constant", "rules", "no rules", "chinese"],
 )
 def test_every_kind_of_model_in_every_format(table, algorithm, words, format):
-    picture = gt.export(gt.fit(table, algorithm=algorithm), format)
-    if format in ("png", "pdf"):
-        assert picture.startswith(b"\x89PNG" if format == "png" else b"%PDF")
-    else:
+    model = gt.fit(table, algorithm=algorithm)
+    picture = gt.export(model, format)
+    if format not in ("png", "pdf"):
         assert words in picture
+        return
+    # Their words cannot be searched, but they must have the shape of the SVG, whose words can.
+    assert picture.startswith(b"\x89PNG" if format == "png" else b"%PDF")
+    if format == "png":
+        width, height = struct.unpack(">II", picture[16:24])
+    else:
+        width, height = map(float, re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", picture).groups())
+    box = ElementTree.fromstring(gt.export(model, "svg")).get("viewBox").split()
+    assert width / height == pytest.approx(float(box[2]) / float(box[3]), rel=0.02)
 
 
 def test_options(penguins):

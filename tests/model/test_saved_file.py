@@ -112,13 +112,26 @@ STRAYS += [
 ]
 
 
+def assert_works(model, rows):
+    """Every account of the model has its leaves, and every way to ask it gives one answer."""
+    n_endings = len(model.fitted.shape.rules) if "rules" in model.to_dict() else model.n_leaves
+    assert str(model).count(" -> ") == n_endings
+    assert str(model.rules()).count("[support ") >= n_endings
+    assert list(model.importances) == model.columns
+    answers, records, exported = model.predict(rows).tolist(), rows.to_dict("records"), {}
+    exec(gt.export(model, "python"), exported)
+    assert list(map(exported["predict"], records)) == answers
+    explanation = model.explain(records[0])
+    assert explanation.prediction == answers[0] and " -> " in str(explanation)
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_any_edit_gives_a_working_model_or_a_clear_error(algorithm, path, monkeypatch):
     monkeypatch.setenv("GAINTREE_COMPILE", "never")  # so that a stray index raises
     fitted(algorithm).save(path)
     original, rows, chance = path.read_bytes(), penguins()[::40], random.Random(0)
-    n_refused = 0
-    for _ in range(int(os.environ.get("GAINTREE_FUZZ", 250))):
+    n_edits, n_refused = int(os.environ.get("GAINTREE_FUZZ", 250)), 0
+    for _ in range(n_edits):
         saved = json.loads(original)
         holders = [saved]
         for holder in holders:
@@ -132,14 +145,10 @@ def test_any_edit_gives_a_working_model_or_a_clear_error(algorithm, path, monkey
             holder[key] = chance.choice(STRAYS)
         path.write_text(json.dumps(saved))
         try:
-            model = gt.load(path)
-            assert all([str(model), model.to_dict(), str(model.rules()), model.importances])
-            assert gt.export(model, "python")
-            assert len(model.predict(rows)) == len(rows)
-            assert str(model.explain(rows.iloc[0].to_dict()))
+            assert_works(gt.load(path), rows)
         except gt.GaintreeError:
             n_refused += 1
-    assert n_refused
+    assert 0 < n_refused < n_edits
 
 
 def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):

@@ -1,5 +1,6 @@
 """The commands on tables that are read in parts."""
 
+import io
 import subprocess
 import sys
 
@@ -36,7 +37,9 @@ def test_streamed_predictions_equal_whole_ones(tmp_path, model):
     frame.to_csv(path, index=False)
     whole = run("predict", tmp_path / "model.json", path, "--proba")
     streamed = run("predict", tmp_path / "model.json", path, "--proba", "--memory-limit", LIMIT)
-    assert streamed.stdout == whole.stdout != ""
+    assert streamed.stdout == whole.stdout
+    scored = pd.read_csv(io.StringIO(streamed.stdout))
+    assert scored["prediction"].tolist() == model.predict(frame).tolist()
     assert streamed.stderr.count("Atlantis") == 1
 
 
