@@ -3,18 +3,17 @@
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
 from gaintree.errors import GaintreeError, held_notices
 from gaintree.partitioned.files import reading
 from gaintree.table import Table, read_table
-from gaintree.table.io.grid import notify_repeated_headers
-from gaintree.table.raw import Text
+from gaintree.table.io.cleanup import Heading, clean_rows, table_of_body
+from gaintree.table.io.polars_body import PolarsBody
 
 _HEAD_BYTES = 1 << 18
 _LONGEST_RECORD = 1 << 26
@@ -26,62 +25,84 @@ class NotClean(GaintreeError):
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """How a file is written, as its start settled."""
+
+    separator: str
+    heading: Heading
+    decimal: str | None
+    date_order: str | None
+
+    @classmethod
+    def of(cls, table: Table, separator: str) -> Self:
+        names, blank = table.names, table.blank_names
+        header = ["" if name in blank else name for name in names] if table.has_names else None
+        heading = Heading(header, range(len(names)), names, blank)
+        return cls(separator, heading, table.decimal, table.date_order)
+
+
+@dataclass(frozen=True)
 class CsvPart:
     number: int
     path: str
     span: range
     first_line: int
-    like: Mapping[str, Any]
-    """The fields of `Table` that the start of the file settled."""
+    dialect: Dialect
+    earlier: tuple[Self, ...] | None = None
+    """Only the last part has these: the others, which tell a row of totals from a category."""
 
     @property
     def name(self) -> str:
         return repr(self.path)
 
     def read(self) -> Table:
-        with reading(self.path, f"clean CSV from line {self.first_line:,} on", _RAISE):
-            with open(self.path, "rb") as stream:
-                stream.seek(self.span.start)
-                content = stream.read(len(self.span))
-            frame = _parsed(content, self.like["names"], self.like["separator"])
-        is_row = np.ones(frame.height, bool)
-        is_empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
-        if is_empty.any() and re.search(rb"(?:^|\n)\r?\n", content):  # blank lines are no rows
-            is_row &= ~is_empty
-        if self.like["has_names"] and (frame[:, -1] == frame.columns[-1]).any():
-            same = (pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
-            is_header = frame.select(pl.all_horizontal(same)).to_series().to_numpy()
-            if is_header.any():  # as where files were joined
-                notify_repeated_headers(int(is_header.sum()))
-                is_row &= ~is_header
-        frame = frame if is_row.all() else frame.filter(is_row)
-
-        def place(row: int) -> str:
-            record = int(is_row.nonzero()[0][row])
-            within = frame.head(row).select(pl.all().str.count_matches("\n").sum()).row(0)
-            return f"line {self.first_line + record + sum(within)}"
-
-        columns = frame.get_columns()
-        return Table(
-            n_rows=frame.height,
-            column=lambda index: Text(columns[index]),
-            frame=frame,
-            has_types=False,
-            place=place,
-            **self.like,
+        dialect, ends_file = self.dialect, self.earlier is not None
+        body = self._parsed(self._content())
+        body = clean_rows(body, dialect.heading.header, ends_file, self._count_above)
+        return replace(
+            table_of_body(body, dialect.heading),
+            separator=dialect.separator,
+            decimal=dialect.decimal,
+            date_order=dialect.date_order,
         )
 
+    def _count_above(self, column: int, cell: str) -> int:
+        return sum(
+            part._parsed(content).count(column, cell)
+            for part in self.earlier or ()
+            if cell.encode() in (content := part._content())
+        )
 
-def _parsed(content: bytes, names: Sequence[str], separator: str) -> pl.DataFrame:
-    # A full first line keeps Polars from judging the width by a short one.
-    first = (separator * (len(names) - 1) + "\n").encode()
-    return pl.read_csv(
-        first + content,
-        has_header=False,
-        separator=separator,
-        schema=dict.fromkeys(names, pl.String),
-        null_values=[""],
-    )[1:]
+    def _reading(self) -> AbstractContextManager[None]:
+        return reading(self.path, f"clean CSV from line {self.first_line:,} on", _RAISE)
+
+    def _content(self) -> bytes:
+        with self._reading(), open(self.path, "rb") as stream:
+            stream.seek(self.span.start)
+            return stream.read(len(self.span))
+
+    def _parsed(self, content: bytes) -> PolarsBody:
+        names, separator = self.dialect.heading.names, self.dialect.separator
+        # A full first line keeps Polars from taking the width from a short one.
+        first = (separator * (len(names) - 1) + "\n").encode()
+        with self._reading():
+            cells = pl.read_csv(
+                first + content,
+                has_header=False,
+                separator=separator,
+                schema=dict.fromkeys(names, pl.String),
+                null_values=[""],
+            )[1:]
+
+        def line_of(row: int) -> int:
+            within = cells.head(row).select(pl.all().str.count_matches("\n").sum()).row(0)
+            return self.first_line + row + int(sum(within))
+
+        body = PolarsBody(cells, line_of)
+        is_empty = body.are_empty()
+        if is_empty.any() and re.search(rb"(?:^|\n)\r?\n", content):  # blank lines are no rows
+            return body.filter(~is_empty)
+        return body
 
 
 def _blocks(path: str, size: int) -> Iterator[bytes]:
@@ -125,17 +146,21 @@ def csv_parts(
         start = 3 * head.startswith(b"\xef\xbb\xbf")
         if table.has_names:
             start = len(next(_blocks(path, 1)))
-        fields = ("names", "has_names", "blank_names", "separator", "decimal", "date_order")
-        like = {name: getattr(table, name) for name in fields}
-        if not _reads_alike(CsvPart(0, path, range(start, len(head)), 1, like), table) or (
+        dialect = Dialect.of(table, table.separator)
+        if not _reads_alike(CsvPart(0, path, range(start, len(head)), 1, dialect, ()), table) or (
             f'{table.separator} "'.encode() in head
         ):
             raise ValueError("it is not just a header and one row to a line")
         parts: list[CsvPart] = []
+        blanks = f"{table.separator} \r\n".encode()
         stop, line = 0, 1 + head.count(b"\n", 0, start)
         for block in _blocks(path, max(size, start + 1)):
             stop += len(block)
-            parts.append(CsvPart(len(parts), path, range(start, stop), line, like))
+            if parts and len(block) < size and not block.strip(blanks):
+                # Empty rows at the end stay with the row above them, which may be the totals.
+                parts[-1] = replace(parts[-1], span=range(parts[-1].span.start, stop))
+            else:
+                parts.append(CsvPart(len(parts), path, range(start, stop), line, dialect))
             start, line = stop, line + block.count(b"\n", len(block) - (stop - start))
     except GaintreeError:
         raise
@@ -146,4 +171,5 @@ def csv_parts(
             f"{cause.splitlines()[0]}. Save it as Parquet or as a clean UTF-8 CSV, or raise "
             "memory_limit (--memory-limit)."
         ) from error
-    return parts
+    *earlier, last = parts
+    return [*earlier, replace(last, earlier=tuple(earlier))]

@@ -11,18 +11,11 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, held_notices, notify
-from gaintree.table.io.grid import (
-    is_total,
-    last_filled,
-    name_columns,
-    notify_repeated_headers,
-    notify_short_rows,
-    table_of_grid,
-)
+from gaintree.table.io.cleanup import clean_rows, settle_heading, table_of_body
+from gaintree.table.io.grid import table_of_grid
 from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, find_start, is_empty
 from gaintree.table.messages import check_width, option, quoted
-from gaintree.table.parsing.columns import is_blank
-from gaintree.table.raw import Table, Text
+from gaintree.table.raw import Table
 
 LONG_FILE = 2**19
 _SEPARATORS = ",;\t|"
@@ -108,6 +101,8 @@ def _long_table(content: bytes, name: str, separator: str, options: GridOptions)
     """None where the file is too irregular for Polars, which also cannot say on which line."""
     import polars as pl
 
+    from gaintree.table.io.polars_body import PolarsBody
+
     if content.endswith((b"\n\n", b"\n\r\n")):  # which would cost a second pass, below
         content = content.rstrip(b"\r\n")
     records = list(islice(_records(content, name, separator), HEAD_ROWS + (options.header or 0)))
@@ -134,6 +129,7 @@ def _long_table(content: bytes, name: str, separator: str, options: GridOptions)
     except pl.exceptions.PolarsError:
         return None
     places: Any = range(lines[first], content.count(b"\n") + 1 + (not content.endswith(b"\n")))
+    short: Any = ()
     has_missing = frame[:, -1].null_count() > 0
     n_marks = (width - 1) * (frame.height + has_header)
     if len(places) != frame.height or (
@@ -145,41 +141,6 @@ def _long_table(content: bytes, name: str, separator: str, options: GridOptions)
             return None
         is_row = (widths > 1) | (frame[:, 0].str.strip_chars().fill_null("") != "").to_numpy()
         frame, places, widths = frame.filter(is_row), places[is_row], widths[is_row]
-        if (short := places[widths < width]).size and frame[:, -1].null_count() < frame.height:
-            notify_short_rows(len(short), short[0], width)
-    if header and (frame[:, -1] == header[-1]).any():
-        same = [pl.nth(index).fill_null("") == cell for index, cell in enumerate(header)]
-        is_repeat = frame.select(pl.all_horizontal(same)).to_series().to_numpy()
-        if is_repeat.any():
-            notify_repeated_headers(int(is_repeat.sum()))
-            frame, places = frame.filter(~is_repeat), np.asarray(places)[~is_repeat]
-    last = last_filled(frame.height, frame.row)
-    if frame.height and is_total(
-        frame.row(last), places[last], lambda at, word: int((frame[:, at] == word).sum())
-    ):
-        frame = frame.head(last)
-    columns = frame.get_columns()
-    kept = [
-        index
-        for index, column in enumerate(columns)
-        if (header and not is_blank(header[index]))
-        or (not header and width <= len(options.expected))
-        or (column.head(1).str.strip_chars() != "").any()
-        or (column.str.strip_chars() != "").any()
-    ]
-    names, blank = name_columns(header, kept, options)
-    frame = pl.DataFrame([columns[at].alias(name) for at, name in zip(kept, names, strict=True)])
-    n_empty = 0
-    if all(column.null_count() for column in columns):
-        n_empty = frame.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
-    return Table(
-        names,
-        frame.height,
-        lambda index: Text(columns[kept[index]]),
-        has_names=has_header,
-        blank_names=blank,
-        frame=frame,
-        has_types=False,
-        place=lambda row: f"line {places[row]}",
-        n_empty=n_empty,
-    )
+        short = places[widths < width]
+    body = clean_rows(PolarsBody(frame, places.__getitem__), header)
+    return table_of_body(body, settle_heading(body, header, options), short)

@@ -1,59 +1,60 @@
 """A table from rows of cells, as a workbook or a short text file holds them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import islice
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, islice
+from typing import Self
 
 from gaintree.errors import GaintreeError, notify
+from gaintree.table.io.cleanup import clean_rows, settle_heading, table_of_body
 from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, Row, find_start, is_empty
 from gaintree.table.io.values import column_of_list
 from gaintree.table.messages import check_width, counted, option, quoted
-from gaintree.table.names import header_names, made_up_names, plain_form
-from gaintree.table.parsing.columns import is_blank, looks_like_number
-from gaintree.table.raw import Table
+from gaintree.table.parsing.columns import is_blank
+from gaintree.table.raw import Raw, Table
 
 MAX_PADDED_CELLS = 100_000_000
-_TOTALS = ("total", "totals", "grand total", "合计", "总计", "合計", "總計")
 
 
-def name_columns(
-    header: Row | None, kept: Sequence[int], options: GridOptions
-) -> tuple[tuple[str, ...], frozenset[str]]:
-    if header is None:
-        return made_up_names(len(kept)), frozenset()
-    return header_names([header[index] for index in kept], options.numbers_duplicates)
+@dataclass(frozen=True)
+class _ListBody:
+    """The rows as `cleanup` asks for them."""
 
+    rows: list[Row]
+    lines: list[int]
+    width: int
 
-def notify_short_rows(count: int, line: int, width: int) -> None:
-    notify(
-        f"{counted(count, 'row')}, first on line {line}, had fewer than {width} cells; the last "
-        "cells were read as missing."
-    )
+    def __len__(self) -> int:
+        return len(self.rows)
 
+    def row(self, index: int) -> Row:
+        return self.rows[index]
 
-def notify_repeated_headers(count: int) -> None:
-    notify(f"Skipped {counted(count, 'repeat')} of the header among the rows.")
+    def line(self, index: int) -> int:
+        return self.lines[index]
 
+    def head(self, n_rows: int) -> Self:
+        return replace(self, rows=self.rows[:n_rows], lines=self.lines[:n_rows])
 
-def last_filled(n_rows: int, row_at: Callable[[int], Row]) -> int:
-    """The last row that is not empty, looking no further than a page from the end."""
-    rows = reversed(range(max(n_rows - HEAD_ROWS, 0), n_rows))
-    return next((row for row in rows if not is_empty(row_at(row))), n_rows - 1)
+    def without(self, row: Row) -> Self:
+        differs = [other != row for other in self.rows]
+        rows, lines = list(compress(self.rows, differs)), list(compress(self.lines, differs))
+        return replace(self, rows=rows, lines=lines)
 
+    def count(self, column: int, cell: str) -> int:
+        return sum(row[column] == cell for row in self.rows)
 
-def is_total(row: Row, line: int, times_in_column: Callable[[int, str], int]) -> bool:
-    """Whether the last row is a sum of the others: such a word, once, and then only numbers."""
-    filled = [(index, cell) for index, cell in enumerate(row) if not is_blank(cell)]
-    if len(filled) < 2 or plain_form(str(filled[0][1])).lower().rstrip(":") not in _TOTALS:
-        return False
-    if (
-        not all(looks_like_number(cell) for _, cell in filled[1:])
-        or times_in_column(*filled[0]) > 1
-    ):
-        return False
-    notify(f"Skipped line {line}, the row of totals headed {quoted(filled[0][1])}.")
-    return True
+    def count_empty_rows(self) -> int:
+        return sum(map(is_empty, self.rows))
+
+    def is_blank(self, column: int) -> bool:
+        return all(is_blank(row[column]) for row in self.rows)
+
+    def column(self, index: int, name: str) -> Raw:
+        return column_of_list([None if row[index] == "" else row[index] for row in self.rows], name)
+
+    def frame(self, columns: Sequence[int], names: Sequence[str]) -> None:
+        return None
 
 
 def table_of_grid(rows: Sequence[Row], lines: Sequence[int], options: GridOptions) -> Table:
@@ -65,7 +66,7 @@ def table_of_grid(rows: Sequence[Row], lines: Sequence[int], options: GridOption
     start, has_header = find_start(rows[:n_head], lines, options)
     header = rows[start] if has_header else None
     width = len(rows[start])
-    body, places, short, n_repeats, n_cut = [], [], [], 0, 0
+    padded, places, short, n_cut = [], [], [], 0
     if width * len(rows) > MAX_PADDED_CELLS and width * len(rows) > 10 * sum(map(len, rows)):
         raise GaintreeError(
             f"The header has {width:,} cells, but most rows have far fewer. Check the separator, "
@@ -83,46 +84,14 @@ def table_of_grid(rows: Sequence[Row], lines: Sequence[int], options: GridOption
                 continue
             short += [line] if row else []
             row = [*row, *[None] * (width - len(row))]
-        if row == header and width > 1:
-            n_repeats += 1
-            continue
-        body.append(row)
+        padded.append(row)
         places.append(line)
-    while width == 1 and body and body[-1] == [None]:
-        body.pop()
-    last = last_filled(len(body), body.__getitem__)
-    if body and is_total(
-        body[last], places[last], lambda at, word: sum(r[at] == word for r in body)
-    ):
-        del body[last:]
+    while width == 1 and padded and padded[-1] == [None]:
+        del padded[-1], places[-1]
     if n_cut:
         notify(f"Dropped the extra cells of {counted(n_cut, 'row')}.")
-    if n_repeats:
-        notify_repeated_headers(n_repeats)
-    kept = [
-        index
-        for index in range(width)
-        if (header and not is_blank(header[index])) or not all(is_blank(r[index]) for r in body)
-    ]
-    if not header and options.expected:  # positions matter, and an empty column holds its place
-        kept = list(range(width)) if len(kept) < width <= len(options.expected) else kept
-    if short and kept and kept[-1] == width - 1:
-        notify_short_rows(len(short), short[0], width)
-    names, blank = name_columns(header, kept, options)
-
-    def cells(index: int) -> list[Any]:
-        at = kept[index]
-        return [None if row[at] == "" else row[at] for row in body]
-
-    table = Table(names, len(body), lambda index: column_of_list(cells(index), names[index]))
-    return replace(
-        table,
-        has_names=has_header,
-        blank_names=blank,
-        has_types=False,
-        place=lambda row: f"line {places[row]}",
-        n_empty=sum(map(is_empty, body)),
-    )
+    body = clean_rows(_ListBody(padded, places, width), header)
+    return table_of_body(body, settle_heading(body, header, options), short)
 
 
 def _extra_cells(row: Row, line: int, width: int) -> GaintreeError:

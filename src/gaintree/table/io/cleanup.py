@@ -1,0 +1,134 @@
+"""From the rows under a header to a table, by the same rules whichever parser read them.
+
+`clean_rows` serves a whole file and each of its parts. `settle_heading` is asked once for a file,
+and `table_of_body` then names any of its rows alike.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self, TypeVar
+
+from gaintree.errors import notify
+from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, Row, is_empty
+from gaintree.table.messages import counted, quoted
+from gaintree.table.names import header_names, made_up_names, plain_form
+from gaintree.table.parsing.columns import is_blank, looks_like_number
+from gaintree.table.raw import Raw, Table
+
+_TOTALS = ("total", "totals", "grand total", "合计", "总计", "合計", "總計")
+
+
+class Body(Protocol):
+    """Rows of one width, without the blank lines: in lists, or in Polars."""
+
+    @property
+    def width(self) -> int: ...
+
+    def __len__(self) -> int: ...
+
+    def row(self, index: int) -> Row: ...
+
+    def line(self, index: int) -> int:
+        """The line of the file on which a row starts."""
+
+    def head(self, n_rows: int) -> Self: ...
+
+    def without(self, row: Row) -> Self:
+        """The rows that differ from this one."""
+
+    def count(self, column: int, cell: str) -> int: ...
+
+    def count_empty_rows(self) -> int: ...
+
+    def is_blank(self, column: int) -> bool: ...
+
+    def column(self, index: int, name: str) -> Raw: ...
+
+    def frame(self, columns: Sequence[int], names: Sequence[str]) -> Any:
+        """These columns for `Table.frame`."""
+
+
+B = TypeVar("B", bound=Body)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Which of a file's columns are read, and what they are called."""
+
+    header: Row | None
+    kept: Sequence[int]
+    names: tuple[str, ...]
+    blank_names: frozenset[str]
+
+
+def clean_rows(
+    body: B,
+    header: Row | None,
+    ends_file: bool = True,
+    count_above: Callable[[int, str], int] = lambda column, cell: 0,
+) -> B:
+    """Without repeats of the header, as where files were joined, and without a last row of totals.
+
+    For a part of a file, `count_above` says how often the parts before it hold a cell in a column.
+    """
+    rows = body.without(header) if header and body.width > 1 else body
+    n_repeats = len(body) - len(rows)
+    if ends_file:
+        rows = _without_totals(rows, count_above)
+    if n_repeats:
+        notify(f"Skipped {counted(n_repeats, 'repeat')} of the header among the rows.")
+    return rows
+
+
+def _without_totals(body: B, count_above: Callable[[int, str], int]) -> B:
+    """Totals are a word for them that no other row has in its column, and then only numbers."""
+    last_page = reversed(range(max(len(body) - HEAD_ROWS, 0), len(body)))
+    last = next((index for index in last_page if not is_empty(body.row(index))), None)
+    if last is None:
+        return body
+    (column, word), *sums = (pair for pair in enumerate(body.row(last)) if not is_blank(pair[1]))
+    if (
+        not sums
+        or plain_form(str(word)).lower().rstrip(":") not in _TOTALS
+        or not all(looks_like_number(cell) for _, cell in sums)
+        or body.count(column, word) > 1
+        or count_above(column, word)
+    ):
+        return body
+    notify(f"Skipped line {body.line(last)}, the row of totals headed {quoted(word)}.")
+    return body.head(last)
+
+
+def settle_heading(body: Body, header: Row | None, options: GridOptions) -> Heading:
+    """A column with neither a name nor a cell is left out, unless columns go by position."""
+    by_position = not header and body.width <= len(options.expected)
+    kept = [
+        index
+        for index in range(body.width)
+        if by_position or (header and not is_blank(header[index])) or not body.is_blank(index)
+    ]
+    if header is None:
+        return Heading(None, kept, made_up_names(len(kept)), frozenset())
+    names, blank = header_names([header[index] for index in kept], options.numbers_duplicates)
+    return Heading(header, kept, names, blank)
+
+
+def table_of_body(body: Body, heading: Heading, short_lines: Sequence[int] = ()) -> Table:
+    """`short_lines` are those whose rows the parser filled out with missing values."""
+    kept, names = heading.kept, heading.names
+    if len(short_lines) and kept and kept[-1] == body.width - 1:
+        notify(
+            f"{counted(len(short_lines), 'row')}, first on line {short_lines[0]}, had fewer than "
+            f"{body.width} cells; the last cells were read as missing."
+        )
+    return Table(
+        names,
+        len(body),
+        lambda index: body.column(kept[index], names[index]),
+        has_names=heading.header is not None,
+        blank_names=heading.blank_names,
+        frame=body.frame(kept, names),
+        has_types=False,
+        place=lambda row: f"line {body.line(row)}",
+        n_empty=body.count_empty_rows(),
+    )
