@@ -4,7 +4,7 @@ import difflib
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import ModuleType
@@ -18,14 +18,32 @@ class GaintreeWarning(UserWarning):
     """Something was dropped, guessed or never seen in training."""
 
 
+class Notice(str):
+    """The words of a warning, and what it is about, which holds in any language.
+
+    Two notices have one subject if they differ only in their counts and examples, as those of two
+    parts of a table do. Logic asks for the subject, and never reads the words.
+    """
+
+    subject: Hashable
+
+
 _NOT_THE_CALLER = ("gaintree", "contextlib")
-_held: ContextVar[list[str] | None] = ContextVar("held_notices", default=None)
+_held: ContextVar[list[Notice] | None] = ContextVar("held_notices", default=None)
 
 
-def notify(message: str) -> None:
-    """Warn at the caller's own line, or add to the notices being held."""
+def notify(message: str, *, column: str | None = None, subject: str | None = None) -> None:
+    """Warn at the caller's own line, or add to the notices being held.
+
+    A notice's subject is the place in the code that gives it, with the `column` if it is about
+    one. Name a `subject` only where other code must pick the notice out. A notice that was held
+    keeps its subject when it is passed on.
+    """
     held = _held.get()
     if held is not None:
+        if not isinstance(message, Notice):
+            giver, message = sys._getframe(1), Notice(message)
+            message.subject = subject or (giver.f_globals.get("__name__"), giver.f_lineno, column)
         if message not in held:
             held.append(message)
         return
@@ -33,13 +51,13 @@ def notify(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_THE_CALLER:
         frame = frame.f_back
     # Without a registry Python repeats the warning when the same line is called again.
-    warnings.warn_explicit(message, GaintreeWarning, frame.f_code.co_filename, frame.f_lineno)
+    warnings.warn_explicit(str(message), GaintreeWarning, frame.f_code.co_filename, frame.f_lineno)
 
 
 @contextmanager
-def held_notices() -> Iterator[list[str]]:
+def held_notices() -> Iterator[list[Notice]]:
     """Collect this thread's distinct notices instead of warning."""
-    held: list[str] = []
+    held: list[Notice] = []
     token = _held.set(held)
     try:
         yield held

@@ -101,3 +101,14 @@ def test_ending_a_worker_changes_nothing(cluster, compiled, monkeypatch):
     found = gt.fit(in_partitions(frame), "y", "cart", **options)
     assert len(ended) == 1
     assert_same_model(found, gt.fit(frame, "y", "cart", max_depth=4))
+
+
+def test_workers_clean_up_a_csv_file_and_each_notice_comes_once(cluster, compiled, tmp_path):
+    path, rows = tmp_path / "t.csv", "".join(f"a,{row % 9},{row % 2}\n" for row in range(3000))
+    path.write_text(f"shop,sold,y\n{rows}" * 10 + "Total,119880,15000\n", encoding="utf-8")
+    options = {"memory_limit": LIMIT, "scheduler": cluster.scheduler_address, "max_depth": 2}
+    with pytest.warns(gt.GaintreeWarning) as said:
+        model = gt.fit(path, "y", "cart", **options)
+    assert model.to_dict()["weight"] == 30_000
+    for words in ("of the header", "row of totals", "Constant columns"):
+        assert sum(words in str(warning.message) for warning in said) == 1

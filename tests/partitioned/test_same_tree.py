@@ -107,6 +107,13 @@ def test_identifiers_with_more_values_than_are_kept(tmp_path):
         gt.fit(folder, "y", "cart", memory_limit="5MB", categorical=["name"])
 
 
+def test_identifiers_below_zero_are_found_as_they_are_in_memory(tmp_path):
+    rows = np.arange(70_000)
+    frame = pd.DataFrame({"id": -rows, "x": rows % 7, "y": rows % 7 > 2})
+    found = gt.fit(as_folder(frame, tmp_path / "t"), "y", "cart", memory_limit="5MB")
+    assert found.columns == gt.fit(frame, "y", "cart").columns == ["x"]
+
+
 def test_columns_in_the_names_of_folders(tmp_path):
     frame = mixed()[["amount", "y", "count"]].assign(count=lambda t: t["count"] // 10)
     frame.to_parquet(tmp_path / "t", partition_cols=["count"], index=False)

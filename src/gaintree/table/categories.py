@@ -91,12 +91,14 @@ def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
     if merged:
         notify(
             f"In column {quoted(name)}, spellings of one word are one category: "
-            f"{_examples(merged)}. Name the column in `categorical` to keep them apart."
+            f"{_examples(merged)}. Name the column in `categorical` to keep them apart.",
+            column=name,
         )
     if kept:
         notify(
             f"In column {quoted(name)}, values that differ only in case were kept apart: "
-            f"{_examples(kept)}."
+            f"{_examples(kept)}.",
+            column=name,
         )
     return [commonest.get(value, value) for value in values]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from gaintree.errors import held_notices, notify
+from gaintree.errors import Notice, held_notices, notify
 
 T = TypeVar("T")
 _ROWS_FOR_THREADS = 100_000
@@ -15,7 +15,7 @@ def per_column(work: Callable[[int], T], indexes: Sequence[int], n_rows: int) ->
         return [work(index) for index in indexes]
     from gaintree.threads import Threads, asked_threads, count_threads
 
-    def quietly(index: int) -> tuple[T, list[str]]:
+    def quietly(index: int) -> tuple[T, list[Notice]]:
         with held_notices() as notices:
             return work(index), notices
 

@@ -1,12 +1,11 @@
 """A table's parts, with the runner that maps functions over them."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gaintree.errors import GaintreeError, held_notices, notify
+from gaintree.errors import GaintreeError, Notice, held_notices, notify
 from gaintree.partitioned.io.local_runner import LocalRunner, Runner
 from gaintree.partitioned.io.parts import CELL_OPTIONS, Part, parts_of
 from gaintree.partitioned.limits import is_dask, limit_in_bytes
@@ -14,7 +13,6 @@ from gaintree.table import Table, read_table
 from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.sources import located
 from gaintree.table.messages import counted, listed, quoted
-from gaintree.table.names import names_an_identifier
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,6 @@ class Form:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.fields["names"])
-
-    def is_suspect(self, name: str) -> bool:
-        """Whether whole numbers under this name may be identifiers."""
-        is_blank = name in self.fields["blank_names"]
-        return is_blank or (self.fields["has_names"] and names_an_identifier(name))
 
     def read(self, part: Part) -> Table:
         """The part's rows, with its columns in the order of the first part."""
@@ -121,19 +114,14 @@ def notify_dropped(n_rows: int, target: str) -> None:
         notify(f"Dropped {counted(n_rows, 'row')} in which the target {quoted(target)} is missing.")
 
 
-def subject_of(notice: str) -> str:
-    """A notice's opening words, which leave out the counts and examples that vary by part."""
-    return re.sub(r"(?<=\s)[0-9,]+ \w+", "", re.split(r": |, ", notice)[0])
-
-
-def notify_for_parts(per_part: Iterable[Sequence[str]]) -> None:
-    """Say each kind of notice once, in the words of the first part that gave it."""
-    said: dict[str, list[str]] = {}
+def notify_for_parts(per_part: Iterable[Sequence[Notice]]) -> None:
+    """Speak of each subject once, in the words of the first part that gave it."""
+    said: dict[Hashable, list[str]] = {}
     n_parts = 0
     for notices in per_part:
         n_parts += 1
         for notice in notices:
-            said.setdefault(subject_of(notice), []).append(notice)
+            said.setdefault(notice.subject, []).append(notice)
     for first, *others in said.values():
         is_general = len(others) + 1 == n_parts and set(others) <= {first}
         if others and not is_general:

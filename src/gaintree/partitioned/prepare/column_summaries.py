@@ -12,6 +12,7 @@ from gaintree.errors import GaintreeError, held_notices
 from gaintree.model.schema import MISSING
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import Form, Source
+from gaintree.table.inference.identifiers import suspect_names
 from gaintree.table.messages import quoted
 from gaintree.table.parsing.polars_casts import may_hold_codes
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Text
@@ -129,9 +130,9 @@ def _of_part(part: Part, plan: SummaryPlan) -> tuple[int, int, dict[int, ColumnS
         table = table.take(np.flatnonzero(~is_unlabelled))
     summaries, random = {}, np.random.default_rng(part.number)
     sample = random.choice(table.n_rows, min(table.n_rows, plan.part_sample_size), replace=False)
+    suspects = suspect_names(table)
     for index, role in plan.columns.items():
-        raw, name = table.column(index), table.names[index]
-        is_suspect = plan.form.is_suspect(name)
+        raw, is_suspect = table.column(index), table.names[index] in suspects
         summary = None
         if role != "categorical" and not is_suspect and index != plan.target:
             summary = _sampled(raw, sample, part.name)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.errors import GaintreeError, held_notices, notify
+from gaintree.errors import GaintreeError, Notice, held_notices, notify
 from gaintree.kernels.routing import LANES
 from gaintree.kernels.shard_histograms import bin_values
 from gaintree.learn.growth.presort import own
@@ -20,7 +20,6 @@ from gaintree.partitioned.io.source import (
     Source,
     notify_dropped,
     notify_for_parts,
-    subject_of,
 )
 from gaintree.partitioned.prepare.type_inference import Typing
 from gaintree.table import Reading, read_cells
@@ -133,7 +132,7 @@ def _encode_part(part: Part, coding: Coding) -> tuple[Kept, Any]:
     return shard, (n_rows, found, extremes, notices)
 
 
-def encode(source: Source, typing: Typing, typing_notices: Sequence[str]) -> Encoded:
+def encode(source: Source, typing: Typing, typing_notices: Sequence[Notice]) -> Encoded:
     coding, schema = Coding(source.form, typing), typing.reading.schema
     shards, said, n_rows = [], [], 0
     spans: list[np.ndarray | None] = []
@@ -147,9 +146,9 @@ def encode(source: Source, typing: Typing, typing_notices: Sequence[str]) -> Enc
         spans = [*map(_widened, spans or found, found)]
     source.runner.release(source.parts)
 
-    subjects = {subject_of(notice) for notices in said for notice in notices}
+    subjects = {notice.subject for notices in said for notice in notices}
     for notice in typing_notices:
-        if subject_of(notice) not in subjects:
+        if notice.subject not in subjects:
             notify(notice)
     notify_for_parts(said)
     reading = typing.reading

@@ -1,15 +1,15 @@
 """Type inference from column summaries: the usual reader is shown a small table of their values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from gaintree.errors import GaintreeError, held_notices
+from gaintree.errors import GaintreeError, Notice, held_notices
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import MISSING, Column
-from gaintree.partitioned.io.source import Form, Source, refuse_arrays
+from gaintree.partitioned.io.source import Source, refuse_arrays
 from gaintree.partitioned.prepare.column_summaries import (
     MAX_BINS,
     MAX_CATEGORIES,
@@ -19,7 +19,7 @@ from gaintree.partitioned.prepare.column_summaries import (
 )
 from gaintree.table import Reading, Table, read_dataset
 from gaintree.table.inference.dataset import column_roles, last_column
-from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
+from gaintree.table.inference.identifiers import CONSTANT_COLUMNS, is_identifier, suspect_names
 from gaintree.table.messages import MAX_CLASSES, option, quoted
 from gaintree.table.names import Finder
 from gaintree.table.raw import Coded, Numbers, Raw
@@ -61,7 +61,7 @@ class Typing:
 
 def type_source(
     source: Source, target: Any, options: Mapping[str, Any], keep_identifiers: bool = False
-) -> tuple[Typing, list[str]]:
+) -> tuple[Typing, list[Notice]]:
     """The typing, and its notices. `options` are those for columns."""
     refuse_arrays(target=target, weights=options.get("weights"))
     names, finder = source.form.names, Finder(source.form.names)
@@ -90,13 +90,16 @@ def type_source(
         raise GaintreeError(f"The target has more classes than the limit of {MAX_CLASSES:,}.")
 
     summaries = [found.summaries[names.index(column.name)] for column in dataset.schema.columns]
+    suspects = suspect_names(table)
     identifiers = tuple(
         column.name
-        for column, summary in zip(dataset.schema.columns, summaries, strict=True)
+        for column, values, summary in zip(
+            dataset.schema.columns, dataset.cells.columns, summaries, strict=True
+        )
         if column.name in reading.identifiers
         or (
             names.index(column.name) not in roles
-            and _is_identifier(column, summary, found.n_labelled, source.form)
+            and _is_sampled_identifier(column, values, summary, suspects, found.n_labelled)
         )
     )
     dropped = set(identifiers)
@@ -120,7 +123,8 @@ def type_source(
         [dataset.cells.columns[at].dtype == np.float32 for at in kept],
         np.cumsum([0, *found.part_rows]),
     )
-    return typing, [notice for notice in notices if not notice.startswith("Constant")]
+    # What is constant in the sample need not be in the table, so `encode` says that.
+    return typing, [notice for notice in notices if notice.subject != CONSTANT_COLUMNS]
 
 
 def _typing_sample(source: Source, found: TableSummary, target_at: int) -> Table:
@@ -150,16 +154,14 @@ def _is_too_wide(column: Column, summary: ColumnSummary) -> bool:
     return column.kind == "category" and not summary.is_complete
 
 
-def _is_identifier(column: Column, summary: ColumnSummary, n_rows: int, form: Form) -> bool:
-    """For a column with too many values for the stand-in to show."""
-    if summary.is_complete or summary.hashes is None or column.reading.get("exact"):
+def _is_sampled_identifier(
+    column: Column, values: np.ndarray, summary: ColumnSummary, suspects: Set[str], n_rows: int
+) -> bool:
+    """For a column with more values than the sample shows, which its hashes count instead."""
+    if summary.is_complete or summary.hashes is None:
         return False
-    if column.kind == "number":
-        values = summary.values
-        is_whole = all(str(value).strip().removesuffix(".0").isdigit() for value in values[::64])
-        if not form.is_suspect(column.name) or not is_whole:
-            return False
-    return column.kind != "date" and summary.n_distinct >= IDENTIFIER_SHARE * n_rows
+    is_suspect = column.name in suspects
+    return is_identifier(column, values, is_suspect, n_rows, lambda: summary.n_distinct)
 
 
 def _bins(dataset: Dataset, index: int, summary: ColumnSummary) -> tuple[np.ndarray | None, bool]:

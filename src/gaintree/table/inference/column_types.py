@@ -120,7 +120,8 @@ def _are_codes(parsed: Parsed, name: str) -> bool:
     if not parsed.words:
         notify(
             f"Column {quoted(name)} was read as text, because of the leading zero in "
-            f"{quoted(code)}. If it holds amounts, pass {option('numeric', [name])}."
+            f"{quoted(code)}. If it holds amounts, pass {option('numeric', [name])}.",
+            column=name,
         )
     return True
 
@@ -155,7 +156,8 @@ def _accept(parsed: Parsed, what: str, name: str, table: Table) -> bool:
         )
     notify(
         f"Column {quoted(name)} was read as categories, because beside {what} it holds "
-        f"{listed(words[:3])}. To read such cells as missing, pass {option('numeric', [name])}."
+        f"{listed(words[:3])}. To read such cells as missing, pass {option('numeric', [name])}.",
+        column=name,
     )
     return False
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from gaintree.errors import GaintreeError, did_you_mean, notify
@@ -15,7 +15,13 @@ from gaintree.table.inference.column_types import (
     forced_quantity,
     infer_column,
 )
-from gaintree.table.inference.identifiers import constant_columns, is_identifier
+from gaintree.table.inference.identifiers import (
+    CONSTANT_COLUMNS,
+    constant_columns,
+    count_distinct,
+    is_identifier,
+    suspect_names,
+)
 from gaintree.table.inference.summary import Reading
 from gaintree.table.inference.target import (
     TASKS,
@@ -28,7 +34,7 @@ from gaintree.table.inference.target import (
 from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
-from gaintree.table.names import Finder, names_an_identifier
+from gaintree.table.names import Finder
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Table
@@ -140,7 +146,10 @@ def mention_useless(identifiers: Sequence[str], constant: Sequence[str]) -> None
             "or name it in `numeric`."
         )
     if constant:
-        notify(f"Constant columns, with the same value in every row: {listed(constant)}.")
+        notify(
+            f"Constant columns, with the same value in every row: {listed(constant)}.",
+            subject=CONSTANT_COLUMNS,
+        )
 
 
 def _numeric_target(
@@ -207,11 +216,6 @@ def _number_columns(names: tuple[str, ...]) -> tuple[Column, ...]:
     return tuple(Column(name, "number") for name in names)
 
 
-@lru_cache(maxsize=4)
-def _named_like_identifiers(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(filter(names_an_identifier, names))
-
-
 def _predictors(
     table: Table,
     used: list[int],
@@ -219,9 +223,7 @@ def _predictors(
     cuts: Mapping[int, Any],
     keep_identifiers: bool,
 ) -> tuple[tuple[Column, ...], Cells, tuple[str, ...]]:
-    suspects = table.blank_names
-    if table.has_names:
-        suspects |= _named_like_identifiers(table.names)
+    suspects = suspect_names(table)
     matrix = table.matrix
     if matrix is not None and used and used[-1] - used[0] + 1 == len(used):
         start, stop = used[0], used[-1] + 1
@@ -231,10 +233,12 @@ def _predictors(
             whole = matrix if len(used) == matrix.shape[1] else matrix[:, start:stop]
             return _number_columns(names), Cells.of_matrix(whole), ()
     typed = per_column(lambda i: _type_named(table, i, roles.get(i), cuts), used, table.n_rows)
-    marks = [
-        index not in roles and is_identifier(column, values, column.name in suspects, table, index)
-        for index, (column, values) in zip(used, typed, strict=True)
-    ]
+
+    def identifies(index: int, column: Column, values: Any) -> bool:
+        count = partial(count_distinct, column, values, table, index)
+        return is_identifier(column, values, column.name in suspects, table.n_rows, count)
+
+    marks = [i not in roles and identifies(i, *pair) for i, pair in zip(used, typed, strict=True)]
     identifiers = tuple(table.names[i] for i, found in zip(used, marks, strict=True) if found)
     if not keep_identifiers:
         typed = [pair for pair, found in zip(typed, marks, strict=True) if not found]

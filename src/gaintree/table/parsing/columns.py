@@ -113,7 +113,8 @@ def _settle(
         if before and not parsed.words:
             notify(
                 f"Column {quoted(name)} is not written as it was in training, and was read "
-                f"with {key}={convention!r}."
+                f"with {key}={convention!r}.",
+                column=name,
             )
         return settled(parsed, convention)
     differing = np.flatnonzero(np.abs(first.numbers - second.numbers) > 0)
@@ -173,7 +174,8 @@ def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Pa
         if table.separator == ";":
             notify(
                 f"In column {quoted(name)}, the point in {quoted(value)} was read as a decimal "
-                f"point. If it marks thousands, pass {option('decimal', ',')}."
+                f"point. If it marks thousands, pass {option('decimal', ',')}.",
+                column=name,
             )
         return "."
 

@@ -35,6 +35,7 @@ def read_quantities(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray,
         notify(
             f"In column {quoted(column.name)}, "
             f"{counted(len(coded.rows_holding(parsed.words)), 'cell')} could not be read as "
-            f"{what} and became missing, such as {parsed.first_word(table)}."
+            f"{what} and became missing, such as {parsed.first_word(table)}.",
+            column=column.name,
         )
     return parsed.per_row(), parsed.reading
