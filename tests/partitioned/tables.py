@@ -10,7 +10,7 @@ LIMIT = "400KB"
 
 
 def mixed(n_rows=6000, seed=0, n_classes=3):
-    """Every kind of column, with gaps, and few enough values that no bin merges two."""
+    """Every kind of column, with missing values, and few enough values that no bin merges two."""
     random = np.random.default_rng(seed)
     frame = pd.DataFrame(
         {

@@ -32,7 +32,7 @@ def cluster(tmp_path_factory):
 
 
 def in_partitions(frame):
-    """One is empty, and the others hold different levels."""
+    """One is empty, and the others hold different categories."""
     frame = frame.sort_values("town")
     pieces = [
         frame.iloc[start:stop] for start, stop in [(0, 900), (0, 0), (900, 4000), (4000, None)]

@@ -52,7 +52,7 @@ def test_weights_and_missing_labels(tmp_path, n_classes, scale):
     check(frame, tmp_path, weights="w", max_depth=7)
 
 
-def test_parts_with_different_levels_and_classes(tmp_path):
+def test_parts_with_different_categories_and_classes(tmp_path):
     check(mixed().sort_values(["town", "y"], ascending=False), tmp_path, "id3")
 
 

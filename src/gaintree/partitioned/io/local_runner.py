@@ -41,7 +41,7 @@ class Runner(Protocol):
     def keep(
         self, label: str, work: Work, items: Sequence[Any], *shared: Any
     ) -> Iterator[tuple[Any, Any]]:
-        """`work` gives a `Kept` and a small result. An item stands in for the first."""
+        """`work` gives a `Kept` and a small result. The first is stored, and an item names it."""
 
     def add_up(
         self, work: Work, items: Sequence[Any], shape: tuple[int, ...], n_locks: int, *shared: Any
