@@ -52,15 +52,15 @@ class Router:
     """Sends rows down a tree. It keeps no state between calls, so threads may share it."""
 
     def __init__(self, tree: Tree) -> None:
-        self._tree, self._used = tree, tree.used_columns
+        self.tree, self._used = tree, tree.used_columns
 
     @cached_property
     def _in_place(self) -> Routes:
-        return routes_of(self._tree)
+        return routes_of(self.tree)
 
     @cached_property
     def _stacked(self) -> Routes:
-        return routes_of(self._tree, _places_of(self._used))
+        return routes_of(self.tree, _places_of(self._used))
 
     @cached_property
     def _as_objects(self) -> Routes:
@@ -87,6 +87,12 @@ class Router:
         """The branch that an encoded value takes, or STOP or BLEND."""
         return int(branch_for(self._in_place, self._in_place.links[node], value))
 
+    def branches_at(self, node: int, values: np.ndarray) -> np.ndarray:
+        """The same for many values."""
+        branches, take = np.empty(len(values), np.int64), routing.take_branches
+        take.for_work(len(values))(self._in_place, node, values.astype(np.float64), branches)
+        return branches
+
     def route(self, cells: Cells, n_jobs: int | None = None) -> Routed:
         n_rows, matrix = cells.n_rows, cells.matrix
         nodes = np.zeros(n_rows, np.int32)
@@ -94,7 +100,7 @@ class Router:
             return Routed(nodes)
         is_in_place = matrix is not None and matrix.flags.forc and matrix.flags.aligned
         routes = self._in_place if is_in_place else self._stacked
-        steps = n_rows * min(self._tree.depth, 12)
+        steps = n_rows * min(self.tree.depth, 12)
         descend, step = (
             routing.descend.for_work(steps),
             max(256, _CELLS_PER_BLOCK // len(self._used)),
@@ -121,7 +127,7 @@ class Router:
     def _blend(
         self, routes: Routes, block: RowBlock, rows: np.ndarray, ends: np.ndarray
     ) -> np.ndarray:
-        outcomes, n_nodes = self._tree.outcomes, self._tree.n_nodes
+        outcomes, n_nodes = self.tree.outcomes, self.tree.n_nodes
         assert isinstance(outcomes, ClassOutcomes)
         stack = np.empty(n_nodes, np.int64), np.empty(n_nodes)
         blender = Blender(

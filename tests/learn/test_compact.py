@@ -6,7 +6,8 @@ import pytest
 
 import gaintree as gt
 from gaintree.learn.growth.thresholds import shortest_between
-from gaintree.learn.pruning import best_of_size, cut
+from gaintree.learn.pruning import best_of_size
+from gaintree.learn.reshaping import cut
 from tests import shared_data
 
 pytestmark = pytest.mark.usefixtures("compiled")

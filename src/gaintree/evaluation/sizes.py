@@ -26,9 +26,7 @@ def _unpruned(fold: Fold, fitted: Fitted) -> tuple[Fitted, np.ndarray]:
     settings, schema = fold.settings.changed(max_leaves=None, ccp_alpha=0.0), fold.training.schema
     if settings.learner.pruning == "automatic":
         with training_on(fold.training, settings) as training:
-            rule = compact.growth_rule(schema.is_regression)
-            grown = training.grow(None, **rule, min_errors=compact.finest_errors(training.dataset))
-        tree = compact.finished(grown, training.dataset)
+            tree = training.placed(training.grow(min_errors=compact.finest_errors(training.root)))
         loss = "log_loss" if settings.options["optimize"] == "log_loss" else "errors"
         losses = compact.node_losses(tree, "squares" if schema.is_regression else loss)
         return finish(schema, settings, tree, training.cost_factors, []), losses

@@ -1,4 +1,4 @@
-"""From a dataset to one histogram per column."""
+"""From a dataset to one contingency table per column."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.learn.context import training_on
-from gaintree.learn.mdl import cut_settings, mdl_cuts, one_column
+from gaintree.learn.mdl import cut_settings, mdl_cuts
+from gaintree.learn.statistics import group_statistics
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 
@@ -30,15 +31,11 @@ class Contingency:
 
 def statistics(dataset: Dataset, groups: np.ndarray, n_groups: int) -> np.ndarray:
     """Per group of rows: its class weights, or its sums of 1, y and y² about the table's mean."""
-    schema, weights = dataset.schema, dataset.weights
-    if schema.is_regression:
-        offsets = dataset.target - dataset.target[0]  # so that a constant leaves exactly nothing
-        offsets -= np.average(offsets, weights=weights)
-        weights = np.ones(dataset.n_rows) if weights is None else weights
-        return np.stack([np.bincount(groups, weights * offsets**p, n_groups) for p in range(3)], 1)
-    width = len(schema.classes)
-    cells = groups.astype(np.int64, copy=False) * width + dataset.target
-    return np.bincount(cells, weights, n_groups * width).reshape(n_groups, width).astype(float)
+    target, weights = dataset.target, dataset.weights
+    if dataset.schema.is_regression:
+        target = target - target[0]  # so that a constant leaves exactly nothing
+        target -= np.average(target, weights=weights)
+    return group_statistics(groups, n_groups, target, weights, len(dataset.schema.classes))
 
 
 def intervals_of(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -51,7 +48,7 @@ def contingency_tables(dataset: Dataset, n_jobs: int | None = None) -> list[Cont
     steps = 8 * dataset.n_rows * sum(not column.has_categories for column in schema.columns)
     with training_on(dataset, cut_settings(schema).changed(n_jobs=n_jobs)) as training:
         return training.threads.map(
-            lambda index: _contingency(one_column(training.dataset, index), steps),
+            lambda index: _contingency(training.dataset.only(index), steps),
             range(len(schema.columns)),
         )
 

@@ -12,8 +12,8 @@ import numpy as np
 from gaintree.kernels.compiler import EntryPoint, inlined, kernel
 from gaintree.kernels.histogram import u64
 from gaintree.kernels.pessimistic_error import pessimistic_errors
-from gaintree.kernels.records import Record, record_type
-from gaintree.kernels.routing import Routes, branch_for
+from gaintree.kernels.record import Record
+from gaintree.kernels.routing import Link, Routes, branch_for
 from gaintree.kernels.split_info import EPS
 
 # What a frame is for: pruning; trying rows on a raised subtree; writing the pruned tree down; or
@@ -24,25 +24,37 @@ KEEP, MAKE_LEAF, RAISE = range(3)
 NO_TEST = NO_OWNER = -1
 RAISING_SLACK = 0.1
 
-FRAME = record_type(
-    purpose=np.int64,
-    stage=np.int64,
-    grown=np.int64,  # the node of the grown tree at this place
-    key=np.int64,  # the category or side that leads here
-    depth=np.int64,
-    parent=np.int64,  # the frame that takes this one's errors
-    start=np.int64,
-    stop=np.int64,
-    free=np.int64,  # where the rows of its children may go
-    heaviest=np.int64,
-    as_leaf=np.float64,
-    kept=np.float64,
-    below=np.float64,  # errors of the finished leaves and subtrees below
-)
-KEPT = record_type(
-    test=np.int64, key=np.int64, depth=np.int64, n_children=np.int64, rows=np.float64
-)
-STATE = record_type(frames=np.int64, kept=np.int64, room=np.int64, thread=np.int64)
+
+class Frame(Record):
+    purpose: int
+    stage: int
+    grown: int  # the node of the grown tree at this place
+    key: int  # the category or side that leads here
+    depth: int
+    parent: int  # the frame that takes this one's errors
+    start: int
+    stop: int
+    free: int  # where the rows of its children may go
+    heaviest: int
+    weight: float
+    as_leaf: float
+    kept: float
+    below: float  # errors of the finished leaves and subtrees below
+
+
+class KeptNode(Record):
+    test: int
+    key: int
+    depth: int
+    n_children: int
+    rows: float
+
+
+class PruningState(Record):
+    frames: int
+    kept: int
+    room: int  # for rows, that the frame in hand needs
+    thread: int
 
 
 class Pruning(NamedTuple):
@@ -54,31 +66,32 @@ class Pruning(NamedTuple):
     finishes_trials: bool  # even those that are lost already, so that `compared` is exact
     labels: np.ndarray
     row_weights: np.ndarray
-    codes: np.ndarray  # rows by counted columns, as in growth
-    lowest: np.ndarray  # per counted column, the value of its first category
-    values: np.ndarray  # the other columns, by rows; links number them after the counted ones
+    codes: np.ndarray  # rows by coded columns, as in growth
+    lowest: np.ndarray  # per coded column, the value of its first category
+    values: np.ndarray  # the other columns, by rows; links number them after the coded ones
     stand_in: np.ndarray  # per grown node: the node whose test is now in its place, or NO_TEST
     owner: np.ndarray  # per grown node: the thread that prunes its subtree ahead, or NO_OWNER
     settled: np.ndarray  # that subtree's errors once pruned, until they are used; else NaN
     compared: np.ndarray  # per grown node: its last estimates as it was, as a leaf, and raised
 
 
-class Desk(NamedTuple):
+class PruningBuffers(NamedTuple):
     """One thread's own."""
 
-    state: np.ndarray
+    state: np.ndarray  # one PruningState
     frames: np.ndarray
     rows: np.ndarray
     weights: np.ndarray
-    keys: (
-        np.ndarray
-    )  # of the rows being divided: 0 for a missing value, else 1 + the category or side
-    present: np.ndarray
-    sizes: np.ndarray  # per key: its rows, then its next free place; zero between uses
+    keys: np.ndarray  # of the rows being divided: 0 if missing, else 1 + the category or side
+    present: np.ndarray  # the keys that they have
+    sizes: np.ndarray  # per key, its rows; zero between uses
+    group_weights: np.ndarray  # per key, their weight
+    shares: np.ndarray  # per key, its share of the rows with a missing value
     steps: np.ndarray  # per key: 1 if its rows go on to a further test
-    shares: np.ndarray
+    next_free: np.ndarray  # per such key, where its next row goes
+    leaf_of: np.ndarray  # per other key, its place in `kept`
     counts: np.ndarray  # keys by classes, and one more row for the node; zero between uses
-    kept: np.ndarray  # the pruned tree, each node before its children
+    kept: np.ndarray  # KeptNode: the pruned tree, each node before its children
     kept_counts: np.ndarray
 
 
@@ -92,18 +105,20 @@ def leaf_errors(confidence: float, z: float, counts: np.ndarray) -> float:
 
 
 @inlined
-def group_rows(routes: Routes, pruning: Pruning, desk: Desk, frame: Record, link: Record) -> int:
+def group_rows(
+    routes: Routes, pruning: Pruning, buffers: PruningBuffers, frame: Frame, link: Link
+) -> int:
     """Key and count a frame's rows. Returns the number of keys present, missing values aside."""
-    rows, weights = desk.rows[frame.start : frame.stop], desk.weights[frame.start :]
-    keys, column, n_counted = desk.keys, link.column, pruning.codes.shape[1]
+    rows, weights = buffers.rows[frame.start : frame.stop], buffers.weights[frame.start :]
+    keys, column, n_coded = buffers.keys, link.column, pruning.codes.shape[1]
     is_number = link.threshold == link.threshold
-    if column < n_counted and not is_number:
+    if column < n_coded and not is_number:
         for place in range(len(rows)):
             keys[place] = pruning.codes[rows[place], u64(column)]
     else:
         for place in range(len(rows)):
-            if column >= n_counted:
-                value = pruning.values[column - n_counted, rows[place]]
+            if column >= n_coded:
+                value = pruning.values[column - n_coded, rows[place]]
             else:
                 code = pruning.codes[rows[place], u64(column)]
                 value = pruning.lowest[column] + (code - 1.0) if code else np.nan
@@ -111,44 +126,47 @@ def group_rows(routes: Routes, pruning: Pruning, desk: Desk, frame: Record, link
     n_present = 0
     for place in range(len(rows)):
         key = keys[place]
-        desk.present[n_present] = key
-        n_present += 1 if desk.sizes[key] == 0 and key else 0
-        desk.sizes[key] += 1
-        desk.counts[key, u64(pruning.labels[rows[place]])] += weights[place]
+        buffers.present[n_present] = key
+        n_present += 1 if buffers.sizes[key] == 0 and key else 0
+        buffers.sizes[key] += 1
+        buffers.counts[key, u64(pruning.labels[rows[place]])] += weights[place]
     return n_present
 
 
 @inlined
-def record(desk: Desk, test: int, key: int, depth: int, n_children: int, row: int) -> None:
-    """Write down a node whose class weights are in this row of `desk.counts`."""
-    state = desk.state[0]
-    node = desk.kept[state.kept]
+def record(
+    buffers: PruningBuffers, test: int, key: int, depth: int, n_children: int, row: int
+) -> None:
+    """Write down a node whose class weights are in this row of `buffers.counts`."""
+    state = buffers.state[0]
+    node = buffers.kept[state.kept]
     node.test, node.key, node.depth, node.n_children, node.rows = test, key, depth, n_children, 0.0
-    for label in range(desk.counts.shape[1]):
-        desk.kept_counts[state.kept, label] = desk.counts[row, label]
+    for label in range(buffers.counts.shape[1]):
+        buffers.kept_counts[state.kept, label] = buffers.counts[row, label]
     state.kept += 1
 
 
 @inlined
-def count_recorded_rows(pruning: Pruning, desk: Desk, frame: Record, first: int) -> None:
+def count_recorded_rows(
+    pruning: Pruning, buffers: PruningBuffers, frame: Frame, first: int
+) -> None:
     """Count rows, as opposed to weight, for the node at `first` and for its leaves after it."""
-    node_of = desk.sizes  # a leaf's key has no use for its entry there any more
     for place in range(frame.start, frame.stop):
-        key = desk.keys[place - frame.start]
-        rows = desk.weights[place] / pruning.row_weights[desk.rows[place]]
-        desk.kept[first].rows += rows
+        key = buffers.keys[place - frame.start]
+        rows = buffers.weights[place] / pruning.row_weights[buffers.rows[place]]
+        buffers.kept[first].rows += rows
         if key == 0:
-            for leaf in range(first + 1, desk.state[0].kept):
-                desk.kept[leaf].rows += rows * desk.shares[desk.kept[leaf].key + 1]
-        elif not desk.steps[key]:
-            desk.kept[node_of[key]].rows += rows
+            for leaf in range(first + 1, buffers.state[0].kept):
+                buffers.kept[leaf].rows += rows * buffers.shares[buffers.kept[leaf].key + 1]
+        elif not buffers.steps[key]:
+            buffers.kept[buffers.leaf_of[key]].rows += rows
 
 
 @inlined
-def deal_rows(desk: Desk, frame: Record, present: np.ndarray) -> None:
+def deal_rows(buffers: PruningBuffers, frame: Frame, present: np.ndarray) -> None:
     """Copy rows to the children that have tests. The others all land on one spare place."""
-    rows, weights, free, steps = desk.rows, desk.weights, desk.sizes, desk.steps
-    keys, members, carried = desk.keys, rows[frame.start : frame.stop], weights[frame.start :]
+    rows, weights, free, steps = buffers.rows, buffers.weights, buffers.next_free, buffers.steps
+    keys, members, carried = buffers.keys, rows[frame.start : frame.stop], weights[frame.start :]
     for place in range(len(members)):
         key = keys[place]
         if key:
@@ -157,21 +175,34 @@ def deal_rows(desk: Desk, frame: Record, present: np.ndarray) -> None:
             free[key] += steps[key]
             continue
         for other in present:
-            if steps[other] and desk.shares[other]:
+            if steps[other] and buffers.shares[other]:
                 target = u64(free[other])
-                rows[target], weights[target] = members[place], carried[place] * desk.shares[other]
+                rows[target], weights[target] = (
+                    members[place],
+                    carried[place] * buffers.shares[other],
+                )
                 free[other] += 1
 
 
 @inlined
 def settle_groups(
-    routes: Routes, pruning: Pruning, desk: Desk, index: int, test: int, present: np.ndarray
+    routes: Routes,
+    pruning: Pruning,
+    buffers: PruningBuffers,
+    index: int,
+    test: int,
+    present: np.ndarray,
 ) -> None:
     """Score, or record, the groups that are leaves; give each of the others a frame."""
-    frame, link, state, counts = desk.frames[index], routes.links[test], desk.state[0], desk.counts
-    sizes, shares, known_weight = desk.sizes, desk.shares, 0.0
+    frame, link, state, counts = (
+        buffers.frames[index],
+        routes.links[test],
+        buffers.state[0],
+        buffers.counts,
+    )
+    sizes, shares, known_weight = buffers.sizes, buffers.shares, 0.0
     for key in present:
-        known_weight += shares[key]
+        known_weight += buffers.group_weights[key]
     first_frame, first_kept = state.frames, state.kept - 1
     free, most, heaviest_key = frame.free + 1, -1.0, 0
     for key in present:
@@ -180,67 +211,71 @@ def settle_groups(
             branch = branch_for(routes, link, key - 1.0)
         grown = link.first_child + branch if branch >= 0 else NO_TEST
         grown = grown if grown != NO_TEST and pruning.stand_in[grown] != NO_TEST else NO_TEST
-        weight = shares[key] / known_weight * shares[0]
+        share = buffers.group_weights[key] / known_weight
+        weight = share * frame.weight
         if weight - most > EPS or (most - weight < EPS and key > heaviest_key):
             most, heaviest_key, frame.heaviest = weight, key, grown
-        shares[key] = shares[key] / known_weight if shares[key] / known_weight > EPS else 0.0
-        desk.steps[key] = 0 if grown == NO_TEST else 1
+        shares[key] = share if share > EPS else 0.0
+        buffers.steps[key] = 0 if grown == NO_TEST else 1
         if grown != NO_TEST:
-            child = desk.frames[state.frames]
+            child = buffers.frames[state.frames]
             state.frames += 1
             child.purpose, child.stage, child.grown, child.key = frame.purpose, NEW, grown, key - 1
             child.depth, child.parent, child.start, child.below = frame.depth + 1, index, free, 0.0
             free += sizes[key] + (sizes[0] if shares[key] else 0)
-            child.stop, sizes[key] = free, child.start
+            child.stop, buffers.next_free[key] = free, child.start
             continue
         for label in range(counts.shape[1] if sizes[0] else 0):
             counts[key, label] += shares[key] * counts[0, label]
         if frame.purpose == RECORD:
-            sizes[key] = state.kept
-            record(desk, NO_TEST, key - 1, frame.depth + 1, 0, key)
+            buffers.leaf_of[key] = state.kept
+            record(buffers, NO_TEST, key - 1, frame.depth + 1, 0, key)
         else:
             frame.below += leaf_errors(pruning.confidence, pruning.z, counts[key])
     for place in range(first_frame, state.frames):
-        desk.frames[place].free = free
+        buffers.frames[place].free = free
     if frame.purpose == RECORD:
-        count_recorded_rows(pruning, desk, frame, first_kept)
+        count_recorded_rows(pruning, buffers, frame, first_kept)
     if state.frames > first_frame:
-        deal_rows(desk, frame, present)
+        deal_rows(buffers, frame, present)
 
 
 @inlined
-def divide(routes: Routes, pruning: Pruning, desk: Desk, index: int, test: int) -> bool:
+def divide(
+    routes: Routes, pruning: Pruning, buffers: PruningBuffers, index: int, test: int
+) -> bool:
     """Send a frame's rows through a test. False if an array must be enlarged first."""
-    frame, state, counts = desk.frames[index], desk.state[0], desk.counts
-    n_present = group_rows(routes, pruning, desk, frame, routes.links[test])
-    desk.present[n_present] = 0
-    state.room = frame.free + 1 + frame.stop - frame.start + desk.sizes[0] * max(n_present - 1, 0)
-    has_room = (
-        state.room <= len(desk.rows)
-        and state.frames + n_present < len(desk.frames)
-        and state.kept + n_present < len(desk.kept)
+    frame, state, counts = buffers.frames[index], buffers.state[0], buffers.counts
+    n_present = group_rows(routes, pruning, buffers, frame, routes.links[test])
+    buffers.present[n_present] = 0
+    state.room = (
+        frame.free + 1 + frame.stop - frame.start + buffers.sizes[0] * max(n_present - 1, 0)
     )
-    whole = 0.0
-    for key in desk.present[: n_present + 1]:
-        desk.shares[key] = 0.0
+    has_room = (
+        state.room <= len(buffers.rows)
+        and state.frames + n_present < len(buffers.frames)
+        and state.kept + n_present < len(buffers.kept)
+    )
+    frame.weight = 0.0
+    for key in buffers.present[: n_present + 1]:
+        buffers.group_weights[key] = 0.0
         for label in range(counts.shape[1]):
-            desk.shares[key] += counts[key, label]
+            buffers.group_weights[key] += counts[key, label]
             counts[-1, label] += counts[key, label]
-        whole += desk.shares[key]
-    desk.shares[0] = whole  # until `settle_groups` has made the others shares of it
+        frame.weight += buffers.group_weights[key]
     if has_room:
         if frame.purpose == PRUNE or n_present < 2:
             frame.as_leaf = leaf_errors(pruning.confidence, pruning.z, counts[-1])
         n_children = n_present if n_present > 1 else 0
         if frame.purpose == RECORD:
             kept_test = test if n_children else NO_TEST
-            record(desk, kept_test, frame.key, frame.depth, n_children, len(counts) - 1)
+            record(buffers, kept_test, frame.key, frame.depth, n_children, len(counts) - 1)
         if n_children:
-            settle_groups(routes, pruning, desk, index, test, desk.present[:n_present])
+            settle_groups(routes, pruning, buffers, index, test, buffers.present[:n_present])
         else:  # the test does not divide these rows
             frame.below, frame.heaviest = frame.as_leaf, NO_TEST
-    for key in desk.present[: n_present + 1]:
-        desk.sizes[key] = 0
+    for key in buffers.present[: n_present + 1]:
+        buffers.sizes[key] = 0
         for label in range(counts.shape[1]):
             counts[key, label] = counts[-1, label] = 0.0
     return has_room
@@ -255,7 +290,7 @@ def best_course(kept: float, as_leaf: float, raised: float) -> int:
 
 
 @inlined
-def decide(pruning: Pruning, frame: Record, raised: float) -> bool:
+def decide(pruning: Pruning, frame: Frame, raised: float) -> bool:
     """Keep a node, make it a leaf, or raise its heaviest child. True if it must be pruned again."""
     stand_in, kept, as_leaf = pruning.stand_in, frame.kept, frame.as_leaf
     compared = pruning.compared[stand_in[frame.grown]]
@@ -269,9 +304,9 @@ def decide(pruning: Pruning, frame: Record, raised: float) -> bool:
 
 
 @EntryPoint
-def prune(routes: Routes, pruning: Pruning, desk: Desk, budget: int) -> bool:
+def prune(routes: Routes, pruning: Pruning, buffers: PruningBuffers, budget: int) -> bool:
     """Work through the frames for about `budget` rows. False if an array must be enlarged."""
-    state, frames = desk.state[0], desk.frames
+    state, frames = buffers.state[0], buffers.frames
     while state.frames and budget > 0:
         index = state.frames - 1
         frame = frames[index]
@@ -283,7 +318,7 @@ def prune(routes: Routes, pruning: Pruning, desk: Desk, budget: int) -> bool:
         elif frame.purpose == PRUNE and pruning.settled[grown] >= 0:
             frame.below, pruning.settled[grown] = pruning.settled[grown], np.nan
         elif frame.stage == NEW:
-            if not divide(routes, pruning, desk, index, pruning.stand_in[grown]):
+            if not divide(routes, pruning, buffers, index, pruning.stand_in[grown]):
                 return False
             frame.stage, budget = DIVIDED, budget - (frame.stop - frame.start)
             if frame.purpose == TRY:  # every frame of a trial reports to the node on trial

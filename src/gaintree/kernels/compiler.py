@@ -4,6 +4,7 @@ Kernels are plain functions, so a small table pays neither for importing Numba n
 They allocate nothing, which lets Numba leave out reference counting.
 """
 
+import math
 import os
 import threading
 import time
@@ -80,6 +81,11 @@ class EntryPoint(Generic[Function]):
             with _lock:
                 self._compiled = self._compiled or self._compile()
         return self._compiled
+
+    def like(self, other: "EntryPoint[Any]") -> Function:
+        """The kernel to run as part of another's work: compiled if that one is."""
+        is_compiled = other._compiled is not None and os.environ.get(MODE_VARIABLE) != "never"
+        return self.for_work(math.inf) if is_compiled else self.plain
 
     def _run_timed(self, *arguments: Any) -> Any:
         began = time.perf_counter()

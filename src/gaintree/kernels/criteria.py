@@ -13,15 +13,16 @@ from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.records import Criterion
 
 GINI, ENTROPY, SQUARED_ERROR = range(3)
-CRITERIA = {"gini": GINI, "entropy": ENTROPY, "squared_error": SQUARED_ERROR}
+CRITERIA = {"gini": GINI, "squared_error": SQUARED_ERROR}
+CRITERIA |= dict.fromkeys(("entropy", "gain", "gain_ratio"), ENTROPY)
 
 _BITS_PER_NAT = 1 / math.log(2)  # the natural logarithm is much the quicker
 _WHOLE = np.arange(1 << 14, dtype=np.float64)
 _XLOGX = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
 
 
-def criterion_of(criterion: int, tiny: float = 1e-300) -> Criterion:
-    return Criterion(criterion, tiny, _XLOGX)
+def criterion_of(kind: int, tiny: float = 1e-300) -> Criterion:
+    return Criterion(kind, tiny, _XLOGX)
 
 
 @inlined
@@ -36,25 +37,25 @@ def xlogx(criterion: Criterion, amount: float) -> float:
 @inlined
 def term(criterion: Criterion, amount: float) -> float:
     """One class's part of the sum that `class_cost` takes."""
-    return xlogx(criterion, amount) if criterion.criterion == ENTROPY else amount * amount
+    return xlogx(criterion, amount) if criterion.kind == ENTROPY else amount * amount
 
 
 @inlined
 def class_cost(criterion: Criterion, weight: float, terms: float) -> float:
-    if criterion.criterion == ENTROPY:
+    if criterion.kind == ENTROPY:
         return xlogx(criterion, weight) - terms
     return weight - terms / weight if weight > 0 else 0.0
 
 
 @inlined
 def pair_weight(criterion: Criterion, first: float, second: float) -> float:
-    return first if criterion.criterion == SQUARED_ERROR else first + second
+    return first if criterion.kind == SQUARED_ERROR else first + second
 
 
 @inlined
 def pair_cost(criterion: Criterion, first: float, second: float) -> float:
     """The cost of two statistics: two classes, or regression."""
-    if criterion.criterion == SQUARED_ERROR:
+    if criterion.kind == SQUARED_ERROR:
         return -second * second / first if first > 0 else 0.0
     return class_cost(criterion, first + second, term(criterion, first) + term(criterion, second))
 
@@ -62,7 +63,7 @@ def pair_cost(criterion: Criterion, first: float, second: float) -> float:
 @inlined
 def weight_of(criterion: Criterion, stats: np.ndarray, width: int) -> float:
     weight = stats[0]
-    if criterion.criterion != SQUARED_ERROR:
+    if criterion.kind != SQUARED_ERROR:
         for slot in range(1, width):
             weight += stats[slot]
     return weight

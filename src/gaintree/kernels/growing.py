@@ -1,276 +1,271 @@
-"""Growing a tree depth first: search a node's columns, divide its rows, partition its lists."""
+"""Growing a tree depth first. Each node goes through four steps:
+
+1. `open_node` takes it off the stack and makes it the current node.
+2. `search_columns` finds each column's best split.
+3. `split_node` selects one, marks each row with its branch, and records the children.
+4. `partition_columns` divides the presorted lists among the children.
+
+`grow_subtrees` does all four on one thread. For a large node, Python calls them one by one and
+gives each thread some of the columns in steps 2 and 4.
+"""
 
 import numpy as np
 
 from gaintree.kernels.branch_assignment import (
-    describe_table_split,
     lay_out_children,
     mark_by_position,
     mark_by_run,
+    record_histogram_split,
 )
 from gaintree.kernels.compiler import EntryPoint, inlined
 from gaintree.kernels.histogram import clear, count_codes, count_runs, row_of
-from gaintree.kernels.histogram_splitter import assign_branches, search_table
-from gaintree.kernels.nodes import add_node, focus_on
+from gaintree.kernels.histogram_splitter import assign_branches, search_histogram
+from gaintree.kernels.nodes import add_node, make_current
 from gaintree.kernels.partition import partition_in_many, partition_in_two
 from gaintree.kernels.records import (
-    C45,
-    COMPACT,
+    BY_GAIN,
     EVERY_BRANCH,
     NO_GAIN,
-    Bench,
-    Criterion,
-    Growth,
-    Predictors,
-    Record,
-    Scratch,
-    Targets,
+    ColumnInfo,
+    CurrentNode,
+    GrowthParams,
+    Node,
+    SplitInfo,
+    Task,
+    Usage,
+    Workspace,
 )
-from gaintree.kernels.sorted_splitter import mark_gaps, search_sorted
-from gaintree.kernels.split_selection import choose
-
-PLANT, FOCUS, SEARCH, DIVIDE, PARTITION = 1, 2, 4, 8, 16
-WHOLE_NODES = FOCUS | SEARCH | DIVIDE | PARTITION
+from gaintree.kernels.sorted_splitter import forbid_close_cuts, search_sorted
+from gaintree.kernels.split_selection import forced_or_selected
 
 _COLUMNS_PER_PASS = 64  # whose histograms stay in the cache together
+_ROWS_PER_NODE = 16  # what a node costs beyond its rows, for the budget
+
+
+@EntryPoint
+def grow_subtrees(space: Workspace, budget: int) -> bool:
+    """Split waiting nodes until `budget` rows have been handled, and at least one.
+
+    False means that a buffer must be enlarged first. The node is then back on the stack.
+    """
+    current: CurrentNode = space.buffers.current[0]
+    n_columns = len(space.predictors.columns)
+    while True:
+        if not open_node(space):
+            return False
+        search_columns(space, 0, n_columns)
+        if not split_node(space):
+            return False
+        partition_columns(space, 0, n_columns)
+        budget -= current.stop - current.start + _ROWS_PER_NODE
+        if budget <= 0 or space.tree.usage[0].tasks == 0:
+            return True
+
+
+@EntryPoint
+def plant(space: Workspace, start: int, stop: int, depth: int) -> None:
+    """Record a root for this range of the lists."""
+    space.buffers.bounds[0], space.buffers.bounds[1] = start, stop
+    for label in range(len(space.tree.every_class)):
+        space.targets.slot_of[label] = label
+    add_nodes(space, 1, depth, space.tree.every_class)
 
 
 @inlined
-def search_columns(
-    criterion: Criterion,
-    rule: Record,
-    rows: Targets,
-    predictors: Predictors,
-    bench: Bench,
-    scratch: Scratch,
-    task: Record,
-    first: int,
-    last: int,
-) -> None:
-    focus, columns = bench.focus[0], predictors.columns
-    members = bench.lists[-1, task.start : task.stop]
-    first_counted, n_counted = 0, 0
-    for index in range(last - 1, first - 1, -1):
-        column = columns[index]
-        if column.counted >= 0:
-            first_counted, n_counted = column.counted, n_counted + 1
-            for category in range(column.table_start, column.table_start + column.n_categories + 1):
-                clear(bench.table[category], focus.width)
-    for skipped in range(0, n_counted, _COLUMNS_PER_PASS):
-        place, count = first_counted + skipped, min(_COLUMNS_PER_PASS, n_counted - skipped)
-        starts = predictors.table_starts[place : place + count]
-        count_codes(rows, focus.centre, members, predictors.codes, place, starts, bench.table)
+def open_node(space: Workspace) -> bool:
+    """False if there is no room to record its split."""
+    tree, buffers = space.tree, space.buffers
+    params: GrowthParams = space.params[0]
+    usage: Usage = tree.usage[0]
+    most_branches = len(space.scratch.order)
+    if (
+        usage.nodes + most_branches > len(tree.nodes)
+        or usage.class_weights + most_branches * params.n_classes > len(tree.class_weights)
+        or usage.categories + most_branches > len(tree.categories)
+        or usage.tasks + most_branches > len(tree.tasks)
+    ):
+        return False
+    usage.tasks -= 1
+    task: Task = tree.tasks[usage.tasks]
+    current: CurrentNode = buffers.current[0]
+    current.node, current.depth = task.node, task.depth
+    current.start, current.stop = task.start, task.stop
+    node, classes = tree.nodes[task.node], tree.class_weights
+    make_current(space.criterion, params, space.targets, node, classes, buffers.total, current)
+    take_weights(space, task.start, task.stop)
+    return True
 
+
+@inlined
+def search_columns(space: Workspace, first: int, last: int) -> None:
+    criterion, targets, scratch = space.criterion, space.targets, space.scratch
+    buffers, total = space.buffers, space.buffers.total
+    params: GrowthParams = space.params[0]
+    current: CurrentNode = buffers.current[0]
+    build_histograms(space, first, last)
     # Where the highest gain wins outright, one column's gain spares the next ones work.
-    is_forced = task.depth == 0 and rule.first_column >= 0
-    gain_decides = not (is_forced or rule.by_ratio or rule.learner == C45)
-    gain_decides = gain_decides and rule.learner != COMPACT
-    gain_to_beat = NO_GAIN
+    is_forced = current.depth == 0 and params.first_column >= 0
+    gain_decides, to_beat = params.selection == BY_GAIN and not is_forced, NO_GAIN
     for index in range(first, last):
-        column, found = columns[index], bench.candidates[index]
-        entries = bench.lists[column.sorted, task.start : task.stop]
-        if column.counted >= 0 or column.is_categorical:
-            table = bench.table[column.table_start :]
-            found.n_known = column.n_categories
-            if column.counted < 0:
-                found.n_known = count_runs(rows, focus, entries, table)
-            is_categorical = column.is_categorical != 0
-            search_table(criterion, rule, focus, bench.total, is_categorical, table, scratch, found)
+        column: ColumnInfo = space.predictors.columns[index]
+        split: SplitInfo = buffers.splits[index]
+        entries = buffers.lists[column.sorted, current.start : current.stop]
+        if column.coded >= 0 or column.is_categorical:
+            histogram, split.n_bins = buffers.histograms[column.histogram_start :], column.n_bins
+            if column.coded < 0:
+                split.n_bins = count_runs(targets, current, entries, histogram)
+            search_histogram(
+                criterion, params, current, total, column.is_categorical, histogram, scratch, split
+            )
         else:
             if column.source >= 0:
-                mark_gaps(rows, entries, predictors.values[column.source], rule.min_gap)
-            total = bench.total
+                values = space.predictors.values[column.source]
+                forbid_close_cuts(targets, entries, values, params.min_gap)
             search_sorted(
-                criterion, rule, rows, focus, total, entries, scratch, gain_to_beat, found
+                criterion, params, targets, current, total, entries, scratch, to_beat, split
             )
         if gain_decides:
-            gain_to_beat = max(gain_to_beat, found.gain)
+            to_beat = max(to_beat, split.gain)
 
 
 @inlined
-def mark_rows(
-    criterion: Criterion,
-    rule: Record,
-    rows: Targets,
-    predictors: Predictors,
-    bench: Bench,
-    scratch: Scratch,
-    growth: Growth,
-    task: Record,
-    index: int,
-) -> int:
+def split_node(space: Workspace) -> bool:
+    """False if the lists are too short for the rows that it spreads."""
+    buffers, tree = space.buffers, space.tree
+    current: CurrentNode = buffers.current[0]
+    usage: Usage = tree.usage[0]
+    node: Node = tree.nodes[current.node]
+    columns, current.n_branches = space.predictors.columns, 0
+    index = forced_or_selected(space.criterion, space.params[0], current, columns, buffers.splits)
+    if index < 0:
+        usage.settled += node.weight
+        return True
+    count = mark_rows(space, index)
+    members = buffers.lists[-1, current.start : current.stop]
+    current.is_spread = node.missing_to == EVERY_BRANCH
+    lay_out_children(space.targets, members, current.start, count, current.is_spread, buffers)
+    if buffers.bounds[count] > buffers.lists.shape[1]:
+        usage.list_room = buffers.bounds[count]
+        usage.tasks += 1
+        return False
+    node.column, node.n_children, node.first_child = index, count, usage.nodes
+    current.n_branches, waiting_before = count, usage.tasks
+    partition_list(space, len(buffers.lists) - 1)
+    hand_down_weights(space, count)
+    classes = tree.class_weights[node.class_start : node.class_stop]
+    add_nodes(space, count, current.depth + 1, classes)
+    if usage.tasks == waiting_before:  # its children are all leaves, which need no lists
+        current.n_branches = 0
+    return True
+
+
+@inlined
+def partition_columns(space: Workspace, first: int, last: int) -> None:
+    if space.buffers.current[0].n_branches:
+        for column in space.predictors.columns[first:last]:
+            if column.sorted >= 0:
+                partition_list(space, column.sorted)
+
+
+OPEN_NODE, SEARCH_COLUMNS = EntryPoint(open_node), EntryPoint(search_columns)
+SPLIT_NODE, PARTITION_COLUMNS = EntryPoint(split_node), EntryPoint(partition_columns)
+
+
+@inlined
+def build_histograms(space: Workspace, first: int, last: int) -> None:
+    """Of the coded columns among these."""
+    predictors, histograms = space.predictors, space.buffers.histograms
+    current: CurrentNode = space.buffers.current[0]
+    first_coded, n_coded = 0, 0
+    for index in range(last - 1, first - 1, -1):
+        column: ColumnInfo = predictors.columns[index]
+        if column.coded >= 0:
+            first_coded, n_coded = column.coded, n_coded + 1
+            for bin in range(column.histogram_start, column.histogram_start + column.n_bins + 1):
+                clear(histograms[bin], current.width)
+    members, codes = space.buffers.lists[-1, current.start : current.stop], predictors.codes
+    for skipped in range(0, n_coded, _COLUMNS_PER_PASS):
+        place, count = first_coded + skipped, min(_COLUMNS_PER_PASS, n_coded - skipped)
+        starts = predictors.histogram_starts[place : place + count]
+        count_codes(space.targets, current.centre, members, codes, place, starts, histograms)
+
+
+@inlined
+def mark_rows(space: Workspace, index: int) -> int:
     """Write down the split on this column and each row's branch. Returns the branches."""
-    column, found = predictors.columns[index], bench.candidates[index]
-    node, used = growth.nodes[task.node], growth.used[0]
-    entries = bench.lists[column.sorted, task.start : task.stop]
-    if column.counted < 0 and not column.is_categorical:
-        return mark_by_position(rule, rows, entries, found, bench.branch, node)
-    table, is_categorical = bench.table[column.table_start :], column.is_categorical != 0
-    focus, branch_of, categories = (
-        bench.focus[0],
-        scratch.branch_of,
-        growth.categories[used.categories :],
-    )
+    targets, buffers, scratch, params = space.targets, space.buffers, space.scratch, space.params[0]
+    current: CurrentNode = buffers.current[0]
+    column: ColumnInfo = space.predictors.columns[index]
+    node: Node = space.tree.nodes[current.node]
+    usage: Usage = space.tree.usage[0]
+    split, is_categorical = buffers.splits[index], column.is_categorical
+    entries = buffers.lists[column.sorted, current.start : current.stop]
+    if column.coded < 0 and not is_categorical:
+        return mark_by_position(params, targets, entries, split, buffers.branch, node)
+    histogram, branch_of = buffers.histograms[column.histogram_start :], scratch.branch_of
     count = assign_branches(
-        criterion, rule, focus, bench.total, is_categorical, table, scratch, found
+        space.criterion, params, current, buffers.total, is_categorical, histogram, scratch, split
     )
-    node.missing_to = branch_of[0]
-    if column.counted < 0:
-        codes = predictors.values[column.source]
-        n_listed = mark_by_run(rows, entries, codes, branch_of, bench.branch, categories)
+    node.missing_to, listed = branch_of[0], space.tree.categories[usage.categories :]
+    if column.coded < 0:
+        codes = space.predictors.values[column.source]
+        n_listed = mark_by_run(targets, entries, codes, branch_of, buffers.branch, listed)
     else:
-        n_listed = describe_table_split(
-            is_categorical, column.n_categories, branch_of, categories, node
-        )
-        place = column.counted
+        n_listed = record_histogram_split(is_categorical, column.n_bins, branch_of, listed, node)
+        place = column.coded
         for entry in entries:
-            row = row_of(rows, entry)
-            bench.branch[row] = branch_of[predictors.codes[row, place]]
-    if is_categorical:
-        node.first, node.last = used.categories, used.categories + n_listed
-        used.categories += n_listed
+            row = row_of(targets, entry)
+            buffers.branch[row] = branch_of[space.predictors.codes[row, place]]
+    node.category_start, node.category_stop = usage.categories, usage.categories + n_listed
+    usage.categories += n_listed
     return count
 
 
 @inlined
-def partition_list(rows: Targets, bench: Bench, scratch: Scratch, task: Record, place: int) -> None:
-    focus, entries = bench.focus[0], bench.lists[place]
-    if focus.n_branches == 2 and not focus.is_spread:
-        members = entries[task.start : task.stop]
-        partition_in_two(members, rows.shift, bench.side, scratch.sides, scratch.spare)
-        return
-    bounds, spare, cursors = bench.bounds[: focus.n_branches + 1], scratch.spare, scratch.cursors
-    branch, shares = bench.branch, bench.shares
-    partition_in_many(entries, task.stop, rows.shift, branch, bounds, shares, spare, cursors)
+def partition_list(space: Workspace, place: int) -> None:
+    buffers, scratch, shift = space.buffers, space.scratch, space.targets.shift
+    current: CurrentNode = buffers.current[0]
+    entries = buffers.lists[place]
+    if current.n_branches == 2 and not current.is_spread:
+        members = entries[current.start : current.stop]
+        partition_in_two(members, shift, buffers.side, scratch.sides, scratch.spare)
+    else:
+        partition_in_many(entries, shift, current, buffers, scratch)
 
 
 @inlined
-def take_weights(rows: Targets, bench: Bench, start: int, stop: int) -> None:
+def take_weights(space: Workspace, start: int, stop: int) -> None:
     """Where rows are spread, a row's weight depends on the node: make it this range's."""
-    for place in range(start, stop if len(bench.carried) else start):
-        rows.weights[row_of(rows, bench.lists[-1, place])] = bench.carried[place]
+    targets, buffers = space.targets, space.buffers
+    for place in range(start, stop if len(buffers.carried) else start):
+        targets.weights[row_of(targets, buffers.lists[-1, place])] = buffers.carried[place]
 
 
 @inlined
-def hand_down_weights(rows: Targets, bench: Bench, n_branches: int) -> None:
-    for child in range(n_branches if len(bench.carried) else 0):
-        for place in range(bench.bounds[child], bench.bounds[child + 1]):
-            row = row_of(rows, bench.lists[-1, place])
-            share = bench.shares[child] if bench.branch[row] == EVERY_BRANCH else 1.0
-            bench.carried[place] = rows.weights[row] * share
+def hand_down_weights(space: Workspace, n_branches: int) -> None:
+    targets, buffers = space.targets, space.buffers
+    for child in range(n_branches if len(buffers.carried) else 0):
+        for place in range(buffers.bounds[child], buffers.bounds[child + 1]):
+            row = row_of(targets, buffers.lists[-1, place])
+            share = buffers.shares[child] if buffers.branch[row] == EVERY_BRANCH else 1.0
+            buffers.carried[place] = targets.weights[row] * share
 
 
 @inlined
-def add_nodes(
-    rule: Record,
-    rows: Targets,
-    predictors: Predictors,
-    bench: Bench,
-    scratch: Scratch,
-    growth: Growth,
-    count: int,
-    depth: int,
-    classes: np.ndarray,
-) -> None:
-    """Record a node for each of the ranges in `bench.bounds`."""
+def add_nodes(space: Workspace, count: int, depth: int, classes: np.ndarray) -> None:
+    """Record a node for each of the ranges in `bounds`."""
+    targets, buffers, tree = space.targets, space.buffers, space.tree
+    whole_weights = space.predictors.weights
     for child in range(count):
-        start, stop = bench.bounds[child], bench.bounds[child + 1]
-        members = bench.lists[-1, start:stop]
-        take_weights(rows, bench, start, stop)
-        add_node(rule, rows, members, start, depth, classes, scratch.sums, growth)
-        if len(bench.carried):
-            node = growth.nodes[growth.used[0].nodes - 1]
+        start, stop = buffers.bounds[child], buffers.bounds[child + 1]
+        members = buffers.lists[-1, start:stop]
+        take_weights(space, start, stop)
+        add_node(space.params[0], targets, members, start, depth, classes, space.scratch.sums, tree)
+        if len(buffers.carried):  # a spread row counts as its share of a row
+            node: Node = tree.nodes[tree.usage[0].nodes - 1]
             node.rows = node.weight
-            if len(predictors.weights):
+            if len(whole_weights):
                 node.rows = 0.0
                 for entry in members:
-                    row = row_of(rows, entry)
-                    node.rows += rows.weights[row] / predictors.weights[row]
-
-
-@inlined
-def has_room(growth: Growth, most_categories: int, width: int) -> bool:
-    """Whether any one split can be recorded."""
-    used = growth.used[0]
-    return (
-        used.nodes + most_categories <= len(growth.nodes)
-        and used.tallies + most_categories * width <= len(growth.tallies)
-        and used.categories + most_categories <= len(growth.categories)
-        and used.tasks + most_categories < len(growth.tasks)
-    )
-
-
-@EntryPoint
-def advance(
-    criterion: Criterion,
-    rules: np.ndarray,
-    rows: Targets,
-    predictors: Predictors,
-    bench: Bench,
-    scratch: Scratch,
-    growth: Growth,
-    stages: int,
-    first: int,
-    last: int,
-    budget: int,
-) -> bool:
-    """Run some stages, over columns `first` to `last`, for the task on top of the stack.
-
-    With WHOLE_NODES it goes on to further tasks until `budget` rows have been handled. A node's
-    task waits in the stack's last place between FOCUS and PARTITION. Returns False if an array
-    must be enlarged first; the task is then back on the stack.
-    """
-    rule, focus, used, task = rules[0], bench.focus[0], growth.used[0], growth.tasks[-1]
-    while True:
-        if stages & FOCUS:
-            if not has_room(growth, len(scratch.order), rule.n_classes):
-                return False
-            used.tasks -= 1
-            waiting = growth.tasks[used.tasks]
-            task.node, task.depth = waiting.node, waiting.depth
-            task.start, task.stop = waiting.start, waiting.stop
-            node = growth.nodes[task.node]
-            focus_on(criterion, rule, rows, node, growth.tallies, bench.total, focus)
-            take_weights(rows, bench, task.start, task.stop)
-        if stages & SEARCH:
-            search_columns(criterion, rule, rows, predictors, bench, scratch, task, first, last)
-        count, classes, waiting_before = 0, growth.tallies[: rule.n_classes], used.tasks
-        if stages & PLANT:  # the first tallies list every class
-            count, bench.bounds[0], bench.bounds[1] = 1, task.start, task.stop
-            for label in range(rule.n_classes):
-                rows.slot_of[label] = label
-        if stages & DIVIDE:
-            node = growth.nodes[task.node]
-            index = choose(criterion, rule, focus, predictors.columns, bench.candidates)
-            if task.depth == 0 and rule.first_column >= 0:
-                is_possible = bench.candidates[rule.first_column].gain > NO_GAIN
-                index = rule.first_column if is_possible else -1
-            if index < 0:
-                used.settled += node.weight
-            else:
-                count = mark_rows(
-                    criterion, rule, rows, predictors, bench, scratch, growth, task, index
-                )
-                members = bench.lists[-1, task.start : task.stop]
-                focus.is_spread = node.missing_to == EVERY_BRANCH
-                lay_out_children(rows, members, task.start, count, focus.is_spread != 0, bench)
-                if bench.bounds[count] > bench.lists.shape[1]:
-                    used.list_room = bench.bounds[count]
-                    used.tasks += 1
-                    return False
-                node.column, node.n_children, node.first_child = index, count, used.nodes
-                classes = growth.tallies[node.tally_start : node.tally_stop]
-                focus.n_branches = count
-                partition_list(rows, bench, scratch, task, len(bench.lists) - 1)
-                hand_down_weights(rows, bench, count)
-        if stages & (PLANT | DIVIDE):
-            depth = task.depth + 1
-            add_nodes(rule, rows, predictors, bench, scratch, growth, count, depth, classes)
-            focus.n_branches = count if used.tasks > waiting_before else 0
-        if stages & PARTITION and focus.n_branches:
-            for index in range(first, last):
-                if predictors.columns[index].sorted >= 0:
-                    partition_list(rows, bench, scratch, task, predictors.columns[index].sorted)
-        budget -= task.stop - task.start + 16
-        if stages != WHOLE_NODES or budget <= 0 or used.tasks == 0:
-            return True
+                    row = row_of(targets, entry)
+                    node.rows += targets.weights[row] / whole_weights[row]

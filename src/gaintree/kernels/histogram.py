@@ -3,51 +3,57 @@
 import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
-from gaintree.kernels.records import FLAG_BITS, IS_FRESH, IS_MISSING, Record, Targets
+from gaintree.kernels.records import (
+    FLAG_BITS,
+    IS_FRESH,
+    IS_MISSING,
+    CurrentNode,
+    Targets,
+)
 
 u64 = np.uint64  # an unsigned index spares Numba its test for a negative one
 
 
 @inlined
-def row_of(rows: Targets, entry: int) -> np.uint64:
-    return u64(entry >> rows.shift)
+def row_of(targets: Targets, entry: int) -> np.uint64:
+    return u64(entry >> targets.shift)
 
 
 @inlined
-def class_of(rows: Targets, entry: int) -> np.uint64:
-    if rows.class_mask:
-        return u64((entry >> FLAG_BITS) & rows.class_mask)
-    return u64(rows.labels[row_of(rows, entry)])
+def class_of(targets: Targets, entry: int) -> np.uint64:
+    if targets.class_mask:
+        return u64((entry >> FLAG_BITS) & targets.class_mask)
+    return u64(targets.labels[row_of(targets, entry)])
 
 
 @inlined
-def slot_of(rows: Targets, entry: int) -> np.uint64:
-    return u64(rows.slot_of[class_of(rows, entry)])
+def slot_of(targets: Targets, entry: int) -> np.uint64:
+    return u64(targets.slot_of[class_of(targets, entry)])
 
 
 @inlined
-def weigh(rows: Targets, entry: int) -> float:
-    return rows.weights[row_of(rows, entry)] if len(rows.weights) else 1.0
+def weigh(targets: Targets, entry: int) -> float:
+    return targets.weights[row_of(targets, entry)] if len(targets.weights) else 1.0
 
 
 @inlined
-def pair_of(rows: Targets, entry: int, mean: float) -> tuple[float, float]:
+def pair_of(targets: Targets, entry: int, mean: float) -> tuple[float, float]:
     """A row's two statistics, in regression or in a node with two classes."""
-    weight = weigh(rows, entry)
-    if len(rows.target):
-        return weight, weight * (rows.target[row_of(rows, entry)] - mean)
-    second = weight * rows.slot_of[class_of(rows, entry)]
+    weight = weigh(targets, entry)
+    if len(targets.values):
+        return weight, weight * (targets.values[row_of(targets, entry)] - mean)
+    second = weight * targets.slot_of[class_of(targets, entry)]
     return weight - second, second
 
 
 @inlined
-def add_row(rows: Targets, entry: int, mean: float, stats: np.ndarray) -> None:
-    if len(rows.target):
-        weight, amount = pair_of(rows, entry, mean)
+def add_row(targets: Targets, entry: int, mean: float, stats: np.ndarray) -> None:
+    if len(targets.values):
+        weight, amount = pair_of(targets, entry, mean)
         stats[0] += weight
         stats[1] += amount
     else:
-        stats[slot_of(rows, entry)] += weigh(rows, entry)
+        stats[slot_of(targets, entry)] += weigh(targets, entry)
 
 
 @inlined
@@ -59,43 +65,45 @@ def clear(stats: np.ndarray, width: int) -> None:
 
 @kernel
 def count_codes(
-    rows: Targets,
+    targets: Targets,
     mean: float,
     entries: np.ndarray,
     codes: np.ndarray,
     first: int,
-    table_starts: np.ndarray,
-    table: np.ndarray,
+    histogram_starts: np.ndarray,
+    histogram: np.ndarray,
 ) -> None:
-    """Add rows to the tables of counted columns, from `first` on.
+    """Add rows to the histograms of coded columns, from `first` on.
 
     Going row by row reads one cache line of codes, and keeps successive additions apart.
     """
     for entry in entries:
-        row_codes = codes[row_of(rows, entry), first:]
-        if len(rows.target):
-            weight, amount = pair_of(rows, entry, mean)
-            for column in range(len(table_starts)):
-                category = u64(table_starts[column] + row_codes[column])
-                table[category, 0] += weight
-                table[category, 1] += amount
+        row_codes = codes[row_of(targets, entry), first:]
+        if len(targets.values):
+            weight, amount = pair_of(targets, entry, mean)
+            for column in range(len(histogram_starts)):
+                bin = u64(histogram_starts[column] + row_codes[column])
+                histogram[bin, 0] += weight
+                histogram[bin, 1] += amount
         else:
-            weight, slot = weigh(rows, entry), slot_of(rows, entry)
-            for column in range(len(table_starts)):
-                table[u64(table_starts[column] + row_codes[column]), slot] += weight
+            weight, slot = weigh(targets, entry), slot_of(targets, entry)
+            for column in range(len(histogram_starts)):
+                histogram[u64(histogram_starts[column] + row_codes[column]), slot] += weight
 
 
 @kernel
-def count_runs(rows: Targets, focus: Record, entries: np.ndarray, table: np.ndarray) -> int:
-    """Fill the table of a sorted category with a row per category present, and count those."""
-    category, width, mean = 0, focus.width, focus.centre
-    clear(table[0], width)
+def count_runs(
+    targets: Targets, current: CurrentNode, entries: np.ndarray, histogram: np.ndarray
+) -> int:
+    """Fill the histogram of a presorted category with a bin per value present; count those."""
+    bin, width, mean = 0, current.width, current.centre
+    clear(histogram[0], width)
     for entry in entries:
         if entry & IS_MISSING:
-            add_row(rows, entry, mean, table[0])
+            add_row(targets, entry, mean, histogram[0])
             continue
-        if entry & IS_FRESH or category == 0:
-            category += 1
-            clear(table[category], width)
-        add_row(rows, entry, mean, table[category])
-    return category
+        if entry & IS_FRESH or bin == 0:
+            bin += 1
+            clear(histogram[bin], width)
+        add_row(targets, entry, mean, histogram[bin])
+    return bin

@@ -5,63 +5,74 @@ import numpy as np
 from gaintree.kernels.compiler import kernel
 from gaintree.kernels.criteria import SQUARED_ERROR, cost_of, xlogx
 from gaintree.kernels.histogram import clear, pair_of, row_of, slot_of, weigh
-from gaintree.kernels.records import C45, NO_BRANCH, Criterion, Growth, Record, Targets
+from gaintree.kernels.records import (
+    AS_C45,
+    NO_BRANCH,
+    Criterion,
+    CurrentNode,
+    GrowthParams,
+    Node,
+    Targets,
+    Task,
+    TreeBuffers,
+    Usage,
+)
 from gaintree.kernels.split_info import EPS, LEFT
 
 _ROUNDING = 4e-12
 
 
 @kernel
-def may_split(rule: Record, node: Record, depth: int) -> bool:
+def may_split(params: GrowthParams, node: Node, depth: int) -> bool:
     """Whether a node is worth searching."""
-    if depth >= rule.max_depth or rule.min_split - node.weight > EPS:
+    if depth >= params.max_depth or params.min_split - node.weight > EPS:
         return False
-    return node.errors > (0.0 if depth == 0 and rule.first_column >= 0 else rule.min_errors)
+    return node.errors > (0.0 if depth == 0 and params.first_column >= 0 else params.min_errors)
 
 
 @kernel
-def tally_means(rows: Targets, entries: np.ndarray, node: Record) -> None:
+def sum_targets(targets: Targets, entries: np.ndarray, node: Node) -> None:
     # Relative to one of them, equal targets have exactly their own mean and no error.
-    anchor = rows.target[row_of(rows, entries[0])]
+    anchor = targets.values[row_of(targets, entries[0])]
     weight = amount = errors = 0.0
     for entry in entries:
-        more_weight, more_amount = pair_of(rows, entry, anchor)
+        more_weight, more_amount = pair_of(targets, entry, anchor)
         weight += more_weight
         amount += more_amount
     mean = anchor + amount / weight
     for entry in entries:
-        errors += weigh(rows, entry) * (rows.target[row_of(rows, entry)] - mean) ** 2
+        errors += weigh(targets, entry) * (targets.values[row_of(targets, entry)] - mean) ** 2
     node.weight, node.centre, node.errors = weight, mean, errors
 
 
 @kernel
-def tally_classes(
-    rows: Targets,
+def sum_classes(
+    targets: Targets,
     entries: np.ndarray,
     classes: np.ndarray,
     counts: np.ndarray,
-    growth: Growth,
-    node: Record,
+    tree: TreeBuffers,
+    node: Node,
 ) -> None:
-    """`classes` are the tallies of the parent, whose order `rows.slot_of` follows."""
-    width, used = len(classes), growth.used[0]
+    """`classes` are the parent's class weights, whose order `targets.slot_of` follows."""
+    width, usage = len(classes), tree.usage[0]
     clear(counts, width)
     if width == 2:
         first = second = 0.0
         for entry in entries:
-            more_first, more_second = pair_of(rows, entry, 0.0)
+            more_first, more_second = pair_of(targets, entry, 0.0)
             first += more_first
             second += more_second
         counts[0], counts[1] = first, second
     else:
         for entry in entries:
-            counts[slot_of(rows, entry)] += weigh(rows, entry)
+            counts[slot_of(targets, entry)] += weigh(targets, entry)
     largest = errors = 0.0
     for slot in range(width):
         if counts[slot] > 0:
-            tally = growth.tallies[used.tallies]
-            tally.label, tally.amount = classes[slot].label, counts[slot]
-            used.tallies += 1
+            present = tree.class_weights[usage.class_weights]
+            present.label, present.amount = classes[slot].label, counts[slot]
+            usage.class_weights += 1
             errors += min(largest, counts[slot])
             largest = max(largest, counts[slot])
     node.weight, node.errors = largest + errors, errors
@@ -69,64 +80,65 @@ def tally_classes(
 
 @kernel
 def add_node(
-    rule: Record,
-    rows: Targets,
+    params: GrowthParams,
+    targets: Targets,
     entries: np.ndarray,
     start: int,
     depth: int,
     classes: np.ndarray,
     sums: np.ndarray,
-    growth: Growth,
+    tree: TreeBuffers,
 ) -> None:
     """Record a leaf for these rows, and a task to split it if that may be done."""
-    used = growth.used[0]
-    node = growth.nodes[used.nodes]
+    usage: Usage = tree.usage[0]
+    node: Node = tree.nodes[usage.nodes]
     node.column, node.n_children, node.first_child, node.missing_to = -1, 0, 0, NO_BRANCH
-    node.rows, node.first, node.last, node.tally_start = len(entries), 0, 0, used.tallies
-    if len(rows.target):
-        tally_means(rows, entries, node)
+    node.below = node.above = node.category_start = node.category_stop = 0
+    node.rows, node.class_start = len(entries), usage.class_weights
+    if len(targets.values):
+        sum_targets(targets, entries, node)
     else:
-        tally_classes(rows, entries, classes, sums[LEFT], growth, node)
-    node.tally_stop = used.tallies
-    if may_split(rule, node, depth):
-        task = growth.tasks[used.tasks]
-        task.node, task.start, task.stop = used.nodes, start, start + len(entries)
+        sum_classes(targets, entries, classes, sums[LEFT], tree, node)
+    node.class_stop = usage.class_weights
+    if may_split(params, node, depth):
+        task: Task = tree.tasks[usage.tasks]
+        task.node, task.start, task.stop = usage.nodes, start, start + len(entries)
         task.depth = depth
-        used.tasks += 1
+        usage.tasks += 1
     else:
-        used.settled += node.weight
-    used.nodes += 1
+        usage.settled += node.weight
+    usage.nodes += 1
 
 
 @kernel
-def set_focus(
-    criterion: Criterion, rule: Record, node: Record, total: np.ndarray, focus: Record
+def describe_current(
+    criterion: Criterion, params: GrowthParams, node: Node, total: np.ndarray, current: CurrentNode
 ) -> None:
-    """Given `total` and `focus.width`, work out what every column's search shares."""
-    focus.weight, focus.centre, focus.errors = node.weight, node.centre, node.errors
-    focus.cost = cost_of(criterion, total, focus.width)
-    focus.size_cost = xlogx(criterion, node.weight)
-    scale = node.errors if criterion.criterion == SQUARED_ERROR else node.weight
-    focus.tolerance = scale * (EPS if rule.learner == C45 else _ROUNDING)
+    """Given `total` and `current.width`, work out what every column's search shares."""
+    current.weight, current.centre, current.errors = node.weight, node.centre, node.errors
+    current.cost = cost_of(criterion, total, current.width)
+    current.size_cost = xlogx(criterion, node.weight)
+    scale = node.errors if criterion.kind == SQUARED_ERROR else node.weight
+    current.tolerance = scale * (EPS if params.selection == AS_C45 else _ROUNDING)
 
 
 @kernel
-def focus_on(
+def make_current(
     criterion: Criterion,
-    rule: Record,
-    rows: Targets,
-    node: Record,
-    tallies: np.ndarray,
+    params: GrowthParams,
+    targets: Targets,
+    node: Node,
+    class_weights: np.ndarray,
     total: np.ndarray,
-    focus: Record,
+    current: CurrentNode,
 ) -> None:
     """Number the classes present, so that a small node's work does not grow with all classes."""
-    focus.width = 2
+    current.width = 2
     total[0], total[1] = node.weight, 0.0
-    if len(rows.target) == 0:
-        focus.width = node.tally_stop - node.tally_start
-        focus.second_class = tallies[node.tally_start + 1].label
-        for slot in range(focus.width):
-            tally = tallies[node.tally_start + slot]
-            total[slot], rows.slot_of[tally.label] = tally.amount, slot
-    set_focus(criterion, rule, node, total, focus)
+    if len(targets.values) == 0:
+        current.width = node.class_stop - node.class_start
+        current.second_class = class_weights[node.class_start + 1].label
+        for slot in range(current.width):
+            present = class_weights[node.class_start + slot]
+            total[slot], targets.slot_of[present.label] = present.amount, slot
+    describe_current(criterion, params, node, total, current)

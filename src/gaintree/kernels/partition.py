@@ -4,7 +4,7 @@ import numpy as np
 
 from gaintree.kernels.compiler import kernel
 from gaintree.kernels.histogram import u64
-from gaintree.kernels.records import EVERY_BRANCH, IS_FRESH
+from gaintree.kernels.records import EVERY_BRANCH, IS_FRESH, CurrentNode, NodeBuffers, Scratch
 
 
 @kernel
@@ -32,18 +32,12 @@ def partition_in_two(
 
 @kernel
 def partition_in_many(
-    entries: np.ndarray,
-    stop: int,
-    shift: int,
-    branch: np.ndarray,
-    bounds: np.ndarray,
-    shares: np.ndarray,
-    spare: np.ndarray,
-    cursors: np.ndarray,
+    entries: np.ndarray, shift: int, current: CurrentNode, buffers: NodeBuffers, scratch: Scratch
 ) -> None:
-    """Divide entries[bounds[0]:stop]. Rows that go down every branch make the list longer."""
-    n_branches, length = len(bounds) - 1, stop - bounds[0]
-    free, last_run = cursors[0], cursors[1]
+    """Divide the current node's range. Rows that go down every branch make the list longer."""
+    n_branches, length = current.n_branches, current.stop - current.start
+    branch, bounds, shares = buffers.branch, buffers.bounds, buffers.shares
+    spare, free, last_run = scratch.spare, scratch.next_free, scratch.last_run
     for place in range(length):
         spare[place] = entries[bounds[0] + place]
     for child in range(n_branches):

@@ -1,17 +1,18 @@
-"""The shapes of the data that the growing kernels share.
+"""The data that the growing kernels share. docs/architecture.md has a glossary and a drawing."""
 
-Scalars live in NumPy records, which a compiled kernel receives as one pointer.
-"""
-
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-Record = Any
+from gaintree.kernels.record import Int32, Record
 
-ID3, C45, CART, COMPACT = range(4)
+BY_GAIN, BY_GAIN_RATIO, AS_C45, PENALISED = range(4)  # how a column is selected
+OWN_BRANCH, SPREAD, EITHER_SIDE = range(3)  # where rows with a missing value go
 
-# An entry of a row list is row << shift | class << FLAG_BITS | flags.
+# An entry of a presorted list, from the high bits to the low:
+#
+#     |      row      | class | IS_MISSING | IS_FRESH |
+#                     ^ shift ^ FLAG_BITS
 IS_FRESH = 1  # its value differs from the entry before, so a cut may fall there
 IS_MISSING = 2
 FLAG_BITS = 2
@@ -21,98 +22,122 @@ NO_BRANCH = -1
 EVERY_BRANCH = -2
 
 
-def record_type(**fields: type) -> np.dtype:
-    assert not set(fields).intersection(dir(np.record)), "uncompiled, NumPy's own name would win"
-    return np.dtype((np.record, list(fields.items())), align=True)
+class GrowthParams(Record):
+    selection: int
+    missing_policy: int
+    is_multiway: bool
+    max_depth: int
+    first_column: int  # forced at the root, or -1
+    n_classes: int
+    min_leaf: float
+    min_split: float
+    min_errors: float  # a node with no more errors than this is a leaf
+    min_gap: float
+    category_prior: float  # weight of the node's own rate when categories are put in order
+    category_bits: float  # PENALISED: the charge per category beyond two
+    cut_bits: float  # PENALISED: the charge per bit that names a threshold
+    ratio_damping: float  # PENALISED: added to split information before dividing
 
 
-RULE = record_type(
-    learner=np.int64,
-    by_ratio=np.int64,
-    max_depth=np.int64,
-    first_column=np.int64,  # forced at the root, or -1
-    n_classes=np.int64,
-    min_leaf=np.float64,
-    min_split=np.float64,
-    min_errors=np.float64,  # a node with no more errors than this is a leaf
-    min_gap=np.float64,
-    category_prior=np.float64,  # weight of the node's own rate when categories are put in order
-    category_bits=np.float64,  # compact: the charge per category beyond two
-    cut_bits=np.float64,  # compact: the charge per bit that names a threshold
-    ratio_damping=np.float64,  # compact: added to split information before dividing
-)
+class ColumnInfo(Record):
+    is_categorical: bool  # its values have no order
+    is_many_valued: bool  # C4.5 keeps it out of the average gain
+    coded: int  # its place in `Predictors.codes`, or -1 if it is presorted
+    sorted: int  # its place in `NodeBuffers.lists`, or -1
+    source: int  # a presorted column's place in `Predictors.values`, or -1
+    histogram_start: int  # its first bin, which is for missing values
+    n_bins: int  # the others
 
-COLUMN = record_type(
-    is_categorical=np.int64,  # its categories have no order
-    is_many_valued=np.int64,  # C4.5 keeps it out of the average gain
-    counted=np.int64,  # its place in `codes`, or -1 if it has a sorted list
-    sorted=np.int64,  # its place in `lists`, or -1
-    source=np.int64,  # a sorted column's place in `values`, or -1 if kernels need no values
-    table_start=np.int64,  # its rows of the histogram: missing, then each category
-    n_categories=np.int64,
-)
 
-FOCUS = record_type(  # the node being split
-    width=np.int64,  # statistics per row of a histogram: the classes present, or 2
-    second_class=np.int64,
-    weight=np.float64,
-    centre=np.float64,  # its mean: targets are taken relative to it, for precision
-    errors=np.float64,
-    cost=np.float64,
-    size_cost=np.float64,  # x log x of its weight, from which split information starts
-    tolerance=np.float64,  # costs that differ by less are tied
-    n_branches=np.int64,  # of the split whose sorted lists await partition, else 0
-    is_spread=np.int64,  # whether some rows go down every branch
-)
+class Task(Record):
+    """A node that waits to be split. It owns this range of every list."""
 
-CANDIDATE = record_type(  # a column's best split
-    gain=np.float64,  # the drop in cost, or NO_GAIN
-    split_cost=np.float64,  # weight times split information
-    penalty=np.float64,
-    score=np.float64,  # what the learner compares; NO_GAIN if the column is not eligible
-    baseline=np.float64,  # the cost that `gain` is measured from
-    cost=np.float64,
-    min_side=np.float64,
-    left_weight=np.float64,
-    scanned_weight=np.float64,
-    missing_weight=np.float64,
-    position=np.int64,  # entries or categories on the left; 0 parts known from missing; -1 is none
-    variant=np.int64,  # 1 if missing goes left; for a subset, the class that ordered the categories
-    tried=np.int64,  # admissible cuts, or categories present
-    n_known=np.int64,  # entries of a sorted number, or rows of a histogram
-)
+    node: int
+    start: int
+    stop: int
+    depth: int
 
-NODE = record_type(
-    rows=np.float64,
-    weight=np.float64,
-    centre=np.float64,
-    errors=np.float64,
-    column=np.int32,
-    n_children=np.int32,
-    first_child=np.int32,
-    missing_to=np.int32,
-    first=np.int32,  # a threshold lies between these two rows or codes; -1 parts missing off.
-    last=np.int32,  # For a category they bound its part of `categories`.
-    tally_start=np.int32,
-    tally_stop=np.int32,
-)
 
-TALLY = record_type(amount=np.float64, label=np.int32)
-CATEGORY = record_type(code=np.int32, branch=np.int32)
-TASK = record_type(node=np.int64, start=np.int64, stop=np.int64, depth=np.int64)
+class CurrentNode(Record):
+    """The task in hand, and what the search of every column shares."""
 
-USED = record_type(
-    nodes=np.int64,
-    tallies=np.int64,
-    categories=np.int64,
-    tasks=np.int64,
-    list_room=np.int64,  # the length that `lists` must have before work can go on
-    settled=np.float64,  # rows that have reached their leaf
-)
+    node: int
+    start: int
+    stop: int
+    depth: int
+    width: int  # statistics per bin: the classes present, or 2
+    second_class: int
+    weight: float
+    centre: float  # its mean: targets are taken relative to it, for precision
+    errors: float
+    cost: float
+    size_cost: float  # x log x of its weight, from which split information starts
+    tolerance: float  # costs that differ by less are tied
+    n_branches: int  # of its split, if the presorted lists must be partitioned; else 0
+    is_spread: bool  # whether some rows go down every branch
+
+
+class SplitInfo(Record):
+    """A column's best split of the current node."""
+
+    gain: float  # the drop in cost, or NO_GAIN
+    split_cost: float  # weight times split information
+    penalty: float
+    score: float  # what the learner compares; NO_GAIN if the column is not eligible
+    baseline: float  # the cost that `gain` is measured from
+    cost: float
+    min_side: float
+    left_weight: float
+    scanned_weight: float
+    missing_weight: float
+    position: int  # entries or bins on the left; 0 parts known from missing; -1 is no cut
+    scan: int  # which of the column's scans found the cut
+    n_cuts: int  # that were admissible
+    n_known: int  # entries of a presorted number that are not missing
+    n_bins: int  # of its histogram, missing aside
+    n_present: int  # bins that have weight
+
+
+class Node(Record):
+    rows: float
+    weight: float
+    centre: float
+    errors: float
+    column: Int32
+    n_children: Int32
+    first_child: Int32
+    missing_to: Int32
+    below: Int32  # a threshold lies between these rows of a presorted column, or these bins of a
+    above: Int32  # coded one; -1 if it only parts known from missing
+    category_start: Int32  # its part of `TreeBuffers.categories`
+    category_stop: Int32
+    class_start: Int32  # its part of `TreeBuffers.class_weights`
+    class_stop: Int32
+
+
+class ClassWeight(Record):
+    amount: float
+    label: Int32
+
+
+class CategoryBranch(Record):
+    code: Int32
+    branch: Int32
+
+
+class Usage(Record):
+    """How much of each tree buffer is filled."""
+
+    nodes: int
+    class_weights: int
+    categories: int
+    tasks: int
+    list_room: int  # the length that the lists must have before work can go on
+    settled: float  # weight that has reached its leaf
 
 
 class Criterion(NamedTuple):
-    criterion: int
+    kind: int
     tiny: float  # weights below it carry no information
     xlogx: np.ndarray  # of 0, 1, 2, ...
 
@@ -123,28 +148,28 @@ class Targets(NamedTuple):
     shift: int
     class_mask: int  # 0 if entries have no room for the class
     labels: np.ndarray
-    target: np.ndarray  # empty unless the task is regression
+    values: np.ndarray  # empty unless the task is regression
     weights: np.ndarray  # empty if every row weighs 1
-    slot_of: np.ndarray  # a class's place among those present in the node
+    slot_of: np.ndarray  # a class's place among those present in the current node
 
 
 class Predictors(NamedTuple):
-    columns: np.ndarray
-    codes: np.ndarray  # rows by counted columns; 0 is missing
-    table_starts: np.ndarray  # per counted column
-    values: np.ndarray  # columns by rows: codes of sorted categories, and numbers for `min_gap`
+    columns: np.ndarray  # ColumnInfo
+    codes: np.ndarray  # rows by coded columns: the bin, with 0 for missing
+    histogram_starts: np.ndarray  # per coded column
+    values: np.ndarray  # columns by rows: codes of presorted categories, numbers for `min_gap`
     weights: np.ndarray  # before any row was spread
 
 
-class Bench(NamedTuple):
-    """The node being split, which threads share while they divide its columns."""
+class NodeBuffers(NamedTuple):
+    """For the current node. Threads share them while they divide its columns."""
 
-    focus: np.ndarray
-    total: np.ndarray
-    table: np.ndarray
-    candidates: np.ndarray
-    lists: np.ndarray  # the sorted columns, then the rows in table order; a node owns a range
-    carried: np.ndarray  # where C4.5 spreads rows: the weight of each entry in the last list
+    current: np.ndarray  # one CurrentNode
+    total: np.ndarray  # its statistics
+    histograms: np.ndarray  # bins by statistics, for every column end to end
+    splits: np.ndarray  # SplitInfo per column
+    lists: np.ndarray  # the presorted columns, then the rows in table order
+    carried: np.ndarray  # where rows are spread: the weight of each entry in the last list
     branch: np.ndarray  # per row
     side: np.ndarray  # the same in one byte, which two-way partitions read
     bounds: np.ndarray  # of the children's ranges
@@ -154,22 +179,36 @@ class Bench(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's own."""
 
-    sums: np.ndarray
-    order: np.ndarray
-    keys: np.ndarray
-    branch_of: np.ndarray  # per row of a histogram
-    before: np.ndarray  # statistics ahead of each block of a sorted list
+    sums: np.ndarray  # statistics of some rows, named in `split_info`
+    order: np.ndarray  # bins, as they are scanned
+    keys: np.ndarray  # per bin, the rate by which it is put in order
+    branch_of: np.ndarray  # per bin
+    before: np.ndarray  # statistics ahead of each block of a presorted list
     blocks: np.ndarray  # per block: its cuts, and the least and greatest second statistic
     sides: np.ndarray  # of a batch of entries
-    spare: np.ndarray
-    cursors: np.ndarray
+    spare: np.ndarray  # entries on their way to their child
+    next_free: np.ndarray  # per child, in a many-way partition
+    last_run: np.ndarray  # per child, the run of equal values that it was last given
 
 
-class Growth(NamedTuple):
+class TreeBuffers(NamedTuple):
     """The nodes made so far, and a stack of those still to split."""
 
-    used: np.ndarray
+    usage: np.ndarray  # one Usage
     nodes: np.ndarray
-    tallies: np.ndarray
+    class_weights: np.ndarray
     categories: np.ndarray
     tasks: np.ndarray
+    every_class: np.ndarray  # ClassWeight: what a root has in place of its parent's classes
+
+
+class Workspace(NamedTuple):
+    """All that one thread needs to grow nodes."""
+
+    criterion: Criterion
+    params: np.ndarray  # one GrowthParams
+    targets: Targets
+    predictors: Predictors
+    buffers: NodeBuffers
+    scratch: Scratch
+    tree: TreeBuffers

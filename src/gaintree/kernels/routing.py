@@ -5,22 +5,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.kernels.compiler import EntryPoint, inlined, kernel
-from gaintree.kernels.records import Record, record_type
+from gaintree.kernels.record import Int32, Record
 from gaintree.model.schema import MISSING
 from gaintree.model.tree import BLEND, STOP, Tree
 
-LINK = record_type(
-    threshold=np.float64,  # NaN for a split on categories
-    column=np.int32,
-    first_child=np.int32,
-    n_children=np.int32,
-    missing_to=np.int32,
-    absent_to=np.int32,
-    unseen_to=np.int32,
-    category_start=np.int32,
-    category_stop=np.int32,
-)
 LANES = 128
+
+
+class Link(Record):
+    """A node's test, as the kernels read it."""
+
+    threshold: float  # NaN for a split on categories
+    column: Int32
+    first_child: Int32
+    n_children: Int32
+    missing_to: Int32
+    absent_to: Int32
+    unseen_to: Int32
+    category_start: Int32
+    category_stop: Int32
 
 
 class Routes(NamedTuple):
@@ -40,7 +43,7 @@ class RowBlock(NamedTuple):
 
 def routes_of(tree: Tree, places: np.ndarray | None = None) -> Routes:
     """`places` gives each schema column's place in the blocks, if that is not its own number."""
-    links = np.empty(tree.n_nodes, LINK)
+    links = Link.empty(tree.n_nodes)
     for name in ("threshold", "first_child", "n_children", "missing_to", "absent_to", "unseen_to"):
         links[name] = getattr(tree, name)
     links["column"] = tree.column if places is None else np.append(places, -1)[tree.column]
@@ -58,7 +61,7 @@ def value_at(block: RowBlock, row: int, column: int) -> float:
 
 
 @inlined
-def branch_for(routes: Routes, link: Record, value: float) -> int:
+def branch_for(routes: Routes, link: Link, value: float) -> int:
     """The branch that a value takes, or STOP or BLEND."""
     if link.threshold == link.threshold:
         if value != value:
@@ -78,6 +81,12 @@ def branch_for(routes: Routes, link: Record, value: float) -> int:
         place += half if routes.categories[place + half] <= code else 0
         count -= half
     return routes.category_branch[place] if routes.categories[place] == code else link.absent_to
+
+
+@EntryPoint
+def take_branches(routes: Routes, node: int, values: np.ndarray, branches: np.ndarray) -> None:
+    for row in range(len(values)):
+        branches[row] = branch_for(routes, routes.links[node], values[row])
 
 
 @EntryPoint
@@ -117,7 +126,7 @@ class Blender(NamedTuple):
     """A classification tree's weights, and room for a stack as long as its nodes."""
 
     weight: np.ndarray
-    tally_start: np.ndarray
+    class_start: np.ndarray
     classes: np.ndarray
     amounts: np.ndarray
     nodes: np.ndarray
@@ -146,7 +155,7 @@ def blend_row(
                 nodes[waiting], shares[waiting] = child, share * weight[child] / weight[node]
                 waiting += 1
         else:
-            for place in range(blender.tally_start[node], blender.tally_start[node + 1]):
+            for place in range(blender.class_start[node], blender.class_start[node + 1]):
                 rate = blender.amounts[place] / weight[node]
                 probabilities[blender.classes[place]] += share * rate
             if share > greatest * (1 + 1e-9):

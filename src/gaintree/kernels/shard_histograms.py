@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.kernels.branch_assignment import describe_table_split
+from gaintree.kernels.branch_assignment import record_histogram_split
 from gaintree.kernels.compiler import EntryPoint, inlined
 from gaintree.kernels.histogram import u64
-from gaintree.kernels.histogram_splitter import assign_branches, search_table
-from gaintree.kernels.nodes import set_focus
-from gaintree.kernels.records import NO_GAIN, Criterion, Scratch
+from gaintree.kernels.histogram_splitter import assign_branches, search_histogram
+from gaintree.kernels.nodes import describe_current
+from gaintree.kernels.records import Criterion, CurrentNode, GrowthParams, Node, Scratch
 from gaintree.kernels.routing import LANES, Routes, branch_for
-from gaintree.kernels.split_selection import choose
+from gaintree.kernels.split_selection import forced_or_selected
 
-ROWS, WEIGHT, MEAN, ERRORS = range(4)  # of a node's tally; class weights follow ROWS
+ROWS, WEIGHT, MEAN, ERRORS = range(4)  # of a node's sums; class weights follow ROWS
 
 
 class Labels(NamedTuple):
@@ -27,7 +27,7 @@ class Labels(NamedTuple):
 
 
 class Listed(NamedTuple):
-    """The rows to count: each one's first cell in the tables, and what it adds there and next."""
+    """The rows to count: each one's first cell, and what it adds there and to the next."""
 
     rows: np.ndarray
     cells: np.ndarray
@@ -35,17 +35,18 @@ class Listed(NamedTuple):
     second: np.ndarray  # empty for classification
 
 
-class Search(NamedTuple):
-    """One node's search. `slots` are its classes, and `units` what a count of 1 is worth."""
+class NodeSearch(NamedTuple):
+    """The search of one node's merged counts."""
 
-    columns: np.ndarray
-    slots: np.ndarray
-    units: np.ndarray
-    focus: np.ndarray
+    columns: np.ndarray  # ColumnInfo
+    counts: np.ndarray  # bins by statistics, for every column end to end
+    slots: np.ndarray  # the statistics that are present
+    units: np.ndarray  # what a count of 1 is worth in each
+    current: np.ndarray  # one CurrentNode
     total: np.ndarray
-    table: np.ndarray
-    candidates: np.ndarray
-    categories: np.ndarray
+    histograms: np.ndarray
+    splits: np.ndarray  # SplitInfo per column
+    categories: np.ndarray  # CategoryBranch: those that its split lists
 
 
 @EntryPoint
@@ -92,105 +93,103 @@ def move_rows(routes: Routes, codes: np.ndarray, nodes: np.ndarray) -> None:
 
 
 @EntryPoint
-def tally_rows(labels: Labels, nodes: np.ndarray, first_node: int, tallies: np.ndarray) -> None:
-    """Tally the nodes from `first_node` on. Equal targets give exactly their mean, and no error."""
+def sum_by_node(labels: Labels, nodes: np.ndarray, first_node: int, sums: np.ndarray) -> None:
+    """Sum the nodes from `first_node` on. Equal targets give exactly their mean, and no error."""
     for row in range(len(nodes)):
         if nodes[row] < first_node:
             continue
         place, weight = u64(nodes[row] - first_node), weight_at(labels, row)
-        tallies[place, ROWS] += 1
+        sums[place, ROWS] += 1
         if len(labels.classes):
-            tallies[place, u64(labels.classes[row] + 1)] += weight
+            sums[place, u64(labels.classes[row] + 1)] += weight
         else:
-            before, offset = tallies[place, WEIGHT], labels.target[row] - tallies[place, MEAN]
+            before, offset = sums[place, WEIGHT], labels.target[row] - sums[place, MEAN]
             share = weight / (before + weight)
-            tallies[place, WEIGHT] += weight
-            tallies[place, MEAN] += offset * share
-            tallies[place, ERRORS] += offset * offset * before * share
+            sums[place, WEIGHT] += weight
+            sums[place, MEAN] += offset * share
+            sums[place, ERRORS] += offset * offset * before * share
 
 
 @EntryPoint
 def list_rows(
     labels: Labels,
     nodes: np.ndarray,
-    table_of: np.ndarray,
+    histogram_of: np.ndarray,
     centres: np.ndarray,
     units: np.ndarray,
-    table_size: int,
+    histogram_size: int,
     listed: Listed,
 ) -> int:
-    """List the rows whose node has a table, and count them. The last of `table_of` is -1."""
+    """List the rows whose node has a histogram, and count them. `histogram_of` ends with -1."""
     count = 0
     for row in range(len(nodes)):
-        table = table_of[nodes[row]]
+        histogram = histogram_of[nodes[row]]
         listed.rows[count] = row
-        listed.cells[count] = table * table_size + (
+        listed.cells[count] = histogram * histogram_size + (
             labels.classes[row] if len(labels.classes) else 0
         )
-        if len(listed.first) and table >= 0:
+        if len(listed.first) and histogram >= 0:
             weight = weight_at(labels, row)
-            listed.first[count] = max(int(weight / units[table, 0] + 0.5), 1)
+            listed.first[count] = max(int(weight / units[histogram, 0] + 0.5), 1)
             if len(listed.second):
-                amount = weight * (labels.target[row] - centres[table])
-                listed.second[count] = int(np.rint(amount / units[table, 1]))
-        count += 1 if table >= 0 else 0
+                amount = weight * (labels.target[row] - centres[histogram])
+                listed.second[count] = int(np.rint(amount / units[histogram, 1]))
+        count += 1 if histogram >= 0 else 0
     return count
 
 
 @EntryPoint
-def add_column(listed: Listed, codes: np.ndarray, width: int, tables: np.ndarray) -> None:
-    """`tables` is flat, and begins at this column's part of the first table."""
+def add_column(listed: Listed, codes: np.ndarray, width: int, histograms: np.ndarray) -> None:
+    """`histograms` is flat, and begins at this column's part of the first node's."""
     rows, cells = listed.rows, listed.cells
     if not len(listed.first):
         for place in range(len(rows)):
-            tables[u64(cells[place] + np.int64(codes[rows[place]]) * width)] += 1
+            histograms[u64(cells[place] + np.int64(codes[rows[place]]) * width)] += 1
         return
     for place in range(len(rows)):
         cell = cells[place] + np.int64(codes[rows[place]]) * width
-        tables[u64(cell)] += listed.first[place]
+        histograms[u64(cell)] += listed.first[place]
         if len(listed.second):
-            tables[u64(cell + 1)] += listed.second[place]
+            histograms[u64(cell + 1)] += listed.second[place]
 
 
 @EntryPoint
-def split_node(
+def split_from_counts(
     criterion: Criterion,
-    rules: np.ndarray,
-    counts: np.ndarray,
+    growth_params: np.ndarray,
     nodes: np.ndarray,
-    is_root: bool,
-    search: Search,
+    search: NodeSearch,
     scratch: Scratch,
 ) -> None:
-    """Record in `nodes[0]` its best split, if it has one. Its categories begin `search.levels`."""
-    rule, node, focus, total = rules[0], nodes[0], search.focus[0], search.total
-    columns, slots = search.columns, search.slots
-    focus.width = len(slots)
+    """Record in `nodes[0]` its best split, if it has one."""
+    params: GrowthParams = growth_params[0]
+    node: Node = nodes[0]
+    current: CurrentNode = search.current[0]
+    columns, counts, slots, total = search.columns, search.counts, search.slots, search.total
+    current.width = len(slots)
     for slot in range(len(slots)):
         whole = np.int64(0)
-        for category in range(columns[0].n_categories + 1):
-            whole += counts[category, slots[slot]]
+        for bin in range(columns[0].n_bins + 1):
+            whole += counts[bin, slots[slot]]
         total[slot] = whole * search.units[slot]
-        for category in range(len(counts)):
-            search.table[category, slot] = counts[category, slots[slot]] * search.units[slot]
-    set_focus(criterion, rule, node, total, focus)
+        for bin in range(len(counts)):
+            search.histograms[bin, slot] = counts[bin, slots[slot]] * search.units[slot]
+    describe_current(criterion, params, node, total, current)
     for index in range(len(columns)):
-        column, found = columns[index], search.candidates[index]
-        found.n_known, table = column.n_categories, search.table[column.table_start :]
-        search_table(
-            criterion, rule, focus, total, column.is_categorical != 0, table, scratch, found
+        column, split = columns[index], search.splits[index]
+        split.n_bins, histogram = column.n_bins, search.histograms[column.histogram_start :]
+        search_histogram(
+            criterion, params, current, total, column.is_categorical, histogram, scratch, split
         )
-    index = choose(criterion, rule, focus, columns, search.candidates)
-    if is_root and rule.first_column >= 0:
-        index = rule.first_column if search.candidates[rule.first_column].gain > NO_GAIN else -1
+    index = forced_or_selected(criterion, params, current, columns, search.splits)
     if index < 0:
         return
-    column, found = columns[index], search.candidates[index]
-    table, is_categorical = search.table[column.table_start :], column.is_categorical != 0
-    count = assign_branches(criterion, rule, focus, total, is_categorical, table, scratch, found)
-    node.column, node.n_children, node.missing_to = index, count, scratch.branch_of[0]
-    count = describe_table_split(
-        is_categorical, column.n_categories, scratch.branch_of, search.categories, node
+    column, split = columns[index], search.splits[index]
+    histogram, branch_of = search.histograms[column.histogram_start :], scratch.branch_of
+    node.n_children = assign_branches(
+        criterion, params, current, total, column.is_categorical, histogram, scratch, split
     )
-    if is_categorical:
-        node.first, node.last = 0, count
+    node.column, node.missing_to = index, branch_of[0]
+    node.category_stop = record_histogram_split(
+        column.is_categorical, column.n_bins, branch_of, search.categories, node
+    )

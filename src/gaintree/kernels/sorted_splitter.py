@@ -22,8 +22,10 @@ from gaintree.kernels.records import (
     IS_FRESH,
     IS_MISSING,
     Criterion,
-    Record,
+    CurrentNode,
+    GrowthParams,
     Scratch,
+    SplitInfo,
     Targets,
 )
 from gaintree.kernels.split_info import (
@@ -31,10 +33,10 @@ from gaintree.kernels.split_info import (
     MISSING,
     OFFSET,
     SCANNED,
-    close_cut,
+    begin_split,
+    begin_threshold,
+    finish_split,
     offer,
-    open_candidate,
-    open_threshold,
 )
 
 MIN_BLOCK, MAX_BLOCKS = 32, 4096
@@ -54,17 +56,17 @@ def block_size(n_entries: int, width: int) -> int:
 
 @kernel
 def add_blocks(
-    rows: Targets,
-    focus: Record,
+    targets: Targets,
+    current: CurrentNode,
     entries: np.ndarray,
     size: int,
     before: np.ndarray,
     blocks: np.ndarray,
 ) -> None:
-    width, mean = focus.width, focus.centre
-    is_plain_pair = width == 2 and rows.class_mask != 0 and len(rows.weights) == 0
-    mask = np.uint32(rows.class_mask << FLAG_BITS)
-    second_class = np.uint32(focus.second_class << FLAG_BITS)
+    width, mean = current.width, current.centre
+    is_plain_pair = width == 2 and targets.class_mask != 0 and len(targets.weights) == 0
+    mask = np.uint32(targets.class_mask << FLAG_BITS)
+    second_class = np.uint32(current.second_class << FLAG_BITS)
     clear(before[0], width)
     for block in range((len(entries) + size - 1) // size):
         members = entries[block * size : (block + 1) * size]
@@ -79,7 +81,7 @@ def add_blocks(
             greatest = second = second + seconds
         elif width == 2:
             for entry in members:
-                more_first, more_second = pair_of(rows, entry, mean)
+                more_first, more_second = pair_of(targets, entry, mean)
                 first += more_first
                 second += more_second
                 least = second if second < least else least
@@ -90,7 +92,7 @@ def add_blocks(
             for slot in range(2, width):
                 after[slot] = before[block, slot]
             for entry in members:
-                after[slot_of(rows, entry)] += weigh(rows, entry)
+                after[slot_of(targets, entry)] += weigh(targets, entry)
         blocks[block, CUTS], blocks[block, LEAST], blocks[block, GREATEST] = cuts, least, greatest
 
 
@@ -129,70 +131,70 @@ def least_cost_within(
 @kernel
 def walk_pair(
     criterion: Criterion,
-    rows: Targets,
-    focus: Record,
+    targets: Targets,
+    current: CurrentNode,
     members: np.ndarray,
     start: int,
     sums: np.ndarray,
-    variant: int,
-    found: Record,
+    scan: int,
+    split: SplitInfo,
 ) -> None:
     """Offer each cut ahead of a block's entries, given `sums[LEFT]` at its start."""
     first, second, scanned = sums[LEFT, 0], sums[LEFT, 1], sums[SCANNED]
-    lightest, heaviest = found.min_side, found.scanned_weight - found.min_side
-    mean, tolerance, tried = focus.centre, focus.tolerance, 0
-    ceiling = found.cost + tolerance
+    lightest, heaviest = split.min_side, split.scanned_weight - split.min_side
+    mean, tolerance, n_cuts = current.centre, current.tolerance, 0
+    ceiling = split.cost + tolerance
     for place in range(len(members)):
         entry, weight = members[place], pair_weight(criterion, first, second)
         if entry & IS_FRESH and start + place > 0 and lightest < weight < heaviest:
-            tried += 1
+            n_cuts += 1
             cost = cut_cost(criterion, scanned, first, second)
             if cost <= ceiling:
-                offer(found, tolerance, cost, start + place, variant, weight)
-                ceiling = found.cost + tolerance
-        more_first, more_second = pair_of(rows, entry, mean)
+                offer(split, tolerance, cost, start + place, scan, weight)
+                ceiling = split.cost + tolerance
+        more_first, more_second = pair_of(targets, entry, mean)
         first += more_first
         second += more_second
-    found.tried += tried
+    split.n_cuts += n_cuts
 
 
 @kernel
 def walk_classes(
     criterion: Criterion,
-    rows: Targets,
-    focus: Record,
+    targets: Targets,
+    current: CurrentNode,
     members: np.ndarray,
     start: int,
     sums: np.ndarray,
-    variant: int,
-    found: Record,
+    scan: int,
+    split: SplitInfo,
 ) -> None:
     """As `walk_pair`, for any number of classes: a row changes one term on each side."""
-    left, scanned, whole = sums[LEFT], sums[SCANNED], found.scanned_weight
+    left, scanned, whole = sums[LEFT], sums[SCANNED], split.scanned_weight
     weight = left_terms = right_terms = 0.0
-    for slot in range(focus.width):
+    for slot in range(current.width):
         weight += left[slot]
         left_terms += term(criterion, left[slot])
         right_terms += term(criterion, scanned[slot] - left[slot])
-    lightest, heaviest = found.min_side, whole - found.min_side
-    tolerance, tried = focus.tolerance, 0
-    ceiling = found.cost + tolerance
+    lightest, heaviest = split.min_side, whole - split.min_side
+    tolerance, n_cuts = current.tolerance, 0
+    ceiling = split.cost + tolerance
     for place in range(len(members)):
         entry = members[place]
         if entry & IS_FRESH and start + place > 0 and lightest < weight < heaviest:
-            tried += 1
+            n_cuts += 1
             cost = class_cost(criterion, weight, left_terms)
             cost += class_cost(criterion, whole - weight, right_terms)
             if cost <= ceiling:
-                offer(found, tolerance, cost, start + place, variant, weight)
-                ceiling = found.cost + tolerance
-        moved, amount = slot_of(rows, entry), weigh(rows, entry)
+                offer(split, tolerance, cost, start + place, scan, weight)
+                ceiling = split.cost + tolerance
+        moved, amount = slot_of(targets, entry), weigh(targets, entry)
         had, rest = left[moved], scanned[moved] - left[moved]
         left_terms += term(criterion, had + amount) - term(criterion, had)
         right_terms += term(criterion, rest - amount) - term(criterion, rest)
         left[moved] = had + amount
         weight += amount
-    found.tried += tried
+    split.n_cuts += n_cuts
 
 
 @inlined
@@ -209,7 +211,7 @@ def best_between_blocks(
     size: int,
     sums: np.ndarray,
     before: np.ndarray,
-    found: Record,
+    split: SplitInfo,
 ) -> float:
     """The least cost among the cuts that fall between blocks."""
     least, left = np.inf, sums[LEFT]
@@ -217,7 +219,7 @@ def best_between_blocks(
         if entries[block * size] & IS_FRESH:
             start_block(sums, before, block, width)
             weight = weight_of(criterion, left, width)
-            if found.min_side < weight < found.scanned_weight - found.min_side:
+            if split.min_side < weight < split.scanned_weight - split.min_side:
                 cost = cost_of(criterion, left, width)
                 least = min(least, cost + rest_cost(criterion, sums[SCANNED], left, width))
     return least
@@ -226,37 +228,37 @@ def best_between_blocks(
 @kernel
 def search_sorted(
     criterion: Criterion,
-    rule: Record,
-    rows: Targets,
-    focus: Record,
+    params: GrowthParams,
+    targets: Targets,
+    current: CurrentNode,
     total: np.ndarray,
     entries: np.ndarray,
     scratch: Scratch,
     gain_to_beat: float,
-    found: Record,
+    split: SplitInfo,
 ) -> None:
-    """Fill in a number's candidate. One that cannot reach `gain_to_beat` may be left poor."""
-    sums, before, blocks, width = scratch.sums, scratch.before, scratch.blocks, focus.width
+    """Find a number's best split. One that cannot reach `gain_to_beat` may be left poor."""
+    sums, before, blocks, width = scratch.sums, scratch.before, scratch.blocks, current.width
     n_known = len(entries)
     clear(sums[MISSING], width)
     while n_known and entries[n_known - 1] & IS_MISSING:
         n_known -= 1
-        add_row(rows, entries[n_known], focus.centre, sums[MISSING])
-    open_candidate(criterion, rule, focus, total, sums, found)
-    found.n_known = n_known
+        add_row(targets, entries[n_known], current.centre, sums[MISSING])
+    begin_split(criterion, params, current, total, sums, split)
+    split.n_known = n_known
     if n_known == 0:
         return
     known, size = entries[:n_known], block_size(n_known, width)
     n_blocks = 1 if size == n_known else (n_known + size - 1) // size
     clear(before[0], width)
     if n_blocks > 1:
-        add_blocks(rows, focus, known, size, before, blocks)
-    slack, cost_to_beat = _TIES_OF_SLACK * focus.tolerance, found.baseline - gain_to_beat
-    for variant in range(open_threshold(criterion, rule, focus, total, sums, found)):
+        add_blocks(targets, current, known, size, before, blocks)
+    slack, cost_to_beat = _TIES_OF_SLACK * current.tolerance, split.baseline - gain_to_beat
+    for scan in range(begin_threshold(criterion, params, current, total, sums, split)):
         for slot in range(width):
-            sums[OFFSET, slot] = sums[MISSING, slot] if variant else 0.0
+            sums[OFFSET, slot] = sums[MISSING, slot] if scan else 0.0
         if n_blocks > 1:
-            least = best_between_blocks(criterion, width, known, size, sums, before, found)
+            least = best_between_blocks(criterion, width, known, size, sums, before, split)
             cost_to_beat = min(cost_to_beat, least)
         for block in range(n_blocks):
             if n_blocks > 1 and blocks[block, CUTS] == 0:
@@ -265,26 +267,30 @@ def search_sorted(
             if 0 < block < n_blocks - 1:
                 lightest = weight_of(criterion, sums[LEFT], width)
                 heaviest = weight_of(criterion, before[block + 1], width)
-                heaviest += found.missing_weight * variant
-                if found.min_side < lightest and heaviest < found.scanned_weight - found.min_side:
+                heaviest += split.missing_weight * scan
+                if split.min_side < lightest and heaviest < split.scanned_weight - split.min_side:
                     least = least_cost_within(criterion, width, sums, before, blocks, block)
-                    if least > min(cost_to_beat, found.cost) + slack:
-                        found.tried += int(blocks[block, CUTS])
+                    if least > min(cost_to_beat, split.cost) + slack:
+                        split.n_cuts += int(blocks[block, CUTS])
                         continue
                     start_block(sums, before, block, width)
             start = block * size
             members = known[start : start + size]
             if width == 2:
-                walk_pair(criterion, rows, focus, members, start, sums, variant, found)
+                walk_pair(criterion, targets, current, members, start, sums, scan, split)
             else:
-                walk_classes(criterion, rows, focus, members, start, sums, variant, found)
-    close_cut(criterion, focus, found)
+                walk_classes(criterion, targets, current, members, start, sums, scan, split)
+    finish_split(criterion, current, split)
 
 
 @kernel
-def mark_gaps(rows: Targets, entries: np.ndarray, values: np.ndarray, min_gap: float) -> None:
+def forbid_close_cuts(
+    targets: Targets, entries: np.ndarray, values: np.ndarray, min_gap: float
+) -> None:
     """Allow a cut only between neighbours that lie more than `min_gap` apart."""
     for place in range(1, len(entries)):
         entry = entries[place]
-        is_apart = values[row_of(rows, entries[place - 1])] + min_gap < values[row_of(rows, entry)]
+        is_apart = (
+            values[row_of(targets, entries[place - 1])] + min_gap < values[row_of(targets, entry)]
+        )
         entries[place] = (entry | IS_FRESH) - (0 if is_apart else IS_FRESH)

@@ -1,17 +1,21 @@
-"""What a column's candidate means to each learner, however its cuts are scanned."""
+"""What a column's split means to each learner, whether a histogram or a sorted list is scanned."""
 
 import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.criteria import cost_of, rest_cost, weight_of, xlogx
 from gaintree.kernels.records import (
-    C45,
+    AS_C45,
+    EITHER_SIDE,
     EVERY_BRANCH,
-    ID3,
     NO_BRANCH,
     NO_GAIN,
+    OWN_BRANCH,
+    SPREAD,
     Criterion,
-    Record,
+    CurrentNode,
+    GrowthParams,
+    SplitInfo,
 )
 
 EPS = 1e-6
@@ -23,100 +27,94 @@ N_SUMS = 4
 
 
 @inlined
-def is_multiway(rule: Record) -> bool:
-    return rule.learner <= C45
-
-
-@inlined
 def offer(
-    found: Record, tolerance: float, cost: float, position: int, variant: int, left_weight: float
+    split: SplitInfo, tolerance: float, cost: float, position: int, scan: int, left_weight: float
 ) -> None:
     """Keep a cut that beats the record, or ties with it further left."""
-    if cost < found.cost - tolerance or (
-        position < found.position and cost <= found.cost + tolerance
+    if cost < split.cost - tolerance or (
+        position < split.position and cost <= split.cost + tolerance
     ):
-        found.cost, found.left_weight = cost, left_weight
-        found.position, found.variant = position, variant
+        split.cost, split.left_weight = cost, left_weight
+        split.position, split.scan = position, scan
 
 
 @kernel
-def open_candidate(
+def begin_split(
     criterion: Criterion,
-    rule: Record,
-    focus: Record,
+    params: GrowthParams,
+    current: CurrentNode,
     total: np.ndarray,
     sums: np.ndarray,
-    found: Record,
+    split: SplitInfo,
 ) -> None:
     """Given `sums[MISSING]`, settle which rows the cuts divide and what gain is measured from.
 
-    Two-way learners divide all rows. ID3 gives the missing rows a branch; C4.5 sets them aside.
+    Missing rows are left out of the scan if they will have their own branch, or be spread.
     """
-    missing, width = sums[MISSING], focus.width
-    found.missing_weight = weight_of(criterion, missing, width)
-    set_aside = is_multiway(rule) and found.missing_weight > 0
+    missing, width = sums[MISSING], current.width
+    split.missing_weight = weight_of(criterion, missing, width)
+    set_aside = params.missing_policy != EITHER_SIDE and split.missing_weight > 0
     for slot in range(width):
         sums[SCANNED, slot] = total[slot] - missing[slot] if set_aside else total[slot]
-    found.scanned_weight = focus.weight - found.missing_weight if set_aside else focus.weight
-    found.baseline = focus.cost
-    if set_aside and rule.learner == C45:
-        found.baseline = rest_cost(criterion, total, missing, width)
+    split.scanned_weight = current.weight - split.missing_weight if set_aside else current.weight
+    split.baseline = current.cost
+    if set_aside and params.missing_policy == SPREAD:
+        split.baseline = rest_cost(criterion, total, missing, width)
     elif set_aside:
-        found.baseline -= cost_of(criterion, missing, width)
-    found.gain, found.cost, found.position, found.tried = NO_GAIN, np.inf, -1, 0
-    found.min_side = rule.min_leaf - EPS
+        split.baseline -= cost_of(criterion, missing, width)
+    split.gain, split.cost, split.position, split.n_cuts = NO_GAIN, np.inf, -1, 0
+    split.min_side = params.min_leaf - EPS
 
 
 @kernel
-def open_threshold(
+def begin_threshold(
     criterion: Criterion,
-    rule: Record,
-    focus: Record,
+    params: GrowthParams,
+    current: CurrentNode,
     total: np.ndarray,
     sums: np.ndarray,
-    found: Record,
+    split: SplitInfo,
 ) -> int:
     """Prepare to scan a number. Returns the scans needed: a second has missing on the left."""
-    if rule.learner == C45:
-        min_side = 0.1 * found.scanned_weight / rule.n_classes
-        if min_side - rule.min_leaf >= EPS:
-            found.min_side = (25.0 if min_side - 25 > EPS else min_side) - EPS
-        found.cost = found.baseline
+    if params.selection == AS_C45:
+        min_side = 0.1 * split.scanned_weight / params.n_classes
+        if min_side - params.min_leaf >= EPS:
+            split.min_side = (25.0 if min_side - 25 > EPS else min_side) - EPS
+        split.cost = split.baseline
+    if split.missing_weight == 0 or params.missing_policy == SPREAD:
         return 1
-    if found.missing_weight == 0:
-        return 1
-    known_weight = focus.weight - found.missing_weight
-    if min(known_weight, found.missing_weight) > found.min_side:
-        cost = rest_cost(criterion, total, sums[MISSING], focus.width)
-        if rule.learner != ID3:
-            cost += cost_of(criterion, sums[MISSING], focus.width)
-        offer(found, focus.tolerance, cost, 0, 0, known_weight)
-        found.tried = 1
-    elif rule.learner == ID3:
+    known_weight = current.weight - split.missing_weight
+    if min(known_weight, split.missing_weight) > split.min_side:
+        cost = rest_cost(criterion, total, sums[MISSING], current.width)
+        if params.missing_policy == EITHER_SIDE:
+            cost += cost_of(criterion, sums[MISSING], current.width)
+        offer(split, current.tolerance, cost, 0, 0, known_weight)
+        split.n_cuts = 1
+    elif params.missing_policy == OWN_BRANCH:
         return 0
-    return 1 if rule.learner == ID3 else 2
+    return 1 if params.missing_policy == OWN_BRANCH else 2
 
 
 @kernel
-def close_cut(criterion: Criterion, focus: Record, found: Record) -> None:
+def finish_split(criterion: Criterion, current: CurrentNode, split: SplitInfo) -> None:
     """Turn the best cut, if there is one, into gain and split information."""
-    if found.position >= 0:
-        found.gain = found.baseline - found.cost
-        found.split_cost = (
-            focus.size_cost
-            - xlogx(criterion, found.left_weight)
-            - xlogx(criterion, found.scanned_weight - found.left_weight)
-            - xlogx(criterion, focus.weight - found.scanned_weight)
+    if split.position >= 0:
+        split.gain = split.baseline - split.cost
+        split.split_cost = (
+            current.size_cost
+            - xlogx(criterion, split.left_weight)
+            - xlogx(criterion, split.scanned_weight - split.left_weight)
+            - xlogx(criterion, current.weight - split.scanned_weight)
         )
 
 
 @inlined
-def missing_branch(rule: Record, found: Record) -> int:
+def missing_branch(params: GrowthParams, split: SplitInfo) -> int:
     """Where a threshold sends the node's rows with a missing value."""
-    if found.missing_weight == 0:
+    if split.missing_weight == 0:
         return NO_BRANCH
-    if rule.learner == C45:
+    if params.missing_policy == SPREAD:
         return EVERY_BRANCH
-    if found.position == 0:
+    if split.position == 0:
         return 1
-    return 2 if rule.learner == ID3 else 1 - found.variant
+    return 2 if params.missing_policy == OWN_BRANCH else 1 - split.scan

@@ -1,4 +1,4 @@
-"""Each learner's rule for choosing among the columns' candidates."""
+"""Selecting a column, given each one's best split."""
 
 import math
 
@@ -6,86 +6,118 @@ import numpy as np
 
 from gaintree.kernels.compiler import kernel
 from gaintree.kernels.criteria import SQUARED_ERROR
-from gaintree.kernels.records import C45, COMPACT, NO_GAIN, Criterion, Record
+from gaintree.kernels.records import (
+    AS_C45,
+    BY_GAIN,
+    BY_GAIN_RATIO,
+    NO_GAIN,
+    PENALISED,
+    Criterion,
+    CurrentNode,
+    GrowthParams,
+    SplitInfo,
+)
 from gaintree.kernels.split_info import EPS
 
 RATIO_TIE = 1e-10
 AVERAGE_SLACK = 1e-3
-"""How far below the average gain a C4.5 candidate may be."""
+"""How far below the average gain a C4.5 split may be."""
 
 
 @kernel
-def choose_c45(focus: Record, columns: np.ndarray, candidates: np.ndarray) -> int:
+def select_as_c45(current: CurrentNode, columns: np.ndarray, splits: np.ndarray) -> int:
     """The best gain ratio among the columns with at least average gain."""
     gains, count = 0.0, 0
     for column in range(len(columns)):
-        found = candidates[column]
-        found.score, found.penalty = NO_GAIN, 0.0
-        if found.gain == NO_GAIN:
+        split: SplitInfo = splits[column]
+        split.score, split.penalty = NO_GAIN, 0.0
+        if split.gain == NO_GAIN:
             continue
-        if abs(found.gain * found.scanned_weight / focus.weight) < EPS:
-            found.gain = 0.0
+        if abs(split.gain * split.scanned_weight / current.weight) < EPS:
+            split.gain = 0.0
         if not columns[column].is_categorical:
-            found.penalty = math.log2(found.tried)
-            if (found.gain - found.penalty) / focus.weight < EPS:
+            split.penalty = math.log2(split.n_cuts)
+            if (split.gain - split.penalty) / current.weight < EPS:
                 continue
-        found.score = 0.0
+        split.score = 0.0
         if not columns[column].is_many_valued:
-            gains += (found.gain - found.penalty) / focus.weight
+            gains += (split.gain - split.penalty) / current.weight
             count += 1
     chosen, record = -1, 0.0
     for column in range(len(columns)):
-        found = candidates[column]
-        if found.score == NO_GAIN:
+        split = splits[column]
+        if split.score == NO_GAIN:
             continue
-        gain = found.gain - found.penalty
-        if count == 0 or gain / focus.weight < gains / count - AVERAGE_SLACK:
-            found.score = NO_GAIN
-        elif abs(found.split_cost) >= EPS:
-            found.score = gain / found.split_cost
-        if found.score - record > EPS:
-            chosen, record = column, found.score
+        gain = split.gain - split.penalty
+        if count == 0 or gain / current.weight < gains / count - AVERAGE_SLACK:
+            split.score = NO_GAIN
+        elif abs(split.split_cost) >= EPS:
+            split.score = gain / split.split_cost
+        if split.score - record > EPS:
+            chosen, record = column, split.score
     return chosen
 
 
 @kernel
-def compact_score(
-    criterion: Criterion, rule: Record, focus: Record, is_categorical: bool, found: Record
+def penalised_score(
+    criterion: Criterion,
+    params: GrowthParams,
+    current: CurrentNode,
+    is_categorical: bool,
+    split: SplitInfo,
 ) -> float:
     """Bits saved, less the bits that name the cut; if any are left, as a damped gain ratio."""
-    bits = found.gain
-    if criterion.criterion == SQUARED_ERROR:
-        bits = focus.weight * found.gain / focus.errors / math.log(4.0)
+    bits = split.gain
+    if criterion.kind == SQUARED_ERROR:
+        bits = current.weight * split.gain / current.errors / math.log(4.0)
     if is_categorical:
-        found.penalty = rule.category_bits * (found.tried - 2)
+        split.penalty = params.category_bits * (split.n_present - 2)
     else:
-        found.penalty = rule.cut_bits * math.log2(found.tried)
-    net = (bits - found.penalty) / focus.weight
-    return net / (found.split_cost / focus.weight + rule.ratio_damping) if net > 0 else net
+        split.penalty = params.cut_bits * math.log2(split.n_cuts)
+    net = (bits - split.penalty) / current.weight
+    return net / (split.split_cost / current.weight + params.ratio_damping) if net > 0 else net
 
 
 @kernel
-def choose(
-    criterion: Criterion, rule: Record, focus: Record, columns: np.ndarray, candidates: np.ndarray
+def select_column(
+    criterion: Criterion,
+    params: GrowthParams,
+    current: CurrentNode,
+    columns: np.ndarray,
+    splits: np.ndarray,
 ) -> int:
-    """The column to split on, or -1. Each candidate is left with its score."""
-    if rule.learner == C45:
-        return choose_c45(focus, columns, candidates)
+    """The column to split on, or -1. Each split is left with its score."""
+    if params.selection == AS_C45:
+        return select_as_c45(current, columns, splits)
     best = NO_GAIN
     for column in range(len(columns)):
-        found = candidates[column]
-        found.score, found.penalty = found.gain, 0.0
-        if found.gain == NO_GAIN:
+        split: SplitInfo = splits[column]
+        split.score, split.penalty = split.gain, 0.0
+        if split.gain == NO_GAIN:
             continue
-        if rule.learner == COMPACT:
-            is_categorical = columns[column].is_categorical != 0
-            found.score = compact_score(criterion, rule, focus, is_categorical, found)
-        elif rule.by_ratio:
-            found.score = found.gain / found.split_cost if found.gain > focus.tolerance else 0.0
-        best = max(best, found.score)
-    tolerance = RATIO_TIE if rule.learner == COMPACT or rule.by_ratio else focus.tolerance
+        if params.selection == PENALISED:
+            is_categorical = columns[column].is_categorical
+            split.score = penalised_score(criterion, params, current, is_categorical, split)
+        elif params.selection == BY_GAIN_RATIO:
+            split.score = split.gain / split.split_cost if split.gain > current.tolerance else 0.0
+        best = max(best, split.score)
+    tolerance = current.tolerance if params.selection == BY_GAIN else RATIO_TIE
     if best > NO_GAIN:
         for column in range(len(columns)):
-            if candidates[column].score >= best - tolerance:
+            if splits[column].score >= best - tolerance:
                 return column
     return -1
+
+
+@kernel
+def forced_or_selected(
+    criterion: Criterion,
+    params: GrowthParams,
+    current: CurrentNode,
+    columns: np.ndarray,
+    splits: np.ndarray,
+) -> int:
+    """As `select_column`, but the root takes the user's first column if that can split it."""
+    if current.depth == 0 and params.first_column >= 0:
+        return params.first_column if splits[params.first_column].gain > NO_GAIN else -1
+    return select_column(criterion, params, current, columns, splits)

@@ -1,19 +1,25 @@
-"""What every learner starts from: weighted rows, settings, threads, and a way to grow trees."""
+"""What every learner starts from: weighted rows, settings, and a way to grow trees on them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown, assemble
-from gaintree.learn.growth.grower import criterion_for, grow, growth_params
+from gaintree.learn.growth.grower import grow
+from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.presort import Presorted, presort
-from gaintree.learn.pruning import best_first, cut_grown
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import class_totals, cost_factors, cost_matrix, weighted
+from gaintree.learn.validation import Trial, arrivals
+from gaintree.learn.weights import class_totals, weighted
 from gaintree.model.dataset import Dataset
+from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
+from gaintree.model.schema import Schema
+from gaintree.model.tree import Tree
 from gaintree.threads import Result, Threads, count_threads
 
 _LARGEST_TARGET = 1e140  # whose squares can still be summed
@@ -23,62 +29,130 @@ MIN_ROWS_TO_VALIDATE = 30
 ROWS_FOR_ONE_HOLD_OUT = 15_000
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(Protocol):
+    """A table in memory or in parts. A learner that asks for no more than this works on both."""
+
+    settings: Settings
+    notes: list[str]
+    cost_factors: np.ndarray | None
+    """The class weights that stand in for costs. They are already in the rows' weights."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def root(self) -> Outcomes:
+        """All the rows as one leaf."""
+
+    def grow(self, *, again: bool = False, **changes: float) -> Grown:
+        """A tree, with `changes` to its `GrowthParams`. `again` says that another will follow."""
+
+    def placed(self, grown: Grown) -> Tree:
+        """The tree with its thresholds where this learner puts them."""
+
+    def validate(self, grow: "Callable[[Training], Tree]") -> list[Trial]:
+        """Trees grown without some of the rows, and how those rows arrive in them."""
+
+
+@dataclass
+class MemoryTraining:
     dataset: Dataset
     settings: Settings
     threads: Threads
     cost_factors: np.ndarray | None = None
-    """The class weights that stand in for costs. They are already in the rows' weights."""
     notes: list[str] = field(default_factory=list)
+    is_kept: np.ndarray | None = None
+    """The rows to grow on, if not all."""
+    sorted_already: Presorted | None = None
 
-    def presort(self) -> Presorted:
-        return presort(self.dataset, self.settings, self.threads)
+    @property
+    def schema(self) -> Schema:
+        return self.dataset.schema
 
-    def grow(self, presorted: Presorted | None = None, **own_rule: float) -> Grown:
-        rule = growth_params(self.dataset.schema, self.settings, **own_rule)
-        shops = grow(presorted or self.presort(), criterion_for(self.settings), rule, self.threads)
-        return assemble(shops, self.settings)
+    @property
+    def kept_rows(self) -> Dataset:
+        return (
+            self.dataset if self.is_kept is None else self.dataset.take(self.is_kept.nonzero()[0])
+        )
 
-    def within_max_leaves(self, grown: Grown) -> Grown:
-        max_leaves = self.settings.options["max_leaves"]
-        if max_leaves is None or grown.tree.n_leaves <= max_leaves:
-            return grown
-        return cut_grown(grown, best_first(grown.tree, criterion_for(self.settings), max_leaves))
+    @property
+    def root(self) -> Outcomes:
+        rows = self.kept_rows
+        n_rows = np.array([float(rows.n_rows)])
+        if not self.schema.is_regression:
+            return ClassOutcomes.of_counts(class_totals(rows)[None].astype(np.float64), n_rows)
+        weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+        mean = np.average(rows.target, weights=weights)
+        sums = np.array([[weights.sum()], [mean], [weights @ (rows.target - mean) ** 2]])
+        return MeanOutcomes(n_rows, *sums)
 
-    def validate(
-        self, presorted: Presorted, trial: "Callable[[Training, Presorted, Dataset], Result]"
+    @property
+    def presorted(self) -> Presorted:
+        """Kept until a tree is grown from it, which reorders its lists."""
+        if self.sorted_already is None:
+            whole = presort(self.dataset, self.settings, self.threads)
+            self.sorted_already = whole if self.is_kept is None else whole.select(self.is_kept)
+        return self.sorted_already
+
+    def _take_presorted(self, again: bool) -> Presorted:
+        presorted = self.presorted
+        if again:
+            return presorted.copy()
+        self.sorted_already = None
+        return presorted
+
+    def grow(self, *, again: bool = False, **changes: float) -> Grown:
+        params = growth_params(self.schema, self.settings, **changes)
+        criterion = criterion_for(self.settings)
+        workers = grow(self._take_presorted(again), criterion, params, self.threads)
+        return assemble(workers, self.settings)
+
+    def placed(self, grown: Grown) -> Tree:
+        columns = self.dataset.cells.columns
+        is_narrow = [column.dtype == np.float32 for column in columns]
+        return thresholds.placed(grown, self.settings.learner, self.schema, is_narrow, columns)
+
+    def on(self, dataset: Dataset, settings: Settings | None = None) -> "MemoryTraining":
+        """The same learner on other rows or columns, which are already weighted."""
+        settings = settings or self.settings
+        return MemoryTraining(dataset, settings, self.threads, self.cost_factors, self.notes)
+
+    def validate(self, grow: Callable[[Training], Tree]) -> list[Trial]:
+        def trial(part: Training, held_out: Dataset) -> Trial:
+            tree = grow(part)
+            return tree, arrivals(tree, held_out)
+
+        return self.without_each_fold(trial)
+
+    def without_each_fold(
+        self, trial: "Callable[[MemoryTraining, Dataset], Result]"
     ) -> list[Result]:
         """Run a trial without each fold, a thread to each; on a large table, without just one."""
-        n_rows = self.dataset.n_rows
+        n_rows, whole = self.dataset.n_rows, self.presorted
         folds = deal_folds(self.dataset.target, N_FOLDS, self.settings.options["random_state"])
         n_parts = 1 if n_rows > ROWS_FOR_ONE_HOLD_OUT else min(N_FOLDS, n_rows)
-        parts = [folds == fold for fold in range(n_parts)]
-        inner = self if len(parts) == 1 else replace(self, threads=Threads(1))
+        threads = self.threads if n_parts == 1 else Threads(1)
 
-        def run(is_held: np.ndarray) -> Result:
-            return trial(inner, presorted.select(~is_held), self.dataset.take(is_held.nonzero()[0]))
+        def run(fold: int) -> Result:
+            is_kept = folds != fold
+            part = replace(
+                self, threads=threads, is_kept=is_kept, sorted_already=whole.select(is_kept)
+            )
+            return trial(part, self.dataset.take((~is_kept).nonzero()[0]))
 
-        return self.threads.map(run, parts) if inner is not self else [run(parts[0])]
+        return [run(0)] if n_parts == 1 else self.threads.map(run, range(n_parts))
 
 
 @contextmanager
-def training_on(dataset: Dataset, settings: Settings) -> Iterator[Training]:
+def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining]:
     """Weigh the rows and start the threads. Costs become class weights while a tree is learned."""
-    schema, dataset = dataset.schema, weighted(dataset, settings)
-    if schema.is_regression:
+    dataset, weighing = weighted(dataset, settings)
+    if dataset.schema.is_regression:
         check_target_size(max(dataset.target.max(), -dataset.target.min()))
-    factors = None
-    if settings.options["costs"] is not None:
-        factors = cost_factors(
-            cost_matrix(schema, settings.options["costs"]), class_totals(dataset)
-        )
-        weights = factors[dataset.target] * (1.0 if dataset.weights is None else dataset.weights)
-        dataset = replace(dataset, weights=weights)
     count = count_threads(settings.options["n_jobs"])
-    is_small = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
+    is_small = dataset.n_rows * len(dataset.schema.columns) < MIN_CELLS_FOR_POOL
     with Threads(1 if is_small else count) as threads:
-        yield Training(dataset, settings, threads, factors)
+        yield MemoryTraining(dataset, settings, threads, weighing.cost_factors)
 
 
 def check_target_size(largest: float) -> None:

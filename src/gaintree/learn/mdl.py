@@ -6,19 +6,16 @@ fewer bits than it takes to describe.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from gaintree.kernels.criteria import cost_of
-from gaintree.kernels.growing import WHOLE_NODES
+from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.assembly import assemble
-from gaintree.learn.growth.grower import criterion_for, growth_params
-from gaintree.learn.growth.presort import presort
-from gaintree.learn.growth.thresholds import at_midpoints
-from gaintree.learn.growth.worker import Workshop
+from gaintree.learn.growth.params import criterion_for, growth_params
+from gaintree.learn.growth.worker import Worker
 from gaintree.learn.settings import Settings, settings_for
-from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Schema
 from gaintree.threads import Threads
 
@@ -27,12 +24,6 @@ def cut_settings(schema: Schema) -> Settings:
     return settings_for(
         "cart", schema.is_regression, {} if schema.is_regression else {"criterion": "entropy"}
     )
-
-
-def one_column(dataset: Dataset, index: int) -> Dataset:
-    schema = replace(dataset.schema, columns=(dataset.schema.columns[index],))
-    values = np.ascontiguousarray(dataset.cells.columns[index])
-    return replace(dataset, schema=schema, cells=Cells(dataset.n_rows, [values]))
 
 
 def mdl_cuts(dataset: Dataset, steps: float = 0) -> np.ndarray:
@@ -46,36 +37,37 @@ def mdl_cuts(dataset: Dataset, steps: float = 0) -> np.ndarray:
     if dataset.n_rows < 2:
         return np.empty(0)
     schema, settings = dataset.schema, cut_settings(dataset.schema)
-    presorted = presort(dataset, settings, Threads(1))
-    shop = Workshop(
-        presorted,
-        criterion_for(settings),
+    training, params = (
+        MemoryTraining(dataset, settings, Threads(1)),
         growth_params(schema, settings),
-        max(steps, 8 * dataset.n_rows),
     )
-    shop.plant(shop.whole_table())
-    while waiting := shop.n_tasks:
-        number = shop.growth.tasks["node"][waiting - 1]
-        if not shop.run(WHOLE_NODES):
+    steps = max(steps, 8 * dataset.n_rows)
+    worker = Worker(training.presorted, criterion_for(settings), params, steps)
+    worker.plant(worker.whole_table())
+    while waiting := worker.n_tasks:
+        number = worker.tree.tasks["node"][waiting - 1]
+        if not worker.grow():
             continue
-        node = shop.growth.nodes[number]
-        if node["n_children"] and not _pays(shop, node):
+        node = worker.tree.nodes[number]
+        if node["n_children"] and not _pays(worker, node):
             node["column"], node["n_children"] = -1, 0
-            shop.used["tasks"] = waiting - 1
-    tree = at_midpoints(assemble([shop], settings), schema)
+            worker.usage["tasks"] = waiting - 1
+    tree = training.placed(assemble([worker], settings))
     return np.sort(tree.threshold[tree.n_children > 0])
 
 
-def _pays(shop: Workshop, node: np.record) -> bool:
+def _pays(worker: Worker, node: np.record) -> bool:
     """Whether the split just made saves more bits than it costs."""
-    gain, weight = float(shop.bench.candidates["gain"][0]), float(node["weight"])
-    if shop.presorted.dataset.schema.is_regression:
+    gain, weight = float(worker.space.buffers.splits["gain"][0]), float(node["weight"])
+    if worker.presorted.dataset.schema.is_regression:
         return regression_cut_pays(weight, float(node["errors"]), gain)
     parts = []
-    for part in (node, *shop.growth.nodes[node["first_child"] :][:2]):
-        counts = shop.growth.tallies["amount"][part["tally_start"] : part["tally_stop"]]
-        parts.append((len(counts), cost_of(shop.criterion, counts, len(counts)) / part["weight"]))
-    return class_cut_pays(int(shop.bench.candidates["tried"][0]), gain, parts)
+    for part in (node, *worker.tree.nodes[node["first_child"] :][:2]):
+        counts = worker.tree.class_weights["amount"][part["class_start"] : part["class_stop"]]
+        parts.append(
+            (len(counts), cost_of(worker.space.criterion, counts, len(counts)) / part["weight"])
+        )
+    return class_cut_pays(int(worker.space.buffers.splits["n_cuts"][0]), gain, parts)
 
 
 def class_cut_pays(n_cuts: int, bits_saved: float, parts: Sequence[tuple[int, float]]) -> bool:

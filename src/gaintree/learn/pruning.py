@@ -1,47 +1,12 @@
-"""Cutting a grown tree back, by array work on one generation at a time."""
+"""Deciding which splits of a grown tree to keep, by array work on one generation at a time."""
 
 import heapq
-from dataclasses import replace
 
 import numpy as np
 
 from gaintree.kernels.impurity import node_costs
 from gaintree.kernels.records import Criterion
-from gaintree.learn.growth.assembly import Grown, breadth_first
-from gaintree.model.ragged import spans
-from gaintree.model.tree import LEAF, STOP, Tree
-
-
-def cut(tree: Tree, is_split: np.ndarray) -> tuple[Tree, np.ndarray]:
-    """The tree in which only the marked nodes split, and each of its nodes' old number."""
-    n_children = tree.n_children * is_split
-    old = breadth_first(tree.first_child, n_children)
-    splits = n_children[old] > 0
-    category_start, places = spans(
-        tree.category_start[old], np.diff(tree.category_start)[old] * splits
-    )
-    policies = (tree.missing_to, tree.absent_to, tree.unseen_to)
-    missing_to, absent_to, unseen_to = (np.where(splits, policy[old], STOP) for policy in policies)
-    smaller = replace(
-        tree,
-        column=np.where(splits, tree.column[old], LEAF),
-        n_children=n_children[old],
-        threshold=np.where(splits, tree.threshold[old], np.nan),
-        category_start=category_start,
-        categories=tree.categories[places],
-        category_branch=tree.category_branch[places],
-        missing_to=missing_to,
-        absent_to=absent_to,
-        unseen_to=unseen_to,
-        saw_missing=tree.saw_missing[old] & splits,
-        outcomes=tree.outcomes.take(old),
-    )
-    return smaller, old
-
-
-def cut_grown(grown: Grown, is_split: np.ndarray) -> Grown:
-    tree, old = cut(grown.tree, is_split)
-    return Grown(tree, np.where(tree.n_children > 0, grown.low[old], np.nan), grown.high[old])
+from gaintree.model.tree import Tree
 
 
 def families(tree: Tree) -> list[tuple[np.ndarray, slice, np.ndarray]]:

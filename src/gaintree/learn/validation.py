@@ -3,12 +3,16 @@
 import numpy as np
 
 from gaintree.learn.pruning import families, sum_over_leaves
+from gaintree.learn.statistics import group_statistics
 from gaintree.model.dataset import Dataset
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
 _LEAST_PROBABILITY = 1e-4
+
+Trial = tuple[Tree, np.ndarray]
+"""A tree grown without some rows, and their `arrivals` at its nodes."""
 
 
 def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
@@ -17,15 +21,11 @@ def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
     They are class weights or, for regression, the weighted sums of 1, y and y², where y is
     taken from the mean at the root.
     """
-    nodes, n_nodes = Router(tree).route(held_out.cells).nodes, tree.n_nodes
-    weights = np.ones(len(nodes)) if held_out.weights is None else held_out.weights
-    if isinstance(tree.outcomes, ClassOutcomes):
-        width = tree.outcomes.n_classes
-        stats = np.bincount(nodes * np.int64(width) + held_out.target, weights, n_nodes * width)
-        stats = stats.reshape(n_nodes, width)
-    else:
-        offsets = held_out.target - tree.outcomes.mean[0]
-        stats = np.stack([np.bincount(nodes, weights * offsets**p, n_nodes) for p in range(3)], 1)
+    nodes, target = Router(tree).route(held_out.cells).nodes, held_out.target
+    if not isinstance(tree.outcomes, ClassOutcomes):
+        target = target - tree.outcomes.mean[0]
+    n_classes = len(held_out.schema.classes)
+    stats = group_statistics(nodes, tree.n_nodes, target, held_out.weights, n_classes)
     for splits, children, starts in families(tree):
         stats[splits] += np.add.reduceat(stats[children], starts)
     return stats

@@ -1,8 +1,8 @@
 """From the user's row weights, class weights and costs to the weights that a learner sees."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,31 +43,106 @@ def class_factors(
     return factors
 
 
-def check_weightless(n_rows: int, n_weighted: int) -> None:
-    if n_weighted == 0:
-        raise GaintreeError("Every weight is zero, so there is no row to learn from.")
-    if n_weighted < n_rows:
-        notify(f"{n_rows - n_weighted:,} of {n_rows:,} rows weigh 0 and are not used.")
+class Totals(NamedTuple):
+    """Of some weighted rows. Those of a table's parts are joined by `sum_of`."""
 
+    per_class: np.ndarray
+    """For regression, one entry."""
+    weight: float
+    n_weighted: int
+    n_fractional: int
+    largest_weight: float
 
-def weighted(dataset: Dataset, settings: Settings) -> Dataset:
-    """The rows that have weight. Whole weights are counts; others are rescaled to mean 1."""
-    weights = dataset.weights
-    if settings.options["class_weight"] is not None:
-        factors = class_factors(
-            dataset.schema, settings.options["class_weight"], class_totals(dataset)
+    @classmethod
+    def of(cls, target: np.ndarray, weights: np.ndarray | None, n_classes: int) -> "Totals":
+        weights = np.ones(len(target)) if weights is None else weights
+        with np.errstate(over="ignore"):
+            weight = float(weights.sum())
+        return cls(
+            np.bincount(target, weights, n_classes) if n_classes else np.array([weight]),
+            weight,
+            int(np.count_nonzero(weights)),
+            int(np.count_nonzero(weights != np.floor(weights))),
+            float(weights.max(initial=0)),
         )
-        weights = factors[dataset.target] * (1.0 if weights is None else weights)
-    if weights is None:
-        return dataset
+
+    @classmethod
+    def sum_of(cls, parts: "Iterable[Totals]") -> "Totals":
+        *sums, largest = zip(*parts, strict=True)
+        with np.errstate(over="ignore"):
+            per_class, weight, n_weighted, n_fractional = map(sum, sums)
+        return cls(np.asarray(per_class), weight, n_weighted, n_fractional, max(largest))
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """From the user's weight of a row to the learner's."""
+
+    class_factors: np.ndarray | None = None
+    largest: float = 1.0
+    mean: float = 1.0
+    """Weights are divided by both in turn, so that neither step can overflow."""
+    cost_factors: np.ndarray | None = None
+    """The class weights that stand in for costs."""
+
+    def weights(self, target: np.ndarray, given: np.ndarray | None) -> np.ndarray | None:
+        weights = given
+        if self.class_factors is not None:
+            weights = self.class_factors[target] * (1.0 if weights is None else weights)
+        if weights is not None and (self.largest, self.mean) != (1, 1):
+            weights = weights / self.largest / self.mean
+        if self.cost_factors is not None:
+            weights = self.cost_factors[target] * (1.0 if weights is None else weights)
+        return weights
+
+
+def weighing_for(
+    schema: Schema, settings: Settings, n_rows: int, totals_under: Callable[[Weighing], Totals]
+) -> Weighing:
+    """Whole weights are counts; others are rescaled to mean 1."""
+    weighing, totals = Weighing(), totals_under(Weighing())
+    if (class_weight := settings.options["class_weight"]) is not None and totals.n_weighted:
+        per_class = totals.per_class
+        if totals.weight > LARGEST_COUNT:
+            per_class = totals_under(Weighing(largest=totals.largest_weight)).per_class
+        weighing = Weighing(class_factors(schema, class_weight, per_class))
+        totals = totals_under(weighing)
+    if totals.n_weighted == 0:
+        raise GaintreeError("Every weight is zero, so there is no row to learn from.")
+    if totals.n_weighted < n_rows:
+        notify(f"{n_rows - totals.n_weighted:,} of {n_rows:,} rows weigh 0 and are not used.")
+    if totals.largest_weight == np.inf:
+        raise GaintreeError("The weights are too large to multiply by class_weight; rescale them.")
+    if totals.n_fractional or totals.weight > LARGEST_COUNT:
+        weighing = replace(weighing, largest=totals.largest_weight)
+        weighing = replace(weighing, mean=totals_under(weighing).weight / totals.n_weighted)
+    if (costs := settings.options["costs"]) is not None:
+        factors = cost_factors(cost_matrix(schema, costs), totals_under(weighing).per_class)
+        weighing = replace(weighing, cost_factors=factors)
+    return weighing
+
+
+def is_unweighted(settings: Settings) -> bool:
+    """Whether the options leave the rows' own weights alone."""
+    return settings.options["class_weight"] is None and settings.options["costs"] is None
+
+
+def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, Weighing]:
+    """The rows that have weight, as the learner sees them."""
+    target, given, n_classes = dataset.target, dataset.weights, len(dataset.schema.classes)
+    if given is None and is_unweighted(settings):
+        return dataset, Weighing()
+
+    def totals_under(weighing: Weighing) -> Totals:
+        return Totals.of(target, weighing.weights(target, given), n_classes)
+
+    weighing = weighing_for(dataset.schema, settings, dataset.n_rows, totals_under)
+    weights = weighing.weights(target, given)
+    assert weights is not None
     if not weights.all():
         kept = np.flatnonzero(weights)
-        check_weightless(len(weights), len(kept))
         dataset, weights = dataset.take(kept), weights[kept]
-    if (weights != np.floor(weights)).any() or weights.sum() > LARGEST_COUNT:
-        weights = weights / weights.max()
-        weights /= weights.mean()
-    return replace(dataset, weights=None if (weights == 1).all() else weights)
+    return replace(dataset, weights=None if (weights == 1).all() else weights), weighing
 
 
 def cost_matrix(schema: Schema, costs: Mapping[tuple[Any, Any], float]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A table once it is typed and encoded: all that learning and prediction see of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,6 +55,12 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return self.cells.n_rows
+
+    def only(self, column: int) -> "Dataset":
+        """The same rows with one predictor."""
+        schema = replace(self.schema, columns=(self.schema.columns[column],))
+        cells = Cells(self.n_rows, [np.ascontiguousarray(self.cells.columns[column])])
+        return replace(self, schema=schema, cells=cells)
 
     def take(self, rows: np.ndarray | slice) -> "Dataset":
         weights = None if self.weights is None else self.weights[rows]

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from gaintree.errors import GaintreeError
+from gaintree.learn.context import Training
 from gaintree.learn.fitting import finish, fit_dataset
 from gaintree.learn.settings import settings_for
 from gaintree.model.dataset import Dataset
@@ -46,7 +47,7 @@ def fit_source(
             'ccp_alpha="cv" needs all the rows in memory, and they exceed memory_limit. Give it a '
             "number, or use compact, which is sized on held-out rows."
         )
-    training = training_on_shards(encoded, settings)
+    training: Training = training_on_shards(encoded, settings)
     tree = import_module(settings.learner.module).learn(training)
     return finish(schema, settings, tree, training.cost_factors, training.notes), encoded.reading
 

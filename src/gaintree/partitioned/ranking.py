@@ -1,4 +1,4 @@
-"""Each column's histogram over the whole table, with numbers cut by description length."""
+"""Each column's contingency table over the whole table, with numbers cut by description length."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,7 +8,9 @@ import numpy as np
 from gaintree.errors import notify
 from gaintree.learn.growth.assembly import midpoints
 from gaintree.learn.mdl import cut_settings, mdl_cuts
+from gaintree.learn.statistics import group_statistics
 from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.schema import Column
 from gaintree.partitioned.growth.context import bins_phrase, training_on_shards
 from gaintree.partitioned.growth.passes import Selection
@@ -17,7 +19,7 @@ from gaintree.partitioned.prepare.shards import Coding, Encoded
 
 
 class Counted(NamedTuple):
-    """The fields of a ranking's tally."""
+    """The fields of a ranking's contingency table."""
 
     column: Column
     table: np.ndarray
@@ -28,26 +30,16 @@ class Counted(NamedTuple):
 def _tables_of(shard: Kept, coding: Coding, selection: Selection, mean: float) -> list[np.ndarray]:
     """Per column and code: class weights, or the sums of 1, y and y² about the mean."""
     target, weights, width = shard["target"], selection.weights(shard), len(coding.schema.classes)
-    weights = np.ones(len(target)) if weights is None else weights
-    powers = [] if width else [weights * (target - mean) ** power for power in range(3)]
-    tables = []
-    for codes, n_categories in zip(shard["codes"], coding.typing.n_categories, strict=True):
-        if width:
-            counts = np.bincount(
-                codes * np.int64(width) + target, weights, (n_categories + 1) * width
-            )
-            tables.append(counts.reshape(-1, width).astype(float))
-        else:
-            tables.append(
-                np.stack([np.bincount(codes, p, n_categories + 1) for p in powers], 1) * 1.0
-            )
-    return tables
+    target = target if width else target - mean
+    pairs = zip(shard["codes"], coding.typing.n_categories, strict=True)
+    return [group_statistics(codes, n_bins + 1, target, weights, width) for codes, n_bins in pairs]
 
 
 def count_columns(encoded: Encoded) -> list[Counted]:
     coding = encoded.coding
     training = training_on_shards(encoded, cut_settings(coding.schema))
-    asked = coding, training.selection, float(training.dataset.target.mean())
+    mean = float(training.root.mean[0]) if isinstance(training.root, MeanOutcomes) else 0.0
+    asked = coding, training.selection, mean
     tables: list[np.ndarray] = []
     for more in encoded.runner.map("Counting", _tables_of, encoded.shards, *asked):
         tables = [*map(np.add, tables, more)] if tables else more

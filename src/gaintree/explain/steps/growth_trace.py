@@ -13,8 +13,8 @@ from gaintree.explain.steps.phrases import say
 from gaintree.explain.steps.pruning_trace import Verdict
 from gaintree.kernels.impurity import node_costs
 from gaintree.kernels.split_info import EPS
-from gaintree.learn.context import Training
-from gaintree.learn.growth.grower import criterion_for, growth_params
+from gaintree.learn.context import MemoryTraining
+from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
@@ -82,7 +82,7 @@ def is_spent(candidate: Candidate) -> bool:
 
 
 def work_node(
-    training: Training,
+    training: MemoryTraining,
     grown: Fitted,
     node: int,
     rows: Dataset,
@@ -127,7 +127,7 @@ def work_node(
 
 
 def _stop_before_search(
-    training: Training, errors: float, weight: float, depth: int, lang: Language
+    training: MemoryTraining, errors: float, weight: float, depth: int, lang: Language
 ) -> str:
     settings, schema = training.settings, training.dataset.schema
     rule = growth_params(schema, settings)[0]

@@ -7,12 +7,12 @@ import numpy as np
 
 from gaintree.kernels.c45_pruning import KEEP, MAKE_LEAF, RAISE, best_course
 from gaintree.kernels.impurity import node_costs
-from gaintree.learn.context import Training
-from gaintree.learn.growth.grower import criterion_for
-from gaintree.learn.growth.thresholds import at_midpoints
+from gaintree.learn.context import MemoryTraining
+from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners import c45, cart
 from gaintree.learn.learners.c45_pruning import Pruner
-from gaintree.learn.pruning import cut, sum_over_leaves
+from gaintree.learn.pruning import sum_over_leaves
+from gaintree.learn.reshaping import cut, within_max_leaves
 from gaintree.model.fitted import Fitted
 from gaintree.model.tree import Tree
 
@@ -36,7 +36,7 @@ class PruningTrace(NamedTuple):
     """CART's price per leaf."""
 
 
-def trace_pruning(training: Training, final: Fitted) -> PruningTrace:
+def trace_pruning(training: MemoryTraining, final: Fitted) -> PruningTrace:
     settings = training.settings
     if settings.learner.pruning == "pessimistic":
         return _c45(training)
@@ -45,13 +45,13 @@ def trace_pruning(training: Training, final: Fitted) -> PruningTrace:
         assert isinstance(final.shape, Tree)
         if settings.options["costs"] is None:
             return PruningTrace(final.shape)
-    tree = at_midpoints(training.within_max_leaves(training.grow()), training.dataset.schema)
+    tree = training.placed(within_max_leaves(training.grow(), settings))
     return _cost_complexity(training, tree, alpha) if alpha else PruningTrace(tree)
 
 
-def _c45(training: Training) -> PruningTrace:
-    presorted = training.presort()
-    tree = c45.grown_tree(training, presorted)
+def _c45(training: MemoryTraining) -> PruningTrace:
+    presorted = training.presorted
+    tree = c45.grown_tree(training)
     errors = tree.outcomes.errors
     below, is_split = (
         sum_over_leaves(tree, errors),
@@ -77,7 +77,7 @@ def _c45(training: Training) -> PruningTrace:
     return PruningTrace(tree, verdict_at)
 
 
-def _cost_complexity(training: Training, tree: Tree, alpha: float) -> PruningTrace:
+def _cost_complexity(training: MemoryTraining, tree: Tree, alpha: float) -> PruningTrace:
     costs, weight = (
         node_costs(criterion_for(training.settings), tree.outcomes),
         tree.outcomes.weight[0],

@@ -8,7 +8,6 @@ from typing import Any
 
 from gaintree.document import Block, Grid, Heading, ListDocument, Listing
 from gaintree.errors import GaintreeError, held_notices
-from gaintree.explain.competing_splits import rows_at
 from gaintree.explain.steps.growth_trace import Step, figure, kind_of, work_node
 from gaintree.explain.steps.node_text import Worksheet, rows_text
 from gaintree.explain.steps.phrases import say
@@ -16,6 +15,7 @@ from gaintree.explain.steps.pruning_trace import trace_pruning
 from gaintree.kernels.c45_pruning import RAISING_SLACK
 from gaintree.learn.context import training_on
 from gaintree.learn.fitting import fit_dataset
+from gaintree.learn.reshaping import rows_at
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
@@ -24,6 +24,7 @@ from gaintree.model.learners import LEARNERS
 from gaintree.model.tree import Tree
 from gaintree.model.wording import Language, show, show_amount
 from gaintree.options.checks import one_of, whole_number
+from gaintree.predict import Router
 
 _NODES_BY_DEFAULT, _MAX_TREE_LINES = 40, 80
 
@@ -158,7 +159,7 @@ def steps_of(
         grown = Fitted(dataset.schema, tree, settings.learner)
         steps = tuple(
             work_node(training, grown, number, rows, verdict_at(number), lang)
-            for number, rows in rows_at(tree, training, _wanted(tree, levels, node))
+            for number, rows in rows_at(Router(tree), training, _wanted(tree, levels, node))
         )
     return Steps(steps, tree.n_nodes, final, settings, alpha, lang)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.kernels.records import NO_BRANCH
 from gaintree.learn.growth.presort import NO_INTS, Presorted
-from gaintree.learn.growth.worker import Workshop
+from gaintree.learn.growth.worker import Worker
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Cells
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
@@ -40,47 +40,49 @@ def midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.where(middle < high, middle, low)
 
 
-def assemble(shops: list[Workshop], settings: Settings) -> Grown:
-    """Empties the workshops as it goes: a tree with a leaf per row is as large as its table."""
-    for shop in shops:
-        shop.clear_bench()
-    presorted, records = shops[0].presorted, list(_joined(shops))
-    shops.clear()
+def assemble(workers: list[Worker], settings: Settings) -> Grown:
+    """Empties the workers as it goes: a tree with a leaf per row is as large as its table."""
+    for worker in workers:
+        worker.release_lists()
+    presorted, records = workers[0].presorted, list(_joined(workers))
+    workers.clear()
     schema, neighbours = presorted.dataset.schema, partial(_values, presorted)
     return tree_of(schema, settings, records.pop(0), records[0], records[1], neighbours)
 
 
-def _joined(shops: list[Workshop]) -> tuple[np.ndarray, ...]:
-    """All threads' nodes, tallies and categories, with each subtree's root in its proper place."""
-    names = ("nodes", "tallies", "categories")
-    parts = [[getattr(shop.growth, name)[: shop.used[name]] for shop in shops] for name in names]
-    if len(shops) == 1:
+def _joined(workers: list[Worker]) -> tuple[np.ndarray, ...]:
+    """All threads' buffers end to end, with each subtree's root in its proper place."""
+    names = ("nodes", "class_weights", "categories")
+    parts = [
+        [getattr(worker.tree, name)[: worker.usage[name]] for worker in workers] for name in names
+    ]
+    if len(workers) == 1:
         return tuple(part[0] for part in parts)
-    offsets = np.cumsum([[0] * 3] + [[shop.used[name] for name in names] for shop in shops], axis=0)
-    is_categorical = np.append(shops[0].presorted.predictors.columns["is_categorical"], 0)
-    for own, (node_offset, tally_offset, category_offset) in zip(
+    offsets = np.cumsum(
+        [[0] * 3] + [[worker.usage[name] for name in names] for worker in workers], axis=0
+    )
+    for own, (node_offset, class_offset, category_offset) in zip(
         parts[0][1:], offsets[1:], strict=False
     ):
         own["first_child"] += node_offset
-        own["tally_start"] += tally_offset
-        own["tally_stop"] += tally_offset
-        moved = is_categorical[own["column"]] * category_offset
-        own["first"] += moved
-        own["last"] += moved
-    nodes, tallies, categories = (_concatenated(part) for part in parts)
-    first_node = dict(zip(shops, offsets[:, 0].tolist(), strict=False))
+        own["class_start"] += class_offset
+        own["class_stop"] += class_offset
+        own["category_start"] += category_offset
+        own["category_stop"] += category_offset
+    nodes, class_weights, categories = (_concatenated(part) for part in parts)
+    first_node = dict(zip(workers, offsets[:, 0].tolist(), strict=False))
     grafts = {
-        first_node[origin] + replaced: first_node[shop] + root
-        for shop in shops
-        for origin, replaced, root in shop.grafts
+        first_node[origin] + replaced: first_node[worker] + root
+        for worker in workers
+        for origin, replaced, root in worker.grafts
     }
-    for shop in shops:
-        shop.grafts.clear()  # they refer to each other, which would keep every array alive
+    for worker in workers:
+        worker.grafts.clear()  # they refer to each other, which would keep every array alive
     for replaced, root in grafts.items():
         while root in grafts:  # it was given away again before it was split
             root = grafts[root]
         nodes[replaced] = nodes[root]
-    return nodes, tallies, categories
+    return nodes, class_weights, categories
 
 
 def _concatenated(parts: list[np.ndarray]) -> np.ndarray:
@@ -89,12 +91,12 @@ def _concatenated(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def _values(presorted: Presorted, columns: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """A counted column's nodes record category numbers, and a sorted one's record rows."""
-    is_counted = presorted.predictors.columns["counted"][columns] >= 0
-    if not is_counted.any():
+    """A coded column's nodes record bins, and a sorted one's record rows."""
+    is_coded = presorted.predictors.columns["coded"][columns] >= 0
+    if not is_coded.any():
         return _cells_at(presorted.dataset.cells, places, columns).astype(np.float64)
-    values = _cells_at(presorted.dataset.cells, np.where(is_counted, 0, places), columns)
-    return np.where(is_counted, presorted.lowest[columns] + places, values)
+    values = _cells_at(presorted.dataset.cells, np.where(is_coded, 0, places), columns)
+    return np.where(is_coded, presorted.lowest[columns] + places, values)
 
 
 def _cells_at(cells: Cells, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -130,12 +132,13 @@ def tree_of(
     schema: Schema,
     settings: Settings,
     nodes: np.ndarray,
-    tallies: np.ndarray,
+    class_weights: np.ndarray,
     categories: np.ndarray,
     neighbours: Neighbours,
 ) -> Grown:
     nodes = nodes.take(breadth_first(nodes["first_child"], nodes["n_children"]))
-    column, first, last = nodes["column"].copy(), nodes["first"], nodes["last"]
+    column, below, above = nodes["column"].copy(), nodes["below"], nodes["above"]
+    first, last = nodes["category_start"], nodes["category_stop"]
     is_multiway = settings.learner.is_multiway
     kinds = [c.has_categories * (2 if c.ordered and not is_multiway else 1) for c in schema.columns]
     kind = np.array([*kinds, -1], np.int8)[
@@ -144,8 +147,8 @@ def tree_of(
 
     threshold = np.where(kind % 2 == 0, np.inf, np.nan)
     low, high = np.full((2, len(nodes)), np.nan)
-    cuts = ((kind % 2 == 0) & (first >= 0)).nonzero()[0]
-    low[cuts], high[cuts] = (neighbours(column[cuts], side[cuts]) for side in (first, last))
+    cuts = ((kind % 2 == 0) & (below >= 0)).nonzero()[0]
+    low[cuts], high[cuts] = (neighbours(column[cuts], side[cuts]) for side in (below, above))
     threshold[cuts] = midpoints(low[cuts], high[cuts])
 
     n_listed = np.where(kind == 1, last - first, 0)
@@ -165,19 +168,19 @@ def tree_of(
     else:
         codes, branches = categories["code"][places], categories["branch"][places]
 
-    outcomes, missing_to = _outcomes(schema, nodes, tallies), nodes["missing_to"].copy()
+    outcomes, missing_to = _outcomes(schema, nodes, class_weights), nodes["missing_to"].copy()
     splits = column, nodes["n_children"].copy(), threshold, category_start, codes, branches
     tree = Tree(*splits, missing_to, missing_to, missing_to, missing_to >= 0, outcomes)
     return Grown(with_fallbacks(tree, settings), low, high)
 
 
-def _outcomes(schema: Schema, nodes: np.ndarray, tallies: np.ndarray) -> Outcomes:
+def _outcomes(schema: Schema, nodes: np.ndarray, class_weights: np.ndarray) -> Outcomes:
     if schema.is_regression:
         return MeanOutcomes(
             *(nodes[name].copy() for name in ("rows", "weight", "centre", "errors"))
         )
-    start, places = spans(nodes["tally_start"], nodes["tally_stop"] - nodes["tally_start"])
-    classes, amounts = tallies["label"][places], tallies["amount"][places]
+    start, places = spans(nodes["class_start"], nodes["class_stop"] - nodes["class_start"])
+    classes, amounts = class_weights["label"][places], class_weights["amount"][places]
     return ClassOutcomes(len(schema.classes), nodes["rows"].copy(), start, classes, amounts)
 
 

@@ -1,4 +1,4 @@
-"""Laying a table out for growth: few-valued columns as one-byte codes, the rest as sorted lists."""
+"""Preparing a table for growth: few-valued columns as one-byte codes, the rest as sorted lists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.kernels.presort import MISSING_KEY, pack_keys, select_rows, unpack_keys
-from gaintree.kernels.records import COLUMN, FLAG_BITS, Predictors
+from gaintree.kernels.records import FLAG_BITS, ColumnInfo, Predictors
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
@@ -17,7 +17,7 @@ NO_FLOATS = np.empty(0)
 NO_INTS = np.empty(0, np.int32)
 
 ENTRY_BITS = 32
-MAX_TABLE_CELLS = 1 << 29
+MAX_HISTOGRAM_CELLS = 1 << 29
 FEW_VALUES, FEW_VALUES_IN_LARGE_NODES = 48, 254
 """A histogram beats a sorted list while it is not much longer than a node's rows."""
 MIN_ROWS_TO_COUNT_NUMBERS = 2000
@@ -28,7 +28,7 @@ _MANY_VALUED_SHARE = 0.3
 
 @dataclass(frozen=True)
 class Presorted:
-    """Growing reorders `lists`, so a layout serves one tree; `select` makes others first."""
+    """Growing reorders `lists`, so they serve one tree; `select` makes others first."""
 
     dataset: Dataset
     predictors: Predictors
@@ -37,7 +37,7 @@ class Presorted:
     shift: int
     class_mask: int
     lowest: np.ndarray
-    """Per counted column, the value of its first category."""
+    """Per coded column, the value of its first bin."""
     has_missing: bool
 
     def row_numbers(self) -> np.ndarray:
@@ -114,9 +114,7 @@ def column_kinds(
     return [(is_categorical, is_categorical and is_many) for is_categorical, is_many in kinds]
 
 
-ByteCodes = tuple[
-    np.ndarray, float, int
-]  # one-byte codes, the lowest value, the number of categories
+ByteCodes = tuple[np.ndarray, float, int]  # one-byte codes, the lowest value, the number of bins
 
 
 def _code_few_valued(
@@ -189,21 +187,22 @@ def _describe(
     schema, n_rows = dataset.schema, dataset.n_rows
     weights = NO_FLOATS if dataset.weights is None else own(dataset.weights, np.float64)
     kinds = column_kinds(schema.columns, settings, weights.sum() or n_rows)
-    counted_at = {index: place for place, index in enumerate(coded)}
+    coded_at = {index: place for place, index in enumerate(coded)}
     sorted_at = {index: place for place, index in enumerate(listed)}
     valued = [i for i in listed if kinds[i][0] or settings.options["min_gap"]]
     valued_at = {index: place for place, index in enumerate(valued)}
-    records, table_start = [], 0
+    records, histogram_start = [], 0
     for index, (is_categorical, is_many) in enumerate(kinds):
-        n_categories = min(len(schema.columns[index].categories), n_rows) if is_categorical else 0
-        n_categories = coded[index][2] if index in coded else n_categories
-        places = counted_at.get(index, -1), sorted_at.get(index, -1), valued_at.get(index, -1)
-        records.append((is_categorical, is_many, *places, table_start, n_categories))
-        table_start += n_categories + 1
-    if table_start * len(schema.classes) > MAX_TABLE_CELLS:
+        n_bins = min(len(schema.columns[index].categories), n_rows) if is_categorical else 0
+        n_bins = coded[index][2] if index in coded else n_bins
+        places = coded_at.get(index, -1), sorted_at.get(index, -1), valued_at.get(index, -1)
+        records.append((is_categorical, is_many, *places, histogram_start, n_bins))
+        histogram_start += n_bins + 1
+    if histogram_start * len(schema.classes) > MAX_HISTOGRAM_CELLS:
         raise GaintreeError(
-            f"The columns have {table_start:,} levels and the target {len(schema.classes):,} "
-            f"classes; their product may be {MAX_TABLE_CELLS:,}. Ignore the widest text columns."
+            f"The columns have {histogram_start:,} levels and the target {len(schema.classes):,} "
+            f"classes; their product may be {MAX_HISTOGRAM_CELLS:,}. Ignore the widest text "
+            "columns."
         )
     codes = np.empty((n_rows, len(coded)), np.uint8)
     step = max(1024, _CELLS_PER_JOB // max(len(coded), 1))
@@ -213,6 +212,6 @@ def _describe(
         codes[rows] = np.stack([column[rows] for column, _, _ in coded.values()]).T
 
     threads.map(transpose, range(0, n_rows if coded else 0, step))
-    table_starts = np.array([records[index][-2] for index in coded], np.int64)
+    histogram_starts = np.array([records[index][-2] for index in coded], np.int64)
     values = dataset.cells.stack(valued)
-    return Predictors(np.array(records, COLUMN), codes, table_starts, values, weights)
+    return Predictors(np.array(records, ColumnInfo.dtype), codes, histogram_starts, values, weights)

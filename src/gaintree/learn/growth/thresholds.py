@@ -1,12 +1,13 @@
 """Where between two neighbouring values each learner puts its threshold."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
 
 import numpy as np
 
 from gaintree.learn.growth.assembly import Grown, groups_of
-from gaintree.model.dataset import Dataset
+from gaintree.model.learners import Learner
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 
@@ -15,25 +16,40 @@ _EXACT = Context(prec=800)
 _POWERS_OF_TEN = np.array([float(10**digits) for digits in range(23)])
 
 
+def placed(
+    grown: Grown,
+    learner: Learner,
+    schema: Schema,
+    is_narrow: Sequence[bool],
+    columns: Sequence[np.ndarray] = (),
+) -> Tree:
+    """The tree with its learner's thresholds. Only C4.5's need the table's `columns`."""
+    if learner.thresholds == "training_value":
+        return _at_training_values(grown, columns)
+    if learner.thresholds == "shortest_decimal":
+        return _at_shortest_decimals(grown, schema, is_narrow)
+    return _at_midpoints(grown, schema)
+
+
 def _cuts(grown: Grown) -> np.ndarray:
     return (grown.low == grown.low).nonzero()[0]
 
 
-def _placed(grown: Grown, schema: Schema, cuts: np.ndarray, wanted: np.ndarray) -> Tree:
+def _moved(grown: Grown, schema: Schema, cuts: np.ndarray, wanted: np.ndarray) -> Tree:
     """Use each wanted threshold that separates the same rows. Dates prefer whole days."""
     tree, low, high = grown.tree, grown.low[cuts], grown.high[cuts]
     middle = tree.threshold[cuts]
-    placed = np.where((low <= wanted) & (wanted < high), wanted, middle)
+    moved = np.where((low <= wanted) & (wanted < high), wanted, middle)
     is_date = [column.kind == "date" for column in schema.columns]
     for unit in (1, 60, 3600, _DAY) if any(is_date) else ():
-        rounded = np.floor(np.minimum(placed, middle) / unit) * unit
-        placed = np.where(np.array(is_date)[tree.column[cuts]] & (rounded >= low), rounded, placed)
+        rounded = np.floor(np.minimum(moved, middle) / unit) * unit
+        moved = np.where(np.array(is_date)[tree.column[cuts]] & (rounded >= low), rounded, moved)
     threshold = tree.threshold.copy()
-    threshold[cuts] = placed
+    threshold[cuts] = moved
     return replace(tree, threshold=threshold)
 
 
-def at_midpoints(grown: Grown, schema: Schema) -> Tree:
+def _at_midpoints(grown: Grown, schema: Schema) -> Tree:
     """Midpoints, without the noise of binary arithmetic: 2.45 and not 2.4499999999999997."""
     cuts = _cuts(grown)
     middle = grown.tree.threshold[cuts]
@@ -41,15 +57,15 @@ def at_midpoints(grown: Grown, schema: Schema) -> Tree:
     scale = _POWERS_OF_TEN[np.maximum(digits, 0).astype(int)]
     rounded = np.rint(middle * scale) / scale
     is_noise = np.abs(rounded - middle) <= np.spacing(np.abs(middle))
-    return _placed(grown, schema, cuts, np.where(is_noise, rounded, middle))
+    return _moved(grown, schema, cuts, np.where(is_noise, rounded, middle))
 
 
-def at_training_values(grown: Grown, dataset: Dataset) -> Tree:
+def _at_training_values(grown: Grown, columns: Sequence[np.ndarray]) -> Tree:
     """C4.5's choice: the largest value in the whole table that does not pass the midpoint."""
     tree, cuts = grown.tree, _cuts(grown)
     threshold = tree.threshold.copy()
     for column, members in groups_of(tree.column[cuts]):
-        nodes, values = cuts[members], np.sort(dataset.cells.columns[column]).astype(np.float64)
+        nodes, values = cuts[members], np.sort(columns[column]).astype(np.float64)
         snapped = values[values.searchsorted(threshold[nodes], side="right") - 1]
         threshold[nodes] = np.where(np.isfinite(snapped), snapped, threshold[nodes])
     return replace(tree, threshold=threshold)
@@ -71,7 +87,7 @@ def shortest_between(low: float, high: float) -> float:
         exponent -= 1
 
 
-def at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: list[bool]) -> Tree:
+def _at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: Sequence[bool]) -> Tree:
     """`is_narrow` marks float32 columns: 0.2 must stay on the side of the float32 nearest to it."""
     cuts = _cuts(grown)
     wanted = grown.tree.threshold[cuts]
@@ -84,4 +100,4 @@ def at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: list[bool]) ->
             )
         if -np.inf < low < high < np.inf and schema.columns[grown.tree.column[node]].kind != "date":
             wanted[place] = shortest_between(low, high)
-    return _placed(grown, schema, cuts, wanted)
+    return _moved(grown, schema, cuts, wanted)

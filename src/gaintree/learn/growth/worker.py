@@ -1,4 +1,4 @@
-"""One thread's arrays for the growing kernel, enlarged as it asks."""
+"""One thread's buffers for the growing kernels, enlarged as they ask."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,9 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.kernels import records
-from gaintree.kernels.growing import PLANT, advance
-from gaintree.kernels.records import Bench, Criterion, Growth, Scratch, Targets
+from gaintree.kernels import growing, records
+from gaintree.kernels.records import (
+    Criterion,
+    NodeBuffers,
+    Scratch,
+    Targets,
+    TreeBuffers,
+    Workspace,
+)
 from gaintree.kernels.sorted_splitter import MAX_BLOCKS, MIN_BLOCK
 from gaintree.kernels.split_info import N_SUMS
 from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, Presorted, own
@@ -16,15 +22,15 @@ from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, Presorted, own
 MAX_SPREAD_CELLS = 1 << 29
 
 
-class Job(NamedTuple):
-    """A subtree to grow: a range of the lists, and the node that it will replace."""
+class Subtree(NamedTuple):
+    """One to be grown: a range of the lists, and the node that it will replace."""
 
     lists: np.ndarray
     carried: np.ndarray
     start: int
     stop: int
     depth: int
-    origin: "tuple[Workshop, int] | None"
+    origin: "tuple[Worker, int] | None"
 
 
 def enlarged(array: np.ndarray, length: int) -> np.ndarray:
@@ -45,135 +51,144 @@ def check_spread(entries: int, n_lists: int, n_rows: int) -> None:
         )
 
 
-def new_scratch(n_rows: int, width: int, most_categories: int) -> Scratch:
+def new_scratch(n_rows: int, width: int, most_bins: int) -> Scratch:
     n_blocks = min(n_rows // MIN_BLOCK, MAX_BLOCKS) + 2
     return Scratch(
         sums=np.empty((N_SUMS, width)),
-        order=np.empty(most_categories, np.int64),
-        keys=np.empty(most_categories),
-        branch_of=np.empty(most_categories, np.int32),
+        order=np.empty(most_bins, np.int64),
+        keys=np.empty(most_bins),
+        branch_of=np.empty(most_bins, np.int32),
         before=np.empty((n_blocks, width)),
         blocks=np.empty((n_blocks, 3)),
         sides=np.empty(512, np.uint8),
         spare=np.empty(n_rows + 1, np.uint32),
-        cursors=np.empty((2, most_categories), np.int64),
+        next_free=np.empty(most_bins, np.int64),
+        last_run=np.empty(most_bins, np.int64),
     )
 
 
-class Workshop:
+class Worker:
+    """`steps` is the size of the whole job, which decides whether the kernels are compiled."""
+
     def __init__(
-        self, presorted: Presorted, criterion: Criterion, rule: np.ndarray, steps: float
+        self, presorted: Presorted, criterion: Criterion, params: np.ndarray, steps: float
     ) -> None:
-        dataset, columns = presorted.dataset, presorted.predictors.columns
+        dataset, predictors = presorted.dataset, presorted.predictors
         n_rows, n_classes = dataset.n_rows, len(dataset.schema.classes)
-        n_categories, width = columns["n_categories"], max(n_classes, 2)
-        most_categories = int(n_categories.max(initial=0)) + 4  # a number may have three branches
-        self.presorted, self.criterion, self.rule = presorted, criterion, rule
-        self.spreads = presorted.has_missing and rule["learner"][0] == records.C45
-        self.kernel = advance.for_work(steps)
-        self.rows = Targets(
-            presorted.shift,
-            presorted.class_mask,
-            own(dataset.target, np.int32) if n_classes else NO_INTS,
-            NO_FLOATS if n_classes else own(dataset.target, np.float64),
-            np.empty(n_rows) if self.spreads else presorted.predictors.weights,
-            np.empty(width, np.int32),
+        n_bins, width = predictors.columns["n_bins"], max(n_classes, 2)
+        most_bins = int(n_bins.max(initial=0)) + 4  # a number may have three branches
+        self.presorted = presorted
+        self._spreads = presorted.has_missing and params["missing_policy"][0] == records.SPREAD
+        self._grow_subtrees = growing.grow_subtrees.for_work(steps)
+        targets = Targets(
+            shift=presorted.shift,
+            class_mask=presorted.class_mask,
+            labels=own(dataset.target, np.int32) if n_classes else NO_INTS,
+            values=NO_FLOATS if n_classes else own(dataset.target, np.float64),
+            weights=np.empty(n_rows) if self._spreads else predictors.weights,
+            slot_of=np.empty(width, np.int32),
         )
-        self.bench = Bench(
-            focus=np.zeros(1, records.FOCUS),
+        buffers = NodeBuffers(
+            current=records.CurrentNode.zeros(),
             total=np.empty(width),
-            table=np.empty((int(n_categories.sum()) + len(columns), width)),
-            candidates=np.zeros(len(columns), records.CANDIDATE),
+            histograms=np.empty((int(n_bins.sum()) + len(n_bins), width)),
+            splits=records.SplitInfo.zeros(len(n_bins)),
             lists=presorted.lists,
             carried=NO_FLOATS,
             branch=np.empty(n_rows, np.int32),
             side=np.empty(n_rows, np.uint8),
-            bounds=np.empty(most_categories, np.int64),
-            shares=np.empty(most_categories),
+            bounds=np.empty(most_bins, np.int64),
+            shares=np.empty(most_bins),
         )
-        self.scratch = new_scratch(presorted.n_rows, width, most_categories)
-        n_nodes = most_categories + min(2 * presorted.n_rows, 1 << 14)
-        self.growth = Growth(
-            used=np.zeros(1, records.USED),
-            nodes=np.zeros(n_nodes, records.NODE),
-            tallies=np.empty(n_nodes * 2 + most_categories * n_classes, records.TALLY),
-            categories=np.empty(n_nodes, records.CATEGORY),
-            tasks=np.empty(most_categories + 128, records.TASK),
+        n_nodes = most_bins + min(2 * presorted.n_rows, 1 << 14)
+        self.tree = TreeBuffers(
+            usage=records.Usage.zeros(),
+            nodes=records.Node.zeros(n_nodes),
+            class_weights=records.ClassWeight.empty(n_nodes * 2 + most_bins * n_classes),
+            categories=records.CategoryBranch.empty(n_nodes),
+            tasks=records.Task.empty(most_bins + 128),
+            every_class=records.ClassWeight.zeros(n_classes),
         )
-        # The first tallies list every class, to serve as the parent of a planted node.
-        self.growth.tallies["label"][:n_classes] = np.arange(n_classes)
-        self.used = self.growth.used.view(np.dtype(records.USED.descr))[0]
-        self.used["tallies"] = n_classes
-        self.grafts: list[tuple[Workshop, int, int]] = []
+        self.tree.every_class["label"] = np.arange(n_classes)
+        scratch = new_scratch(presorted.n_rows, width, most_bins)
+        self.space = Workspace(criterion, params, targets, predictors, buffers, scratch, self.tree)
+        self.usage = self.tree.usage.view(np.dtype(records.Usage.dtype.descr))[0]
+        self.grafts: list[tuple[Worker, int, int]] = []
         """For each subtree grown here: whose node it replaces, that node, and its root here."""
 
     @property
     def n_tasks(self) -> int:
-        return int(self.used["tasks"])
+        return int(self.usage["tasks"])
 
-    def whole_table(self) -> Job:
+    def whole_table(self) -> Subtree:
         presorted, carried = self.presorted, NO_FLOATS
-        if self.spreads:
+        if self._spreads:
             weights, carried = presorted.predictors.weights, np.ones(presorted.lists.shape[1])
             if len(weights):
                 carried[: presorted.n_rows] = weights[presorted.row_numbers()]
-        return Job(presorted.lists, carried, 0, presorted.n_rows, 0, None)
+        return Subtree(presorted.lists, carried, 0, presorted.n_rows, 0, None)
 
-    def plant(self, job: Job) -> None:
-        if job.origin:
-            self.grafts.append((*job.origin, int(self.used["nodes"])))
+    def plant(self, subtree: Subtree) -> None:
+        if subtree.origin:
+            self.grafts.append((*subtree.origin, int(self.usage["nodes"])))
             self._make_room()
-        if self.spreads:
-            self.bench = self.bench._replace(lists=job.lists, carried=job.carried)
-        self.growth.tasks[-1] = (0, job.start, job.stop, job.depth - 1)
-        self.run(PLANT)
+        if self._spreads:
+            self._use_lists(subtree.lists, subtree.carried)
+        plant = growing.plant.like(growing.grow_subtrees)
+        plant(self.space, subtree.start, subtree.stop, subtree.depth)
 
-    def give_away(self, place: int) -> Job:
+    def give_away(self, place: int) -> Subtree:
         """Take a waiting task off the stack, for another thread to grow."""
-        tasks, count = self.growth.tasks, self.n_tasks
+        tasks, count = self.tree.tasks, self.n_tasks
         node, start, stop, depth = tasks[place].item()
         tasks[place : count - 1] = tasks[place + 1 : count]
-        self.used["tasks"] -= 1
-        lists, carried = self.bench.lists, self.bench.carried
-        if self.spreads:  # its lists will grow, so it needs its own
+        self.usage["tasks"] -= 1
+        lists, carried = self.space.buffers.lists, self.space.buffers.carried
+        if self._spreads:  # its lists will grow, so it needs its own
             lists, carried = lists[:, start:stop].copy(), carried[start:stop].copy()
             start, stop = 0, stop - start
-        return Job(lists, carried, start, stop, depth, (self, node))
+        return Subtree(lists, carried, start, stop, depth, (self, node))
 
-    def run(
-        self,
-        stages: int,
-        columns: range | None = None,
-        budget: int = 0,
-        scratch: Scratch | None = None,
-    ) -> bool:
-        """Call the kernel. False if it stopped for room, which has now been made."""
-        predictors = self.presorted.predictors
-        columns = range(len(predictors.columns)) if columns is None else columns
-        state = (self.rows, predictors, self.bench, scratch or self.scratch, self.growth)
-        if self.kernel(
-            self.criterion, self.rule, *state, stages, columns.start, columns.stop, budget
-        ):
-            return True
-        self._make_room()
-        return False
+    def grow(self, budget: int = 0) -> bool:
+        """Split the next node, and more for `budget` rows. False if it stopped for room."""
+        return self._grow_subtrees(self.space, budget) or self._make_room()
 
-    def clear_bench(self) -> None:
-        """After growth, let go of the lists, so that they and the tree are never held together."""
+    def open_node(self) -> bool:
+        return growing.OPEN_NODE.like(growing.grow_subtrees)(self.space) or self._make_room()
+
+    def search_columns(self, columns: range, scratch: Scratch) -> None:
+        search = growing.SEARCH_COLUMNS.like(growing.grow_subtrees)
+        search(self.space._replace(scratch=scratch), columns.start, columns.stop)
+
+    def split_node(self) -> bool:
+        return growing.SPLIT_NODE.like(growing.grow_subtrees)(self.space) or self._make_room()
+
+    def partition_columns(self, columns: range, scratch: Scratch) -> None:
+        partition = growing.PARTITION_COLUMNS.like(growing.grow_subtrees)
+        partition(self.space._replace(scratch=scratch), columns.start, columns.stop)
+
+    def release_lists(self) -> None:
+        """After growth, so that the lists and the finished tree are never held together."""
         self.presorted = replace(self.presorted, lists=self.presorted.lists[:0].copy())
-        del self.bench, self.scratch, self.rows
+        del self.space
 
-    def _make_room(self) -> None:
-        growth, used, more = self.growth, self.used, len(self.scratch.order) + 1
-        self.growth = Growth(
-            growth.used,
-            enlarged(growth.nodes, used["nodes"] + more),
-            enlarged(growth.tallies, used["tallies"] + more * len(self.bench.total)),
-            enlarged(growth.categories, used["categories"] + more),
-            enlarged(growth.tasks, used["tasks"] + more),
+    def _use_lists(self, lists: np.ndarray, carried: np.ndarray) -> None:
+        buffers = self.space.buffers._replace(lists=lists, carried=carried)
+        self.space = self.space._replace(buffers=buffers)
+
+    def _make_room(self) -> bool:
+        """Returns False, as the step that asked for room did."""
+        tree, usage, buffers = self.tree, self.usage, self.space.buffers
+        more, width = len(self.space.scratch.order) + 1, len(buffers.total)
+        self.tree = tree._replace(
+            nodes=enlarged(tree.nodes, usage["nodes"] + more),
+            class_weights=enlarged(tree.class_weights, usage["class_weights"] + more * width),
+            categories=enlarged(tree.categories, usage["categories"] + more),
+            tasks=enlarged(tree.tasks, usage["tasks"] + more),
         )
-        if room := int(used["list_room"]):
-            check_spread(room, len(self.bench.lists) + 2, self.presorted.n_rows)
-            lists, carried = enlarged(self.bench.lists, room), enlarged(self.bench.carried, room)
-            self.bench = self.bench._replace(lists=lists, carried=carried)
-            used["list_room"] = 0
+        self.space = self.space._replace(tree=self.tree)
+        if room := int(usage["list_room"]):
+            check_spread(room, len(buffers.lists) + 2, self.presorted.n_rows)
+            self._use_lists(enlarged(buffers.lists, room), enlarged(buffers.carried, room))
+            usage["list_room"] = 0
+        return False

@@ -4,22 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.learn.context import Training
+from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.assembly import with_fallbacks
-from gaintree.learn.growth.grower import criterion_for
-from gaintree.learn.growth.presort import Presorted
-from gaintree.learn.growth.thresholds import at_training_values
+from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners.c45_pruning import Pruner
-from gaintree.learn.pruning import best_first, cut, sum_over_leaves
+from gaintree.learn.pruning import best_first, sum_over_leaves
+from gaintree.learn.reshaping import cut
 from gaintree.model.tree import Tree
 
 COLLAPSE_SLACK = 1e-3
 
 
-def learn(training: Training) -> Tree:
-    settings = training.settings
-    presorted = training.presort()
-    tree = grown_tree(training, presorted)
+def learn(training: MemoryTraining) -> Tree:
+    settings, presorted = training.settings, training.presorted
+    tree = grown_tree(training)
     tree, _ = cut(tree, survives_collapse(tree, training.settings.keeps_root))
     if settings.options["prune"] and tree.n_nodes > 1:
         tree = Pruner(training, presorted, tree).pruned_tree()
@@ -33,10 +31,11 @@ def learn(training: Training) -> Tree:
     return with_fallbacks(tree, settings)
 
 
-def grown_tree(training: Training, presorted: Presorted) -> Tree:
+def grown_tree(training: MemoryTraining) -> Tree:
     """Before any pruning. It blends, whatever the finished tree will do with missing values."""
-    blending = replace(training, settings=training.settings.changed(missing="blend"))
-    return at_training_values(blending.grow(presorted), training.dataset)
+    grown = training.grow()
+    blending = with_fallbacks(grown.tree, training.settings.changed(missing="blend"))
+    return training.placed(replace(grown, tree=blending))
 
 
 def survives_collapse(tree: Tree, keeps_root: bool) -> np.ndarray:

@@ -5,13 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from gaintree.kernels import c45_pruning
-from gaintree.kernels.c45_pruning import NO_OWNER, NO_TEST, Desk, Pruning
+from gaintree.kernels.c45_pruning import NO_OWNER, NO_TEST, Pruning, PruningBuffers
 from gaintree.kernels.impurity import normal_deviate
 from gaintree.kernels.routing import routes_of
-from gaintree.learn.context import Training
+from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.presort import Presorted, own
 from gaintree.learn.growth.worker import check_spread, enlarged
-from gaintree.learn.pruning import cut, sum_over_leaves
+from gaintree.learn.pruning import sum_over_leaves
+from gaintree.learn.reshaping import cut
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.ragged import spans
 from gaintree.model.tree import LEAF, Tree
@@ -25,12 +26,12 @@ class Pruner:
     """Threads first prune separate subtrees; one then finishes the top of the tree."""
 
     def __init__(
-        self, training: Training, presorted: Presorted, tree: Tree, is_shown: bool = False
+        self, training: MemoryTraining, presorted: Presorted, tree: Tree, is_shown: bool = False
     ) -> None:
         """`is_shown` makes `arrays.compared` exact, for a worked solution."""
         dataset, n_rows = training.dataset, training.dataset.n_rows
         used = tree.used_columns
-        places = presorted.predictors.columns["counted"].copy()
+        places = presorted.predictors.columns["coded"].copy()
         lowest, others = presorted.lowest[places >= 0], [c for c in used if places[c] < 0]
         places[others] = len(lowest) + np.arange(len(others))
         confidence = float(np.float32(training.settings.options["confidence"]))  # as J48 holds it
@@ -56,16 +57,16 @@ class Pruner:
 
     def pruned_tree(self) -> Tree:
         n_threads = self._threads.count if len(self.arrays.labels) >= MIN_ROWS_FOR_THREADS else 1
-        desks = [self._new_desk(thread) for thread in range(n_threads)]
+        every = [self._new_buffers(thread) for thread in range(n_threads)]
         with progress("Pruning") as line:
             try:
                 if n_threads > 1:
                     self._share_out(n_threads)
-                    desks = self._threads.map(lambda d: self._run(d, c45_pruning.SEEK, line), desks)
-                desk = self._run(desks[0], c45_pruning.PRUNE, line)
+                    every = self._threads.map(lambda d: self._run(d, c45_pruning.SEEK, line), every)
+                buffers = self._run(every[0], c45_pruning.PRUNE, line)
                 if self.arrays.stand_in[0] == NO_TEST:
                     return cut(self._tree, np.zeros(self._tree.n_nodes, bool))[0]
-                return self._read_tree(self._run(desk, c45_pruning.RECORD, line))
+                return self._read_tree(self._run(buffers, c45_pruning.RECORD, line))
             finally:
                 self._is_stopped = True
 
@@ -83,48 +84,51 @@ class Pruner:
             self.arrays.owner[node] = thread = loads.argmin()
             loads[thread] += work[node]
 
-    def _new_desk(self, thread: int) -> Desk:
+    def _new_buffers(self, thread: int) -> PruningBuffers:
         n_rows, n_keys, n_kept = len(self.arrays.labels), self._n_keys, self._tree.n_nodes + 2
-        return Desk(
-            state=np.array([(0, 0, 0, thread)], c45_pruning.STATE),
-            frames=np.zeros(n_keys + 256, c45_pruning.FRAME),
+        return PruningBuffers(
+            state=c45_pruning.PruningState.of(frames=0, kept=0, room=0, thread=thread),
+            frames=c45_pruning.Frame.zeros(n_keys + 256),
             rows=enlarged(np.arange(n_rows, dtype=np.uint32), 8 * n_rows),
             weights=enlarged(self.arrays.row_weights, 8 * n_rows),
             keys=np.empty(n_rows, np.uint32),
             present=np.empty(n_keys, np.int64),
             sizes=np.zeros(n_keys, np.int64),
             steps=np.zeros(n_keys, np.int64),
+            group_weights=np.empty(n_keys),
             shares=np.empty(n_keys),
+            next_free=np.empty(n_keys, np.int64),
+            leaf_of=np.empty(n_keys, np.int64),
             counts=np.zeros((n_keys, self._n_classes)),
-            kept=np.empty(n_kept, c45_pruning.KEPT),
+            kept=c45_pruning.KeptNode.empty(n_kept),
             kept_counts=np.empty((n_kept, self._n_classes)),
         )
 
-    def _run(self, desk: Desk, purpose: int, line: Progress) -> Desk:
-        desk.frames[0], desk.state["frames"] = 0, 1
-        root, n_rows = desk.frames[0], len(self.arrays.labels)
+    def _run(self, buffers: PruningBuffers, purpose: int, line: Progress) -> PruningBuffers:
+        buffers.frames[0], buffers.state["frames"] = 0, 1
+        root, n_rows = buffers.frames[0], len(self.arrays.labels)
         root.purpose, root.stop, root.free = purpose, n_rows, n_rows
         n_splits = self._tree.n_nodes - self._tree.n_leaves
-        while desk.state["frames"][0] and not self._is_stopped:
-            if not self._kernel(self._routes, self.arrays, desk, _ROWS_PER_CALL):
-                desk = self._with_room(desk)
+        while buffers.state["frames"][0] and not self._is_stopped:
+            if not self._kernel(self._routes, self.arrays, buffers, _ROWS_PER_CALL):
+                buffers = self._with_room(buffers)
             line.show(np.count_nonzero(self.arrays.compared[:, 0] >= 0) / n_splits)
-        return desk
+        return buffers
 
-    def _with_room(self, desk: Desk) -> Desk:
-        n_frames, n_kept, room, _ = desk.state[0].item()
+    def _with_room(self, buffers: PruningBuffers) -> PruningBuffers:
+        n_frames, n_kept, room, _ = buffers.state[0].item()
         check_spread(room, 3, 8 * len(self.arrays.labels))
-        kept = enlarged(desk.kept, n_kept + self._n_keys)
-        return desk._replace(
-            frames=enlarged(desk.frames, n_frames + self._n_keys),
-            rows=enlarged(desk.rows, room),
-            weights=enlarged(desk.weights, room),
+        kept = enlarged(buffers.kept, n_kept + self._n_keys)
+        return buffers._replace(
+            frames=enlarged(buffers.frames, n_frames + self._n_keys),
+            rows=enlarged(buffers.rows, room),
+            weights=enlarged(buffers.weights, room),
             kept=kept,
-            kept_counts=np.pad(desk.kept_counts, ((0, len(kept) - len(desk.kept)), (0, 0))),
+            kept_counts=np.pad(buffers.kept_counts, ((0, len(kept) - len(buffers.kept)), (0, 0))),
         )
 
-    def _read_tree(self, desk: Desk) -> Tree:
-        kept = desk.kept[: desk.state["kept"][0]]
+    def _read_tree(self, buffers: PruningBuffers) -> Tree:
+        kept = buffers.kept[: buffers.state["kept"][0]]
         order = _breadth_first_order(kept["depth"], kept["key"])
         kept, grown = kept[order], self._tree
         is_split, n_children = kept["test"] != NO_TEST, kept["n_children"].astype(np.int32)
@@ -144,7 +148,7 @@ class Pruner:
             absent_to=undecided,
             unseen_to=undecided,
             saw_missing=np.zeros(len(kept), bool),
-            outcomes=ClassOutcomes.of_counts(desk.kept_counts[order], kept["rows"].copy()),
+            outcomes=ClassOutcomes.of_counts(buffers.kept_counts[order], kept["rows"].copy()),
         )
 
 

@@ -9,28 +9,22 @@ from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import node_costs, pessimistic_costs
 from gaintree.learn.context import MIN_ROWS_TO_VALIDATE, Training
 from gaintree.learn.growth.assembly import Grown
-from gaintree.learn.growth.presort import Presorted
-from gaintree.learn.growth.thresholds import at_shortest_decimals
+from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
 from gaintree.learn.learners import compact_size
-from gaintree.learn.pruning import best_of_size, cut, cut_grown, splits_worth
+from gaintree.learn.pruning import best_of_size, splits_worth
+from gaintree.learn.reshaping import cut, cut_grown
 from gaintree.learn.settings import Settings
 from gaintree.learn.shrinkage import STRENGTHS, estimates_at, shrunk
 from gaintree.learn.validation import (
-    arrivals,
+    Trial,
     errors_as_leaves,
     log_losses,
     loss_by_pruning,
     squared_errors,
 )
-from gaintree.learn.weights import class_totals
-from gaintree.model.dataset import Dataset
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import ClassOutcomes, Outcomes
 from gaintree.model.tree import Tree
 
-RULE = {"category_prior": 1.0, "category_bits": 1.0, "cut_bits": 1.2, "ratio_damping": 0.15}
-"""How splits are scored: see `kernels.choosing.compact_score`."""
-BY_GAIN = RULE | {"ratio_damping": 100.0}
-"""Even splits, which suit regression and a tight limit on leaves."""
 _UNCHARGED = BY_GAIN | {"category_bits": 0.0, "cut_bits": 0.0}
 
 CONFIDENCE = 0.15
@@ -50,12 +44,9 @@ _SIZED_BY_LOG_LOSS = (
     "sized by log loss: read the rates in its leaves, not only the answers."
 )
 
-Trial = tuple[Tree, np.ndarray]
-"""A tree grown without some rows, and their `arrivals` at its nodes."""
-
 
 @dataclass(frozen=True)
-class Plan:
+class Sizing:
     """What validation settled."""
 
     loss: str
@@ -64,52 +55,29 @@ class Plan:
     strength: float
 
 
-def growth_rule(is_regression: bool) -> dict[str, float]:
-    return BY_GAIN if is_regression else RULE
-
-
 def learn(training: Training) -> Tree:
-    dataset, settings, presorted = training.dataset, training.settings, training.presort()
-    is_regression = dataset.schema.is_regression
-    rule = growth_rule(is_regression) | {"min_errors": finest_errors(dataset)}
-    if dataset.n_rows < MIN_ROWS_TO_VALIDATE:
+    settings, is_regression = training.settings, training.schema.is_regression
+    min_errors, max_leaves = finest_errors(training.root), settings.options["max_leaves"]
+    if training.root.rows[0] < MIN_ROWS_TO_VALIDATE:
         training.notes.append(TOO_FEW_ROWS)
-        plan = Plan("squares" if is_regression else "errors", 0.0, 0.0 if is_regression else 0.5)
-        grown = min(
-            _variants(training, presorted, rule), key=lambda g: (g.tree.n_leaves, g.tree.depth)
-        )
+        plan = Sizing("squares" if is_regression else "errors", 0.0, 0.0 if is_regression else 0.5)
+        grown = min(_variants(training, min_errors), key=lambda g: (g.tree.n_leaves, g.tree.depth))
     else:
-
-        def trial(part: Training, kept: Presorted, held_out: Dataset) -> Trial:
-            tree = part.grow(kept, **rule).tree
-            return tree, arrivals(tree, held_out)
-
-        plan = plan_from(training.validate(presorted, trial), settings, training.notes)
+        trials = training.validate(lambda part: part.grow(min_errors=min_errors).tree)
+        plan = plan_from(trials, settings, training.notes)
         if plan.loss == "errors":
-            rule["min_errors"] = max(rule["min_errors"], errors_worth_splitting(plan.price))
-        spare = presorted if settings.options["max_leaves"] is None else presorted.copy()
-        grown = pruned(training.grow(spare, **rule), plan, settings)
-    if (
-        settings.options["max_leaves"] is not None
-        and grown.tree.n_leaves > settings.options["max_leaves"]
-    ):
-        limited = [
-            within_limit(each, plan, settings) for each in _variants(training, presorted, rule)
-        ]
+            min_errors = max(min_errors, errors_worth_splitting(plan.price))
+        full = training.grow(again=max_leaves is not None, min_errors=min_errors)
+        grown = pruned(full, plan, settings)
+    if max_leaves is not None and grown.tree.n_leaves > max_leaves:
+        limited = [within_limit(each, plan, settings) for each in _variants(training, min_errors)]
         grown = min(limited, key=lambda grown: _leaf_cost(grown.tree, plan.loss))
-    tree = finished(grown, dataset)
+    tree = training.placed(grown)
     return shrunk(tree, plan.strength) if plan.strength else tree
 
 
-def finest_errors(dataset: Dataset) -> float:
-    if dataset.n_rows * _FINEST_SHARE < 0.25:
-        return 0.0
-    if dataset.schema.is_regression:
-        weights = np.ones(dataset.n_rows) if dataset.weights is None else dataset.weights
-        mean = np.average(dataset.target, weights=weights)
-        return float(weights @ (dataset.target - mean) ** 2) * _FINEST_SHARE
-    totals = class_totals(dataset)
-    return float(totals.sum() - totals.max()) * _FINEST_SHARE
+def finest_errors(root: Outcomes) -> float:
+    return 0.0 if root.rows[0] * _FINEST_SHARE < 0.25 else float(root.errors[0]) * _FINEST_SHARE
 
 
 def errors_worth_splitting(price: float) -> float:
@@ -117,15 +85,9 @@ def errors_worth_splitting(price: float) -> float:
     return price / 3 - 1
 
 
-def finished(grown: Grown, dataset: Dataset) -> Tree:
-    is_narrow = [column.dtype == np.float32 for column in dataset.cells.columns]
-    return at_shortest_decimals(grown, dataset.schema, is_narrow)
-
-
-def _variants(training: Training, presorted: Presorted, rule: dict[str, float]) -> list[Grown]:
-    return [
-        training.grow(presorted.copy(), **rule | other) for other in (RULE, BY_GAIN, _UNCHARGED)
-    ]
+def _variants(training: Training, min_errors: float) -> list[Grown]:
+    scorings = (BY_RATIO, BY_GAIN, _UNCHARGED)
+    return [training.grow(again=True, min_errors=min_errors, **scoring) for scoring in scorings]
 
 
 def node_losses(tree: Tree, loss: str) -> np.ndarray:
@@ -144,13 +106,13 @@ def _leaf_cost(tree: Tree, loss: str) -> float:
     return float(node_losses(tree, loss)[tree.n_children == 0].sum())
 
 
-def pruned(grown: Grown, plan: Plan, settings: Settings) -> Grown:
+def pruned(grown: Grown, plan: Sizing, settings: Settings) -> Grown:
     losses = node_losses(grown.tree, plan.loss)
     is_split = splits_worth(grown.tree, losses, np.array([plan.price]), settings.keeps_root)
     return cut_grown(grown, is_split[:, 0])
 
 
-def within_limit(grown: Grown, plan: Plan, settings: Settings) -> Grown:
+def within_limit(grown: Grown, plan: Sizing, settings: Settings) -> Grown:
     """The best pruning that has at most `max_leaves` leaves."""
     assert settings.options["max_leaves"] is not None
     grown = pruned(grown, plan, settings) if plan.price else grown
@@ -160,7 +122,7 @@ def within_limit(grown: Grown, plan: Plan, settings: Settings) -> Grown:
     )
 
 
-def plan_from(trials: Sequence[Trial], settings: Settings, notes: list[str]) -> Plan:
+def plan_from(trials: Sequence[Trial], settings: Settings, notes: list[str]) -> Sizing:
     """Choose the loss, the price per leaf and the strength of shrinking."""
     if not isinstance(trials[0][0].outcomes, ClassOutcomes):
         return _plan(trials, "squares", settings)[0]
@@ -179,7 +141,7 @@ def plan_from(trials: Sequence[Trial], settings: Settings, notes: list[str]) -> 
     return plan
 
 
-def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Plan, float]:
+def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Sizing, float]:
     """The plan for one loss, and the leaves that it gave the trial trees."""
     losses = [node_losses(tree, loss) for tree, _ in trials]
     prices = compact_size.prices_up_to(max(costs[0] for costs in losses))
@@ -198,7 +160,7 @@ def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Plan,
     for (tree, stats), is_split in zip(trials, prunings, strict=True):
         smaller, old = cut(tree, is_split[:, best])
         by_strength += _held_losses(smaller, stats[old], STRENGTHS)[smaller.n_children == 0].sum(0)
-    return Plan(loss, float(prices[best]), float(STRENGTHS[by_strength.argmin()])), sizes[best]
+    return Sizing(loss, float(prices[best]), float(STRENGTHS[by_strength.argmin()])), sizes[best]
 
 
 def _best_price(

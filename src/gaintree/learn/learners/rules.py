@@ -1,18 +1,18 @@
 """An ordered rule list, in the manner of C4.5rules: simplify a tree's paths, then choose a few."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.learn.context import MIN_ROWS_TO_VALIDATE, Training
+from gaintree.learn.context import MIN_ROWS_TO_VALIDATE, MemoryTraining
 from gaintree.learn.growth.assembly import Grown
-from gaintree.learn.growth.presort import Presorted
+from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
 from gaintree.learn.learners import compact, compact_size
 from gaintree.learn.learners.rules_bitsets import Scale
 from gaintree.learn.learners.rules_pool import Pool, build_pool, class_rows, passing_rows
 from gaintree.learn.learners.rules_search import Choice, choices, shortened, simplified, standing
 from gaintree.learn.settings import Settings
+from gaintree.learn.statistics import group_statistics
 from gaintree.learn.validation import arrivals
 from gaintree.learn.weights import class_totals
 from gaintree.model.condition import Condition, merge
@@ -28,7 +28,7 @@ CHARGE = 0.008
 TREE_SHARE = 0.15
 """The trees that feed the pool are pruned at this share of the default tree's price."""
 LEAST_PRICE = 0.5
-GROWTH_RULES = (compact.RULE, compact.BY_GAIN)
+SCORINGS = (BY_RATIO, BY_GAIN)
 """Two differently grown trees give a better pool than one; a third adds nothing."""
 _PRIOR_ROWS = 1.0
 _NO_RULE = (
@@ -41,31 +41,33 @@ class RuleTrial(NamedTuple):
     """Trees grown on some rows, to be tested on the others."""
 
     trees: list[Grown]
-    rows: Dataset
+    training: MemoryTraining
     held_out: Dataset
 
 
-def learn(training: Training) -> RuleList:
+def learn(training: MemoryTraining) -> RuleList:
     whole, settings = training.dataset, training.settings
     if whole.n_rows > MAX_ROWS_SEARCHED:
         random = np.random.default_rng(settings.options["random_state"])
         rows = np.sort(random.choice(whole.n_rows, MAX_ROWS_SEARCHED, replace=False))
-        training = replace(training, dataset=whole.take(rows))
+        training = training.on(whole.take(rows))
     # A limit on the list is no limit on the trees that feed it.
-    training = replace(training, settings=settings.changed(max_leaves=None, optimize="accuracy"))
-    dataset, presorted = training.dataset, training.presort()
+    training = training.on(training.dataset, settings.changed(max_leaves=None, optimize="accuracy"))
+    dataset, finest = training.dataset, compact.finest_errors(training.root)
     prices, tree_price = compact_size.prices_up_to(class_totals(dataset).sum() / 8)[1:], 0.0
     if dataset.n_rows < MIN_ROWS_TO_VALIDATE:
         training.notes.append(compact.TOO_FEW_ROWS)
     else:
-        parts = training.validate(presorted, _part)
+        parts = training.without_each_fold(
+            lambda part, held_out: RuleTrial(_trees(part, finest, 0.0), part, held_out)
+        )
         trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
         tree_price = compact.plan_from(trials, training.settings, []).price
         # Rules may find something where the best tree is a lone leaf, whose price has no bound.
         tree_price = TREE_SHARE * min(tree_price, trials[0][0].outcomes.errors[0] / 100)
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
         prices = prices[_best_price(parts, prices, tree_price, settings) :]
-    pool = _pool(_trees(training, presorted, tree_price), dataset, tree_price, settings)
+    pool = _pool(training, _trees(training, finest, tree_price), tree_price)
     choice = list(choices(pool, prices[::-1]))[-1]
     if settings.options["max_leaves"] is not None:
         choice = shortened(pool, choice, settings.options["max_leaves"])
@@ -75,22 +77,15 @@ def learn(training: Training) -> RuleList:
     return _counted(rules, whole, settings.options["min_samples_leaf"])
 
 
-def _trees(training: Training, presorted: Presorted, price: float) -> list[Grown]:
-    least = max(compact.finest_errors(training.dataset), compact.errors_worth_splitting(price))
-    return [training.grow(presorted.copy(), **rule, min_errors=least) for rule in GROWTH_RULES]
+def _trees(training: MemoryTraining, finest: float, price: float) -> list[Grown]:
+    least = max(finest, compact.errors_worth_splitting(price))
+    return [training.grow(again=True, min_errors=least, **scoring) for scoring in SCORINGS]
 
 
-def _part(training: Training, kept: Presorted, held_out: Dataset) -> RuleTrial:
-    return RuleTrial(
-        _trees(training, kept, 0.0), training.dataset.take(kept.row_numbers()), held_out
-    )
-
-
-def _pool(trees: list[Grown], rows: Dataset, price: float, settings: Settings) -> Pool:
-    plan = compact.Plan("errors", price, 0.0)
-    return build_pool(
-        [compact.finished(compact.pruned(t, plan, settings), rows) for t in trees], rows
-    )
+def _pool(training: MemoryTraining, trees: list[Grown], price: float) -> Pool:
+    sizing = compact.Sizing("errors", price, 0.0)
+    pruned = [training.placed(compact.pruned(tree, sizing, training.settings)) for tree in trees]
+    return build_pool(pruned, training.kept_rows)
 
 
 def _held_errors(pool: Pool, found: list[Choice], held_out: Dataset) -> list[float]:
@@ -112,7 +107,7 @@ def _best_price(
 ) -> int:
     errors, sizes = np.zeros((2, len(prices)))
     for part in parts:
-        pool = _pool(part.trees, part.rows, tree_price, settings)
+        pool = _pool(part.training, part.trees, tree_price)
         found = list(choices(pool, prices[::-1]))[::-1]
         errors += _held_errors(pool, found, part.held_out)
         sizes += [(len(choice.members) + 1) / len(parts) for choice in found]
@@ -127,8 +122,7 @@ def _counted(rules: list[tuple[Condition, ...]], dataset: Dataset, min_rows: int
     n_classes = len(dataset.schema.classes)
     listed = (*rules, ())
     matches = first_matches(listed, dataset.cells)
-    cells = matches * np.int64(n_classes) + dataset.target
-    counts = np.bincount(cells, dataset.weights, len(listed) * n_classes).reshape(-1, n_classes)
+    counts = group_statistics(matches, len(listed), dataset.target, dataset.weights, n_classes)
     rows = np.bincount(matches, minlength=len(listed)).astype(np.float64)
     support = counts.sum(axis=1) if min_rows > 1 else rows
     if rules and support.min() < min_rows:  # if it is the default, the last rule takes its place
@@ -137,4 +131,4 @@ def _counted(rules: list[tuple[Condition, ...]], dataset: Dataset, min_rows: int
     rates, prior = counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / counts.sum()
     trust = (rows / (rows + _PRIOR_ROWS))[:, None]
     estimates = trust * rates + (1 - trust) * prior
-    return RuleList(listed, ClassOutcomes.of_counts(counts.astype(np.float64), rows, estimates))
+    return RuleList(listed, ClassOutcomes.of_counts(counts, rows, estimates))

@@ -1,36 +1,27 @@
 """A `Training` whose rows are in shards, so that the learners run on it as they are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from gaintree.learn.context import Training
+from gaintree.learn.context import Training, check_target_size
+from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.settings import Settings
-from gaintree.learn.validation import arrivals
-from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.learn.validation import Trial, arrivals
+from gaintree.learn.weights import Totals, Weighing, is_unweighted, weighing_for
+from gaintree.model.dataset import Dataset
+from gaintree.model.outcomes import Outcomes
+from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.partitioned.growth.levelwise import Grower
 from gaintree.partitioned.growth.passes import Selection
-from gaintree.partitioned.growth.weights import weigh
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.prepare.column_summaries import MAX_BINS
 from gaintree.partitioned.prepare.shards import Coding, Encoded
 from gaintree.table.messages import listed
-from gaintree.threads import Threads
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """In place of a layout. Growing does not use it up."""
-
-    selection: Selection
-
-    def copy(self) -> Self:
-        return self
 
 
 def _arrivals_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree) -> np.ndarray:
@@ -40,32 +31,41 @@ def _arrivals_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree) 
     return arrivals(tree, held_out)
 
 
-@dataclass(frozen=True, kw_only=True)
-class PartitionedTraining(Training):
-    """Its `dataset` has the table's types, its number of rows and its target's spread; no cells."""
-
+@dataclass
+class PartitionedTraining:
     encoded: Encoded
+    settings: Settings
     selection: Selection
+    cost_factors: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)
 
-    def presort(self) -> Any:
-        return _Rows(self.selection)
+    @property
+    def schema(self) -> Schema:
+        return self.encoded.coding.schema
 
-    def grow(self, presorted: Any = None, **own_rule: float) -> Grown:
-        selection = (presorted or self.presort()).selection
-        grower = Grower(self.encoded, self.settings, selection, **own_rule)
+    @cached_property
+    def root(self) -> Outcomes:
+        return self.grow(max_depth=0).tree.outcomes
+
+    def grow(self, *, again: bool = False, **changes: float) -> Grown:
+        grower = Grower(self.encoded, self.settings, self.selection, **changes)
         grown = grower.grow()
         note = f"Large nodes were split on {bins_phrase(self.encoded.coding)}."
         if grower.used_bins and note not in self.notes:
             self.notes.append(note)
         return grown
 
-    def validate(self, presorted: Any, trial: Callable[..., Any]) -> list[Any]:
+    def placed(self, grown: Grown) -> Tree:
+        is_narrow = self.encoded.coding.typing.is_narrow
+        return thresholds.placed(grown, self.settings.learner, self.schema, is_narrow)
+
+    def validate(self, grow: Callable[[Training], Tree]) -> list[Trial]:
         """One trial, with a fifth of the rows held out. Their arrivals are summed over shards."""
         selection, encoded = replace(self.selection, held_fold=0), self.encoded
-        none = replace(self.dataset.take(slice(0)), cells=Cells(0, self.dataset.cells.columns))
-        tree, _ = trial(self, _Rows(selection), none)
+        tree = grow(replace(self, selection=selection))
         asked = encoded.coding, selection, tree
-        return [(tree, sum(encoded.runner.map("Validating", _arrivals_in, encoded.shards, *asked)))]
+        per_shard = encoded.runner.map("Validating", _arrivals_in, encoded.shards, *asked)
+        return [(tree, np.asarray(sum(per_shard)))]
 
 
 def bins_phrase(coding: Coding) -> str:
@@ -74,21 +74,24 @@ def bins_phrase(coding: Coding) -> str:
     return f"up to {MAX_BINS:,} quantile bins of {listed(names)}"
 
 
+def _totals_in(shard: Kept, weighing: Weighing, n_classes: int) -> Totals:
+    return Totals.of(shard["target"], Selection(weighing).weights(shard), n_classes)
+
+
+def _largest_target_in(shard: Kept, selection: Selection) -> float:
+    return float(np.abs(shard["target"][selection.rows(shard)]).max(initial=0))
+
+
 def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTraining:
-    selection, cost_factors = weigh(encoded, settings)
-    root = Grower(encoded, settings, selection, max_depth=0).grow().tree.outcomes
-    if isinstance(root, ClassOutcomes):
-        target, weights = root.classes, root.amounts
-    else:
-        target = root.mean + np.sqrt(root.errors / root.weight) * [-1, 1]
-        weights = root.weight.repeat(2) / 2
-    types = (np.float32 if narrow else np.float64 for narrow in encoded.coding.typing.is_narrow)
-    cells = Cells(int(root.rows[0]), [np.empty(0, dtype) for dtype in types])
-    return PartitionedTraining(
-        Dataset(encoded.coding.schema, cells, target, weights),
-        settings,
-        Threads(1),
-        cost_factors,
-        encoded=encoded,
-        selection=replace(selection, seed=settings.options["random_state"]),
-    )
+    schema, run, shards = encoded.coding.schema, encoded.runner.map, encoded.shards
+    selection = Selection(seed=settings.options["random_state"])
+
+    def totals_under(weighing: Weighing) -> Totals:
+        return Totals.sum_of(run("Weighing", _totals_in, shards, weighing, len(schema.classes)))
+
+    if encoded.coding.typing.weights_at is not None or not is_unweighted(settings):
+        weighing = weighing_for(schema, settings, encoded.n_rows, totals_under)
+        selection = replace(selection, weighing=weighing, has_weights=True)
+    if schema.is_regression:
+        check_target_size(max(run("Weighing", _largest_target_in, shards, selection)))
+    return PartitionedTraining(encoded, settings, selection, selection.weighing.cost_factors)

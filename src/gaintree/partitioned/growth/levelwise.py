@@ -10,23 +10,30 @@ from gaintree.errors import GaintreeError
 from gaintree.kernels import records
 from gaintree.kernels.nodes import may_split
 from gaintree.kernels.routing import routes_of
-from gaintree.kernels.shard_histograms import ERRORS, MEAN, ROWS, WEIGHT, Search, split_node
+from gaintree.kernels.shard_histograms import (
+    ERRORS,
+    MEAN,
+    ROWS,
+    WEIGHT,
+    NodeSearch,
+    split_from_counts,
+)
 from gaintree.learn.growth.assembly import Grown, groups_of, midpoints, tree_of
-from gaintree.learn.growth.grower import criterion_for, growth_params
+from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.presort import column_kinds
 from gaintree.learn.growth.worker import new_scratch
 from gaintree.learn.settings import Settings
 from gaintree.model.ragged import starts_of
 from gaintree.partitioned.growth import passes
-from gaintree.partitioned.growth.subtrees import finished, is_small
+from gaintree.partitioned.growth.subtrees import is_small, with_subtrees
 from gaintree.partitioned.limits import working_memory
 from gaintree.partitioned.prepare.shards import Encoded
 from gaintree.threads import Threads, count_threads
 
-_TABLES_SHARE = 0.2
-"""For each of: a pass's tables, those of the level above, and those kept for the next."""
-_LEAST_FOR_TABLES = 1 << 24
-_LARGEST_TABLE = 1 << 28  # bytes that one node may have, however low the limit
+_HISTOGRAMS_SHARE = 0.2
+"""For each of: a pass's histograms, those of the level above, and those kept for the next."""
+_LEAST_FOR_HISTOGRAMS = 1 << 24
+_LARGEST_HISTOGRAM = 1 << 28  # bytes that one node may have, however low the limit
 _COUNT_BITS = 61
 
 
@@ -39,35 +46,38 @@ class Grower:
     """One tree. Nodes are numbered breadth first, and `level` holds those of the deepest."""
 
     def __init__(
-        self, encoded: Encoded, settings: Settings, selection: passes.Selection, **own_rule: float
+        self, encoded: Encoded, settings: Settings, selection: passes.Selection, **changes: float
     ) -> None:
-        self.encoded, self.settings, self.own_rule = encoded, settings, own_rule
+        self.encoded, self.settings, self.changes = encoded, settings, changes
         self.schema = schema = encoded.coding.schema
-        self.criterion, self.rule = (
+        self.criterion, self.params = (
             criterion_for(settings),
-            growth_params(schema, settings, **own_rule),
+            growth_params(schema, settings, **changes),
         )
         self.width = max(len(schema.classes), 2)
-        self.columns = np.zeros(len(schema.columns), records.COLUMN)
+        self.columns = records.ColumnInfo.zeros(len(schema.columns))
         self.columns["is_categorical"] = [k for k, _ in column_kinds(schema.columns, settings, 1)]
-        self.columns["n_categories"] = encoded.coding.typing.n_categories
-        *starts, self.table_rows = starts_of(self.columns["n_categories"] + 1).tolist()
-        self.columns["table_start"] = starts
-        table_bytes = max(self.table_rows, 1) * self.width * 8
-        if table_bytes > max(encoded.limit // 8, _LARGEST_TABLE):
+        self.columns["n_bins"] = encoded.coding.typing.n_categories
+        *starts, self.n_bins = starts_of(self.columns["n_bins"] + 1).tolist()
+        self.columns["histogram_start"] = starts
+        node_bytes = max(self.n_bins, 1) * self.width * 8
+        if node_bytes > max(encoded.limit // 8, _LARGEST_HISTOGRAM):
             raise GaintreeError(
-                f"With {self.table_rows:,} bins and levels and {self.width:,} classes, one node's "
-                f"counts need a memory_limit of {8 * table_bytes / 1e9 + 0.1:.1f}GB. Raise it, or "
+                f"With {self.n_bins:,} bins and levels and {self.width:,} classes, one node's "
+                f"counts need a memory_limit of {8 * node_bytes / 1e9 + 0.1:.1f}GB. Raise it, or "
                 "ignore some columns."
             )
-        budget = max(int(working_memory(encoded.limit) * _TABLES_SHARE), _LEAST_FOR_TABLES)
-        self.most_tables = max(budget // table_bytes, 1)
+        budget = max(int(working_memory(encoded.limit) * _HISTOGRAMS_SHARE), _LEAST_FOR_HISTOGRAMS)
+        self.most_nodes = max(budget // node_bytes, 1)
 
         self.nodes = self._leaves(1)
-        self.tallies, self.levels = np.empty(0, records.TALLY), np.empty(0, records.CATEGORY)
+        self.class_weights, self.categories = (
+            np.empty(0, records.ClassWeight.dtype),
+            np.empty(0, records.CategoryBranch.dtype),
+        )
         self.level, self.depth = range(1), 0
         self.kept: dict[int, np.ndarray] = {}
-        """Tables of the level above, from which one child's table gives its sibling's."""
+        """Histograms of the level above, from which one child's gives its sibling's."""
         self.descent = passes.Descent(
             secrets.randbits(62) + 1,
             routes_of(self._over_codes().tree),
@@ -80,29 +90,33 @@ class Grower:
         small: dict[int, int] = {}
         with Threads(count_threads(self.settings.options["n_jobs"])) as threads:
             while self.level:
-                self._tally()
-                wanted, levels_left = [], int(self.rule["max_depth"][0]) - self.depth
+                self._sum_level()
+                wanted, depth_left = [], int(self.params["max_depth"][0]) - self.depth
                 for node in self.level if len(self.columns) else ():
-                    if not may_split(self.rule[0], self.nodes[node], self.depth):
+                    if not may_split(self.params[0], self.nodes[node], self.depth):
                         continue
-                    if is_small(self.encoded, int(self.nodes["rows"][node]), levels_left):
+                    if is_small(self.encoded, int(self.nodes["rows"][node]), depth_left):
                         small[node] = self.depth
                     else:
                         wanted.append(node)
                 self._split(wanted, threads)
         top = self._over_values()
-        return finished(self.encoded, self.settings, self.descent, top, small, self.own_rule)
+        return with_subtrees(self.encoded, self.settings, self.descent, top, small, self.changes)
 
     @staticmethod
     def _leaves(count: int) -> np.ndarray:
-        nodes = np.zeros(count, records.NODE)
+        nodes = records.Node.zeros(count)
         nodes["column"], nodes["missing_to"] = -1, records.NO_BRANCH
-        nodes["tally_stop"] = 1  # a stand-in until it is tallied
+        nodes["class_stop"] = 1  # a placeholder until its rows are summed
         return nodes
 
     def _over_codes(self) -> Grown:
-        tallies = self.tallies if len(self.tallies) else np.zeros(1, records.TALLY)
-        records_so_far = self.nodes, tallies, self.levels
+        class_weights = (
+            self.class_weights
+            if len(self.class_weights)
+            else np.zeros(1, records.ClassWeight.dtype)
+        )
+        records_so_far = self.nodes, class_weights, self.categories
         return tree_of(self.schema, self.settings, *records_so_far, lambda _, codes: codes)
 
     def _over_values(self) -> Grown:
@@ -118,13 +132,13 @@ class Grower:
         tree.threshold[cuts] = midpoints(low[cuts], high[cuts])
         return grown
 
-    def _tally(self) -> None:
+    def _sum_level(self) -> None:
         """One light pass: move the rows down to the new level, and sum their targets there."""
         is_regression, nodes = self.schema.is_regression, self.nodes[self.level.start :]
         sums = np.zeros((len(nodes), 4 if is_regression else len(self.schema.classes) + 1))
         asked = self.descent, self.level.start, sums.shape[1]
         label = f"Level {self.depth}"
-        for more in self.encoded.runner.map(label, passes.tally, self.encoded.shards, *asked):
+        for more in self.encoded.runner.map(label, passes.sum_nodes, self.encoded.shards, *asked):
             if is_regression:
                 passes.add_means(sums, more)
             else:
@@ -136,14 +150,16 @@ class Grower:
         amounts = sums[:, 1:]
         nodes["weight"] = amounts.sum(axis=1)
         nodes["errors"] = np.sort(amounts, axis=1)[:, :-1].sum(axis=1)
-        starts = starts_of(np.count_nonzero(amounts, axis=1)) + len(self.tallies)
-        nodes["tally_start"], nodes["tally_stop"] = starts[:-1], starts[1:]
-        tallies = np.empty(np.count_nonzero(amounts), records.TALLY)
-        tallies["label"], tallies["amount"] = amounts.nonzero()[1], amounts[amounts > 0]
-        self.tallies = np.concatenate([self.tallies, tallies], dtype=records.TALLY)
+        starts = starts_of(np.count_nonzero(amounts, axis=1)) + len(self.class_weights)
+        nodes["class_start"], nodes["class_stop"] = starts[:-1], starts[1:]
+        class_weights = np.empty(np.count_nonzero(amounts), records.ClassWeight.dtype)
+        class_weights["label"], class_weights["amount"] = amounts.nonzero()[1], amounts[amounts > 0]
+        self.class_weights = np.concatenate(
+            [self.class_weights, class_weights], dtype=records.ClassWeight.dtype
+        )
 
     def _units(self, node: int) -> tuple[float, float]:
-        """What a count of 1 is worth. Classes share the root's, so that their tables subtract."""
+        """What a count of 1 is worth. Classes share the root's, so that their counts subtract."""
         record = self.nodes[node]
         if self.schema.is_regression:
             spread = math.sqrt(record["weight"]) * math.sqrt(record["errors"])
@@ -152,8 +168,8 @@ class Grower:
         unit = _unit_for(self.nodes[0]["weight"]) if self.descent.selection.has_weights else 1.0
         return unit, unit
 
-    def _tables(self, wanted: list[int]) -> Iterator[dict[int, np.ndarray]]:
-        """The nodes' tables, a pass at a time. Of two siblings, only the smaller is counted."""
+    def _histograms(self, wanted: list[int]) -> Iterator[dict[int, np.ndarray]]:
+        """The nodes' histograms, a pass at a time. Of two siblings, only the smaller is counted."""
         rows, to_count, parents = self.nodes["rows"], set(wanted), {}
         for parent in list(self.kept):
             first = int(self.nodes["first_child"][parent])
@@ -165,68 +181,74 @@ class Grower:
                 del self.kept[parent]
         above, self.kept = self.kept, {}
         counted, runner = sorted(to_count), self.encoded.runner
-        for start in range(0, len(counted), self.most_tables):
-            batch = np.array(counted[start : start + self.most_tables])
+        for start in range(0, len(counted), self.most_nodes):
+            batch = np.array(counted[start : start + self.most_nodes])
             units = np.array([self._units(node) for node in batch])
-            starts = self.columns["table_start"].copy()
-            order = passes.Order(batch, self.nodes["centre"][batch], units, starts)
-            shape = len(batch), self.table_rows, self.width
-            asked = shape, len(self.columns), self.descent, order
+            starts = self.columns["histogram_start"].copy()
+            about = passes.Batch(batch, self.nodes["centre"][batch], units, starts)
+            shape = len(batch), self.n_bins, self.width
+            asked = shape, len(self.columns), self.descent, about
             sums = runner.add_up(passes.count, self.encoded.shards, *asked)
-            tables = dict(zip(batch.tolist(), sums, strict=True))
-            for node in parents.keys() & tables.keys():
+            histograms = dict(zip(batch.tolist(), sums, strict=True))
+            for node in parents.keys() & histograms.keys():
                 parent, sibling = parents[node]
-                tables[sibling] = above.pop(parent)
-                tables[sibling] -= tables[node]
-            yield {node: tables[node] for node in sorted(tables.keys() & set(wanted))}
-            del sums, tables
+                histograms[sibling] = above.pop(parent)
+                histograms[sibling] -= histograms[node]
+            yield {node: histograms[node] for node in sorted(histograms.keys() & set(wanted))}
+            del sums, histograms
 
     def _search(self, node: int, counts: np.ndarray) -> np.ndarray:
-        """Record the node's split, and return the levels that it lists."""
+        """Record the node's split, and return the categories that it lists."""
         record, slots, units = self.nodes[node], np.arange(2), np.array(self._units(node))
         if not self.schema.is_regression:
-            slots = self.tallies["label"][record["tally_start"] : record["tally_stop"]].astype(int)
+            slots = self.class_weights["label"][
+                record["class_start"] : record["class_stop"]
+            ].astype(int)
             units = np.full(len(slots), units[0])
-        most_categories = int(self.columns["n_categories"].max()) + 3
-        search = Search(
+        most_bins = int(self.columns["n_bins"].max()) + 3
+        current = records.CurrentNode.zeros()
+        current["depth"] = self.depth
+        search = NodeSearch(
             self.columns,
+            counts,
             slots,
             units,
-            np.zeros(1, records.FOCUS),
+            current,
             np.empty(len(slots)),
-            np.empty((self.table_rows, len(slots))),
-            np.zeros(len(self.columns), records.CANDIDATE),
-            np.empty(most_categories, records.CATEGORY),
+            np.empty((self.n_bins, len(slots))),
+            records.SplitInfo.zeros(len(self.columns)),
+            np.empty(most_bins, records.CategoryBranch.dtype),
         )
-        scratch, own = new_scratch(0, len(slots), most_categories), self.nodes[node : node + 1]
-        kernel = split_node.for_work(8 * counts.size * len(self.level))
-        kernel(self.criterion, self.rule, counts, own, node == 0, search, scratch)
-        is_listed = record["column"] >= 0 and self.columns["is_categorical"][record["column"]]
-        return search.categories[: record["last"] if is_listed else 0].copy()
+        scratch, own = new_scratch(0, len(slots), most_bins), self.nodes[node : node + 1]
+        kernel = split_from_counts.for_work(8 * counts.size * len(self.level))
+        kernel(self.criterion, self.params, own, search, scratch)
+        return search.categories[: record["category_stop"]].copy()
 
     def _split(self, wanted: list[int], threads: Threads) -> None:
         listed: dict[int, np.ndarray] = {}
-        may_subtract = not self.schema.is_regression and self.depth + 1 < self.rule["max_depth"][0]
-        for tables in self._tables(wanted):
-            found = threads.map(lambda pair: self._search(*pair), tables.items())
-            listed |= zip(tables, found, strict=True)
-            for node in tables if may_subtract else ():
-                if self.nodes["n_children"][node] == 2 and len(self.kept) < self.most_tables:
-                    self.kept[node] = tables[node].copy()
-            tables.clear()
+        may_subtract = (
+            not self.schema.is_regression and self.depth + 1 < self.params["max_depth"][0]
+        )
+        for histograms in self._histograms(wanted):
+            found = threads.map(lambda pair: self._search(*pair), histograms.items())
+            listed |= zip(histograms, found, strict=True)
+            for node in histograms if may_subtract else ():
+                if self.nodes["n_children"][node] == 2 and len(self.kept) < self.most_nodes:
+                    self.kept[node] = histograms[node].copy()
+            histograms.clear()
         self.used_bins |= bool(wanted) and any(self.encoded.coding.typing.is_binned)
-        n_categories = len(self.levels)
-        for node, levels in listed.items():
-            if len(levels):
-                self.nodes["first"][node], self.nodes["last"][node] = (
-                    n_categories,
-                    n_categories + len(levels),
-                )
-                n_categories += len(levels)
-        self.levels = np.concatenate([self.levels, *listed.values()], dtype=records.CATEGORY)
+        n_listed = len(self.categories)
+        for node, categories in listed.items():
+            self.nodes["category_start"][node] = n_listed
+            self.nodes["category_stop"][node] = n_listed = n_listed + len(categories)
+        self.categories = np.concatenate(
+            [self.categories, *listed.values()], dtype=records.CategoryBranch.dtype
+        )
         nodes = self.nodes[self.level.start :]
         starts = starts_of(nodes["n_children"]) + len(self.nodes)
         nodes["first_child"] = starts[:-1]
         self.level, self.depth = range(len(self.nodes), int(starts[-1])), self.depth + 1
-        self.nodes = np.concatenate([self.nodes, self._leaves(len(self.level))], dtype=records.NODE)
+        self.nodes = np.concatenate(
+            [self.nodes, self._leaves(len(self.level))], dtype=records.Node.dtype
+        )
         self.descent = self.descent._replace(routes=routes_of(self._over_codes().tree))

@@ -10,6 +10,7 @@ from gaintree.kernels.routing import Routes
 from gaintree.kernels.shard_histograms import ERRORS, MEAN, ROWS, WEIGHT, Labels, Listed
 from gaintree.learn.context import N_FOLDS
 from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, own
+from gaintree.learn.weights import Weighing
 from gaintree.partitioned.io.local_runner import Kept, Sums
 
 _NO_COUNTS = np.empty(0, np.int64)
@@ -19,18 +20,14 @@ _NO_COUNTS = np.empty(0, np.int64)
 class Selection:
     """Which rows a tree is grown on, and what they weigh."""
 
-    factors: np.ndarray | None = None
-    """Per class, or one for regression: what the user's weights are multiplied by."""
+    weighing: Weighing = Weighing()  # noqa: RUF009 (it is frozen)
     seed: int = 0
     held_fold: int | None = None
     has_weights: bool = False
 
     def weights(self, shard: Kept) -> np.ndarray | None:
-        given, target = shard["weights"], shard["target"]
-        if self.factors is None:
-            return given if given is None else own(given, np.float64)
-        factors = self.factors[target if target.dtype.kind == "i" else np.zeros(len(target), int)]
-        return factors if given is None else factors * given
+        weights = self.weighing.weights(shard["target"], shard["weights"])
+        return None if weights is None else own(weights, np.float64)
 
     def rows(self, shard: Kept, is_held: bool = False) -> np.ndarray:
         """A mask of the rows to grow on, or of those held out. A hash of its number deals a row."""
@@ -72,37 +69,37 @@ class Descent(NamedTuple):
         return Labels(own(target, np.int32), NO_FLOATS, weights)
 
 
-def tally(shard: Kept, descent: Descent, first_node: int, width: int) -> np.ndarray:
-    tallies = np.zeros((len(descent.routes.links) - first_node, width))
-    tally_rows = shard_histograms.tally_rows.for_work(descent.steps)
-    tally_rows(descent.labels(shard), descent.nodes(shard), first_node, tallies)
-    return tallies
+def sum_nodes(shard: Kept, descent: Descent, first_node: int, width: int) -> np.ndarray:
+    sums = np.zeros((len(descent.routes.links) - first_node, width))
+    sum_by_node = shard_histograms.sum_by_node.for_work(descent.steps)
+    sum_by_node(descent.labels(shard), descent.nodes(shard), first_node, sums)
+    return sums
 
 
-def add_means(tallies: np.ndarray, more: np.ndarray) -> None:
-    """Merge regression tallies without the sums of squares, which would lose precision."""
-    before, offset = tallies[:, WEIGHT].copy(), more[:, MEAN] - tallies[:, MEAN]
-    tallies[:, [ROWS, WEIGHT]] += more[:, [ROWS, WEIGHT]]
-    share = more[:, WEIGHT] / np.where(tallies[:, WEIGHT] > 0, tallies[:, WEIGHT], 1)
-    tallies[:, MEAN] += offset * share
-    tallies[:, ERRORS] += more[:, ERRORS] + offset * offset * before * share
+def add_means(sums: np.ndarray, more: np.ndarray) -> None:
+    """Merge regression sums without the sums of squares, which would lose precision."""
+    before, offset = sums[:, WEIGHT].copy(), more[:, MEAN] - sums[:, MEAN]
+    sums[:, [ROWS, WEIGHT]] += more[:, [ROWS, WEIGHT]]
+    share = more[:, WEIGHT] / np.where(sums[:, WEIGHT] > 0, sums[:, WEIGHT], 1)
+    sums[:, MEAN] += offset * share
+    sums[:, ERRORS] += more[:, ERRORS] + offset * offset * before * share
 
 
-class Order(NamedTuple):
-    """The tables that one pass fills."""
+class Batch(NamedTuple):
+    """The histograms that one pass fills."""
 
     nodes: np.ndarray
     centres: np.ndarray
     units: np.ndarray
-    table_starts: np.ndarray
+    histogram_starts: np.ndarray
 
 
-def count(shard: Kept, sums: Sums, descent: Descent, order: Order) -> None:
-    """A column at a time, so that the tables being written to stay in the cache."""
+def count(shard: Kept, sums: Sums, descent: Descent, batch: Batch) -> None:
+    """A column at a time, so that the histograms being written to stay in the cache."""
     labels, nodes = descent.labels(shard), descent.nodes(shard)
-    table_of = np.full(len(descent.routes.links) + 1, -1, np.int64)
-    table_of[order.nodes] = np.arange(len(order.nodes))
-    n_rows, (_, n_categories, width) = len(nodes), sums.table.shape
+    histogram_of = np.full(len(descent.routes.links) + 1, -1, np.int64)
+    histogram_of[batch.nodes] = np.arange(len(batch.nodes))
+    n_rows, (_, n_bins, width) = len(nodes), sums.table.shape
     listed = Listed(
         np.empty(n_rows, np.uint32),
         np.empty(n_rows, np.int64),
@@ -110,10 +107,13 @@ def count(shard: Kept, sums: Sums, descent: Descent, order: Order) -> None:
         np.empty(n_rows, np.int64) if len(labels.target) else _NO_COUNTS,
     )
     list_rows = shard_histograms.list_rows.for_work(descent.steps)
-    centres, units = own(order.centres, np.float64), own(order.units, np.float64)
-    length = list_rows(labels, nodes, table_of, centres, units, n_categories * width, listed)
+    centres, units = own(batch.centres, np.float64), own(batch.units, np.float64)
+    length = list_rows(labels, nodes, histogram_of, centres, units, n_bins * width, listed)
     listed = Listed(*(array[:length] for array in listed))
-    add_column, tables = shard_histograms.add_column.for_work(descent.steps), sums.table.reshape(-1)
-    for column, start in enumerate(order.table_starts.tolist() if length else ()):
+    add_column, histograms = (
+        shard_histograms.add_column.for_work(descent.steps),
+        sums.table.reshape(-1),
+    )
+    for column, start in enumerate(batch.histogram_starts.tolist() if length else ()):
         with sums.locks[column]:
-            add_column(listed, shard["codes"][column], width, tables[start * width :])
+            add_column(listed, shard["codes"][column], width, histograms[start * width :])

@@ -1,20 +1,17 @@
 """Growing small nodes in memory, on their exact values, and joining them to the tree's top."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from gaintree.learn.context import MIN_CELLS_FOR_POOL, Training
-from gaintree.learn.growth.assembly import Grown, breadth_first
-from gaintree.learn.growth.grower import growth_params
+from gaintree.learn.context import MIN_CELLS_FOR_POOL, MemoryTraining
+from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.growth.params import growth_params
+from gaintree.learn.reshaping import grafted
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
-from gaintree.model.ragged import spans, starts_of
 from gaintree.model.schema import Schema
-from gaintree.model.tree import Tree
 from gaintree.partitioned.growth.passes import Descent
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.limits import working_memory
@@ -33,7 +30,7 @@ def rows_that_fit(encoded: Encoded) -> int:
     return max(int(working_memory(encoded.limit) * _ROWS_SHARE) // per_row, 2)
 
 
-def is_small(encoded: Encoded, n_rows: int, levels_left: int) -> bool:
+def is_small(encoded: Encoded, n_rows: int, depth_left: int) -> bool:
     """Whether to finish a node in memory.
 
     In a large table, one that fits is still counted if `max_depth` will leave its nodes large:
@@ -41,7 +38,7 @@ def is_small(encoded: Encoded, n_rows: int, levels_left: int) -> bool:
     """
     if n_rows > rows_that_fit(encoded):
         return False
-    return encoded.coding.steps <= _CHEAP_CELLS or n_rows >> min(levels_left - 1, 62) < _FEW_ROWS
+    return encoded.coding.steps <= _CHEAP_CELLS or n_rows >> min(depth_left - 1, 62) < _FEW_ROWS
 
 
 def _dataset_of(shard: Kept, coding: Coding) -> Kept:
@@ -96,36 +93,40 @@ def _datasets(cuts: list[Kept], batch: range, schema: Schema) -> list[Dataset]:
 
 
 def _grow_batch(
-    cuts: list[Kept], batch: range, schema: Schema, settings: Settings, rules: Sequence[Any]
+    cuts: list[Kept], batch: range, schema: Schema, settings: Settings, per_node: Sequence[Any]
 ) -> list[Grown]:
     datasets = _datasets(cuts, batch, schema)
     with Threads(count_threads(settings.options["n_jobs"])) as threads:
         grown = []
-        for dataset, rule in zip(datasets, rules[batch.start : batch.stop], strict=True):
+        for dataset, params in zip(datasets, per_node[batch.start : batch.stop], strict=True):
             is_tiny = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
-            own = settings.changed(max_depth=rule["max_depth"] if rule["max_depth"] < 64 else None)
-            grown.append(Training(dataset, own, Threads(1) if is_tiny else threads).grow(**rule))
+            own = settings.changed(
+                max_depth=params["max_depth"] if params["max_depth"] < 64 else None
+            )
+            grown.append(
+                MemoryTraining(dataset, own, Threads(1) if is_tiny else threads).grow(**params)
+            )
     return grown
 
 
-def finished(
+def with_subtrees(
     encoded: Encoded,
     settings: Settings,
     descent: Descent,
     top: Grown,
     depths: Mapping[int, int],
-    own_rule: Mapping[str, float],
+    changes: Mapping[str, float],
 ) -> Grown:
     """The tree with a subtree at each leaf in `depths`. Rows meet in batches within the limit."""
     if not depths:
         return top
     runner, schema, nodes = encoded.runner, encoded.coding.schema, np.array(list(depths))
-    rule = growth_params(schema, settings, **own_rule)[0]
-    rules = [
+    params = growth_params(schema, settings, **changes)[0]
+    per_node = [
         {
-            **own_rule,
-            "max_depth": int(rule["max_depth"]) - depth,
-            "first_column": -1 if depth else int(rule["first_column"]),
+            **changes,
+            "max_depth": int(params["max_depth"]) - depth,
+            "first_column": -1 if depth else int(params["first_column"]),
         }
         for depth in depths.values()
     ]
@@ -137,38 +138,7 @@ def finished(
         batches[-1], room = range(batches[-1].start, place + 1), room - n_rows
     asked = encoded.coding, descent, nodes
     pieces = [piece for piece, _ in runner.keep("Gathering", _set_aside, encoded.shards, *asked)]
-    results = runner.regroup(_cut, pieces, batches, _grow_batch, schema, settings, rules)
+    results = runner.regroup(_cut, pieces, batches, _grow_batch, schema, settings, per_node)
     subtrees = [grown for batch in results for grown in batch]
     runner.release(pieces)
-    return _grafted(top, nodes, subtrees)
-
-
-def _grafted(top: Grown, leaves: np.ndarray, subtrees: list[Grown]) -> Grown:
-    grown = [top, *subtrees]
-    trees = [each.tree for each in grown]
-    offsets = starts_of(np.array([tree.n_nodes for tree in trees]))[:-1]
-    stands_for = np.arange(offsets[-1] + trees[-1].n_nodes)
-    stands_for[leaves] = offsets[1:]
-    firsts = np.concatenate([t.first_child + at for t, at in zip(trees, offsets, strict=True)])
-    n_children = _joined(trees, "n_children")
-    order = stands_for[breadth_first(firsts[stands_for], n_children[stands_for])]
-    n_listed = np.concatenate([np.diff(tree.category_start) for tree in trees])
-    category_start, places = spans(starts_of(n_listed)[order], n_listed[order])
-    parts = {"category_start": category_start, "outcomes": _outcomes(trees).take(order)}
-    parts |= {name: _joined(trees, name)[places] for name in ("categories", "category_branch")}
-    others = [field.name for field in fields(Tree) if field.name not in parts]
-    tree = replace(top.tree, **parts, **{name: _joined(trees, name)[order] for name in others})  # type: ignore[arg-type]
-    return Grown(tree, _joined(grown, "low")[order], _joined(grown, "high")[order])
-
-
-def _joined(holders: Sequence[Any], name: str) -> np.ndarray:
-    return np.concatenate([getattr(holder, name) for holder in holders])
-
-
-def _outcomes(trees: list[Tree]) -> Outcomes:
-    every: list[Any] = [tree.outcomes for tree in trees]
-    if isinstance(every[0], MeanOutcomes):
-        return MeanOutcomes(*(_joined(every, n) for n in ("rows", "weight", "mean", "errors")))
-    start = starts_of(np.concatenate([np.diff(outcomes.start) for outcomes in every]))
-    rows, classes, amounts = (_joined(every, name) for name in ("rows", "classes", "amounts"))
-    return ClassOutcomes(every[0].n_classes, rows, start, classes, amounts)
+    return grafted(top, nodes, subtrees)

@@ -1,0 +1,184 @@
+"""Changing a tree's shape: splitting a node, cutting off subtrees, and grafting them on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaintree.kernels.records import NO_GAIN, CurrentNode
+from gaintree.kernels.split_selection import select_column
+from gaintree.learn.context import MemoryTraining
+from gaintree.learn.growth.assembly import Grown, breadth_first
+from gaintree.learn.growth.params import criterion_for, growth_params
+from gaintree.learn.growth.presort import column_kinds
+from gaintree.learn.growth.worker import Worker
+from gaintree.learn.pruning import best_first
+from gaintree.learn.settings import Settings
+from gaintree.model.dataset import Dataset
+from gaintree.model.learners import Learner
+from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
+from gaintree.model.ragged import spans, starts_of
+from gaintree.model.tree import LEAF, STOP, Tree
+from gaintree.predict import Router
+
+
+def rows_at(
+    router: Router, training: MemoryTraining, nodes: Iterable[int]
+) -> Iterator[tuple[int, Dataset]]:
+    """The training rows at these nodes, in reading order, with C4.5's fractions as weights."""
+    tree, dataset, wanted = router.tree, training.dataset, set(map(int, nodes))
+    on_the_way: set[int] = set()
+    for node in wanted:
+        while node >= 0 and node not in on_the_way:
+            on_the_way.add(node)
+            node = int(tree.parent[node])
+    weights = np.ones(dataset.n_rows) if dataset.weights is None else dataset.weights
+    waiting = [(0, np.arange(dataset.n_rows), weights)] if wanted else []
+    while waiting:
+        node, rows, weights = waiting.pop()
+        if node in wanted:
+            here = dataset.take(rows) if node else dataset
+            yield node, replace(here, weights=None if (weights == 1).all() else weights)
+        children = tree.children(node)
+        if on_the_way.isdisjoint(children):
+            continue
+        values = dataset.cells.columns[tree.column[node]][rows]
+        branches = training_branches(router, node, values, training.settings.learner)
+        is_spread = branches == len(children)
+        for branch, child in reversed(list(enumerate(children))):
+            if child in on_the_way:
+                is_own = branches == branch
+                share = weights[is_own].sum() / weights[~is_spread].sum()
+                kept = is_own | is_spread
+                shared = np.where(is_spread, weights * share, weights)
+                waiting.append((child, rows[kept], shared[kept]))
+
+
+def training_branches(
+    router: Router, node: int, values: np.ndarray, learner: Learner
+) -> np.ndarray:
+    """Each training row's branch. One past the last stands for C4.5's "all of them"."""
+    branches = router.branches_at(node, values)
+    is_spread = branches < 0
+    if learner.missing == "spread":  # whatever prediction does with missing values
+        is_spread |= np.isnan(values) if values.dtype.kind == "f" else values < 0
+    return np.where(is_spread, router.tree.n_children[node], branches)
+
+
+class NodeSplits(NamedTuple):
+    """Every column's best split of one node."""
+
+    node: CurrentNode
+    columns: np.ndarray
+    splits: np.ndarray
+    ranked: list[int]
+    """The columns that can split it, with the learner's choice first."""
+
+
+def _at_node(training: MemoryTraining, rows: Dataset, first_split: str | None) -> MemoryTraining:
+    settings = training.settings.changed(max_depth=1, max_leaves=None, first_split=first_split)
+    return training.on(rows, settings)
+
+
+def search_node(training: MemoryTraining, rows: Dataset) -> NodeSplits | None:
+    """Run the growing kernel on a node's rows. None if they are too few, or all alike."""
+    local, whole = _at_node(training, rows, None), training.dataset
+    criterion, params = criterion_for(local.settings), growth_params(rows.schema, local.settings)
+    columns = local.presorted.predictors.columns
+    total = whole.n_rows if whole.weights is None else whole.weights.sum()
+    kinds = column_kinds(rows.schema.columns, local.settings, total)
+    columns["is_many_valued"] = [is_many_valued for _, is_many_valued in kinds]
+    worker = Worker(local.presorted, criterion, params, 4 * rows.n_rows * len(columns))
+    worker.plant(worker.whole_table())
+    if not worker.n_tasks:
+        return None
+    while not worker.open_node():
+        pass
+    for index in range(len(columns)):  # one at a time, so that none is cut short by another
+        worker.search_columns(range(index, index + 1), worker.space.scratch)
+    node, splits = worker.space.buffers.current[0], worker.space.buffers.splits
+    winner = select_column(criterion, params[0], node, columns, splits)
+    ranked = np.flatnonzero(splits["gain"] > NO_GAIN).tolist()
+    ranked.sort(key=lambda i: (i != winner, -splits["score"][i], -splits["gain"][i]))
+    return NodeSplits(node, columns, splits, ranked)
+
+
+def split_on(training: MemoryTraining, rows: Dataset, column: int) -> Tree:
+    """The learner's split of a node's rows if it must use this column, there numbered 0."""
+    forced = _at_node(training, rows.only(column), rows.schema.columns[column].name)
+    if training.settings.learner.thresholds == "training_value":  # of the whole table
+        return training.on(training.dataset.only(column)).placed(forced.grow())
+    return forced.placed(forced.grow())
+
+
+def cut(tree: Tree, is_split: np.ndarray) -> tuple[Tree, np.ndarray]:
+    """The tree in which only the marked nodes split, and each of its nodes' old number."""
+    n_children = tree.n_children * is_split
+    old = breadth_first(tree.first_child, n_children)
+    splits = n_children[old] > 0
+    category_start, places = spans(
+        tree.category_start[old], np.diff(tree.category_start)[old] * splits
+    )
+    policies = (tree.missing_to, tree.absent_to, tree.unseen_to)
+    missing_to, absent_to, unseen_to = (np.where(splits, policy[old], STOP) for policy in policies)
+    smaller = replace(
+        tree,
+        column=np.where(splits, tree.column[old], LEAF),
+        n_children=n_children[old],
+        threshold=np.where(splits, tree.threshold[old], np.nan),
+        category_start=category_start,
+        categories=tree.categories[places],
+        category_branch=tree.category_branch[places],
+        missing_to=missing_to,
+        absent_to=absent_to,
+        unseen_to=unseen_to,
+        saw_missing=tree.saw_missing[old] & splits,
+        outcomes=tree.outcomes.take(old),
+    )
+    return smaller, old
+
+
+def within_max_leaves(grown: Grown, settings: Settings) -> Grown:
+    """Keep the splits of greatest gain."""
+    max_leaves = settings.options["max_leaves"]
+    if max_leaves is None or grown.tree.n_leaves <= max_leaves:
+        return grown
+    return cut_grown(grown, best_first(grown.tree, criterion_for(settings), max_leaves))
+
+
+def cut_grown(grown: Grown, is_split: np.ndarray) -> Grown:
+    tree, old = cut(grown.tree, is_split)
+    return Grown(tree, np.where(tree.n_children > 0, grown.low[old], np.nan), grown.high[old])
+
+
+def grafted(top: Grown, leaves: np.ndarray, subtrees: list[Grown]) -> Grown:
+    """The tree with a subtree in place of each of these nodes."""
+    grown = [top, *subtrees]
+    trees = [each.tree for each in grown]
+    offsets = starts_of(np.array([tree.n_nodes for tree in trees]))[:-1]
+    stands_for = np.arange(offsets[-1] + trees[-1].n_nodes)
+    stands_for[leaves] = offsets[1:]
+    firsts = np.concatenate([t.first_child + at for t, at in zip(trees, offsets, strict=True)])
+    n_children = _joined(trees, "n_children")
+    order = stands_for[breadth_first(firsts[stands_for], n_children[stands_for])]
+    n_listed = np.concatenate([np.diff(tree.category_start) for tree in trees])
+    category_start, places = spans(starts_of(n_listed)[order], n_listed[order])
+    parts = {"category_start": category_start, "outcomes": _outcomes(trees).take(order)}
+    parts |= {name: _joined(trees, name)[places] for name in ("categories", "category_branch")}
+    others = [field.name for field in fields(Tree) if field.name not in parts]
+    tree = replace(top.tree, **parts, **{name: _joined(trees, name)[order] for name in others})  # type: ignore[arg-type]
+    return Grown(tree, _joined(grown, "low")[order], _joined(grown, "high")[order])
+
+
+def _joined(holders: Sequence[Any], name: str) -> np.ndarray:
+    return np.concatenate([getattr(holder, name) for holder in holders])
+
+
+def _outcomes(trees: list[Tree]) -> Outcomes:
+    every: list[Any] = [tree.outcomes for tree in trees]
+    if isinstance(every[0], MeanOutcomes):
+        return MeanOutcomes(*(_joined(every, n) for n in ("rows", "weight", "mean", "errors")))
+    start = starts_of(np.concatenate([np.diff(outcomes.start) for outcomes in every]))
+    rows, classes, amounts = (_joined(every, name) for name in ("rows", "classes", "amounts"))
+    return ClassOutcomes(every[0].n_classes, rows, start, classes, amounts)
