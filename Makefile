@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint bench bench-quick accuracy
+.PHONY: demo test lint catalogues bench bench-quick accuracy
 
 demo: .venv/core.installed
 	mkdir -p demo
@@ -21,6 +21,10 @@ lint: .venv/test.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Brings src/gaintree/locale/ up to date with the messages. NEW=fr starts a language.
+catalogues: .venv/test.installed
+	$(BIN)/python -m tests.catalogues $(NEW)
 
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks.matrix

@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 
 class Heading(NamedTuple):
     text: str
-    category: int
+    level: int
 
 
 class Formulas(NamedTuple):
@@ -65,7 +65,7 @@ def _text(block: Block) -> str:
     from rich.cells import cell_len
 
     if isinstance(block, Heading):
-        underline = "=-"[block.category - 1] * min(cell_len(block.text), 100)
+        underline = "=-"[block.level - 1] * min(cell_len(block.text), 100)
         return f"{block.text}\n{underline}"
     if isinstance(block, Formulas | Listing):
         return "\n".join(f"  {line}" for line in block.lines)
@@ -92,7 +92,7 @@ def _literal(text: str) -> str:
 
 def _markdown(block: Block) -> str:
     if isinstance(block, Heading):
-        return f"{'#' * block.category} {_literal(block.text)}"
+        return f"{'#' * block.level} {_literal(block.text)}"
     if isinstance(block, Formulas):
         return "\n\n".join(f"$$\n{_MATH.sub(_latex, line)}\n$$" for line in block.lines)
     if isinstance(block, Listing):
@@ -126,7 +126,7 @@ def to_html(blocks: Iterable[Block]) -> str:
 
 def _html(block: Block) -> str:
     if isinstance(block, Heading):
-        return f"<h{block.category + 2}>{escape(block.text)}</h{block.category + 2}>"
+        return f"<h{block.level + 2}>{escape(block.text)}</h{block.level + 2}>"
     if isinstance(block, Formulas | Listing):
         return "<pre>" + escape("\n".join(block.lines)) + "</pre>"
     if isinstance(block, Grid):

@@ -180,7 +180,7 @@ def test_options(penguins):
         ({"max_dept": 2}, "Did you mean 'max_depth'"),
         ({"max_depth": -1}, "0 or more"),
         ({"max_branches": 1.5}, "whole number"),
-        ({"lang": "fr"}, "en, zh"),
+        ({"lang": "fr"}, "'en', 'zh'"),
         ({"direction": "up"}, "down, right"),
         ({"dpi": 0}, "30 to 1200"),
     ],

@@ -1,9 +1,6 @@
 """What the report's file holds, and when it is not written."""
 
 import shutil
-import tomllib
-from importlib.resources import files
-from string import Formatter
 
 import numpy as np
 import pytest
@@ -14,7 +11,7 @@ from gaintree.cli import main
 from gaintree.model.dataset import Cells
 from gaintree.model.schema import MISSING, UNSEEN
 from gaintree.predict import Predictor
-from gaintree.reporting.privacy import tested_categories as levels_tested
+from gaintree.reporting.privacy import tested_categories as categories_tested
 from gaintree.reporting.privacy import without_untested_categories
 
 
@@ -44,7 +41,7 @@ def test_values_that_no_test_names_stay_out(tmp_path, algorithm):
 def test_dropping_untested_levels_changes_no_answer(algorithm):
     first = {} if algorithm == "rules" else {"first_split": "region"}
     fitted = gt.fit(towns(), algorithm=algorithm, **first).fitted
-    public, tested = without_untested_categories(fitted), levels_tested(fitted)
+    public, tested = without_untested_categories(fitted), categories_tested(fitted)
     random, whole, reduced = np.random.default_rng(0), [], []
     for index, column in enumerate(fitted.schema.columns):
         codes = random.integers(UNSEEN, len(column.categories), 300, np.int32)
@@ -102,15 +99,3 @@ def test_the_command(tmp_path, capsys):
         main(["report", "example:glasses", "-a", "id3", "--lang", "zh", "-o", str(path)])
     assert ended.value.code == 0 and str(path) in capsys.readouterr().err
     assert "混淆矩阵" in path.read_text(encoding="utf-8")
-
-
-def test_both_languages_have_the_same_phrases():
-    def blanks(lang):
-        assets = files("gaintree.reporting") / "assets"
-        words = tomllib.loads((assets / f"{lang}.toml").read_text(encoding="utf-8"))
-        phrases = [*words.pop("script").items(), *words.items()]
-        return [
-            (key, {part[1] for part in Formatter().parse(text)} - {None}) for key, text in phrases
-        ]
-
-    assert blanks("en") == blanks("zh")

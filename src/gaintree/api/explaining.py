@@ -10,7 +10,6 @@ from gaintree.table import read_dataset
 if TYPE_CHECKING:
     from gaintree.explain.ranking import Ranking
     from gaintree.explain.steps.solution import Steps
-    from gaintree.model.wording import Language
     from gaintree.partitioned.io.source import Source
 
 
@@ -89,7 +88,7 @@ def steps(
     target: Any = None,
     algorithm: str = "id3",
     *,
-    lang: "Language" = "en",
+    lang: str = "en",
     levels: int | None = None,
     node: int | None = None,
     **options: Any,

@@ -12,7 +12,6 @@ from gaintree.table.messages import counted
 Results = dict[str, Any]
 _MAX_LINES = 20
 _MAX_CLASSES_ACROSS = 12
-_WORDY_HEADINGS = ("rule", "")
 
 
 class Section(NamedTuple):
@@ -20,13 +19,14 @@ class Section(NamedTuple):
     table: Sequence[Sequence[str]]
     """The headings, then the lines."""
     footnote: str = ""
+    ends_in_words: bool = False
+    """Whether the last column is set flush left, as the first is."""
 
 
 def blocks_of(sections: list[Section]) -> Iterator[Block]:
-    for title, (header, *lines), footnote in sections:
+    for title, (header, *lines), footnote, ends_in_words in sections:
         yield f"{title}:"
-        wordy = [at for at, heading in enumerate(header) if not at or heading in _WORDY_HEADINGS]
-        yield Grid(header, lines, wordy)
+        yield Grid(header, lines, (0, len(header) - 1) if ends_in_words else (0,))
         if footnote:
             yield footnote
 
@@ -61,10 +61,10 @@ def _subject(results: Results) -> str:
     return f"{counted(results['rows'], 'row')}, predicting {show(results['target'])}"
 
 
-def _first_lines(title: str, table: list[list[str]]) -> Section:
+def _first_lines(title: str, table: list[list[str]], ends_in_words: bool = False) -> Section:
     more = len(table) - 1 - _MAX_LINES
     note = f"... {more:,} more in to_dict() or --json" if more > 0 else ""
-    return Section(title, table[: _MAX_LINES + 1], note)
+    return Section(title, table[: _MAX_LINES + 1], note, ends_in_words)
 
 
 def evaluation_sections(results: Results) -> list[Section]:
@@ -108,7 +108,7 @@ def _headline(results: Results) -> Section:
         table.append(["cost per row", _or_dash(results["cost"]), baseline])
     size = "rules" if LEARNERS[algorithm].is_rule_list else "leaves"
     table.append([size, show_amount(round(results["leaves"], 1)), size_note])
-    return Section(title, table, footnote)
+    return Section(title, table, footnote, ends_in_words=True)
 
 
 def _confusion(results: Results) -> Section:
@@ -146,7 +146,7 @@ def _gains(results: Results) -> Section:
         )
     sought = show(results["target"]) + ("" if is_regression else f" = {show(results['positive'])}")
     how = "by leaf" if by_leaf else "with the folds' leaves in bands"
-    return _first_lines(f"Gains for {sought}, {how}", table)
+    return _first_lines(f"Gains for {sought}, {how}", table, ends_in_words=by_leaf)
 
 
 def _sizes(results: Results) -> Section:

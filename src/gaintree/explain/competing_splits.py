@@ -21,7 +21,7 @@ from gaintree.model.labels import branch_texts
 from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
-from gaintree.model.wording import Language, describe
+from gaintree.model.wording import describe
 from gaintree.predict import Router
 
 _CATEGORIES_NAMED = 12
@@ -72,7 +72,6 @@ def node_candidates(
     fitted: Fitted,
     nodes: Iterable[int],
     top: int | None = 5,
-    lang: Language = "en",
 ) -> dict[int, list[Candidate]]:
     """Each node's best candidates, best first. A rule list has none.
 
@@ -83,7 +82,7 @@ def node_candidates(
     router = Router(fitted.shape)
     with held_notices(), training_on(dataset, settings) as training:
         return {
-            node: candidates_at(training, rows, fitted, node, top, lang)
+            node: candidates_at(training, rows, fitted, node, top)
             for node, rows in rows_at(router, training, nodes)
         }
 
@@ -94,7 +93,6 @@ def candidates_at(
     fitted: Fitted,
     node: int,
     top: int | None,
-    lang: Language,
 ) -> list[Candidate]:
     """The candidates on a node's rows, best first. Empty if the rows are too few or all alike."""
     searched = search_node(training, rows)
@@ -116,7 +114,7 @@ def candidates_at(
         gain = float(split.gain) / weight if split.gain > rounding else 0.0
         penalty, split_info = float(split.penalty) / weight, float(split.split_cost) / weight
         ratio = max(gain - penalty * is_c45, 0.0) / split_info if split_info > 0 else 0.0
-        branches, set_aside, is_chosen = _divide(training, rows, index, fitted, node, lang)
+        branches, set_aside, is_chosen = _divide(training, rows, index, fitted, node)
         known = sum(branch.weight for branch in branches)
         is_threshold = not searched.columns["is_categorical"][index]
         candidates.append(
@@ -140,7 +138,7 @@ def candidates_at(
 
 
 def _divide(
-    training: MemoryTraining, rows: Dataset, index: int, fitted: Fitted, node: int, lang: Language
+    training: MemoryTraining, rows: Dataset, index: int, fitted: Fitted, node: int
 ) -> tuple[tuple[Branch, ...], Branch | None, bool]:
     """A column's branches, the rows set aside, and whether the tree divides the rows likewise."""
     settings, learner = training.settings, training.settings.learner
@@ -153,7 +151,7 @@ def _divide(
         and (training_branches(Router(tree), node, values, learner) == branch_of).all()
     )
     source, at = (fitted, node) if is_chosen else (stump, 0)
-    texts = branch_texts(source, at, lang, max_categories=_CATEGORIES_NAMED)
+    texts = branch_texts(source, at, max_categories=_CATEGORIES_NAMED)
     outcomes = stump.outcomes
     if isinstance(outcomes, MeanOutcomes):
         facts = zip(outcomes.weight.tolist(), outcomes.mean.tolist(), outcomes.errors, strict=True)
@@ -165,7 +163,7 @@ def _divide(
             None,
             is_chosen,
         )
-    texts.append(describe(Interval(0, np.inf, np.inf, True), stump.schema, lang))
+    texts.append(describe(Interval(0, np.inf, np.inf, True), stump.schema))
     table = statistics(rows, branch_of, len(texts))
     costs, branches = table_costs(criterion_for(settings), table).tolist(), []
     for text, counts, cost in zip(texts, table.tolist(), costs, strict=True):

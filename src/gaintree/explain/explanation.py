@@ -11,11 +11,11 @@ from gaintree.errors import GaintreeError
 from gaintree.explain.values import OwnValues, stated
 from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import RuleList
-from gaintree.model.labels import branch_texts, outcome_text, show_share
+from gaintree.model.labels import branch_texts, met_conditions, outcome_text, show_share
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import UNSEEN, Category
 from gaintree.model.tree import BLEND, STOP, Tree
-from gaintree.model.wording import describe, show, show_amount, show_estimate
+from gaintree.model.wording import Wording, show, show_amount, show_estimate, word
 from gaintree.predict import Predictor
 from gaintree.table import read_cells, read_table
 
@@ -164,20 +164,20 @@ class _Trail:
         self.endings.append(Ending(node, share, fitted.labels[node], rows, weight, counts))
         self.lines.append(f"{indent}-> {outcome_text(fitted, node)}")
 
-    def _words(self, condition: Condition) -> str:
-        return describe(condition, self._fitted.schema, max_categories=_CATEGORIES_NAMED)
+    def _words(self, condition: Condition, exact: bool = True) -> Wording:
+        return word(condition, self._fitted.schema, exact=exact, max_categories=_CATEGORIES_NAMED)
 
     def try_rules(self, rules: RuleList, matched: int) -> None:
         for number, rule in enumerate(rules.rules[:matched], 1):
             failed = next(c for c in rule if not c.accepts(self._encoded[c.column]))
             fact, _ = self._fact(failed.column)
-            self.lines.append(f"not rule {number}, which needs {self._words(failed)}: {fact}")
+            self.lines.append(f"not rule {number}, which needs {self._words(failed).text}: {fact}")
         is_default = matched == len(rules.rules) - 1
         self.lines.append("so the default answers" if is_default else f"rule {matched + 1} holds:")
         for condition in rules.rules[matched]:
             test = self._words(condition)
             self.lines.append(
-                "  " + _passed(self._check(matched, condition.column, test, 1.0)[0], test)
+                "  " + _passed(self._check(matched, condition.column, test.text, 1.0)[0], test)
             )
         self._end(matched, 1.0, "")
 
@@ -216,20 +216,23 @@ class _Trail:
     def _take(self, tree: Tree, node: int, branch: int, share: float) -> str:
         condition = branch_conditions(tree, node)[branch]
         index = condition.column
-        fact, status = self._check(node, index, self._words(condition), share)
-        test = branch_texts(self._fitted, node, max_categories=_CATEGORIES_NAMED)[branch]
+        fact, status = self._check(node, index, self._words(condition).text, share)
+        test = self._words(met_conditions(self._fitted, node)[branch], exact=False)
         is_learned = tree.saw_missing[node] and self._fitted.learner.missing != "spread"
         if status == "missing" and is_learned:
-            return fact if fact == test else f"{fact}: it goes where training's gaps went, {test}"
+            if test.is_one_value:
+                return fact
+            return f"{fact}: it goes where training's gaps went, {test.text}"
         if status == "known":
             if isinstance(condition, Interval) or self._encoded[index] in condition.categories:
                 return _passed(fact, test)
             fact += ", which no training row had here"
-        return f"{fact}: it takes the branch with most training weight, {test}"
+        return f"{fact}: it takes the branch with most training weight, {test.text}"
 
 
-def _passed(fact: str, test: str) -> str:
-    return fact if fact == test else f"{fact}, so {test}"
+def _passed(fact: str, test: Wording) -> str:
+    """A test that names only the row's own value would repeat the fact."""
+    return fact if test.is_one_value else f"{fact}, so {test.text}"
 
 
 def _grounds(

@@ -19,6 +19,8 @@ from gaintree.options.checks import one_of
 
 ORDERS = ("gain", "gain_ratio", "symmetric_uncertainty", "p_value")
 MISSING_POLICIES = ("value", "spread")
+_IDENTIFIER = "identifier"
+"""A value of `note` that records and programs rely on, so it is a key and not a sentence."""
 _ROUNDING = 1e-13
 _BAR_WIDTH, _CUTS_SHOWN = 12, 4
 _TITLES = {
@@ -85,7 +87,7 @@ class Ranking(ListDocument[ColumnScore]):
         by = order.get(self.by) or titles[self.by]
         yield f"What each column says about {target} ({rows} rows, {spread}), by {by}"
         barred = "gain" if self.by == "p_value" else self.by
-        real = [score for score in self.entries if score.note != "identifier"]
+        real = [score for score in self.entries if score.note != _IDENTIFIER]
         longest = max((getattr(score, barred) for score in real), default=0) or 1
         lines = [
             [
@@ -98,7 +100,7 @@ class Ranking(ListDocument[ColumnScore]):
             for score in self.entries
         ]
         yield Grid(["column", "", *titles.values(), "p-value", ""], lines, (0, 1, len(titles) + 3))
-        if any(score.note == "identifier" for score in self.entries):
+        if any(score.note == _IDENTIFIER for score in self.entries):
             yield (
                 "An identifier gives nearly every row its own value, so its gain says nothing "
                 "about new rows. It is listed last, and fitting leaves it out."
@@ -172,8 +174,8 @@ def rank_tables(
     def place(score: ColumnScore) -> tuple[bool, float, float]:
         """Rounded, so that ties keep the table's order."""
         if by == "p_value":
-            return score.note == "identifier", float(f"{score.p_value:.9g}"), -round(score.gain, 11)
-        return score.note == "identifier", -round(getattr(score, by), 11), 0.0
+            return score.note == _IDENTIFIER, float(f"{score.p_value:.9g}"), -round(score.gain, 11)
+        return score.note == _IDENTIFIER, -round(getattr(score, by), 11), 0.0
 
     total = contingencies[0].table.sum(axis=0, keepdims=True)
     weight = float(weights_of(total, is_regression)[0])
@@ -224,7 +226,7 @@ def _score(
         chi_squared_tail(float(test[0]), int(test[1])),
         _cuts(contingency),
         int(missing_weight) if missing_weight.is_integer() else missing_weight,
-        "identifier" if is_identifier else _note(contingency, weights),
+        _IDENTIFIER if is_identifier else _note(contingency, weights),
     )
 
 

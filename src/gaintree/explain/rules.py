@@ -14,7 +14,7 @@ from gaintree.model.labels import show_share
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
-from gaintree.model.wording import describe, show, show_amount, show_estimate
+from gaintree.model.wording import show, show_amount, show_estimate, word
 
 _RULES_IN_A_PREVIEW = 100
 
@@ -38,12 +38,15 @@ class Rule:
     deviation: float | None
     """For regression, the root mean squared error of those rows."""
     is_otherwise: bool
+    _has_alternatives: tuple[bool, ...]
+    """For each condition."""
 
     @property
     def premise(self) -> str:
         needs_brackets = len(self.conditions) > 1
         return " and ".join(
-            f"({test})" if needs_brackets and " or " in test else test for test in self.conditions
+            f"({test})" if needs_brackets and has_alternatives else test
+            for test, has_alternatives in zip(self.conditions, self._has_alternatives, strict=True)
         )
 
     @property
@@ -145,13 +148,15 @@ class Rules(ListDocument[Rule]):
 
 def rules_of(fitted: Fitted) -> Rules:
     schema, outcomes = fitted.schema, fitted.outcomes
-    words = cache(lambda condition: describe(condition, schema))
+    worded = cache(lambda condition: word(condition, schema))
     rows, weights = outcomes.rows.tolist(), outcomes.weight.tolist()
     confidences, lifts, deviations = _strengths(fitted)
-    rules = [
-        Rule(
+    rules = []
+    for node, path, is_otherwise in _endings(fitted):
+        wordings = list(map(worded, path))
+        rule = Rule(
             node,
-            tuple(map(words, path)),
+            tuple(wording.text for wording in wordings),
             schema.target.name,
             fitted.labels[node],
             rows[node],
@@ -160,9 +165,9 @@ def rules_of(fitted: Fitted) -> Rules:
             lifts[node],
             deviations[node],
             is_otherwise,
+            tuple(wording.has_alternatives for wording in wordings),
         )
-        for node, path, is_otherwise in _endings(fitted)
-    ]
+        rules.append(rule)
     return Rules(rules, _preamble(fitted))
 
 

@@ -1,11 +1,13 @@
 """What a node answers and what leads to it, in the words that text and pictures share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from gaintree.model.condition import branch_conditions
+from gaintree.language import _, ngettext
+from gaintree.model.condition import Condition, branch_conditions
 from gaintree.model.fitted import Fitted
 from gaintree.model.tree import Tree
-from gaintree.model.wording import Language, describe, show, show_amount, show_estimate
+from gaintree.model.wording import describe, plural_count, show, show_amount, show_estimate
 
 
 def show_share(share: float) -> str:
@@ -20,13 +22,18 @@ def answer_text(fitted: Fitted, node: int) -> str:
     return show_estimate(float(label)) if fitted.schema.is_regression else show(label)
 
 
-def support_text(fitted: Fitted, node: int, lang: Language = "en") -> str:
+def rows_text(count: float) -> str:
+    phrase = ngettext("{count} row", "{count} rows", plural_count(count))
+    return phrase.format(count=show_amount(count))
+
+
+def support_text(fitted: Fitted, node: int) -> str:
     """The training rows at a node and, where it differs, their weight."""
-    rows, weight = show_amount(fitted.outcomes.rows[node]), fitted.outcomes.weight[node]
-    if lang == "zh":
-        return f"{rows} 行，权重 {show_amount(weight)}" if fitted.is_weighted else f"{rows} 行"
-    text = "1 row" if rows == "1" else f"{rows} rows"
-    return f"{text}, weight {show_amount(weight)}" if fitted.is_weighted else text
+    count, weight = fitted.outcomes.rows[node], fitted.outcomes.weight[node]
+    rows = rows_text(count)
+    if fitted.is_weighted:
+        return _("{rows}, weight {weight}").format(rows=rows, weight=show_amount(weight))
+    return rows
 
 
 def outcome_text(fitted: Fitted, node: int) -> str:
@@ -38,23 +45,21 @@ def outcome_text(fitted: Fitted, node: int) -> str:
     return f"{answer_text(fitted, node)} ({support})"
 
 
-def branch_texts(
-    fitted: Fitted,
-    node: int,
-    lang: Language = "en",
-    *,
-    with_name: bool = True,
-    max_categories: int | None = None,
-) -> list[str]:
-    """A split's branches, naming only what its training rows met: no fallbacks."""
+def met_conditions(fitted: Fitted, node: int) -> Sequence[Condition]:
+    """A split's conditions, with the missing value only where training learned its branch."""
     tree = fitted.shape
     assert isinstance(tree, Tree)
     conditions = branch_conditions(tree, node)
     if not tree.saw_missing[node] or fitted.learner.missing == "spread":
         conditions = [replace(c, missing=False) if c.missing else c for c in conditions]
+    return conditions
+
+
+def branch_texts(
+    fitted: Fitted, node: int, *, with_name: bool = True, max_categories: int | None = None
+) -> list[str]:
+    """A split's branches, naming only what its training rows met: no fallbacks."""
     return [
-        describe(
-            c, fitted.schema, lang, exact=False, with_name=with_name, max_categories=max_categories
-        )
-        for c in conditions
+        describe(c, fitted.schema, exact=False, with_name=with_name, max_categories=max_categories)
+        for c in met_conditions(fitted, node)
     ]

@@ -1,44 +1,32 @@
 """Names, values and conditions as a person reads them: literal, unambiguous and inert."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import cache, reduce
 from math import inf
-from typing import Literal
+from typing import Any, NamedTuple
 
+from gaintree.language import N_, _, in_other_languages, pgettext
 from gaintree.model.condition import CategorySet, Condition, Interval
 from gaintree.model.schema import Category, Column, Schema
 
-Language = Literal["en", "zh"]
-
-_PHRASES = {
-    "en": {
-        "in": "{name} in {{{categories}}}",
-        "not in": "{name} not in {{{categories}}}",
-        "missing": "{name} is missing",
-        "known": "{name} is not missing",
-        "unseen": "{name} is unseen",
-        "any": "{name} is anything",
-        "or missing": "{test} or missing",
-        "or unseen": "{test} or unseen",
-        "more": "... {count} more",
-    },
-    "zh": {
-        "in": "{name} 属于 {{{categories}}}",
-        "not in": "{name} 不属于 {{{categories}}}",
-        "missing": "{name} 缺失",
-        "known": "{name} 不缺失",
-        "unseen": "{name} 为未见值",
-        "any": "{name} 为任意值",
-        "or missing": "{test} 或缺失",
-        "or unseen": "{test} 或未见值",
-        "more": "... 另 {count} 个",
-    },
-}
-_COULD_BE_MISREAD = re.compile(
+_ENGLISH_SYNTAX = re.compile(
     r"""^$|^\s|\s$|[,{}"]|: |(^|\s)(<=?|>=?|!?=)(\s|$)|\s(and|or|in|is|then)\s"""
-    r"|^(missing|unseen)$|或缺失|或未见值"
+    r"|^(missing|unseen)$"
 )
-_EPOCH = datetime(1970, 1, 1)
+_OR_MISSING, _OR_UNSEEN = N_("{test} or missing"), N_("{test} or unseen")
+EPOCH = datetime(1970, 1, 1)
+
+
+class Wording(NamedTuple):
+    """A condition in words, and what a sentence around them needs to know."""
+
+    text: str
+    has_alternatives: bool = False
+    """Whether it is several tests, of which one must hold."""
+    is_one_value: bool = False
+    """Whether it names a single category, or only the missing value."""
 
 
 def printable(text: str) -> str:
@@ -60,6 +48,21 @@ def show_amount(amount: float) -> str:
     return f"{amount:,.2f}".rstrip("0").rstrip(".")
 
 
+def plural_count(amount: float) -> int:
+    """The count that chooses a noun's form after `show_amount`. A fraction takes a plural."""
+    shown = round(amount, 2)
+    return int(shown) if shown == int(shown) else max(int(shown), 2)
+
+
+def join_sentences(sentences: Iterable[str]) -> str:
+    pair = pgettext("two sentences", "{first} {second}")
+    return reduce(lambda first, second: pair.format(first=first, second=second), sentences)
+
+
+def join_names(names: Iterable[str]) -> str:
+    return pgettext("between names", ", ").join(names)
+
+
 def show_estimate(number: float) -> str:
     """A predicted number, rounded for reading."""
     return f"{number:,.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:.5g}"
@@ -67,7 +70,7 @@ def show_estimate(number: float) -> str:
 
 def show_date(seconds: float) -> str:
     """ISO 8601, with a time of day only where there is one."""
-    return (_EPOCH + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")
+    return (EPOCH + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")
 
 
 def category_text(category: Category) -> str:
@@ -77,10 +80,24 @@ def category_text(category: Category) -> str:
     return show_number(category) if isinstance(category, float) else str(category)
 
 
-def show(category: Category) -> str:
+@cache
+def _foreign_connectives() -> list[str]:
+    """Those of every catalogue, so that a name is quoted alike in all languages."""
+    phrases = (*in_other_languages(_OR_MISSING), *in_other_languages(_OR_UNSEEN))
+    return [phrase.format(test="").strip() for phrase in phrases]
+
+
+def _could_be_misread(text: str) -> bool:
+    if _ENGLISH_SYNTAX.search(text):
+        return True
+    # Plain ASCII is let through, so that showing it never loads a catalogue.
+    return not text.isascii() and any(words in text for words in _foreign_connectives())
+
+
+def show(value: Category) -> str:
     """A name or a category, in quotes if it could be taken for part of the sentence around it."""
-    text = category_text(category)
-    if text.isprintable() and not _COULD_BE_MISREAD.search(text):
+    text = category_text(value)
+    if text.isprintable() and not _could_be_misread(text):
         return text
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
@@ -89,60 +106,72 @@ def show_threshold(column: Column, threshold: float) -> str:
     return show_date(threshold) if column.kind == "date" else show_number(threshold)
 
 
-def describe(
+def word(
     condition: Condition,
     schema: Schema,
-    lang: Language = "en",
     *,
     exact: bool = True,
     with_name: bool = True,
     max_categories: int | None = None,
-) -> str:
+) -> Wording:
     """A condition in words.
 
     Read exactly, a missing value passes only where the words say so, and an unseen category passes
     `!=`, `not in` and "or unseen". With `exact=False` the words name only the categories that
     training rows brought this way.
     """
-    column, phrases = schema.columns[condition.column], _PHRASES[lang]
+    column = schema.columns[condition.column]
     name = show(column.name) if with_name else ""
     if isinstance(condition, Interval):
-        test = _interval(condition, column, name, phrases)
+        known = _interval(condition, column, name)
     elif column.kind == "binned":
-        test = _bins(condition, column, name, phrases)
+        known = _bins(condition, column, name)
     else:
-        test = _categories(condition, column, name, phrases, exact, max_categories)
-    if not test:
-        test = phrases["missing"].format(name=name)
+        known = _categories(condition, column, name, exact, max_categories)
+    if known is None:
+        known = Wording(
+            _("{name} is anything").format(name=name)
+            if condition.missing
+            else _("{name} is not missing").format(name=name)
+        )
+    elif not known.text:
+        known = Wording(_("{name} is missing").format(name=name), is_one_value=True)
     elif condition.missing:
-        is_any = test == phrases["known"].format(name=name)
-        test = phrases["any" if is_any else "or missing"].format(name=name, test=test)
-    return test.strip()
+        known = Wording(_(_OR_MISSING).format(test=known.text), has_alternatives=True)
+    return known._replace(text=known.text.strip())
 
 
-def _interval(interval: Interval, column: Column, name: str, phrases: dict[str, str]) -> str:
+def describe(condition: Condition, schema: Schema, **style: Any) -> str:
+    """The text alone of `word`."""
+    return word(condition, schema, **style).text
+
+
+# The three below word the known values that pass: None if all do, and no text if none does.
+
+
+def _interval(interval: Interval, column: Column, name: str) -> Wording | None:
     if not interval.admits_known:
-        return ""
+        return Wording("")
     low = show_threshold(column, interval.low) if interval.low > -inf else ""
     high = show_threshold(column, interval.high) if interval.high < inf else ""
     if low and high:
-        return f"{low} < {name or 'x'} <= {high}"
+        return Wording(f"{low} < {name or 'x'} <= {high}")
     if low or high:
-        return f"{name} > {low}" if low else f"{name} <= {high}"
-    return phrases["known"].format(name=name)
+        return Wording(f"{name} > {low}" if low else f"{name} <= {high}")
+    return None
 
 
 def bin_ranges(condition: CategorySet, column: Column) -> list[tuple[float, float]]:
     """The bins that pass, with neighbours joined: each range is low <= x < high."""
     edges = (-inf, *column.bins, inf)
     ranges: list[tuple[float, float]] = []
-    for category in filter(condition.admits, range(len(column.categories))):
-        low = ranges.pop()[0] if ranges and ranges[-1][1] == edges[category] else edges[category]
-        ranges.append((low, edges[category + 1]))
+    for code in filter(condition.admits, range(len(column.categories))):
+        low = ranges.pop()[0] if ranges and ranges[-1][1] == edges[code] else edges[code]
+        ranges.append((low, edges[code + 1]))
     return ranges
 
 
-def _bins(condition: CategorySet, column: Column, name: str, phrases: dict[str, str]) -> str:
+def _bins(condition: CategorySet, column: Column, name: str) -> Wording | None:
     tests = []
     for low, high in bin_ranges(condition, column):
         if low > -inf and high < inf:
@@ -152,31 +181,36 @@ def _bins(condition: CategorySet, column: Column, name: str, phrases: dict[str, 
         elif high < inf:
             tests.append(f"{name} < {show_number(high)}")
         else:
-            tests.append(phrases["known"].format(name=name))
-    return " or ".join(tests)
+            return None
+    return Wording(" or ".join(tests), has_alternatives=len(tests) > 1)
 
 
 def _categories(
     condition: CategorySet,
     column: Column,
     name: str,
-    phrases: dict[str, str],
     exact: bool,
     max_categories: int | None,
-) -> str:
+) -> Wording | None:
     barred = condition.barred if exact else None
     codes = sorted(condition.categories if barred is None else barred)
     words = [show(column.categories[code]) for code in codes[:max_categories]]
     if len(words) < len(codes):
-        words.append(phrases["more"].format(count=len(codes) - len(words)))
+        words.append(_("... {count} more").format(count=len(codes) - len(words)))
     if barred is not None and not codes:
-        return phrases["known"].format(name=name)
+        return None
     or_unseen = exact and barred is None and condition.unseen
     if not codes:
-        return phrases["unseen"].format(name=name) if or_unseen else ""
+        return Wording(_("{name} is unseen").format(name=name) if or_unseen else "")
     if len(codes) == 1:
         test = f"{name} {'=' if barred is None else '!='} {words[0]}"
     else:
-        phrase = phrases["in" if barred is None else "not in"]
+        phrase = (
+            _("{name} in {{{categories}}}")
+            if barred is None
+            else _("{name} not in {{{categories}}}")
+        )
         test = phrase.format(name=name, categories=", ".join(words))
-    return phrases["or unseen"].format(test=test) if or_unseen else test
+    if or_unseen:
+        return Wording(_(_OR_UNSEEN).format(test=test), has_alternatives=True)
+    return Wording(test, is_one_value=barred is None and len(codes) == 1)

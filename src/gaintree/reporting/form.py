@@ -3,12 +3,13 @@
 from typing import Any
 
 from gaintree.exports.code.javascript import as_javascript
+from gaintree.language import ENGLISH, _, speaking
 from gaintree.model.fitted import Fitted
 from gaintree.model.wording import category_text, show
 from gaintree.reporting.privacy import stand_in, tested_categories, without_untested_categories
 
 
-def form_parts(fitted: Fitted, words: dict[str, str]) -> tuple[list[dict[str, Any]], str]:
+def form_parts(fitted: Fitted) -> tuple[list[dict[str, Any]], str]:
     """One field per column that the model tests, and the script that sets `exportedModel`."""
     tested, public = tested_categories(fitted), without_untested_categories(fitted)
     fields = []
@@ -23,9 +24,11 @@ def form_parts(fitted: Fitted, words: dict[str, str]) -> tuple[list[dict[str, An
             values = tuple(map(category_text, column.categories))
             choices = list(map(show, column.categories[: len(tested[index])]))
             if len(choices) < len(values):
-                choices.append(words["other_value"])
+                choices.append(_("(another known value)"))
             field["values"] = [*values, stand_in("(unseen)", values)]
-            field["choices"] = [*choices, words["unseen_value"]]
+            field["choices"] = [*choices, _("(a value never seen)")]
         fields.append(field)
     names = "trace" if fitted.schema.is_regression else "trace, classes"
-    return fields, f"{as_javascript(public, trace=True)}\nwindow.exportedModel = {{ {names} }};\n"
+    with speaking(ENGLISH):  # code is the same in every language
+        script = as_javascript(public, trace=True)
+    return fields, f"{script}\nwindow.exportedModel = {{ {names} }};\n"

@@ -9,6 +9,7 @@ from gaintree.explain.paths import paths
 from gaintree.explain.rules import rules_of
 from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS
+from gaintree.language import _
 from gaintree.learn.settings import Settings
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Dataset
@@ -22,7 +23,7 @@ _CATEGORIES_ON_A_BRANCH = 8
 
 
 def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict[str, Any]:
-    fitted, lang, schema = cards.fitted, cards.lang, cards.fitted.schema
+    fitted, schema = cards.fitted, cards.fitted.schema
     records = [_card_record(cards, card) for card in range(len(cards))]
     for card in filter(cards.children, range(len(cards))):
         branches = cards.branches(card, _CATEGORIES_ON_A_BRANCH)
@@ -35,7 +36,7 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     for node, path in paths(fitted):
         rule = [places.setdefault(condition, len(places)) for condition in path]
         records[node + cards.is_rule_list]["rule"] = rule
-    tests = [describe(condition, schema, lang) for condition in places]
+    tests = [describe(condition, schema) for condition in places]
     colours = {} if schema.is_regression else cards.colours
     classes = [
         (show(name), colours.get(code, GREYS[0])) for code, name in enumerate(schema.classes)
@@ -61,7 +62,7 @@ def _card_record(cards: Cards, number: int) -> dict[str, Any]:
         "share": float(f"{card.share:.6g}"),
         "leaves": int(cards.leaves_under[number]),
         "answer": answer_text(fitted, node) if node >= 0 else "",
-        "support": support_text(fitted, node, cards.lang) if node >= 0 else card.detail,
+        "support": support_text(fitted, node) if node >= 0 else card.detail,
     }
     if not fitted.schema.is_regression:
         record["mix"] = list(cards.class_weights(number).items())
@@ -86,7 +87,7 @@ def _rule_records(cards: Cards) -> list[dict[str, Any]]:
 
 
 def candidate_data(
-    dataset: Dataset, settings: Settings, cards: Cards, words: dict[str, str]
+    dataset: Dataset, settings: Settings, cards: Cards
 ) -> tuple[dict[int, list[dict[str, Any]]], list[str]]:
     """The candidates of the heaviest splits, and the headings of their figures."""
     fitted, tree = cards.fitted, cards.fitted.shape
@@ -95,28 +96,27 @@ def candidate_data(
     splits = tree.n_children.nonzero()[0]
     heaviest = splits[np.argsort(-cards.weights[splits], kind="stable")]
     nodes = heaviest[:MOST_SPLITS_WITH_CANDIDATES].tolist()
-    found = node_candidates(dataset, settings, fitted, nodes, lang=cards.lang)
+    found = node_candidates(dataset, settings, fitted, nodes)
     columns = fitted.schema.columns
     withheld = {
         columns[index].name
         for index, codes in tested_categories(fitted).items()
         if len(codes) < len(columns[index].categories)
     }
-    headings = {
-        "gain": {"gini": "gini", "squared_error": "variance"}.get(
-            settings.options["criterion"], "gain"
-        )
-    }
+    drops = {"gini": _("Gini drop"), "squared_error": _("Variance drop")}
+    headings = {"gain": drops.get(settings.options["criterion"], _("Gain"))}
     if settings.learner.selection == "c45" or settings.options["criterion"] == "gain_ratio":
-        headings["gain_ratio"] = "gain_ratio"
+        headings["gain_ratio"] = _("Gain ratio")
     elif settings.learner.selection == "penalised" and not fitted.schema.is_regression:
-        headings["score"] = "score"
+        headings["score"] = _("Score")
 
     def record(candidate: Candidate) -> dict[str, Any]:
         text, n_branches = candidate.branches[0].condition, len(candidate.branches)
         is_wide = n_branches > 2 and not candidate.is_threshold
         if is_wide or (candidate.column in withheld and not candidate.is_chosen):
-            text = words["group_of_values"].format(column=show(candidate.column), count=n_branches)
+            text = _("{column}: {count} branches").format(
+                column=show(candidate.column), count=n_branches
+            )
         figures = [getattr(candidate, name) for name in headings]
         return {
             "text": text,
@@ -126,7 +126,7 @@ def candidate_data(
         }
 
     records = {node: list(map(record, candidates)) for node, candidates in found.items()}
-    return records, [words[heading] for heading in headings.values()]
+    return records, list(headings.values())
 
 
 def show_gain(gain: float) -> str:

@@ -1,6 +1,6 @@
 """Putting the page together: one file, with its styles, scripts and data inside."""
 
-import tomllib
+import re
 from importlib.resources import files
 from typing import Any
 
@@ -8,12 +8,13 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from gaintree.explain.ranking import rank_dataset
 from gaintree.exports.pictures.node_labels import Cards
+from gaintree.language import _, language_tag, ngettext, pgettext, speaking
 from gaintree.learn.importance import importances
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.labels import show_share
-from gaintree.model.wording import Language, show
+from gaintree.model.wording import join_names, show
 from gaintree.reporting.form import form_parts
 from gaintree.reporting.nodes import candidate_data, show_gain, tree_data
 from gaintree.reporting.scores import Results, score_view
@@ -31,6 +32,7 @@ _SCRIPTS = (
     "form.js",
     "start.js",
 )
+_MARKED = re.compile(r'\b_\("([^"]+)"\)')
 
 
 def _asset(name: str) -> str:
@@ -43,38 +45,59 @@ def render_page(
     fitted: Fitted,
     results: Results | None,
     identifiers: tuple[str, ...],
-    lang: Language,
+    lang: str,
 ) -> str:
     """`results` are those of cross-validation, if there were rows enough."""
-    words, cards = tomllib.loads(_asset(f"{lang}.toml")), Cards(fitted, lang)
-    candidates, headings = candidate_data(dataset, settings, cards, words)
-    fields, model_script = form_parts(fitted, words)
+    with speaking(lang):
+        return _page(dataset, settings, fitted, results, identifiers)
+
+
+def script_translations(scripts: str) -> dict[str, str]:
+    """The messages that these scripts mark, where the current language words them differently."""
+    return {message: _(message) for message in _MARKED.findall(scripts) if _(message) != message}
+
+
+def _page(
+    dataset: Dataset,
+    settings: Settings,
+    fitted: Fitted,
+    results: Results | None,
+    identifiers: tuple[str, ...],
+) -> str:
+    cards, scripts = Cards(fitted), "\n".join(map(_asset, _SCRIPTS))
+    candidates, headings = candidate_data(dataset, settings, cards)
+    fields, model_script = form_parts(fitted)
     data = tree_data(cards, candidates)
-    data |= {"candidateFigures": headings, "fields": fields, "words": words["script"]}
+    data |= {
+        "candidateFigures": headings,
+        "fields": fields,
+        "translations": script_translations(scripts),
+    }
     environment = Environment(
         loader=FunctionLoader(_asset),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=StrictUndefined,
+        extensions=["jinja2.ext.i18n"],
     )
+    environment.install_gettext_callables(_, ngettext, pgettext=pgettext)  # type: ignore[attr-defined]
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template("page.html.jinja").render(
-        lang=lang,
-        words=words,
+        language_tag=language_tag(),
         version=__version__,
         algorithm=fitted.learner.name,
         notes=fitted.notes,
         is_regression=fitted.schema.is_regression,
-        summary=summary_view(fitted, dataset.n_rows, results, words),
+        summary=summary_view(fitted, dataset.n_rows, results),
         legend=cards.legend(),
         scores=results and score_view(results),
         ranking=_ranking_view(dataset, fitted, settings.options["n_jobs"]),
-        identifiers=list(map(show, identifiers)),
+        identifiers=join_names(map(show, identifiers)),
         data=data,
         model_script=model_script,
         styles="\n".join(map(_asset, _STYLES)),
-        scripts="\n".join(map(_asset, _SCRIPTS)),
+        scripts=scripts,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.language import N_, _
 from gaintree.model.labels import show_share
 from gaintree.model.wording import show, show_amount, show_estimate
 
@@ -12,6 +13,19 @@ Results = dict[str, Any]
 _MAX_CLASSES = 30
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 544, 16, 236
 """The plot's edges within the chart, whose size is in the template."""
+_MEASURES = {
+    "accuracy": N_("Accuracy"),
+    "baseline": N_("Accuracy of always answering the commonest class"),
+    "balanced_accuracy": N_("Balanced accuracy"),
+    "auc": N_("AUC"),
+    "log_loss": N_("Log loss"),
+    "cost": N_("Cost per row"),
+    "baseline_cost": N_("Cost of the cheapest fixed answer"),
+    "r2": N_("R²"),
+    "rmse": N_("Root mean squared error"),
+    "baseline_rmse": N_("The same, for always answering the mean"),
+    "mae": N_("Mean absolute error"),
+}
 
 
 def show_score(results: Results, score: float) -> str:
@@ -28,12 +42,16 @@ def score_view(results: Results) -> dict[str, Any]:
     }
     if results["metric"] == "r2":
         measures = {name: show_estimate(results[name]) for name in ("rmse", "baseline_rmse", "mae")}
-        return view | {"measures": {"r2": view["score"], **measures}}
+        return view | {"measures": _named({"r2": view["score"], **measures})}
     shares = ("accuracy", "baseline", "balanced_accuracy")
     numbers = ("auc", "log_loss", "cost", "baseline_cost")
     measures = {name: show_share(results[name]) for name in shares}
     measures |= {name: f"{results[name]:.3f}" for name in numbers if results.get(name) is not None}
-    return view | {"measures": measures, "confusion": _confusion(results)}
+    return view | {"measures": _named(measures), "confusion": _confusion(results)}
+
+
+def _named(measures: dict[str, str]) -> list[tuple[str, str]]:
+    return [(_(_MEASURES[key]), figure) for key, figure in measures.items()]
 
 
 def _confusion(results: Results) -> dict[str, Any] | None:

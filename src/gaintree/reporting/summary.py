@@ -4,65 +4,114 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.language import _, ngettext, pgettext
 from gaintree.learn.importance import importances
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import show_share
-from gaintree.model.wording import show, show_estimate
+from gaintree.model.labels import rows_text, show_share
+from gaintree.model.wording import join_sentences, show, show_estimate
 from gaintree.reporting.scores import Results, show_score
 
 _FEW_ROWS = 30
 
 
-def counted(words: dict[str, str], noun: str, count: int) -> str:
-    return words[f"one_{noun}" if count == 1 else f"many_{noun}"].format(count=f"{count:,}")
-
-
-def summary_view(
-    fitted: Fitted, n_rows: int, results: Results | None, words: dict[str, str]
-) -> dict[str, Any]:
+def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[str, Any]:
     shape, schema = fitted.shape, fitted.schema
     is_list = isinstance(shape, RuleList)
+    n_leaves, depth = shape.n_leaves, getattr(shape, "depth", 0)
+    if is_list:
+        size = ngettext("{count} rule", "{count} rules", n_leaves)
+        phrase = _(
+            "This list of {size} and a default, learned from {rows}, predicts {target}: "
+            "the first rule that holds answers."
+        )
+    else:
+        size = ngettext("{count} leaf", "{count} leaves", n_leaves)
+        phrase = _(
+            "This tree, learned from {rows}, predicts {target} by asking at most {depth}, "
+            "and has {size}."
+        )
+    if not fitted.used_columns:
+        phrase = _(
+            "Learned from {rows}, this model has no split, so it gives every row the same "
+            "answer for {target}."
+        )
     facts = {
         "target": show(schema.target.name),
-        "rows": counted(words, "row", n_rows),
-        "size": counted(words, "rule" if is_list else "leaf", shape.n_leaves),
-        "depth": counted(words, "question", getattr(shape, "depth", 0)),
+        "rows": rows_text(n_rows),
+        "size": size.format(count=f"{n_leaves:,}"),
+        "depth": ngettext("{count} question", "{count} questions", depth).format(
+            count=f"{depth:,}"
+        ),
     }
-    kind = "is_constant" if not fitted.used_columns else "is_rules" if is_list else "is_tree"
-    about = [words[kind].format(**facts)]
+    about = [phrase.format(**facts)]
     shares = importances(fitted)
     leading = [column for column in np.argsort(-shares, kind="stable")[:3] if shares[column] > 0]
     if leading:
-        first, *others = (show(schema.columns[column].name) for column in leading)
-        phrase = words["leans_on_several" if others else "leans_on_one"]
-        about.append(phrase.format(first=first, others=words["and_also"].join(others)))
+        names = (show(schema.columns[column].name) for column in leading)
+        phrase = (
+            _("It relies on {first}."),
+            _("It relies most on {first}, then on {second}."),
+            _("It relies most on {first}, then on {second} and {third}."),
+        )[len(leading) - 1]
+        about.append(
+            phrase.format_map(dict(zip(("first", "second", "third"), names, strict=False)))
+        )
     figures = [
-        (f"{shape.n_leaves:,}", words["rules_figure" if is_list else "leaves_figure"]),
-        (f"{n_rows:,}", words["rows_figure"]),
+        (
+            f"{shape.n_leaves:,}",
+            pgettext("number of", "rules") if is_list else pgettext("number of", "leaves"),
+        ),
+        (f"{n_rows:,}", pgettext("number of", "rows")),
     ]
     if results:
-        metric = results["metric"]
-        figures.insert(0, (show_score(results, results["score"]), words[f"{metric}_figure"]))
-    paragraphs = (about, _trust(results, words) if results else [words["not_validated"]])
+        is_r2 = results["metric"] == "r2"
+        caption = _("cross-validated R²") if is_r2 else _("cross-validated accuracy")
+        figures.insert(0, (show_score(results, results["score"]), caption))
+    paragraphs = (
+        about,
+        _trust(results)
+        if results
+        else [
+            _(
+                "There were too few rows to cross-validate, so nothing is known about how it "
+                "does on new rows."
+            )
+        ],
+    )
     return {
-        "title": words["title"].format(**facts),
-        "paragraphs": [words["between_sentences"].join(sentences) for sentences in paragraphs],
+        "title": _("Predicting {target}").format(**facts),
+        "paragraphs": list(map(join_sentences, paragraphs)),
         "figures": figures,
     }
 
 
-def _trust(results: Results, words: dict[str, str]) -> list[str]:
+def _trust(results: Results) -> list[str]:
     if results["metric"] == "r2":
         errors = {name: show_estimate(results[name]) for name in ("rmse", "baseline_rmse")}
-        sentences = [words["errs_by"].format(**errors)]
+        sentences = [
+            _(
+                "On rows held out from learning its typical error (RMSE) was {rmse}, against "
+                "{baseline_rmse} for always answering the mean."
+            ).format(**errors)
+        ]
     else:
         shares = {name: show_share(results[name]) for name in ("score", "baseline")}
-        sentences = [words["is_right"].format(**shares, label=show(results["baseline_class"]))]
+        sentences = [
+            _(
+                "On rows held out from learning it was right {score} of the time, against "
+                "{baseline} for always answering {label}."
+            ).format(**shares, label=show(results["baseline_class"]))
+        ]
     if results["rows"] < _FEW_ROWS:
-        sentences.append(words["few_rows"])
+        sentences.append(_("With so few rows, that estimate could be far off."))
     elif "cost" in results:
         costs = {name: f"{results[name]:.3g}" for name in ("cost", "baseline_cost")}
-        sentences.append(words["costs"].format(**costs))
+        sentences.append(
+            _(
+                "Its mistakes cost {cost} per row, against {baseline_cost} for the cheapest "
+                "fixed answer."
+            ).format(**costs)
+        )
     elif (results["interval"] or [results["score"]])[0] <= results["baseline"]:
-        sentences.append(words["no_better"])
+        sentences.append(_("By this measure it is not clearly better than that one fixed answer."))
     return sentences

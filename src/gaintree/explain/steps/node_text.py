@@ -5,11 +5,18 @@ from functools import partial
 
 from gaintree.document import Block, Formulas, Grid, Heading, as_symbol
 from gaintree.explain.competing_splits import Branch, Candidate
-from gaintree.explain.steps.growth_trace import Step, figure, is_spent, kind_of, listed
-from gaintree.explain.steps.phrases import say
+from gaintree.explain.steps.growth_trace import (
+    Step,
+    figure,
+    impurity_name,
+    is_spent,
+    kind_of,
+    listed,
+)
+from gaintree.language import _, npgettext, pgettext
 from gaintree.learn.settings import Settings
 from gaintree.model.schema import Category, Schema
-from gaintree.model.wording import Language, show, show_amount, show_estimate
+from gaintree.model.wording import join_sentences, plural_count, show, show_amount, show_estimate
 
 _SYMBOLS = {"entropy": "H", "gini": "Gini", "squared_error": "Var"}
 _MAX_TERMS, _MAX_BRANCHES, _MAX_CLASSES, _MAX_WORKED, _MAX_COMPARED = 8, 20, 12, 8, 25
@@ -35,16 +42,26 @@ def _entropy_terms(amounts: Iterable[float], whole: float) -> str:
     return "-" + _sum_of([f"{share} log2{share}" for share in shares], "-")
 
 
-def rows_text(rows: float, lang: Language) -> str:
-    count = show_amount(rows)
-    return say(lang, "one row" if count == "1" else "rows", count=count)
+def samples_text(rows: float) -> str:
+    phrase = npgettext("samples", "{count} row", "{count} rows", plural_count(rows))
+    return phrase.format(count=show_amount(rows))
+
+
+def _figure_headings(kind: str) -> dict[str, str]:
+    """By the field of a candidate that each stands over."""
+    weighted, gain = {
+        "entropy": (_("weighted entropy"), pgettext("entropy", "gain")),
+        "gini": (_("weighted Gini index"), pgettext("Gini index", "gain")),
+        "squared_error": (_("weighted variance"), pgettext("variance", "gain")),
+    }[kind]
+    return {"weighted_impurity": weighted, "gain": gain}
 
 
 class Worksheet:
-    def __init__(self, schema: Schema, settings: Settings, lang: Language) -> None:
-        self._schema, self._lang = schema, lang
-        self._say, self._figure = partial(say, lang), partial(figure, settings=settings)
-        self._kind = kind_of(settings)
+    def __init__(self, schema: Schema, settings: Settings) -> None:
+        self._schema = schema
+        self._figure = partial(figure, settings=settings)
+        self._kind, self._impurity_name = kind_of(settings), impurity_name(settings)
         self._symbol = _SYMBOLS[self._kind]
         self._has_average = settings.learner.selection == "c45"
         self.has_ratio = settings.learner.is_multiway
@@ -52,13 +69,17 @@ class Worksheet:
 
     def blocks(self, step: Step) -> Iterator[Block]:
         tests = list(step.path[-_MAX_TESTS_IN_A_HEADING:])
-        path = self._say("and").join(["..."] * (len(tests) < len(step.path)) + tests)
-        yield Heading(self._say("node" if step.path else "root", node=step.node, path=path), 2)
-        space, counts = self._say("space"), self._counts(step)
+        path = pgettext("between tests", " and ").join(
+            ["..."] * (len(tests) < len(step.path)) + tests
+        )
+        title = _("Node {node}: {path}") if step.path else _("Node 0: all rows")
+        yield Heading(title.format(node=step.node, path=path), 2)
+        counts = self._counts(step)
         if not step.candidates:
-            yield counts + space + step.reason
+            yield join_sentences([counts, step.reason])
             return
-        yield counts + space + self._say("its impurity", impurity=self._say(self._kind))
+        lead_in = _("Their {impurity} is:").format(impurity=self._impurity_name)
+        yield join_sentences([counts, lead_in])
         yield Formulas([f"{self._symbol}(D) = {self._impurity(step)}"])
         for candidate in self._in_table_order(step, _MAX_WORKED):
             yield from self._candidate(step, candidate)
@@ -66,29 +87,41 @@ class Worksheet:
             yield from self._comparison(step)
         offered = {candidate.column for candidate in step.candidates}
         if idle := [column.name for column in self._schema.columns if column.name not in offered]:
-            yield self._say("no split", columns=listed(idle, self._lang))
-        yield step.reason + (space + self._children(step.children) if step.children else "")
+            yield _("No split is possible here on {columns}.").format(columns=listed(idle))
+        onward = [self._children(step.children)] if step.children else []
+        yield join_sentences([step.reason, *onward])
 
     def _in_table_order(self, step: Step, count: int) -> list[Candidate]:
         best = sorted(step.candidates, key=lambda c: c.column != step.chosen)[:count]
         return sorted(best, key=lambda candidate: self._schema.index_of[candidate.column])
 
     def _children(self, children: range) -> str:
-        key = "pair" if len(children) == 2 else "range"
-        return self._say("children", nodes=self._say(key, first=children[0], last=children[-1]))
+        phrase = (
+            pgettext("nodes", "{first} and {last}")
+            if len(children) == 2
+            else pgettext("nodes", "{first} to {last}")
+        )
+        nodes = phrase.format(first=children[0], last=children[-1])
+        return _("Its branches lead to nodes {nodes}.").format(nodes=nodes)
 
     def _counts(self, step: Step) -> str:
-        rows = rows_text(step.rows, self._lang)
+        rows = samples_text(step.rows)
         if show_amount(step.rows) != show_amount(step.weight):
-            rows = self._say("weighing", rows=rows, weight=show_amount(step.weight))
+            rows = _("{rows} of weight {weight}").format(rows=rows, weight=show_amount(step.weight))
         if not step.counts:
-            return self._say("spread", rows=rows, mean=show_estimate(float(step.prediction)))
+            return _("{rows}, with mean {mean}.").format(
+                rows=rows, mean=show_estimate(float(step.prediction))
+            )
         counts = (
-            self._say("count", label=show(label), count=show_amount(count))
+            pgettext("class", "{label} ({count})").format(
+                label=show(label), count=show_amount(count)
+            )
             for label, count in step.counts.items()
             if count
         )
-        return self._say("counts", rows=rows, counts=self._say("comma").join(counts))
+        return _("{rows}: {counts}.").format(
+            rows=rows, counts=pgettext("between clauses", ", ").join(counts)
+        )
 
     def _impurity(self, step: Step) -> str:
         amounts = [count for count in step.counts.values() if count]
@@ -101,17 +134,24 @@ class Worksheet:
         return f"{terms} = {self._figure(step.impurity)}"
 
     def _candidate(self, step: Step, candidate: Candidate) -> Iterator[Block]:
-        key = "try cut" if candidate.n_tried > 1 else "try"
-        yield self._say(key, column=show(candidate.column), count=f"{candidate.n_tried:,}")
+        phrase = (
+            _("Splitting on {column}, at the best of {count} cuts:")
+            if candidate.n_tried > 1
+            else _("Splitting on {column}:")
+        )
+        yield phrase.format(column=show(candidate.column), count=f"{candidate.n_tried:,}")
         yield self._branches(step, candidate)
         if candidate.set_aside:
-            yield self._say("set aside")
+            yield _(
+                "Rows with a missing value are set aside. K stands for the others, and the "
+                "gain on K is scaled by their share:"
+            )
         yield Formulas(list(self._formulas(step, candidate)))
 
     def _branches(self, step: Step, candidate: Candidate) -> Grid:
         classes: list[Category] = [label for label, count in step.counts.items() if count]
         classes = classes if len(classes) <= _MAX_CLASSES else []
-        middle = [show(label) for label in classes] if step.counts else [self._say("mean")]
+        middle = [show(label) for label in classes] if step.counts else [_("mean")]
 
         def cells(branch: Branch, impurity: str) -> list[str]:
             amounts = [show_amount(branch.counts[label]) for label in classes]
@@ -120,10 +160,15 @@ class Worksheet:
 
         rows = [cells(b, self._figure(b.impurity)) for b in candidate.branches[:_MAX_BRANCHES]]
         if more := len(candidate.branches) - len(rows):
-            rows.append([self._say("more branches", count=f"{more:,}"), *[""] * (len(middle) + 2)])
+            rows.append(
+                [
+                    pgettext("branches", "... {count} more").format(count=f"{more:,}"),
+                    *[""] * (len(middle) + 2),
+                ]
+            )
         if candidate.set_aside:
             rows.append(cells(candidate.set_aside, ""))
-        return Grid([self._say("branch"), *middle, self._say("total"), self._say(self._kind)], rows)
+        return Grid([_("branch"), *middle, _("total"), self._impurity_name], rows)
 
     def _formulas(self, step: Step, candidate: Candidate) -> Iterator[str]:
         number, name, branches = self._figure, as_symbol(candidate.column), candidate.branches
@@ -153,32 +198,34 @@ class Worksheet:
 
     def _comparison(self, step: Step) -> Iterator[Block]:
         shown = self._in_table_order(step, _MAX_COMPARED)
-        is_all = len(shown) == len(step.candidates)
-        yield self._say(
-            "summary" if is_all else "best only", count=len(shown), total=len(step.candidates)
-        )
-        fields = {f"weighted {self._kind}": "weighted_impurity", f"gain {self._kind}": "gain"}
+        if len(shown) == len(step.candidates):
+            yield _("Side by side:")
+        else:
+            yield _("The best {count} of {total} columns:").format(
+                count=len(shown), total=len(step.candidates)
+            )
+        headings = _figure_headings(self._kind)
         if any(candidate.penalty for candidate in shown):
-            fields["penalty"] = "penalty"
+            headings["penalty"] = _("penalty")
         if self.has_ratio:
-            fields |= {"split info": "split_info", "gain ratio": "gain_ratio"}
+            headings |= {"split_info": _("split info"), "gain_ratio": _("gain ratio")}
         rows = [
             [
                 show(candidate.column),
-                *(self._figure(getattr(candidate, field)) for field in fields.values()),
+                *(self._figure(getattr(candidate, field)) for field in headings),
                 self._remark(step, candidate),
             ]
             for candidate in shown
         ]
-        yield Grid([self._say("column"), *map(self._say, fields), ""], rows, (0, len(fields) + 1))
+        yield Grid([_("column"), *headings.values(), ""], rows, (0, len(headings) + 1))
 
     def _remark(self, step: Step, candidate: Candidate) -> str:
-        keys = ["chosen"] * (candidate.column == step.chosen)
+        remarks = [pgettext("steps", "chosen")] * (candidate.column == step.chosen)
         if self._has_average and is_spent(candidate):
-            keys.append("spent")
+            remarks.append(_("no gain after the penalty"))
         elif candidate.score is None and not all(
             other.is_many_valued or is_spent(other) for other in step.candidates
         ):
-            keys.append("below average")
-        keys += ["many-valued"] * candidate.is_many_valued
-        return self._say("comma").join(map(self._say, keys))
+            remarks.append(_("gain below average"))
+        remarks += [_("too many values to count in the average")] * candidate.is_many_valued
+        return pgettext("between clauses", ", ").join(remarks)

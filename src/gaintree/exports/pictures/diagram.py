@@ -2,37 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from numbers import Integral
+from dataclasses import dataclass, field
 from typing import Any
 
 from rich.cells import cell_len
 
-from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.errors import GaintreeError
 from gaintree.exports.pictures.node_labels import Card, Cards, Swatch
+from gaintree.language import _, current_language, languages, speaking
 from gaintree.model.fitted import Fitted
-from gaintree.model.wording import Language, printable, show
+from gaintree.model.wording import printable, show
+from gaintree.options.checks import Check, choice, one_of, refuse_unknown, whole_number
 
 MAX_BOXES = 2000
 _MOST_LEAVES_WHOLE, _MOST_ENDS_CUT, _DEFAULT_DEPTH = 32, 20, 12
 _MAX_LINES = 40
 
-_PHRASES = {
-    "en": {
-        "leaves": "+ {count:,} leaves below",
-        "branches": "... {count:,} more",
-        "depth": "Cut at depth {shown} of {depth}; the whole tree has {leaves:,} leaves.",
-        "wide": "At most {count} branches of a split are shown: those with the most rows.",
-        "long": "The first {count} rules are shown.",
-    },
-    "zh": {
-        "leaves": "+ 下有 {count:,} 个叶节点",
-        "branches": "... 另 {count:,} 个",
-        "depth": "仅显示到第 {shown} 层（共 {depth} 层）；整棵树有 {leaves:,} 个叶节点。",
-        "wide": "每个划分最多显示行数最多的 {count} 个分支。",
-        "long": "仅显示前 {count} 条规则。",
-    },
-}
 # A word too long for a line breaks after a joining mark, or between Chinese characters.
 _PIECE = re.compile(r"[\u2e80-\u9fff][，。；、）,}]* *|[^_/\-\u2e80-\u9fff]{1,20}[_/-]? *|.")
 
@@ -45,27 +30,22 @@ class Options:
     max_branches: int = 40
     max_levels: int = 60
     direction: str = "auto"
-    lang: Language = "en"
+    lang: str = field(default_factory=current_language)
     title: str | None = None
 
     @classmethod
     def checked(cls, given: dict[str, Any]) -> "Options":
-        names = [field.name for field in fields(cls)]
+        checks: dict[str, Check] = {
+            "max_depth": whole_number(0),
+            "max_branches": whole_number(2),
+            "max_levels": whole_number(1),
+            "direction": choice("auto", "down", "right"),
+            "lang": lambda name, lang: one_of(name, lang, languages()),
+            "title": lambda name, title: printable(str(title)),
+        }
         given = {name: value for name, value in given.items() if value is not None}
-        for name, value in given.items():
-            least = {"max_depth": 0, "max_branches": 2, "max_levels": 1}.get(name)
-            words = {"direction": ("auto", "down", "right"), "lang": tuple(_PHRASES)}.get(name)
-            if name not in names:
-                hint = did_you_mean(name, names) or f" They take {', '.join(names)}."
-                raise GaintreeError(f"Pictures have no option {name!r}.{hint}")
-            is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-            if least is not None and not (is_whole and value >= least):
-                raise GaintreeError(
-                    f"{name} must be a whole number, {least} or more; got {value!r}."
-                )
-            if words and value not in words:
-                raise GaintreeError(f"{name} must be one of {', '.join(words)}; got {value!r}.")
-        return cls(**given)
+        refuse_unknown(given, checks)
+        return cls(**{name: checks[name](name, value) for name, value in given.items()})
 
 
 @dataclass(frozen=True)
@@ -88,12 +68,17 @@ class Sketch:
     remarks: list[str]
     is_downward: bool
     is_rule_list: bool
-    lang: Language
+    lang: str
 
 
 def sketch(fitted: Fitted, given: dict[str, Any]) -> Sketch:
     options = Options.checked(given)
-    cards, phrases = Cards(fitted, options.lang), _PHRASES[options.lang]
+    with speaking(options.lang):
+        return _sketch(fitted, options)
+
+
+def _sketch(fitted: Fitted, options: Options) -> Sketch:
+    cards = Cards(fitted)
     generations = _generations(cards, options)
     shown = {card for generation in generations for card in generation}
     remarks: dict[str, str] = {}
@@ -101,12 +86,14 @@ def sketch(fitted: Fitted, given: dict[str, Any]) -> Sketch:
     def box(card: int, parent: str | None, branch: str) -> Box:
         if not cards.children(card) or card not in last:
             return Box(f"n{card}", parent, branch, cards.card(card))
-        remarks["depth"] = phrases["depth"].format(
+        remarks["depth"] = _(
+            "Cut at depth {shown} of {depth}; the whole tree has {leaves:,} leaves."
+        ).format(
             shown=len(generations) - 1,
             depth=getattr(fitted.shape, "depth", 1),
             leaves=cards.leaves_under[0],
         )
-        mark = phrases["leaves"].format(count=cards.leaves_under[card])
+        mark = _("+ {count:,} leaves below").format(count=cards.leaves_under[card])
         return Box(f"n{card}", parent, branch, cards.card(card, as_leaf=True), mark)
 
     last = set(generations[-1])
@@ -115,14 +102,18 @@ def sketch(fitted: Fitted, given: dict[str, Any]) -> Sketch:
         branches = zip(cards.children(card), cards.branches(card, options.max_levels), strict=True)
         boxes += [box(child, f"n{card}", text) for child, text in branches if child in shown]
         if (n_hidden := len(cards.children(card)) - options.max_branches) > 0:
-            mark = phrases["branches"].format(count=n_hidden)
+            mark = _("... {count:,} more").format(count=n_hidden)
             boxes.append(Box(f"more{card}", f"n{card}", "", None, mark))
-            remark = phrases["long" if cards.is_rule_list else "wide"]
+            remark = (
+                _("The first {count} rules are shown.")
+                if cards.is_rule_list
+                else _("At most {count} branches of a split are shown: those with the most rows.")
+            )
             remarks["wide"] = remark.format(count=options.max_branches)
     suits_down = _suits_down(generations) and not cards.is_rule_list
     return Sketch(
         boxes,
-        show(fitted.schema.target.name) if options.title is None else printable(str(options.title)),
+        show(fitted.schema.target.name) if options.title is None else options.title,
         cards.legend(),
         list(remarks.values()),
         suits_down if options.direction == "auto" else options.direction == "down",

@@ -56,7 +56,9 @@ def literal(text: str) -> str:
     return escape(text.replace("\\", "\\\\")).replace("]", "&#93;")
 
 
-def _text(lines: list[str], size: float, colour: str, *, bold: bool = False, cell: str = "") -> str:
+def _text(
+    lines: Iterable[str], size: float, colour: str, *, bold: bool = False, cell: str = ""
+) -> str:
     """Table rows, one to a line, since Graphviz spaces broken lines unevenly."""
     start, end = ("<b>", "</b>") if bold else ("", "")
     return "".join(
@@ -88,7 +90,7 @@ def box_look(box: Box) -> str:
         rows = (
             _text(wrap(card.title, 22), 13, INK, bold=True) + _spacer(3) + _bar(card) + _spacer(4)
         )
-        rows += _text(card.detail.split(" · ") if card.colour else [card.detail], 10, MUTED)
+        rows += _text(card.detail_lines, 10, MUTED)
     if card and card.colour:
         look = f', color="{card.colour}", fillcolor="{WHITE if box.mark else tint(card.colour)}"'
     if box.mark:

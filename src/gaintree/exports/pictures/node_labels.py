@@ -11,31 +11,12 @@ from functools import cached_property
 import numpy as np
 
 from gaintree.exports.pictures.palette import GREYS, TRACK, class_colours, scale_colour
+from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import answer_text, branch_texts, show_share, support_text
+from gaintree.model.labels import answer_text, branch_texts, rows_text, show_share, support_text
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.wording import Language, describe, show, show_amount, show_estimate
+from gaintree.model.wording import describe, show, show_estimate
 
-_PHRASES = {
-    "en": {
-        "support": "{share} of {support}",
-        "weighted": "{share} by weight · {support}",
-        "first": "First rule that holds",
-        "rows": "{count} rows",
-        "and": "\nand ",
-        "otherwise": "otherwise",
-        "others": "{count} other classes",
-    },
-    "zh": {
-        "support": "{support}，占 {share}",
-        "weighted": "{support}，占权重 {share}",
-        "first": "首条成立的规则",
-        "rows": "{count} 行",
-        "and": "\n且 ",
-        "otherwise": "否则",
-        "others": "其他 {count} 类",
-    },
-}
 _MAX_SEGMENTS = 30
 
 Swatch = tuple[str, str]
@@ -46,7 +27,7 @@ Swatch = tuple[str, str]
 class Card:
     title: str
     """The column that a split tests, or a leaf's answer."""
-    detail: str
+    detail_lines: Sequence[str]
     bar: list[tuple[str, float]]
     """Colours and their shares: the class mix, or where the answer lies on the legend's scale."""
     colour: str | None
@@ -54,12 +35,16 @@ class Card:
     share: float
     """Of all the training weight."""
 
+    @property
+    def detail(self) -> str:
+        return " · ".join(self.detail_lines)
+
 
 class Cards:
     """A model's cards, made on demand, since a picture shows few of a large tree's."""
 
-    def __init__(self, fitted: Fitted, lang: Language = "en") -> None:
-        self.fitted, self.lang, self._phrases = fitted, lang, _PHRASES[lang]
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
         self.is_rule_list = isinstance(fitted.shape, RuleList)
         weight = fitted.outcomes.weight
         self.weights = np.concatenate([[weight.sum()], weight]) if self.is_rule_list else weight
@@ -92,15 +77,13 @@ class Cards:
         shape, schema = self.fitted.shape, self.fitted.schema
         if isinstance(shape, RuleList):
             rules = [
-                [describe(c, schema, self.lang, max_categories=max_categories) for c in rule]
+                [describe(c, schema, max_categories=max_categories) for c in rule]
                 for rule in shape.rules[:-1]
             ]
-            joined = [self._phrases["and"].join(tests) for tests in rules]
+            joined = [_("\nand ").join(tests) for tests in rules]
             numbered = [f"{number}. {text}" for number, text in enumerate(joined, 1)]
-            return [*numbered, self._phrases["otherwise"]]
-        texts = branch_texts(
-            self.fitted, card, self.lang, with_name=False, max_categories=max_categories
-        )
+            return [*numbered, _("otherwise")]
+        texts = branch_texts(self.fitted, card, with_name=False, max_categories=max_categories)
         if schema.columns[shape.column[card]].kind == "category":  # these hold the user's text
             return texts
         return [text.replace("<=", "≤").replace(">=", "≥") for text in texts]
@@ -109,9 +92,9 @@ class Cards:
         fitted, node = self.fitted, self.node_of(card)
         share = float(self.weights[card] / self.weights[0])
         if node < 0:
-            rows = self._phrases["rows"].format(count=show_amount(fitted.outcomes.rows.sum()))
-            return Card(self._phrases["first"], rows, self._class_bar(card), None, share)
-        support = support_text(fitted, node, self.lang)
+            rows = rows_text(fitted.outcomes.rows.sum())
+            return Card(_("First rule that holds"), [rows], self._class_bar(card), None, share)
+        support = support_text(fitted, node)
         if fitted.schema.is_regression:
             low, high = self._range
             place = float((fitted.answers[node] - low) / (high - low)) if high > low else 1.0
@@ -121,12 +104,16 @@ class Cards:
         else:
             colour = self.colours.get(int(fitted.answers[node]), GREYS[0])
             right = show_share(1 - fitted.errors[node] / self.weights[card])
-            phrase = self._phrases["weighted" if fitted.is_weighted else "support"]
+            phrase = (
+                _("{share} by weight\n{support}")
+                if fitted.is_weighted
+                else _("{share} of {support}")
+            )
             bar, detail = self._class_bar(card), phrase.format(share=right, support=support)
         if as_leaf or isinstance(fitted.shape, RuleList) or not self.children(card):
-            return Card(answer_text(fitted, node), detail, bar, colour, share)
+            return Card(answer_text(fitted, node), detail.splitlines(), bar, colour, share)
         column = fitted.schema.columns[fitted.shape.column[node]]
-        return Card(show(column.name), support, bar, None, share)
+        return Card(show(column.name), [support], bar, None, share)
 
     def class_weights(self, card: int) -> dict[int, float]:
         """The weight of each class that is present."""
@@ -155,7 +142,7 @@ class Cards:
         swatches = [(colour, show(schema.classes[code])) for code, colour in self.colours.items()]
         rest = [label for code, label in enumerate(schema.classes) if code not in self.colours]
         if rest:
-            others = self._phrases["others"].format(count=len(rest))
+            others = _("{count} other classes").format(count=len(rest))
             swatches.append((GREYS[0], others if rest[1:] else show(rest[0])))
         return swatches
 

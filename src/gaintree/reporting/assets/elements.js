@@ -1,7 +1,9 @@
 // What the page's other scripts share. Text from the table only ever enters as a text node.
 
 const report = JSON.parse(document.getElementById("report-data").textContent);
-const { cards, words } = report;
+const { cards } = report;
+const translations = new Map(Object.entries(report.translations));
+const _ = (message) => translations.get(message) ?? message;
 const byId = (id) => document.getElementById(id);
 
 cards.forEach((card, id) => {
@@ -23,7 +25,7 @@ function coloured(made, colour) {
 }
 
 function say(phrase, values) {
-  return phrase.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+  return phrase.replace(/\{(\w+)\}/g, (placeholder, name) => values[name]);
 }
 
 const amount = (number) => number.toLocaleString("en", { maximumFractionDigits: 2 });
@@ -57,7 +59,7 @@ function classTable(shares) {
     return element("tr", "", element("td", "", swatch(colour), name), ...cells);
   });
   if (sorted.length > most) {
-    const others = say(words.other_classes, { count: sorted.length - most });
+    const others = say(_("{count} other classes"), { count: sorted.length - most });
     rows.push(element("tr", "", element("td", "quiet", others)));
   }
   return element("table", "plain", ...rows);

@@ -2,10 +2,11 @@
 
 function setUpRules(onShow) {
   const page = 15;
+  const and = " " + _("and") + " ";
   const rules = report.rules.map((rule, place) => {
     const card = cards[rule.card];
     const tests = testsOf(card);
-    const text = tests.join(` ${words.and} `) || (cards.length > 1 ? words.otherwise : words.all_rows);
+    const text = tests.join(and) || (cards.length > 1 ? _("otherwise") : _("All rows"));
     return { ...rule, card, number: place + 1, tests, text, length: tests.length };
   });
   const headers = [...document.querySelectorAll("#rules th[data-key]")];
@@ -14,10 +15,10 @@ function setUpRules(onShow) {
 
   function rowOf(rule) {
     const link = element("button", "link", rule.number);
-    link.ariaLabel = say(words.show_rule, rule);
+    link.ariaLabel = say(_("Show rule {number} in the tree"), rule);
     link.onclick = () => onShow(rule.card);
     const joined = rule.tests.flatMap((test) => [
-      element("span", "and", ` ${words.and} `),
+      element("span", "and", and),
       element("span", "test", test),
     ]);
     return element(
@@ -37,7 +38,7 @@ function setUpRules(onShow) {
     const rows = found.slice(0, limit).map(rowOf);
     document.querySelector("#rules tbody").replaceChildren(...rows);
     const counts = { shown: amount(rows.length), count: amount(found.length) };
-    byId("rule-count").textContent = say(words.rules_shown, counts);
+    byId("rule-count").textContent = say(_("Showing {shown} of {count}"), counts);
     byId("more-rules").hidden = found.length <= limit;
   }
 
