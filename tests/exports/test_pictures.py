@@ -181,7 +181,7 @@ def test_options(penguins):
         ({"max_depth": -1}, "0 or more"),
         ({"max_branches": 1.5}, "whole number"),
         ({"lang": "fr"}, "'en', 'zh'"),
-        ({"direction": "up"}, "down, right"),
+        ({"direction": "up"}, "'down', 'right'"),
         ({"dpi": 0}, "30 to 1200"),
     ],
 )

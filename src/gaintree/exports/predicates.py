@@ -31,7 +31,7 @@ class Way(NamedTuple):
 
 
 class Fork(NamedTuple):
-    """A split. Every row meets exactly one condition: a way's, or the gap's."""
+    """A split. Every row meets exactly one condition: a way's, or that of a missing value."""
 
     ways: list[Way]
     blended: Condition | None

@@ -34,7 +34,7 @@ def other_spellings(column: Column) -> dict[str, int]:
         guesses += ["NA", "NaN", "?"]
     known, code = set(texts), matcher_of(column).code
     found = {guess: code(guess) for guess in dict.fromkeys(guesses) if guess not in known}
-    spellings = {guess: category for guess, category in found.items() if category != UNSEEN}
+    spellings = {guess: code for guess, code in found.items() if code != UNSEEN}
     return spellings if "" in known else {"": MISSING, **spellings}
 
 

@@ -129,16 +129,15 @@ def word(
     else:
         known = _categories(condition, column, name, exact, max_categories)
     if known is None:
-        known = Wording(
-            _("{name} is anything").format(name=name)
-            if condition.missing
-            else _("{name} is not missing").format(name=name)
-        )
+        phrase = _("{name} is anything") if condition.missing else _("{name} is not missing")
+        whole = Wording(phrase.format(name=name))
     elif not known.text:
-        known = Wording(_("{name} is missing").format(name=name), is_one_value=True)
+        whole = Wording(_("{name} is missing").format(name=name), is_one_value=True)
     elif condition.missing:
-        known = Wording(_(_OR_MISSING).format(test=known.text), has_alternatives=True)
-    return known._replace(text=known.text.strip())
+        whole = Wording(_(_OR_MISSING).format(test=known.text), has_alternatives=True)
+    else:
+        whole = known
+    return whole._replace(text=whole.text.strip())
 
 
 def describe(condition: Condition, schema: Schema, **style: Any) -> str:

@@ -52,7 +52,7 @@ def render_page(
         return _page(dataset, settings, fitted, results, identifiers)
 
 
-def script_translations(scripts: str) -> dict[str, str]:
+def _script_translations(scripts: str) -> dict[str, str]:
     """The messages that these scripts mark, where the current language words them differently."""
     return {message: _(message) for message in _MARKED.findall(scripts) if _(message) != message}
 
@@ -71,7 +71,7 @@ def _page(
     data |= {
         "candidateFigures": headings,
         "fields": fields,
-        "translations": script_translations(scripts),
+        "translations": _script_translations(scripts),
     }
     environment = Environment(
         loader=FunctionLoader(_asset),

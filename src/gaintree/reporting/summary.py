@@ -67,25 +67,21 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         is_r2 = results["metric"] == "r2"
         caption = _("cross-validated R²") if is_r2 else _("cross-validated accuracy")
         figures.insert(0, (show_score(results, results["score"]), caption))
-    paragraphs = (
-        about,
-        _trust(results)
-        if results
-        else [
-            _(
-                "There were too few rows to cross-validate, so nothing is known about how it "
-                "does on new rows."
-            )
-        ],
-    )
     return {
         "title": _("Predicting {target}").format(**facts),
-        "paragraphs": list(map(join_sentences, paragraphs)),
+        "paragraphs": [join_sentences(about), join_sentences(_trust(results))],
         "figures": figures,
     }
 
 
-def _trust(results: Results) -> list[str]:
+def _trust(results: Results | None) -> list[str]:
+    if not results:
+        return [
+            _(
+                "There were too few rows to cross-validate, so nothing is known about how it "
+                "does on new rows."
+            )
+        ]
     if results["metric"] == "r2":
         errors = {name: show_estimate(results[name]) for name in ("rmse", "baseline_rmse")}
         sentences = [

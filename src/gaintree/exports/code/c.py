@@ -134,7 +134,9 @@ class _C(Program):
             # Code-point order is the order of UTF-8 bytes, and so strcmp's.
             known = sorted(all_spellings(column).items())
             facts["count"] = len(known)
-            facts["levels"] = wrapped((f"{{{_literal(t)}, {c}}}" for t, c in known), self.indent)
+            facts["categories"] = wrapped(
+                (f"{{{_literal(t)}, {c}}}" for t, c in known), self.indent
+            )
         return facts
 
 

@@ -72,7 +72,7 @@ class Script(Program):
                 f"[{self.literal(text)}, {null if code == MISSING else categories[code]}]"
                 for text, code in other_spellings(column).items()
             ]
-            facts["levels"] = self._listed(categories)
+            facts["categories"] = self._listed(categories)
             facts["others"] = self._listed(others)
         return facts
 

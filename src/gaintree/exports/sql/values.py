@@ -144,7 +144,7 @@ class SqlValues:
 
 
 def _is_numeric(column: Column) -> bool:
-    """Whether doubles can stand for a category's categories. 0 and 1 may also come as booleans."""
+    """Whether doubles can stand for a column's categories. 0 and 1 may also come as booleans."""
     categories = column.categories
     are_numbers = all(type(v) is float or (type(v) is int and abs(v) < 2**53) for v in categories)
     return are_numbers and not set(categories) <= {0, 1}
