@@ -5,6 +5,9 @@ import pytest
 
 import gaintree as gt
 from gaintree.learn.growth import presort
+from gaintree.learn.growth.params import growth_params
+from gaintree.learn.settings import settings_for
+from gaintree.table import read_dataset
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -69,3 +72,9 @@ def test_c45_refuses_to_spread_gaps_over_very_many_branches(monkeypatch):
     table = {"g": [f"L{code}" if row % 2 else None for row, code in enumerate(codes)]}
     with pytest.raises(gt.GaintreeError, match="very many levels and many gaps"):
         gt.fit(table, codes % 2, "c45")
+
+
+def test_an_unknown_growth_parameter_fails():
+    dataset, _ = read_dataset("example:weather")
+    with pytest.raises(TypeError, match="min_erors"):
+        growth_params(dataset.schema, settings_for("cart", False, {}), min_erors=1.0)

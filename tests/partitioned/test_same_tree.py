@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import gaintree as gt
@@ -62,7 +63,7 @@ def test_a_target_far_from_zero(tmp_path):
 
 
 def test_one_table_at_a_time_and_any_number_of_threads(tmp_path, monkeypatch):
-    monkeypatch.setattr(levelwise, "_LEAST_FOR_TABLES", 0)
+    monkeypatch.setattr(levelwise, "_LEAST_FOR_HISTOGRAMS", 0)
     frame = mixed(n_classes=0)
     first = check(frame, tmp_path, max_depth=5, n_jobs=1)
     again = gt.fit(tmp_path / "t", "y", "cart", memory_limit=LIMIT, max_depth=5, n_jobs=3)
@@ -136,7 +137,7 @@ def test_small_nodes_are_finished_on_exact_values(tmp_path, suffix):
     frame, path = continuous(20_000)[["a", "y"]], tmp_path / f"t.{suffix}"
     getattr(frame, f"to_{suffix}")(path, index=False)
     model = gt.fit(path, "y", "cart", memory_limit="1MB")
-    assert model.notes
+    assert "quantile bins" in model.notes[0]
     assert (model.predict(frame) == frame["y"]).all()
 
 
@@ -191,3 +192,16 @@ def test_awkward_random_tables(tmp_path, seed):
     options = {"min_samples_leaf": int(random.choice([1, 5]))}
     found = gt.fit(folder, "y", algorithm, memory_limit="10KB", **options)
     assert_same_model(found, gt.fit(frame, "y", algorithm, **options))
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_huge_weights_give_the_tree_of_their_ratios(class_weight, tmp_path):
+    random = np.random.default_rng(0)
+    x, ratios = random.integers(0, 50, 9000), random.uniform(0.5, 2, 9000)
+    frame = pl.DataFrame({"x": x, "w": ratios, "y": x + random.normal(0, 9, 9000) > 30})
+    huge = frame.with_columns(pl.col("w") * 1e306)
+    huge.write_parquet(path := tmp_path / "huge.parquet")
+    options = {"algorithm": "cart", "max_depth": 3, "weights": "w", "class_weight": class_weight}
+    expected = str(gt.fit(frame, **options))
+    assert str(gt.fit(huge, **options)) == expected
+    assert str(gt.fit(path, memory_limit="200KB", **options)) == expected
