@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import gaintree as gt
-from gaintree.api.options import TABLE_OPTIONS
 from gaintree.cli import COMMANDS, main
 from gaintree.learn.settings import LEARNER_OPTIONS
+from gaintree.options.reading import TABLE_OPTIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

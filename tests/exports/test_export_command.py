@@ -3,8 +3,8 @@
 import pytest
 
 import gaintree as gt
-from gaintree.api.exporting import FORMATS
 from gaintree.cli import main
+from gaintree.options.exports import FORMATS
 from tests.exports.cases import special_case
 
 

@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 
 from gaintree import GaintreeError
-from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, read_dataset
+from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
+from gaintree.table import read_dataset
 from gaintree.table.io import delimited
 from gaintree.table.parsing import polars_casts
 from gaintree.table.parsing.dates import parse_date

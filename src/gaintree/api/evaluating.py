@@ -2,22 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from gaintree.api.model import Model, load
-from gaintree.api.options import TABLE_OPTIONS, parts_if_large, split_options
+from gaintree.api.model import FittedEstimator, Model, load
+from gaintree.api.options import parts_if_large, split_options
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.accumulator import accumulator_for, evaluate_dataset
 from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.evaluation.results import Comparison, Evaluation
+from gaintree.files import FilePath
 from gaintree.learn.settings import LEARNER_OPTIONS, check_names, settings_for
 from gaintree.model.dataset import Dataset
-from gaintree.model.learners import LEARNERS
+from gaintree.model.learners import LEARNERS, Algorithm
+from gaintree.options.calls import EvaluateOptions, FitOptions
 from gaintree.options.description import described
-from gaintree.partitioned.limits import LARGE_OPTIONS
-from gaintree.table import FILE_OPTIONS, Table, read_dataset, read_labelled, read_table
+from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS, TABLE_OPTIONS, PerRow
+from gaintree.table import Table, read_dataset, read_labelled, read_table
 from gaintree.table.inference.target import pick
 from gaintree.table.io.arrays import is_sequence
 from gaintree.table.messages import listed
@@ -80,13 +82,13 @@ def _undeclared(table: Table, dataset: Dataset) -> list[str]:
 
 def cross_validate(
     data: Any,
-    target: Any = None,
-    folds: Any = 10,
-    algorithm: str = "compact",
+    target: PerRow | None = None,
+    folds: PerRow = 10,
+    algorithm: Algorithm = "compact",
     *,
     positive: Any = None,
     sizes: bool = True,
-    **options: Any,
+    **options: Unpack[FitOptions],
 ) -> Evaluation:
     """Estimate how well `fit`, with the same options, will do on new rows.
 
@@ -115,12 +117,12 @@ def cross_validate(
 
 def compare(
     data: Any,
-    target: Any = None,
-    folds: Any = 10,
-    algorithms: Sequence[str] | None = None,
+    target: PerRow | None = None,
+    folds: PerRow = 10,
+    algorithms: Algorithm | Sequence[Algorithm] | None = None,
     *,
     positive: Any = None,
-    **options: Any,
+    **options: Unpack[FitOptions],
 ) -> Comparison:
     """Cross-validate several learners on the same folds.
 
@@ -132,8 +134,8 @@ def compare(
         By default, every learner that suits the target.
     """
     table_options, learner_options = split_options(options, LARGE_OPTIONS)
-    names = [algorithms] if isinstance(algorithms, str) else algorithms
-    names = list(LEARNERS if names is None else names)
+    given = [algorithms] if isinstance(algorithms, str) else algorithms
+    names: list[str] = list(LEARNERS if given is None else given)
     if not names:
         raise GaintreeError(f"algorithms is empty; choose among {listed(list(LEARNERS))}.")
     unknown = {key: value for key, value in learner_options.items() if key not in LEARNER_OPTIONS}
@@ -169,13 +171,13 @@ def _shared_out(options: dict[str, Any], names: list[str]) -> dict[str, dict[str
 
 
 def evaluate(
-    model: Any,
+    model: Model | FittedEstimator | FilePath,
     data: Any,
-    target: Any = None,
+    target: PerRow | None = None,
     *,
-    weights: Any = None,
+    weights: PerRow | None = None,
     positive: Any = None,
-    **file_options: Any,
+    **options: Unpack[EvaluateOptions],
 ) -> Evaluation:
     """Score a fitted model on labelled rows.
 
@@ -200,6 +202,7 @@ def evaluate(
             "To judge a learner on a table, use cross_validate."
         )
     schema, used = model.fitted.schema, model.fitted.used_columns
+    file_options: dict[str, Any] = dict(options)
     with notices_once():
         if large := parts_if_large(data, file_options, schema.source_names):
             from gaintree.partitioned.evaluating import route_labelled

@@ -1,10 +1,14 @@
 """Showing the work: ranking columns, and worked steps."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
-from gaintree.api.options import TABLE_OPTIONS, parts_if_large, prepare
-from gaintree.errors import GaintreeError, did_you_mean, notices_once
-from gaintree.partitioned.limits import LARGE_OPTIONS
+from gaintree.api.options import parts_if_large, prepare
+from gaintree.errors import notices_once
+from gaintree.model.learners import Algorithm
+from gaintree.options.calls import InMemoryOptions, RankMissing, RankOptions, RankOrder
+from gaintree.options.checks import refuse_unknown
+from gaintree.options.description import described
+from gaintree.options.reading import PerRow
 from gaintree.table import read_dataset
 
 if TYPE_CHECKING:
@@ -15,12 +19,12 @@ if TYPE_CHECKING:
 
 def rank(
     data: Any,
-    target: Any = None,
-    by: str = "gain",
-    missing: str = "value",
+    target: PerRow | None = None,
+    by: RankOrder = "gain",
+    missing: RankMissing = "value",
     *,
     n_jobs: int | None = None,
-    **options: Any,
+    **options: Unpack[RankOptions],
 ) -> "Ranking":
     """Score each column by how much it says, on its own, about the target.
 
@@ -48,15 +52,13 @@ def rank(
     from gaintree.explain.ranking import check_choices, rank_dataset
 
     check_choices(by, missing)
-    for name in options:
-        if name not in TABLE_OPTIONS + LARGE_OPTIONS:
-            hint = did_you_mean(name, (*TABLE_OPTIONS, "by", "missing", "n_jobs"))
-            raise GaintreeError(f"rank has no option {name!r}.{hint}")
+    refuse_unknown(options, described(RankOptions), ("by", "missing", "n_jobs"), owner="rank")
+    rest: dict[str, Any] = dict(options)
     with notices_once():
-        if large := parts_if_large(data, options, [target], n_jobs):
+        if large := parts_if_large(data, rest, [target], n_jobs):
             with large as source:
-                return _rank_in_parts(source, target, options, by, missing, n_jobs)
-        dataset, reading = read_dataset(data, target, keep_identifiers=True, **options)
+                return _rank_in_parts(source, target, rest, by, missing, n_jobs)
+        dataset, reading = read_dataset(data, target, keep_identifiers=True, **rest)
         return rank_dataset(dataset, reading.identifiers, by, missing, n_jobs)
 
 
@@ -85,13 +87,13 @@ def _rank_in_parts(
 
 def steps(
     data: Any,
-    target: Any = None,
-    algorithm: str = "id3",
+    target: PerRow | None = None,
+    algorithm: Algorithm = "id3",
     *,
     lang: str = "en",
     levels: int | None = None,
     node: int | None = None,
-    **options: Any,
+    **options: Unpack[InMemoryOptions],
 ) -> "Steps":
     """Work through the growth and pruning of a tree, with every count and formula.
 
@@ -120,4 +122,4 @@ def steps(
     check_choices(algorithm, lang, levels, node)
     with notices_once():
         dataset, _, settings = prepare(data, target, algorithm, options)
-        return steps_of(dataset, settings, lang, levels, node)
+        return steps_of(dataset, settings, cast("Language", lang), levels, node)

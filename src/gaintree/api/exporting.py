@@ -1,41 +1,71 @@
 """A model as text, a picture or code."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal, Unpack, overload
 
-from gaintree.api.model import Model
+from gaintree.api.model import FittedEstimator, Model
 from gaintree.errors import GaintreeError, did_you_mean, notices_once, notify
 from gaintree.model.fitted import Fitted
+from gaintree.options.checks import refuse_unknown
+from gaintree.options.description import completed, described
+from gaintree.options.exports import (
+    FORMATS,
+    SUFFIXES,
+    COptions,
+    JavaScriptOptions,
+    MarkdownOptions,
+    PictureOptions,
+    PNGOptions,
+    SQLOptions,
+    TextOptions,
+)
 from gaintree.table.messages import listed
 
-_CODE = ("sql", "python", "javascript", "c", "onnx")
 _LOCAL_WAYS = {"decimal", "date_order"}
-# Each format is written by `as_<format>` in this module of gaintree.exports.
-_MODULES = {
-    "text": "text",
-    "markdown": "markdown",
-    **dict.fromkeys(("dot", "mermaid", "svg", "png", "pdf"), "pictures.formats"),
-    "sql": "sql.query",
-    **{name: f"code.{name}" for name in ("python", "javascript", "c")},
-    "onnx": "onnx",
-}
-FORMATS = tuple(_MODULES)
-SUFFIXES = {
-    "txt": "text",
-    "md": "markdown",
-    "gv": "dot",
-    "mmd": "mermaid",
-    "py": "python",
-    "js": "javascript",
-    "mjs": "javascript",
-    "h": "c",
-    **{name: name for name in ("dot", "svg", "png", "pdf", "sql", "onnx")},
-}
 
 
-def export(model: Model, format: str, **options: Any) -> Any:
+@overload
+def export(
+    model: Model | FittedEstimator, format: Literal["text"], **options: Unpack[TextOptions]
+) -> str: ...
+@overload
+def export(
+    model: Model | FittedEstimator, format: Literal["markdown"], **options: Unpack[MarkdownOptions]
+) -> str: ...
+@overload
+def export(
+    model: Model | FittedEstimator,
+    format: Literal["dot", "mermaid", "svg"],
+    **options: Unpack[PictureOptions],
+) -> str: ...
+@overload
+def export(
+    model: Model | FittedEstimator, format: Literal["png"], **options: Unpack[PNGOptions]
+) -> bytes: ...
+@overload
+def export(
+    model: Model | FittedEstimator, format: Literal["pdf"], **options: Unpack[PictureOptions]
+) -> bytes: ...
+@overload
+def export(
+    model: Model | FittedEstimator, format: Literal["sql"], **options: Unpack[SQLOptions]
+) -> str: ...
+@overload
+def export(model: Model | FittedEstimator, format: Literal["python"]) -> str: ...
+@overload
+def export(
+    model: Model | FittedEstimator,
+    format: Literal["javascript"],
+    **options: Unpack[JavaScriptOptions],
+) -> str: ...
+@overload
+def export(
+    model: Model | FittedEstimator, format: Literal["c"], **options: Unpack[COptions]
+) -> str: ...
+@overload
+def export(model: Model | FittedEstimator, format: Literal["onnx"]) -> bytes: ...
+def export(model: Model | FittedEstimator, format: str, **options: Any) -> str | bytes:
     """Write a model out as text, a picture, or code that gives the same answers.
 
     Parameters
@@ -63,14 +93,19 @@ def export(model: Model, format: str, **options: Any) -> Any:
         raise GaintreeError(
             f"export needs a model from gt.fit or gt.load, not a {type(model).__name__}."
         )
-    name = format_named(format)
-    write = getattr(import_module(f"gaintree.exports.{_MODULES[name]}"), f"as_{name}")
+    return exported(model.fitted, format_named(format), options)
+
+
+def exported(fitted: Fitted, name: str, options: Mapping[str, Any]) -> str | bytes:
+    format, known = FORMATS[name], described(FORMATS[name].options)
     given = {option: value for option, value in options.items() if value is not None}
-    _check_options(name, write, given)
+    advice = f" Its options are {', '.join(known)}." if known else " It takes none."
+    refuse_unknown(given, known, owner=f"The {name} export", advice=advice)
+    write = getattr(import_module(f"gaintree.exports.{format.module}"), f"as_{name}")
     with notices_once():
-        content = write(model.fitted, **given)
-        if name in _CODE:
-            _notify_local_spellings(model.fitted)
+        content = write(fitted, **completed(given, known))
+        if format.is_code:
+            _notify_local_spellings(fitted)
     return content
 
 
@@ -94,18 +129,3 @@ def format_named(format: object) -> str:
             f"The formats are {', '.join(FORMATS)}."
         )
     return name
-
-
-def _check_options(name: str, write: Callable[..., Any], given: dict[str, Any]) -> None:
-    _, *parameters = inspect.signature(write).parameters.values()
-    known = [parameter.name for parameter in parameters]
-    is_open = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    for option, value in given.items():
-        if option not in known and not is_open:
-            raise GaintreeError(
-                f"The {name} export has no option {option!r}.{did_you_mean(option, known)} "
-                + (f"Its options are {', '.join(known)}." if known else "It takes none.")
-            )
-        is_count = hasattr(value, "__index__") and not isinstance(value, bool) and value >= 0
-        if option in ("max_depth", "max_lines") and not is_count:
-            raise GaintreeError(f"{option} must be a whole number, 0 or more; got {value!r}.")

@@ -1,17 +1,26 @@
 """Fitting a model."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Unpack
 
 from gaintree.api.model import Model
-from gaintree.api.options import TABLE_OPTIONS, parts_if_large, prepare, split_options
+from gaintree.api.options import parts_if_large, prepare, split_options
 from gaintree.errors import notices_once
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import check_names
+from gaintree.model.learners import Algorithm
+from gaintree.options.calls import FitOptions
+from gaintree.options.reading import TABLE_OPTIONS, PerRow
 from gaintree.table import Reading, example_path
 
 
-def fit(data: Any, target: Any = None, algorithm: str = "compact", **options: Any) -> Model:
+def fit(
+    data: Any,
+    target: PerRow | None = None,
+    algorithm: Algorithm = "compact",
+    **options: Unpack[FitOptions],
+) -> Model:
     """Learn a tree, or a rule list, from a table.
 
     Parameters
@@ -38,7 +47,7 @@ def fit(data: Any, target: Any = None, algorithm: str = "compact", **options: An
 
 
 def fit_and_describe(
-    data: Any, target: Any, algorithm: str, options: dict[str, Any]
+    data: Any, target: Any, algorithm: str, options: Mapping[str, Any]
 ) -> tuple[Model, Reading]:
     """The model, and how the table was read."""
     options = dict(options)
@@ -55,6 +64,6 @@ def fit_and_describe(
         return Model(fit_dataset(dataset, settings), settings.options["n_jobs"]), reading
 
 
-def example(name: str) -> Path:
+def example(name: Literal["weather", "glasses", "churn", "penguins"]) -> Path:
     """The path of a table that ships with gaintree: weather, glasses, churn or penguins."""
     return example_path(name)

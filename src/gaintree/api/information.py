@@ -1,5 +1,6 @@
 """Entropy and gain of plain sequences, in bits. A missing value counts as a value."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ def _bits(counts: np.ndarray) -> float:
     return float(table_costs(criterion_of(ENTROPY), counts[None, :])[0] / counts.sum())
 
 
-def entropy(labels: Any = None, *, counts: Any = None) -> float:
+def entropy(
+    labels: Iterable[Any] | None = None, *, counts: Iterable[float] | dict[Any, float] | None = None
+) -> float:
     """The entropy of some labels, or of class counts.
 
     >>> round(entropy(counts=[9, 5]), 6)
@@ -34,20 +37,20 @@ def entropy(labels: Any = None, *, counts: Any = None) -> float:
     if counts is None:
         return _bits(np.bincount(_codes(labels)))
     try:
-        counts = np.array(list(counts.values() if isinstance(counts, dict) else counts), float)
+        sizes = np.array(list(counts.values() if isinstance(counts, dict) else counts), float)
     except (TypeError, ValueError) as error:
         raise GaintreeError("counts must be a list of numbers, such as [9, 5].") from error
-    if counts.ndim != 1 or not np.isfinite(counts).all() or (counts < 0).any() or not counts.any():
+    if sizes.ndim != 1 or not np.isfinite(sizes).all() or (sizes < 0).any() or not sizes.any():
         raise GaintreeError("counts must be a list of numbers, none negative and not all zero.")
-    return _bits(counts)
+    return _bits(sizes)
 
 
-def split_information(values: Any) -> float:
+def split_information(values: Iterable[Any]) -> float:
     """The entropy of the values themselves: how finely they divide the rows."""
     return entropy(values)
 
 
-def conditional_entropy(values: Any, labels: Any) -> float:
+def conditional_entropy(values: Iterable[Any], labels: Iterable[Any]) -> float:
     """The entropy left in the labels once the value is known."""
     value_codes, label_codes = _codes(values), _codes(labels)
     if len(value_codes) != len(label_codes):
@@ -57,7 +60,7 @@ def conditional_entropy(values: Any, labels: Any) -> float:
     return left if left > _ROUNDING else 0.0
 
 
-def information_gain(values: Any, labels: Any) -> float:
+def information_gain(values: Iterable[Any], labels: Iterable[Any]) -> float:
     """How far knowing the value lowers the entropy of the labels.
 
     >>> information_gain(["p", "p", "q", "q"], ["a", "a", "b", "b"])
@@ -67,7 +70,7 @@ def information_gain(values: Any, labels: Any) -> float:
     return gain if gain > _ROUNDING else 0.0
 
 
-def gain_ratio(values: Any, labels: Any) -> float:
+def gain_ratio(values: Iterable[Any], labels: Iterable[Any]) -> float:
     """Information gain over split information; 0 for a constant column."""
     gain = information_gain(values, labels)
     return gain / split_information(values) if gain else 0.0

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 import numpy as np
 
 from gaintree.errors import GaintreeError, held_notices, notices_once
 from gaintree.files import FilePath, write_file
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.learners import Algorithm
 from gaintree.model.schema import Category
+from gaintree.options.calls import PredictOptions
+from gaintree.options.reading import Task
 from gaintree.partitioned.limits import is_dask, is_partitioned
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_cells, row_encoder
@@ -35,7 +38,7 @@ class Model:
         return Model, (self.fitted, self.predictor.n_jobs)
 
     @property
-    def algorithm(self) -> str:
+    def algorithm(self) -> Algorithm:
         return self.fitted.learner.name
 
     @property
@@ -43,7 +46,7 @@ class Model:
         return self.fitted.schema.target.name
 
     @property
-    def task(self) -> str:
+    def task(self) -> Task:
         return "regression" if self.fitted.schema.is_regression else "classification"
 
     @property
@@ -84,18 +87,18 @@ class Model:
 
         return dict(zip(self.columns, importances(self.fitted).tolist(), strict=True))
 
-    def predict(self, data: Any, **file_options: Any) -> np.ndarray:
+    def predict(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
         """One label or number per row. Columns are matched by name.
 
         For a Dask DataFrame the result is a lazy Dask Series.
         """
-        return self._answer("predict", data, file_options, self.predictor.labels)
+        return self._answer("predict", data, dict(options), self.predictor.labels)
 
-    def predict_proba(self, data: Any, **file_options: Any) -> np.ndarray:
+    def predict_proba(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
         """Per row, the probability of each of `classes`."""
         if self.fitted.schema.is_regression:
             raise GaintreeError("A regression model has no probabilities; use predict.")
-        return self._answer("predict_proba", data, file_options, self.predictor.probabilities)
+        return self._answer("predict_proba", data, dict(options), self.predictor.probabilities)
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:
         """The answer for one dict, in microseconds. It needs only the columns on its own path."""
@@ -120,9 +123,9 @@ class Model:
             absent = {name: None for name in absent if index_of[name] not in asked}
         return {**row, **absent}
 
-    def apply(self, data: Any, **file_options: Any) -> np.ndarray:
+    def apply(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
         """Per row, the id of the node or rule that answered; for a blended row, the heaviest."""
-        return self._answer("apply", data, file_options, lambda routed: routed.nodes)
+        return self._answer("apply", data, dict(options), lambda routed: routed.nodes)
 
     def _answer(
         self, method: str, data: Any, options: dict[str, Any], read: Callable[[Routed], np.ndarray]
@@ -188,6 +191,12 @@ class Model:
         from gaintree.exports.pictures.formats import as_svg
 
         return as_svg(self.fitted)
+
+
+class FittedEstimator(Protocol):
+    """One of this package's scikit-learn estimators, after `fit`."""
+
+    model_: Model
 
 
 def load(path: FilePath) -> Model:

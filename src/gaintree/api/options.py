@@ -1,23 +1,22 @@
 """Sorting a call's keyword options into those for the table and those for the learner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from gaintree.learn.settings import Settings, check_names, settings_for
 from gaintree.model.dataset import Dataset
+from gaintree.options.reading import FILE_OPTIONS, TABLE_OPTIONS
 from gaintree.partitioned.limits import is_partitioned
-from gaintree.table import COLUMN_OPTIONS, FILE_OPTIONS, Reading, read_dataset
+from gaintree.table import Reading, read_dataset
+from gaintree.threads import asking_for
 
 if TYPE_CHECKING:
     from gaintree.partitioned.io.source import Source
-from gaintree.threads import asking_for
-
-TABLE_OPTIONS = (*COLUMN_OPTIONS, *FILE_OPTIONS)
 
 
 def split_options(
-    options: Mapping[str, Any], also: Sequence[str] = ()
+    options: Mapping[str, Any], also: Container[str] = ()
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The table's options, and the rest."""
     table = {

@@ -1,8 +1,7 @@
 """The one-file report."""
 
-from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from gaintree.api.options import prepare
 from gaintree.errors import GaintreeError, notices_once, notify
@@ -11,7 +10,10 @@ from gaintree.files import FilePath, write_file
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
-from gaintree.options.checks import one_of
+from gaintree.model.learners import Algorithm
+from gaintree.options.calls import InMemoryOptions
+from gaintree.options.checks import one_of, whole_number
+from gaintree.options.reading import PerRow
 from gaintree.reporting.page import render_page
 from gaintree.table import refuse_inputs
 from gaintree.table.io.arrays import is_sequence
@@ -21,13 +23,13 @@ MAX_LEAVES = 25_000
 
 def report(
     data: Any,
-    target: Any = None,
+    target: PerRow | None = None,
     path: FilePath = "report.html",
     *,
-    algorithm: str = "compact",
+    algorithm: Algorithm = "compact",
     folds: int = 10,
     lang: str = "en",
-    **options: Any,
+    **options: Unpack[InMemoryOptions],
 ) -> Path:
     """Fit and cross-validate a model, and write one offline HTML page to explore and try it.
 
@@ -55,8 +57,7 @@ def report(
     'penguins.html'
     """
     language, file = one_of("lang", lang, ("en", "zh")), _output_file(path, data)
-    if not isinstance(folds, Integral) or folds < 2:
-        raise GaintreeError(f"folds must be a whole number, 2 or more; got {folds!r}.")
+    whole_number(2)("folds", folds)
     with notices_once():
         dataset, reading, settings = prepare(data, target, algorithm, options)
         fitted = fit_dataset(dataset, settings)

@@ -4,12 +4,23 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import COLUMNS, FILES, LARGE, LEARNERS, Data, Json, Target, with_options
+from gaintree.cli.options import (
+    Data,
+    Json,
+    Target,
+    either,
+    learner_options,
+    with_options,
+)
 from gaintree.cli.output import print_json
 from gaintree.errors import GaintreeError
+from gaintree.model.learners import LEARNERS
+from gaintree.options.calls import EvaluateOptions
+from gaintree.options.description import described
+from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
 
-@with_options(COLUMNS, LEARNERS, FILES, LARGE)
+@with_options(COLUMN_OPTIONS, learner_options(), FILE_OPTIONS, LARGE_OPTIONS)
 def evaluate(
     data: Data,
     target: Target = None,
@@ -19,7 +30,7 @@ def evaluate(
             "-a",
             "--algorithm",
             metavar="NAME",
-            help="compact, id3, c45, cart or rules; with --compare, a list. [default: compact]",
+            help=f"{either(LEARNERS)}; with --compare, a list. [default: compact]",
         ),
     ] = None,
     model: Annotated[
@@ -69,7 +80,7 @@ def evaluate(
 
 
 def _refuse_fitting_options(names: list[str]) -> None:
-    allowed = {"weights", *(option.name for option in (*FILES, *LARGE))}
+    allowed = {"weights", *described(EvaluateOptions)}
     if refused := [name for name in names if name not in allowed]:
         raise GaintreeError(
             f"--{refused[0].replace('_', '-')} is for fitting, but --model scores a model that is "

@@ -2,57 +2,30 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import ModelPath
+from gaintree.cli.options import ModelPath, either, options_of, with_options
 from gaintree.cli.output import tell
 from gaintree.errors import GaintreeError
+from gaintree.options.exports import FORMATS, SUFFIXES
 
 
+@with_options(options_of({name: format.options for name, format in FORMATS.items()}))
 def export(
     model_path: ModelPath,
     to: Annotated[
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help="text, markdown, dot, mermaid, svg, png, pdf, sql, python, javascript, c or onnx. "
-            "[default: from the suffix of -o]",
+            help=f"{either(FORMATS)}. [default: from the suffix of -o]",
         ),
     ] = None,
     output: Annotated[
         str | None, typer.Option("-o", "--output", metavar="OUT", help="The file to write.")
     ] = None,
-    dialect: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="SQL: sqlite, duckdb, postgres, mysql, spark, bigquery or snowflake. "
-            "[default: sqlite]",
-        ),
-    ] = None,
-    table: Annotated[
-        str | None, typer.Option(metavar="NAME", help="SQL: the table to score. [default: data]")
-    ] = None,
-    column: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="SQL: the column to add. [default: prediction]"),
-    ] = None,
-    proba: Annotated[
-        bool, typer.Option("--proba", help="SQL: add each class's probability.")
-    ] = False,
-    prefix: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="C: what every name starts with. [default: gaintree]"),
-    ] = None,
-    max_depth: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="Pictures and text: show only the top levels."),
-    ] = None,
-    lang: Annotated[
-        str | None, typer.Option(metavar="en|zh", help="Pictures: English or Chinese.")
-    ] = None,
+    **options: Any,
 ) -> None:
     """Write a saved model as a picture, as text, or as code that gives the same answers.
 
@@ -68,26 +41,16 @@ def export(
     from gaintree.table import refuse_inputs
 
     output = None if output == "-" else output
-    to = to or exporting.SUFFIXES.get(Path(output or "").suffix[1:].lower())
+    to = to or SUFFIXES.get(Path(output or "").suffix[1:].lower())
     if to is None:
         raise GaintreeError(
-            f"Name a format with --to ({', '.join(exporting.FORMATS)}), or give -o a file whose "
+            f"Name a format with --to ({', '.join(FORMATS)}), or give -o a file whose "
             "suffix tells it, such as tree.svg."
         )
     to = exporting.format_named(to)
     if output is not None:
         refuse_inputs(output, [model_path])
-    content = exporting.export(
-        load(model_path),
-        to,
-        dialect=dialect,
-        table=table,
-        column=column,
-        proba=proba or None,
-        prefix=prefix,
-        max_depth=max_depth,
-        lang=lang,
-    )
+    content = exporting.exported(load(model_path).fitted, to, options)
     if isinstance(content, str) and not content.endswith("\n"):
         content += "\n"
     if output is not None:

@@ -5,20 +5,18 @@ from typing import Annotated, Any
 import typer
 
 from gaintree.cli.options import (
-    COLUMNS,
-    FILES,
-    LARGE,
-    LEARNERS,
     Algorithm,
     Data,
     Json,
     Target,
+    learner_options,
     with_options,
 )
 from gaintree.cli.output import print_json, tell
+from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
 
-@with_options(COLUMNS, LEARNERS, FILES, LARGE)
+@with_options(COLUMN_OPTIONS, learner_options(), FILE_OPTIONS, LARGE_OPTIONS)
 def fit(
     data: Data,
     target: Target = None,

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gaintree.cli.options import FILES, MEMORY, ModelPath, with_options
+from gaintree.cli.options import ModelPath, with_options
 from gaintree.errors import GaintreeError, notices_once
+from gaintree.options.description import described
+from gaintree.options.reading import FILE_OPTIONS, MemoryOptions
 
 if TYPE_CHECKING:
     import numpy as np
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from gaintree.table import Table
 
 
-@with_options(FILES, MEMORY)
+@with_options(FILE_OPTIONS, described(MemoryOptions))
 def predict(
     model_path: ModelPath,
     data: Annotated[

@@ -1,24 +1,34 @@
 """gaintree rank"""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
-from gaintree.cli.options import COLUMNS, FILES, LARGE, Data, Json, Target, with_options
+from gaintree.cli.options import (
+    Data,
+    Json,
+    Target,
+    either,
+    with_options,
+)
 from gaintree.cli.rules import Csv, Markdown, one_form, print_result
+from gaintree.options.calls import RankMissing, RankOrder
+from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
 
-@with_options(COLUMNS, FILES, LARGE)
+@with_options(COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS)
 def rank(
     data: Data,
     target: Target = None,
     by: Annotated[
         str,
-        typer.Option(metavar="SCORE", help="gain, gain_ratio, symmetric_uncertainty or p_value."),
+        typer.Option(metavar="SCORE", help=f"{either(get_args(RankOrder))}."),
     ] = "gain",
     missing: Annotated[
         str,
-        typer.Option(metavar="value|spread", help="Count missing as a value, or spread it."),
+        typer.Option(
+            metavar="|".join(get_args(RankMissing)), help="Count missing as a value, or spread it."
+        ),
     ] = "value",
     as_json: Json = False,
     as_csv: Csv = False,
@@ -36,4 +46,5 @@ def rank(
     from gaintree.api import explaining
 
     form = one_form(json=as_json, csv=as_csv, markdown=as_markdown)
-    print_result(explaining.rank(data, target, by.replace("-", "_"), missing, **options), form)
+    options |= {"by": by.replace("-", "_"), "missing": missing}
+    print_result(explaining.rank(data, target, **options), form)

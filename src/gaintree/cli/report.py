@@ -5,19 +5,18 @@ from typing import Annotated, Any
 import typer
 
 from gaintree.cli.options import (
-    COLUMNS,
-    FILES,
-    LEARNERS,
     Algorithm,
     Data,
     Lang,
     Target,
+    learner_options,
     with_options,
 )
 from gaintree.cli.output import tell
+from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
 
 
-@with_options(COLUMNS, LEARNERS, FILES)
+@with_options(COLUMN_OPTIONS, learner_options(), FILE_OPTIONS)
 def report(
     data: Data,
     output: Annotated[
@@ -39,5 +38,6 @@ def report(
     from gaintree.api.reporting import report as write_report
     from gaintree.model.wording import printable
 
-    write_report(data, target, output, algorithm=algorithm, folds=folds, lang=lang, **options)
+    options |= {"algorithm": algorithm, "folds": folds, "lang": lang}
+    write_report(data, target, output, **options)
     tell(f"Wrote {printable(output)}")

@@ -4,16 +4,28 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import COLUMNS, FILES, LEARNERS, Data, Json, Lang, Target, with_options
+from gaintree.cli.options import (
+    Data,
+    Json,
+    Lang,
+    Target,
+    either,
+    learner_options,
+    with_options,
+)
 from gaintree.cli.rules import Markdown, one_form, print_result
+from gaintree.model.learners import LEARNERS
+from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
+
+_WORKED = {name: learner for name, learner in LEARNERS.items() if learner.has_steps}
 
 
-@with_options(COLUMNS, tuple(option for option in LEARNERS if option.name != "optimize"), FILES)
+@with_options(COLUMN_OPTIONS, learner_options(_WORKED.values()), FILE_OPTIONS)
 def steps(
     data: Data,
     target: Target = None,
     algorithm: Annotated[
-        str, typer.Option("-a", "--algorithm", metavar="NAME", help="id3, c45 or cart.")
+        str, typer.Option("-a", "--algorithm", metavar="NAME", help=f"{either(_WORKED)}.")
     ] = "id3",
     lang: Lang = "en",
     levels: Annotated[
@@ -35,5 +47,5 @@ def steps(
     from gaintree.api import explaining
 
     form = one_form(json=as_json, markdown=as_markdown)
-    options |= {"lang": lang, "levels": levels, "node": node}
-    print_result(explaining.steps(data, target, algorithm, **options), form)
+    options |= {"algorithm": algorithm, "lang": lang, "levels": levels, "node": node}
+    print_result(explaining.steps(data, target, **options), form)

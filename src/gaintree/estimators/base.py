@@ -1,8 +1,10 @@
-"""What the tree estimators share. Each is a dataclass, whose fields are its parameters."""
+"""What the tree estimators share."""
 
+import inspect
 import math
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -20,11 +22,13 @@ from gaintree.estimators.inputs import (
     taking_raw_tables,
 )
 from gaintree.learn.fitting import fit_dataset
-from gaintree.learn.settings import Settings
+from gaintree.learn.settings import Settings, defaults_for
 from gaintree.learn.weights import weighted
 from gaintree.model.dataset import Dataset
+from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.model.schema import MISSING, Column
 from gaintree.options.checks import non_negative
+from gaintree.options.description import described
 from gaintree.predict import Routed
 from gaintree.table import read_cells, type_values
 
@@ -40,19 +44,52 @@ def _with_least_share(dataset: Dataset, settings: Settings, share: Any) -> Setti
     return settings.changed(min_samples_leaf=least)
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class Learner(BaseEstimator):
-    _algorithm: ClassVar[str]
+def _constructor(parameters: list[inspect.Parameter]) -> Callable[..., None]:
+    """An `__init__` that stores its keywords, with the signature that scikit-learn inspects."""
+    defaults = {parameter.name: parameter.default for parameter in parameters}
 
-    max_depth: int | None = None
-    max_leaves: int | None = None
-    min_samples_leaf: int = 1
-    ignore: Any = None
-    categorical: Any = None
-    numeric: Any = None
-    bins: Any = None
-    n_jobs: int | None = None
-    random_state: Any = 0
+    def __init__(self: Any, **given: Any) -> None:
+        for name, value in (defaults | given).items():
+            if name not in defaults:
+                raise TypeError(
+                    f"{type(self).__name__}() got an unexpected keyword argument {name!r}"
+                )
+            setattr(self, name, value)
+
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    vars(__init__)["__signature__"] = inspect.Signature([own, *parameters], return_annotation=None)
+    return __init__
+
+
+class TreeEstimator(BaseEstimator):
+    """A subclass names its `algorithm`, and declares `__init__(self, **options: Unpack[Group])`.
+
+    Type checkers read that line. It is replaced by one with a keyword per option of the group.
+    """
+
+    _algorithm: ClassVar[str]
+    _parameters: ClassVar[tuple[str, ...]]
+    model_: Model
+    n_features_in_: int
+    feature_names_in_: np.ndarray
+
+    def __init_subclass__(cls, algorithm: Algorithm | None = None, **others: Any) -> None:
+        super().__init_subclass__(**others)
+        if algorithm is None:
+            return
+        (group,) = get_args(cls.__init__.__annotations__["options"])
+        defaults = defaults_for(LEARNERS[algorithm], issubclass(cls, RegressorMixin))
+        parameters = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=defaults.get(name, option.default),
+                annotation=option.type,
+            )
+            for name, option in described(group).items()
+        ]
+        cls._algorithm, cls._parameters = algorithm, tuple(described(group))
+        cls.__init__ = _constructor(parameters)  # type: ignore[method-assign]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a frame or an array, which may hold text and missing values."""
@@ -60,10 +97,10 @@ class Learner(BaseEstimator):
         y = checked_target(self, y)
         X = checked_table(self, X, reset=True)
         given = vars(self)
-        options = {k: given[k] for k in self.__dataclass_fields__ if given.get(k) is not None}
+        options = {k: given[k] for k in self._parameters if given.get(k) is not None}
         options["weights"] = checked_weights(sample_weight)
-        if isinstance(self.random_state, np.random.RandomState):
-            options["random_state"] = self.random_state.randint(2**31 - 1)
+        if isinstance(seed := options.get("random_state"), np.random.RandomState):
+            options["random_state"] = seed.randint(2**31 - 1)
         least_share = options.pop("min_weight_fraction_leaf", 0)
         with notices_once():
             dataset, settings = self._prepare(X, y, options)
@@ -119,8 +156,7 @@ class Learner(BaseEstimator):
         return np.array([shares.get(name, 0.0) for name in model.fitted.schema.source_names])
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class Regressor(RegressorMixin, Learner):
+class Regressor(RegressorMixin, TreeEstimator):
     def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:
         return self._read(X, y, options, "regression")
 
@@ -130,16 +166,14 @@ class Regressor(RegressorMixin, Learner):
         return self.model_.predictor.answers(routed)
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class Classifier(ClassifierMixin, Learner):
+class Classifier(ClassifierMixin, TreeEstimator):
     """`classes_` holds the labels that occur, sorted, as scorers and ensembles assume.
 
     The model beneath keeps any declared order and unused classes, so it is the one that
     `gaintree.fit` gives.
     """
 
-    class_weight: Any = None
-    costs: Any = None
+    classes_: np.ndarray
 
     def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:
         if type(y) is np.ndarray and y.dtype.kind in "iu":

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral, Real
-from typing import Any, Self
+from numbers import Real
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -11,7 +11,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from gaintree.errors import GaintreeError, notices_once
+from gaintree.errors import notices_once
 from gaintree.estimators.inputs import (
     checked_table,
     checked_target,
@@ -20,20 +20,24 @@ from gaintree.estimators.inputs import (
     taking_raw_tables,
 )
 from gaintree.explain.contingency import contingency_tables, intervals_of
-from gaintree.explain.ranking import ORDERS, check_choices, rank_dataset
+from gaintree.explain.ranking import check_choices, rank_dataset
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 from gaintree.model.wording import show_threshold
-from gaintree.options.checks import non_negative, one_of
+from gaintree.options.calls import RankMissing, RankOrder
+from gaintree.options.checks import non_negative, one_of, whole_number
+from gaintree.options.reading import Bins, Columns, Task
 from gaintree.table import read_cells, read_dataset
 from gaintree.table.io.arrays import library_of
+
+_Encoding = Literal["ordinal", "label"]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _Supervised(BaseEstimator):
-    categorical: Any = None
-    numeric: Any = None
-    task: str | None = None
+    categorical: Columns | None = None
+    numeric: Columns | None = None
+    task: Task | None = None
     n_jobs: int | None = None
 
     def _read(
@@ -82,17 +86,16 @@ class GainSelector(SelectorMixin, _Supervised):
         One per column of X, in its order.
     """
 
-    k: Any = 10
+    k: int | Literal["all"] = 10
     threshold: float | None = None
-    by: str = ORDERS[0]
-    missing: str = "value"
-    bins: Any = None
+    by: RankOrder = "gain"
+    missing: RankMissing = "value"
+    bins: Bins | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Rank the columns of a frame or an array, which may hold text and missing values."""
         check_choices(self.by, self.missing)
-        if self.k != "all" and not (isinstance(self.k, Integral) and int(self.k) >= 0):
-            raise GaintreeError(f'k must be a whole number, 0 or more, or "all"; got {self.k!r}.')
+        whole_number(0, "all")("k", self.k)
         limit = None if self.threshold is None else non_negative("threshold", self.threshold)
         with notices_once():
             dataset, identifiers = self._read(X, y, sample_weight, bins=self.bins)
@@ -143,11 +146,11 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, _Supervised):
         value equal to a cut belongs to the interval below it.
     """
 
-    encode: str = "ordinal"
+    encode: _Encoding = "ordinal"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the cuts."""
-        one_of("encode", self.encode, ("ordinal", "label"))
+        one_of("encode", self.encode, get_args(_Encoding))
         with notices_once():
             dataset, _ = self._read(X, y, sample_weight)
             contingencies = contingency_tables(dataset, self.n_jobs)

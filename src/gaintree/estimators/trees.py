@@ -1,12 +1,47 @@
 """One estimator per learner. Their parameters are the options of `gaintree.fit`."""
 
-from dataclasses import dataclass
+from typing import Annotated, TypedDict, Unpack
 
 from gaintree.estimators.base import Classifier, Regressor
+from gaintree.options.description import Option
+from gaintree.options.learning import (
+    C45Options,
+    CARTOptions,
+    CARTRegressionOptions,
+    ClassOptions,
+    CompactOptions,
+    CompactRegressionOptions,
+    ID3Options,
+)
+from gaintree.options.reading import PredictorOptions
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class CompactTreeClassifier(Classifier):
+class _LeafShare(TypedDict, total=False):
+    min_weight_fraction_leaf: Annotated[float, Option(default=0.0)]
+
+
+class _Compact(CompactOptions, PredictorOptions): ...
+
+
+class _CompactRegression(CompactRegressionOptions, PredictorOptions): ...
+
+
+class _ID3(ID3Options, _LeafShare, PredictorOptions): ...
+
+
+class _C45(C45Options, PredictorOptions): ...
+
+
+class _CART(CARTOptions, _LeafShare, PredictorOptions): ...
+
+
+class _CARTRegression(CARTRegressionOptions, _LeafShare, PredictorOptions): ...
+
+
+class _RuleSet(ClassOptions, PredictorOptions): ...
+
+
+class CompactTreeClassifier(Classifier, algorithm="compact"):
     """A small, accurate tree that needs no tuning.
 
     Parameters
@@ -28,21 +63,16 @@ class CompactTreeClassifier(Classifier):
         As in scikit-learn.
     """
 
-    _algorithm = "compact"
-    optimize: str = "auto"
-    first_split: str | None = None
+    def __init__(self, **options: Unpack[_Compact]) -> None: ...
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class CompactTreeRegressor(Regressor):
+class CompactTreeRegressor(Regressor, algorithm="compact"):
     """A small, accurate regression tree. See `CompactTreeClassifier` for the parameters."""
 
-    _algorithm = "compact"
-    first_split: str | None = None
+    def __init__(self, **options: Unpack[_CompactRegression]) -> None: ...
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class ID3Classifier(Classifier):
+class ID3Classifier(Classifier, algorithm="id3"):
     """ID3: one branch per value, grown until the leaves are pure.
 
     Parameters
@@ -52,14 +82,10 @@ class ID3Classifier(Classifier):
         As for `CARTClassifier`. See `CompactTreeClassifier` for the other parameters.
     """
 
-    _algorithm = "id3"
-    criterion: str = "gain"
-    min_weight_fraction_leaf: float = 0.0
-    first_split: str | None = None
+    def __init__(self, **options: Unpack[_ID3]) -> None: ...
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class C45Classifier(Classifier):
+class C45Classifier(Classifier, algorithm="c45"):
     """C4.5: gain ratio, fractional rows for missing values, and pessimistic pruning.
 
     Parameters
@@ -73,26 +99,10 @@ class C45Classifier(Classifier):
         Where a missing value goes in prediction. See `CompactTreeClassifier` for the others.
     """
 
-    _algorithm = "c45"
-    min_samples_leaf: int = 2
-    confidence: float = 0.25
-    prune: bool = True
-    min_gap: float = 0.0
-    missing: str = "blend"
-    first_split: str | None = None
+    def __init__(self, **options: Unpack[_C45]) -> None: ...
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class _CART:
-    _algorithm = "cart"
-    min_samples_split: int = 2
-    min_weight_fraction_leaf: float = 0.0
-    ccp_alpha: float | str = 0.0
-    first_split: str | None = None
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class CARTClassifier(_CART, Classifier):
+class CARTClassifier(Classifier, algorithm="cart"):
     """CART: two-way splits, grown in full or pruned by cost-complexity.
 
     Parameters
@@ -106,18 +116,16 @@ class CARTClassifier(_CART, Classifier):
         `CompactTreeClassifier` for the other parameters.
     """
 
-    criterion: str = "gini"
+    def __init__(self, **options: Unpack[_CART]) -> None: ...
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class CARTRegressor(_CART, Regressor):
+class CARTRegressor(Regressor, algorithm="cart"):
     """CART for numbers. See `CARTClassifier` for the parameters."""
 
-    criterion: str = "squared_error"
+    def __init__(self, **options: Unpack[_CARTRegression]) -> None: ...
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class RuleSetClassifier(Classifier):
+class RuleSetClassifier(Classifier, algorithm="rules"):
     """A short rule list with a default class. See `CompactTreeClassifier` for the parameters."""
 
-    _algorithm = "rules"
+    def __init__(self, **options: Unpack[_RuleSet]) -> None: ...

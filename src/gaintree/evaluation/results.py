@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from typing import Any
+from typing import Any, Literal
 
 from gaintree.document import Block, Document
 from gaintree.evaluation.display import blocks_of, comparison_sections, evaluation_sections
+from gaintree.model.learners import Algorithm
+from gaintree.model.schema import Category
+from gaintree.options.reading import Task
 
 
 class Evaluation(Document):
@@ -20,20 +23,51 @@ class Evaluation(Document):
     baseline : float
         The score of always answering the commonest class, or the mean.
     kind : {"cross-validation", "training", "given"}
-        Which rows were scored. docs/evaluation.md lists the other keys.
+        Which rows were scored. docs/evaluation.md describes the other attributes.
     """
+
+    kind: Literal["cross-validation", "training", "given"]
+    algorithm: Algorithm
+    task: Task
+    target: str
+    rows: int
+    weight: float
+    positive: Category | None
+    leaves: float
+    metric: Literal["accuracy", "r2"]
+    score: float
+    interval: list[float] | None
+    baseline: float
+    gains: list[dict[str, Any]]
+    sizes: list[dict[str, float]]
+
+    # Only after cross-validation.
+    folds: list[dict[str, float]]
+
+    # Only for classes.
+    baseline_class: Category
+    accuracy: float
+    balanced_accuracy: float
+    macro_f1: float
+    auc: float | None
+    log_loss: float
+    classes: list[Category]
+    confusion: list[list[float]] | None
+    per_class: list[dict[str, Any]]
+
+    # Only with `costs`.
+    cost: float
+    baseline_cost: float
+
+    # Only for regression.
+    r2: float
+    rmse: float
+    mae: float
+    baseline_rmse: float
 
     def __init__(self, results: dict[str, Any]) -> None:
         self._results = results
-        self.score: float = results["score"]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self.__dict__.get("_results", ()):
-            raise AttributeError(f"This evaluation has no {name!r}.")
-        return self._results[name]
-
-    def __dir__(self) -> list[str]:
-        return [*self._results, "to_dict"]
+        vars(self).update(results)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain JSON values. What is undefined is None."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -15,10 +15,9 @@ from gaintree.kernels.impurity import table_costs
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 from gaintree.model.wording import show, show_amount, show_date, show_estimate, show_number
+from gaintree.options.calls import RankMissing, RankOrder
 from gaintree.options.checks import one_of
 
-ORDERS = ("gain", "gain_ratio", "symmetric_uncertainty", "p_value")
-MISSING_POLICIES = ("value", "spread")
 _IDENTIFIER = "identifier"
 """A value of `note` that records and programs rely on, so it is a key and not a sentence."""
 _ROUNDING = 1e-13
@@ -138,8 +137,8 @@ def _remarks(score: ColumnScore) -> str:
 
 
 def check_choices(by: str, missing: str) -> None:
-    one_of("by", by, ORDERS)
-    one_of("missing", missing, MISSING_POLICIES)
+    one_of("by", by, get_args(RankOrder))
+    one_of("missing", missing, get_args(RankMissing))
 
 
 def rank_dataset(

@@ -6,11 +6,15 @@ from typing import Any, Unpack, cast
 
 from gaintree.errors import GaintreeError
 from gaintree.model.learners import LEARNERS, Learner
-from gaintree.options.checks import one_of, refuse_unknown
+from gaintree.options.checks import no_option, one_of, refuse_unknown
 from gaintree.options.description import described
 from gaintree.options.learning import LearnerOptions
 
-LEARNER_OPTIONS = described(LearnerOptions)
+LEARNER_OPTIONS = {
+    name: option
+    for learner in LEARNERS.values()
+    for name, option in described(learner.options).items()
+}
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,14 @@ def check_names(algorithm: str, options: Mapping[str, Any], others: Iterable[str
     for name, value in options.items():
         if value is not None and name not in described(learner.options):
             owners = (other.name for other in LEARNERS.values() if name in described(other.options))
-            raise GaintreeError(
-                f"{algorithm} has no option {name!r}; it belongs to {' and '.join(owners)}."
-            )
+            raise no_option(name, algorithm, f" It belongs to {' and '.join(owners)}.")
     return learner
+
+
+def defaults_for(learner: Learner, is_regression: bool) -> dict[str, Any]:
+    """Every option's value, where none is given."""
+    values = {name: option.default for name, option in LEARNER_OPTIONS.items()}
+    return {**values, **learner.defaults, "criterion": learner.criteria_for(is_regression)[0]}
 
 
 def settings_for(algorithm: str, is_regression: bool, options: Mapping[str, Any]) -> Settings:
@@ -59,15 +67,13 @@ def settings_for(algorithm: str, is_regression: bool, options: Mapping[str, Any]
             f"{algorithm} predicts classes, but the target holds numbers. Use {able}, "
             'or task="classification" (--task classification) if the numbers are labels.'
         )
-    criteria = ("squared_error",) if is_regression else learner.criteria
-    values = {name: option.default for name, option in LEARNER_OPTIONS.items()}
-    values |= {**learner.defaults, "criterion": criteria[0]}
+    values = defaults_for(learner, is_regression)
     for name, value in options.items():
         if value is None:
             continue
         option = LEARNER_OPTIONS[name]
         if is_regression and option.needs_classes:
             raise GaintreeError(f"{name} is for classification, but the target holds numbers.")
-        values[name] = option.check(name, value) if option.check else value
-    one_of("criterion", values["criterion"], criteria)
+        values[name] = option.checked(name, value)
+    one_of("criterion", values["criterion"], learner.criteria_for(is_regression))
     return Settings(learner, cast(LearnerOptions, values))

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from gaintree.options.learning import (
     C45Options,
     CARTOptions,
-    CommonOptions,
+    ClassOptions,
     CompactOptions,
     ID3Options,
 )
@@ -44,6 +44,9 @@ class Learner:
     """Whether its work can be set out as a textbook would."""
     why_not_in_parts: str | None = None
     """None if it can learn from a table that is read in parts."""
+
+    def criteria_for(self, is_regression: bool) -> tuple[str, ...]:
+        return ("squared_error",) if is_regression else self.criteria
 
     @property
     def module(self) -> str:
@@ -103,7 +106,7 @@ _ALL = (
     Learner(
         "rules",
         "Rules",
-        CommonOptions,
+        ClassOptions,
         selection="penalised",
         is_multiway=False,
         missing="either_side",

@@ -1,7 +1,7 @@
 """Checks of an option's value. Each takes its name and the value, and returns the value to use."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,10 +10,28 @@ from gaintree.errors import GaintreeError, did_you_mean
 Check = Callable[[str, Any], Any]
 
 
-def whole_number(least: int) -> Callable[[str, Any], int]:
-    def check(name: str, value: Any) -> int:
+def checked_later(name: str, value: Any) -> Any:
+    """For an option whose valid values only the code that uses it knows."""
+    return value
+
+
+def boolean(name: str, value: Any) -> bool:
+    if not (isinstance(value, Hashable) and value in (True, False)):
+        raise GaintreeError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def whole_number(least: int, word: str | None = None) -> Check:
+    """`word` is one that may stand in for a number, such as "all"."""
+
+    def check(name: str, value: Any) -> Any:
+        if isinstance(value, str) and value == word:
+            return value
         if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-            raise GaintreeError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+            also = f', or "{word}"' if word else ""
+            raise GaintreeError(
+                f"{name} must be a whole number, {least} or more{also}; got {value!r}."
+            )
         return min(int(value), 1 << 62)
 
     return check
@@ -32,15 +50,11 @@ def between_0_and_1(name: str, value: Any) -> float:
 
 
 def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
-    if not any(type(value) is not list and value == choice for choice in choices):
+    if not (isinstance(value, Hashable) and value in choices):
         listed = ", ".join(map(repr, choices))
         hint = did_you_mean(value, map(str, choices))
         raise GaintreeError(f"{name} must be one of {listed}; got {value!r}.{hint}")
     return choices[choices.index(value)]
-
-
-def choice(*choices: Any) -> Check:
-    return lambda name, value: one_of(name, value, choices)
 
 
 def mapping(example: str, *words: str) -> Check:
@@ -52,10 +66,20 @@ def mapping(example: str, *words: str) -> Check:
     return check
 
 
-def refuse_unknown(given: Iterable[str], known: Iterable[str], others: Iterable[str] = ()) -> None:
-    """`others` are further names that a typo may have meant."""
-    known = tuple(known)
+def refuse_unknown(
+    given: Iterable[str],
+    known: Collection[str],
+    others: Iterable[str] = (),
+    *,
+    owner: str | None = None,
+    advice: str = "",
+) -> None:
+    """`others` are further names that a typo may have meant. `owner` is what was given them."""
     for name in given:
         if name not in known:
             hint = did_you_mean(name, (*known, *others))
-            raise GaintreeError(f"There is no option {name!r}.{hint}")
+            raise no_option(name, owner, hint + advice)
+
+
+def no_option(name: str, owner: str | None, advice: str) -> GaintreeError:
+    return GaintreeError(f"{f'{owner} has' if owner else 'There is'} no option {name!r}.{advice}")

@@ -1,22 +1,69 @@
 """An option is a key of a TypedDict, for type checkers, with an `Option` attached for the rest."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
-from gaintree.options.checks import Check
+from gaintree.options.checks import Check, boolean, one_of, refuse_unknown
 
 
 @dataclass(frozen=True)
 class Option:
+    help: str | None = None
+    """Without it, the option is for Python alone."""
+    metavar: str | None = None
+    """By default its choices."""
     check: Check | None = None
+    """A `Literal` or a `bool` needs none: it is checked against its type."""
     default: Any = None
+    parse: Callable[[str, Any], Any] | None = None
+    """From the flag and its text to the value. An `int`, `float`, `bool` or `str` needs none."""
+    singular: str | None = None
+    """A second flag, for an option that is given once per item."""
+    is_repeated: bool = False
+    """Whether its flag may be given again. `parse` then gets a list of texts."""
     needs_classes: bool = False
     is_saved: bool = True
     """Whether a saved model lists it."""
+    type: Any = Any
+    """Filled in from the TypedDict."""
+
+    @property
+    def plain_type(self) -> Any:
+        """Its one type, None aside; Any if it has several."""
+        is_union = get_origin(self.type) in (Union, UnionType)
+        types = set(get_args(self.type)) - {NoneType} if is_union else {self.type}
+        return types.pop() if len(types) == 1 else Any
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        return get_args(self.plain_type) if get_origin(self.plain_type) is Literal else ()
+
+    def checked(self, name: str, value: Any) -> Any:
+        if self.check:
+            return self.check(name, value)
+        if self.plain_type is bool:
+            return boolean(name, value)
+        return one_of(name, value, self.choices) if self.choices else value
 
 
 @cache
 def described(group: type) -> dict[str, Option]:
     """The options of a TypedDict, by name."""
-    return {name: hint.__metadata__[0] for name, hint in group.__annotations__.items()}
+    hints = group.__annotations__.items()
+    return {name: replace(hint.__metadata__[0], type=hint.__origin__) for name, hint in hints}
+
+
+def checked(given: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str, Any]:
+    """The values to use, without those given as None. An unknown name fails."""
+    given = {name: value for name, value in given.items() if value is not None}
+    refuse_unknown(given, known)
+    return {name: known[name].checked(name, value) for name, value in given.items()}
+
+
+def completed(given: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str, Any]:
+    """As `checked`, with the defaults of the rest."""
+    defaults = {name: each.default for name, each in known.items() if each.default is not None}
+    return defaults | checked(given, known)

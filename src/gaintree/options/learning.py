@@ -1,64 +1,123 @@
-"""The learners' options. Each learner's entry in `model.learners` names its group."""
+"""The learners' options. Each learner's entry in `model.learners` names its group.
+
+Those that need classes are in groups of their own, so that a regressor's type leaves them out.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypedDict
 
-from gaintree.options.checks import between_0_and_1, choice, mapping, non_negative, whole_number
+from gaintree.options import parsing
+from gaintree.options.checks import (
+    between_0_and_1,
+    checked_later,
+    mapping,
+    non_negative,
+    whole_number,
+)
 from gaintree.options.description import Option
 
 
 class CommonOptions(TypedDict, total=False):
-    min_samples_leaf: Annotated[int, Option(whole_number(1), 1)]
-    max_depth: Annotated[int | None, Option(whole_number(0))]
-    max_leaves: Annotated[int | None, Option(whole_number(1))]
+    min_samples_leaf: Annotated[
+        int, Option("At least this many rows in a leaf.", "N", whole_number(1), 1)
+    ]
+    max_depth: Annotated[
+        int | None, Option("At most this many tests on a path.", "N", whole_number(0))
+    ]
+    max_leaves: Annotated[
+        int | None, Option("At most this many leaves, or rules.", "N", whole_number(1))
+    ]
+    random_state: Annotated[int, Option("For validation splits.", "SEED", whole_number(0), 0)]
+    n_jobs: Annotated[int | None, Option("Threads. [default: every core]", "N", is_saved=False)]
+
+
+class ClassOptions(CommonOptions, total=False):
     class_weight: Annotated[
         Mapping[Any, float] | Literal["balanced"] | None,
-        Option(mapping('{"yes": 5}, or "balanced"', "balanced"), needs_classes=True),
+        Option(
+            "Weigh a class: yes=5; or balanced.",
+            "CLASS=W",
+            mapping('{"yes": 5}, or "balanced"', "balanced"),
+            parse=parsing.class_weight,
+            is_repeated=True,
+            needs_classes=True,
+        ),
     ]
     costs: Annotated[
         Mapping[tuple[Any, Any], float] | None,
         Option(
+            "Price a mistake: yes,no=5.",
+            "ACTUAL,PREDICTED=C",
             mapping('{("yes", "no"): 5}, keyed by (actual, predicted)'),
+            parse=parsing.costs,
+            singular="cost",
+            is_repeated=True,
             needs_classes=True,
             is_saved=False,
         ),
     ]
-    random_state: Annotated[int, Option(whole_number(0), 0)]
-    n_jobs: Annotated[int | None, Option(is_saved=False)]
 
 
 class TreeOptions(CommonOptions, total=False):
-    first_split: Annotated[str | None, Option(lambda _, value: str(value))]
-
-
-class CompactOptions(TreeOptions, total=False):
-    optimize: Annotated[
-        Literal["auto", "accuracy", "log_loss"],
-        Option(choice("auto", "accuracy", "log_loss"), "auto", needs_classes=True),
+    first_split: Annotated[
+        str | None, Option("Split on this column first.", "COLUMN", lambda _, value: str(value))
     ]
 
 
-class ID3Options(TreeOptions, total=False):
+class CriterionOptions(TreeOptions, total=False):
     # Its choices and its default are the learner's.
     criterion: Annotated[
-        Literal["gain", "gain_ratio", "gini", "entropy", "squared_error"], Option()
+        Literal["gain", "gain_ratio", "gini", "entropy", "squared_error"],
+        Option("What scores a split.", "NAME", checked_later),
     ]
 
 
-class C45Options(TreeOptions, total=False):
-    confidence: Annotated[float, Option(between_0_and_1, 0.25)]
-    prune: Annotated[bool, Option(choice(True, False), True)]
-    min_gap: Annotated[float, Option(non_negative, 0.0)]
-    missing: Annotated[Literal["blend", "largest"], Option(choice("blend", "largest"), "blend")]
+class CompactRegressionOptions(TreeOptions, total=False):
+    pass
 
 
-class CARTOptions(ID3Options, total=False):
-    min_samples_split: Annotated[int, Option(whole_number(2), 2)]
+class CompactOptions(ClassOptions, CompactRegressionOptions, total=False):
+    optimize: Annotated[
+        Literal["auto", "accuracy", "log_loss"],
+        Option("The loss that sizes the tree.", default="auto", needs_classes=True),
+    ]
+
+
+class ID3Options(ClassOptions, CriterionOptions, total=False):
+    pass
+
+
+class C45Options(ClassOptions, TreeOptions, total=False):
+    confidence: Annotated[float, Option("Lower prunes more.", "CF", between_0_and_1, 0.25)]
+    prune: Annotated[bool, Option("Whether to prune.", default=True)]
+    min_gap: Annotated[
+        float, Option("Never cut between closer values. J48 has 1e-5.", "GAP", non_negative, 0.0)
+    ]
+    missing: Annotated[
+        Literal["blend", "largest"],
+        Option("Where a missing value goes in prediction.", default="blend"),
+    ]
+
+
+class CARTRegressionOptions(CriterionOptions, total=False):
+    min_samples_split: Annotated[
+        int, Option("At least this many rows in a node that splits.", "N", whole_number(2), 2)
+    ]
     ccp_alpha: Annotated[
         float | Literal["cv"],
-        Option(lambda name, value: value if value == "cv" else non_negative(name, value), 0.0),
+        Option(
+            "The price of a leaf, or cv to choose it by validation.",
+            "ALPHA|cv",
+            lambda name, value: value if value == "cv" else non_negative(name, value),
+            0.0,
+            parse=lambda flag, text: text if text == "cv" else parsing.number(flag, text),
+        ),
     ]
 
 
-class LearnerOptions(CompactOptions, C45Options, CARTOptions, total=False):
+class CARTOptions(ClassOptions, CARTRegressionOptions, total=False):
+    pass
+
+
+class LearnerOptions(CompactOptions, ID3Options, C45Options, CARTOptions, total=False):
     """Those of any learner."""

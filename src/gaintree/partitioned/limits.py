@@ -11,7 +11,6 @@ from typing import Any
 
 from gaintree.errors import GaintreeError
 
-LARGE_OPTIONS = ("memory_limit", "scheduler")
 DEFAULT_SHARE = 0.5
 BYTES_PER_CELL = 32
 """At the peak of a fit in memory: the file, its parsed columns and their sorted lists."""

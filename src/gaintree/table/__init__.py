@@ -2,16 +2,14 @@
 
 from gaintree.table.encoding.new_rows import read_cells, read_labelled
 from gaintree.table.encoding.one_row import row_encoder
-from gaintree.table.inference.dataset import COLUMN_OPTIONS, read_dataset
+from gaintree.table.inference.dataset import read_dataset
 from gaintree.table.inference.summary import Reading
 from gaintree.table.inference.target import type_values
-from gaintree.table.io.sources import FILE_OPTIONS, example_path, read_table
+from gaintree.table.io.sources import example_path, read_table
 from gaintree.table.io.writers import csv_text, refuse_inputs, write_predictions
 from gaintree.table.raw import Table
 
 __all__ = [
-    "COLUMN_OPTIONS",
-    "FILE_OPTIONS",
     "Reading",
     "Table",
     "csv_text",

@@ -164,8 +164,6 @@ def _labels(classes: tuple[Category, ...]) -> tuple[str, list[str]]:
     return "const char *", [_literal(category_text(label)) for label in classes]
 
 
-def as_c(fitted: Fitted, prefix: str = "gaintree") -> str:
+def as_c(fitted: Fitted, prefix: str) -> str:
     """A header that defines the struct `gaintree_row` and `gaintree_predict(&row)`."""
-    if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z]\w*", prefix, re.ASCII):
-        raise GaintreeError(f"prefix must be a C name, such as loan_model; got {prefix!r}.")
     return _C(fitted, prefix).source()

@@ -5,7 +5,6 @@ Each takes `max_depth`, `max_branches`, `max_levels`, `direction`, `lang` and `t
 
 import re
 from html import escape
-from numbers import Real
 from typing import Any
 
 from gaintree.errors import GaintreeError, notify
@@ -47,9 +46,7 @@ def as_pdf(fitted: Fitted, **options: Any) -> bytes:
     return draw(_with_fonts(fitted, options, "PDF"), "pdf")
 
 
-def as_png(fitted: Fitted, dpi: float = 192, **options: Any) -> bytes:
-    if not isinstance(dpi, Real) or not 30 <= dpi <= 1200:
-        raise GaintreeError(f"dpi must be a number from 30 to 1200; got {dpi!r}.")
+def as_png(fitted: Fitted, dpi: float, **options: Any) -> bytes:
     source = _with_fonts(fitted, options, "PNG")
     size = _SVG_SIZE.search(draw(source, "svg").decode())
     assert size

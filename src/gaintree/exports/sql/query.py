@@ -18,20 +18,9 @@ _MAX_COPIED_NODES = 50_000
 _NAME_BYTES = 60  # PostgreSQL cuts names at 63
 
 
-def as_sql(
-    fitted: Fitted,
-    dialect: str = "sqlite",
-    table: str = "data",
-    proba: bool = False,
-    column: str = "prediction",
-) -> str:
+def as_sql(fitted: Fitted, dialect: str, table: str, proba: bool, column: str) -> str:
     """A query without a closing semicolon, so that it can stand in a view or a subquery."""
     engine, shape = dialect_named(dialect), fitted.shape
-    for option, name in (("table", table), ("column", column)):
-        if not isinstance(name, str) or not name:
-            raise GaintreeError(f"{option} must be a name; got {name!r}.")
-    if proba not in (True, False):
-        raise GaintreeError(f"proba must be True or False; got {proba!r}.")
     if proba and fitted.schema.is_regression:
         raise GaintreeError("A regression model has no probabilities; leave out proba.")
     values, table = SqlValues(fitted, engine), _table_name(table, engine)

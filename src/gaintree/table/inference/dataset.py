@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from gaintree.errors import GaintreeError, did_you_mean, notify
+from gaintree.errors import GaintreeError, notify
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Column, Schema
+from gaintree.options.description import checked
+from gaintree.options.reading import COLUMN_OPTIONS
 from gaintree.table.inference.column_types import (
     Typed,
     binned,
@@ -24,7 +26,6 @@ from gaintree.table.inference.identifiers import (
 )
 from gaintree.table.inference.summary import Reading
 from gaintree.table.inference.target import (
-    TASKS,
     beside,
     labelled_rows,
     pick,
@@ -38,8 +39,6 @@ from gaintree.table.names import Finder
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Table
-
-COLUMN_OPTIONS = ("ignore", "categorical", "numeric", "bins", "weights", "task")
 
 
 def read_dataset(
@@ -75,11 +74,7 @@ def read_dataset(
         raise GaintreeError(
             f"The table has no {'rows' if table.names else 'columns'} to learn from."
         )
-    if task is not None and not (isinstance(task, str) and task in TASKS):
-        raise GaintreeError(
-            f"`task` must be {TASKS[0]!r} or {TASKS[1]!r}, not {quoted(task)}."
-            + did_you_mean(task, TASKS)
-        )
+    checked({"task": task}, COLUMN_OPTIONS)
     names, n_source_rows = table.names, table.n_rows - (0 if is_sequence(target) else table.n_empty)
     roles, cuts = column_roles(names, ignore, categorical, numeric, bins)
     left_out = {index: "ignored" for index, role in roles.items() if role == "ignore"}

@@ -23,8 +23,6 @@ from gaintree.table.names import Finder
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table
 
-TASKS = ("classification", "regression")
-
 
 def pick(table: Table, given: Any, purpose: str) -> tuple[Raw, str, int | None]:
     """The column that is named or given beside the table: its cells, name and position."""

@@ -1,6 +1,5 @@
 """Finding where the table starts in a grid of cells, and whether with a header."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from gaintree.errors import GaintreeError, notify
-from gaintree.table.messages import counted, option, quoted
+from gaintree.table.messages import counted, option
 from gaintree.table.names import plain_form
 from gaintree.table.parsing.columns import is_blank, looks_like_date, looks_like_number, number_of
 from gaintree.table.parsing.numbers import is_marker
@@ -16,14 +15,6 @@ from gaintree.table.parsing.numbers import is_marker
 Row = Sequence[Any]
 HEAD_ROWS = 200
 _VOTING_COLUMNS = 50
-_HEADER_WORDS = {
-    "none": False,
-    "no": False,
-    "false": False,
-    "yes": True,
-    "true": True,
-    "auto": None,
-}
 
 
 @dataclass(frozen=True)
@@ -39,21 +30,13 @@ class GridOptions:
     def of(
         cls,
         expected: Sequence[str],
-        header: Any = None,
+        header: bool | int | None = None,
         extra_cells: str | None = None,
         duplicate_names: str | None = None,
     ) -> "GridOptions":
-        if isinstance(header, str):
-            is_line = re.fullmatch(r"[0-9]{1,9}", header)
-            header = int(header) if is_line else _HEADER_WORDS.get(header.lower(), header)
-        if header is not None and not (isinstance(header, int) and header >= 0):
-            raise GaintreeError(
-                "`header` must be the header's line number, True (--header yes) or False "
-                f"(--header none), not {quoted(header)}."
-            )
         return cls(
             frozenset(map(plain_form, expected)),
-            True if header == 0 and header is not False else header,
+            header,
             extra_cells == "drop",
             duplicate_names == "number",
         )

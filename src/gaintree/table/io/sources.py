@@ -9,26 +9,11 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.options.description import checked
+from gaintree.options.reading import FILE_OPTIONS
 from gaintree.table.io import arrays
 from gaintree.table.messages import listed, quoted
 from gaintree.table.raw import Table
-
-FILE_OPTIONS = (
-    "encoding",
-    "separator",
-    "sheet",
-    "header",
-    "decimal",
-    "date_order",
-    "extra_cells",
-    "duplicate_names",
-)
-_CHOICES = {
-    "decimal": (".", ","),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "extra_cells": ("error", "drop"),
-    "duplicate_names": ("error", "number"),
-}
 
 
 def example_path(name: str) -> Path:
@@ -79,13 +64,7 @@ def read_table(data: Any, *, expected: Sequence[str] = (), **file_options: Any) 
 
 def _conventions(options: dict[str, Any]) -> dict[str, Any]:
     """Check the options, and take out those that concern cells rather than files."""
-    for name, value in options.items():
-        if name not in FILE_OPTIONS:
-            raise GaintreeError(f"There is no option {name!r}.{did_you_mean(name, FILE_OPTIONS)}")
-        if name in _CHOICES and not (isinstance(value, str) and value in _CHOICES[name]):
-            raise GaintreeError(
-                f"`{name}` must be one of {listed(_CHOICES[name])}, not {quoted(value)}."
-            )
+    options.update(checked(options, FILE_OPTIONS))
     return {name: options.pop(name) for name in ("decimal", "date_order") if name in options}
 
 

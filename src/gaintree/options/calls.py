@@ -1,0 +1,29 @@
+"""Which options each public function takes."""
+
+from typing import Literal
+
+from gaintree.options.learning import LearnerOptions
+from gaintree.options.reading import ColumnOptions, FileOptions, LargeOptions, MemoryOptions
+
+RankOrder = Literal["gain", "gain_ratio", "symmetric_uncertainty", "p_value"]
+RankMissing = Literal["value", "spread"]
+
+
+class InMemoryOptions(LearnerOptions, ColumnOptions, FileOptions, total=False):
+    """Those of `steps` and `report`, which need the whole table at once."""
+
+
+class FitOptions(InMemoryOptions, LargeOptions, total=False):
+    """Those of `fit`, `cross_validate` and `compare`."""
+
+
+class RankOptions(ColumnOptions, FileOptions, LargeOptions, total=False):
+    """Those of `rank`."""
+
+
+class EvaluateOptions(FileOptions, LargeOptions, total=False):
+    """Those of `evaluate`."""
+
+
+class PredictOptions(FileOptions, MemoryOptions, total=False):
+    """Those of a model's `predict`, `predict_proba` and `apply`."""

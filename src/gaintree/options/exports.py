@@ -1,0 +1,98 @@
+"""The formats that a model is exported in, and the options of each."""
+
+import re
+from numbers import Real
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+
+from gaintree.errors import GaintreeError
+from gaintree.options.checks import checked_later, whole_number
+from gaintree.options.description import Option
+
+
+def _name(name: str, value: Any) -> str:
+    if not isinstance(value, str) or not value:
+        raise GaintreeError(f"{name} must be a name; got {value!r}.")
+    return value
+
+
+def _c_name(name: str, value: Any) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z]\w*", value, re.ASCII):
+        raise GaintreeError(f"{name} must be a C name, such as loan_model; got {value!r}.")
+    return value
+
+
+def _dpi(name: str, value: Any) -> Any:
+    if not isinstance(value, Real) or value < 30 or not value <= 1200:
+        raise GaintreeError(f"{name} must be a number from 30 to 1200; got {value!r}.")
+    return value
+
+
+class NoOptions(TypedDict):
+    pass
+
+
+class MarkdownOptions(TypedDict, total=False):
+    max_depth: Annotated[int | None, Option("Show only the top levels.", "N", whole_number(0))]
+
+
+class TextOptions(MarkdownOptions, total=False):
+    max_lines: Annotated[int | None, Option(check=whole_number(0))]
+
+
+class PictureOptions(MarkdownOptions, total=False):
+    """Those of every picture; docs/pictures.md describes them."""
+
+    max_branches: Annotated[int, Option(check=whole_number(2), default=40)]
+    max_levels: Annotated[int, Option(check=whole_number(1), default=60)]
+    direction: Annotated[Literal["auto", "down", "right"], Option(default="auto")]
+    lang: Annotated[str | None, Option("English or Chinese.", "en|zh")]
+    title: Annotated[str | None, Option()]
+
+
+class PNGOptions(PictureOptions, total=False):
+    dpi: Annotated[float, Option(check=_dpi, default=192)]
+
+
+class SQLOptions(TypedDict, total=False):
+    """Those of the SQL export; docs/exports.md describes them."""
+
+    dialect: Annotated[
+        Literal["sqlite", "duckdb", "postgres", "mysql", "spark", "bigquery", "snowflake"],
+        Option("The database.", check=checked_later, default="sqlite"),
+    ]
+    table: Annotated[str, Option("The table to score.", "NAME", _name, "data")]
+    proba: Annotated[bool, Option("Add each class's probability.", default=False)]
+    column: Annotated[str, Option("The column to add.", "NAME", _name, "prediction")]
+
+
+class JavaScriptOptions(TypedDict, total=False):
+    trace: Annotated[bool, Option(default=False)]
+
+
+class COptions(TypedDict, total=False):
+    prefix: Annotated[str, Option("What every name starts with.", "NAME", _c_name, "gaintree")]
+
+
+class Format(NamedTuple):
+    module: str
+    """The one in `gaintree.exports` whose `as_<format>` writes it."""
+    options: type
+    suffixes: tuple[str, ...]
+    is_code: bool = False
+
+
+FORMATS = {
+    "text": Format("text", TextOptions, ("txt",)),
+    "markdown": Format("markdown", MarkdownOptions, ("md",)),
+    "dot": Format("pictures.formats", PictureOptions, ("dot", "gv")),
+    "mermaid": Format("pictures.formats", PictureOptions, ("mmd",)),
+    "svg": Format("pictures.formats", PictureOptions, ("svg",)),
+    "png": Format("pictures.formats", PNGOptions, ("png",)),
+    "pdf": Format("pictures.formats", PictureOptions, ("pdf",)),
+    "sql": Format("sql.query", SQLOptions, ("sql",), is_code=True),
+    "python": Format("code.python", NoOptions, ("py",), is_code=True),
+    "javascript": Format("code.javascript", JavaScriptOptions, ("js", "mjs"), is_code=True),
+    "c": Format("code.c", COptions, ("h",), is_code=True),
+    "onnx": Format("onnx", NoOptions, ("onnx",), is_code=True),
+}
+SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}

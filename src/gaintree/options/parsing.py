@@ -1,0 +1,43 @@
+"""Reading an option's value from the command line. Each takes the flag and what followed it."""
+
+from typing import Any
+
+from gaintree.errors import GaintreeError
+
+
+def number(flag: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise GaintreeError(f"{flag} needs a number where it has {text!r}.") from None
+
+
+def _pair(flag: str, text: str, example: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not equals:
+        raise GaintreeError(f"{flag} takes the form {example}; got {text!r}.")
+    return name, value
+
+
+def names(flag: str, texts: list[str]) -> list[str]:
+    """Lists are split at commas; a name that holds one is put in double quotes."""
+    import csv
+
+    return [name for text in texts for name in next(csv.reader([text], skipinitialspace=True), [])]
+
+
+def bins(flag: str, texts: list[str]) -> dict[str, list[float]]:
+    pairs = (_pair(flag, text, "temperature=70,80") for text in texts)
+    return {name: [number(flag, cut) for cut in cuts.split(",")] for name, cuts in pairs}
+
+
+def class_weight(flag: str, texts: list[str]) -> Any:
+    if texts == ["balanced"]:
+        return "balanced"
+    pairs = (_pair(flag, text, "yes=5, or balanced") for text in texts)
+    return {label: number(flag, weight) for label, weight in pairs}
+
+
+def costs(flag: str, texts: list[str]) -> dict[tuple[str, ...], float]:
+    pairs = (_pair(flag, text, "ACTUAL,PREDICTED=5") for text in texts)
+    return {tuple(names(flag, [labels])): number(flag, cost) for labels, cost in pairs}

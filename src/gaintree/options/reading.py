@@ -1,0 +1,111 @@
+"""The options for reading a table: its file, its columns, and one that is beyond memory."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, TypedDict
+
+from gaintree.errors import GaintreeError
+from gaintree.options import parsing
+from gaintree.options.description import Option, described
+
+Columns = str | int | Iterable[str | int]
+"""One or several, by name or by position."""
+PerRow = str | int | Iterable[Any]
+"""A column of the table, or one value per row."""
+Bins = Mapping[Any, Iterable[float]]
+Task = Literal["classification", "regression"]
+
+_HEADER_WORDS = {
+    "none": False,
+    "no": False,
+    "false": False,
+    "yes": True,
+    "true": True,
+    "auto": None,
+}
+
+
+def _header(name: str, value: Any) -> bool | int | None:
+    if isinstance(value, str):
+        is_line = re.fullmatch(r"[0-9]{1,9}", value)
+        value = int(value) if is_line else _HEADER_WORDS.get(value.lower(), value)
+    if value is not None and not (isinstance(value, int) and value >= 0):
+        raise GaintreeError(
+            f"`{name}` must be the header's line number, True (--header yes) or False "
+            f"(--header none), not {value!r}."
+        )
+    return True if value == 0 and value is not False else value
+
+
+def _columns(help: str) -> Option:
+    return Option(help, "COLUMNS", parse=parsing.names, is_repeated=True)
+
+
+class FileOptions(TypedDict, total=False):
+    """How a file is read. None means "work it out"."""
+
+    encoding: Annotated[
+        str | None, Option("Such as gbk or windows-1252. [default: detected]", "NAME")
+    ]
+    separator: Annotated[str | None, Option("Between cells. [default: detected]", "CHAR")]
+    sheet: Annotated[
+        str | int | None, Option("Of a workbook. [default: the first with a table]", "NAME")
+    ]
+    header: Annotated[
+        bool | int | Literal["yes", "no", "none", "auto"] | None,
+        Option("Whether, or where, there is a row of names.", "yes|no|LINE", _header),
+    ]
+    decimal: Annotated[
+        Literal[".", ","] | None, Option("The decimal mark, where numbers do not show it.")
+    ]
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, Option("Where dates do not show it.")
+    ]
+    extra_cells: Annotated[
+        Literal["error", "drop"] | None, Option("What to do with cells beyond the header.")
+    ]
+    duplicate_names: Annotated[
+        Literal["error", "number"] | None, Option("What to do with a repeated name.")
+    ]
+
+
+class PredictorOptions(TypedDict, total=False):
+    ignore: Annotated[Columns | None, _columns("Leave these out: a,b or repeat the option.")]
+    categorical: Annotated[Columns | None, _columns("Keep these columns' values as they are.")]
+    numeric: Annotated[Columns | None, _columns("Read these as numbers.")]
+    bins: Annotated[
+        Bins | None,
+        Option(
+            "Cut a number: temperature=70,80.",
+            "COLUMN=CUTS",
+            parse=parsing.bins,
+            singular="bin",
+            is_repeated=True,
+        ),
+    ]
+
+
+class ColumnOptions(PredictorOptions, total=False):
+    """What each column is for."""
+
+    weights: Annotated[PerRow | None, Option("The column that holds row weights.", "COLUMN")]
+    task: Annotated[Task | None, Option("[default: from the target]")]
+
+
+class MemoryOptions(TypedDict, total=False):
+    memory_limit: Annotated[
+        str | float | None,
+        Option(
+            "Such as 2GB; a larger table is read in parts. [default: half of all memory]", "SIZE"
+        ),
+    ]
+
+
+class LargeOptions(MemoryOptions, total=False):
+    scheduler: Annotated[str | None, Option("Work on this running Dask cluster.", "ADDRESS")]
+
+
+FILE_OPTIONS = described(FileOptions)
+COLUMN_OPTIONS = described(ColumnOptions)
+TABLE_OPTIONS = COLUMN_OPTIONS | FILE_OPTIONS
+LARGE_OPTIONS = described(LargeOptions)
