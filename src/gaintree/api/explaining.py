@@ -1,6 +1,6 @@
 """Showing the work: ranking columns, and worked steps."""
 
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 from gaintree.api.options import parts_if_large, prepare
 from gaintree.errors import notices_once
@@ -122,4 +122,4 @@ def steps(
     check_choices(algorithm, lang, levels, node)
     with notices_once():
         dataset, _, settings = prepare(data, target, algorithm, options)
-        return steps_of(dataset, settings, cast("Language", lang), levels, node)
+        return steps_of(dataset, settings, lang, levels, node)

@@ -12,7 +12,8 @@ from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import InMemoryOptions
-from gaintree.options.checks import one_of, whole_number
+from gaintree.options.checks import whole_number
+from gaintree.options.exports import LANG
 from gaintree.options.reading import PerRow
 from gaintree.reporting.page import render_page
 from gaintree.table import refuse_inputs
@@ -56,7 +57,7 @@ def report(
     >>> report("example:penguins", "species", "penguins.html").name  # doctest: +SKIP
     'penguins.html'
     """
-    language, file = one_of("lang", lang, ("en", "zh")), _output_file(path, data)
+    language, file = LANG.checked("lang", lang), _output_file(path, data)
     whole_number(2)("folds", folds)
     with notices_once():
         dataset, reading, settings = prepare(data, target, algorithm, options)

@@ -11,6 +11,7 @@ import typer
 from gaintree.learn.settings import defaults_for
 from gaintree.model.learners import LEARNERS, Learner
 from gaintree.options.description import Option, described
+from gaintree.options.exports import LANG
 
 
 def either(words: Iterable[str]) -> str:
@@ -38,7 +39,7 @@ Algorithm = Annotated[
     typer.Option("-a", "--algorithm", metavar="NAME", help=f"{either(LEARNERS)}."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Lang = Annotated[str, typer.Option("--lang", metavar="en|zh", help="English or Chinese.")]
+Lang = Annotated[str, typer.Option("--lang", metavar=LANG.metavar, help=LANG.help)]
 
 
 def options_of(owners: Mapping[str, type]) -> dict[str, Option]:

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, cast
 
 from rich.cells import cell_len
 
 from gaintree.errors import GaintreeError
 from gaintree.exports.pictures.node_labels import Card, Cards, Swatch
-from gaintree.language import _, current_language, languages, speaking
+from gaintree.language import _, current_language, speaking
 from gaintree.model.fitted import Fitted
 from gaintree.model.wording import printable, show
-from gaintree.options.checks import Check, choice, one_of, refuse_unknown, whole_number
+from gaintree.options.description import completed, described
+from gaintree.options.exports import PictureOptions
 
 MAX_BOXES = 2000
 _MOST_LEAVES_WHOLE, _MOST_ENDS_CUT, _DEFAULT_DEPTH = 32, 20, 12
@@ -20,32 +21,6 @@ _MAX_LINES = 40
 
 # A word too long for a line breaks after a joining mark, or between Chinese characters.
 _PIECE = re.compile(r"[\u2e80-\u9fff][，。；、）,}]* *|[^_/\-\u2e80-\u9fff]{1,20}[_/-]? *|.")
-
-
-@dataclass(frozen=True)
-class Options:
-    """What every picture format takes; docs/pictures.md describes them."""
-
-    max_depth: int | None = None
-    max_branches: int = 40
-    max_levels: int = 60
-    direction: str = "auto"
-    lang: str = field(default_factory=current_language)
-    title: str | None = None
-
-    @classmethod
-    def checked(cls, given: dict[str, Any]) -> "Options":
-        checks: dict[str, Check] = {
-            "max_depth": whole_number(0),
-            "max_branches": whole_number(2),
-            "max_levels": whole_number(1),
-            "direction": choice("auto", "down", "right"),
-            "lang": lambda name, lang: one_of(name, lang, languages()),
-            "title": lambda name, title: printable(str(title)),
-        }
-        given = {name: value for name, value in given.items() if value is not None}
-        refuse_unknown(given, checks)
-        return cls(**{name: checks[name](name, value) for name, value in given.items()})
 
 
 @dataclass(frozen=True)
@@ -72,13 +47,15 @@ class Sketch:
 
 
 def sketch(fitted: Fitted, given: dict[str, Any]) -> Sketch:
-    options = Options.checked(given)
-    with speaking(options.lang):
+    options = cast(
+        PictureOptions, {"lang": current_language()} | completed(given, described(PictureOptions))
+    )
+    with speaking(options["lang"]):
         return _sketch(fitted, options)
 
 
-def _sketch(fitted: Fitted, options: Options) -> Sketch:
-    cards = Cards(fitted)
+def _sketch(fitted: Fitted, options: PictureOptions) -> Sketch:
+    cards, title = Cards(fitted), options.get("title")
     generations = _generations(cards, options)
     shown = {card for generation in generations for card in generation}
     remarks: dict[str, str] = {}
@@ -99,9 +76,11 @@ def _sketch(fitted: Fitted, options: Options) -> Sketch:
     last = set(generations[-1])
     boxes = [box(0, None, "")]
     for card in filter(cards.children, sorted(shown - last)):
-        branches = zip(cards.children(card), cards.branches(card, options.max_levels), strict=True)
+        branches = zip(
+            cards.children(card), cards.branches(card, options["max_levels"]), strict=True
+        )
         boxes += [box(child, f"n{card}", text) for child, text in branches if child in shown]
-        if (n_hidden := len(cards.children(card)) - options.max_branches) > 0:
+        if (n_hidden := len(cards.children(card)) - options["max_branches"]) > 0:
             mark = _("... {count:,} more").format(count=n_hidden)
             boxes.append(Box(f"more{card}", f"n{card}", "", None, mark))
             remark = (
@@ -109,16 +88,16 @@ def _sketch(fitted: Fitted, options: Options) -> Sketch:
                 if cards.is_rule_list
                 else _("At most {count} branches of a split are shown: those with the most rows.")
             )
-            remarks["wide"] = remark.format(count=options.max_branches)
+            remarks["wide"] = remark.format(count=options["max_branches"])
     suits_down = _suits_down(generations) and not cards.is_rule_list
     return Sketch(
         boxes,
-        show(fitted.schema.target.name) if options.title is None else options.title,
+        show(fitted.schema.target.name) if title is None else printable(title),
         cards.legend(),
         list(remarks.values()),
-        suits_down if options.direction == "auto" else options.direction == "down",
+        suits_down if options["direction"] == "auto" else options["direction"] == "down",
         cards.is_rule_list,
-        options.lang,
+        options["lang"],
     )
 
 
@@ -130,19 +109,21 @@ def _suits_down(generations: list[list[int]]) -> bool:
     )
 
 
-def _generations(cards: Cards, options: Options) -> list[list[int]]:
+def _generations(cards: Cards, options: PictureOptions) -> list[list[int]]:
     """The cards shown at each depth. Without `max_depth`, as many depths as stay legible."""
     generations, n_ends, n_boxes = [[0]], 1, 1
     most_ends = (
         _MOST_LEAVES_WHOLE if cards.leaves_under[0] <= _MOST_LEAVES_WHOLE else _MOST_ENDS_CUT
     )
-    while len(generations) - 1 != options.max_depth:
-        families = [_shown_children(cards, card, options.max_branches) for card in generations[-1]]
+    while len(generations) - 1 != options.get("max_depth"):
+        families = [
+            _shown_children(cards, card, options["max_branches"]) for card in generations[-1]
+        ]
         below = [child for family in families for child in family]
         n_ends += len(below) - sum(map(bool, families))
         n_boxes += len(below)
         is_crowded = n_ends > most_ends or len(generations) > _DEFAULT_DEPTH
-        if not below or (options.max_depth is None and is_crowded and len(generations) > 1):
+        if not below or (options.get("max_depth") is None and is_crowded and len(generations) > 1):
             break
         if n_boxes > MAX_BOXES:
             mend = f"max_depth={len(generations) - 1}" if generations[1:] else "fewer max_branches"
