@@ -1,4 +1,4 @@
-"""A made-up learner, added to a copy of the package as docs/architecture.md says to add one."""
+"""A made-up learner, added to a copy of the package."""
 
 import os
 import shutil

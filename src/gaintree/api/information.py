@@ -1,6 +1,6 @@
 """Entropy and gain of plain sequences, in bits. A missing value counts as a value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,9 @@ def _bits(counts: np.ndarray) -> float:
 
 
 def entropy(
-    labels: Iterable[Any] | None = None, *, counts: Iterable[float] | dict[Any, float] | None = None
+    labels: Iterable[Any] | None = None,
+    *,
+    counts: Iterable[float] | Mapping[Any, float] | None = None,
 ) -> float:
     """The entropy of some labels, or of class counts.
 
@@ -37,7 +39,7 @@ def entropy(
     if counts is None:
         return _bits(np.bincount(_codes(labels)))
     try:
-        sizes = np.array(list(counts.values() if isinstance(counts, dict) else counts), float)
+        sizes = np.array(list(counts.values() if isinstance(counts, Mapping) else counts), float)
     except (TypeError, ValueError) as error:
         raise GaintreeError("counts must be a list of numbers, such as [9, 5].") from error
     if sizes.ndim != 1 or not np.isfinite(sizes).all() or (sizes < 0).any() or not sizes.any():

@@ -89,7 +89,7 @@ class ColumnOptions(PredictorOptions, total=False):
     """What each column is for."""
 
     weights: Annotated[PerRow | None, Option("The column that holds row weights.", "COLUMN")]
-    task: Annotated[Task | None, Option("[default: from the target]")]
+    task: Annotated[Task | None, Option("What the target is. [default: from its values]")]
 
 
 class MemoryOptions(TypedDict, total=False):
