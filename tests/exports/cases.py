@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 import gaintree as gt
+from gaintree.model import learners
 from gaintree.model.condition import entry_conditions, merge
 from gaintree.model.fitted import RuleList
 from gaintree.model.tree import BLEND
@@ -143,7 +144,7 @@ def _rule_list():
     paths = [merge(entries[node] for node in tree.path_to(leaf)[1:][-2:]) for leaf in leaves[1:]]
     rules = [tuple(replace(condition, missing=False) for condition in path) for path in paths]
     shape = RuleList((*rules, ()), tree.outcomes.take(leaves))
-    return gt.Model(replace(model.fitted, shape=shape, algorithm="rules")), table
+    return gt.Model(replace(model.fitted, shape=shape, learner=learners.LEARNERS["rules"])), table
 
 
 def _absent_level(**options):
