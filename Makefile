@@ -42,5 +42,5 @@ accuracy: .venv/test.installed
 	touch $@
 
 .venv/%.installed: .venv/core.installed
-	$(PIP) --editable ".[sklearn,onnx,cluster]" --group $*
+	$(PIP) --editable ".[sklearn,onnx,cluster,stats]" --group $*
 	touch $@

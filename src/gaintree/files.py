@@ -1,7 +1,9 @@
 """Writing a file so that it appears whole or not at all."""
 
+import errno
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,26 @@ from typing import BinaryIO
 from gaintree.errors import GaintreeError
 
 FilePath = str | os.PathLike[str]
+_MACHINE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+_MOST_LINKS = 40
+
+
+def is_machine_failure(error: GaintreeError) -> bool:
+    """Whether a disk is at fault, rather than what the user gave."""
+    return getattr(error.__cause__, "errno", None) in _MACHINE_FAILURES
+
+
+def descriptor_of(path: FilePath) -> int | None:
+    """The open descriptor that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    name = os.path.abspath(os.path.expanduser(path))
+    for _ in range(_MOST_LINKS):
+        folder, last = os.path.split(name)
+        if last.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(last)
+        if not os.path.islink(name):
+            break
+        name = os.path.join(folder, os.readlink(name))
+    return None
 
 
 @contextmanager
@@ -17,6 +39,12 @@ def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only if the block ends well."""
     named = Path(path).expanduser()
     try:
+        if (descriptor := descriptor_of(named)) is not None:
+            # Opening it by name would empty a file that the shell is appending to.
+            sys.stdout.flush()
+            with open(descriptor, "wb", closefd=False) as stream:
+                yield stream
+            return
         if named.exists() and not named.is_file():  # a pipe or a device cannot be replaced
             with named.open("wb") as stream:
                 yield stream

@@ -90,7 +90,7 @@ def test_standard_input(monkeypatch):
 def test_other_formats(tmp_path, write):
     frame = pd.DataFrame(ROWS, columns=NAMES)
     frame.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
-    frame.to_excel(tmp_path / "t.ods", index=False)
+    frame.to_excel(tmp_path / "t.ods", index=False, engine="odf")
     pl.DataFrame(ROWS, NAMES, orient="row").write_parquet(tmp_path / "t[1].parquet")
     write(
         "\n".join(json.dumps(dict(zip(NAMES, r, strict=False)), default=str) for r in ROWS),

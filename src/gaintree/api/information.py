@@ -9,6 +9,7 @@ from gaintree.errors import GaintreeError
 from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import table_costs
 from gaintree.table import type_values
+from gaintree.table.io.arrays import check_row_order, row_labels_of
 
 _ROUNDING = 1e-13
 
@@ -54,6 +55,7 @@ def split_information(values: Iterable[Any]) -> float:
 
 def conditional_entropy(values: Iterable[Any], labels: Iterable[Any]) -> float:
     """The entropy left in the labels once the value is known."""
+    check_row_order({"`values`": row_labels_of(values), "`labels`": row_labels_of(labels)})
     value_codes, label_codes = _codes(values), _codes(labels)
     if len(value_codes) != len(label_codes):
         raise GaintreeError(f"There are {len(value_codes)} values but {len(label_codes)} labels.")

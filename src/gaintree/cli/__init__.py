@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -11,10 +12,11 @@ from typing import Annotated, Any
 import typer
 
 from gaintree.errors import GaintreeError, GaintreeWarning
+from gaintree.files import is_machine_failure
 from gaintree.version import __version__
 
 COMMANDS = ("fit", "predict", "show", "rules", "rank", "steps", "evaluate", "export", "report")
-_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_FAILED, _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
 
 def _print_version(is_asked: bool) -> None:
@@ -59,11 +61,24 @@ def _say(kind: str, message: Any) -> None:
     print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
 
 
+def _unwind_when_stopped() -> None:
+    """By default these signals end the process at once, which leaves its temporary files."""
+
+    def stop(number: int, _: object) -> None:
+        sys.exit(128 + number)
+
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP
+            signal.signal(number, stop)
+
+
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours, and short: few objects will ever be garbage
         arguments = sys.argv[1:]
         gc.set_threshold(200_000, 50, 50)
         atexit.register(gc.freeze)
+        _unwind_when_stopped()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # what goes to a file is UTF-8, whatever the locale
             stream.reconfigure(
@@ -81,7 +96,7 @@ def main(arguments: list[str] | None = None) -> None:
                 sys.stdout.flush()
     except GaintreeError as error:
         _say("error", error)
-        sys.exit(_BAD_INPUT)
+        sys.exit(_FAILED if is_machine_failure(error) else _BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
@@ -89,4 +104,4 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(_PIPE_CLOSED)
     except (OSError, MemoryError) as error:
         _say("error", str(error) or "There is not enough memory; try --memory-limit.")
-        sys.exit(1)
+        sys.exit(_FAILED)

@@ -6,6 +6,7 @@ import typer
 
 from gaintree.cli.options import ModelPath, with_options
 from gaintree.errors import GaintreeError, notices_once
+from gaintree.files import descriptor_of
 from gaintree.options.description import described
 from gaintree.options.reading import FILE_OPTIONS, MemoryOptions
 
@@ -46,7 +47,7 @@ def predict(
     """
     from gaintree.api.model import load
     from gaintree.partitioned.predicting import for_each_table
-    from gaintree.table import write_predictions
+    from gaintree.table import read_table, write_predictions
 
     if (data is None) == (not row):
         raise GaintreeError("Give either a table to score, or one row with --row COLUMN=VALUE.")
@@ -55,7 +56,16 @@ def predict(
         raise GaintreeError("A regression model has no probabilities; leave out --proba.")
     with notices_once():
         if row:
-            print(model.explain(_one_row(model, row)))
+            cells = _one_row(model, row)
+            explanation = model.explain(cells)
+            if output is not None:
+                # The answer turns on no absent column, or there would be no explanation.
+                added = _added_columns(model, read_table(model._completed(cells)), proba, why)
+                write_predictions(
+                    [(read_table(cells), added)], output, raw=raw, sources=[model_path]
+                )
+            if output is None or (output != "-" and descriptor_of(output) != 1):
+                print(explanation)
             return
         chunks = for_each_table(
             lambda table: (table, _added_columns(model, table, proba, why)),

@@ -15,6 +15,7 @@ from gaintree.api.model import Model
 from gaintree.api.options import prepare
 from gaintree.errors import GaintreeError, notices_once
 from gaintree.estimators.inputs import (
+    check_same_rows,
     checked_table,
     checked_target,
     checked_weights,
@@ -94,6 +95,7 @@ class TreeEstimator(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a frame or an array, which may hold text and missing values."""
         self.__dict__.pop("model_", None)  # a failed fit must not leave the old tree
+        check_same_rows(X, y, sample_weight)
         y = checked_target(self, y)
         X = checked_table(self, X, reset=True)
         given = vars(self)
@@ -160,6 +162,11 @@ class Regressor(RegressorMixin, TreeEstimator):
     def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:
         return self._read(X, y, options, "regression")
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², the share of the variance that is explained."""
+        check_same_rows(X, y, sample_weight)
+        return float(super().score(X, y, sample_weight))
+
     def predict(self, X: Any) -> np.ndarray:
         """One number per row."""
         routed = self._route(X)
@@ -213,6 +220,11 @@ class Classifier(ClassifierMixin, TreeEstimator):
             raise GaintreeError("Unknown label type: y mixes text and numbers.") from error
         self.classes_ = self._labels[columns]
         self._columns = None if columns.tolist() == list(range(len(categories))) else columns
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows whose label is predicted."""
+        check_same_rows(X, y, sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def predict(self, X: Any) -> np.ndarray:
         """One label per row."""

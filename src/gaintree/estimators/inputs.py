@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from gaintree.errors import GaintreeError
-from gaintree.table.io.arrays import library_of
+from gaintree.table.io.arrays import check_row_order, library_of, row_labels_of
 
 
 def taking_raw_tables(tags: Tags) -> Tags:
@@ -60,6 +60,12 @@ def _as_array(X: Any) -> np.ndarray:
         return X
     # As objects, the numbers in rows that also hold text stay numbers.
     return np.array(X, object) if is_list else np.asarray(X)
+
+
+def check_same_rows(X: Any, y: Any, sample_weight: Any) -> None:
+    """Before any of them loses its pandas index."""
+    given = {"X": X, "y": y, "sample_weight": sample_weight}
+    check_row_order({name: row_labels_of(values) for name, values in given.items()})
 
 
 def checked_target(estimator: Any, y: Any) -> Any:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gaintree.errors import notices_once
 from gaintree.estimators.inputs import (
+    check_same_rows,
     checked_table,
     checked_target,
     checked_weights,
@@ -44,6 +45,7 @@ class _Supervised(BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any, **options: Any
     ) -> tuple[Dataset, tuple[str, ...]]:
         """The rows, and the names of any identifiers among the columns."""
+        check_same_rows(X, y, sample_weight)
         y = checked_target(self, y)
         X = checked_table(self, X, reset=True)
         options |= {"categorical": self.categorical, "numeric": self.numeric, "task": self.task}

@@ -10,6 +10,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from types import FunctionType
@@ -59,6 +60,27 @@ def _sources_hash() -> str:
     """Numba's cache misses edits to a callee in another file, so its names carry this."""
     sources = b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py")))
     return f"{zlib.crc32(sources):08x}"
+
+
+class _OptionalCache:
+    """Numba's cache of one function. A file that cannot be read or written only costs a compile."""
+
+    def __init__(self, files: Any) -> None:
+        self._files = files
+        self.cache_path, self.flush = files.cache_path, files.flush
+
+    def load_overload(self, *key: Any) -> Any:
+        with suppress(Exception):  # unpickling a damaged file can raise anything
+            return self._files.load_overload(*key)
+        return None
+
+    def save_overload(self, *entry: Any) -> None:
+        try:
+            self._files.save_overload(*entry)
+        except Exception:
+            with suppress(Exception):
+                self.flush()  # which replaces a damaged index
+                self._files.save_overload(*entry)
 
 
 class EntryPoint(Generic[Function]):
@@ -119,6 +141,7 @@ class EntryPoint(Generic[Function]):
         twin.__qualname__ = self._cache_name
         try:
             compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(twin)
+            compiled._cache = _OptionalCache(compiled._cache)
             is_cold = not any(Path(compiled.stats.cache_path).glob(f"*.{self._cache_name}-*"))
         except RuntimeError:  # no folder can be written
             compiled, is_cold = numba.njit(nogil=True, **_OPTIONS)(twin), True

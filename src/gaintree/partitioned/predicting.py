@@ -70,7 +70,10 @@ class _PartitionScorer:
         if self.method == "apply":
             return pd.Series(routed.nodes, index, name="node")
         labels: np.ndarray = predictor.labels(routed)
-        return pd.Series(labels, index, labels.dtype, "prediction")
+        # Dask cannot tell Parquet what a column of objects holds.
+        is_text = all(isinstance(label, str) for label in self.fitted.schema.classes)
+        dtype = "string" if labels.dtype == object and is_text else labels.dtype
+        return pd.Series(labels, index, dtype, "prediction")
 
 
 def lazily(fitted: Fitted, method: str, frame: Any, options: Mapping[str, Any]) -> Any:

@@ -202,6 +202,17 @@ class Table:
     conventions: dict[str, str | None] = field(default_factory=dict)
     """What the table as a whole shows of `decimal` and `date_order`, once a column has asked."""
 
+    row_labels: Any = None
+    """A pandas frame's index, with which values given beside the table must agree."""
+    weights: np.ndarray | None = None
+    """The weights that a file itself gives its rows."""
+    folder_keys: frozenset[str] = frozenset()
+    """Columns that come from the names of folders, as in year=2024."""
+    origin: Callable[[], tuple[Sequence[int], Sequence[int]]] | None = None
+    """In a grid, the line of each row and the place of each column."""
+    shown: Callable[[int], list[str | None] | None] | None = None
+    """A column's cells as the source shows them, where their values alone do not tell."""
+
     def where(self, row: int) -> str:
         return self.place(row) if self.place else f"row {row + 1}"
 
@@ -214,5 +225,9 @@ class Table:
             matrix=None if self.matrix is None else self.matrix[rows],
             frame=None,
             n_empty=0,
+            row_labels=None,
+            weights=None if self.weights is None else self.weights[rows],
+            origin=None,
+            shown=None,
             place=lambda row: self.where(int(rows[row])),
         )

@@ -13,6 +13,7 @@ import polars as pl
 
 from gaintree.errors import GaintreeError
 from gaintree.partitioned.files import is_parquet, parquet_shape, reading
+from gaintree.partitioned.io.table_formats import live_files
 from gaintree.table import Table
 from gaintree.table.io.frames import parquet_table
 from gaintree.table.io.values import column_of_list
@@ -54,7 +55,8 @@ def _with_constants(table: Table, keys: Mapping[str, Any]) -> Table:
 
     assert table.frame is not None
     frame = table.frame.with_columns(pl.lit(value).alias(name) for name, value in keys.items())
-    return replace(table, names=(*table.names, *keys), column=column, frame=frame)
+    names = (*table.names, *keys)
+    return replace(table, names=names, column=column, frame=frame, folder_keys=frozenset(keys))
 
 
 def parquet_parts(files: Mapping[str, Mapping[str, Any]], cells: int) -> list[ParquetPart]:
@@ -88,6 +90,7 @@ def files_in(folder: Path) -> dict[str, dict[str, Any]]:
         raise GaintreeError(
             f"{str(folder)!r} is a folder without Parquet files.{held} Name one file in it."
         )
+    found = [path.relative_to(folder) for path in live_files(folder, [folder / p for p in found])]
     found.sort(key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix()), path))
     keys: list[dict[str, Any]] = [
         {

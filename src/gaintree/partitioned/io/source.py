@@ -56,6 +56,7 @@ def form_of(part: Part, file_options: Mapping[str, Any]) -> Form:
     with held_notices():
         table = read_table(part.read(), **options)
     shared = "names has_names blank_names has_types separator decimal date_order".split()  # noqa: SIM905
+    shared.append("folder_keys")
     return Form(part.name, {name: getattr(table, name) for name in shared})
 
 

@@ -72,7 +72,10 @@ def type_source(
     weights_at = None if weights is None else finder.find(weights, "weights")
     unused = {index for index, role in roles.items() if role == "ignore"}
     unused |= set() if weights_at is None else {weights_at}
-    target_at = finder.find(last_column(names, unused) if target is None else target, "target")
+    if target is None:
+        keys = map(names.index, source.form.fields["folder_keys"])
+        target = last_column(names, unused.union(keys))
+    target_at = finder.find(target, "target")
     columns = {at: roles.get(at) for at in range(len(names)) if at not in unused or at == target_at}
     unlabelled: set[Any] = set()
     while True:  # again only if some labels, such as "NA", turn out to mean missing

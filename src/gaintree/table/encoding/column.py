@@ -11,6 +11,7 @@ from gaintree.table.encoding.category_matching import matcher_of
 from gaintree.table.messages import counted, listed, quoted
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.raw import Raw, Table
+from gaintree.table.twofold import form_for
 
 
 def encode_column(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, str]:
@@ -18,7 +19,7 @@ def encode_column(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, s
     if column.kind != "category":
         values, _ = read_quantities(raw, column, table)
         return (bin_codes(values, column) if column.kind == "binned" else values), ""
-    coded = raw.coded()
+    coded = form_for(raw, column).coded()
     per_value = list(map(matcher_of(column).code, coded.values))
     unseen = ""
     if UNSEEN in per_value:

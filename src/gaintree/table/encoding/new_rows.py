@@ -13,13 +13,21 @@ from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
 from gaintree.table.categories import categorised, exact_values
 from gaintree.table.encoding.category_matching import matcher_of
 from gaintree.table.encoding.column import encode_column, notify_unseen
-from gaintree.table.inference.target import beside, labelled_rows, pick, read_weights, type_target
+from gaintree.table.inference.target import (
+    beside,
+    labelled_rows,
+    pick,
+    read_weights,
+    type_target,
+    weights_for,
+)
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import counted, listed, option, quoted
 from gaintree.table.names import Finder, made_up_names
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Raw, Table
+from gaintree.table.twofold import form_for
 
 _NO_NUMBERS, _NO_CODES = np.empty(0, np.float64), np.empty(0, np.int32)
 
@@ -139,6 +147,7 @@ def read_labelled(
     raw, name, at = pick(table, schema.target.name if target is None else target, "target")
     source = table if at is not None else beside(table)
     column, labels = read_labels(raw, schema.target, source)
+    weights = weights_for(table, target, weights)
     raw_weights = None if weights is None else pick(table, weights, "weights")
     kept = labelled_rows(labels, name, source.n_empty, is_part)
     rows = slice(None) if kept is None else kept
@@ -152,6 +161,7 @@ def read_labelled(
 
 
 def read_labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]:
+    raw = form_for(raw, target)
     if cuts := target.reading.get("cuts"):
         binned = replace(target, kind="binned", bins=tuple(map(float, str(cuts).split())))
         return target, encode_column(raw, binned, table)[0]

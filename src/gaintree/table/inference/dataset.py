@@ -31,6 +31,7 @@ from gaintree.table.inference.target import (
     pick,
     read_weights,
     type_target,
+    weights_for,
 )
 from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.sources import read_table
@@ -78,6 +79,7 @@ def read_dataset(
     names, n_source_rows = table.names, table.n_rows - (0 if is_sequence(target) else table.n_empty)
     roles, cuts = column_roles(names, ignore, categorical, numeric, bins)
     left_out = {index: "ignored" for index, role in roles.items() if role == "ignore"}
+    weights = weights_for(table, target, weights)
     if weights is not None:
         raw_weights, weights_name, weights_at = pick(table, weights, "weights")
         if weights_at is not None:

@@ -17,7 +17,7 @@ from gaintree.table.categories import (
     whole_as_int,
 )
 from gaintree.table.inference.column_types import FEW_VALUES, Typed, infer_quantity
-from gaintree.table.io.arrays import column_of, is_sequence
+from gaintree.table.io.arrays import check_row_order, column_of, is_sequence, row_labels_of
 from gaintree.table.messages import MAX_CLASSES, counted, option, quoted
 from gaintree.table.names import Finder
 from gaintree.table.parsing.quantities import read_quantities
@@ -37,7 +37,17 @@ def pick(table: Table, given: Any, purpose: str) -> tuple[Raw, str, int | None]:
             f"`{purpose}` has {counted(length, 'value')}, but the table has "
             f"{counted(table.n_rows, 'row')}. Give a column's name, or one value per row."
         )
+    check_row_order({"the table": table.row_labels, f"`{purpose}`": row_labels_of(given)})
     return raw, name, None
+
+
+def weights_for(table: Table, target: Any, weights: Any) -> Any:
+    """The weights that are given, or else those in the file."""
+    check_row_order({"`target`": row_labels_of(target), "`weights`": row_labels_of(weights)})
+    if weights is not None or table.weights is None:
+        return weights
+    notify("The rows count by the weights that the file gives them in braces.")
+    return table.weights
 
 
 def beside(table: Table) -> Table:

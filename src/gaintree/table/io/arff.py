@@ -10,19 +10,31 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.model.schema import MISSING
-from gaintree.table.io.grid import MAX_PADDED_CELLS
 from gaintree.table.io.values import column_of_list
 from gaintree.table.messages import counted, quoted
 from gaintree.table.names import header_names
+from gaintree.table.parsing.columns import number_of
 from gaintree.table.raw import Coded, Raw, Table
 
+MAX_CELLS = 100_000_000
 _TOKEN = re.compile(
     r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^\s,{}%'"][^\s,{}%]*)|([{}%'"])"""
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
-_DATE_FIELDS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S"}
-_DATE_FIELDS |= {"SSS": "%f", "a": "%p", "EEE": "%a", "Z": "%z", "X": "%z", "XXX": "%z"}
+# The fields of Java's SimpleDateFormat for strptime, by letter and by how often it is repeated.
+_DATE_FIELDS = {"y": "YyY", "M": "mmbB", "L": "mmbB", "d": "d", "D": "j", "E": "aaaA", "u": "u"}
+_DATE_FIELDS |= {"H": "H", "k": "H", "h": "I", "K": "I", "m": "M", "s": "S", "S": "f", "a": "p"}
+_DATE_FIELDS |= dict.fromkeys("zZX", "z")
+# Minutes east of Greenwich. Java takes CST and IST for Chicago's and India's.
+_ZONES = {"UTC": 0, "GMT": 0, "UT": 0, "WET": 0, "WEST": 60, "BST": 60, "CET": 60, "CEST": 120}
+_ZONES |= {"EET": 120, "EEST": 180, "MSK": 180, "IST": 330, "HKT": 480, "SGT": 480, "AWST": 480}
+_ZONES |= {"JST": 540, "KST": 540, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780}
+_ZONES |= {"BRT": -180, "EST": -300, "EDT": -240, "CST": -360, "CDT": -300, "MST": -420}
+_ZONES |= {"MDT": -360, "PST": -480, "PDT": -420, "AKST": -540, "AKDT": -480, "HST": -600}
+_ZONE = re.compile(
+    rf"(?:GMT|UTC)([-+])(\d\d?):?(\d\d)?|(?<![A-Z])({'|'.join(_ZONES)})\b"
+    r"|([-+]\d\d)$"
+)
 _OPEN, _CLOSE = object(), object()
 
 
@@ -44,7 +56,8 @@ class _Attribute:
                 return self.categories[cell]
             if self.kind == "date":
                 if self.date_format:
-                    return datetime.strptime(cell, self.date_format)
+                    text = _ZONE.sub(_offset, cell) if "%z" in self.date_format else cell
+                    return datetime.strptime(text, self.date_format)
                 return datetime.fromisoformat(cell)
             if self.kind == "numeric":
                 return int(cell) if cell.removeprefix("-").isdecimal() else float(cell)
@@ -54,6 +67,24 @@ class _Attribute:
             )
             raise ValueError(f"{quoted(cell)} is not {what} of {quoted(self.name)}") from None
         return cell
+
+
+def _offset(zone: re.Match[str]) -> str:
+    """A time zone as strptime reads it."""
+    sign, hours, minutes, name, short = zone.groups()
+    if name:
+        sign, (hours, minutes) = "-" if _ZONES[name] < 0 else "+", divmod(abs(_ZONES[name]), 60)
+    return f"{short}00" if short else f"{sign}{int(hours):02}{int(minutes or 0):02}"
+
+
+def _directive(piece: re.Match[str]) -> str:
+    """A field of a Java date pattern, or its literal text, for strptime."""
+    literal, letter = piece.groups()
+    if not letter:
+        return "%%" if piece[0] == "%" else literal.replace("%", "%%") or "'"
+    if letter not in _DATE_FIELDS:
+        raise ValueError(f"the date field {quoted(piece[0])} is not supported")
+    return "%" + _DATE_FIELDS[letter][: len(piece[0])][-1]
 
 
 def _tokens(line: str) -> Iterator[Any]:
@@ -90,15 +121,22 @@ def _attribute(words: list[Any]) -> _Attribute:
     if kind not in ("string", "date"):
         raise ValueError(f"the type of {quoted(name)} is not numeric, nominal, string or date")
     pattern = rest[0] if rest and isinstance(rest[0], str) else ""
-    date_format = re.sub(
-        r"'([^']*)'|([A-Za-z])\2*", lambda m: m[1] or _DATE_FIELDS.get(m[0], m[0]), pattern
-    )
+    date_format = re.sub(r"'([^']*)'|([A-Za-z])\2*|%", _directive, pattern * (kind == "date"))
     return _Attribute(name, kind, {}, date_format)
 
 
+def _pop_weight(words: list[Any]) -> float:
+    """Take a weight in braces from the end of a row."""
+    if len(words) <= 3 or words[-3] is not _OPEN or words[-1] is not _CLOSE:
+        return 1.0
+    weight = number_of(words[-2])
+    if weight is None or not 0 <= weight < np.inf:
+        raise ValueError("a row's weight in braces must be a finite number, and not negative")
+    del words[-3:]
+    return weight
+
+
 def _row(words: list[Any], attributes: list[_Attribute]) -> list[Any]:
-    if len(words) > 3 and words[-3] is _OPEN and words[-1] is _CLOSE:
-        raise ValueError("a row's weight in braces is not read; put weights in an attribute")
     if words[0] is not _OPEN:
         if len(words) != len(attributes):
             raise ValueError(f"it has {counted(len(words), 'value')}, not {len(attributes)}")
@@ -116,7 +154,7 @@ def _row(words: list[Any], attributes: list[_Attribute]) -> list[Any]:
 
 def read_arff(text: str, name: str) -> Table:
     attributes: list[_Attribute] = []
-    rows, places, in_data = [], [], False
+    rows, places, weights, in_data = [], [], [], False
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         try:
@@ -126,14 +164,15 @@ def read_arff(text: str, name: str) -> Table:
                 continue
             keyword = str(words[0]).lower()
             if in_data:
+                weights.append(_pop_weight(words))
                 rows.append(_row(words, attributes))
                 places.append(number)
             elif keyword == "@attribute":
                 attributes.append(_attribute(words[1:]))
             elif keyword == "@data":
                 in_data = True
-                if len(attributes) * (len(lines) - number) > MAX_PADDED_CELLS:
-                    raise ValueError(f"the data has over {MAX_PADDED_CELLS:,} cells, the limit")
+                if len(attributes) * (len(lines) - number) > MAX_CELLS:
+                    raise ValueError(f"the data has over {MAX_CELLS:,} cells, the limit")
             else:
                 raise ValueError("@relation, @attribute or @data was expected")
         except ValueError as error:
@@ -149,4 +188,11 @@ def read_arff(text: str, name: str) -> Table:
         codes = np.array([MISSING if code is None else code for code in cells], np.int32)
         return Coded(codes, list(attributes[index].categories), declared=True)
 
-    return Table(names, len(rows), column, blank_names=blank, place=lambda r: f"line {places[r]}")
+    return Table(
+        names,
+        len(rows),
+        column,
+        blank_names=blank,
+        place=lambda row: f"line {places[row]}",
+        weights=np.array(weights) if set(weights) - {1} else None,
+    )

@@ -1,5 +1,6 @@
 """Tables from arrays, lists and dicts, whose columns may be any kind of sequence."""
 
+import json
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
@@ -26,6 +27,38 @@ def is_sequence(value: object) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def row_labels_of(values: Any) -> Any:
+    """The index of a pandas Series or frame, or None."""
+    return getattr(values, "index", None) if hasattr(values, "iloc") else None
+
+
+def check_row_order(labels: Mapping[str, Any]) -> None:
+    """Refuse pandas indexes, each under the name of its owner, that differ only in order.
+
+    Rows are paired by position. Aligning them instead would be as wrong for values that were put
+    in the right order and then given a new index.
+    """
+    known = [(name, index) for name, index in labels.items() if index is not None]
+    for name, index in known[1:]:
+        first_name, first = known[0]
+        is_alike = len(index) == len(first) and index.nlevels == first.nlevels
+        if not is_alike or index.equals(first):
+            continue
+        if index.isin(first).all() and first.isin(index).all():
+            raise GaintreeError(
+                f"The pandas index of {name} is that of {first_name} in another order, so their "
+                "rows would be mismatched. To pair them by index, call .sort_index() on both; to "
+                f"pair them by position, call .to_numpy() on {name}."
+            )
+
+
+def text_of_cell(cell: Any) -> str | None:
+    """For writing a cell that has no type in CSV. Nested values are JSON."""
+    if isinstance(cell, list | dict | bool):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return None if cell is None or cell != cell else str(cell)
 
 
 def column_of(values: Any, name: str) -> tuple[Raw, int]:
@@ -79,11 +112,15 @@ def table_of_dict(data: Mapping[Any, Any]) -> Table:
     columns = list(data.values())
     if not any(map(is_sequence, columns)):
         columns = [[value] for value in columns]
+    labels = zip(names, map(row_labels_of, columns), strict=True)
+    check_row_order({f"column {quoted(name)}": index for name, index in labels})
+    keys = next((column.keys() for column in columns if isinstance(column, Mapping)), None)
     for index, (name, column) in enumerate(zip(names, columns, strict=True)):
         if not is_sequence(column):
             raise GaintreeError(f"Column {quoted(name)} is one value, but the others are lists.")
         if isinstance(column, Mapping):  # as DataFrame.to_dict() writes them
-            columns[index] = list(column.values())
+            order = keys if keys and keys == column.keys() else column
+            columns[index] = [column[key] for key in order]
         elif not hasattr(column, "__len__"):
             columns[index] = list(column)
         if len(columns[index]) != len(columns[0]):
@@ -92,7 +129,13 @@ def table_of_dict(data: Mapping[Any, Any]) -> Table:
                 f"{quoted(names[0])} has {len(columns[0]):,}. Give every column one value per row."
             )
     n_rows = len(columns[0]) if columns else 0
-    return Table(names, n_rows, lambda i: column_of(columns[i], names[i])[0], blank_names=blank)
+    return Table(
+        names,
+        n_rows,
+        lambda index: column_of(columns[index], names[index])[0],
+        blank_names=blank,
+        row_labels=next((row_labels_of(c) for c in columns if hasattr(c, "iloc")), None),
+    )
 
 
 def table_of_rows(data: Iterable[Any]) -> Table:
@@ -102,11 +145,19 @@ def table_of_rows(data: Iterable[Any]) -> Table:
     if all(is_dict):
         keys = list(dict.fromkeys(chain.from_iterable(rows)))
         names, blank = header_names(keys)
+
+        def shown(index: int) -> list[str | None] | None:
+            cells = [row.get(keys[index]) for row in rows]
+            types = set(map(type, cells))
+            is_retyped = types & {list, dict} or types >= {int, float}
+            return list(map(text_of_cell, cells)) if is_retyped else None
+
         return Table(
             names,
             len(rows),
             lambda index: column_of_list([row.get(keys[index]) for row in rows], names[index]),
             blank_names=blank,
+            shown=shown,
         )
     if any(is_dict) or not all(map(is_sequence, rows)):
         raise GaintreeError(

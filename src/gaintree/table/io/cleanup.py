@@ -131,4 +131,5 @@ def table_of_body(body: Body, heading: Heading, short_lines: Sequence[int] = ())
         has_types=False,
         place=lambda row: f"line {body.line(row)}",
         n_empty=body.count_empty_rows(),
+        origin=lambda: ([body.line(row) for row in range(len(body))], kept),
     )

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Sequence
@@ -19,6 +20,12 @@ from gaintree.table.raw import Table
 MAX_GUNZIPPED_BYTES = 4 * 2**30
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "cp949"]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_STATISTICS = {
+    ".sav": rb"\$FL[23]",
+    ".dta": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
+    ".sas7bdat": rb"\0{12}\xc2\xea\x81\x60",
+    ".xpt": rb"HEADER RECORD\*{7}LIB",
+}
 
 
 def read_file(
@@ -46,6 +53,10 @@ def read_file(
         raise GaintreeError(f"`sheet` is an option for workbooks, and {name!r} is not one.")
     if suffix in (".parquet", ".pq") or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
         return _read_parquet(content, name)
+    if usual := next((s for s, start in _STATISTICS.items() if re.match(start, content)), None):
+        from gaintree.table.io.statistics import read_statistics
+
+        return read_statistics(content, name, usual, lambda text: _as_utf8(text, name, encoding))
     content = _as_utf8(content, name, encoding)
     start = content[:65536].lstrip().lower()
     if not start and not content.strip():

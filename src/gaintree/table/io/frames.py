@@ -1,5 +1,6 @@
 """Tables and columns from pandas, Polars and Arrow, each by its own dictionary encoding."""
 
+import base64
 import io
 import json
 from dataclasses import replace
@@ -14,6 +15,7 @@ from gaintree.table.io.values import column_of_array, column_of_list, plain_valu
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import header_names, made_up_names
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text, enum_codes
+from gaintree.table.twofold import column_of_periods
 
 
 def table_of_frame(data: Any, library: str) -> Table:
@@ -41,7 +43,7 @@ def _index_first(names: list[str], about: dict[str, Any]) -> list[str]:
 
 
 def parquet_table(source: bytes | str, rows: range | None = None) -> Table:
-    """Polars forgets the order of categories that pandas or Arrow wrote, so Arrow reads those."""
+    """Polars forgets much about categories that pandas or Arrow wrote, so that is put back."""
     import polars as pl
 
     def opened() -> Any:
@@ -49,9 +51,10 @@ def parquet_table(source: bytes | str, rows: range | None = None) -> Table:
 
     scan = pl.scan_parquet(opened(), glob=False, hive_partitioning=False)
     frame = (scan if rows is None else scan.slice(rows.start, len(rows))).collect()
-    about = json.loads(pl.read_parquet_metadata(opened()).get("pandas", "{}"))
+    metadata = pl.read_parquet_metadata(opened())
+    about = json.loads(metadata.get("pandas", "{}"))
     frame = frame[:, _index_first(frame.columns, about)]
-    table = polars_table(frame)
+    table = _with_stored_categories(polars_table(frame), metadata, about)
     declared = [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]
     if not declared:
         return table
@@ -77,6 +80,30 @@ def parquet_table(source: bytes | str, rows: range | None = None) -> Table:
         return _arrow_column(arrow.column(name), table.names[index])
 
     return replace(table, column=column)
+
+
+def _with_stored_categories(table: Table, metadata: dict[str, str], about: dict[str, Any]) -> Table:
+    """Parquet keeps categories that are not text as plain values. Their order is the rising one."""
+    is_ordered = {
+        column.get("field_name"): bool((column.get("metadata") or {}).get("ordered"))
+        for column in about.get("columns", ())
+        if column.get("pandas_type") == "categorical"
+    }
+    if not about and "ARROW:schema" in metadata and find_spec("pyarrow"):
+        import pyarrow as pa
+
+        schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(metadata["ARROW:schema"])))
+        is_ordered = {f.name: f.type.ordered for f in schema if pa.types.is_dictionary(f.type)}
+    assert table.frame is not None
+    stored = table.frame.columns
+
+    def column(index: int) -> Raw:
+        raw = table.column(index)
+        if stored[index] not in is_ordered or getattr(raw, "declared", False):
+            return raw
+        return replace(raw.coded(), declared=True, ordered=is_ordered[stored[index]])
+
+    return replace(table, column=column) if is_ordered else table
 
 
 def single_column(values: Any, library: str, name: str) -> Raw:
@@ -113,7 +140,7 @@ def _pandas_table(frame: Any) -> Table:
         series = frame[label] if isinstance(label, str) else frame.iloc[:, index]
         return _pandas_column(series, names[index])
 
-    return Table(names, len(frame), column, has_names, blank, matrix)
+    return Table(names, len(frame), column, has_names, blank, matrix, row_labels=frame.index)
 
 
 def _pandas_column(series: Any, name: str) -> Raw:
@@ -122,6 +149,8 @@ def _pandas_column(series: Any, name: str) -> Raw:
     dtype, array = series.dtype, getattr(series, "array", series)
     if isinstance(dtype, pd.CategoricalDtype):
         return _declared(array.codes, dtype.categories.tolist(), bool(dtype.ordered), name)
+    if isinstance(dtype, pd.PeriodDtype):
+        return column_of_periods(array)
     if isinstance(dtype, pd.ArrowDtype) or getattr(dtype, "storage", None) == "pyarrow":
         return _arrow_column(array.__arrow_array__(), name)
     if isinstance(dtype, pd.DatetimeTZDtype):
@@ -136,6 +165,18 @@ def _pandas_column(series: Any, name: str) -> Raw:
         return Numbers(array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna())
     codes, distinct = array.factorize()
     return Coded(codes.astype(np.int32), [plain_value(value, name) for value in distinct.tolist()])
+
+
+def _stored_periods(ordinals: Raw, about: str | bytes, name: str) -> Raw:
+    """Arrow and Parquet hold a pandas Period as a count of periods since 1970."""
+    if find_spec("pandas") is None:
+        notify(f"Install pandas to read the periods in {quoted(name)} as dates.", column=name)
+        return ordinals
+    import pandas as pd
+
+    coded, frequency = ordinals.coded(), json.loads(about)["freq"]
+    distinct = pd.PeriodIndex.from_ordinals(np.array(coded.values, np.int64), freq=frequency)
+    return column_of_periods(distinct.array.take(coded.codes, allow_fill=True), ordinals)
 
 
 def polars_table(frame: Any) -> Table:
@@ -153,6 +194,9 @@ def polars_column(series: Any, name: str) -> Raw:
     import polars as pl
 
     dtype = series.dtype
+    if isinstance(dtype, pl.Extension) and dtype.ext_name() == "pandas.period":
+        ordinals = polars_column(series.ext.storage(), name)
+        return _stored_periods(ordinals, dtype.ext_metadata() or "", name)
     if dtype == pl.String:
         return Text(series)
     if dtype.is_float():
@@ -183,6 +227,9 @@ def _arrow_column(array: Any, name: str) -> Raw:
     import pyarrow as pa
 
     kind, types = array.type, pa.types
+    if getattr(kind, "extension_name", None) == "pandas.period":
+        ordinals = _arrow_column(array.cast(kind.storage_type), name)
+        return _stored_periods(ordinals, kind.__arrow_ext_serialize__(), name)
     if types.is_dictionary(kind):
         if isinstance(array, pa.ChunkedArray):
             array = array.unify_dictionaries()

@@ -11,6 +11,7 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.table.messages import quoted
 from gaintree.table.raw import Coded, Dates, Numbers, Raw
+from gaintree.table.twofold import periods_among
 
 _NONE = type(None)
 
@@ -51,6 +52,8 @@ def plain_value(value: Any, name: str) -> Any:
 def column_of_list(values: Sequence[Any], name: str) -> Raw:
     types = set(map(type, values))
     if not types <= {str, _NONE} and not types <= {int, float, _NONE}:
+        if periods := periods_among(values, types):
+            return periods
         values = [plain_value(value, name) for value in values]
         types = set(map(type, values))
     try:

@@ -4,18 +4,64 @@ import io
 import re
 import zipfile
 import zlib
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.table.io.grid import table_of_grid
 from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, is_empty, n_filled
-from gaintree.table.messages import listed, option, quoted
+from gaintree.table.io.number_formats import shown_text
+from gaintree.table.io.sheet_layout import Cell, Layout, column_number, layout_of
+from gaintree.table.messages import counted, listed, option, quoted
+from gaintree.table.parsing.columns import number_of
 from gaintree.table.raw import Table
 
 MAX_UNPACKED_BYTES = 2**30
 MAX_SHEET_CELLS = 100_000_000
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    source: CalamineSheet
+    rows: list[list[Any]]
+    """With whole numbers as integers."""
+    top: int
+    left: int
+    """The rows and columns before the first cell."""
+
+    def fill_down(self, merged: Sequence[tuple[Cell, Cell]]) -> None:
+        """Cells merged down one column show one value for all their rows."""
+        rows, top, left = self.rows, self.top, self.left
+        for (first, column), (last, end) in merged:
+            if column == end and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+                for row in rows[first - top + 1 : last - top + 1]:
+                    row[column - left] = rows[first - top][column - left]
+
+    @cached_property
+    def _with_errors(self) -> list[list[Any]]:
+        return self.source.to_python(preserve_errors=True)
+
+    def shown(self, layout: Layout, row: int, column: int) -> str | None:
+        value, text = self.rows[row - self.top][column - self.left], layout.texts.get((row, column))
+        if value == "":
+            error = self._with_errors[row - self.top][column - self.left]
+            return error.value if isinstance(error, CellError) else None
+        if text and value in (number_of(text), number_of(text, ",")):  # it rounds nothing away
+            return text
+        return shown_text(value, layout.formats.get((row, column), ""))
 
 
 def read_workbook(content: bytes, name: str, sheet: Any, options: GridOptions) -> Table:
@@ -23,13 +69,52 @@ def read_workbook(content: bytes, name: str, sheet: Any, options: GridOptions) -
         if content.startswith(b"PK"):
             _check_size(content, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        rows, first_line = _cells(book, _named(book, sheet)) if sheet is not None else _first(book)
+        found = _cells(book, _named(book, sheet)) if sheet is not None else _first(book)
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
         raise GaintreeError(
             f"Cannot open {name!r} as a workbook: {quoted(str(error))}. If it has a password, "
             "save it without one; if it is a zip archive, unpack it."
         ) from error
-    return table_of_grid(rows, range(first_line, first_line + len(rows)), options)
+    layout = layout_of(content, found.source.name, with_formats=False)
+    found.fill_down(layout.merged)
+    lines = range(found.top + 1, found.top + 1 + len(found.rows))
+    table = table_of_grid(found.rows, lines, options)
+    assert table.origin is not None
+    kept_lines, places = table.origin()
+    rows, columns = [line - 1 for line in kept_lines], [found.left + at for at in places]
+    _mention_unseen(layout, table.names, rows, columns)
+    formatted = cache(lambda: layout_of(content, found.source.name, with_formats=True))
+
+    def shown(index: int) -> list[str | None]:
+        return [found.shown(formatted(), row, columns[index]) for row in rows]
+
+    return replace(table, shown=shown)
+
+
+def _mention_unseen(
+    layout: Layout, names: Sequence[str], rows: Sequence[int], columns: Sequence[int]
+) -> None:
+    """Say where the table differs from what a person sees in the spreadsheet."""
+    name_at = dict(zip(columns, names, strict=True))
+    hidden = [name_at[at] for at in columns if any(at in span for span in layout.hidden_columns)]
+    if hidden:
+        notify(
+            f"Hidden columns were read like the others: {listed(hidden)}. To learn without one, "
+            f"pass {option('ignore', hidden[:1])}."
+        )
+    if n_hidden := sum(
+        bisect_left(rows, r.stop) - bisect_left(rows, r.start) for r in layout.hidden_rows
+    ):
+        notify(f"Rows that are hidden or filtered out were read too: {n_hidden:,} of them.")
+    # Formulas with neither a value nor a name above them make no column, so all are counted.
+    if cells := layout.uncalculated:
+        among = list(dict.fromkeys(name_at[column] for _, column in cells if column in name_at))
+        notify(
+            f"No value is stored for {counted(len(cells), 'formula')}, first on line "
+            f"{min(cells)[0] + 1}{f', in {listed(among)}' if among else ''}. Such cells were read "
+            "as missing, or as the 0 that stands in for a value. Open the workbook in a "
+            "spreadsheet and save it, which stores the values."
+        )
 
 
 def _check_size(content: bytes, name: str) -> None:
@@ -55,10 +140,8 @@ def _check_size(content: bytes, name: str) -> None:
 
 
 def _area(cells: list[Any]) -> int:
-    width = 0
-    for letter in max({column for column, _ in cells}, key=lambda c: (len(c), c), default=b""):
-        width = 26 * width + letter - ord("A") + 1
-    return width * max((int(row) for _, row in cells), default=0)
+    last = max({column for column, _ in cells}, key=lambda c: (len(c), c), default=b"")
+    return column_number(last.decode()) * max((int(row) for _, row in cells), default=0)
 
 
 def _named(book: CalamineWorkbook, sheet: Any) -> str:
@@ -74,26 +157,25 @@ def _named(book: CalamineWorkbook, sheet: Any) -> str:
     )
 
 
-def _cells(book: CalamineWorkbook, name: str) -> tuple[list[list[Any]], int]:
-    """The rows, with whole numbers as integers, and the first row's number."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+def _cells(book: CalamineWorkbook, name: str) -> _Sheet:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument, whose layout gives them
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows: list[list[Any]] = sheet.to_python()
-    top, left = sheet.start or (0, 0)
-    # Cells merged down one column show one value for all their rows.
-    for (first, column), (last, end) in sheet.merged_cell_ranges or ():
-        if column == end and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
+    found = _Sheet(sheet, rows, *(sheet.start or (0, 0)))
+    found.fill_down(merged)
     for row in rows:
         row[:] = [
             int(c) if type(c) is float and c.is_integer() and abs(c) < 2**53 else c for c in row
         ]
     while rows and is_empty(rows[-1]):
         rows.pop()
-    return rows, top + 1
+    return found
 
 
-def _first(book: CalamineWorkbook) -> tuple[list[list[Any]], int]:
+def _first(book: CalamineWorkbook) -> _Sheet:
     """The first visible sheet with a table; failing that, the one nearest to having one."""
     names = [
         about.name
@@ -103,7 +185,7 @@ def _first(book: CalamineWorkbook) -> tuple[list[list[Any]], int]:
     best, best_size, chosen = None, (0, 0), ""
     for name in names:
         found = _cells(book, name)
-        filled = [n_filled(row) for row in found[0][:HEAD_ROWS]]
+        filled = [n_filled(row) for row in found.rows[:HEAD_ROWS]]
         size = (sum(count > 1 for count in filled), sum(filled))
         if size > best_size:
             best, best_size, chosen = found, size, name

@@ -1,6 +1,7 @@
 """Writing predictions and other records, so that a spreadsheet shows them and runs nothing."""
 
 import csv
+import errno
 import io
 import os
 import re
@@ -14,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, notify
-from gaintree.files import FilePath, atomic_writer
+from gaintree.files import FilePath, atomic_writer, descriptor_of
 from gaintree.model.wording import category_text
 from gaintree.table.categories import as_category
+from gaintree.table.io.arrays import text_of_cell
 from gaintree.table.io.sources import located
 from gaintree.table.io.values import column_of_array
 from gaintree.table.messages import quoted
@@ -26,6 +28,7 @@ Chunk = tuple[Table, Mapping[str, np.ndarray]]
 # Both Python and Polars run these patterns.
 _FORMULA = r"^(?:[\t\r]|\s*[-+=@－＋＝＠])"
 _HARMLESS = r"^ *[-+](?:[$€£¥￥]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)? ?[%€]?)? *$"
+_CODE = r"0[0-9][^.]*|[0-9]{16,}"  # digits that a number would lose
 _ROWS_PER_WRITE = 100_000
 _UNWRITTEN = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".arff")
 
@@ -73,7 +76,10 @@ def write_predictions(
     sources : iterable of paths
         Inputs, which are never overwritten.
     """
-    frames = (_frame(table, added) for table, added in chunks)
+    name = Path(path or "").name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    is_parquet = suffix in (".parquet", ".pq")
+    frames = (_frame(table, added, is_parquet) for table, added in chunks)
     if path is None or path == "-":
         sys.stdout.flush()
         for block in _csv_blocks(frames, raw, ","):
@@ -83,8 +89,6 @@ def write_predictions(
                 sys.stdout.write(for_terminal(block.decode()))
         sys.stdout.flush()
         return
-    name = Path(path).name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
     if suffix in _UNWRITTEN:
         raise GaintreeError(f"Predictions are written as .csv, .tsv or .parquet, not {suffix}.")
     refuse_inputs(path, sources)
@@ -94,10 +98,11 @@ def write_predictions(
             import gzip
 
             stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream))
-        if suffix in (".parquet", ".pq"):
+        if is_parquet:
             _write_parquet((frame for frame, _ in frames), stream)
         else:
-            stream.write("\ufeff".encode())
+            if descriptor_of(path) is None:  # which may be in the middle of a file
+                stream.write("\ufeff".encode())
             stream.writelines(_csv_blocks(frames, raw, "\t" if suffix == ".tsv" else ","))
 
 
@@ -148,14 +153,44 @@ def _distinct_series(coded: Coded) -> Any:
     return pl.Series([None if v is None else category_text(v) for v in values], dtype=pl.String)
 
 
-def _frame(table: Table, added: Mapping[str, np.ndarray]) -> tuple[Any, list[str]]:
+def _input_series(table: Table, index: int, keeps_types: bool) -> Any:
+    """The cells as they were shown; in a format with types, only where a type would lose that."""
+    import polars as pl
+
+    shown = table.shown(index) if table.shown else None
+    if shown is None:
+        return _series(table.column(index))
+    text = pl.Series(shown, dtype=pl.String)
+    if keeps_types and not text.str.contains(f"^(?:{_CODE})$").any():
+        with suppress(GaintreeError):  # nested values have no type here
+            return _series(table.column(index))
+    return text
+
+
+def _without_extension(series: Any, table: Table, index: int) -> Any:
+    """CSV has no extension types, such as pandas' Period and Interval."""
+    import polars as pl
+
+    if not isinstance(series.dtype, pl.BaseExtension):
+        return series
+    if series.dtype.ext_name() == "pandas.period":
+        return _series(table.column(index).coded())
+    return series.ext.storage()
+
+
+def _frame(
+    table: Table, added: Mapping[str, np.ndarray], keeps_types: bool
+) -> tuple[Any, list[str]]:
     """The chunk as a Polars frame, and its header."""
     import polars as pl
 
     if table.frame is not None:
-        columns = table.frame.get_columns()
+        columns = [
+            _without_extension(column, table, index) if not keeps_types else column
+            for index, column in enumerate(table.frame.get_columns())
+        ]
     else:
-        columns = [_series(table.column(index)) for index in range(len(table.names))]
+        columns = [_input_series(table, index, keeps_types) for index in range(len(table.names))]
     columns += [_series(column_of_array(np.asarray(v), name)) for name, v in added.items()]
     names = [*table.names, *added]
     for index, name in enumerate(table.names):
@@ -193,7 +228,7 @@ def _for_csv(series: Any, raw: bool) -> Any:
         text = series.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
         return text.str.strip_suffix(" 00:00:00")
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
-        cells = [None if cell is None else str(cell) for cell in series.to_list()]
+        cells = list(map(text_of_cell, series.to_list()))
         series = pl.Series(series.name, cells, pl.String)
     elif dtype in (pl.Categorical, pl.Enum):
         series = series.cast(pl.String)
@@ -212,13 +247,34 @@ def _write_parquet(frames: Iterator[Any], stream: Any) -> None:
 
     import polars as pl
 
+    def packed(frame: Any) -> memoryview:
+        """In memory, since Polars would disguise a failure to write as an error of its own."""
+        frame.write_parquet(content := io.BytesIO())
+        return content.getbuffer()
+
     first, second = next(frames, pl.DataFrame()), next(frames, None)
     if second is None:
-        first.write_parquet(stream)
+        stream.write(packed(first))
         return
     with tempfile.TemporaryDirectory(prefix="gaintree-") as folder:
         parts = []
         for number, frame in enumerate(chain([first, second], frames)):
-            frame.write_parquet(part := Path(folder, f"{number}.parquet"))
+            part = Path(folder, f"{number}.parquet")
+            try:
+                part.write_bytes(packed(frame))
+            except OSError as error:
+                where = f"in the temporary folder {tempfile.gettempdir()!r} (TMPDIR sets another)"
+                raise OSError(error.errno, f"{error.strerror} {where}") from error
             parts.append(pl.scan_parquet(part, glob=False))
-        pl.concat(parts, how="diagonal_relaxed").sink_parquet(stream)
+        whole = pl.concat(parts, how="diagonal_relaxed")
+        try:
+            whole.collect_schema()
+        except pl.exceptions.PolarsError as error:
+            cause = quoted(str(error).partition("\n")[0])
+            raise GaintreeError(
+                f"A column's type differs from part to part: {cause}. Write .csv instead."
+            ) from error
+        try:
+            whole.sink_parquet(stream)
+        except (pl.exceptions.PolarsError, OSError) as error:
+            raise OSError(errno.EIO, str(error).partition("\n")[0]) from error

@@ -7,11 +7,12 @@ from gaintree.model.schema import Column
 from gaintree.table.messages import counted, quoted
 from gaintree.table.parsing.columns import Settled, parse_dates, parse_numbers
 from gaintree.table.raw import ROWS_FOR_POLARS, Dates, Numbers, Raw, Table, Text
+from gaintree.table.twofold import form_for
 
 
 def read_quantities(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, Settled]:
     """The cells of a column that must be numbers or dates, and how they were written."""
-    is_date = column.kind == "date"
+    raw, is_date = form_for(raw, column), column.kind == "date"
     if isinstance(raw, Dates) and is_date:
         return raw.seconds, {}
     if isinstance(raw, Numbers) and not is_date:
