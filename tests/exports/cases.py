@@ -1,8 +1,8 @@
 """Models and the rows to score with them, each built once for all the exports."""
 
 from dataclasses import replace
-from datetime import date, datetime, timedelta
-from functools import cache
+from datetime import date, datetime, time, timedelta
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -160,7 +160,46 @@ _GAPS = [1, 1, 1, 9, 9, 9, None, None]
 _DAYS = [f"2024-0{month}-01" for month in range(1, 7)]
 _NARROW = pl.Series([0.1, 0.1, 0.1, 0.7, 0.7, 0.7], dtype=pl.Float32)
 _TRUTHS = ["true", "false", "TRUE", "False", "", None]
+_HOURS = [
+    "0:10",
+    "0:20",
+    "8:08",
+    "9:09",
+    "12:05",
+    "12:40",
+    "17:00:00.5",
+    "17:00:00.75",
+    "23:00",
+    "23:59",
+]
+_CLOCKS = [*_HOURS, "12:15 AM", "12:15 pm", "5:00:00.6 PM", "04:00", "24:00", "11:59am", "", None]
+_MONTHS = ["1 month", "2 months", "9 months", "12 months", "36 months", "60 months"]
+_CODES = [1.0, 2.0, 8.0, 9.0, 9.5, 999.0, 999.0, 999.0]
 _SPECIAL = {
+    **{
+        f"times of day, {algorithm}": partial(
+            _small, _HOURS * 3, "aabbaababb" * 3, _CLOCKS, algorithm=algorithm
+        )
+        for algorithm in ("cart", "c45", "rules")
+    },
+    "times as times": lambda: _small([time(h, 30, 0, 250 * h) for h in range(6, 12)], "aaabbb"),
+    "units": lambda: _small(_MONTHS, "aabbcc", [*_MONTHS, "10.5 Months", " 30month", "7", None]),
+    "units, blended": lambda: _small(_MONTHS, "aaabbb", [*_MONTHS, None], algorithm="c45"),
+    "units left off": lambda: _small(
+        ["5万元", "6万元", "70万元", "80万元"], "aabb", [6.0, 70.0, None]
+    ),
+    "units in bins": lambda: _small(["1K", "2K", "8K", "9K"], "aabb", bins={"x": [5]}),
+    "a missing number": lambda: _small(_CODES, "aabbbaaa", missing_values=[999]),
+    "a missing number in bins": lambda: _small(
+        _CODES, "aabbbaaa", missing_values=999, bins={"x": [5]}
+    ),
+    "a missing numeric category": lambda: _small(
+        _CODES, "abbbbaaa", missing_values=999, categorical="x"
+    ),
+    "a missing word": lambda: _small(
+        ["1", "2", "8", "9", "9", "tbd"], "aabbba", missing_values="tbd"
+    ),
+    "question marks": lambda: _small(list("ppqqq???"), "aabbbaaa", list("pq?r")),
     "on the threshold": lambda: _small([1, 1, 1, 3, 3, 3], "aaabbb", [1, 2, 3]),
     "gaps": lambda: _small(_GAPS, "aaabbbbb"),
     "gaps in a branch": lambda: _small(_GAPS, "aaabbbcc", algorithm="id3"),

@@ -9,13 +9,14 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from dateutil.parser import parse
 
 import gaintree as gt
 
@@ -25,6 +26,7 @@ SQL_TYPES = {
     pl.Int64: "BIGINT",
     pl.Boolean: "BOOLEAN",
     pl.Date: "DATE",
+    pl.Time: "TIME",
     pl.Datetime: "TIMESTAMP",
 }
 
@@ -69,7 +71,7 @@ def load_table(database, dialect, table):
         database.register("frame", table.rename(lambda n: f"c{table.columns.index(n)}").to_arrow())
         database.execute("INSERT INTO data SELECT * FROM frame")
     else:
-        rows = [[str(v) if isinstance(v, date) else v for v in row] for row in table.rows()]
+        rows = [[str(v) if isinstance(v, date | time) else v for v in row] for row in table.rows()]
         database.executemany(f"INSERT INTO data VALUES ({', '.join('?' * table.width)})", rows)
 
 
@@ -131,6 +133,11 @@ def plain_cells(model, table, columns):
             return "" if value is None or value != value else str(value)
         if kind == "date" and value:
             return (datetime.fromisoformat(str(value)) - datetime(1970, 1, 1)).total_seconds()
+        if kind == "time" and value:
+            clock = parse(str(value).replace("24:00", "0:00"), default=datetime(1970, 1, 1))
+            return (clock - datetime(1970, 1, 1)).total_seconds() + 86_400 * (value == "24:00")
+        if isinstance(value, str):  # without its unit, if it has one
+            value = re.match(r" *([-+.\de]*)", value)[1]
         return math.nan if value in (None, "") else float(value)
 
     return [[plain(value, kinds[name]) for value in table[name]] for name in columns]

@@ -44,7 +44,11 @@ def test_mysql_compares_text_exactly():
     model, _ = special_case("absent level, no blend")
     parsed = sqlglot.parse_one(gt.export(model, "sql", dialect="mysql"), "mysql")
     collations = [found.expression.name for found in parsed.find_all(exp.Collate)]
-    assert collations == ["utf8mb4_0900_bin"] * len(model.used_columns)
+    n_reads = sum(
+        found.table == "source" and not found.is_star for found in parsed.find_all(exp.Column)
+    )
+    assert n_reads >= len(model.used_columns)
+    assert collations == ["utf8mb4_0900_bin"] * n_reads
 
 
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import gaintree as gt
 
 ALGORITHMS = ["compact", "id3", "c45", "cart", "rules", "regression"]
 RELEASED = sorted((Path(__file__).parent / "released").glob("*.json"))
+WITH_TABLES = sorted((Path(__file__).parent / "released" / "habits").glob("*.json"))
+"""Models of untidy files, each beside its file and the answers that it gave when it was saved."""
 
 
 def penguins():
@@ -37,7 +40,7 @@ def test_a_model_comes_back_whole(algorithm, path):
     model = fitted(algorithm)
     model.save(path)
     saved, copy = path.read_bytes(), gt.load(path)
-    assert json.loads(saved)["format"] == 1
+    assert json.loads(saved)["format"] == 2
     assert (copy.to_dict(), copy.importances) == (model.to_dict(), model.importances)
     assert copy.predict(penguins()).tolist() == model.predict(penguins()).tolist()
     copy.save(path)
@@ -48,6 +51,27 @@ def test_a_model_comes_back_whole(algorithm, path):
 def test_released_files_still_open(file):
     expected = file.with_suffix(".txt").read_text(encoding="utf-8").split()
     assert list(map(str, gt.load(file).predict(penguins()[::8]).tolist())) == expected
+
+
+def test_each_format_has_its_files():
+    formats = [json.loads(file.read_bytes())["format"] for file in (*RELEASED, *WITH_TABLES)]
+    assert Counter(formats) == {1: 16, 2: 7}
+
+
+@pytest.mark.parametrize("file", WITH_TABLES, ids=lambda file: file.stem)
+def test_released_files_read_new_rows_as_they_did_even_when_saved_again(file, path):
+    expected = file.with_suffix(".txt").read_text(encoding="utf-8").split()
+    gt.load(file).save(path)
+    for model in (gt.load(file), gt.load(path)):
+        assert model.predict(file.with_suffix(".csv")).tolist() == expected
+
+
+def test_a_file_holds_no_value_of_a_column_that_is_not_used(path):
+    data = {"x": [1, 2] * 6, "doctor": ["Dr Who"] * 6 + ["Dr No"] * 6, "y": ["a", "b"] * 6}
+    gt.fit(data, algorithm="cart").save(path)
+    assert "Dr " not in path.read_text(encoding="utf-8")
+    assert gt.load(path).columns == ["x", "doctor"]
+    assert gt.load(path).predict(data).tolist() == data["y"]
 
 
 @pytest.mark.parametrize("labels", [[1, 2], [0.5, 1.5], [False, True], ["是", "否"]], ids=str)
@@ -64,7 +88,7 @@ def test_labels_keep_their_type(labels, path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda saved: saved.update(format=2), "newer"),
+        (lambda saved: saved.update(format=3), "newer"),
         (lambda saved: saved.pop("format"), "not a saved gaintree model"),
         (lambda saved: saved["nodes"][0].update(children=[1, 999]), "child is out of range"),
         (lambda saved: saved["nodes"][1].update(children=[0, 1]), "cycle"),

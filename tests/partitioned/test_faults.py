@@ -1,6 +1,7 @@
 """What is refused, and what is left behind."""
 
 import errno
+import gzip
 import io
 import tempfile
 
@@ -71,10 +72,9 @@ def test_nothing_to_learn_from(tmp_path):
 
 def test_csv_that_cannot_be_read_in_parts(tmp_path):
     path, text = tmp_path / "t.csv", mixed(3000).to_csv(index=False)
-    path.write_bytes(text.encode("gbk"))
-    refused("too large for memory_limit.*not UTF-8", path)
-    path.write_bytes(("Sales report\nMay\n\n" + text).encode())
-    refused("too large for memory_limit.*not just a header", path)
+    for content in (text.encode("utf-16"), gzip.compress(text.encode(), 0)):
+        path.write_bytes(content)
+        refused("too large for memory_limit.*another format", path)
 
 
 def test_a_word_among_numbers_is_placed(tmp_path):

@@ -14,7 +14,7 @@ FRAME = pd.DataFrame({"x": range(40), "k": ["p q", "r"] * 20, "y": ["a"] * 20 + 
 
 
 def xs(folder):
-    parts = for_each_table(lambda table: table.frame["x"].to_list(), folder, ())
+    parts = for_each_table(lambda table: table.frame["x"].to_list(), folder, gt.fit(FRAME).fitted)
     return sorted(x for part in parts for x in part)
 
 
@@ -78,7 +78,7 @@ def test_the_manuals_dask_example(tmp_path, labels):
     frame = FRAME.assign(y=[labels[x >= 20] for x in range(40)])
     frame.to_parquet(tmp_path / "loans")
     rows = dd.read_parquet(tmp_path / "loans")
-    model = gt.fit(rows, "y", "cart", max_depth=10)
+    model = gt.fit(rows, "y", "cart", max_depth=10, numeric="x")
     rows.assign(prediction=model.predict(rows)).to_parquet(tmp_path / "scored")
     scored = pd.read_parquet(tmp_path / "scored")
     assert scored["prediction"].tolist() == scored["y"].tolist()

@@ -119,12 +119,6 @@ def test_what_pandas_stores_keeps_its_order_and_loses_its_index(tmp_path):
     assert read(path)[0].schema == read(ours)[0].schema
 
 
-def test_columns_set_apart_by_spaces(write):
-    path = write("x  y\n10 a\n2  b\n")
-    assert "--separator space" in read(path)[1]
-    assert read_table(path, separator="space").names == ("x", "y")
-
-
 def test_the_first_sheet_with_a_table_is_read(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
@@ -224,30 +218,55 @@ def test_the_header_option(write, each_parser):
 
 
 @pytest.mark.parametrize(
-    ("text", "message", "mend"),
+    ("text", "message", "mend", "n_rows"),
     [
-        ("x,y\n1,a\n2,b\n\n3,c,d\n", "Line 5 has 3 cells.*--extra-cells", {"extra_cells": "drop"}),
-        ("x,y\n1,a,7\n2,b,8\n", "Line 2 has 3 cells", {"extra_cells": "drop"}),
-        ("x,x,y\n1,2,a\n", "columns 1, 2.*'x'.*--duplicate-names", {"duplicate_names": "number"}),
-        ("x,y\n01/02/2024,a\n", "'x'.*'01/02/2024' .line 2.*--date-order", {"date_order": "mdy"}),
-        ('x,y\n7,a\n"1,234",a\n', "'x'.*'1,234' .line 3.*--decimal", {"decimal": "."}),
+        (
+            "x,y\n1,a\n2,b\n\n3,c,d\n",
+            "Line 5 has 3 cells.*--extra-cells",
+            {"extra_cells": "drop"},
+            3,
+        ),
+        ("x,y\n1,a,7\n2,b,8\n", "Line 2 has 3 cells", {"extra_cells": "drop"}, 2),
+        (
+            "x,x,y\n1,2,a\n",
+            "columns 1, 2.*'x'.*--duplicate-names",
+            {"duplicate_names": "number"},
+            1,
+        ),
+        (
+            "x,y\n01/02/2024,a\n",
+            "'x'.*'01/02/2024' .line 2.*--date-order",
+            {"date_order": "mdy"},
+            1,
+        ),
+        ('x,y\n7,a\n"1,234",a\n', "'x'.*'1,234' .line 3.*--decimal", {"decimal": "."}, 2),
         (
             'x,y\n0,"a\nb"\n' + "".join(f"{n},a\n" for n in range(30)) + "oops,b\n",
             "'x'.*'oops' in line 34.*--numeric x",
             {"numeric": ["x"]},
+            32,
         ),
-        ("x,y\ncafé,a\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
+        (
+            b"x,y\n" + "é,a\n".encode() * 5000 + b"\xe9,b\n",
+            "Line 5002.*--encoding",
+            {"encoding": "latin-1"},
+            5001,
+        ),
     ],
+    ids=range(7),
 )
-def test_an_ambiguous_file_names_the_place_and_the_option(text, message, mend, write, each_parser):
+def test_an_ambiguous_file_names_the_place_and_the_option(
+    text, message, mend, n_rows, write, each_parser
+):
     with pytest.raises(GaintreeError, match=message):
         read(write(text))
-    assert read(write(text), **mend)[0].n_rows
+    assert read(write(text), **mend)[0].n_rows == n_rows
 
 
 def test_quotes_never_swallow_rows(write, each_parser):
-    with pytest.raises(GaintreeError, match="line 3"):
-        read(write('x,y\np,a\n"q,b\nr,c\n'))
+    with pytest.raises(GaintreeError, match=r"line 3 .* to line 5"):
+        read(write('x,y\np,a\n"q\nb\nr,c\n'))
+    assert contents(read(write('x,y\np,a\n"q,b\nr,c\n'))[0])["x"][2] == ["p", '"q', "r"]
     categories = read(write('x,y\n5" pipe,a\nq,b\n7" pipe,c\n'))[0].schema.columns[0].categories
     assert categories == ('5" pipe', '7" pipe', "q")
 
@@ -275,7 +294,9 @@ def test_unreadable_files(tmp_path, write):
 
 @pytest.mark.shared_data
 def test_public_tables_read_from_csv_as_their_descriptions_say():
-    for name in shared_data.names("tables/*.json"):
+    names = shared_data.names("tables/*.json")
+    assert len(names) == 51
+    for name in names:
         path = shared_data.DATA / "tables" / f"{name}.csv.gz"
         about, frame = shared_data.about(name), shared_data.table(name)
         dataset, _reading = read_dataset(path, task=about["task"], keep_identifiers=True)
@@ -287,6 +308,6 @@ def test_public_tables_read_from_csv_as_their_descriptions_say():
                 assert column.kind == ("category" if has_codes else "number"), (name, column.name)
 
 
-@pytest.mark.shared_data
+@pytest.mark.shared_data("vowel")
 def test_vowel_keeps_its_eleven_classes():
     assert len(read(shared_data.DATA / "tables" / "vowel.csv.gz")[0].schema.classes) == 11

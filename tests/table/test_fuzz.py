@@ -2,6 +2,7 @@
 
 import io
 import random
+from collections import Counter
 from contextlib import suppress
 from datetime import date
 
@@ -14,7 +15,7 @@ from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
 from gaintree.table import read_dataset
 from gaintree.table.io import delimited
 from gaintree.table.parsing import polars_casts
-from gaintree.table.parsing.dates import parse_date
+from gaintree.table.parsing.dates import parse_date, parse_time
 from gaintree.table.parsing.numbers import parse_number
 from tests.table.helpers import contents, one_column, read, score
 from tests.table.test_files import ARFF, CLEAN
@@ -52,7 +53,7 @@ def test_damaged_files(text):
 
 
 def test_both_csv_parsers_agree(monkeypatch):
-    rng = random.Random(1)
+    rng, n_read = random.Random(1), 0
     for _ in range(400):
         text = mutated(rng, CLEAN)
         outcomes = []
@@ -60,6 +61,8 @@ def test_both_csv_parsers_agree(monkeypatch):
             monkeypatch.setattr(delimited, "LONG_FILE", size)
             outcomes.append(outcome(io.StringIO(text), separator=","))
         assert outcomes[0] == outcomes[1], text
+        n_read += outcomes[0] != "refused"
+    assert 100 < n_read < 400
 
 
 def test_random_grids():
@@ -76,12 +79,24 @@ def test_random_grids():
 
 def test_single_cells():
     rng = random.Random(2)
-    seeds = ["-$1,234.50", "1.234,5 %", "2024-03-15 10:30:05+08:00", "15 Mar 24", "1/2/2024", ""]
+    seeds = [
+        "-$1,234.50",
+        "1.234,5 %",
+        "2024-03-15 10:30:05+08:00",
+        "15 Mar 24",
+        "1/2/2024",
+        "9:30",
+        "",
+    ]
+    n_read = np.zeros(6, int)
     for _ in range(5000):
         text = mutated(rng, rng.choice(seeds))
         results = [parse_number(text, mark) for mark in ".,"]
         results += [parse_date(text, order) for order in ("dmy", "mdy", "ymd")]
+        results.append(parse_time(text))
         assert all(result is None or type(result) is float for result in results)
+        n_read += [result is not None and result == result for result in results]
+    assert ((n_read > 10) & (n_read < 2500)).all(), n_read
 
 
 def test_formatted_numbers_read_back():
@@ -94,7 +109,7 @@ def test_formatted_numbers_read_back():
 
 def test_long_columns_read_as_short_ones(monkeypatch):
     monkeypatch.setattr(polars_casts, "MANY", 0)
-    rng = random.Random(4)
+    rng, kinds = random.Random(4), Counter()
     for _ in range(600):
         seed = rng.choice(
             [
@@ -114,9 +129,10 @@ def test_long_columns_read_as_short_ones(monkeypatch):
         )
         cells = [seed] * 201 + [mutated(rng, seed), None]
         labels = ["a"] * len(cells)
-        assert outcome({"x": pl.Series(cells), "y": labels}) == outcome(
-            {"x": cells, "y": labels}
-        ), cells[-3:]
+        expected = outcome({"x": cells, "y": labels})
+        assert outcome({"x": pl.Series(cells), "y": labels}) == expected, cells[-3:]
+        kinds[expected if expected == "refused" else expected["x"][0]] += 1
+    assert set(kinds) >= {"number", "date", "category"} and kinds["refused"] < 300, kinds
 
 
 def test_odd_cells_and_options():

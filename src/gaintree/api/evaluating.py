@@ -204,7 +204,7 @@ def evaluate(
     schema, used = model.fitted.schema, model.fitted.used_columns
     file_options: dict[str, Any] = dict(options)
     with notices_once():
-        if large := parts_if_large(data, file_options, schema.source_names):
+        if large := parts_if_large(data, file_options, schema):
             from gaintree.partitioned.evaluating import route_labelled
 
             read_table({}, **file_options)  # which refuses any option that is left

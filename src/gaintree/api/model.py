@@ -137,9 +137,8 @@ class Model:
 
         if is_dask(data):
             return lazily(self.fitted, method, data, options)
-        names = self.fitted.schema.source_names
         answers = for_each_table(
-            lambda table: read(self._route(table, {})), data, names, memory_limit, **options
+            lambda table: read(self._route(table, {})), data, self.fitted, memory_limit, **options
         )
         return np.concatenate(list(answers))
 

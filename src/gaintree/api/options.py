@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gaintree.learn.settings import Settings, check_names, settings_for
 from gaintree.model.dataset import Dataset
+from gaintree.model.schema import Schema
 from gaintree.options.reading import FILE_OPTIONS, TABLE_OPTIONS
 from gaintree.partitioned.limits import is_partitioned
 from gaintree.table import Reading, read_dataset
@@ -26,7 +27,7 @@ def split_options(
 
 
 def parts_if_large(
-    data: Any, options: dict[str, Any], expected: Sequence[Any], n_jobs: int | None = None
+    data: Any, options: dict[str, Any], expected: Sequence[Any] | Schema, n_jobs: int | None = None
 ) -> "AbstractContextManager[Source] | None":
     """A block that opens the table, if it must be read in parts. Takes the options it uses."""
     memory_limit, scheduler = options.pop("memory_limit", None), options.pop("scheduler", None)
@@ -35,7 +36,9 @@ def parts_if_large(
     from gaintree.partitioned.io.source import opened
 
     file_options = {name: options.pop(name) for name in FILE_OPTIONS if name in options}
-    names = [name for name in expected if isinstance(name, str)]
+    names = (
+        expected if isinstance(expected, Schema) else [n for n in expected if isinstance(n, str)]
+    )
     return opened(data, file_options, memory_limit, scheduler, n_jobs, names)
 
 

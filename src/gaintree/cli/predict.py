@@ -70,7 +70,7 @@ def predict(
         chunks = for_each_table(
             lambda table: (table, _added_columns(model, table, proba, why)),
             data,
-            model.fitted.schema.source_names,
+            model.fitted,
             **options,
         )
         write_predictions(chunks, output, raw=raw, sources=[data, model_path])

@@ -12,7 +12,7 @@ from gaintree.learn.statistics import group_statistics
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 
-_MAX_CELLS = 1 << 27
+MAX_CELLS = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ def _contingency(dataset: Dataset, steps: float) -> Contingency:
         is_constant = bool(codes[0] == codes[-1] and (codes == codes[0]).all())
         cuts = mdl_cuts(dataset, steps)
         codes, n_categories = intervals_of(codes, cuts), len(cuts) + 1
-    if n_categories * len(dataset.schema.classes) > _MAX_CELLS:
+    if n_categories * len(dataset.schema.classes) > MAX_CELLS:
         raise GaintreeError(
             f"Column {column.name!r} has {n_categories:,} values and the target "
-            f"{len(dataset.schema.classes):,} classes; their product may be {_MAX_CELLS:,}. "
+            f"{len(dataset.schema.classes):,} classes; their product may be {MAX_CELLS:,}. "
             "Leave the column out with `ignore`."
         )
     return Contingency(

@@ -83,7 +83,7 @@ class Explanation(Document):
 def explain_row(predictor: Predictor, row: Any) -> Explanation:
     """`row` is a dict, a pandas Series, a list of values, or a table of one row."""
     fitted, schema = predictor.fitted, predictor.fitted.schema
-    table = read_table(_as_table(row), expected=schema.source_names)
+    table = read_table(_as_table(row), expected=schema)
     if table.n_rows != 1 and not (isinstance(row, Mapping) and not row):
         raise GaintreeError(
             f"explain takes one row, but was given {table.n_rows:,}. For a whole table, use "

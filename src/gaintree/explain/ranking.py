@@ -1,7 +1,7 @@
 """Which column says most about the target."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -9,14 +9,15 @@ import numpy as np
 from gaintree.document import Block, Grid, ListDocument
 from gaintree.errors import GaintreeError
 from gaintree.explain.chi_squared import chi_squared, chi_squared_tail
-from gaintree.explain.contingency import Contingency, contingency_tables
+from gaintree.explain.contingency import MAX_CELLS, Contingency, contingency_tables
 from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import table_costs
-from gaintree.model.dataset import Dataset
+from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Column
-from gaintree.model.wording import show, show_amount, show_date, show_estimate, show_number
+from gaintree.model.wording import SHOW_CLOCK, show, show_amount, show_estimate, show_number
 from gaintree.options.calls import RankMissing, RankOrder
 from gaintree.options.checks import one_of
+from gaintree.table.raw import Numbers
 
 _IDENTIFIER = "identifier"
 """A value of `note` that records and programs rely on, so it is a key and not a sentence."""
@@ -148,8 +149,23 @@ def rank_dataset(
     missing: str = "value",
     n_jobs: int | None = None,
 ) -> Ranking:
-    contingencies = contingency_tables(dataset, n_jobs)
+    contingencies = contingency_tables(_as_categories(dataset, identifiers), n_jobs)
     return rank_tables(contingencies, dataset.schema.target, identifiers, by, missing)
+
+
+def _as_categories(dataset: Dataset, identifiers: Collection[str]) -> Dataset:
+    """Numbers that only name rows have no order to cut, so each is a category, as in textbooks."""
+    schema = dataset.schema
+    if not identifiers or dataset.n_rows * len(schema.classes) > MAX_CELLS:
+        return dataset
+    columns, cells = list(schema.columns), list(dataset.cells.columns)
+    for index, column in enumerate(columns):
+        if column.kind == "number" and column.name in identifiers:
+            coded = Numbers(cells[index]).coded()
+            columns[index] = Column(column.name, "category", tuple(coded.values))
+            cells[index] = coded.codes
+    schema = replace(schema, columns=tuple(columns))
+    return replace(dataset, schema=schema, cells=Cells(dataset.n_rows, cells))
 
 
 def rank_tables(
@@ -237,8 +253,8 @@ def _saving(parts: np.ndarray, is_regression: bool) -> tuple[float, float]:
 
 def _cuts(contingency: Contingency) -> list[float] | list[str] | None:
     column = contingency.column
-    if column.kind == "date":
-        return [show_date(cut) for cut in contingency.cuts]
+    if show_clock := SHOW_CLOCK.get(column.kind):
+        return list(map(show_clock, contingency.cuts))
     return None if column.kind == "category" else list(column.bins or contingency.cuts)
 
 

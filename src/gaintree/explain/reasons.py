@@ -20,7 +20,7 @@ from gaintree.model.labels import branch_texts, outcome_text, show_share
 from gaintree.model.ragged import owners, spans, starts_of
 from gaintree.model.schema import Column
 from gaintree.model.tree import BLEND, STOP, Tree
-from gaintree.model.wording import describe, show, show_date
+from gaintree.model.wording import SHOW_CLOCK, describe, show
 from gaintree.predict import Predictor, Routed, Router
 from gaintree.table import Table
 
@@ -123,9 +123,9 @@ def _facts(own: OwnValues, index: int, column: Column) -> Callable[[np.ndarray],
             stated(column, category, at >= len(column.categories))
             for at, category in enumerate(categories)
         ]
-    elif column.kind == "date":
-        days, places = np.unique(own.numbers(index), return_inverse=True)
-        texts = [stated(column, show_date(day) if day == day else None) for day in days.tolist()]
+    elif show_clock := SHOW_CLOCK.get(column.kind):
+        seconds, places = np.unique(own.numbers(index), return_inverse=True)
+        texts = [stated(column, show_clock(at) if at == at else None) for at in seconds.tolist()]
     else:
         numbers, start = pl.Series("text", own.numbers(index)), f"{show(column.name)} = "
 

@@ -5,7 +5,7 @@ import numpy as np
 from gaintree.errors import held_notices
 from gaintree.model.dataset import Cells
 from gaintree.model.schema import MISSING, UNSEEN, Category, Column, Schema
-from gaintree.model.wording import show, show_date, show_number
+from gaintree.model.wording import plain_quantity, show, show_number
 from gaintree.table import Table
 from gaintree.table.categories import as_category
 from gaintree.table.encoding.new_rows import named_table
@@ -27,7 +27,7 @@ class OwnValues:
         return self._table.column(self._finder.find(column.name, "data"))
 
     def numbers(self, index: int) -> np.ndarray:
-        """Of a number, a date or a binned number."""
+        """Of a number, a date, a time or a binned number."""
         column = self._schema.columns[index]
         if column.kind != "binned":
             return self._cells.columns[index].astype(np.float64)
@@ -47,13 +47,13 @@ class OwnValues:
         return np.where(codes == MISSING, len(categories), codes), [*categories, None]
 
     def first(self, index: int) -> Category | None:
-        """The first row's value, with a date as text and None for missing."""
+        """The first row's value, with a date or a time as text and None for missing."""
         column = self._schema.columns[index]
         if column.kind == "category":
             places, categories = self.categories(index)
             return categories[places[0]]
         number = float(self.numbers(index)[0])
-        return None if number != number else show_date(number) if column.kind == "date" else number
+        return None if number != number else plain_quantity(column, number)
 
 
 def stated(column: Column, value: Category | None, is_unseen: bool = False) -> str:

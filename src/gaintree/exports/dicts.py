@@ -7,7 +7,7 @@ from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Column
-from gaintree.model.wording import describe, show_date
+from gaintree.model.wording import describe, plain_quantity
 
 
 def nested(fitted: Fitted) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def _test(condition: Condition, column: Column, is_two_way: bool) -> dict[str, A
         op, value = ("<=", condition.high) if condition.low == -inf else (">", condition.low)
         if value == inf:
             return {"op": "is not missing" if op == "<=" else "is missing", "value": None}
-        return {"op": op, "value": show_date(value) if column.kind == "date" else value}
+        return {"op": op, "value": plain_quantity(column, value)}
     values = [column.categories[code] for code in sorted(condition.categories)]
     if not values:
         return {"op": "is missing", "value": None}

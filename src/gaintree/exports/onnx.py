@@ -133,11 +133,14 @@ def _encoded(graph: _Graph, column: Column) -> str:
             default_int64=UNSEEN,
         )
         return graph.cast(codes, np.float64)
+    value = column.name
+    for number in column.missing_numbers:
+        value = graph.add("Where", graph.add("Equal", value, number), nan, value)
     if column.kind == "binned":
-        passed = graph.add("GreaterOrEqual", column.name, np.array(column.bins, np.float64))
+        passed = graph.add("GreaterOrEqual", value, np.array(column.bins, np.float64))
         codes = graph.add("ReduceSum", graph.cast(passed, np.float64), [1])
-        return graph.add("Where", graph.add("IsNaN", column.name), float(MISSING), codes)
-    return column.name
+        return graph.add("Where", graph.add("IsNaN", value), float(MISSING), codes)
+    return value
 
 
 def _first_match(graph: _Graph, fitted: Fitted, rules: RuleList, values: dict[int, str]) -> str:

@@ -10,7 +10,7 @@ from gaintree.table.encoding.category_matching import matcher_of
 
 _TRUTHS = ("true", "True", "TRUE", "1", "1.0", "false", "False", "FALSE", "0", "0.0")
 MISSING_MARKERS = ("", "?", "-", "--", ".", "na", "n/a", "<na>", "nan", "nat", "null", "none")
-"""Lower-case text that Python and JavaScript take for a missing number or date."""
+"""Lower-case text that Python and JavaScript take for a missing number, date or time."""
 
 
 def category_texts(column: Column) -> list[str]:
@@ -29,7 +29,8 @@ def other_spellings(column: Column) -> dict[str, int]:
     The empty text is among them, as MISSING. `predict`'s own matcher has the last word on each.
     """
     texts = category_texts(column)
-    guesses = [guess for category in column.categories for guess in _guesses(category)]
+    values = (*column.categories, *column.missing_values)
+    guesses = [*column.missing_values, *(guess for value in values for guess in _guesses(value))]
     if not any(isinstance(category, str) for category in column.categories):
         guesses += ["NA", "NaN", "?"]
     known, code = set(texts), matcher_of(column).code

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -17,13 +17,13 @@ from gaintree.model.learners import LEARNERS
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import owners, starts_of
 from gaintree.model.saving import FORMAT, POLICY_WORDS
-from gaintree.model.schema import Column, Schema
+from gaintree.model.schema import Appearance, Column, Kind, Schema
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
 from gaintree.model.wording import printable
 
 _POLICIES = {word: policy for policy, word in POLICY_WORDS.items()}
 _LARGEST, _LARGEST_FLOAT = 1e141, np.finfo(np.float64).max  # the first can still be squared
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
+_SECONDS = {"date": (-62_135_596_800, 253_402_300_799), "time": (0, 86_400)}  # years 1 to 9999
 
 
 class _Damaged(Exception):
@@ -57,7 +57,7 @@ def read_model(path: FilePath) -> Fitted:
         )
     try:
         with np.errstate(all="raise", under="ignore"):
-            return _fitted(saved)
+            return _fitted(_from_format_1(saved) if version == 1 else saved)
     except KeyError as error:
         problem = f"{error} is missing or unknown"
     except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
@@ -65,6 +65,14 @@ def read_model(path: FilePath) -> Fitted:
     except _Damaged as error:
         problem = str(error)
     raise GaintreeError(f"The model {name} is damaged: {printable(problem)[:200]}. Fit it again.")
+
+
+def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Its categories may hold quotes or a second header, so new files must be read as literally.
+
+    Every other key of format 2 is optional, and means what format 1 did when it is absent.
+    """
+    return saved | {"appearance": {"is_literal": True}}
 
 
 def _all_of(items: Any, *types: type) -> Any:
@@ -97,7 +105,8 @@ def _rises(start: np.ndarray, items: np.ndarray) -> bool:
 
 def _fitted(saved: dict[str, Any]) -> Fitted:
     columns, target = tuple(map(_column, _all_of(saved["columns"], dict))), _column(saved["target"])
-    schema = Schema(columns, target, tuple(_all_of(saved["source_names"], str)))
+    names = tuple(_all_of(saved["source_names"], str))
+    schema = Schema(columns, target, names, _appearance(saved.get("appearance", {})))
     _require(len(schema.index_of) == len(columns), "two columns share a name")
     _require(set(schema.index_of) <= set(schema.source_names), "a column is not in source_names")
     _require(
@@ -118,6 +127,17 @@ def _fitted(saved: dict[str, Any]) -> Fitted:
     return Fitted(schema, shape, learner, saved["options"], costs, notes)
 
 
+def _appearance(saved: dict[str, Any]) -> Appearance:
+    has_header, separator = saved.get("has_header"), saved.get("separator")
+    _require(
+        type(has_header) in (bool, type(None))
+        and (separator is None or (type(separator) is str and len(separator) == 1)),
+        "its table's appearance is misdescribed",
+    )
+    rows = tuple(tuple(_all_of(row, str)) for row in _all_of(saved.get("subheaders", []), list))
+    return Appearance(has_header, separator, rows, saved.get("is_literal") is True)
+
+
 def _square(rows: Any, height: int, width: int) -> np.ndarray:
     start, items = _ragged(rows)
     _require(len(rows) == height > 0 and (np.diff(start) == width).all(), "a table is misshapen")
@@ -131,10 +151,11 @@ def _column(saved: dict[str, Any]) -> Column:
     )
     bins, reading = _numbers(saved.get("bins", []), most=_LARGEST_FLOAT), saved.get("reading", {})
     name, kind, ordered = saved["name"], saved["kind"], saved.get("ordered", False)
-    _require(kind in ("number", "date", "category", "binned"), "a column's kind is unknown")
+    _require(kind in get_args(Kind), "a column's kind is unknown")
     _require(type(name) is str and type(ordered) is bool, "a column is misdescribed")
     _all_of(list(reading.values()), str, bool)
-    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading)
+    missing_values = tuple(_all_of(saved.get("missing_values", []), str))
+    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading, missing_values)
     distinct = {(type(category), category) for category in categories if category == category}
     _require(len(distinct) == len(categories) * column.has_categories, f"{name!r} has stray levels")
     n_bins = len(categories) - 1 if kind == "binned" else 0
@@ -170,7 +191,7 @@ def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
 
 
 def _threshold(column: Column, saved: Any) -> float:
-    least, most = (_FIRST_SECOND, _LAST_SECOND) if column.kind == "date" else (-inf, inf)
+    least, most = _SECONDS.get(column.kind, (-inf, inf))
     is_number = type(saved) in (int, float) and -inf < saved < inf
     _require(is_number and least <= saved <= most, "a threshold is out of range")
     return float(saved)

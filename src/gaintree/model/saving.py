@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 from math import inf, isnan
 from typing import Any
 
@@ -12,7 +13,7 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Column, Schema
 from gaintree.model.tree import BLEND, STOP, Tree
 
-FORMAT = 1
+FORMAT = 2
 POLICY_WORDS = {STOP: "stop", BLEND: "blend"}
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
@@ -27,9 +28,10 @@ def dumps(fitted: Fitted) -> bytes:
         "notes": fitted.notes,
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "source_names": schema.source_names,
+        "appearance": asdict(schema.appearance),
         "target": _column(schema.target),
     }
-    lists = {"columns": map(_column, schema.columns)}
+    lists = {"columns": map(_column, _without_unused_values(fitted))}
     tests = _rules(schema, shape) if isinstance(shape, RuleList) else _splits(schema, shape)
     lists["rules" if isinstance(shape, RuleList) else "nodes"] = map(
         lambda test, outcome: test | outcome, tests, _outcomes(fitted)
@@ -41,12 +43,21 @@ def dumps(fitted: Fitted) -> bytes:
     return ("{\n" + ",\n".join(parts) + "\n}\n").encode(errors="backslashreplace")
 
 
+def _without_unused_values(fitted: Fitted) -> Iterator[Column]:
+    """A column that no test reads may hold names or notes, which must not travel with the model."""
+    used = set(fitted.used_columns)
+    for index, column in enumerate(fitted.schema.columns):
+        is_unused = column.kind == "category" and index not in used
+        yield replace(column, categories=()) if is_unused else column
+
+
 def _column(column: Column) -> dict[str, Any]:
     optional = {
         "levels": [_category(category) for category in column.categories],
         "ordered": column.ordered,
         "bins": column.bins,
         "reading": dict(column.reading),
+        "missing_values": column.missing_values,
     }
     return {"name": column.name, "kind": column.kind} | {k: v for k, v in optional.items() if v}
 

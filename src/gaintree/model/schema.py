@@ -1,12 +1,15 @@
 """The columns that a model was fitted on, and how their values are encoded.
 
 A number is a float, with NaN for missing. A date is a number: seconds since 1970-01-01, without a
-time zone. A category or a bin is the index of its category, or MISSING or UNSEEN.
+time zone. A time of day is seconds since midnight. A category or a bin is the index of its
+category, or MISSING or UNSEEN.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isfinite
 from typing import Literal
 
 import numpy as np
@@ -15,7 +18,7 @@ MISSING = -1
 UNSEEN = -2
 
 Category = str | int | float | bool
-Kind = Literal["number", "date", "category", "binned"]
+Kind = Literal["number", "date", "time", "category", "binned"]
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,48 @@ class Column:
     """Rising cut points of left-closed intervals: category i holds bins[i-1] <= x < bins[i]."""
     reading: Mapping[str, str | bool] = field(default_factory=dict)
     """What the table layer settled about this column's text, so that prediction reads alike."""
+    missing_values: tuple[str, ...] = ()
+    """Cells that are missing here, beside those that are in every column of its kind."""
 
     @property
     def has_categories(self) -> bool:
         return self.kind in ("category", "binned")
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        return [] if self.kind in ("date", "time") else numbers_among(self.missing_values)
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        """The spellings of the unit that follows its numbers, longest first."""
+        return unit_spellings(str(self.reading["unit"])) if "unit" in self.reading else ()
+
+
+def numbers_among(texts: Iterable[str]) -> list[float]:
+    numbers = []
+    for text in texts:
+        with suppress(ValueError):
+            numbers.append(float(text))
+    return list(filter(isfinite, numbers))
+
+
+def unit_spellings(unit: str) -> tuple[str, ...]:
+    """An English unit may be singular or plural, but "ms" is not the plural of "m"."""
+    singular = unit[:-1] if unit[-1:] in ("s", "S") else unit
+    return (singular + "s", singular) if len(singular) > 1 and singular.isascii() else (unit,)
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """How the training file looked, which a few new rows cannot show by themselves."""
+
+    has_header: bool | None = None
+    """None if the table did not come from a text file or a workbook."""
+    separator: str | None = None
+    subheaders: tuple[tuple[str, ...], ...] = ()
+    """Further header rows that were passed over."""
+    is_literal: bool = False
+    """Whether comments, single quotes and further header rows were read as ordinary cells."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +87,7 @@ class Schema:
     target: Column
     source_names: tuple[str, ...]
     """Every column of the training table, left out or not: the order of rows without names."""
+    appearance: Appearance = field(default=Appearance(), compare=False)
 
     @property
     def is_regression(self) -> bool:

@@ -73,6 +73,18 @@ def show_date(seconds: float) -> str:
     return (EPOCH + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")
 
 
+def show_time(seconds: float) -> str:
+    """A time of day, with as many decimals of a second as it takes to read back exactly."""
+    minutes, rest = divmod(seconds, 60)
+    clock = "{:02}:{:02}".format(*divmod(int(minutes), 60))
+    digits = next((n for n in range(20) if minutes * 60 + round(rest, n) == seconds), 20)
+    return f"{clock}:{rest:0{2 + digits + bool(digits)}.{digits}f}" if rest else clock
+
+
+SHOW_CLOCK = {"date": show_date, "time": show_time}
+"""For the kinds of column that hold seconds."""
+
+
 def category_text(category: Category) -> str:
     """A category as it would stand in a cell."""
     if isinstance(category, bool):
@@ -103,7 +115,7 @@ def show(value: Category) -> str:
 
 
 def show_threshold(column: Column, threshold: float) -> str:
-    return show_date(threshold) if column.kind == "date" else show_number(threshold)
+    return SHOW_CLOCK.get(column.kind, show_number)(threshold)
 
 
 def word(
@@ -138,6 +150,11 @@ def word(
     else:
         whole = known
     return whole._replace(text=whole.text.strip())
+
+
+def plain_quantity(column: Column, number: float) -> float | str:
+    """A number as it is; a date or a time as text."""
+    return show_threshold(column, number) if column.kind in SHOW_CLOCK else number
 
 
 def describe(condition: Condition, schema: Schema, **style: Any) -> str:

@@ -1,5 +1,6 @@
 """Reading an option's value from the command line. Each takes the flag and what followed it."""
 
+import re
 from typing import Any
 
 from gaintree.errors import GaintreeError
@@ -24,6 +25,13 @@ def names(flag: str, texts: list[str]) -> list[str]:
     import csv
 
     return [name for text in texts for name in next(csv.reader([text], skipinitialspace=True), [])]
+
+
+def lines(flag: str, texts: list[str]) -> list[int]:
+    spans = [re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,6}))?", text) for text in names(flag, texts)]
+    if not all(span and int(span[1]) <= int(span[2] or span[1]) for span in spans):
+        raise GaintreeError(f"{flag} takes the form 2,3 or 1-5; got {','.join(texts)!r}.")
+    return [n for span in spans if span for n in range(int(span[1]), int(span[2] or span[1]) + 1)]
 
 
 def bins(flag: str, texts: list[str]) -> dict[str, list[float]]:

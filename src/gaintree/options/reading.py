@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypedDict
 
 from gaintree.errors import GaintreeError
@@ -37,6 +38,31 @@ def _header(name: str, value: Any) -> bool | int | None:
     return True if value == 0 and value is not False else value
 
 
+def _several(value: Any) -> list[Any]:
+    is_one = isinstance(value, str | bytes) or not isinstance(value, Iterable)
+    return [value] if is_one or getattr(value, "ndim", 1) == 0 else list(value)
+
+
+def _cells(name: str, value: Any) -> tuple[str, ...]:
+    """As text, since a file's cells are. Empty cells, None and NaN are missing already."""
+    cells = _several(value)
+    if isinstance(value, Mapping) or not all(isinstance(c, str | Real | None) for c in cells):
+        raise GaintreeError(
+            f'`{name}` must be a list of texts and numbers, such as ["-", 999], not {value!r}.'
+        )
+    texts = (str(cell).strip() for cell in cells if cell is not None and cell == cell)
+    return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def _lines(name: str, value: Any) -> frozenset[int]:
+    lines = _several(value)
+    if not all(isinstance(n, Integral) and not isinstance(n, bool) and int(n) > 0 for n in lines):
+        raise GaintreeError(
+            f"`{name}` must be a list of lines counted from 1, such as [2, 3], not {value!r}."
+        )
+    return frozenset(map(int, lines))
+
+
 def _columns(help: str) -> Option:
     return Option(help, "COLUMNS", parse=parsing.names, is_repeated=True)
 
@@ -66,6 +92,26 @@ class FileOptions(TypedDict, total=False):
     ]
     duplicate_names: Annotated[
         Literal["error", "number"] | None, Option("What to do with a repeated name.")
+    ]
+    missing_values: Annotated[
+        str | float | Iterable[str | float] | None,
+        Option(
+            "Further cells that are missing: unknown,999.",
+            "CELLS",
+            _cells,
+            parse=parsing.names,
+            is_repeated=True,
+        ),
+    ]
+    skip: Annotated[
+        int | Iterable[int] | None,
+        Option(
+            "Lines to pass over, counted from 1: 2,3 or 1-5.",
+            "LINES",
+            _lines,
+            parse=parsing.lines,
+            is_repeated=True,
+        ),
     ]
 
 
@@ -106,6 +152,8 @@ class LargeOptions(MemoryOptions, total=False):
 
 
 FILE_OPTIONS = described(FileOptions)
+CELL_OPTIONS = ("decimal", "date_order", "missing_values")
+"""The file options that concern cells, and so serve frames too."""
 COLUMN_OPTIONS = described(ColumnOptions)
 TABLE_OPTIONS = COLUMN_OPTIONS | FILE_OPTIONS
 LARGE_OPTIONS = described(LargeOptions)

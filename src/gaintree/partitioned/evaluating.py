@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,10 @@ from gaintree.partitioned.io.source import (
     notify_for_parts,
     refuse_arrays,
 )
+from gaintree.partitioned.prepare.conventions import with_conventions
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_labelled
+from gaintree.table.encoding.new_rows import check_labels_match
 
 
 def _route_part(part: Part, form: Form, fitted: Fitted, target: Any, weights: Any) -> Any:
@@ -40,15 +43,22 @@ def route_labelled(
     refuse_arrays(target=target, weights=weights)
     schema, said, n_dropped = fitted.schema, [], 0
     code_of = {(type(label), label): code for code, label in enumerate(schema.classes)}
-    asked = source.form, fitted, target, weights
+    lowest = []
+    columns = [*(schema.columns[index] for index in fitted.used_columns), schema.target]
+    each = partial(source.runner.map, "Reading")
+    form = with_conventions(source.form, source.parts, schema, columns, each)
+    asked = form, fitted, target, weights
     for result in source.runner.map("Scoring", _route_part, source.parts, *asked):
         classes, labels, row_weights, routed, n_rows, notices = result
         if len(classes) > len(schema.classes):
             codes = [code_of.setdefault((type(label), label), len(code_of)) for label in classes]
             labels = np.array(codes, np.int32)[labels]
+        lowest += [labels.min()] if len(labels) else []
         add(labels, row_weights, routed)
         said.append(notices)
         n_dropped += n_rows - len(labels)
     notify_dropped(n_dropped, schema.target.name if target is None else target)
     notify_for_parts(said)
-    return replace(schema, target=replace(schema.target, categories=tuple(k[1] for k in code_of)))
+    met = replace(schema.target, categories=tuple(label for _, label in code_of))
+    check_labels_match(schema.target, met, np.array(lowest))
+    return replace(schema, target=met)

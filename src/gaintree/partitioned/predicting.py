@@ -1,17 +1,20 @@
 """Scoring a table a part at a time."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gaintree.errors import held_notices, notices_once
 from gaintree.model.fitted import Fitted
+from gaintree.model.schema import Column
 from gaintree.partitioned.limits import is_partitioned, limit_in_bytes
 from gaintree.predict import Predictor
 from gaintree.table import Table, read_cells, read_table
 from gaintree.table.io.sources import located
+from gaintree.table.raw import Findings
 
 _STREAMING_LIMIT = 500_000_000
 """Scoring gains nothing from more memory than this."""
@@ -20,7 +23,7 @@ _STREAMING_LIMIT = 500_000_000
 def for_each_table(
     work: Callable[[Table], Any],
     data: Any,
-    expected: Sequence[str],
+    fitted: Fitted,
     memory_limit: Any = None,
     **file_options: Any,
 ) -> Iterator[Any]:
@@ -30,16 +33,22 @@ def for_each_table(
         from gaintree.partitioned.io.csv_parts import NotClean
         from gaintree.partitioned.io.parts import parts_of
         from gaintree.partitioned.io.source import form_of, notify_for_parts
+        from gaintree.partitioned.prepare.conventions import with_conventions
 
         try:
-            parts = parts_of(data, limit, expected, file_options)
+            parts = parts_of(data, limit, fitted.schema, file_options)
         except NotClean:
             if is_partitioned(data, memory_limit):
                 raise
     if parts is None:
-        yield work(read_table(data, expected=expected, **file_options))
+        yield work(read_table(data, expected=fitted.schema, **file_options))
         return
+
+    def each(function: Callable[..., Any], some: Any, *arguments: Any) -> Iterator[Any]:
+        return (function(part, *arguments) for part in some)
+
     form, said = form_of(parts[0], file_options), []
+    form = with_conventions(form, parts, fitted.schema, _used(fitted), each)
     for part in parts:
         with held_notices() as notices:
             result = work(form.read(part))
@@ -48,16 +57,22 @@ def for_each_table(
     notify_for_parts(said)
 
 
+def _used(fitted: Fitted) -> list[Column]:
+    return [fitted.schema.columns[index] for index in fitted.used_columns]
+
+
 class _PartitionScorer:
     """An object, so that Dask sends the model as it is and does not look inside."""
 
     def __init__(self, fitted: Fitted, method: str, options: Mapping[str, Any]) -> None:
         self.fitted, self.method, self.options = fitted, method, options
 
-    def __call__(self, partition: Any) -> Any:
+    def __call__(self, partition: Any, settled: Any = None) -> Any:
         fitted = self.fitted
         with notices_once():
-            cells = read_cells(partition, fitted.schema, fitted.used_columns, **self.options)
+            table = read_table(partition, **self.options)
+            table = replace(table, findings=Findings(settled=settled or {}))
+            cells = read_cells(table, fitted.schema, fitted.used_columns)
         predictor = Predictor(fitted, n_jobs=1)
         return self._framed(predictor, predictor.route(cells), partition.index)
 
@@ -78,5 +93,15 @@ class _PartitionScorer:
 
 def lazily(fitted: Fitted, method: str, frame: Any, options: Mapping[str, Any]) -> Any:
     """A Dask Series, or for probabilities a DataFrame. Missing columns are refused at once."""
-    scorer = _PartitionScorer(fitted, method, options)
-    return frame.map_partitions(scorer, meta=scorer(frame._meta))
+    from dask import delayed
+
+    from gaintree.partitioned.prepare.conventions import count_misfits, settle, written_columns
+
+    scorer, schema = _PartitionScorer(fitted, method, options), fitted.schema
+    meta = scorer(frame._meta)
+    written = written_columns(read_table(frame._meta_nonempty, **options), schema, _used(fitted))
+    if not written:
+        return frame.map_partitions(scorer, meta=meta)
+    count = delayed(lambda rows: count_misfits(read_table(rows, **options), schema, written))
+    settled = delayed(lambda counts: settle(counts, written))(list(map(count, frame.to_delayed())))
+    return frame.map_partitions(scorer, settled, meta=meta)

@@ -141,9 +141,9 @@ def whole_as_int(values: Sequence[Any]) -> list[Any]:
 def exact_values(coded: Coded, has_types: bool) -> list[Any]:
     """Values kept apart exactly. A file's text becomes numbers or booleans if nothing is lost."""
     values = [as_category(value) for value in coded.values]
-    if has_types or coded.declared or not all(isinstance(value, str) for value in values):
+    if has_types or coded.declared or not all(isinstance(value, str | None) for value in values):
         return values
-    texts = [clean_text(str(value)) for value in values]
+    texts = [clean_text(str(value or "")) for value in values]
     typed = as_booleans(texts) or [spelled_number(text) for text in texts]
     is_whole = all(value is not None or not text for value, text in zip(typed, texts, strict=True))
     if is_whole and len(set(typed)) == len(set(texts)):

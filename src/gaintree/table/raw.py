@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.model.schema import MISSING
+from gaintree.model.schema import MISSING, Appearance
 from gaintree.table.moments import FIRST, LAST, moment_of
 
 if TYPE_CHECKING:
@@ -175,6 +175,22 @@ def enum_codes(series: pl.Series) -> np.ndarray:
 Raw = Coded | Numbers | Dates | Text
 
 
+@dataclass
+class Findings:
+    """What only the whole table shows. Each is found when first needed; parts are told it."""
+
+    conventions: dict[str, frozenset[str]] = field(default_factory=dict)
+    """For `decimal` and `date_order`, the conventions that some column can only be read in."""
+    settled: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By column, the conventions that all the parts of a table must use."""
+    markers: Mapping[str, set[str]] | None = None
+    """For each of NA and its like, the columns in which it stands."""
+    is_na_missing: bool | None = None
+    """Known if the file quotes its text as R does, which leaves only a missing NA bare."""
+    counters: Container[str] | None = None
+    free_text: Container[str] | None = None
+
+
 @dataclass(frozen=True)
 class Table:
     """Named columns that are not yet typed. Each is converted only when it is asked for."""
@@ -196,11 +212,19 @@ class Table:
     """Where a row stands in its file, such as "line 7"."""
     n_empty: int = 0
     """A file's count of rows of empty cells, which training passes over without a notice."""
-    separator: str | None = None
+    has_row_names: bool = False
+    """Whether the first column is R's row names, which the header passes over."""
+    appearance: Appearance = field(default_factory=Appearance)
     decimal: str | None = None
     date_order: str | None = None
-    conventions: dict[str, str | None] = field(default_factory=dict)
-    """What the table as a whole shows of `decimal` and `date_order`, once a column has asked."""
+    missing_values: tuple[str, ...] = ()
+    findings: Findings = field(default_factory=Findings)
+    taken_from: Table | None = None
+
+    @property
+    def whole(self) -> Table:
+        """With the rows that `take` left behind."""
+        return self.taken_from or self
 
     row_labels: Any = None
     """A pandas frame's index, with which values given beside the table must agree."""
@@ -229,5 +253,6 @@ class Table:
             weights=None if self.weights is None else self.weights[rows],
             origin=None,
             shown=None,
+            taken_from=self.whole,
             place=lambda row: self.where(int(rows[row])),
         )

@@ -12,7 +12,7 @@ from gaintree.exports.spellings import all_spellings
 from gaintree.model.condition import Condition
 from gaintree.model.fitted import Fitted
 from gaintree.model.schema import Category
-from gaintree.model.wording import category_text, describe, show
+from gaintree.model.wording import category_text, describe, show, show_time
 
 # Keywords of C and C++, and the macros in lower case that common headers and compilers define.
 _RESERVED = re.compile(
@@ -67,6 +67,10 @@ class _C(Program):
             parts = ", ".join(map(str, moment.timetuple()[:5]))
             seconds = f"{moment.second}.{moment.microsecond:06}".rstrip("0").rstrip(".")
             return f"{cell} {op} {self.prefix}_date({parts}, {seconds})"
+        if kind == "time":
+            parts = ", ".join([*show_time(value).split(":"), "0"][:3])
+            parts = re.sub(r"(?<![.\d])0(?=\d)", "", parts)  # 08 would be octal
+            return f"{cell} {op} {self.prefix}_time({parts})"
         return f"{cell} {op} {_literal(value)}"
 
     def _category_term(self, cell: str, op: str, codes: list[int] | None) -> str:
@@ -122,8 +126,10 @@ class _C(Program):
     def _input(self, index: int) -> dict[str, Any]:
         column, field = self.columns[index], self.fields[index]
         notes = [show(column.name)] * (field != column.name)
-        notes += [f"from {self.prefix}_date"] * (column.kind == "date")
+        notes += [f"from {self.prefix}_{column.kind}"] * (column.kind in ("date", "time"))
+        notes += [f"in {show(column.reading['unit'])}"] if column.units else []
         facts: dict[str, Any] = {"field": field, "kind": column.kind}
+        facts["missing"] = list(map(_literal, column.missing_numbers))
         facts["note"] = self.comment("; ".join(notes)) if notes else ""
         if column.kind == "category":
             if any("\0" in str(category) for category in column.categories):

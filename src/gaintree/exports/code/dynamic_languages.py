@@ -1,14 +1,15 @@
 """What Python and JavaScript share beyond `Program`: rows are dicts, and literals look alike."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, ClassVar
 
 from gaintree.exports.code.nested_if import Program, wrapped
 from gaintree.exports.predicates import Term, last_moment, rates_at
 from gaintree.exports.spellings import MISSING_MARKERS, category_texts, other_spellings
-from gaintree.model.schema import MISSING, Category
-from gaintree.model.wording import show_number
+from gaintree.model.schema import MISSING, Category, Column
+from gaintree.model.wording import show_number, show_time
 
 
 class Script(Program):
@@ -16,7 +17,8 @@ class Script(Program):
     """For "missing" and "known"."""
     category_tests: ClassVar[dict[str, str]]
     """For every other `Term`, and for "=" and "!=": "in" and "outside" with one category."""
-    date: str
+    readers: ClassVar[dict[str, str]]
+    """The template's function for each kind of quantity, and its wrappers "unit" and "missing"."""
 
     @abstractmethod
     def literal(self, value: Category | None) -> str:
@@ -44,7 +46,9 @@ class Script(Program):
             return self.number_tests[op].format(cell)
         if kind == "date":
             moment = last_moment(value).isoformat(" ").removesuffix(" 00:00:00")
-            return f"{cell} {op} {self.date.format(moment)}"
+            return f'{cell} {op} {self.readers[kind]}("{moment}")'
+        if kind == "time":
+            return f'{cell} {op} {self.readers[kind]}("{show_time(value)}")'
         return f"{cell} {op} {show_number(value) if abs(value) < 2**53 else self.literal(value)}"
 
     def tables(self) -> dict[str, Any]:
@@ -74,7 +78,22 @@ class Script(Program):
             ]
             facts["categories"] = self._listed(categories)
             facts["others"] = self._listed(others)
+        else:
+            facts |= {"units": column.units, "missing": column.missing_values}
+            facts["reader"] = self._reader(column)
         return facts
+
+    def _reader(self, column: Column) -> str:
+        def listed(values: Iterable[Category]) -> str:
+            return f"[{', '.join(map(self.literal, values))}]"
+
+        reader = self.readers[column.kind]
+        if column.units:
+            reader = f"{self.readers['unit']}({reader}, {listed(map(str.lower, column.units))})"
+        if column.missing_values:
+            markers = listed([*column.missing_values, *column.missing_numbers])
+            reader = f"{self.readers['missing']}({reader}, {markers})"
+        return reader
 
     def _listed(self, items: list[str]) -> str:
         line, margin = ", ".join(items), self.indent * 2

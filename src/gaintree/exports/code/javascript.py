@@ -26,8 +26,15 @@ class _JavaScript(Script):
     part = "share{0} * (gap{0} ? {1} : 1)"
     add_end = "ends.push([{0}, {1}]);"
     add_ends = "fromNode{0}(x, {1}, ends);"
-    date = 'toDate("{0}")'
 
+    readers: ClassVar = {
+        "number": "toNumber",
+        "binned": "toNumber",
+        "date": "toDate",
+        "time": "toTime",
+        "unit": "withUnit",
+        "missing": "withMissing",
+    }
     number_tests: ClassVar = {"missing": "Number.isNaN({0})", "known": "!Number.isNaN({0})"}
     category_tests: ClassVar = {
         "missing": "{0} === null",

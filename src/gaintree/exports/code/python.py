@@ -22,8 +22,15 @@ class _Python(Script):
     part = "share{0} * ({1} if gap{0} else 1)"
     add_end = "ends.append(({0}, {1}))"
     add_ends = "_from_node_{0}(x, {1}, ends)"
-    date = '_date("{0}")'
 
+    readers: ClassVar = {
+        "number": "_number",
+        "binned": "_binned",
+        "date": "_date",
+        "time": "_time",
+        "unit": "_with_unit",
+        "missing": "_with_missing",
+    }
     number_tests: ClassVar = {"missing": "isnan({0})", "known": "not isnan({0})"}
     category_tests: ClassVar = {
         "missing": "{0} is None",

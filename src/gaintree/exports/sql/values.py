@@ -8,7 +8,7 @@ from gaintree.exports.spellings import all_spellings, category_texts, other_spel
 from gaintree.exports.sql.dialects import Dialect
 from gaintree.model.fitted import Fitted
 from gaintree.model.schema import MISSING, UNSEEN, Category, Column
-from gaintree.model.wording import category_text
+from gaintree.model.wording import category_text, show_time
 
 _FEW_CATEGORIES, _MANY_NODES = 8, 4000
 SOURCE = "source"
@@ -76,15 +76,8 @@ class SqlValues:
     def cleaned(self, index: int) -> str:
         """A column as a double, a timestamp or one of its category literals; NULL if missing."""
         column, dialect = self.columns[index], self.dialect
-        cell = self._cell(column)
-        if column.kind == "date":
-            return dialect.moment.format(cell)
-        if column.kind == "number":
-            return dialect.number.format(cell)
-        if column.kind == "binned" or _is_numeric(column):
-            # By way of text, a 32-bit 0.7 is the double 0.7. SQLite has no such type.
-            is_direct = dialect.name == "sqlite"
-            return dialect.number.format(cell if is_direct else dialect.text.format(cell))
+        if column.kind != "category" or _is_numeric(column):
+            return self._unless_missing(column, self._quantity(column))
         text = self._text(column)
         by_code = defaultdict(list)
         for spelling, code in other_spellings(column).items():
@@ -97,6 +90,56 @@ class SqlValues:
             for code, spellings in by_code.items()
         ]
         return "\n  ".join(["CASE", *cases, f"ELSE {text}"]) + "\nEND" if cases else text
+
+    def _quantity(self, column: Column) -> str:
+        dialect, cell = self.dialect, self._cell(column)
+        if column.kind == "date":
+            return dialect.moment.format(cell)
+        text = dialect.text.format(cell)
+        if column.kind == "time":
+            return self._seconds_of_day(f"LOWER(TRIM({text}))")
+        # By way of text, a 32-bit 0.7 is the double 0.7. SQLite has no such type.
+        is_direct = column.kind == "number" or dialect.name == "sqlite"
+        number = dialect.number.format(cell if is_direct else text)
+        if not column.units:
+            return number
+        bare = lower = f"LOWER({text})"
+        for unit in column.units:
+            bare = f"REPLACE({bare}, LOWER({dialect.string(unit)}), '')"
+        amount = dialect.number.format(f"TRIM({bare})")
+        return f"CASE WHEN {bare} = {lower}\n  THEN {number}\n  ELSE {amount}\nEND"
+
+    def _seconds_of_day(self, text: str) -> str:
+        """From 5:30, 17:30:05 or 5:30 pm. Engines' own casts differ on which of these they take."""
+        bare, whens = f"TRIM(REPLACE(REPLACE({text}, 'am', ''), 'pm', ''))", []
+        for width in (1, 2):
+            hour, minute, second = (
+                f"CAST({part} AS {self.dialect.double})"
+                for part in (
+                    f"SUBSTR({text}, 1, {width})",
+                    f"SUBSTR({text}, {width + 2}, 2)",
+                    f"NULLIF(SUBSTR({bare}, {width + 5}), '')",
+                )
+            )
+            whens.append(
+                f"WHEN {text} LIKE '{'_' * width}:__%' THEN\n"
+                f"    3600 * ({hour} + CASE\n"
+                f"      WHEN {text} LIKE '12%am' THEN -12\n"
+                f"      WHEN {text} LIKE '%pm' AND {text} NOT LIKE '12%' THEN 12 ELSE 0 END)\n"
+                f"    + 60 * {minute}\n"
+                f"    + COALESCE({second}, 0)"
+            )
+        return "\n  ".join(["CASE", *whens]) + "\nEND"
+
+    def _unless_missing(self, column: Column, value: str) -> str:
+        dialect = self.dialect
+        for number in column.missing_numbers:
+            value = f"NULLIF({value}, {dialect.real(number)})"
+        if len(column.missing_numbers) == len(column.missing_values):
+            return value
+        text = f"TRIM({dialect.text.format(self._cell(column))})"
+        markers = ", ".join(map(dialect.string, column.missing_values))
+        return f"CASE WHEN {text} NOT IN ({markers}) THEN {value} END"
 
     def definitions(self) -> dict[str, str]:
         """Every name that `term` has used, and what it stands for."""
@@ -125,7 +168,8 @@ class SqlValues:
             moment = last_moment(value).isoformat(" ", "microseconds")
             literal = self.dialect.moment_literal.format(moment)
             return f"{name} {op} {literal.replace('.000000', '')}"
-        return f"{name} {op} {self._threshold.format(self.dialect.real(value))}"
+        remark = f" /* {show_time(value)} */" if self.columns[index].kind == "time" else ""
+        return f"{name} {op} {self._threshold.format(self.dialect.real(value))}{remark}"
 
     @cached_property
     def classes(self) -> list[str]:

@@ -11,7 +11,7 @@ from gaintree.model.learners import Learner
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 
-_DAY = 86_400
+_ROUND_SECONDS = {"date": (1, 60, 3600, 86_400), "time": (1, 60, 300, 900, 1800, 3600)}
 _EXACT = Context(prec=800)
 _POWERS_OF_TEN = np.array([float(10**digits) for digits in range(23)])
 
@@ -36,14 +36,16 @@ def _cuts(grown: Grown) -> np.ndarray:
 
 
 def _moved(grown: Grown, schema: Schema, cuts: np.ndarray, wanted: np.ndarray) -> Tree:
-    """Use each wanted threshold that separates the same rows. Dates prefer whole days."""
+    """Use each wanted threshold that separates the same rows. Dates and times prefer round ones."""
     tree, low, high = grown.tree, grown.low[cuts], grown.high[cuts]
     middle = tree.threshold[cuts]
     moved = np.where((low <= wanted) & (wanted < high), wanted, middle)
-    is_date = [column.kind == "date" for column in schema.columns]
-    for unit in (1, 60, 3600, _DAY) if any(is_date) else ():
-        rounded = np.floor(np.minimum(moved, middle) / unit) * unit
-        moved = np.where(np.array(is_date)[tree.column[cuts]] & (rounded >= low), rounded, moved)
+    for kind, units in _ROUND_SECONDS.items():
+        is_kind = [column.kind == kind for column in schema.columns]
+        for unit in units if any(is_kind) else ():
+            rounded = np.floor(np.minimum(moved, middle) / unit) * unit
+            is_moved = np.array(is_kind)[tree.column[cuts]] & (rounded >= low)
+            moved = np.where(is_moved, rounded, moved)
     threshold = tree.threshold.copy()
     threshold[cuts] = moved
     return replace(tree, threshold=threshold)
@@ -98,6 +100,7 @@ def _at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: Sequence[bool
                 max(low, float(str(np.float32(low)))),
                 min(high, float(str(np.float32(high)))),
             )
-        if -np.inf < low < high < np.inf and schema.columns[grown.tree.column[node]].kind != "date":
+        kind = schema.columns[grown.tree.column[node]].kind
+        if -np.inf < low < high < np.inf and kind not in _ROUND_SECONDS:
             wanted[place] = shortest_between(low, high)
     return _moved(grown, schema, cuts, wanted)

@@ -1,175 +1,195 @@
-"""The parts of a CSV file: spans of bytes that hold whole records."""
+"""The parts of a CSV file: spans of bytes that hold whole records, read by the usual reader."""
 
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
-
-import polars as pl
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, Self
 
 from gaintree.errors import GaintreeError, held_notices
+from gaintree.options.description import checked
+from gaintree.options.reading import CELL_OPTIONS, FILE_OPTIONS
 from gaintree.partitioned.files import reading
-from gaintree.table import Table, read_table
-from gaintree.table.io.cleanup import Heading, clean_rows, table_of_body
-from gaintree.table.io.polars_body import PolarsBody
+from gaintree.table import Table
+from gaintree.table.io.cleanup import Body, Heading, clean_rows, settle_heading
+from gaintree.table.io.delimited import Layout, settle_layout
+from gaintree.table.io.formats import text_format
+from gaintree.table.io.grid_options import Expected, GridOptions
+from gaintree.table.io.records import records
+from gaintree.table.io.text import as_utf8, encoding_of
 
-_HEAD_BYTES = 1 << 18
-_LONGEST_RECORD = 1 << 26
-_RAISE = "Mend it, or give a memory_limit under which it is read whole"
+_HEAD_BYTES = 1 << 16
+_LONGEST_LINE = 1 << 26
+_LONGEST_CELL = 1 << 19
+"""In bytes: the csv module's limit of 131,072 characters."""
 
 
 class NotClean(GaintreeError):
     """A file that can only be read whole."""
 
+    @classmethod
+    def because(cls, path: str, cause: str) -> Self:
+        return cls(
+            f"{path!r} is too large for memory_limit, and cannot be read in parts: {cause}. Save "
+            "it as Parquet or as a UTF-8 CSV, or raise memory_limit (--memory-limit)."
+        )
+
 
 @dataclass(frozen=True)
-class Dialect:
-    """How a file is written, as its start settled."""
+class _Span:
+    place: range
+    first_line: int
+    ends_file: bool = False
 
-    separator: str
-    heading: Heading
-    decimal: str | None
-    date_order: str | None
 
-    @classmethod
-    def of(cls, table: Table, separator: str) -> Self:
-        names, blank = table.names, table.blank_names
-        header = ["" if name in blank else name for name in names] if table.has_names else None
-        heading = Heading(header, range(len(names)), names, blank)
-        return cls(separator, heading, table.decimal, table.date_order)
+@dataclass(frozen=True)
+class _File:
+    layout: Layout
+    encoding: str
+    spans: tuple[_Span, ...]
+
+    def content(self, span: _Span) -> bytes:
+        path = self.layout.name
+        with reading(path, "text"), open(path, "rb") as stream:
+            stream.seek(span.place.start)
+            return as_utf8(stream.read(len(span.place)), path, self.encoding, span.first_line)
+
+    def body(self, span: _Span) -> Body:
+        return self.layout.body(self.content(span), span.first_line, span.ends_file)
+
+    def count_above_last(self, column: int, cell: str) -> int:
+        """Which tells a row of totals from a category."""
+        holding = (span for span in self.spans[:-1] if cell.encode() in self.content(span))
+        with held_notices():
+            return sum(self.body(span).count(column, cell) for span in holding)
+
+    def filled_columns(self, wanted: set[int]) -> set[int]:
+        filled: set[int] = set()
+        for span in self.spans:
+            with held_notices():
+                body = clean_rows(
+                    self.body(span), self.layout.start, span.ends_file, self.count_above_last
+                )
+            filled |= {index for index in wanted - filled if not body.is_blank(index)}
+            if filled == wanted:
+                break
+        return filled
 
 
 @dataclass(frozen=True)
 class CsvPart:
     number: int
-    path: str
-    span: range
-    first_line: int
-    dialect: Dialect
-    earlier: tuple[Self, ...] | None = None
-    """Only the last part has these: the others, which tell a row of totals from a category."""
+    file: _File
+    heading: Heading
+    may_hold_commas: bool
+    """In its cells, or in those of any other part."""
 
     @property
     def name(self) -> str:
-        return repr(self.path)
+        return repr(self.file.layout.name)
 
     def read(self) -> Table:
-        dialect, ends_file = self.dialect, self.earlier is not None
-        body = self._parsed(self._content())
-        body = clean_rows(body, dialect.heading.header, ends_file, self._count_above)
-        return replace(
-            table_of_body(body, dialect.heading),
-            separator=dialect.separator,
-            decimal=dialect.decimal,
-            date_order=dialect.date_order,
-        )
-
-    def _count_above(self, column: int, cell: str) -> int:
-        return sum(
-            part._parsed(content).count(column, cell)
-            for part in self.earlier or ()
-            if cell.encode() in (content := part._content())
-        )
-
-    def _reading(self) -> AbstractContextManager[None]:
-        return reading(self.path, f"clean CSV from line {self.first_line:,} on", _RAISE)
-
-    def _content(self) -> bytes:
-        with self._reading(), open(self.path, "rb") as stream:
-            stream.seek(self.span.start)
-            return stream.read(len(self.span))
-
-    def _parsed(self, content: bytes) -> PolarsBody:
-        names, separator = self.dialect.heading.names, self.dialect.separator
-        # A full first line keeps Polars from taking the width from a short one.
-        first = (separator * (len(names) - 1) + "\n").encode()
-        with self._reading():
-            cells = pl.read_csv(
-                first + content,
-                has_header=False,
-                separator=separator,
-                schema=dict.fromkeys(names, pl.String),
-                null_values=[""],
-            )[1:]
-
-        def line_of(row: int) -> int:
-            within = cells.head(row).select(pl.all().str.count_matches("\n").sum()).row(0)
-            return self.first_line + row + int(sum(within))
-
-        body = PolarsBody(cells, line_of)
-        is_empty = body.are_empty()
-        if is_empty.any() and re.search(rb"(?:^|\n)\r?\n", content):  # blank lines are no rows
-            return body.filter(~is_empty)
-        return body
-
-
-def _blocks(path: str, size: int) -> Iterator[bytes]:
-    """The file in blocks of whole records. A line break inside quotes ends none."""
-    with open(path, "rb") as stream:
-        while block := stream.read(size):
-            lines, length, quotes = [block], 0, block.count(b'"')
-            while (quotes % 2 or not lines[-1].endswith(b"\n")) and length < _LONGEST_RECORD:
-                if not (line := stream.readline(_LONGEST_RECORD)):
-                    break
-                lines.append(line)
-                length, quotes = length + len(line), quotes + line.count(b'"')
-            if quotes % 2 or length >= _LONGEST_RECORD:
-                raise ValueError("a quote is never closed")
-            block = b"".join(lines)
-            if not block.isascii():
-                block.decode()
-            yield block
-
-
-def _reads_alike(head: CsvPart, table: Table) -> bool:
-    with held_notices(), suppress(GaintreeError):
-        return table.n_rows - table.n_empty <= head.read().n_rows <= table.n_rows
-    return False
+        file, span = self.file, self.file.spans[self.number]
+        body = clean_rows(file.body(span), file.layout.start, span.ends_file, file.count_above_last)
+        return file.layout.table(body, self.heading)
 
 
 def csv_parts(
-    path: str, size: int, expected: Sequence[str], file_options: Mapping[str, Any]
+    path: str, size: int, expected: Expected, file_options: Mapping[str, Any]
 ) -> list[CsvPart]:
-    """The usual reader settles the start of the file, which Polars alone must then read alike."""
-    try:
-        if str(file_options.get("encoding") or "utf-8").lower() not in ("utf-8", "utf8"):
-            raise ValueError("it is in another encoding")
-        head = next(_blocks(path, _HEAD_BYTES), b"")
-        stream = io.BytesIO(head)
-        stream.name = path
-        with held_notices():
-            table = read_table(stream, expected=expected, **{**file_options, "encoding": "utf-8"})
-        if table.separator is None:
-            raise ValueError("it is in another format")
-        start = 3 * head.startswith(b"\xef\xbb\xbf")
-        if table.has_names:
-            start = len(next(_blocks(path, 1)))
-        dialect = Dialect.of(table, table.separator)
-        if not _reads_alike(CsvPart(0, path, range(start, len(head)), 1, dialect, ()), table) or (
-            f'{table.separator} "'.encode() in head
+    given = {k: v for k, v in checked(file_options, FILE_OPTIONS).items() if k not in CELL_OPTIONS}
+    encoding, separator = given.pop("encoding", None), given.pop("separator", None)
+    with open(path, "rb") as stream:
+        head = stream.read(_HEAD_BYTES)
+        is_packed = b"\0" in head or head.startswith((b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff"))
+        if (
+            is_packed
+            or "sheet" in given
+            or text_format(head, Path(path).suffix.lower()) != "delimited"
         ):
-            raise ValueError("it is not just a header and one row to a line")
-        parts: list[CsvPart] = []
-        blanks = f"{table.separator} \r\n".encode()
-        stop, line = 0, 1 + head.count(b"\n", 0, start)
-        for block in _blocks(path, max(size, start + 1)):
-            stop += len(block)
-            if parts and len(block) < size and not block.strip(blanks):
-                # Empty rows at the end stay with the row above them, which may be the totals.
-                parts[-1] = replace(parts[-1], span=range(parts[-1].span.start, stop))
-            else:
-                parts.append(CsvPart(len(parts), path, range(start, stop), line, dialect))
-            start, line = stop, line + block.count(b"\n", len(block) - (stop - start))
-    except GaintreeError:
-        raise
-    except (ValueError, pl.exceptions.PolarsError) as error:
-        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
-        raise NotClean(
-            f"{path!r} is too large for memory_limit, and cannot be read in parts: "
-            f"{cause.splitlines()[0]}. Save it as Parquet or as a clean UTF-8 CSV, or raise "
-            "memory_limit (--memory-limit)."
-        ) from error
-    *earlier, last = parts
-    return [*earlier, replace(last, earlier=tuple(earlier))]
+            raise NotClean.because(path, "it is in another format")
+        options = GridOptions(expected, **given)
+        stream.seek(0)
+        encoding = encoding or encoding_of(_lines(stream, path), path, options)
+        stream.seek(0)
+        texts = (
+            as_utf8(line, path, encoding, at) for at, line in enumerate(_lines(stream, path), 1)
+        )
+        lines = (line.decode() for text in texts for line in io.BytesIO(text))
+        layout = settle_layout(lines, path, separator, options)
+        spans, has_quotes = _spans(stream, size, layout, encoding)
+    file = _File(layout, encoding, spans)
+    layout = layout.knowing_na(map(file.content, spans))
+    file = replace(file, layout=replace(layout, options=replace(layout.options, expected=())))
+    names = layout.start.names or [""] * layout.start.width
+    filled = cache(
+        lambda: file.filled_columns({at for at, name in enumerate(names) if not name.strip()})
+    )
+    heading = settle_heading(layout.start, lambda index: index not in filled(), options)
+    may_hold_commas = has_quotes or (layout.dialect.separator, layout.dialect.quotes) != (",", '"')
+    return [CsvPart(number, file, heading, may_hold_commas) for number in range(len(spans))]
+
+
+def _lines(stream: BinaryIO, path: str) -> Iterator[bytes]:
+    while line := stream.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise NotClean.because(path, "its lines are too long, or end in carriage returns")
+        yield line
+
+
+def _spans(
+    stream: BinaryIO, size: int, layout: Layout, encoding: str
+) -> tuple[tuple[_Span, ...], bool]:
+    """The file's spans, of which the first reaches the table; and whether it has any quotes."""
+    stream.seek(0)
+    spans, start, line, has_quotes = list[_Span](), 0, 1, False
+    blanks = f"{layout.dialect.separator} \r\n\x1a".encode()
+    while block := stream.read(size):
+        block += next(_lines(stream, layout.name), b"")
+        if b'"' in block:
+            block, has_quotes = block + _rest_of_record(block, stream, layout, encoding, line), True
+        stop = start + len(block)
+        n_lines = block.count(b"\n") + (
+            b"\r" in block and block.count(b"\r") - block.count(b"\r\n")
+        )
+        # Empty rows stay with the row above them, which may be the totals.
+        if spans and (
+            line <= layout.start.line or not (block[:99].strip(blanks) or block.strip(blanks))
+        ):
+            spans[-1] = replace(spans[-1], place=range(spans[-1].place.start, stop))
+        else:
+            spans.append(_Span(range(start, stop), line))
+        start, line = stop, line + n_lines
+    return (*spans[:-1], replace(spans[-1], ends_file=True)), has_quotes
+
+
+def _rest_of_record(
+    block: bytes, stream: BinaryIO, layout: Layout, encoding: str, first_line: int
+) -> bytes:
+    """The lines that must follow the block, if it may end inside a quoted cell."""
+    mark = re.escape(layout.dialect.separator.encode())
+    opening = rb'"(?<![^%s\n\t ]")(?:[^"\n]|"")*+\n' % mark
+    if not re.search(opening, block[-_LONGEST_CELL:]):
+        return b""
+    place, n_lines, ahead = stream.tell(), block.count(b"\n"), list[bytes]()
+
+    def lines() -> Iterator[bytes]:
+        yield from io.BytesIO(block)
+        for line in _lines(stream, layout.name):
+            ahead.append(line)
+            yield line
+
+    above = min(max(layout.start.line - first_line, 0), n_lines)
+    texts = (line.replace(b"\r", b"").decode(encoding, "replace") for line in lines())
+    first, after = first_line + above, first_line + n_lines
+    found = records(
+        islice(texts, above, None), layout.dialect, layout.name, first, layout.options.skip
+    )
+    with held_notices():
+        end = next((line for line, _ in found if line >= after), None)
+    rest = b"".join(ahead if end is None else ahead[: end - after])
+    stream.seek(place + len(rest))
+    return rest

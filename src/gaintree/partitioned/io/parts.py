@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from gaintree.errors import GaintreeError
+from gaintree.options.reading import CELL_OPTIONS
 from gaintree.partitioned.files import is_parquet, reading
 from gaintree.partitioned.io.csv_parts import csv_parts
 from gaintree.partitioned.io.parquet_parts import files_in, parquet_parts
 from gaintree.table import Table, read_table
+from gaintree.table.io.grid_options import Expected
 
 _LIMIT_PER_CELL = 400  # several parts are in hand at once, each in several forms
 _FEWEST_CELLS, _MOST_CELLS = 1 << 14, 5_000_000
 _TEXT_BYTES_PER_CELL = 4
-CELL_OPTIONS = ("decimal", "date_order")
 
 
 class Part(Protocol):
@@ -45,7 +46,7 @@ class FramePart:
 
 
 def parts_of(
-    data: Any, limit: int, expected: Sequence[str], file_options: Mapping[str, Any]
+    data: Any, limit: int, expected: Expected, file_options: Mapping[str, Any]
 ) -> Sequence[Part]:
     """The parts of a folder or a file: at least one, and the same on every machine."""
     path = os.path.abspath(os.path.expanduser(os.fsdecode(data)))

@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gaintree.errors import GaintreeError, Notice, held_notices, notify
+from gaintree.options.reading import CELL_OPTIONS
 from gaintree.partitioned.io.local_runner import LocalRunner, Runner
-from gaintree.partitioned.io.parts import CELL_OPTIONS, Part, parts_of
+from gaintree.partitioned.io.parts import Part, parts_of
 from gaintree.partitioned.limits import is_dask, limit_in_bytes
 from gaintree.table import Table, read_table
 from gaintree.table.io.arrays import is_sequence
+from gaintree.table.io.grid_options import Expected
 from gaintree.table.io.sources import located
 from gaintree.table.messages import counted, listed, quoted
+from gaintree.table.parsing.columns import CONVENTIONS, conventions_shown
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Form:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.fields["names"])
+
+    def knowing(self, **findings: Any) -> "Form":
+        """With more of what only the whole table shows."""
+        known = replace(self.fields["findings"], **findings)
+        return replace(self, fields={**self.fields, "findings": known})
 
     def read(self, part: Part) -> Table:
         """The part's rows, with its columns in the order of the first part."""
@@ -55,8 +63,10 @@ def form_of(part: Part, file_options: Mapping[str, Any]) -> Form:
     options: dict[str, Any] = {name: file_options.get(name) for name in CELL_OPTIONS}
     with held_notices():
         table = read_table(part.read(), **options)
-    shared = "names has_names blank_names has_types separator decimal date_order".split()  # noqa: SIM905
-    shared.append("folder_keys")
+    for key in CONVENTIONS:
+        conventions_shown(table, key)  # which its findings then hold
+    shared = "names has_names blank_names has_row_names has_types appearance findings".split()  # noqa: SIM905
+    shared += ["folder_keys", *CELL_OPTIONS]
     return Form(part.name, {name: getattr(table, name) for name in shared})
 
 
@@ -75,7 +85,7 @@ def opened(
     memory_limit: Any = None,
     scheduler: Any = None,
     n_jobs: int | None = None,
-    expected: Sequence[str] = (),
+    expected: Expected = (),
 ) -> Iterator[Source]:
     """Whatever is stored for the source, here or on a cluster, is gone when the block ends."""
     limit = limit_in_bytes(memory_limit)

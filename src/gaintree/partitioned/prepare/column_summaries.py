@@ -1,6 +1,6 @@
 """The first pass: each column's distinct values or, if they are too many, a sample of them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +12,8 @@ from gaintree.errors import GaintreeError, held_notices
 from gaintree.model.schema import MISSING
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import Form, Source
-from gaintree.table.inference.identifiers import suspect_names
+from gaintree.table.inference.identifiers import counted_run, suspect_names
+from gaintree.table.inference.markers import symbols_by_column
 from gaintree.table.messages import quoted
 from gaintree.table.parsing.polars_casts import may_hold_codes
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Text
@@ -92,6 +93,10 @@ class TableSummary:
     part_rows: list[int]
     n_labelled: int
     summaries: dict[int, ColumnSummary]
+    symbols: dict[str, set[str]]
+    """By column, the markers and signs that it holds."""
+    runs: dict[int, range]
+    """The columns whose values rise by one from row to row."""
 
 
 def summarise(
@@ -107,21 +112,38 @@ def summarise(
 
     part_rows, n_labelled = [], 0
     found: dict[int, list[ColumnSummary]] = {index: [] for index in columns}
-    for n_rows, labelled, summaries in source.runner.map("Reading", _of_part, source.parts, plan):
-        part_rows.append(n_rows)
-        n_labelled += labelled
-        for index, summary in summaries.items():
+    symbols: dict[str, set[str]] = defaultdict(set)
+    runs = dict.fromkeys(columns, range(0))
+    for part in source.runner.map("Reading", _of_part, source.parts, plan):
+        part_rows += part.part_rows
+        n_labelled += part.n_labelled
+        for name, more in part.symbols.items():
+            symbols[name] |= more
+        runs = _joined_runs(runs, part.runs)
+        for index, summary in part.summaries.items():
             pending = found[index]
             pending.append(summary)
             if len(pending) > 64 or sum(len(each.values) for each in pending) > 3 * size:
                 found[index] = [merge(index)]
-    return TableSummary(part_rows, n_labelled, {index: merge(index) for index in columns})
+    summaries = {index: merge(index) for index in columns}
+    return TableSummary(part_rows, n_labelled, summaries, symbols, runs)
 
 
-def _of_part(part: Part, plan: SummaryPlan) -> tuple[int, int, dict[int, ColumnSummary]]:
+def _joined_runs(runs: dict[int, range], later: dict[int, range]) -> dict[int, range]:
+    pairs = ((index, runs[index], later[index]) for index in runs.keys() & later.keys())
+    return {
+        index: range(run.start, more.stop) if run and more else run or more
+        for index, run, more in pairs
+        if not run or not more or run.stop == more.start
+    }
+
+
+def _of_part(part: Part, plan: SummaryPlan) -> TableSummary:
     with held_notices():  # the pass that encodes meets them again
         table = plan.form.read(part)
     n_rows, labels = table.n_rows, table.column(plan.target)
+    symbols = symbols_by_column(table)
+    runs = {at: run for at in plan.columns if (run := counted_run(table.column(at))) is not None}
     is_unlabelled = _is_missing(labels)
     if plan.unlabelled:
         coded = labels.coded()
@@ -137,7 +159,7 @@ def _of_part(part: Part, plan: SummaryPlan) -> tuple[int, int, dict[int, ColumnS
         if role != "categorical" and not is_suspect and index != plan.target:
             summary = _sampled(raw, sample, part.name)
         summaries[index] = plan.thinned(summary or _counted(raw, part.name, is_suspect), index)
-    return n_rows, table.n_rows, summaries
+    return TableSummary([n_rows], table.n_rows, summaries, symbols, runs)
 
 
 def _sampled(raw: Raw, sample: np.ndarray, origin: str) -> ColumnSummary | None:

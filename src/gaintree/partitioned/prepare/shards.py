@@ -26,6 +26,7 @@ from gaintree.table import Reading, read_cells
 from gaintree.table.encoding.new_rows import read_labels
 from gaintree.table.inference.dataset import mention_useless
 from gaintree.table.inference.target import labelled_rows, read_weights
+from gaintree.table.parsing.columns import CONVENTIONS
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,12 @@ def _encode_part(part: Part, coding: Coding) -> tuple[Kept, Any]:
 
 
 def encode(source: Source, typing: Typing, typing_notices: Sequence[Notice]) -> Encoded:
-    coding, schema = Coding(source.form, typing), typing.reading.schema
+    schema = typing.reading.schema
+    settled = {
+        column.name: {key: column.reading[key] for key in CONVENTIONS if key in column.reading}
+        for column in (*schema.columns, schema.target)
+    }
+    coding = Coding(source.form.knowing(settled=settled), typing)
     shards, said, n_rows = [], [], 0
     spans: list[np.ndarray | None] = []
     least, most = np.full(len(schema.columns), 0xFFFF), np.zeros(len(schema.columns), int)
@@ -154,8 +160,7 @@ def encode(source: Source, typing: Typing, typing_notices: Sequence[Notice]) -> 
     reading = typing.reading
     notify_dropped(reading.n_source_rows - n_rows, schema.target.name)
     constant = tuple(schema.columns[index].name for index in np.flatnonzero(least == most))
-    left_out = [name for name in reading.identifiers if name in reading.left_out]
-    mention_useless(left_out, constant if n_rows > 1 else ())
+    mention_useless(reading.left_out, constant if n_rows > 1 else ())
     # The summary needs only the number of rows kept, so their numbers take no memory.
     reading = replace(reading, constant=constant, kept_rows=np.broadcast_to(-1, n_rows))
     for own_spans in spans:

@@ -19,7 +19,17 @@ from gaintree.partitioned.prepare.column_summaries import (
 )
 from gaintree.table import Reading, Table, read_dataset
 from gaintree.table.inference.dataset import column_roles, last_column
-from gaintree.table.inference.identifiers import CONSTANT_COLUMNS, is_identifier, suspect_names
+from gaintree.table.inference.identifiers import (
+    CONSTANT_COLUMNS,
+    FREE_TEXT,
+    IDENTIFIER,
+    IDENTIFIER_SHARE,
+    counts_rows,
+    is_free_text,
+    is_identifier,
+    suspect_names,
+)
+from gaintree.table.inference.markers import columns_by_marker
 from gaintree.table.messages import MAX_CLASSES, option, quoted
 from gaintree.table.names import Finder
 from gaintree.table.raw import Coded, Numbers, Raw
@@ -94,28 +104,21 @@ def type_source(
 
     summaries = [found.summaries[names.index(column.name)] for column in dataset.schema.columns]
     suspects = suspect_names(table)
-    identifiers = tuple(
-        column.name
-        for column, values, summary in zip(
-            dataset.schema.columns, dataset.cells.columns, summaries, strict=True
-        )
-        if column.name in reading.identifiers
-        or (
-            names.index(column.name) not in roles
-            and _is_sampled_identifier(column, values, summary, suspects, found.n_labelled)
-        )
-    )
-    dropped = set(identifiers)
+    pairs = list(zip(dataset.schema.columns, summaries, strict=True))
+    useless = dict(reading.useless) | {
+        column.name: IDENTIFIER
+        for (column, summary), values in zip(pairs, dataset.cells.columns, strict=True)
+        if names.index(column.name) not in roles
+        and _is_sampled_identifier(column, values, summary, suspects, found.n_labelled)
+    }
+    useless = {name: useless[name] for name in names if name in useless}
+    dropped = set(useless)
     if keep_identifiers:
-        dropped &= {
-            c.name
-            for c, s in zip(dataset.schema.columns, summaries, strict=True)
-            if _is_too_wide(c, s)
-        }
+        dropped &= {column.name for column, summary in pairs if _is_too_wide(column, summary)}
     kept = [at for at, column in enumerate(dataset.schema.columns) if column.name not in dropped]
     schema = replace(dataset.schema, columns=tuple(dataset.schema.columns[at] for at in kept))
-    left_out = {**reading.left_out, **{n: "identifier" for n in identifiers if n in dropped}}
-    reading = Reading(schema, sum(found.part_rows), left_out, identifiers, (), None)
+    left_out = {**reading.left_out, **{n: why for n, why in useless.items() if n in dropped}}
+    reading = Reading(schema, sum(found.part_rows), left_out, useless, (), None)
     bins = [_bins(dataset, at, summaries[at]) for at in kept]
     typing = Typing(
         reading,
@@ -127,7 +130,9 @@ def type_source(
         np.cumsum([0, *found.part_rows]),
     )
     # What is constant in the sample need not be in the table, so `encode` says that.
-    return typing, [notice for notice in notices if notice.subject != CONSTANT_COLUMNS]
+    return typing, [
+        notice for notice in notices if notice.subject not in (CONSTANT_COLUMNS, FREE_TEXT)
+    ]
 
 
 def _typing_sample(source: Source, found: TableSummary, target_at: int) -> Table:
@@ -150,7 +155,30 @@ def _typing_sample(source: Source, found: TableSummary, target_at: int) -> Table
             return Numbers(np.full(n_rows, np.nan))
         return raw.take(np.resize(present, n_rows))
 
-    return Table(n_rows=n_rows, column=column, place=lambda _: "some row", **source.form.fields)
+    names = source.form.names
+    form = source.form.knowing(
+        markers=columns_by_marker(found.symbols),
+        counters={
+            names[at] for at, run in found.runs.items() if counts_rows(run, found.n_labelled)
+        },
+        free_text={
+            names[at]
+            for at, each in found.summaries.items()
+            if _is_free_text(each, found.n_labelled)
+        },
+    )
+    return Table(n_rows=n_rows, column=column, place=lambda _: "some row", **form.fields)
+
+
+def _is_free_text(summary: ColumnSummary, n_rows: int) -> bool:
+    """Of a sample, each value but the commonest stands for the same number of rows."""
+    if summary.kind != "text" or summary.n_distinct >= IDENTIFIER_SHARE * n_rows:
+        return False
+    counts = summary.counts
+    return is_free_text(
+        summary.values.tolist(),
+        lambda: counts if summary.is_complete else np.rint(counts / counts.min()),
+    )
 
 
 def _is_too_wide(column: Column, summary: ColumnSummary) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from gaintree.model.schema import MISSING, UNSEEN, Category, Column
 from gaintree.model.wording import category_text
 from gaintree.table.categories import BOOLEANS, as_category, is_ordinary_word, spelled_number
+from gaintree.table.missing import is_among
 from gaintree.table.names import clean_text, plain_form
 from gaintree.table.parsing.dates import parse_date
 from gaintree.table.parsing.numbers import is_code, is_marker, parse_number
@@ -17,6 +18,7 @@ class Matcher:
 
     def __init__(self, column: Column) -> None:
         self.categories = column.categories
+        self.missing_values = column.missing_values
         self.is_exact = bool(column.reading.get("exact"))
         self.decimal = str(column.reading.get("decimal", "."))
         self.texts = {
@@ -65,6 +67,8 @@ class Matcher:
             return self.texts[value]
         category = as_category(value)
         if category is None or (isinstance(category, str) and not clean_text(category)):
+            return MISSING
+        if is_among(category, self.missing_values):
             return MISSING
         meanings = self._meanings(category)
         if not isinstance(category, str):

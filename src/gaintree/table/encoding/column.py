@@ -9,6 +9,7 @@ from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.table.categories import as_category, bin_codes
 from gaintree.table.encoding.category_matching import matcher_of
 from gaintree.table.messages import counted, listed, quoted
+from gaintree.table.missing import blanked
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.raw import Raw, Table
 from gaintree.table.twofold import form_for
@@ -19,7 +20,7 @@ def encode_column(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, s
     if column.kind != "category":
         values, _ = read_quantities(raw, column, table)
         return (bin_codes(values, column) if column.kind == "binned" else values), ""
-    coded = form_for(raw, column).coded()
+    coded = blanked(form_for(raw, column), table.missing_values).coded()
     per_value = list(map(matcher_of(column).code, coded.values))
     unseen = ""
     if UNSEEN in per_value:

@@ -23,6 +23,7 @@ from gaintree.table.inference.target import (
 )
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import counted, listed, option, quoted
+from gaintree.table.missing import blanked
 from gaintree.table.names import Finder, made_up_names
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.per_column import per_column
@@ -69,7 +70,7 @@ def named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> T
     is_series = type(data).__name__ == "Series" and hasattr(data, "iloc")
     if is_series and any(label in schema.index_of for label in data.index):
         data = [dict(data)]  # one row of a pandas frame
-    table = read_table(data, expected=schema.source_names, **file_options)
+    table = read_table(data, expected=schema, **file_options)
     if table.has_names:
         trained = schema.source_names
         is_unnamed = trained[:1] == ("x0",) and trained == made_up_names(len(trained))
@@ -94,7 +95,8 @@ def _cells(table: Table, schema: Schema, needed: Sequence[int]) -> Cells:
         matrix is not None
         and 0 < len(columns) <= matrix.shape[1]
         and table.names[: len(columns)] == tuple(schema.index_of)
-        and all(column.kind == "number" for column in columns)
+        and all(column.kind == "number" and not column.missing_values for column in columns)
+        and not table.missing_values
     ):
         return Cells.of_matrix(
             matrix if matrix.shape[1] == len(columns) else matrix[:, : len(columns)]
@@ -150,6 +152,8 @@ def read_labelled(
     weights = weights_for(table, target, weights)
     raw_weights = None if weights is None else pick(table, weights, "weights")
     kept = labelled_rows(labels, name, source.n_empty, is_part)
+    if not is_part:
+        check_labels_match(schema.target, column, labels)
     rows = slice(None) if kept is None else kept
     table = table if kept is None else table.take(kept)
     return Dataset(
@@ -160,6 +164,17 @@ def read_labelled(
     )
 
 
+def check_labels_match(trained: Column, met: Column, labels: np.ndarray) -> None:
+    """A score of 0% would blame the model for a spelling. `met` also has the new classes."""
+    n_known = len(trained.categories)
+    if len(met.categories) > n_known and not ((labels >= 0) & (labels < n_known)).any():
+        raise GaintreeError(
+            f"No label in the data is one of the model's classes. The data has "
+            f"{listed(met.categories[n_known:])}, and the model {listed(trained.categories)}. "
+            f"Spell them alike, or name the column of true labels with {option('target', 'NAME')}."
+        )
+
+
 def read_labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndarray]:
     raw = form_for(raw, target)
     if cuts := target.reading.get("cuts"):
@@ -168,7 +183,7 @@ def read_labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndar
     if target.kind == "number":
         values, _ = read_quantities(raw, target, table)
         return target, type_target(Numbers(values), target.name, table, "regression", False)[1]
-    coded = raw.coded()
+    coded = blanked(raw, table.missing_values).coded()
     coded = coded.without_unused() if coded.declared else coded
     known = np.array(list(map(matcher_of(target).code, coded.values)), np.int32)
     new = np.flatnonzero(known == UNSEEN)

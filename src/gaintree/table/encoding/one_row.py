@@ -27,14 +27,15 @@ def _reader(column: Column) -> Callable[[Any, list[str]], float]:
         if column.kind == "category" and not isinstance(category, str)
     }
     room = len(known) + _REMEMBERED
+    plain_kind = None if column.missing_values else column.kind
 
     def read(value: Any, unseen: list[str]) -> float:
         kind = type(value)
-        if column.kind == "date" and kind in (date, datetime):
+        if plain_kind == "date" and kind in (date, datetime):
             return seconds_of(value)
-        if column.kind == "number" and isinstance(value, float):
+        if plain_kind == "number" and isinstance(value, float):
             return float(value)
-        if column.kind == "binned" and kind in (int, float):
+        if plain_kind == "binned" and kind in (int, float):
             return bisect_right(column.bins, value) if value == value else MISSING
         if kind in _PLAIN and (kind, value) in known:
             return known[kind, value]
@@ -42,7 +43,11 @@ def _reader(column: Column) -> Callable[[Any, list[str]], float]:
         encoded: float = values.item()
         if phrase:
             unseen.append(phrase)
-        elif kind in _PLAIN and len(known) < room and (value is None or column.kind == "category"):
+        elif (
+            kind in _PLAIN
+            and len(known) < room
+            and (value is None or column.kind in ("category", "time"))
+        ):
             known[kind, value] = encoded
         return encoded
 
@@ -57,7 +62,7 @@ def row_encoder(
     numbers, others = [], []
     for index in needed:
         column = schema.columns[index]
-        if column.kind == "number":
+        if column.kind == "number" and not column.missing_values:
             numbers.append((index, column.name, _reader(column)))
         else:
             categories = column.categories if column.kind == "category" else ()

@@ -1,13 +1,14 @@
 """Deciding what kind of column each predictor is. The one typing step behind every source."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from gaintree.errors import GaintreeError, notify
-from gaintree.model.schema import Column
+from gaintree.model.schema import Column, Kind
 from gaintree.model.wording import category_text, show_number
 from gaintree.table.categories import (
     as_booleans,
@@ -19,19 +20,26 @@ from gaintree.table.categories import (
     whole_as_int,
 )
 from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
+from gaintree.table.inference.markers import unmarked
 from gaintree.table.messages import listed, option, quoted
+from gaintree.table.missing import blank_numbers, blanked
 from gaintree.table.names import names_an_identifier
 from gaintree.table.parsing.columns import (
     Parsed,
+    Settled,
+    conventions_shown,
     is_blank,
     looks_like_date,
     looks_like_number,
     number_of,
     parse_dates,
     parse_numbers,
+    parse_times,
+    time_of,
 )
-from gaintree.table.parsing.numbers import is_code
+from gaintree.table.parsing.numbers import choices_in, is_code, is_list_of_choices
 from gaintree.table.parsing.quantities import read_quantities
+from gaintree.table.parsing.units import commonest_unit, without_unit
 from gaintree.table.raw import ROWS_FOR_POLARS, Coded, Dates, Numbers, Raw, Table, Text
 
 Typed = tuple[Column, np.ndarray]
@@ -44,14 +52,18 @@ def infer_column(raw: Raw, name: str, table: Table) -> Typed:
     """A column about which the user said nothing, and its cells encoded."""
     if isinstance(raw, Coded) and raw.declared:
         return exact_category(raw, name, table)
-    found = infer_quantity(raw, name, table)
+    found = infer_quantity(blanked(raw, table.missing_values), name, table)
+    if isinstance(found, Coded):
+        found = infer_time(found, name, table) or infer_amount(found, name, table) or found
     if not isinstance(found, Coded):
         return found
-    values = as_booleans(found.values)
+    values: Sequence[Any] | None = as_booleans(found.values)
     if values is None:
         texts = [v if type(v) is str else _text_of(v) for v in found.values]
-        values = cleaned(found, name, texts)
+        values = cleaned(found, name, unmarked(texts, name, table))
     codes, categories = categorised(found, values)
+    if not categories:
+        return Column(name, "number"), np.full(len(codes), np.nan)
     return Column(name, "category", categories), codes
 
 
@@ -63,7 +75,12 @@ def _text_of(value: Any) -> str:
 def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
     """The column as numbers or dates, or else its distinct values."""
     if isinstance(raw, Numbers):
-        return Column(name, "number"), raw.floats()
+        numbers = raw.floats()
+        if raw.values.dtype.kind != "f" and numbers.dtype == np.float64 and _are_long(numbers):
+            coded = raw.coded()
+            if _loses_digits(Parsed(coded, np.array(coded.values, np.float64), []), name):
+                return coded
+        return Column(name, "number"), numbers
     if isinstance(raw, Dates):
         return Column(name, "date"), raw.seconds
     if (
@@ -75,15 +92,15 @@ def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
     coded = raw.coded()
     if all(map(is_blank, coded.values)):
         return Column(name, "number"), np.full(len(coded.codes), np.nan)
-    sample = list(filter(_has_digit, coded.values[:: len(coded.values) // _SAMPLE + 1]))
-    if not sample or bool in set(map(type, coded.values)):
+    sample = _sample(coded)
+    if not sample or bool in set(map(type, coded.values)) or _are_choices(coded, name, table):
         return coded
     if _are_common(sample, looks_like_number):
         parsed = parse_numbers(coded, name, table, {})
-        if _are_codes(parsed, name):
+        if _are_codes(parsed, name) or _loses_digits(parsed, name):
             return coded
         if _accept(parsed, "numbers", name, table):
-            return Column(name, "number", reading=parsed.reading), _narrowed(parsed.per_row())
+            return _number(name, parsed.per_row(), parsed.reading, table)
     if _are_common(sample, lambda value: looks_like_date(value, table.date_order)):
         parsed = parse_dates(coded, name, table, {})
         if _accept(parsed, "dates", name, table):
@@ -91,17 +108,115 @@ def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
     return coded
 
 
-def _cast(raw: Text, name: str, table: Table) -> Typed | None:
-    from gaintree.table.parsing.polars_casts import cast_dates, cast_numbers, may_hold_codes
+def infer_time(coded: Coded, name: str, table: Table) -> Typed | None:
+    sample = _sample(coded)
+    if not sample or 2 * sum(time_of(value) is not None for value in sample) <= len(sample):
+        return None
+    parsed = parse_times(coded, name, table, {})
+    if parsed.words:
+        _notify_words(parsed, "times of day", name)
+        return None
+    return Column(name, "time"), parsed.per_row()
 
-    if cast := cast_numbers(raw.series, table, {}):
+
+def infer_amount(coded: Coded, name: str, table: Table) -> Typed | None:
+    """Numbers that all have one unit. Only a zero may lack it: beside 125K, 900 is not 900K."""
+    unit = commonest_unit(_sample(coded))
+    if unit is None:
+        return None
+    parsed = parse_numbers(coded, name, table, {"unit": unit})
+    pairs = zip(coded.values, without_unit(coded.values, unit), parsed.numbers, strict=True)
+    bare = [
+        at for at, (cell, amount, number) in enumerate(pairs) if cell is amount and abs(number) > 0
+    ]
+    if parsed.words or bare:
+        if parsed.n_read > FEW_VALUES:
+            words = parsed.words + bare
+            _notify_words(replace(parsed, words=words), f"numbers of {quoted(unit)}", name)
+        return None
+    if parsed.n_read < 2 or names_an_identifier(name):
+        return None
+    notify(
+        f"Column {quoted(name)} was read as numbers of {quoted(unit)}. If its values are names, "
+        f"pass {option('categorical', [name])}.",
+        column=name,
+    )
+    return _number(name, parsed.per_row(), parsed.reading, table)
+
+
+def _sample(coded: Coded) -> list[Any]:
+    """Of the distinct values that have digits."""
+    return list(filter(_has_digit, coded.values[:: len(coded.values) // _SAMPLE + 1]))
+
+
+def _number(name: str, values: np.ndarray, reading: Settled, table: Table) -> Typed:
+    values = blank_numbers(values, table.missing_values)
+    return Column(name, "number", reading=reading), _narrowed(values)
+
+
+def _cast(raw: Text, name: str, table: Table) -> Typed | None:
+    from gaintree.table.parsing import polars_casts as casts
+
+    series = raw.series
+    if cast := casts.cast_numbers(series, table, {}):
         values, reading = cast
-        if _are_whole(values) and (not np.isfinite(values).any() or may_hold_codes(raw.series)):
+        if _are_whole(values):
+            is_doubtful = not np.isfinite(values).any() or casts.may_hold_codes(series)
+            is_doubtful = is_doubtful or _are_long(values)
+        else:
+            is_doubtful = casts.is_zero_padded(series, values)
+        if is_doubtful or (reading and choices_in(series.head(_SAMPLE).drop_nulls())):
             return None
-        return Column(name, "number", reading=reading), _narrowed(values)
-    if cast := cast_dates(raw.series, table, {}):
+        return _number(name, values, reading, table)
+    if cast := casts.cast_dates(series, table, {}):
         return Column(name, "date", reading=cast[1]), cast[0]
     return None
+
+
+def _are_choices(coded: Coded, name: str, table: Table) -> bool:
+    """Whether "1,3" lists two of a survey's choices. Where decimals have points, it must."""
+    texts = [value for value in coded.values if isinstance(value, str)]
+    if table.decimal == "," or not choices_in(texts):
+        return False
+    if not (
+        table.decimal or is_list_of_choices(texts) or "." in conventions_shown(table, "decimal")
+    ):
+        return False
+    notify(
+        f"Column {quoted(name)} was read as categories, since values such as "
+        f"{quoted(min(text for text in texts if ',' in text))} look like lists of choices. If "
+        f"they are decimals, pass {option('numeric', [name])}.",
+        column=name,
+    )
+    return True
+
+
+def _are_long(numbers: np.ndarray) -> bool:
+    """Whether floats may not tell these whole numbers apart."""
+    return bool((np.abs(numbers) >= 2**53).any())
+
+
+def _loses_digits(parsed: Parsed, name: str) -> bool:
+    """Whether values would merge that differ in their leading zeros, or in a far digit."""
+    numbers, values = parsed.numbers, parsed.coded.values
+    order = numbers.argsort(kind="stable")
+    same = np.flatnonzero(numbers[order[1:]] == numbers[order[:-1]])
+    pairs = [(str(values[order[at]]).strip(), str(values[order[at + 1]]).strip()) for at in same]
+    padded = [
+        (a, b)
+        for a, b in pairs
+        if a != b and a.lstrip("0") == b.lstrip("0") and min(a, b)[:2].isdigit()
+    ]
+    long = [(a, b) for a, b in pairs if a != b and (a.lstrip("-") + b.lstrip("-")).isdigit()]
+    # A few in a hundred may be clock readings, which lose nothing of use.
+    lost = padded or (long if 100 * len(long) > len(values) else [])
+    if lost and not parsed.words and not names_an_identifier(name):
+        notify(
+            f"Column {quoted(name)} was read as categories, because {listed(sorted(lost[0]))} "
+            f"would be one number. If it holds amounts, pass {option('numeric', [name])}.",
+            column=name,
+        )
+    return bool(lost)
 
 
 def _are_common(sample: Sequence[Any], test: Callable[[Any], bool]) -> bool:
@@ -147,39 +262,57 @@ def _accept(parsed: Parsed, what: str, name: str, table: Table) -> bool:
         and n_read + n_words >= IDENTIFIER_SHARE * table.n_rows
     ):
         return False  # such as national numbers, of which a few end in X; it will be left out
-    words = [as_category(parsed.coded.values[index]) for index in parsed.words[:6]]
     if n_read + n_words > FEW_VALUES and n_words <= max(3, _STRAY_SHARE * (n_read + n_words)):
         raise GaintreeError(
             f"Column {quoted(name)} holds {what}, but also {parsed.first_word(table)}. Correct "
             f"it, or pass {option('numeric', [name])} to read such cells as missing, or "
             f"{option('categorical', [name])} to read every value as a category."
         )
+    _notify_words(parsed, what, name)
+    return False
+
+
+def _notify_words(parsed: Parsed, what: str, name: str) -> None:
+    words = [as_category(parsed.coded.values[index]) for index in parsed.words[:3]]
     notify(
         f"Column {quoted(name)} was read as categories, because beside {what} it holds "
-        f"{listed(words[:3])}. To read such cells as missing, pass {option('numeric', [name])}.",
+        f"{listed(words)}. To read such cells as missing, pass {option('numeric', [name])}.",
         column=name,
     )
-    return False
 
 
 def exact_category(raw: Raw, name: str, table: Table) -> Typed:
     """A column that is declared categorical, or named in `categorical`."""
-    coded = raw.coded()
+    coded = blanked(raw, table.missing_values).coded()
     values = exact_values(coded, table.has_types)
     codes, categories = categorised(coded, values if coded.declared else whole_as_int(values))
     return Column(name, "category", categories, coded.ordered, reading={"exact": True}), codes
 
 
 def forced_quantity(raw: Raw, name: str, table: Table) -> Typed:
-    """A column named in `numeric`: numbers, or dates if it holds more of those."""
-    is_date = isinstance(raw, Dates)
-    if isinstance(raw, Coded | Text):
-        sample = raw.take(slice(10 * _SAMPLE)).coded().values[:_SAMPLE]
-        dates = sum(looks_like_date(value, table.date_order) for value in sample)
-        is_date = dates > sum(number_of(value) is not None for value in sample)
-    column = Column(name, "date" if is_date else "number", reading={"lenient": True})
+    """A column named in `numeric`: numbers, or dates or times if it holds more of those."""
+    kind: Kind = "date" if isinstance(raw, Dates) else "number"
+    if sample := _first_values(raw):
+        fitting: dict[Kind, int] = {
+            "number": sum(number_of(value) is not None for value in sample),
+            "date": sum(looks_like_date(value, table.date_order) for value in sample),
+            "time": sum(time_of(value) is not None for value in sample),
+        }
+        kind = max(fitting, key=fitting.__getitem__)
+    return stated_quantity(raw, Column(name, kind, reading={"lenient": True}), table)
+
+
+def stated_quantity(raw: Raw, column: Column, table: Table) -> Typed:
+    """A column whose kind the user has settled, but not how it is written."""
+    if column.kind == "number" and (unit := commonest_unit(filter(_has_digit, _first_values(raw)))):
+        column = replace(column, reading={**column.reading, "unit": unit})
     values, reading = read_quantities(raw, column, table)
-    return Column(name, column.kind, reading={**column.reading, **reading}), values
+    return replace(column, reading={**column.reading, **reading}), values
+
+
+def _first_values(raw: Raw) -> Sequence[Any]:
+    is_text = isinstance(raw, Coded | Text)
+    return raw.take(slice(10 * _SAMPLE)).coded().values[:_SAMPLE] if is_text else ()
 
 
 def binned(typed: Typed, cuts: Any) -> Typed:
@@ -187,7 +320,9 @@ def binned(typed: Typed, cuts: Any) -> Typed:
     column, values = typed
     edges = _cut_points(cuts, column.name)
     if column.kind != "number":
-        raise GaintreeError(f"`bins` needs numbers, but column {quoted(column.name)} holds dates.")
+        raise GaintreeError(
+            f"`bins` needs numbers, but column {quoted(column.name)} holds {column.kind}s."
+        )
     shown = [show_number(edge) for edge in edges]
     labels = (f"<{shown[0]}", *(f"[{a}, {b})" for a, b in pairwise(shown)), f">={shown[-1]}")
     if values.dtype == np.float32:

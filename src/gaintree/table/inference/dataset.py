@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from gaintree.errors import GaintreeError, notify
@@ -16,20 +16,27 @@ from gaintree.table.inference.column_types import (
     exact_category,
     forced_quantity,
     infer_column,
+    stated_quantity,
 )
 from gaintree.table.inference.identifiers import (
     CONSTANT_COLUMNS,
+    FREE_TEXT,
+    IDENTIFIER,
+    ROW_COUNTER,
+    ROW_NAMES,
     constant_columns,
-    count_distinct,
-    is_identifier,
+    may_hold_identifiers,
     suspect_names,
+    why_useless,
 )
+from gaintree.table.inference.markers import with_missing_values
 from gaintree.table.inference.summary import Reading
 from gaintree.table.inference.target import (
     beside,
     labelled_rows,
     pick,
     read_weights,
+    refuse_class_per_row,
     type_target,
     weights_for,
 )
@@ -37,9 +44,15 @@ from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.names import Finder
-from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Table
+
+_USELESS = {
+    IDENTIFIER: ("identifiers, since nearly every row has its own value", "categorical"),
+    ROW_COUNTER: ("row counters, which only number the rows in their order", "numeric"),
+    ROW_NAMES: ("row names, since the header has no name for the first column", "categorical"),
+    FREE_TEXT: ("free text, since most phrases stand in one row only", "categorical"),
+}
 
 
 def read_dataset(
@@ -111,22 +124,24 @@ def read_dataset(
     kept = labelled_rows(labels, name, source.n_empty)
     if kept is not None:
         table, labels = table.take(kept), labels[kept]
+    if task is None and not label_column.reading.get("exact") and target_at not in roles:
+        refuse_class_per_row(label_column, len(labels))
     row_weights = None
     if weights is not None:
         raw_weights = raw_weights if kept is None else raw_weights.take(kept)
         row_weights = read_weights(raw_weights, weights_name, table)
 
     used = [index for index in range(len(names)) if index != target_at and index not in left_out]
-    columns, cells, identifiers = _predictors(table, used, roles, cuts, keep_identifiers)
+    columns, cells, useless = _predictors(table, used, roles, cuts, keep_identifiers)
     constant = tuple(columns[index].name for index in constant_columns(cells))
     reasons = {names[index]: reason for index, reason in left_out.items()}
-    if identifiers and not keep_identifiers:
-        reasons |= dict.fromkeys(identifiers, "identifier")
-    mention_useless(() if keep_identifiers else identifiers, constant if table.n_rows > 1 else ())
-    schema = Schema(columns, label_column, names)
+    reasons |= {n: why for n, why in useless.items() if why == FREE_TEXT or not keep_identifiers}
+    *known, label_column = with_missing_values([*columns, label_column], table)
+    mention_useless(reasons, constant if table.n_rows > 1 else ())
+    schema = Schema(tuple(known), label_column, names, table.appearance)
     return (
         Dataset(schema, cells, labels, row_weights),
-        Reading(schema, n_source_rows, reasons, identifiers, constant, kept),
+        Reading(schema, n_source_rows, reasons, useless, constant, kept),
     )
 
 
@@ -135,13 +150,14 @@ def last_column(names: Sequence[str], unused: Container[int]) -> str:
     return next((names[i] for i in reversed(range(len(names))) if i not in unused), names[-1])
 
 
-def mention_useless(identifiers: Sequence[str], constant: Sequence[str]) -> None:
-    if identifiers:
-        notify(
-            f"Left out as identifiers, since nearly every row has its own value: "
-            f"{listed(identifiers)}. To keep one, pass {option('categorical', [identifiers[0]])}, "
-            "or name it in `numeric`."
-        )
+def mention_useless(left_out: Mapping[str, str], constant: Sequence[str]) -> None:
+    for reason, (words, mend) in _USELESS.items():
+        if names := [name for name, why in left_out.items() if why == reason]:
+            notify(
+                f"Left out as {words}: {listed(names)}. To keep one, pass "
+                f"{option(mend, names[:1])}{', or name it in `numeric`' * (reason == IDENTIFIER)}.",
+                subject=reason,
+            )
     if constant:
         notify(
             f"Constant columns, with the same value in every row: {listed(constant)}.",
@@ -203,8 +219,7 @@ def _type_named(table: Table, index: int, role: str | None, cuts: Mapping[int, A
     if role == "numeric":
         typed = forced_quantity(raw, name, table)
     else:
-        values, reading = read_quantities(raw, Column(name, "number"), table)
-        typed = Column(name, "number", reading=reading), values
+        typed = stated_quantity(raw, Column(name, "number"), table)
     return binned(typed, cuts[index]) if index in cuts else typed
 
 
@@ -219,25 +234,28 @@ def _predictors(
     roles: Mapping[int, str],
     cuts: Mapping[int, Any],
     keep_identifiers: bool,
-) -> tuple[tuple[Column, ...], Cells, tuple[str, ...]]:
+) -> tuple[tuple[Column, ...], Cells, dict[str, str]]:
+    """The columns, their cells, and why nothing can be learned from some."""
     suspects = suspect_names(table)
     matrix = table.matrix
     if matrix is not None and used and used[-1] - used[0] + 1 == len(used):
         start, stop = used[0], used[-1] + 1
         names = table.names[start:stop]
         is_plain = suspects.isdisjoint(names) and not any(start <= at < stop for at in roles)
-        if is_plain and stop <= matrix.shape[1]:
+        if is_plain and stop <= matrix.shape[1] and not table.missing_values:
             whole = matrix if len(used) == matrix.shape[1] else matrix[:, start:stop]
-            return _number_columns(names), Cells.of_matrix(whole), ()
+            if not may_hold_identifiers(whole):
+                return _number_columns(names), Cells.of_matrix(whole), {}
     typed = per_column(lambda i: _type_named(table, i, roles.get(i), cuts), used, table.n_rows)
-
-    def identifies(index: int, column: Column, values: Any) -> bool:
-        count = partial(count_distinct, column, values, table, index)
-        return is_identifier(column, values, column.name in suspects, table.n_rows, count)
-
-    marks = [i not in roles and identifies(i, *pair) for i, pair in zip(used, typed, strict=True)]
-    identifiers = tuple(table.names[i] for i, found in zip(used, marks, strict=True) if found)
-    if not keep_identifiers:
-        typed = [pair for pair, found in zip(typed, marks, strict=True) if not found]
+    useless = {
+        column.name: reason
+        for index, (column, values) in zip(used, typed, strict=True)
+        if index not in roles
+        and (reason := why_useless(column, values, table, index, column.name in suspects))
+    }
+    if len(useless) == len(used):  # then a counter is meant as the x of a series
+        useless.pop(next((name for name in useless if useless[name] == ROW_COUNTER), ""), None)
+    dropped = {name for name, why in useless.items() if why == FREE_TEXT or not keep_identifiers}
+    typed = [(column, values) for column, values in typed if column.name not in dropped]
     cells = Cells(table.n_rows, [values for _, values in typed])
-    return tuple(column for column, _ in typed), cells, identifiers
+    return tuple(column for column, _ in typed), cells, useless

@@ -1,17 +1,23 @@
-"""Columns from which nothing can be learned: identifiers and constants."""
+"""Columns from which nothing can be learned: identifiers, row counters, free text and constants."""
 
-from collections.abc import Callable
-from functools import lru_cache
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from gaintree.model.dataset import Cells
 from gaintree.model.schema import Column
 from gaintree.table.names import names_an_identifier
-from gaintree.table.raw import Table
+from gaintree.table.parsing.columns import number_of
+from gaintree.table.raw import Dates, Numbers, Raw, Table, Text
 
 _IDENTIFIER_ROWS = 8
 IDENTIFIER_SHARE = 0.95
+_WORD = r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+"  # Chinese words average two characters
+IDENTIFIER, ROW_COUNTER = "identifier", "row counter"
+ROW_NAMES, FREE_TEXT = "row names", "free text"
 CONSTANT_COLUMNS = "constant_columns"
 """The subject of the notice that lists them."""
 
@@ -25,6 +31,32 @@ def suspect_names(table: Table) -> frozenset[str]:
 @lru_cache(maxsize=4)
 def _named_like_identifiers(names: tuple[str, ...]) -> frozenset[str]:
     return frozenset(filter(names_an_identifier, names))
+
+
+def why_useless(
+    column: Column, values: np.ndarray, table: Table, index: int, is_suspect: bool
+) -> str | None:
+    if table.has_row_names and index == 0:
+        return ROW_NAMES
+    count = partial(_count_distinct, column, values, table, index)
+    if is_identifier(column, values, is_suspect, table.n_rows, count):
+        return IDENTIFIER
+    if column.kind != "category" or column.reading.get("exact"):
+        return ROW_COUNTER if _is_row_counter(column, values, table, index) else None
+    if table.findings.free_text is not None:
+        return FREE_TEXT if column.name in table.findings.free_text else None
+    return (
+        FREE_TEXT if is_free_text(column.categories, lambda: np.bincount(values + 1)[1:]) else None
+    )
+
+
+def may_hold_identifiers(matrix: np.ndarray) -> bool:
+    """From its first rows: whether a column may count rows, or have lost digits as a float."""
+    head = matrix[:_IDENTIFIER_ROWS]
+    is_rising = (head[1:] > head[:-1]).all(axis=0) & (head[0] == np.floor(head[0]))
+    return bool(
+        (len(head) == _IDENTIFIER_ROWS and is_rising.any()) or (np.abs(head[0]) >= 2**53).any()
+    )
 
 
 def is_identifier(
@@ -43,12 +75,67 @@ def is_identifier(
     return may_be and count() >= IDENTIFIER_SHARE * n_rows
 
 
-def count_distinct(column: Column, values: np.ndarray, table: Table, index: int) -> int:
+def _count_distinct(column: Column, values: np.ndarray, table: Table, index: int) -> int:
     if column.kind == "category":
         return len(column.categories)
     if (np.abs(values) >= 2**53).any():  # floats cannot tell such long numbers apart
         return len(table.column(index).coded().values)
     return len(np.unique(values[~np.isnan(values)]))
+
+
+def counted_run(raw: Raw) -> range | None:
+    """A column's known values, if they rise by one from row to row."""
+    if isinstance(raw, Dates):
+        return None
+    for cells in (raw.take(slice(_IDENTIFIER_ROWS)), raw):
+        numbers = _known_numbers(cells)
+        with np.errstate(invalid="ignore"):
+            if (np.diff(numbers) != 1).any() or (numbers[:1] % 1 != 0).any():
+                return None
+    return range(int(numbers[0]), int(numbers[-1]) + 1) if len(numbers) else range(0)
+
+
+def _known_numbers(raw: Raw) -> np.ndarray:
+    if isinstance(raw, Text):
+        numbers = raw.series.str.strip_chars().cast(float, strict=False).to_numpy()
+    elif isinstance(raw, Numbers):
+        numbers = raw.floats()
+    else:
+        coded = raw.coded()
+        numbers = coded.spread(np.array(list(map(number_of, coded.values)), float), np.nan, float)
+    return numbers[~np.isnan(numbers)]
+
+
+def counts_rows(run: range | None, n_rows: int) -> bool:
+    """Years and other runs that start later are measurements."""
+    least = max(_IDENTIFIER_ROWS, IDENTIFIER_SHARE * n_rows)
+    return run is not None and run.start in (0, 1) and len(run) >= least
+
+
+def _is_row_counter(column: Column, values: np.ndarray, table: Table, index: int) -> bool:
+    if column.kind != "number" or column.units or table.n_rows < _IDENTIFIER_ROWS:
+        return False
+    if table.findings.counters is not None:
+        return column.name in table.findings.counters
+    is_rising = values[0] < values[1] < values[2] < values[3]
+    return is_rising and counts_rows(counted_run(table.whole.column(index)), table.n_rows)
+
+
+def is_free_text(values: Sequence[Any], count: Callable[[], np.ndarray]) -> bool:
+    """Whether these distinct values are mostly phrases that stand in one row each.
+
+    A stock phrase such as "no contact" may fill many rows. `count` gives each value's rows.
+    """
+    if len(values) <= _IDENTIFIER_ROWS:
+        return False
+    sample = [str(value) for value in values[:: len(values) // 200 + 1]]
+    words = sum(len(re.findall(_WORD, text)) for text in sample) / len(sample)
+    items = {item.strip() for text in sample for item in re.split("[,;，；、|┋]", text)}
+    if words < 3 or 2 * len(items) < len(sample):  # the second are lists of a few choices
+        return False
+    counts = count()
+    n_lone = np.count_nonzero(counts == 1)
+    return bool(2 * n_lone >= counts.sum() or (words >= 4 and n_lone >= 0.8 * len(values)))
 
 
 def _differs(cells: np.ndarray, first: np.ndarray) -> np.ndarray:

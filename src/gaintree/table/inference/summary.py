@@ -7,9 +7,16 @@ import numpy as np
 
 from gaintree.model.schema import Schema
 from gaintree.model.wording import show
+from gaintree.table.inference.identifiers import FREE_TEXT
 from gaintree.table.messages import counted
 
-_KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "binned": "Binned"}
+_KINDS = {
+    "number": "Numbers",
+    "category": "Categories",
+    "date": "Dates",
+    "time": "Times of day",
+    "binned": "Binned",
+}
 
 
 @dataclass(frozen=True)
@@ -19,12 +26,18 @@ class Reading:
     schema: Schema
     n_source_rows: int
     left_out: Mapping[str, str]
-    """Each column that is neither predictor nor target: "identifier", "ignored", "weights", or
+    """Each column that is neither predictor nor target: "ignored", "weights", why it is useless, or
     "target" if labels given beside the table were taken from it."""
-    identifiers: tuple[str, ...]
+    useless: Mapping[str, str]
+    """Why nothing can be learned from a column, whether or not it was left out."""
     constant: tuple[str, ...]
     kept_rows: np.ndarray | None
     """The source's row numbers, or None if no row was dropped for a missing label."""
+
+    @property
+    def identifiers(self) -> tuple[str, ...]:
+        """The columns that only name or number the rows."""
+        return tuple(name for name, why in self.useless.items() if why != FREE_TEXT)
 
     def summary_lines(self) -> list[str]:
         """The target, the task and the kinds of the columns, in a few lines."""

@@ -16,11 +16,21 @@ from gaintree.table.categories import (
     exact_values,
     whole_as_int,
 )
-from gaintree.table.inference.column_types import FEW_VALUES, Typed, infer_quantity
+from gaintree.table.inference.column_types import (
+    FEW_VALUES,
+    Typed,
+    infer_amount,
+    infer_quantity,
+    stated_quantity,
+)
+from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
+from gaintree.table.inference.markers import unmarked
 from gaintree.table.io.arrays import check_row_order, column_of, is_sequence, row_labels_of
-from gaintree.table.messages import MAX_CLASSES, counted, option, quoted
+from gaintree.table.messages import MAX_CLASSES, counted, listed, option, quoted
+from gaintree.table.missing import blanked
 from gaintree.table.names import Finder
 from gaintree.table.parsing.quantities import read_quantities
+from gaintree.table.parsing.units import commonest_unit
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table
 
 
@@ -52,13 +62,17 @@ def weights_for(table: Table, target: Any, weights: Any) -> Any:
 
 def beside(table: Table) -> Table:
     """The setting of a column that is given apart from the table."""
-    return table if table.has_types and not table.place else Table((), table.n_rows, table.column)
+    if table.has_types and not table.place:
+        return table
+    return Table((), table.n_rows, table.column, missing_values=table.missing_values)
 
 
 def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: bool) -> Typed:
     """The target, with MISSING or NaN where a row has no label."""
     if task == "regression":
-        return _numeric(read_quantities(raw, Column(name, "number"), table)[0], name, table)
+        column, values = stated_quantity(raw, Column(name, "number"), table)
+        return column, _numeric(values, name, table)[1]
+    raw = blanked(raw, table.missing_values)
     if isinstance(raw, Numbers):
         return _from_numbers(raw, name, table, "classification" if is_exact else task)
     if is_exact or (isinstance(raw, Coded) and raw.declared):
@@ -68,11 +82,16 @@ def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: b
         coded = raw.coded()
         # Text that came as text stays so, unless it is plainly a measurement.
         has_numbers = any(type(value) in (int, float) for value in coded.values)
-        has_decimals = len(coded.values) > FEW_VALUES and any("." in str(v) for v in coded.values)
-        if task or not (has_numbers or has_decimals):
-            given = [as_category(value) for value in coded.values]
+        is_measured = len(coded.values) > FEW_VALUES and (
+            any("." in str(v) for v in coded.values) or commonest_unit(coded.values[:FEW_VALUES])
+        )
+        if task or not (has_numbers or is_measured):
+            given = unmarked([as_category(value) for value in coded.values], name, table)
             return _classes(coded, as_spelled(coded, given, cleaned(coded, name, given)), name)
     found = infer_quantity(raw, name, table)
+    is_many = isinstance(found, Coded) and len(found.values) > FEW_VALUES and not task
+    if is_many and (amount := infer_amount(raw.coded(), name, table)):
+        return amount[0], _numeric(amount[1], name, table)[1]
     if not isinstance(found, Coded) and found[0].kind == "number":
         column, values = _from_numbers(Numbers(found[1].astype(np.float64)), name, table, task)
         if column.kind == "number":
@@ -88,7 +107,7 @@ def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: b
         )
     coded = found if isinstance(found, Coded) else raw.coded()
     labels = as_booleans(coded.values) or cleaned(
-        coded, name, [as_category(v) for v in coded.values]
+        coded, name, unmarked([as_category(v) for v in coded.values], name, table)
     )
     return _classes(coded, labels, name)
 
@@ -139,6 +158,18 @@ def _check_classes(n_classes: int, name: str) -> None:
             f"The target {quoted(name)} has {n_classes:,} classes, and the limit is "
             f"{MAX_CLASSES:,}. Choose another target, or for numbers pass "
             f"{option('task', 'regression')}."
+        )
+
+
+def refuse_class_per_row(target: Column, n_rows: int) -> None:
+    """Among a few rows it may be meant, as in a guessing game."""
+    n_classes = len(target.categories)
+    if n_rows >= FEW_VALUES and n_classes >= IDENTIFIER_SHARE * n_rows:
+        raise GaintreeError(
+            f"The target {quoted(target.name)} looks wrong: it has {n_classes:,} classes in "
+            f"{n_rows:,} rows, such as {listed(target.categories[:3])}, so nothing can be learned "
+            f"about new rows. Name the right one with {option('target', 'NAME')}, or check the "
+            f"`separator`. If it is right, pass {option('task', 'classification')}."
         )
 
 

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeVar
 
 from gaintree.errors import notify
-from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, Row, is_empty
+from gaintree.model.schema import Appearance
+from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.io.header_detection import HEAD_ROWS, Row, Start, is_empty
 from gaintree.table.messages import counted, quoted
 from gaintree.table.names import header_names, made_up_names, plain_form
 from gaintree.table.parsing.columns import is_blank, looks_like_number
@@ -23,6 +25,10 @@ class Body(Protocol):
 
     @property
     def width(self) -> int: ...
+
+    @property
+    def short_lines(self) -> Sequence[int]:
+        """Those whose rows were filled out with missing values."""
 
     def __len__(self) -> int: ...
 
@@ -55,7 +61,7 @@ B = TypeVar("B", bound=Body)
 class Heading:
     """Which of a file's columns are read, and what they are called."""
 
-    header: Row | None
+    start: Start
     kept: Sequence[int]
     names: tuple[str, ...]
     blank_names: frozenset[str]
@@ -63,7 +69,7 @@ class Heading:
 
 def clean_rows(
     body: B,
-    header: Row | None,
+    start: Start,
     ends_file: bool = True,
     count_above: Callable[[int, str], int] = lambda column, cell: 0,
 ) -> B:
@@ -71,7 +77,9 @@ def clean_rows(
 
     For a part of a file, `count_above` says how often the parts before it hold a cell in a column.
     """
-    rows = body.without(header) if header and body.width > 1 else body
+    rows = body
+    for header in start.header_rows if body.width > 1 else ():
+        rows = rows if is_empty(header) else rows.without(header)
     n_repeats = len(body) - len(rows)
     if ends_file:
         rows = _without_totals(rows, count_above)
@@ -99,23 +107,24 @@ def _without_totals(body: B, count_above: Callable[[int, str], int]) -> B:
     return body.head(last)
 
 
-def settle_heading(body: Body, header: Row | None, options: GridOptions) -> Heading:
+def settle_heading(start: Start, is_unused: Callable[[int], bool], options: GridOptions) -> Heading:
     """A column with neither a name nor a cell is left out, unless columns go by position."""
-    by_position = not header and body.width <= len(options.expected)
+    header = start.names
+    by_position = not header and start.width <= len(options.names)
     kept = [
         index
-        for index in range(body.width)
-        if by_position or (header and not is_blank(header[index])) or not body.is_blank(index)
+        for index in range(start.width)
+        if by_position or (header and not is_blank(header[index])) or not is_unused(index)
     ]
     if header is None:
-        return Heading(None, kept, made_up_names(len(kept)), frozenset())
-    names, blank = header_names([header[index] for index in kept], options.numbers_duplicates)
-    return Heading(header, kept, names, blank)
+        return Heading(start, kept, made_up_names(len(kept)), frozenset())
+    numbers_duplicates = options.duplicate_names == "number"
+    return Heading(start, kept, *header_names([header[at] for at in kept], numbers_duplicates))
 
 
-def table_of_body(body: Body, heading: Heading, short_lines: Sequence[int] = ()) -> Table:
-    """`short_lines` are those whose rows the parser filled out with missing values."""
-    kept, names = heading.kept, heading.names
+def table_of_body(body: Body, heading: Heading) -> Table:
+    kept, names, start, short_lines = heading.kept, heading.names, heading.start, body.short_lines
+    subheaders = tuple(tuple(str(cell).strip() for cell in row) for row in start.header_rows[1:])
     if len(short_lines) and kept and kept[-1] == body.width - 1:
         notify(
             f"{counted(len(short_lines), 'row')}, first on line {short_lines[0]}, had fewer than "
@@ -125,11 +134,13 @@ def table_of_body(body: Body, heading: Heading, short_lines: Sequence[int] = ())
         names,
         len(body),
         lambda index: body.column(kept[index], names[index]),
-        has_names=heading.header is not None,
+        has_names=start.names is not None,
         blank_names=heading.blank_names,
         frame=body.frame(kept, names),
         has_types=False,
         place=lambda row: f"line {body.line(row)}",
         n_empty=body.count_empty_rows(),
         origin=lambda: ([body.line(row) for row in range(len(body))], kept),
+        has_row_names=start.has_row_names,
+        appearance=Appearance(start.names is not None, subheaders=subheaders),
     )

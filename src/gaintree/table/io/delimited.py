@@ -1,146 +1,149 @@
-"""CSV and its kin. Polars parses long files; short ones start sooner without it."""
+"""CSV and its kin. `settle_layout` looks at a file once; `Layout.body` then reads any of its lines.
 
-import csv
+A whole file, standard input and each part of a large file all go this way.
+"""
+
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-
-from gaintree.errors import GaintreeError, held_notices, notify
-from gaintree.table.io.cleanup import clean_rows, settle_heading, table_of_body
-from gaintree.table.io.grid import table_of_grid
-from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, find_start, is_empty
-from gaintree.table.messages import check_width, option, quoted
-from gaintree.table.raw import Table
+from gaintree.errors import held_notices
+from gaintree.table.io.cleanup import Body, Heading, clean_rows, settle_heading, table_of_body
+from gaintree.table.io.dialect import SEPARATORS, WHITE_SPACE, Dialect, sniff
+from gaintree.table.io.grid import ListBody, evened
+from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.io.header_detection import COMMENT_MARKS, HEAD_ROWS, Start, find_start, is_empty
+from gaintree.table.io.records import Record, records
+from gaintree.table.raw import Findings, Table
 
 LONG_FILE = 2**19
-_SEPARATORS = ",;\t|"
-_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-_SAMPLE_BYTES = 2**14
+"""Polars holds longer files; short ones start sooner without it."""
+_SAMPLE_CHARACTERS = 2**14
+_STATED_SEPARATOR = r'"?sep=([^\r\n"])"?[,;\t|]*\r?\n'
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is settled about a file before its rows are read."""
+
+    name: str
+    dialect: Dialect
+    start: Start
+    options: GridOptions
+    is_na_missing: bool | None = None
+
+    def body(
+        self, content: bytes, first_line: int = 1, ends_file: bool = True, is_long: bool = True
+    ) -> Body:
+        """The rows in whole lines of UTF-8, of which any above the table are passed over."""
+        offset = 0
+        while first_line < self.start.line and offset < len(content):
+            offset, first_line = content.find(b"\n", offset) + 1 or len(content), first_line + 1
+        if is_long:
+            from gaintree.table.io.polars_body import PolarsBody
+
+            if self._suits_polars(content, offset, first_line) and (
+                body := PolarsBody.parsed(content, offset, self.dialect, first_line)
+            ):
+                return body
+        lines = _lines(content, offset)
+        found = records(lines, self.dialect, self.name, first_line, self.options.skip)
+        rows = evened(found, self.start.width, self.options, ends_file, self.dialect.has_comments)
+        return (PolarsBody if is_long else ListBody).of(rows, self.start.width)
+
+    def _suits_polars(self, content: bytes, offset: int, first_line: int) -> bool:
+        dialect, mark = self.dialect, self.dialect.separator.encode()
+        hashed = re.finditer(rb"(?m)^#.*", content) if b"#" in content else ()
+        return (
+            dialect.separator in SEPARATORS
+            and dialect.quotes == '"'
+            and dialect.width > 1
+            and not dialect.blanks_bare_na
+            and max(self.options.skip, default=0) < first_line
+            and not (
+                b'"' in content
+                and re.search(rb'"(?:(?<=[%s\n] ")|(?<=  ")| +[%s\r\n])' % (mark, mark), content)
+            )
+            and not any(m.start() >= offset and dialect.is_comment(m[0].decode()) for m in hashed)
+        )
+
+    def knowing_na(self, blocks: Iterable[bytes]) -> "Layout":
+        """Where all text is quoted, a bare NA is missing and a quoted one is not."""
+        if not self.dialect.quotes_all_text:
+            return self
+        mark = b" \t" if self.dialect.separator == WHITE_SPACE else self.dialect.separator.encode()
+        bare = re.compile(rb"NA(?<![^%s\n]NA)(?![^%s\r\n])" % (re.escape(mark), re.escape(mark)))
+        found = [(b'"NA"' in block, bool(bare.search(block))) for block in blocks]
+        is_quoted, is_bare = map(any, zip(*found, strict=True))
+        if is_bare and (is_quoted or "NA" in self.options.categories):
+            return replace(
+                self, dialect=replace(self.dialect, blanks_bare_na=True), is_na_missing=False
+            )
+        return self if is_quoted else replace(self, is_na_missing=True)
+
+    def table(self, body: Body, heading: Heading) -> Table:
+        table = table_of_body(body, heading)
+        appearance = replace(table.appearance, separator=self.dialect.separator)
+        return replace(
+            table, appearance=appearance, findings=Findings(is_na_missing=self.is_na_missing)
+        )
 
 
 def read_delimited(content: bytes, name: str, separator: Any, options: GridOptions) -> Table:
     """A table of text, from UTF-8."""
-    if stated := re.match(rb'"?sep=([^\r\n"])"?[,;\t|]*(?=\r?\n)', content, re.IGNORECASE):
-        content = content[stated.end() :]
-        separator = stated[1].decode() if separator is None else separator
-    if separator is None:
-        separator = _separator_of(content)
-    separator = _NAMED.get(separator, separator) if isinstance(separator, str) else separator
-    if not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n':
-        raise GaintreeError(
-            f"`separator` must be one character, or 'tab' or 'space', not {quoted(separator)}."
-        )
-    # Spaces after a closing quote, which neither parser allows.
-    if b'" ' in content[: 2**20]:
-        mark = re.escape(separator.encode())
-        cell = rb'(?<![^\n%s])( *"(?:[^"]|"")*+") *(?=%s|\r?\n|\Z)' % (mark, mark)
-        content = content if separator == " " else re.sub(cell, rb"\1", content)
-    table = None
-    if len(content) > LONG_FILE and separator in _SEPARATORS:
-        with held_notices() as notices:
-            table = _long_table(content, name, separator, options)
-        for notice in notices if table else ():
-            notify(notice)
-    if table is None:
-        records = list(_records(content, name, separator))
-        table = table_of_grid([row for _, row in records], [line for line, _ in records], options)
-    return replace(table, separator=separator)
+    layout = settle_layout(_lines(content), name, separator, options).knowing_na([content])
+    body = clean_rows(layout.body(content, is_long=len(content) > LONG_FILE), layout.start)
+    return layout.table(body, settle_heading(layout.start, body.is_blank, options))
 
 
-def _separator_of(content: bytes) -> str:
-    sample = content[:_SAMPLE_BYTES].decode(errors="ignore")
-    if len(content) > _SAMPLE_BYTES:
-        sample = sample.rpartition("\n")[0] or sample
-    present = [mark for mark in _SEPARATORS if mark in sample]
-    if not present and _is_regular(sample, " "):
-        notify(
-            f"Read as one column. If spaces separate columns, pass {option('separator', 'space')}."
-        )
-    if len(present) <= 1:
-        return present[0] if present else ","
-    # Dialect detection is slow, and needless if just one mark gives every line the same width.
-    regular = [mark for mark in present if _is_regular(sample, mark)]
-    if len(regular) == 1:
-        return regular[0]
-    import clevercsv
-
-    dialect = clevercsv.Detector().detect(sample, delimiters=regular or present)
-    return (dialect and dialect.delimiter) or max(regular or present, key=sample.count)
+def _lines(content: bytes, offset: int = 0) -> Iterator[str]:
+    stream = io.BytesIO(content)
+    stream.seek(offset)
+    return io.TextIOWrapper(stream, "utf-8", newline="\n")
 
 
-def _is_regular(sample: str, mark: str) -> bool:
-    rows = csv.reader(io.StringIO(sample), delimiter=mark, skipinitialspace=True)
-    widths = {len(row) for row in rows if row}
-    return len(widths) == 1 and widths != {1}
-
-
-def _records(content: bytes, name: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record's first line number, and its cells."""
-    stream: Any = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
-    if separator == " ":
-        stream = (line.strip(" \r\n") + "\n" for line in stream)
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for row in reader:
-            yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise GaintreeError(
-            f"Cannot read line {line} of {name!r}: {error}. Check its quotes: a quoted cell must "
-            'be closed, and a quote inside it doubled ("").'
-        ) from error
-
-
-def _long_table(content: bytes, name: str, separator: str, options: GridOptions) -> Table | None:
-    """None where the file is too irregular for Polars, which also cannot say on which line."""
-    import polars as pl
-
-    from gaintree.table.io.polars_body import PolarsBody
-
-    if content.endswith((b"\n\n", b"\n\r\n")):  # which would cost a second pass, below
-        content = content.rstrip(b"\r\n")
-    records = list(islice(_records(content, name, separator), HEAD_ROWS + (options.header or 0)))
-    head, lines = [row for _, row in records], [line for line, _ in records]
-    check_width(max(map(len, head)))
-    has_quotes = b'"' in content
-    if all(map(is_empty, head)) or (has_quotes and f'{separator} "'.encode() in content):
-        return None
-    start, has_header = find_start(head, lines, options)
-    first, header, width = start + has_header, head[start] if has_header else None, len(head[start])
-    if first >= len(head) or width == 1:
-        return None
-    if any(len(row) > width or 0 < len(row) < width / 10 for row in head[first:]):
-        return None
-    try:
-        frame = pl.read_csv(
-            content,
-            has_header=False,
-            separator=separator,
-            skip_lines=lines[first] - 1,
-            schema=dict.fromkeys(map(str, range(width)), pl.String),
-            null_values=[""] if has_quotes else None,
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    places: Any = range(lines[first], content.count(b"\n") + 1 + (not content.endswith(b"\n")))
-    short: Any = ()
-    has_missing = frame[:, -1].null_count() > 0
-    n_marks = (width - 1) * (frame.height + has_header)
-    if len(places) != frame.height or (
-        has_missing and (start or has_quotes or content.count(separator.encode()) != n_marks)
-    ):
-        shapes = ((line, len(row)) for line, row in _records(content, name, separator))
-        places, widths = np.fromiter(islice(shapes, first, None), (np.int64, 2)).T
-        if len(places) != frame.height:
-            return None
-        is_row = (widths > 1) | (frame[:, 0].str.strip_chars().fill_null("") != "").to_numpy()
-        frame, places, widths = frame.filter(is_row), places[is_row], widths[is_row]
-        short = places[widths < width]
-    body = clean_rows(PolarsBody(frame, places.__getitem__), header)
-    return table_of_body(body, settle_heading(body, header, options), short)
+def settle_layout(lines: Iterator[str], name: str, separator: Any, options: GridOptions) -> Layout:
+    """Only the first of the lines are read."""
+    seen: list[str] = []
+    sample: list[str] = []
+    remarks: list[tuple[int, str]] = []
+    size, first = 0, 0
+    for number, line in enumerate(lines, 1):
+        seen.append(line)
+        if number == 1 and (stated := re.fullmatch(_STATED_SEPARATOR, line, re.IGNORECASE)):
+            separator = stated[1] if separator is None else separator
+            options = replace(options, skip={1, *options.skip})
+        elif number in options.skip or not line.strip("\r\n "):
+            continue
+        elif not first and line.startswith(COMMENT_MARKS) and not options.trained.is_literal:
+            remarks.append((number, line))
+        else:
+            first = first or number
+            if type(options.header) is not int or number >= options.header:
+                sample.append(line)
+                size += len(line)
+        if (size > _SAMPLE_CHARACTERS and len(sample) > 2) or len(remarks) > 50 * HEAD_ROWS:
+            break
+    dialect = sniff(sample or [line for _, line in remarks[:HEAD_ROWS]], separator, options)
+    # Remarks above the table may hold any quotes, and one of them may yet be the header.
+    head: list[Record] = [(number, dialect.split(line)) for number, line in remarks]
+    first = first or len(seen) + 1
+    below = records(chain(seen[first - 1 :], lines), dialect, name, first, options.skip)
+    with held_notices():  # reading the rows gives them
+        for record in below:
+            head.append(record)
+            if not is_empty(record[1]):
+                break
+        head += islice(below, HEAD_ROWS + min(options.header or 0, 10**9))
+    if (
+        dialect.separator == WHITE_SPACE and options.header is None
+    ):  # a title has any number of words
+        for at, (number, row) in enumerate(head[len(remarks) :], len(remarks)):
+            if len(row) == dialect.width:
+                break
+            head[at] = number, [" ".join(row)] if len(row) > dialect.width else row
+    start = find_start([row for _, row in head], [line for line, _ in head], options)
+    return Layout(name, replace(dialect, width=start.width), start, options)

@@ -5,20 +5,18 @@ import json
 import os
 import re
 import sys
-from codecs import BOM_UTF8
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gaintree.errors import GaintreeError, did_you_mean, notify
+from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.table.io.arrays import table_of_rows
-from gaintree.table.io.header_detection import GridOptions
+from gaintree.table.io.grid_options import Expected, GridOptions
+from gaintree.table.io.text import as_utf8, encoding_of
 from gaintree.table.messages import quoted
 from gaintree.table.raw import Table
 
 MAX_GUNZIPPED_BYTES = 4 * 2**30
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "cp949"]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATISTICS = {
     ".sav": rb"\$FL[23]",
@@ -30,7 +28,7 @@ _STATISTICS = {
 
 def read_file(
     source: Any,
-    expected: Sequence[str],
+    expected: Expected,
     *,
     encoding: str | None = None,
     separator: str | None = None,
@@ -38,7 +36,7 @@ def read_file(
     **grid_options: Any,
 ) -> Table:
     """Formats are told by their first bytes, so that standard input can bring any of them."""
-    options = GridOptions.of(expected, **grid_options)
+    options = GridOptions(expected, **grid_options)
     content, name = _content(source)
     if isinstance(content, str):
         content, encoding = content.encode(errors="replace"), "utf-8"
@@ -53,23 +51,42 @@ def read_file(
         raise GaintreeError(f"`sheet` is an option for workbooks, and {name!r} is not one.")
     if suffix in (".parquet", ".pq") or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
         return _read_parquet(content, name)
+
+    def utf8(text: bytes) -> bytes:
+        lines = () if text.isascii() else io.BytesIO(text)
+        return as_utf8(
+            text, name, encoding_of(lines, name, options) if encoding is None else encoding
+        )
+
     if usual := next((s for s, start in _STATISTICS.items() if re.match(start, content)), None):
         from gaintree.table.io.statistics import read_statistics
 
-        return read_statistics(content, name, usual, lambda text: _as_utf8(text, name, encoding))
-    content = _as_utf8(content, name, encoding)
-    start = content[:65536].lstrip().lower()
-    if not start and not content.strip():
+        return read_statistics(content, name, usual, utf8)
+    content = utf8(content)
+    if not content[:65536].strip() and not content.strip():
         raise GaintreeError(f"{name!r} is empty.")
-    if suffix == ".arff" or (start[:1] in b"%@" and b"\n@attribute" in start):
+    form = text_format(content, suffix)
+    if form != "delimited" and options.skip:
+        raise GaintreeError(
+            f"`skip` is an option for CSV files and workbooks, and {name!r} is neither."
+        )
+    if form == "arff":
         from gaintree.table.io.arff import read_arff
 
         return read_arff(content.decode(), name)
-    if suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"'):
+    if form == "json":
         return _read_json(content.decode(), name)
     from gaintree.table.io.delimited import read_delimited
 
     return read_delimited(content, name, separator, options)
+
+
+def text_format(content: bytes, suffix: str) -> str:
+    start = content[:65536].lstrip().lower()
+    if suffix == ".arff" or (start[:1] in b"%@" and b"\n@attribute" in start):
+        return "arff"
+    is_json = suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"')
+    return "json" if is_json else "delimited"
 
 
 def _content(source: Any) -> tuple[bytes | str, str]:
@@ -111,43 +128,6 @@ def _gunzipped(packed: bytes, name: str) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         raise GaintreeError(f"{name!r} is a damaged gzip file: {error}.") from error
     return unpacked.getvalue()
-
-
-def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
-    """The text in UTF-8, without a byte order mark, and with line ends that Polars knows."""
-    mend = "pass its encoding, such as encoding='cp1252' (--encoding cp1252)"
-    guessed, is_ascii = encoding is None, content.isascii()
-    if encoding is None:
-        import chardet
-
-        encoding = chardet.detect(
-            content,
-            max_bytes=2**16 if is_ascii else len(content) + 1,  # plain ASCII has no more to tell
-            include_encodings=_ENCODINGS,
-            no_match_encoding="gb18030",
-        )["encoding"]
-    if encoding is None:
-        raise GaintreeError(f"{name!r} is not a table in a known format. If it is text, {mend}.")
-    try:
-        if not (is_ascii and encoding == "utf-8"):
-            text = content.decode(encoding)
-            content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
-    except (LookupError, TypeError) as error:
-        raise GaintreeError(f"There is no encoding {quoted(encoding)}; {mend}.") from error
-    except ValueError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise GaintreeError(f"Line {line} of {name!r} is not {encoding} text; {mend}.") from error
-    if (nul := content.find(b"\0")) >= 0:
-        line = content.count(b"\n", 0, nul) + 1
-        raise GaintreeError(
-            f"Line {line} of {name!r} holds a NUL character, which text does not. Remove it, or "
-            "if the file is UTF-16, pass encoding='utf-16' (--encoding utf-16)."
-        )
-    if guessed and not encoding.lower().startswith(("utf", "ascii")):
-        notify(f"Read {name!r} as {encoding}. If its text looks wrong, {mend}.")
-    if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return content.removesuffix(b"\x1a")
 
 
 def _read_parquet(content: bytes, name: str) -> Table:

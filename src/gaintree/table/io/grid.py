@@ -1,28 +1,42 @@
 """A table from rows of cells, as a workbook or a short text file holds them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, islice
+from itertools import compress
 from typing import Self
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.table.io.cleanup import clean_rows, settle_heading, table_of_body
-from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, Row, find_start, is_empty
+from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.io.header_detection import HEAD_ROWS, Row, find_start, is_empty
 from gaintree.table.io.values import column_of_list
-from gaintree.table.messages import check_width, counted, option, quoted
-from gaintree.table.parsing.columns import is_blank
+from gaintree.table.messages import counted, option, quoted
+from gaintree.table.parsing.columns import is_blank, is_quantity
 from gaintree.table.raw import Raw, Table
 
-MAX_PADDED_CELLS = 100_000_000
+Record = tuple[int, Row]
+MAX_PADDED_CELLS = 10_000_000
 
 
 @dataclass(frozen=True)
-class _ListBody:
+class ListBody:
     """The rows as `cleanup` asks for them."""
 
     rows: list[Row]
     lines: list[int]
     width: int
+    short_lines: Sequence[int] = ()
+
+    @classmethod
+    def of(cls, records: Iterable[Record], width: int) -> Self:
+        rows, lines, short = [], [], []
+        for line, row in records:
+            if len(row) < width:
+                short.append(line)
+                row = [*row, *[""] * (width - len(row))]
+            rows.append(row)
+            lines.append(line)
+        return cls(rows, lines, width, short)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,40 +72,81 @@ class _ListBody:
 
 
 def table_of_grid(rows: Sequence[Row], lines: Sequence[int], options: GridOptions) -> Table:
-    """A blank line is no row. A row of empty cells is one, which only training passes over."""
-    n_head = HEAD_ROWS + (options.header or 0)
-    blank_above = next((index for index, row in enumerate(rows) if not is_empty(row)), 0)
-    rows, lines = rows[blank_above:], lines[blank_above:]
-    check_width(max(map(len, rows[:n_head]), default=0))
-    start, has_header = find_start(rows[:n_head], lines, options)
-    header = rows[start] if has_header else None
-    width = len(rows[start])
-    padded, places, short, n_cut = [], [], [], 0
-    if width * len(rows) > MAX_PADDED_CELLS and width * len(rows) > 10 * sum(map(len, rows)):
-        raise GaintreeError(
-            f"The header has {width:,} cells, but most rows have far fewer. Check the separator, "
-            f"or give the header's line, as in {option('header', 2)}."
-        )
-    for row, line in islice(zip(rows, lines, strict=True), start + has_header, None):
+    records = [
+        (line, row) for line, row in zip(lines, rows, strict=True) if line not in options.skip
+    ]
+    first = next((index for index, (_, row) in enumerate(records) if not is_empty(row)), 0)
+    head = records[first : first + HEAD_ROWS + (options.header or 0)]
+    start = find_start([row for _, row in head], [line for line, _ in head], options)
+    below = evened((r for r in records if r[0] >= start.line), start.width, options)
+    body = clean_rows(ListBody.of(below, start.width), start)
+    return table_of_body(body, settle_heading(start, body.is_blank, options))
+
+
+def evened(
+    records: Iterable[Record],
+    width: int,
+    options: GridOptions,
+    ends_file: bool = True,
+    has_notes: bool = False,
+) -> Iterator[Record]:
+    """Rows of at most this width. A row of empty cells is one, which only training passes over."""
+    n_cut, n_cells, n_lacking = 0, 0, 0
+    for line, row in _without_margins(records, width, ends_file, has_notes):
         if len(row) > width:
             if not is_empty(row[width:]):
                 n_cut += 1
-                if not options.drops_extra_cells:
+                if options.extra_cells != "drop":
                     raise _extra_cells(row, line, width)
             row = row[:width]
-        elif len(row) < width:
-            if is_empty(row) and width > 1:
-                continue
-            short += [line] if row else []
-            row = [*row, *[None] * (width - len(row))]
-        padded.append(row)
-        places.append(line)
-    while width == 1 and padded and padded[-1] == [None]:
-        del padded[-1], places[-1]
+        n_cells, n_lacking = n_cells + len(row), n_lacking + width - len(row)
+        if n_lacking > MAX_PADDED_CELLS and n_lacking > 10 * n_cells:
+            raise GaintreeError(
+                f"The header has {width:,} cells, but most rows have far fewer. Check the "
+                f"separator, or give the header's line, as in {option('header', 2)}."
+            )
+        yield line, row
     if n_cut:
         notify(f"Dropped the extra cells of {counted(n_cut, 'row')}.")
-    body = clean_rows(_ListBody(padded, places, width), header)
-    return table_of_body(body, settle_heading(body, header, options), short)
+
+
+def _without_margins(
+    records: Iterable[Record], width: int, ends_file: bool, has_notes: bool
+) -> Iterator[Record]:
+    """Without notes under the table, and without blank lines but those within a lone column."""
+    held: list[Record] = []
+    above: Row = ()
+    is_apart = False
+    for line, row in records:
+        if len(row) < width and is_empty(row):
+            held += [(line, [""])] * (width == 1)
+            is_apart = True
+        elif len(row) != width and has_notes and width > 1 and _is_note(row, above, is_apart):
+            held.append((line, row))
+        else:
+            if held:
+                yield from held
+                held = []
+            above, is_apart = row, False
+            yield line, row
+    if not ends_file:
+        yield from held
+    elif held and width > 1:
+        notify(f"Skipped the notes under the table, from line {held[0][0]} on.")
+
+
+def _is_note(row: Row, above: Row, is_apart: bool) -> bool:
+    """Words, set apart from the table or under a column of numbers."""
+    words = " ".join(map(str, row)).split()
+    is_prose = (
+        len(words) > 1 and 2 * sum(map(is_quantity, words)) < len(words) and not is_quantity(row[0])
+    )
+    return (
+        is_prose
+        and bool(above)
+        and not is_blank(row[0])
+        and (is_quantity(above[0]) or (is_apart and len(row) == 1))
+    )
 
 
 def _extra_cells(row: Row, line: int, width: int) -> GaintreeError:
@@ -99,6 +154,6 @@ def _extra_cells(row: Row, line: int, width: int) -> GaintreeError:
     return GaintreeError(
         f"Line {line} has {len(row)} cells, but the table has {counted(width, 'column')}; "
         f"{quoted(extra)} is extra. Put quotes around a cell that holds the separator, or pass the "
-        f"right `separator` (--separator) or `header` line (--header), or "
-        f"{option('extra_cells', 'drop')}."
+        "right `separator` (--separator) or `header` line (--header), the lines to `skip` "
+        f"(--skip), or {option('extra_cells', 'drop')}."
     )

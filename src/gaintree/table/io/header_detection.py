@@ -1,45 +1,36 @@
 """Finding where the table starts in a grid of cells, and whether with a header."""
 
+import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from gaintree.errors import GaintreeError, notify
-from gaintree.table.messages import counted, option
+from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.io.subheaders import count_subheaders, count_words_over_numbers, joined_names
+from gaintree.table.messages import check_width, counted, listed, option
 from gaintree.table.names import plain_form
-from gaintree.table.parsing.columns import is_blank, looks_like_date, looks_like_number, number_of
+from gaintree.table.parsing.columns import is_blank, is_quantity, number_of
 from gaintree.table.parsing.numbers import is_marker
 
 Row = Sequence[Any]
 HEAD_ROWS = 200
+COMMENT_MARKS = ("#", "%", "//")
 _VOTING_COLUMNS = 50
 
 
 @dataclass(frozen=True)
-class GridOptions:
-    """What the user said about a grid."""
+class Start:
+    """Where a table's rows start, and what stands above them."""
 
-    expected: frozenset[str] = frozenset()
-    header: bool | int | None = None
-    drops_extra_cells: bool = False
-    numbers_duplicates: bool = False
-
-    @classmethod
-    def of(
-        cls,
-        expected: Sequence[str],
-        header: bool | int | None = None,
-        extra_cells: str | None = None,
-        duplicate_names: str | None = None,
-    ) -> "GridOptions":
-        return cls(
-            frozenset(map(plain_form, expected)),
-            header,
-            extra_cells == "drop",
-            duplicate_names == "number",
-        )
+    line: int
+    width: int
+    header_rows: Sequence[Row] = ()
+    names: Row | None = None
+    has_row_names: bool = False
 
 
 def n_filled(row: Row) -> int:
@@ -50,15 +41,9 @@ def is_empty(row: Row) -> bool:
     return all(map(is_blank, row))
 
 
-def _is_quantity(cell: Any) -> bool:
-    if isinstance(cell, str) and not any(map(str.isdigit, cell)):
-        return False
-    return looks_like_number(cell) or looks_like_date(cell)
-
-
 def _counts_columns(row: Row) -> bool:
     """Whether the row's numbers run 0, 1, 2 or through years, as names of columns do."""
-    numbers = [number_of(cell) for cell in row if not is_blank(cell) and _is_quantity(cell)]
+    numbers = [number_of(cell) for cell in row if not is_blank(cell) and is_quantity(cell)]
     whole = [int(n) for n in numbers if n is not None and n % 1 == 0]
     steps = {b - a for a, b in pairwise(whole)}
     if len(whole) != len(numbers) or len(steps) != 1:
@@ -80,9 +65,9 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
             continue
         column = [r[index] for r in below if index < len(r) and not is_blank(r[index])]
         column = [c for c in column if not (isinstance(c, str) and is_marker(c))]
-        is_numeric = bool(column) and all(map(_is_quantity, column[:20]))
+        is_numeric = bool(column) and all(map(is_quantity, column[:20]))
         texts = {str(other).strip() for other in column}
-        if _is_quantity(cell):
+        if is_quantity(cell):
             votes += is_numeric or not column or str(cell).strip() in texts
         elif str(cell).strip() in texts:
             votes += 1
@@ -99,7 +84,101 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
     return all(any(r[i : i + 1] == row[i : i + 1] for r in below) for i in range(min(width, 50)))
 
 
-def find_start(head: Sequence[Row], lines: Sequence[int], options: GridOptions) -> tuple[int, bool]:
+def find_start(head: Sequence[Row], lines: Sequence[int], options: GridOptions) -> Start:
+    """From the first rows of a grid, and the line of each."""
+    check_width(max(map(len, head), default=0))
+    if not options.trained.is_literal and type(options.header) is not int:
+        head, lines = _without_comments(head, lines, options)
+    index, has_header = _first_row(head, lines, options)
+    if not has_header:
+        return Start(lines[index], len(head[index]))
+    header, below = head[index], [row for row in head[index + 1 :] if row]
+    has_row_names = _has_row_names(header, below, options)
+    header = ["", *header] if has_row_names else header
+    width = len(header)
+    following = [[*row, *[""] * width][:width] for row in head[index + 1 :]]
+    subheaders = following[: count_subheaders(header, following, options)]
+    if subheaders:
+        notify(
+            f"Skipped {counted(len(subheaders), 'further header row')}, from line "
+            f"{lines[index + 1]} on, such as {listed([c for c in subheaders[0] if c != ''], 3)}."
+        )
+    first = index + 1 + len(subheaders)
+    line = lines[first] if first < len(lines) else sys.maxsize
+    if not any("\n" in str(cell) for cell in head[first - 1]):
+        line = lines[first - 1] + 1
+    names = joined_names(header, subheaders[0]) if subheaders else header
+    return Start(line, width, (header, *subheaders), names, has_row_names)
+
+
+def _without_comments(
+    head: Sequence[Row], lines: Sequence[int], options: GridOptions
+) -> tuple[Sequence[Row], Sequence[int]]:
+    """The last of them is the header, as in "#,name" or "# x y", if only data follow it."""
+    order = [index for index, row in enumerate(head) if not is_empty(row)]
+    marked = list(takewhile(lambda at: str(head[at][0]).startswith(COMMENT_MARKS), order))
+    if not marked or len(marked) == len(order):
+        return head, lines
+    first, *below = (head[index] for index in order[len(marked) :])
+    full = [
+        at for at in marked if len(head[at]) == len(first) and not re.match("#[ #]", head[at][0])
+    ]
+    if len(full) > 1 or (full and any(str(row[0]).startswith("#") for row in below)):
+        return head[full[0] :], lines[full[0] :]  # rows that start as colours or tags do
+    last, kept = head[marked[-1]], marked[-1] + 1
+    last = last[1:] if last[0] == "#" and len(last) == len(first) + 1 else last
+    is_named = any(plain_form(str(cell)) in options.names for cell in last)
+    is_header = n_filled(last) >= n_filled(first) and len(last) <= len(first)
+    is_header = is_header and (options.header is not False or not last[0].startswith("# "))
+    if is_header and (is_named or _is_data(first, below, options)):
+        kept = marked.pop()
+        head = [*head[:kept], last, *head[kept + 1 :]]
+    if marked:
+        notify(f"Skipped {counted(len(marked), 'comment')} above the table.")
+    return head[kept:], lines[kept:]
+
+
+def _is_data(row: Row, below: Sequence[Row], options: GridOptions) -> bool:
+    """A model's names, its categories and its training file say more than a few new rows can."""
+    texts = {plain_form(str(cell)) for cell in row if not is_blank(cell)}
+    if options.trained.has_header and texts <= options.names and len(texts) == n_filled(row):
+        return False
+    # Further header rows hide that the columns below them are numbers, and may repeat a name.
+    if any(
+        min(count_words_over_numbers(upper, below[n:]) for upper in (row, *below[:n])) > 1
+        for n in (1, 2)
+    ):
+        return False
+    if is_plainly_data(row, below, options.names):
+        return True
+    if not options.is_for_model:
+        return False
+    if not {text.casefold() for text in texts}.isdisjoint(map(str.casefold, options.names)):
+        return False
+    if options.trained.has_header is False and not count_words_over_numbers(row, below):
+        return True
+    return not texts.isdisjoint(options.categories)
+
+
+def _has_row_names(header: Row, below: Sequence[Row], options: GridOptions) -> bool:
+    """As R reads it: a header that is one cell short, over a first column without repeats."""
+    if not below or any(len(row) != len(header) + 1 for row in below):
+        return False
+    firsts = [str(row[0]) for row in below]
+    is_numbered = firsts == [str(n + 1) for n in range(len(firsts))]
+    is_trained = options.is_for_model and "x0" in options.names
+    if options.extra_cells == "drop" and (options.trained.is_literal or not is_numbered):
+        return False
+    return (
+        (len(below) >= 3 or is_trained)
+        and len(set(firsts)) == len(firsts)
+        and not all(is_blank(row[-1]) for row in below)
+        and all(text.isdigit() or not is_quantity(text) for text in firsts)
+        and not count_words_over_numbers(below[0][1:], [row[1:] for row in below[1:]])
+    )
+
+
+def _first_row(head: Sequence[Row], lines: Sequence[int], options: GridOptions) -> tuple[int, bool]:
     """Which of the first rows starts the table, and whether it is a header."""
     filled = {index: count for index, row in enumerate(head) if (count := n_filled(row))}
     if not filled:
@@ -117,7 +196,7 @@ def find_start(head: Sequence[Row], lines: Sequence[int], options: GridOptions) 
 
     def is_data(place: int) -> bool:
         below = [head[index] for index in order[place + 1 :]]
-        return is_plainly_data(head[order[place]], below, options.expected)
+        return _is_data(head[order[place]], below, options)
 
     counts = Counter(filled.values())
     shared = [count for count, rows in counts.items() if rows >= max(2, len(order) // 10)]
@@ -136,25 +215,43 @@ def find_start(head: Sequence[Row], lines: Sequence[int], options: GridOptions) 
         and _follows(head, order, place, is_data(place))
     ):
         place -= 1
+    if options.is_for_model:
+        named = [sum(plain_form(str(c)) in options.names for c in head[at]) for at in order[:20]]
+        if options.trained.has_header and place < len(named) and max(named) > 2 * named[place]:
+            place = named.index(max(named))
+    has_header, index = not is_data(place), order[place]
+    while not has_header and index and _is_sparse_row(head[index - 1], head[index], options):
+        place, index = place - (index - 1 in filled), index - 1
     if place:
         notify(
             f"Skipped {counted(place, 'title row')} above the table, which starts on line "
             f"{lines[order[place]]}. If the header is elsewhere, give its line, as in "
             f"{option('header', lines[order[0]])}."
         )
-    has_header = not is_data(place)
-    if not has_header:
+    if not has_header and options.trained.has_header is not False:
         notify(
             "The first row looks like data, so the columns are called x0, x1, ... If it is the "
             "header, pass header=True (--header yes)."
         )
-    return order[place], has_header
+    return index, has_header
+
+
+def _is_sparse_row(row: Row, next_row: Row, options: GridOptions) -> bool:
+    """Whether new rows without a header start with this one, though it has few values or none."""
+    values = (cell for cell in row if not is_blank(cell))
+    return (
+        options.is_for_model
+        and len(row) == len(next_row)
+        and all(is_quantity(cell) or str(cell).strip() in options.categories for cell in values)
+    )
 
 
 def _follows(head: Sequence[Row], order: Sequence[int], place: int, is_data: bool) -> bool:
     """Whether the row above this one belongs to the table, though it has fewer cells."""
     row, above = head[order[place]], head[order[place - 1]]
-    if is_data or any(not is_blank(cell) and _is_quantity(cell) for cell in row):
+    if is_data or any(not is_blank(cell) and is_quantity(cell) for cell in row):
         return True
     is_adjacent = order[place] - order[place - 1] == 1
+    if is_adjacent and len(above) == len(row) and is_blank(row[0]) and not is_blank(above[0]):
+        return n_filled(row) < len(row) - 1 or len(set(row)) < len(row)  # a header in two rows
     return is_adjacent and n_filled(above) == len(above) == len(row) - 1 and place == 1

@@ -1,7 +1,7 @@
 """Every kind of `data`, as a Table."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.options.description import checked
-from gaintree.options.reading import FILE_OPTIONS
+from gaintree.options.reading import CELL_OPTIONS, FILE_OPTIONS
 from gaintree.table.io import arrays
+from gaintree.table.io.grid_options import Expected
 from gaintree.table.messages import listed, quoted
 from gaintree.table.raw import Table
 
@@ -32,15 +33,15 @@ def located(source: Any) -> Any:
     return example_path(source.removeprefix("example:")) if is_example else source
 
 
-def read_table(data: Any, *, expected: Sequence[str] = (), **file_options: Any) -> Table:
+def read_table(data: Any, *, expected: Expected = (), **file_options: Any) -> Table:
     """Any kind of data as named, untyped columns.
 
     Parameters
     ----------
     data : path, frame, array, list of rows or dicts, dict of columns, or Table
         "-" is standard input, and "example:weather" a table that ships with gaintree.
-    expected : sequence of str
-        Names that the header is likely to hold, which help to find it.
+    expected : sequence of str, or Schema
+        Names that the header is likely to hold, or the schema of the model that is to score it.
     **file_options
         Those in `FILE_OPTIONS`; see docs/input.md. None means "work it out".
     """
@@ -65,7 +66,7 @@ def read_table(data: Any, *, expected: Sequence[str] = (), **file_options: Any) 
 def _conventions(options: dict[str, Any]) -> dict[str, Any]:
     """Check the options, and take out those that concern cells rather than files."""
     options.update(checked(options, FILE_OPTIONS))
-    return {name: options.pop(name) for name in ("decimal", "date_order") if name in options}
+    return {name: options.pop(name) for name in CELL_OPTIONS if name in options}
 
 
 def _table_of_object(data: Any) -> Table:

@@ -22,7 +22,8 @@ from python_calamine import (
 
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.table.io.grid import table_of_grid
-from gaintree.table.io.header_detection import HEAD_ROWS, GridOptions, is_empty, n_filled
+from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.io.header_detection import HEAD_ROWS, is_empty, n_filled
 from gaintree.table.io.number_formats import shown_text
 from gaintree.table.io.sheet_layout import Cell, Layout, column_number, layout_of
 from gaintree.table.messages import counted, listed, option, quoted

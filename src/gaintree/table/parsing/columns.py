@@ -1,10 +1,10 @@
-"""Reading a whole column as numbers or dates, and settling the convention it is written in."""
+"""Reading a whole column as numbers, dates or times, and settling how it is written."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, replace
+from datetime import date, time
 from math import inf, nan
 from typing import Any
 
@@ -13,8 +13,14 @@ import numpy as np
 from gaintree.errors import GaintreeError, notify
 from gaintree.table.messages import option, quoted
 from gaintree.table.moments import seconds_of
-from gaintree.table.parsing.dates import parse_date
-from gaintree.table.parsing.numbers import decimal_shown_by, parse_number
+from gaintree.table.parsing.dates import parse_date, parse_time
+from gaintree.table.parsing.numbers import (
+    decimal_shown_by,
+    is_list_of_choices,
+    is_marker,
+    parse_number,
+)
+from gaintree.table.parsing.units import without_unit
 from gaintree.table.raw import Coded, Table, Text
 
 Settled = Mapping[str, str | bool]
@@ -62,7 +68,13 @@ def date_of(value: Any, order: str = "dmy") -> float | None:
     return seconds_of(value) if isinstance(value, date) else nan if value is None else None
 
 
-_CONVENTIONS: dict[str, tuple[Callable[[Any, str], float | None], tuple[str, str]]] = {
+def time_of(value: Any, _: str = "") -> float | None:
+    return (
+        parse_time(str(value)) if isinstance(value, str | time) else nan if value is None else None
+    )
+
+
+CONVENTIONS: dict[str, tuple[Callable[[Any, str], float | None], tuple[str, str]]] = {
     "decimal": (number_of, (".", ",")),
     "date_order": (date_of, ("dmy", "mdy")),
 }
@@ -80,10 +92,27 @@ def looks_like_date(value: Any, order: str | None = None) -> bool:
     return any(date_of(value, each) is not None for each in ([order] if order else ["dmy", "mdy"]))
 
 
+def is_quantity(cell: Any) -> bool:
+    """Whether it is a number, a date or a time, and not just a marker."""
+    if cell is None or (
+        isinstance(cell, str) and (not any(map(str.isdigit, cell)) or is_marker(cell))
+    ):
+        return False
+    return looks_like_number(cell) or looks_like_date(cell) or time_of(cell) is not None
+
+
 def _under(coded: Coded, read: Callable[[Any, str], float | None], convention: str) -> Parsed:
     numbers = [read(value, convention) for value in coded.values]
     words = [index for index, number in enumerate(numbers) if number is None]
     return Parsed(coded, np.array(numbers, np.float64), words)
+
+
+def notify_other_convention(name: str, key: str, convention: str) -> None:
+    notify(
+        f"Column {quoted(name)} is not written as it was in training, and was read "
+        f"with {key}={convention!r}.",
+        column=name,
+    )
 
 
 def _settle(
@@ -95,7 +124,7 @@ def _settle(
     hint: Callable[[str], str | None],
 ) -> Parsed:
     """Use the option if given; else what the cells show; else training's way; else a hint."""
-    read, choices = _CONVENTIONS[key]
+    read, choices = CONVENTIONS[key]
 
     def settled(parsed: Parsed, convention: str) -> Parsed:
         return Parsed(coded, parsed.numbers, parsed.words, {key: convention})
@@ -111,11 +140,7 @@ def _settle(
             zip((first, second), choices, strict=True), key=lambda pair: len(pair[0].words)
         )
         if before and not parsed.words:
-            notify(
-                f"Column {quoted(name)} is not written as it was in training, and was read "
-                f"with {key}={convention!r}.",
-                column=name,
-            )
+            notify_other_convention(name, key, convention)
         return settled(parsed, convention)
     differing = np.flatnonzero(np.abs(first.numbers - second.numbers) > 0)
     if not len(differing):
@@ -146,19 +171,30 @@ def _texts_by_column(table: Table) -> Iterator[list[str]]:
             yield [value for value in values if isinstance(value, str)]
 
 
-def shown_elsewhere(table: Table, key: str) -> str | None:
-    """The convention of the columns that fit only one, if they agree."""
-    if key not in table.conventions:
-        read, choices = _CONVENTIONS[key]
+def conventions_shown(table: Table, key: str) -> frozenset[str]:
+    """The conventions of the columns that fit only one."""
+    if key not in table.findings.conventions:
+        read, choices = CONVENTIONS[key]
         shown: set[str] = set()
-        for texts in _texts_by_column(table):
+        for texts in _texts_by_column(table.whole):
             fitting = [c for c in choices if all(read(text, c) is not None for text in texts)]
-            shown.update(fitting if len(fitting) == 1 else ())
-        table.conventions[key] = shown.pop() if len(shown) == 1 else None
-    return table.conventions[key]
+            if len(fitting) == 1 and not is_list_of_choices(texts):
+                shown.update(fitting)
+        table.findings.conventions[key] = frozenset(shown)
+    return table.findings.conventions[key]
+
+
+def shown_elsewhere(table: Table, key: str) -> str | None:
+    """Their convention, if they agree."""
+    shown = conventions_shown(table, key)
+    return min(shown) if len(shown) == 1 else None
 
 
 def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
+    if unit := trained.get("unit"):
+        bare = replace(coded, values=without_unit(coded.values, str(unit)))
+        parsed = parse_numbers(bare, name, table, {**trained, "unit": ""})
+        return replace(parsed, coded=coded, reading={**parsed.reading, "unit": unit})
     texts = [value for value in coded.values if isinstance(value, str)]
     joined = "".join(texts)
     has_comma = "," in joined or "，" in joined
@@ -171,7 +207,7 @@ def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Pa
         elsewhere = shown_elsewhere(table, "decimal")
         if elsewhere or "." not in value:
             return elsewhere
-        if table.separator == ";":
+        if table.appearance.separator == ";":
             notify(
                 f"In column {quoted(name)}, the point in {quoted(value)} was read as a decimal "
                 f"point. If it marks thousands, pass {option('decimal', ',')}.",
@@ -191,3 +227,7 @@ def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Pars
         return "dmy" if "." in value[:3] else shown_elsewhere(table, "date_order")
 
     return _settle(coded, name, table, trained, "date_order", hint)
+
+
+def parse_times(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
+    return _under(coded, time_of, "")

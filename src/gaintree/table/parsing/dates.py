@@ -1,4 +1,4 @@
-"""Dates as people write them: one cell at a time, given the order of day and month."""
+"""Dates and times as people write them: one cell at a time, given the order of day and month."""
 
 import re
 from datetime import datetime, timedelta
@@ -37,6 +37,8 @@ _TIME = (
     r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?)?"
 )
 
+_TIME_OF_DAY = r"([01]?[0-9]|2[0-3]|24(?=:00(?::00)?$)):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?"
+
 
 @cache
 def _patterns() -> list[re.Pattern[str]]:
@@ -57,6 +59,18 @@ def parse_date(text: str, order: str = "dmy") -> float | None:
             except (ValueError, KeyError, OverflowError):
                 return None
     return None
+
+
+def parse_time(text: str) -> float | None:
+    """Seconds since midnight, NaN for a missing marker, or None for anything else."""
+    text = plain_form(text).lower()
+    if text in MARKERS:
+        return nan
+    match = re.fullmatch(_TIME_OF_DAY + " ?([ap]m)?", text) if ":" in text[1:3] else None
+    if match is None or (match[4] and int(match[1]) > 12):
+        return None
+    hour = int(match[1]) % 12 + 12 * (match[4] == "pm") if match[4] else int(match[1])
+    return hour * 3600 + int(match[2]) * 60 + float(match[3] or 0)
 
 
 def _seconds(parts: dict[str, str], order: str) -> float:

@@ -1,6 +1,7 @@
 """Numbers as people write them: one cell at a time, given the decimal mark."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from math import nan
 
@@ -71,6 +72,30 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     power = int(exponent or 0) - {"%": 2, "‰": 3}.get(unit, 0)
     number = float(f"{digits.translate(_TO_PLAIN[decimal])}e{power}")
     return -number if signs in ("-", "()") else number
+
+
+def choices_in(texts: Iterable[str]) -> list[list[int]]:
+    """The texts as lists of distinct small numbers, as in "1,3"; none if some text is not one."""
+    lists = []
+    for text in texts:
+        if re.fullmatch(r" *[1-9]?[0-9](, ?[1-9]?[0-9])* *", text):
+            lists.append(list(map(int, text.split(","))))
+            if len(set(lists[-1])) < len(lists[-1]):
+                return []
+        elif not is_marker(text):
+            return []
+    return lists if any(len(choices) > 1 for choices in lists) else []
+
+
+def is_list_of_choices(texts: Iterable[str]) -> bool:
+    """Whether the cells alone show that their commas part a survey's choices, and not decimals."""
+    lists = choices_in(texts)
+    pairs = [choices for choices in lists if len(choices) > 1]
+    alone = {choices[0] for choices in lists if len(choices) == 1}
+    return any(len(choices) > 2 for choices in pairs) or (
+        len({last for _, last in pairs}) > 1
+        and all(first < last and {first, last} <= alone for first, last in pairs)
+    )
 
 
 def decimal_shown_by(text: str) -> str | None:

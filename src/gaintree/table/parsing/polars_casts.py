@@ -34,7 +34,7 @@ def cast_numbers(series: pl.Series, table: Table, trained: Settled) -> Cast | No
         return None
     if decimal is None and series.str.contains(".", literal=True).any():  # 1.234 may be thousands
         elsewhere = shown_elsewhere(table, "decimal")
-        if elsewhere == "," or (elsewhere is None and table.separator == ";"):
+        if elsewhere == "," or (elsewhere is None and table.appearance.separator == ";"):
             return None
     if decimal == ",":
         numbers = series.clear(len(series)).cast(pl.Float64)
@@ -57,6 +57,11 @@ def cast_numbers(series: pl.Series, table: Table, trained: Settled) -> Cast | No
 
 def may_hold_codes(series: pl.Series) -> bool:
     return bool(series.str.contains(r"^\s*[0０]\d+\s*$").any())
+
+
+def is_zero_padded(series: pl.Series, numbers: np.ndarray) -> bool:
+    """Whether some number is written as 008.45 is."""
+    return bool((series.str.starts_with("0").fill_null(False).to_numpy() & (numbers >= 1)).any())
 
 
 def _rewritten_numbers(series: pl.Series, decimal: str) -> pl.Series | None:

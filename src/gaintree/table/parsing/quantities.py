@@ -1,33 +1,48 @@
-"""Reading a column that must hold numbers or dates."""
+"""Reading a column that must hold numbers, dates or times."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.model.schema import Column
 from gaintree.table.messages import counted, quoted
-from gaintree.table.parsing.columns import Settled, parse_dates, parse_numbers
+from gaintree.table.missing import blank_numbers, blanked
+from gaintree.table.parsing.columns import Settled, parse_dates, parse_numbers, parse_times
 from gaintree.table.raw import ROWS_FOR_POLARS, Dates, Numbers, Raw, Table, Text
 from gaintree.table.twofold import form_for
 
+_PARSERS = {"number": parse_numbers, "date": parse_dates, "time": parse_times}
+
 
 def read_quantities(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, Settled]:
-    """The cells of a column that must be numbers or dates, and how they were written."""
-    raw, is_date = form_for(raw, column), column.kind == "date"
-    if isinstance(raw, Dates) and is_date:
+    """The cells of a column that must be numbers, dates or times, and how they were written."""
+    kind = column.kind if column.kind in _PARSERS else "number"
+    markers = column.missing_values + table.missing_values
+    if settled := table.findings.settled.get(column.name):
+        table = replace(table, **settled)
+    values, reading = _read(blanked(form_for(raw, column), markers), kind, column, table)
+    return (blank_numbers(values, markers) if kind == "number" else values), reading
+
+
+def _read(raw: Raw, kind: str, column: Column, table: Table) -> tuple[np.ndarray, Settled]:
+    if isinstance(raw, Dates) and kind == "date":
         return raw.seconds, {}
-    if isinstance(raw, Numbers) and not is_date:
+    if isinstance(raw, Numbers) and kind == "number":
         return raw.floats(), {}
-    if isinstance(raw, Text) and table.n_rows > ROWS_FOR_POLARS:
+    is_long = table.n_rows > ROWS_FOR_POLARS
+    if isinstance(raw, Text) and is_long and kind != "time" and not column.units:
         from gaintree.table.parsing.polars_casts import cast_dates, cast_numbers
 
-        if cast := (cast_dates if is_date else cast_numbers)(raw.series, table, column.reading):
-            return cast
+        cast = cast_dates if kind == "date" else cast_numbers
+        if found := cast(raw.series, table, column.reading):
+            return found
     coded = raw.coded()
     if coded.declared:
         coded = coded.without_unused()
-    parsed = (parse_dates if is_date else parse_numbers)(coded, column.name, table, column.reading)
+    parsed = _PARSERS[kind](coded, column.name, table, column.reading)
     if parsed.words:
-        what = "dates" if is_date else "numbers"
+        what = f"numbers of {quoted(column.reading['unit'])}" if column.units else f"{kind}s"
         if not column.reading.get("lenient"):
             raise GaintreeError(
                 f"Column {quoted(column.name)} must hold {what}, but holds "

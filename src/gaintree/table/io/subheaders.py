@@ -1,0 +1,114 @@
+"""Further header rows: units, a survey's questions, or Orange's types and roles."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.parsing.columns import is_blank, is_quantity
+from gaintree.table.parsing.numbers import is_marker
+
+Row = Sequence[Any]
+_MOST_ROWS, _COLUMNS_JUDGED = 3, 200
+_CHANCE = 0.001
+_QUALTRICS_CELL = r"\{.ImportId.:.*"
+_SURVEY_CELL = _QUALTRICS_CELL + "|(Open-Ended )?Response"
+_ORANGE_TYPE = "[cdst]|continuous|discrete|string|text|time|basket"
+_ORANGE_ROLE = r"((class|meta|ignore|weight|[cimw]|\S+=\S*) ?)+"
+
+
+def _values(row: Row) -> dict[int, str]:
+    texts = (
+        (at, str(cell).strip()) for at, cell in enumerate(row[:_COLUMNS_JUDGED]) if cell is not None
+    )
+    return {at: text for at, text in texts if not is_marker(text)}
+
+
+def _column(rows: Sequence[Row], index: int) -> list[Any]:
+    cells = (row[index] for row in rows if index < len(row) and not is_blank(row[index]))
+    return [cell for cell in cells if not (isinstance(cell, str) and is_marker(cell))]
+
+
+def count_words_over_numbers(row: Row, below: Sequence[Row]) -> int:
+    columns = (_column(below[:20], at) for at in _values(row) if not is_quantity(row[at]))
+    return sum(bool(column) and all(map(is_quantity, column)) for column in columns)
+
+
+def count_subheaders(header: Row, rows: Sequence[Row], options: GridOptions) -> int:
+    """How many of the rows under the header still belong to it."""
+    if options.trained.is_literal or not rows:
+        return 0
+    count = 0
+    for row, trained in zip(rows, options.trained.subheaders, strict=False):
+        values = set(_values(row).values())
+        if not values <= set(trained) or not (values or count):
+            break
+        count += 1
+    if count or len(header) < 2:
+        return count
+    if _are_orange(rows):
+        return 2
+    if len(rows) > 1 and re.fullmatch(_QUALTRICS_CELL, str(rows[1][0])):
+        return 2
+    # The lowest is tried first, since it would hide that the columns below it are numbers.
+    for count in range(min(_MOST_ROWS, len(rows)), 0, -1):
+        if all(_is_subheader(row, rows[count:], options) for row in rows[:count]):
+            return count
+    return 0
+
+
+def _are_orange(rows: Sequence[Row]) -> bool:
+    if len(rows) < 3:
+        return False
+    types, roles = (list(_values(row).values()) for row in rows[:2])
+    are_types = [bool(re.fullmatch(_ORANGE_TYPE, text)) for text in types]
+    return (
+        all(re.fullmatch(_ORANGE_ROLE, text) for text in roles)
+        and (any("class" in text for text in roles) or (any(are_types) and len(roles) < len(types)))
+        and all(is_type or " " in text for is_type, text in zip(are_types, types, strict=True))
+        and bool(types)
+    )
+
+
+def _is_subheader(row: Row, below: Sequence[Row], options: GridOptions) -> bool:
+    """It has no value in common with the rows below, where a row of data surely would."""
+    values = _values(row)
+    if any(re.fullmatch(_SURVEY_CELL, text) for text in values.values()):
+        return all(
+            text not in map(str, _column(below, at))
+            for at, text in values.items()
+            if text == "Response"
+        )
+    if not values or any(is_quantity(row[at]) for at in values):
+        return False
+    columns = []
+    for at, text in values.items():
+        columns.append(Counter(str(cell).strip() for cell in _column(below, at)))
+        if text in columns[-1] or text in options.categories:
+            return False
+    n_words = count_words_over_numbers(row, below)
+    if options.is_for_model:  # a new row may well be unlike the others, and must not be lost
+        return n_words > 1 or (
+            n_words > 0 and any(" " in text for text in values.values()) and len(values) > 1
+        )
+    # Good and Turing: a new value turns up about as often as values that were seen once.
+    chances = [(sum(n == 1 for n in seen.values()) + 1) / (seen.total() + 1) for seen in columns]
+    return n_words > (len(below) <= 2) or (
+        sum(chance < 0.2 for chance in chances) > 1 and prod(chances) < _CHANCE
+    )
+
+
+def joined_names(header: Row, subheader: Row) -> Row:
+    """A name that spans several columns is followed in each by the name below it."""
+    names, group = list(header), ""
+    spans = [
+        is_blank(upper) and not is_blank(lower)
+        for upper, lower in zip(header, subheader, strict=True)
+    ]
+    for at, (upper, lower) in enumerate(zip(header, subheader, strict=True)):
+        group = group if is_blank(upper) else str(upper).strip()
+        if spans[at] or (spans[at + 1 : at + 2] == [True] and not is_blank(lower)):
+            names[at] = f"{group} {str(lower).strip()}".strip()
+    return names if len(set(names)) >= len(set(header)) + sum(spans) - 1 else header

@@ -1,0 +1,60 @@
+"""From bytes to text."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from itertools import islice
+
+from gaintree.errors import GaintreeError, notify
+from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.messages import quoted
+
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
+_LEGACY = ["gb18030", "big5hkscs", "cp932", "cp949", "cp1250", "cp1251", "cp1252"]
+_TELLING_LINES = 5000
+_MEND = "pass its encoding, such as encoding='cp1252' (--encoding cp1252)"
+
+
+def encoding_of(lines: Iterable[bytes], name: str, options: GridOptions) -> str:
+    """Only the distinct cells that are not ASCII are shown to chardet: the rest misleads it."""
+    telling = islice((line for line in lines if not line.isascii()), _TELLING_LINES)
+    cells = dict.fromkeys(re.split(rb'[,;\t\r\n"]', b"\n".join(telling)))
+    if not (sample := b"\n".join(cell for cell in cells if not cell.isascii())):
+        return "utf-8"
+    import chardet
+
+    # A few new rows say little, but a model knows the words that they should hold.
+    words = {word for text in options.known for word in text.split() if not word.isascii()}
+    likely = [e for e in _LEGACY if words and words & set(sample.decode(e, "replace").split())]
+    encoding = chardet.detect(
+        sample,
+        include_encodings=_UNICODE + (likely or _LEGACY),
+        no_match_encoding=(likely or _LEGACY)[0],
+    )["encoding"]
+    if encoding is None:
+        raise GaintreeError(f"{name!r} is not a table in a known format. If it is text, {_MEND}.")
+    if not encoding.lower().startswith("utf"):
+        notify(f"Read {name!r} as {encoding}. If its text looks wrong, {_MEND}.")
+    return str(encoding)
+
+
+def as_utf8(content: bytes, name: str, encoding: str, first_line: int = 1) -> bytes:
+    """The text in UTF-8, without a byte order mark, and with line ends that Polars knows."""
+    try:
+        if not (encoding == "utf-8" and content.isascii()):
+            text = content.decode(encoding)
+            content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
+    except (LookupError, TypeError) as error:
+        raise GaintreeError(f"There is no encoding {quoted(encoding)}; {_MEND}.") from error
+    except ValueError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + first_line
+        raise GaintreeError(f"Line {line} of {name!r} is not {encoding} text; {_MEND}.") from error
+    if (nul := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, nul) + first_line
+        raise GaintreeError(
+            f"Line {line} of {name!r} holds a NUL character, which text does not. Remove it, or "
+            "if the file is UTF-16, pass encoding='utf-16' (--encoding utf-16)."
+        )
+    if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.removesuffix(b"\x1a")
