@@ -1,123 +1,143 @@
-"""Ten-fold score and size on the public tables, beside the recorded peers.
+"""Ten-fold scores and sizes on the public tables, beside the recorded peers.
 
-    python -m benchmarks.accuracy                 # the table in docs/accuracy.md
-    python -m benchmarks.accuracy --each compact  # one learner, table by table
+    python -m benchmarks.accuracy                   # the tables in docs/accuracy.md
+    python -m benchmarks.accuracy --each compact    # one learner, table by table
+    python -m benchmarks.accuracy --limits          # compact within 4, 8 and 16 leaves
 
-Scores are pooled over each table's given folds. Sizes are geometric means over tables.
+Accuracy, R² and log loss are pooled over each table's given folds. AUC is the mean over the folds
+of each class against the rest, weighted by the classes' rows. Sizes are geometric means.
 """
 
 import argparse
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
 from multiprocessing import get_context
 
 import numpy as np
 import polars as pl
+from sklearn.metrics import roc_auc_score
 
 import gaintree as gt
-from gaintree.learn.context import deal_folds
 from tests import shared_data
 
+GROUPS = ("tables", "noisy")
 LEARNERS = {"classification": ["compact", "rules", "c45"], "regression": ["compact"]}
-LEAF_SIZES = [1, 2, 5, 10, 20, 50, 100, 200]
+BANDS = [0.5, 0.6, 0.7, 0.8, 0.9, 0.97]
+"""Of the rate that a leaf or rule expects for its own answer."""
 
 
-def log_loss(probabilities: np.ndarray, classes: np.ndarray) -> float:
-    return float(-np.log(probabilities[np.arange(len(classes)), classes].clip(1e-3)).mean())
+def weighted_auc(target: np.ndarray, probabilities: np.ndarray) -> float:
+    classes, counts = np.unique(target, return_counts=True)
+    if len(classes) < 2:
+        return np.nan
+    areas = [roc_auc_score(target == label, probabilities[:, label]) for label in classes]
+    return float(np.average(areas, weights=counts))
 
 
-def measure(name: str, algorithm: str) -> dict:
+def measure(group: str, name: str, algorithm: str, max_leaves: int | None = None) -> dict:
     warnings.simplefilter("ignore", gt.GaintreeWarning)
-    frame, folds, task = shared_data.table(name), shared_data.folds(name), task_of(name)
-    target = frame[:, -1].to_physical().to_numpy()
+    frame, folds = shared_data.table(name), shared_data.folds(name)
+    task, target = shared_data.about(name)["task"], frame[:, -1].to_physical().to_numpy()
     width = len(frame[:, -1].dtype.categories) if task == "classification" else 0
     answers, probabilities, sizes = np.empty(len(frame), object), np.empty((len(frame), width)), []
     for fold in np.unique(folds):
-        model = gt.fit(frame.filter(folds != fold), algorithm=algorithm, task=task, n_jobs=1)
-        answers[folds == fold] = model.predict(frame.filter(folds == fold))
+        training, test = frame.filter(folds != fold), frame.filter(folds == fold)
+        model = gt.fit(training, algorithm=algorithm, task=task, max_leaves=max_leaves, n_jobs=1)
+        answers[folds == fold] = model.predict(test)
         if width:
-            probabilities[folds == fold] = model.predict_proba(frame.filter(folds == fold))
-        sizes.append(max(model.n_leaves, 1))
-    result = {"table": name, "peer": f"gaintree {algorithm}", "task": task, "size": np.mean(sizes)}
+            probabilities[folds == fold] = model.predict_proba(test)
+        sizes.append(model.n_leaves)
+    peer = f"gaintree {algorithm}" + (f", {max_leaves} leaves" if max_leaves else "")
+    result = {"group": group, "table": name, "peer": peer, "leaves": float(np.mean(sizes))}
     if not width:
-        return result | {"score": 1 - np.mean((answers - target) ** 2) / target.var()}
-    score = np.mean(answers == frame[:, -1].to_numpy())
-    return result | {"score": score, "log_loss": log_loss(probabilities, target)}
+        return result | {"r2": 1 - np.mean((answers - target) ** 2) / target.var()}
+    is_right, expected = answers == frame[:, -1].to_numpy(), probabilities.max(axis=1)
+    bands = np.searchsorted(BANDS, expected)
+    areas = [weighted_auc(target[folds == k], probabilities[folds == k]) for k in np.unique(folds)]
+    return result | {
+        "accuracy": is_right.mean(),
+        "auc": float(np.nanmean(areas)),
+        "log_loss": -np.log(probabilities[np.arange(len(target)), target].clip(1e-3)).mean(),
+        "overstated": expected.mean() - is_right.mean(),
+        **{
+            name: (np.bincount(bands, values, len(BANDS) + 1) / len(frame)).tolist()
+            for name, values in (("share", None), ("expected", expected), ("held", is_right))
+        },
+    }
 
 
-def peer_losses(table: np.ndarray, target: np.ndarray, is_held: np.ndarray) -> np.ndarray:
-    """The summed held-out log loss of scikit-learn's tree at each leaf size."""
-    from sklearn.tree import DecisionTreeClassifier
-
-    losses = []
-    for size in LEAF_SIZES:
-        tree = DecisionTreeClassifier(min_samples_leaf=size, random_state=0)
-        tree.fit(table[~is_held], target[~is_held])
-        probabilities = np.zeros((is_held.sum(), target.max() + 1))
-        probabilities[:, tree.classes_] = tree.predict_proba(table[is_held])
-        losses.append(log_loss(probabilities, target[is_held]) * is_held.sum())
-    return np.array(losses)
-
-
-def tuned_log_loss(name: str) -> tuple[float, float]:
-    """With the leaf size tuned inside each training fold, and with the best in hindsight."""
-    frame, folds = shared_data.table(name), shared_data.folds(name)
-    target, predictors = frame[:, -1].to_physical().to_numpy(), frame[:, :-1]
-    levelled = [column.name for column in predictors if column.dtype == pl.Enum]
-    table = (predictors.to_dummies(levelled) if levelled else predictors).to_numpy()
-    tuned, by_size = 0.0, np.zeros(len(LEAF_SIZES))
-    for fold in np.unique(folds):
-        rows = folds != fold
-        inner = deal_folds(target[rows].astype(np.int32), 5, seed=0)
-        parts = range(5 if len(frame) < 15_000 else 1)
-        validated = sum(peer_losses(table[rows], target[rows], inner == part) for part in parts)
-        losses = peer_losses(table, target, ~rows)
-        tuned, by_size = tuned + losses[np.argmin(validated)], by_size + losses
-    return tuned / len(frame), by_size.min() / len(frame)
-
-
-@cache
-def task_of(name: str) -> str:
-    return shared_data.about(name)["task"]
-
-
-def summary(results: pl.DataFrame) -> pl.DataFrame:
-    """Peers that ran on every table of a task, best first."""
-    means = results.group_by("task", "peer").agg(
-        pl.len().alias("tables"), pl.col("score").mean(), pl.col("size").log().mean().exp()
+def means(results: pl.DataFrame, scores: list[str], by: str = "group") -> pl.DataFrame:
+    """Of the learners that ran on every table of a group."""
+    table = (
+        results.drop_nulls(scores[0])
+        .group_by(by, "peer")
+        .agg(
+            pl.len().alias("tables"),
+            pl.col(scores).mean().round(4),
+            pl.col("leaves").log().mean().exp().round(1),
+        )
     )
-    complete = means.filter(pl.col("tables") == pl.col("tables").max().over("task"))
-    rounded = complete.with_columns(pl.col("score").round(4), pl.col("size").round(1))
-    return rounded.sort("task", "score", descending=[False, True])
+    complete = table.filter(pl.col("tables") == pl.col("tables").max().over(by))
+    return complete.sort(by, scores[0], descending=True)
+
+
+def print_rates(ours: pl.DataFrame) -> None:
+    """Rates to expect beside those on held-out rows. In the bands, each table counts alike."""
+    for (peer,), rows in ours.drop_nulls("accuracy").group_by("peer", maintain_order=True):
+        off = 100 * rows["overstated"].abs()
+        print(f"\n{peer}: off by {off.mean():.1f} points on average;", end=" ")
+        print(f"within 5 on {(off <= 5).sum()} of {len(off)} tables")
+        share, expected, held = (
+            np.sum(rows[c].to_list(), axis=0) for c in ("share", "expected", "held")
+        )
+        for low, rows_in, claim, truth in zip([0, *BANDS], share, expected, held, strict=True):
+            print(f"  from {low:.0%}: {rows_in / len(off):4.0%} of rows,", end=" ")
+            print(f"expected {claim / rows_in:.1%}, held {truth / rows_in:.1%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--each", metavar="ALGORITHM", help="show one learner on each table")
-    each = parser.parse_args().each
-    names = shared_data.names("tables/*.json")
-    jobs = [(n, a) for n in names for a in LEARNERS[task_of(n)] if each in (None, a)]
-    classified = [name for name in names if task_of(name) == "classification"]
-    pl.Config(tbl_rows=-1, tbl_formatting="ASCII_MARKDOWN", tbl_hide_column_data_types=True)
+    parser.add_argument("--limits", action="store_true", help="compact with max_leaves")
+    given = parser.parse_args()
+    tasks = {
+        (group, name): shared_data.about(name)["task"]
+        for group in GROUPS
+        for name in shared_data.names(f"{group}/*.json")
+    }
+    jobs = [
+        (*key, a, None) for key in tasks for a in LEARNERS[tasks[key]] if given.each in (None, a)
+    ]
+    if given.limits:
+        jobs = [(*key, "compact", limit) for key in tasks for limit in (4, 8, 16)]
+    pl.Config(
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=140,
+        tbl_formatting="ASCII_MARKDOWN",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    )
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        ours = pl.DataFrame(
-            list(pool.map(measure, *zip(*jobs, strict=True))), infer_schema_length=None
-        )
-        tuned = [] if each else list(pool.map(tuned_log_loss, classified))
-    peers = pl.read_csv(shared_data.DATA / "peers.csv").rename({"mean_nonempty_leaves": "size"})
-    print(ours if each else "")
-    print(summary(pl.concat([ours, peers], how="diagonal_relaxed")))
-    for half, tables in (("Developed on", classified[::2]), ("Confirmed on", classified[1::2])):
-        print(half, summary(ours.filter(pl.col("table").is_in(tables))))
-    if tuned:
-        compact = ours.filter(peer="gaintree compact", task="classification")["log_loss"]
-        for how, losses in zip(("by validation", "in hindsight"), np.array(tuned).T, strict=True):
-            wins = (compact.to_numpy() < losses).sum()
-            print(
-                f"Log loss {compact.mean():.4f} against {losses.mean():.4f} for scikit-learn "
-                f"tuned {how}; lower on {wins} of {len(losses)} tables."
-            )
+        measured = list(pool.map(measure, *zip(*jobs, strict=True)))
+    ours = pl.DataFrame(measured, infer_schema_length=None)
+    if given.each:
+        print(ours.drop("share", "expected", "held"))
+    groups = ours.select("table", "group").unique()
+    rates = pl.read_csv(shared_data.DATA / "peers-rates.csv").join(groups, "table")
+    scores = ["accuracy", "auc", "log_loss"]
+    print(means(pl.concat([ours, rates], how="diagonal_relaxed"), scores))
+    peers = pl.read_csv(shared_data.DATA / "peers.csv").join(groups, "table")
+    peers = peers.rename({"mean_nonempty_leaves": "leaves"})
+    for task, score in (("classification", "accuracy"), ("regression", "r2")):
+        others = peers.filter(task=task).rename({"score": score})
+        if score in ours.columns:
+            print(means(pl.concat([ours, others], how="diagonal_relaxed"), [score]))
+    # Constants were set on every other table of each group, and then left.
+    place = pl.int_range(pl.len()).over("group", "peer") % 2
+    half = pl.format("{}, {}", "group", place.replace_strict({0: "set on", 1: "confirmed on"}))
+    print(means(ours.drop_nulls("accuracy").with_columns(half=half), scores, "half"))
+    print_rates(ours)
 
 
 if __name__ == "__main__":

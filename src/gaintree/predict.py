@@ -93,10 +93,10 @@ class Router:
         take.for_work(len(values))(self._in_place, node, values.astype(np.float64), branches)
         return branches
 
-    def route(self, cells: Cells, n_jobs: int | None = None) -> Routed:
+    def route(self, cells: Cells, n_jobs: int | None = None, root: int = 0) -> Routed:
         n_rows, matrix = cells.n_rows, cells.matrix
-        nodes = np.zeros(n_rows, np.int32)
-        if not self._used:
+        nodes = np.full(n_rows, root, np.int32)
+        if not self.tree.n_children[root]:
             return Routed(nodes)
         is_in_place = matrix is not None and matrix.flags.forc and matrix.flags.aligned
         routes = self._in_place if is_in_place else self._stacked
@@ -115,7 +115,7 @@ class Router:
         def route_block(start: int) -> tuple[np.ndarray, np.ndarray] | None:
             block, ends = block_at(start), nodes[start : start + step]
             lanes = np.empty(routing.LANES, np.uint32), np.empty(routing.LANES, np.int32)
-            if not descend(routes, block, ends, *lanes):
+            if not descend(routes, block, root, ends, *lanes):
                 return None
             rows = (ends < 0).nonzero()[0]
             return rows + start, self._blend(routes, block, rows, ends)

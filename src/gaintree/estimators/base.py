@@ -38,7 +38,7 @@ def _with_least_share(dataset: Dataset, settings: Settings, share: Any) -> Setti
     """scikit-learn's `min_weight_fraction_leaf` as a `min_samples_leaf`, which goes by weight."""
     if non_negative("min_weight_fraction_leaf", share) > 0.5:
         raise GaintreeError(f"min_weight_fraction_leaf must be at most 0.5; got {share!r}.")
-    dataset, _ = weighted(dataset, settings)
+    dataset = weighted(dataset, settings)[0]
     total = dataset.n_rows if dataset.weights is None else float(dataset.weights.sum())
     # Exactly 1 would mean one row, however little it weighs.
     least: Any = max(share * total, settings.options["min_samples_leaf"], math.nextafter(1, 2))

@@ -7,12 +7,11 @@ import numpy as np
 
 from gaintree.errors import held_notices, notify
 from gaintree.evaluation.accumulator import Accumulator, overview
-from gaintree.evaluation.folds import fold_numbers, split_fold
+from gaintree.evaluation.folds import Folds, as_fold
 from gaintree.evaluation.gains import gains_by_band, positive_code
 from gaintree.evaluation.results import Evaluation
 from gaintree.evaluation.scores import scores_for
-from gaintree.evaluation.sizes import SizeCurve
-from gaintree.learn.fitting import fit_dataset
+from gaintree.evaluation.sizes import SizeCurve, fit_fold
 from gaintree.learn.settings import Settings
 from gaintree.learn.weights import class_totals, cost_matrix
 from gaintree.model.dataset import Dataset
@@ -42,8 +41,7 @@ def cross_validate_dataset(
     undeclared : collection of str
         Columns named in `categorical` whose source lists no categories.
     """
-    schema, numbers = dataset.schema, fold_numbers(dataset, folds, settings.options["random_state"])
-    n_folds = int(numbers.max()) + 1
+    schema, dealt = dataset.schema, Folds(dataset, folds, settings.options["random_state"])
     totals = np.empty(0) if schema.is_regression else class_totals(dataset)
     sought = positive_code(schema, totals, positive)
     costs = (
@@ -55,11 +53,10 @@ def cross_validate_dataset(
     per_fold: list[dict[str, Any]] = []
     leaves = []
     with progress(f"Cross-validating {settings.learner.name}") as line, held_notices() as notices:
-        for number in range(n_folds):
-            fold = split_fold(dataset, settings, numbers == number, undeclared)
-            predictor = Predictor(
-                fit_dataset(fold.training, fold.settings), settings.options["n_jobs"]
-            )
+        for number in range(dealt.count):
+            fold = as_fold(*dealt.parts(number), settings, undeclared)
+            fitted, whole = fit_fold(fold, sizes)
+            predictor = Predictor(fitted, settings.options["n_jobs"])
             accumulator = Accumulator(predictor, sought, scores, fold.codes)
             score = accumulator.add(
                 fold.target, fold.test.weights, predictor.route(fold.test.cells)
@@ -68,9 +65,10 @@ def cross_validate_dataset(
             leaves.append(accumulator.leaves.reached())
             size = predictor.fitted.shape.n_leaves
             per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
-            if sizes:
-                curve.add(fold, predictor.fitted)
-            line.show((number + 1) / n_folds)
+            if whole:
+                curve.add(fold, *whole)
+            line.show((number + 1) / dealt.count)
+    scores.n_rows, scores.evidence = min(scores.n_rows, dataset.n_rows), dealt.evidence
     if notices:  # the folds say much the same, with other counts
         notify(f"In a training fold: {notices[0]}")
     return Evaluation(

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.errors import GaintreeError, notify
-from gaintree.learn.context import deal_folds
+from gaintree.learn.folds import deal_counts, deal_rows
+from gaintree.learn.repeats import Repeats, find_repeats
 from gaintree.learn.settings import Settings
 from gaintree.learn.weights import class_code
 from gaintree.model.dataset import Cells, Dataset
@@ -26,36 +27,72 @@ class Fold(NamedTuple):
     """Each of the training part's classes' code in the whole table."""
 
 
-def fold_numbers(dataset: Dataset, folds: Any, seed: int) -> np.ndarray:
-    """Each row's fold, counted from 0, from a count or from one label per row."""
-    n_rows = dataset.n_rows
-    if n_rows < 2:
-        raise GaintreeError("Cross-validation needs at least two labelled rows.")
-    if np.ndim(folds) == 0:
+class Folds:
+    """From a count, or from one label per row. Copies of a row share a fold; counts are divided."""
+
+    def __init__(self, dataset: Dataset, folds: Any, seed: int) -> None:
+        self._dataset, n_rows = dataset, dataset.n_rows
+        self._pieces: tuple[np.ndarray, np.ndarray] | None = None
+        """Where weights are counts: the distinct row of each piece, and its count."""
+        if n_rows < 2:
+            raise GaintreeError("Cross-validation needs at least two labelled rows.")
+        repeats = find_repeats(dataset)
+        self.evidence = repeats.evidence
+        if np.ndim(folds):
+            if np.shape(folds) != (n_rows,):
+                raise GaintreeError(
+                    f"folds must hold one fold number for each of the {n_rows:,} rows."
+                )
+            labels, problem = folds, "folds puts every row in one fold; give at least two."
+        else:
+            labels = self._dealt(repeats, folds, seed)
+            problem = "Cross-validation needs at least two rows that differ."
+        distinct, self._numbers = np.unique(labels, return_inverse=True)
+        self.count = len(distinct)
+        if self.count < 2:
+            raise GaintreeError(problem)
+
+    def _dealt(self, repeats: Repeats, folds: Any, seed: int) -> np.ndarray:
         if not isinstance(folds, Integral) or int(folds) < 2:
             raise GaintreeError(
                 f"folds must be 2 or more, or one fold number per row; got {folds!r}."
             )
-        if int(folds) > n_rows:
-            notify(f"There are only {n_rows:,} rows, so each is a fold of its own.")
-        return deal_folds(dataset.target, min(int(folds), n_rows), seed)
-    if np.shape(folds) != (n_rows,):
-        raise GaintreeError(f"folds must hold one fold number for each of the {n_rows:,} rows.")
-    labels, numbers = np.unique(folds, return_inverse=True)
-    if len(labels) < 2:
-        raise GaintreeError("folds puts every row in one fold; give at least two.")
-    return numbers
+        dataset, n_draws = self._dataset, int(repeats.draws.sum())
+        if int(folds) > n_draws:
+            notify(f"There are only {n_draws:,} rows, so each is a fold of its own.")
+        n_folds = min(int(folds), n_draws)
+        if not repeats.has_counts or (repeats.draws <= np.bincount(repeats.group)).all():
+            return deal_rows(dataset, n_folds, seed, repeats)
+        counts = np.bincount(repeats.group, dataset.weights)
+        self._dataset = replace(dataset.take(repeats.first), weights=counts)
+        rows, numbers, shares = deal_counts(repeats, n_folds, seed)
+        self._pieces = rows, np.rint(shares * counts[rows])
+        return numbers
+
+    def parts(self, number: int) -> tuple[Dataset, Dataset]:
+        """The rows to train on, and those to test on."""
+        dataset, is_test = self._dataset, self._numbers == number
+        if self._pieces is None:
+            return dataset.take((~is_test).nonzero()[0]), dataset.take(is_test.nonzero()[0])
+        rows, counts = self._pieces
+        training, test = (
+            np.bincount(rows[s], counts[s], dataset.n_rows) for s in (~is_test, is_test)
+        )
+        return _with_weights(dataset, training), _with_weights(dataset, test)
 
 
-def split_fold(
-    dataset: Dataset, settings: Settings, is_test: np.ndarray, undeclared: Collection[str] = ()
+def _with_weights(dataset: Dataset, weights: np.ndarray) -> Dataset:
+    return replace(dataset, weights=weights).take(weights.nonzero()[0])
+
+
+def as_fold(
+    training: Dataset, test: Dataset, settings: Settings, undeclared: Collection[str] = ()
 ) -> Fold:
-    """Levels and classes that only the test rows have leave the schema, unless declared.
+    """Categories and classes that only the test rows have leave the schema, unless declared.
 
     `undeclared` names the columns whose values are exact only because the user asked for it.
     """
-    training, test = dataset.take((~is_test).nonzero()[0]), dataset.take(is_test.nonzero()[0])
-    whole, target = dataset.schema, test.target
+    whole, target = training.schema, test.target
     columns = [*whole.columns, whole.target]
     seen, held = [*training.cells.columns, training.target], [*test.cells.columns, test.target]
     codes, has_changed = np.arange(len(whole.classes)), False

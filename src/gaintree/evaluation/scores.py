@@ -38,6 +38,8 @@ class _Scores:
     def __init__(self) -> None:
         self.n_rows, self.weight = 0, 0.0
         self._weight_norm, self._are_counts = 0.0, True
+        self.evidence: float | None = None
+        """Their effective number, where the whole table is at hand to show copies."""
 
     def _count(self, weights: np.ndarray) -> None:
         self.n_rows += len(weights)
@@ -49,6 +51,8 @@ class _Scores:
     @property
     def effective_rows(self) -> float:
         """Whole weights are counts. Uneven others carry less evidence than their rows (Kish)."""
+        if self.evidence is not None:
+            return self.evidence
         return self.weight if self._are_counts else (self.weight / self._weight_norm) ** 2
 
     def end_model(self) -> None:

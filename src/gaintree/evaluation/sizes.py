@@ -7,8 +7,7 @@ import numpy as np
 from gaintree.evaluation.folds import Fold
 from gaintree.evaluation.scores import r_squared
 from gaintree.learn.context import training_on
-from gaintree.learn.fitting import finish, fit_dataset
-from gaintree.learn.learners import compact
+from gaintree.learn.fitting import finish, fit_dataset, fit_training
 from gaintree.learn.pruning import splits_worth
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
@@ -20,16 +19,25 @@ _N_PRICES = 48
 _GROWTH = 1.2
 """Each point of the curve has at least this many times the leaves of the one before."""
 
+Whole = tuple[Fitted, np.ndarray]
+"""An unpruned tree, and the cost of each node as a leaf."""
 
-def _unpruned(fold: Fold, fitted: Fitted) -> tuple[Fitted, np.ndarray]:
-    """The grown tree, at the cost of at most one more growth, and each node's loss for pruning."""
-    settings, schema = fold.settings.changed(max_leaves=None, ccp_alpha=0.0), fold.training.schema
-    if settings.learner.pruning == "automatic":
-        with training_on(fold.training, settings) as training:
-            tree = training.placed(training.grow(min_errors=compact.finest_errors(training.root)))
-        loss = "log_loss" if settings.options["optimize"] == "log_loss" else "errors"
-        losses = compact.node_losses(tree, "squares" if schema.is_regression else loss)
-        return finish(schema, settings, tree, training.cost_factors, []), losses
+
+def fit_fold(fold: Fold, with_curve: bool) -> tuple[Fitted, Whole | None]:
+    """A fold's model; and for the curve its whole tree, at the cost of at most one more growth."""
+    with training_on(fold.training, fold.settings) as training:
+        training.unpruned = [] if with_curve else None
+        fitted = fit_training(training)
+    if not with_curve or not isinstance(fitted.shape, Tree):
+        return fitted, None
+    if training.unpruned:
+        tree, costs = training.unpruned[0]
+        return fitted, (finish(training, tree), costs)
+    return fitted, _unpruned(fold, fitted)
+
+
+def _unpruned(fold: Fold, fitted: Fitted) -> Whole:
+    settings = fold.settings.changed(max_leaves=None, ccp_alpha=0.0)
     if settings.learner.pruning == "pessimistic":
         # A missing value takes one branch, so that a row ends at one node.
         settings = settings.changed(prune=False, missing="largest")
@@ -77,10 +85,7 @@ class SizeCurve:
         self._prices = np.append(np.geomspace(1, 0.3 / dataset.n_rows, _N_PRICES - 1), 0)
         self._leaves, self._training, self._loss = np.zeros((3, _N_PRICES))
 
-    def add(self, fold: Fold, fitted: Fitted) -> None:
-        if not isinstance(fitted.shape, Tree):
-            return
-        fitted, costs = _unpruned(fold, fitted)
+    def add(self, fold: Fold, fitted: Fitted, costs: np.ndarray) -> None:
         tree, errors = fitted.shape, fitted.errors
         assert isinstance(tree, Tree)
         keeps_root = fold.settings.options["first_split"] is not None

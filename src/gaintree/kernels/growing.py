@@ -18,7 +18,7 @@ from gaintree.kernels.branch_assignment import (
     record_histogram_split,
 )
 from gaintree.kernels.compiler import EntryPoint, inlined
-from gaintree.kernels.histogram import clear, count_codes, count_runs, row_of
+from gaintree.kernels.histogram import clear, count_chosen, count_codes, count_runs, row_of
 from gaintree.kernels.histogram_splitter import assign_branches, search_histogram
 from gaintree.kernels.nodes import add_node, make_current
 from gaintree.kernels.partition import partition_in_many, partition_in_two
@@ -39,6 +39,7 @@ from gaintree.kernels.sorted_splitter import forbid_close_cuts, search_sorted
 from gaintree.kernels.split_selection import forced_or_selected
 
 _COLUMNS_PER_PASS = 64  # whose histograms stay in the cache together
+_MODULUS, _MULTIPLIER = 2**31 - 1, 48271
 _ROWS_PER_NODE = 16  # what a node costs beyond its rows, for the budget
 
 
@@ -53,7 +54,7 @@ def grow_subtrees(space: Workspace, budget: int) -> bool:
     while True:
         if not open_node(space):
             return False
-        search_columns(space, 0, n_columns)
+        search_node(space)
         if not split_node(space):
             return False
         partition_columns(space, 0, n_columns)
@@ -97,7 +98,31 @@ def open_node(space: Workspace) -> bool:
 
 
 @inlined
+def search_node(space: Workspace) -> None:
+    """Search every column; or `n_sampled` at random, and more only if none can split the node."""
+    params: GrowthParams = space.params[0]
+    current: CurrentNode = space.buffers.current[0]
+    splits, order = space.buffers.splits, space.scratch.column_order
+    n_columns, wanted = len(splits), params.n_sampled if params.n_sampled else len(splits)
+    if params.n_sampled:
+        # Seeded by the node's own range, so that it does not matter which thread grows it.
+        state = (int(params.seed) + int(current.start) * 7919 + int(current.stop)) % _MODULUS
+        for column in range(n_columns):  # a Fisher-Yates shuffle
+            state = (state + 1) * (state + 1) % _MODULUS * _MULTIPLIER % _MODULUS
+            place, splits[column].gain = state % (column + 1), NO_GAIN
+            order[column] = order[place]
+            order[place] = column
+    for first in range(0, n_columns, max(wanted, 1)):
+        last = min(first + wanted, n_columns)
+        search_columns(space, first, last)
+        for column in order[first:last]:
+            if splits[column].gain > NO_GAIN:
+                return
+
+
+@inlined
 def search_columns(space: Workspace, first: int, last: int) -> None:
+    """Those at these places of `column_order`."""
     criterion, targets, scratch = space.criterion, space.targets, space.scratch
     buffers, total = space.buffers, space.buffers.total
     params: GrowthParams = space.params[0]
@@ -106,7 +131,7 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
     # Where the highest gain wins outright, one column's gain spares the next ones work.
     is_forced = current.depth == 0 and params.first_column >= 0
     gain_decides, to_beat = params.selection == BY_GAIN and not is_forced, NO_GAIN
-    for index in range(first, last):
+    for index in scratch.column_order[first:last]:
         column: ColumnInfo = space.predictors.columns[index]
         split: SplitInfo = buffers.splits[index]
         entries = buffers.lists[column.sorted, current.start : current.stop]
@@ -176,14 +201,17 @@ def build_histograms(space: Workspace, first: int, last: int) -> None:
     """Of the coded columns among these."""
     predictors, histograms = space.predictors, space.buffers.histograms
     current: CurrentNode = space.buffers.current[0]
-    first_coded, n_coded = 0, 0
-    for index in range(last - 1, first - 1, -1):
+    chosen, first_coded, n_coded = space.scratch.column_order[first:last], 0, 0
+    for index in chosen:
         column: ColumnInfo = predictors.columns[index]
         if column.coded >= 0:
-            first_coded, n_coded = column.coded, n_coded + 1
+            first_coded, n_coded = first_coded if n_coded else column.coded, n_coded + 1
             for bin in range(column.histogram_start, column.histogram_start + column.n_bins + 1):
                 clear(histograms[bin], current.width)
     members, codes = space.buffers.lists[-1, current.start : current.stop], predictors.codes
+    if space.params[0].n_sampled:
+        count_chosen(space.targets, members, codes, chosen, predictors.histogram_starts, histograms)
+        return
     for skipped in range(0, n_coded, _COLUMNS_PER_PASS):
         place, count = first_coded + skipped, min(_COLUMNS_PER_PASS, n_coded - skipped)
         starts = predictors.histogram_starts[place : place + count]

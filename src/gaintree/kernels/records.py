@@ -32,7 +32,10 @@ class GrowthParams(Record):
     min_leaf: float
     min_split: float
     min_errors: float  # a node with no more errors than this is a leaf
+    min_reducible: float  # with soft labels, so is one whose Gini cost can fall by no more
     min_gap: float
+    n_sampled: int  # the columns that a node draws at random, or 0 for all
+    seed: int
     category_prior: float  # weight of the node's own rate when categories are put in order
     category_bits: float  # PENALISED: the charge per category beyond two
     cut_bits: float  # PENALISED: the charge per bit that names a threshold
@@ -150,6 +153,7 @@ class Targets(NamedTuple):
     labels: np.ndarray
     values: np.ndarray  # empty unless the task is regression
     weights: np.ndarray  # empty if every row weighs 1
+    floors: np.ndarray  # with soft labels, per row: the Gini cost that no split removes
     slot_of: np.ndarray  # a class's place among those present in the current node
 
 
@@ -186,6 +190,7 @@ class Scratch(NamedTuple):
     before: np.ndarray  # statistics ahead of each block of a presorted list
     blocks: np.ndarray  # per block: its cuts, and the least and greatest second statistic
     sides: np.ndarray  # of a batch of entries
+    column_order: np.ndarray  # the table's own, unless the current node samples columns
     spare: np.ndarray  # entries on their way to their child
     next_free: np.ndarray  # per child, in a many-way partition
     last_run: np.ndarray  # per child, the run of equal values that it was last given

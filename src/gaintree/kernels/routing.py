@@ -91,7 +91,12 @@ def take_branches(routes: Routes, node: int, values: np.ndarray, branches: np.nd
 
 @EntryPoint
 def descend(
-    routes: Routes, block: RowBlock, nodes: np.ndarray, lanes: np.ndarray, turns: np.ndarray
+    routes: Routes,
+    block: RowBlock,
+    root: int,
+    nodes: np.ndarray,
+    lanes: np.ndarray,
+    turns: np.ndarray,
 ) -> int:
     """Find the node at which each row ends; -1 if it is blended. Returns how many are.
 
@@ -102,7 +107,7 @@ def descend(
     for start in range(0, block.n_rows, len(lanes)):
         moving = min(len(lanes), block.n_rows - start)
         for lane in range(moving):
-            lanes[lane], nodes[start + lane] = start + lane, 0
+            lanes[lane], nodes[start + lane] = start + lane, root
         while moving:
             for lane in range(moving):
                 row = lanes[lane]

@@ -3,16 +3,21 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.learn.folds import deal_by_hash, deal_counts, deal_like_cards, deal_rows, each_draw
 from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown, assemble
 from gaintree.learn.growth.grower import grow
 from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.presort import Presorted, presort
+from gaintree.learn.recounting import leaf_sums, recounted
+from gaintree.learn.repeats import find_repeats, hash_predictors, hash_rows
+from gaintree.learn.screening import Bounds, altered
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation import Trial, arrivals
 from gaintree.learn.weights import class_totals, weighted
@@ -26,7 +31,12 @@ _LARGEST_TARGET = 1e140  # whose squares can still be summed
 MIN_CELLS_FOR_POOL = 20_000
 N_FOLDS = 5
 MIN_ROWS_TO_VALIDATE = 30
-ROWS_FOR_ONE_HOLD_OUT = 15_000
+MAX_ROWS_IN_FOLDS = 15_000
+"""A larger table holds out just one fold, and grows no forest."""
+_FEW_REPEATS = 0.05
+
+Unpruned = tuple[Tree, np.ndarray]
+"""A whole tree, and the cost of each node as a leaf by which its learner prunes it."""
 
 
 class Training(Protocol):
@@ -36,9 +46,15 @@ class Training(Protocol):
     notes: list[str]
     cost_factors: np.ndarray | None
     """The class weights that stand in for costs. They are already in the rows' weights."""
+    unpruned: list[Unpruned] | None
+    """If it is a list, a learner that sizes itself leaves its whole tree there."""
 
     @property
     def schema(self) -> Schema: ...
+
+    @property
+    def n_draws(self) -> float:
+        """Its rows; after `independent`, its separate observations."""
 
     @property
     def root(self) -> Outcomes:
@@ -53,6 +69,20 @@ class Training(Protocol):
     def validate(self, grow: "Callable[[Training], Tree]") -> list[Trial]:
         """Trees grown without some of the rows, and how those rows arrive in them."""
 
+    def independent(self) -> "Training":
+        """The same table whatever its order, with copies merged and weights in rows of evidence."""
+
+    def altered(
+        self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
+    ) -> "Training":
+        """The same with some columns all missing, or with its target clipped."""
+
+    def excerpt(self, column: int | None) -> Dataset:
+        """The target with one column or none; of a table in parts, perhaps only a sample."""
+
+    def recounted(self, tree: Tree) -> Tree:
+        """The tree with the outcomes of these rows."""
+
 
 @dataclass
 class MemoryTraining:
@@ -61,9 +91,18 @@ class MemoryTraining:
     threads: Threads
     cost_factors: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    unpruned: list[Unpruned] | None = None
+    given_weights: np.ndarray | None = None
+    """The user's own, without those for classes and costs."""
+    folds: np.ndarray | None = None
+    """Per row, if they have been dealt."""
+    n_draws: float = 0
     is_kept: np.ndarray | None = None
     """The rows to grow on, if not all."""
     sorted_already: Presorted | None = None
+
+    def __post_init__(self) -> None:
+        self.n_draws = self.n_draws or self.dataset.n_rows
 
     @property
     def schema(self) -> Schema:
@@ -75,7 +114,7 @@ class MemoryTraining:
             self.dataset if self.is_kept is None else self.dataset.take(self.is_kept.nonzero()[0])
         )
 
-    @property
+    @cached_property
     def root(self) -> Outcomes:
         rows = self.kept_rows
         n_rows = np.array([float(rows.n_rows)])
@@ -117,6 +156,42 @@ class MemoryTraining:
         settings = settings or self.settings
         return MemoryTraining(dataset, settings, self.threads, self.cost_factors, self.notes)
 
+    def independent(self, merged: np.ndarray | None = None) -> "MemoryTraining":
+        """See `find_repeats` for `merged`."""
+        dataset, seed = self.dataset, self.settings.options["random_state"]
+        of_predictors = hash_predictors(dataset.cells)
+        if dataset.n_rows > MAX_ROWS_IN_FOLDS and self.given_weights is None:
+            hashes = hash_rows(of_predictors, dataset.target)
+            rising = np.sort(hashes)
+            if np.count_nonzero(rising[1:] == rising[:-1]) < _FEW_REPEATS * dataset.n_rows:
+                self.folds = deal_by_hash(hashes, N_FOLDS, seed)  # which keeps those together
+                return self
+        repeats = find_repeats(replace(dataset, weights=self.given_weights), of_predictors, merged)
+        amounts = np.bincount(repeats.group, dataset.weights)
+        if (n_draws := int(repeats.draws.sum())) <= MAX_ROWS_IN_FOLDS:
+            distinct, hashes = each_draw(repeats)
+            order = hashes.argsort()
+            distinct, shares = distinct[order], 1 / repeats.draws[distinct[order]]
+            target = dataset.target[repeats.first[distinct]]
+            folds = deal_like_cards(target, hashes[order], N_FOLDS, seed)
+        else:
+            distinct, folds, shares = deal_counts(repeats, N_FOLDS, seed)
+        weights = amounts[distinct] * shares * (repeats.evidence / amounts.sum())
+        rows = dataset.take(repeats.first[distinct])
+        rows = replace(rows, weights=None if np.abs(weights - 1).max() < 1e-9 else weights)
+        return replace(self.on(rows), folds=folds, n_draws=n_draws)
+
+    def altered(
+        self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
+    ) -> "MemoryTraining":
+        return replace(self, dataset=altered(self.dataset, ignored, bounds), sorted_already=None)
+
+    def excerpt(self, column: int | None) -> Dataset:
+        return self.dataset if column is None else self.dataset.only(column)
+
+    def recounted(self, tree: Tree) -> Tree:
+        return recounted(tree, [leaf_sums(tree, self.dataset)])
+
     def validate(self, grow: Callable[[Training], Tree]) -> list[Trial]:
         def trial(part: Training, held_out: Dataset) -> Trial:
             tree = grow(part)
@@ -128,9 +203,13 @@ class MemoryTraining:
         self, trial: "Callable[[MemoryTraining, Dataset], Result]"
     ) -> list[Result]:
         """Run a trial without each fold, a thread to each; on a large table, without just one."""
-        n_rows, whole = self.dataset.n_rows, self.presorted
-        folds = deal_folds(self.dataset.target, N_FOLDS, self.settings.options["random_state"])
-        n_parts = 1 if n_rows > ROWS_FOR_ONE_HOLD_OUT else min(N_FOLDS, n_rows)
+        whole, folds = self.presorted, self.folds
+        if folds is None:
+            rows = replace(self.dataset, weights=self.given_weights)
+            folds = deal_rows(rows, N_FOLDS, self.settings.options["random_state"])
+        if not folds.any():  # its rows are all copies of one
+            return []
+        n_parts = 1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else int(folds.max()) + 1
         threads = self.threads if n_parts == 1 else Threads(1)
 
         def run(fold: int) -> Result:
@@ -146,26 +225,17 @@ class MemoryTraining:
 @contextmanager
 def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining]:
     """Weigh the rows and start the threads. Costs become class weights while a tree is learned."""
-    dataset, weighing = weighted(dataset, settings)
+    dataset, given_weights, weighing = weighted(dataset, settings)
     if dataset.schema.is_regression:
         check_target_size(max(dataset.target.max(), -dataset.target.min()))
     count = count_threads(settings.options["n_jobs"])
     is_small = dataset.n_rows * len(dataset.schema.columns) < MIN_CELLS_FOR_POOL
     with Threads(1 if is_small else count) as threads:
-        yield MemoryTraining(dataset, settings, threads, weighing.cost_factors)
+        yield MemoryTraining(
+            dataset, settings, threads, weighing.cost_factors, given_weights=given_weights
+        )
 
 
 def check_target_size(largest: float) -> None:
     if largest > _LARGEST_TARGET:
         raise GaintreeError(f"The target has numbers beyond {_LARGEST_TARGET:g}; rescale it.")
-
-
-def deal_folds(target: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    """A fold for each row, dealt like cards so that every fold has the same mix of targets."""
-    random = np.random.default_rng(seed)
-    shuffled = random.permutation(len(target))
-    is_class = target.dtype.kind == "i"
-    keys = target[shuffled].astype(np.int16) if is_class else target[shuffled]  # for a radix sort
-    folds = np.empty(len(target), np.int32)
-    folds[shuffled[keys.argsort(kind="stable")]] = np.arange(len(target)) % n_folds
-    return folds

@@ -3,10 +3,8 @@
 from dataclasses import replace
 from importlib import import_module
 
-import numpy as np
-
 from gaintree.errors import notify
-from gaintree.learn.context import training_on
+from gaintree.learn.context import Training, training_on
 from gaintree.learn.settings import Settings
 from gaintree.learn.weights import (
     cost_matrix,
@@ -14,31 +12,37 @@ from gaintree.learn.weights import (
 )
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
+
+_ONE_ANSWER = "Every leaf gives the same answer, so read their rates: those are what differ."
 
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
     with training_on(dataset, settings) as training:
-        shape = import_module(settings.learner.module).learn(training)
-    return finish(dataset.schema, settings, shape, training.cost_factors, training.notes)
+        return fit_training(training)
 
 
-def finish(
-    schema: Schema,
-    settings: Settings,
-    shape: Tree | RuleList,
-    factors: np.ndarray | None,
-    notes: list[str],
-) -> Fitted:
-    costs = None
-    if settings.options["costs"] is not None:
-        costs = cost_matrix(schema, settings.options["costs"])
-        shape = replace(shape, outcomes=without_factors(shape.outcomes, factors))  # type: ignore[arg-type]
-    first_split = settings.options["first_split"]
-    if first_split is not None and isinstance(shape, Tree) and shape.n_nodes == 1:
+def fit_training(training: Training) -> Fitted:
+    fitted = finish(training, import_module(training.settings.learner.module).learn(training))
+    shape, first_split = fitted.shape, training.settings.options["first_split"]
+    if not isinstance(shape, Tree):
+        return fitted
+    if first_split is not None and shape.n_nodes == 1:
         notify(
             f"first_split={first_split!r} gave no split: the rows are of one class, or "
             "that column cannot divide them within the limits on size."
         )
-    return Fitted(schema, shape, settings.learner, settings.saved(), costs, tuple(notes))
+    if fitted.learner.pruning == "automatic" and not fitted.schema.is_regression:
+        answers = fitted.answers[shape.n_children == 0]
+        if len(answers) > 1 and (answers == answers[0]).all():
+            return replace(fitted, notes=(*fitted.notes, _ONE_ANSWER))
+    return fitted
+
+
+def finish(training: Training, shape: Tree | RuleList) -> Fitted:
+    schema, settings, costs = training.schema, training.settings, None
+    if settings.options["costs"] is not None:
+        costs = cost_matrix(schema, settings.options["costs"])
+        outcomes = without_factors(shape.outcomes, training.cost_factors)  # type: ignore[arg-type]
+        shape = replace(shape, outcomes=outcomes)
+    return Fitted(schema, shape, settings.learner, settings.saved(), costs, tuple(training.notes))

@@ -13,7 +13,7 @@ from gaintree.learn.growth.assembly import Grown, breadth_first
 from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.presort import column_kinds
 from gaintree.learn.growth.worker import Worker
-from gaintree.learn.pruning import best_first
+from gaintree.learn.pruning import best_first, splits_worth
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import Learner
@@ -145,6 +145,11 @@ def within_max_leaves(grown: Grown, settings: Settings) -> Grown:
     if max_leaves is None or grown.tree.n_leaves <= max_leaves:
         return grown
     return cut_grown(grown, best_first(grown.tree, criterion_for(settings), max_leaves))
+
+
+def pruned_at(grown: Grown, costs: np.ndarray, price: float, keeps_root: bool) -> Grown:
+    """The smallest pruning with the least cost plus price per leaf."""
+    return cut_grown(grown, splits_worth(grown.tree, costs, np.array([price]), keeps_root)[:, 0])
 
 
 def cut_grown(grown: Grown, is_split: np.ndarray) -> Grown:

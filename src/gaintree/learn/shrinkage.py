@@ -12,7 +12,7 @@ from gaintree.model.outcomes import ClassOutcomes, choose_classes
 from gaintree.model.tree import Tree
 
 STRENGTHS = np.array([0.03, 0.25, 1, 2, 4, 8, 16, 32, 64])
-_RETREAT = np.array([1, 0.5, 0.25, 0.1, 0.01, 0])
+_RETREAT = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 0.9, 1])
 
 
 def estimates_at(tree: Tree, strengths: np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ def estimates_at(tree: Tree, strengths: np.ndarray) -> np.ndarray:
         seen = outcomes.counts() / outcomes.weight[:, None]
     else:
         seen = outcomes.mean[:, None]
-    rows = outcomes.rows[tree.parent, None, None]
+    rows = outcomes.weight[tree.parent, None, None]
     estimates = rows / (rows + strengths[:, None]) * (seen - seen[tree.parent])[:, None]
     estimates[0] = seen[0]
     for nodes in tree.generations[1:]:
@@ -30,15 +30,17 @@ def estimates_at(tree: Tree, strengths: np.ndarray) -> np.ndarray:
     return estimates
 
 
-def shrunk(tree: Tree, strength: float) -> Tree:
-    """A node is shrunk less where it would otherwise answer other than its own rows do."""
+def with_estimates(tree: Tree, estimates: np.ndarray) -> Tree:
+    """An estimate retreats toward a node's own rates until it answers as that node's rows do."""
     outcomes = tree.outcomes
     if not isinstance(outcomes, ClassOutcomes):
-        estimates = estimates_at(tree, np.array([strength]))[:, 0, 0]
-        return replace(tree, outcomes=replace(outcomes, estimates=estimates))
-    choices = estimates_at(tree, strength * _RETREAT).clip(0)
-    answers = choose_classes(choices)
-    agrees = answers == answers[:, -1:]  # the last is not shrunk at all
-    estimates = choices[np.arange(tree.n_nodes), agrees.argmax(axis=1)]
+        return replace(tree, outcomes=replace(outcomes, estimates=estimates[:, 0]))
+    estimates, seen = estimates.clip(0), outcomes.counts() / outcomes.weight[:, None]
     estimates /= estimates.sum(axis=1, keepdims=True)
+    answers = choose_classes(seen)
+    if len(wrong := (choose_classes(estimates) != answers).nonzero()[0]):
+        start, end = estimates[wrong, None], seen[wrong, None]
+        choices = start * (1 - _RETREAT[:, None]) + end * _RETREAT[:, None]
+        agrees = choose_classes(choices) == answers[wrong, None]
+        estimates[wrong] = choices[np.arange(len(wrong)), agrees.argmax(axis=1)]
     return replace(tree, outcomes=replace(outcomes, estimates=estimates))

@@ -1,5 +1,7 @@
 """Choosing a tree's size by the loss on rows that it was not grown on."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from gaintree.learn.pruning import families, sum_over_leaves
@@ -9,7 +11,8 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
-_LEAST_PROBABILITY = 1e-4
+MAX_CLASSES_WITH_ESTIMATES = 256
+"""Beyond it, a table of nodes by classes would be far larger than the tree."""
 
 Trial = tuple[Tree, np.ndarray]
 """A tree grown without some rows, and their `arrivals` at its nodes."""
@@ -19,11 +22,17 @@ def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
     """Per node, the statistics of the held-out rows that pass through it.
 
     They are class weights or, for regression, the weighted sums of 1, y and y², where y is
-    taken from the mean at the root.
+    taken from the mean at the root. Of very many classes, only the weights in and outside the
+    node's largest class are kept.
     """
     nodes, target = Router(tree).route(held_out.cells).nodes, held_out.target
     if not isinstance(tree.outcomes, ClassOutcomes):
         target = target - tree.outcomes.mean[0]
+    elif tree.outcomes.n_classes > MAX_CLASSES_WITH_ESTIMATES:
+        stats, largest = np.zeros((tree.n_nodes, 2)), tree.outcomes.largest
+        for passed, labels, weights in _climb(tree, nodes, held_out):
+            np.add.at(stats, (passed, (labels != largest[passed]).astype(int)), weights)
+        return stats
     n_classes = len(held_out.schema.classes)
     stats = group_statistics(nodes, tree.n_nodes, target, held_out.weights, n_classes)
     for splits, children, starts in families(tree):
@@ -31,10 +40,26 @@ def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
     return stats
 
 
+def _climb(tree: Tree, leaves: np.ndarray, rows: Dataset) -> Iterator[tuple[np.ndarray, ...]]:
+    """Nodes, classes and weights of the rows, from their leaves up to the root a step at a time."""
+    keys, n_classes = (
+        leaves * np.int64(len(rows.schema.classes)) + rows.target,
+        len(rows.schema.classes),
+    )
+    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    while len(keys):
+        keys, places = np.unique(keys, return_inverse=True)
+        weights, (nodes, labels) = np.bincount(places, weights), np.divmod(keys, n_classes)
+        yield nodes, labels, weights
+        keys, weights = (tree.parent[nodes] * n_classes + labels)[nodes > 0], weights[nodes > 0]
+
+
 def errors_as_leaves(tree: Tree, stats: np.ndarray) -> np.ndarray:
     """Per node, the weight misclassified, or the squared error, if it answered its arrivals."""
     outcomes = tree.outcomes
     if isinstance(outcomes, ClassOutcomes):
+        if outcomes.n_classes > MAX_CLASSES_WITH_ESTIMATES:
+            return stats[:, 1]
         answers = outcomes.probabilities().argmax(axis=1)
         return stats.sum(axis=1) - stats[np.arange(len(stats)), answers]
     means = outcomes.mean if outcomes.estimates is None else outcomes.estimates
@@ -44,11 +69,6 @@ def errors_as_leaves(tree: Tree, stats: np.ndarray) -> np.ndarray:
 def squared_errors(offsets: np.ndarray, stats: np.ndarray) -> np.ndarray:
     """Of answers that are given, like the statistics, relative to the mean at the root."""
     return stats[..., 2] - 2 * offsets * stats[..., 1] + offsets**2 * stats[..., 0]
-
-
-def log_losses(probabilities: np.ndarray, stats: np.ndarray) -> np.ndarray:
-    """In bits. A floor keeps one surprise from outweighing everything else."""
-    return -(stats * np.log2(np.maximum(probabilities, _LEAST_PROBABILITY))).sum(axis=-1)
 
 
 def loss_by_pruning(tree: Tree, losses: np.ndarray, is_split: np.ndarray) -> np.ndarray:

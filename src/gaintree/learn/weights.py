@@ -127,11 +127,11 @@ def is_unweighted(settings: Settings) -> bool:
     return settings.options["class_weight"] is None and settings.options["costs"] is None
 
 
-def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, Weighing]:
-    """The rows that have weight, as the learner sees them."""
+def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray | None, Weighing]:
+    """The rows that have weight as the learner sees them, and the user's own weights of those."""
     target, given, n_classes = dataset.target, dataset.weights, len(dataset.schema.classes)
     if given is None and is_unweighted(settings):
-        return dataset, Weighing()
+        return dataset, None, Weighing()
 
     def totals_under(weighing: Weighing) -> Totals:
         return Totals.of(target, weighing.weights(target, given), n_classes)
@@ -142,7 +142,8 @@ def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, Weighing]:
     if not weights.all():
         kept = np.flatnonzero(weights)
         dataset, weights = dataset.take(kept), weights[kept]
-    return replace(dataset, weights=None if (weights == 1).all() else weights), weighing
+    given = None if given is None or (given == 1).all() else dataset.weights
+    return replace(dataset, weights=None if (weights == 1).all() else weights), given, weighing
 
 
 def cost_matrix(schema: Schema, costs: Mapping[tuple[Any, Any], float]) -> np.ndarray:

@@ -49,6 +49,13 @@ class ClassOutcomes:
         """The weight outside each node's largest class."""
         return self.weight - np.maximum.reduceat(self.amounts, self.start[:-1])
 
+    @cached_property
+    def largest(self) -> np.ndarray:
+        """Each node's class of most weight; of equals, the earlier."""
+        most = np.maximum.reduceat(self.amounts, self.start[:-1]).repeat(np.diff(self.start))
+        candidates = np.where(self.amounts == most, self.classes, self.n_classes)
+        return np.minimum.reduceat(candidates, self.start[:-1])
+
     def counts(self, nodes: np.ndarray | None = None) -> np.ndarray:
         """Class weights of the given nodes, or of all: nodes by classes."""
         picked = self if nodes is None else self.take(nodes)

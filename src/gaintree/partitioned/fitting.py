@@ -1,12 +1,10 @@
 """Running a learner on a table that is read in parts."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
 
 from gaintree.errors import GaintreeError
-from gaintree.learn.context import Training
-from gaintree.learn.fitting import finish, fit_dataset
+from gaintree.learn.fitting import fit_dataset, fit_training
 from gaintree.learn.settings import settings_for
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
@@ -47,9 +45,7 @@ def fit_source(
             'ccp_alpha="cv" needs all the rows in memory, and they exceed memory_limit. Give it a '
             "number, or use compact, which is sized on held-out rows."
         )
-    training: Training = training_on_shards(encoded, settings)
-    tree = import_module(settings.learner.module).learn(training)
-    return finish(schema, settings, tree, training.cost_factors, training.notes), encoded.reading
+    return fit_training(training_on_shards(encoded, settings)), encoded.reading
 
 
 def whole_dataset(source: Source, target: Any, column_options: Mapping[str, Any]) -> Dataset:

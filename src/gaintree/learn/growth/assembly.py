@@ -202,7 +202,9 @@ def with_fallbacks(tree: Tree, settings: Settings) -> Tree:
 
 def _larger_of_two(tree: Tree) -> np.ndarray:
     weight, larger = tree.outcomes.weight, np.full(tree.n_nodes, STOP, np.int32)
-    larger[tree.n_children > 0] = weight[2::2] > weight[1::2] * (1 + 1e-9)
+    splits = tree.n_children.nonzero()[0]
+    first = tree.first_child[splits]
+    larger[splits] = weight[first + 1] > weight[first] * (1 + 1e-9)
     return larger
 
 

@@ -23,16 +23,23 @@ CELLS_PER_CALL = 300_000
 
 
 def grow(
-    presorted: Presorted, criterion: Criterion, params: np.ndarray, threads: Threads
+    presorted: Presorted,
+    criterion: Criterion,
+    params: np.ndarray,
+    threads: Threads,
+    forest: list[int] | None = None,
 ) -> list[Worker]:
-    """Grow the tree. Its root is the first node of the first worker."""
+    """Grow the tree, whose root is the first node of the first worker. See `plant_forest` too."""
     n_columns = len(presorted.predictors.columns)
     cells = presorted.n_rows * (n_columns + 1)
     steps = cells * min(int(params["max_depth"][0]), math.log2(presorted.n_rows + 1)) * 2
     count = threads.count if cells >= MIN_CELLS_FOR_THREADS else 1
     workers = [Worker(presorted, criterion, params, steps) for _ in range(count)]
     main, budget = workers[0], CELLS_PER_CALL // (n_columns + 1) + 1
-    main.plant(main.whole_table())
+    if forest:
+        main.plant_forest(forest)
+    else:
+        main.plant(main.whole_table())
     if cells < MIN_CELLS_FOR_THREADS:
         while main.n_tasks:
             main.grow(budget)
@@ -43,7 +50,7 @@ def grow(
         def report() -> None:
             line.show(sum(worker.usage["settled"] for worker in workers) / weight)
 
-        queue = _TaskQueue(_grow_large_nodes(workers, threads, report), count)
+        queue = _TaskQueue([] if forest else _grow_large_nodes(workers, threads, report), count)
         try:
             threads.map(lambda worker: queue.work(worker, budget, report), workers)
         finally:

@@ -54,7 +54,10 @@ def growth_params(schema: Schema, settings: Settings, **changes: float) -> np.nd
         "min_leaf": min_leaf,
         "min_split": max(min_split, 2 * min_leaf),
         "min_errors": EPS if is_c45 else 0.0,
+        "min_reducible": 0.0,
         "min_gap": options["min_gap"],
+        "n_sampled": 0,
+        "seed": 0,
         **(penalties if learner.selection == "penalised" else dict.fromkeys(penalties, 0.0)),
     }
     return GrowthParams.of(**values | changes)

@@ -1,6 +1,7 @@
 """One thread's buffers for the growing kernels, enlarged as they ask."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ def check_spread(entries: int, n_lists: int, n_rows: int) -> None:
         )
 
 
-def new_scratch(n_rows: int, width: int, most_bins: int) -> Scratch:
+def new_scratch(n_rows: int, width: int, most_bins: int, n_columns: int = 0) -> Scratch:
     n_blocks = min(n_rows // MIN_BLOCK, MAX_BLOCKS) + 2
     return Scratch(
         sums=np.empty((N_SUMS, width)),
@@ -61,6 +62,7 @@ def new_scratch(n_rows: int, width: int, most_bins: int) -> Scratch:
         before=np.empty((n_blocks, width)),
         blocks=np.empty((n_blocks, 3)),
         sides=np.empty(512, np.uint8),
+        column_order=np.arange(n_columns, dtype=np.int64),
         spare=np.empty(n_rows + 1, np.uint32),
         next_free=np.empty(most_bins, np.int64),
         last_run=np.empty(most_bins, np.int64),
@@ -86,6 +88,7 @@ class Worker:
             labels=own(dataset.target, np.int32) if n_classes else NO_INTS,
             values=NO_FLOATS if n_classes else own(dataset.target, np.float64),
             weights=np.empty(n_rows) if self._spreads else predictors.weights,
+            floors=presorted.floors,
             slot_of=np.empty(width, np.int32),
         )
         buffers = NodeBuffers(
@@ -110,7 +113,7 @@ class Worker:
             every_class=records.ClassWeight.zeros(n_classes),
         )
         self.tree.every_class["label"] = np.arange(n_classes)
-        scratch = new_scratch(presorted.n_rows, width, most_bins)
+        scratch = new_scratch(presorted.n_rows, width, most_bins, len(n_bins))
         self.space = Workspace(criterion, params, targets, predictors, buffers, scratch, self.tree)
         self.usage = self.tree.usage.view(np.dtype(records.Usage.dtype.descr))[0]
         self.grafts: list[tuple[Worker, int, int]] = []
@@ -136,6 +139,15 @@ class Worker:
             self._use_lists(subtree.lists, subtree.carried)
         plant = growing.plant.like(growing.grow_subtrees)
         plant(self.space, subtree.start, subtree.stop, subtree.depth)
+
+    def plant_forest(self, bounds: list[int]) -> None:
+        """A tree for each range of the lists, as the children of a root that tests nothing."""
+        self.plant(self.whole_table())
+        self.usage["tasks"] = 0
+        for start, stop in pairwise(bounds):
+            self._make_room()
+            self.plant(Subtree(self.presorted.lists, NO_FLOATS, start, stop, 0, None))
+        self.tree.nodes["first_child"][0], self.tree.nodes["n_children"][0] = 1, len(bounds) - 1
 
     def give_away(self, place: int) -> Subtree:
         """Take a waiting task off the stack, for another thread to grow."""

@@ -1,192 +1,211 @@
-"""The default learner: a two-way tree, cut back to the size that held-out rows justify."""
+"""The default learner: a small two-way tree whose groups and rates hold on new rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from gaintree.kernels.criteria import ENTROPY, criterion_of
-from gaintree.kernels.impurity import node_costs, pessimistic_costs
-from gaintree.learn.context import MIN_ROWS_TO_VALIDATE, Training
+from gaintree.errors import notify
+from gaintree.learn import forest
+from gaintree.learn.context import MAX_ROWS_IN_FOLDS, MIN_ROWS_TO_VALIDATE, MemoryTraining, Training
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
-from gaintree.learn.learners import compact_size
-from gaintree.learn.pruning import best_of_size, splits_worth
-from gaintree.learn.reshaping import cut, cut_grown
-from gaintree.learn.settings import Settings
-from gaintree.learn.shrinkage import STRENGTHS, estimates_at, shrunk
-from gaintree.learn.validation import (
-    Trial,
-    errors_as_leaves,
-    log_losses,
-    loss_by_pruning,
-    squared_errors,
-)
-from gaintree.model.outcomes import ClassOutcomes, Outcomes
+from gaintree.learn.learners.compact_soft import SoftLabels
+from gaintree.learn.learners.compact_validated import HeldOutRows
+from gaintree.learn.learners.compact_weak import SignificantSplits
+from gaintree.learn.pruning import best_of_size
+from gaintree.learn.reshaping import cut_grown
+from gaintree.learn.screening import MANY_CATEGORIES, Tails, is_near_identifier, tails_of
+from gaintree.learn.shrinkage import estimates_at, with_estimates
+from gaintree.learn.sizing import LOSSES, WITHIN_A_LIMIT, Loss
+from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.tree import Tree
-
-_UNCHARGED = BY_GAIN | {"category_bits": 0.0, "cut_bits": 0.0}
-
-CONFIDENCE = 0.15
-ERRORS_PART, BITS_PART = 0.8, 0.08
-"""Pruning counts a little entropy beside errors, so that rates which differ much are kept."""
-_USUAL_STRENGTH = {"squares": 1.0, "log_loss": 8.0}
-_LONE = 1.5  # leaves, on average over the trials
-_FINEST_SHARE = 1 / 20_000
-"""A node with less of the root's errors is not split, which bounds the work on a large table."""
+from gaintree.model.wording import show, show_estimate
 
 TOO_FEW_ROWS = (
     f"With fewer than {MIN_ROWS_TO_VALIDATE} rows nothing can be validated: "
     "this model only describes these rows."
 )
-_SIZED_BY_LOG_LOSS = (
-    "No split made the tree more accurate than always answering the commonest class, so it was "
-    "sized by log loss: read the rates in its leaves, not only the answers."
-)
+NO_SPLIT = "No split was found that would reliably help on new rows, so the tree is a lone leaf."
+_SCORINGS = (BY_RATIO, BY_GAIN, BY_GAIN | {"category_bits": 0.0, "cut_bits": 0.0})
+_OTHER_ROOTS = 3
+_CLEAR_SIGNAL = 1.5  # standard errors
 
 
-@dataclass(frozen=True)
-class Sizing:
-    """What validation settled."""
+class Judge(Protocol):
+    """A way to tell what would hold on new rows."""
 
-    loss: str
-    """"errors", "squares" or "log_loss"."""
-    price: float
-    strength: float
+    least_price: float
+    """Growth stops where a leaf could not pay this."""
+
+    def grow(self, again: bool, **scoring: float) -> Grown: ...
+
+    def pruned(self, grown: Grown) -> Grown: ...
+
+    def estimates(self, tree: Tree) -> np.ndarray | None:
+        """Nodes by classes, or by 1 for a mean: what to expect on new rows."""
 
 
 def learn(training: Training) -> Tree:
-    settings, is_regression = training.settings, training.schema.is_regression
-    min_errors, max_leaves = finest_errors(training.root), settings.options["max_leaves"]
-    if training.root.rows[0] < MIN_ROWS_TO_VALIDATE:
+    rows = screened(training)
+    limits = least_leaf(training, rows)
+    if rows.n_draws < MIN_ROWS_TO_VALIDATE:
         training.notes.append(TOO_FEW_ROWS)
-        plan = Sizing("squares" if is_regression else "errors", 0.0, 0.0 if is_regression else 0.5)
-        grown = min(_variants(training, min_errors), key=lambda g: (g.tree.n_leaves, g.tree.depth))
-    else:
-        trials = training.validate(lambda part: part.grow(min_errors=min_errors).tree)
-        plan = plan_from(trials, settings, training.notes)
-        if plan.loss == "errors":
-            min_errors = max(min_errors, errors_worth_splitting(plan.price))
-        full = training.grow(again=max_leaves is not None, min_errors=min_errors)
-        grown = pruned(full, plan, settings)
-    if max_leaves is not None and grown.tree.n_leaves > max_leaves:
-        limited = [within_limit(each, plan, settings) for each in _variants(training, min_errors)]
-        grown = min(limited, key=lambda grown: _leaf_cost(grown.tree, plan.loss))
-    tree = training.placed(grown)
-    return shrunk(tree, plan.strength) if plan.strength else tree
+        return _describing(training, rows, limits)
+    if not training.root.errors[0] or not training.schema.columns:
+        return training.placed(training.grow(max_depth=0))
+    tails = _tails(rows)
+    tamed = rows.altered(bounds=tails.for_growth) if tails and tails.for_growth else rows
+    loss = LOSSES[training.settings.options["optimize"]]
+    judge = _judge(tamed, loss, limits)
+
+    def finished(grown: Grown) -> Tree:
+        tree = rows.placed(grown)
+        is_counted = tamed is training and isinstance(judge, HeldOutRows)
+        counted = tree if is_counted else training.recounted(tree)
+        estimates = judge.estimates(tree) if tamed is rows else _estimates(judge, rows, tree, tails)
+        return counted if estimates is None else with_estimates(counted, estimates)
+
+    if training.unpruned is not None:
+        judge.least_price = min(
+            judge.least_price, 1.0 * loss.of_leaves(rows.root)[0] / rows.n_draws
+        )
+    full = judge.grow(again=training.settings.options["max_leaves"] is not None)
+    if training.unpruned is not None:
+        training.unpruned.append((finished(full), loss.of_leaves(full.tree.outcomes)))
+    grown = _sized(training, judge, full, loss)
+    if grown.tree.n_nodes == 1 and _may_split(training):
+        training.notes.append(NO_SPLIT)
+    return finished(grown)
 
 
-def finest_errors(root: Outcomes) -> float:
-    return 0.0 if root.rows[0] * _FINEST_SHARE < 0.25 else float(root.errors[0]) * _FINEST_SHARE
+def screened(training: Training) -> Training:
+    """Separate observations only, and without the columns that would only recognise them."""
+    rows, columns = training.independent(), training.schema.columns
+    forced = training.settings.options["first_split"]
+    ignored = frozenset(
+        index
+        for index, column in enumerate(columns)
+        if len(column.categories) > max(MANY_CATEGORIES, rows.n_draws / 1000)
+        and not column.ordered
+        and column.name != forced
+        and is_near_identifier(rows.excerpt(index))
+    )
+    if not ignored:
+        return rows
+    names = ", ".join(show(columns[index].name) for index in sorted(ignored))
+    training.notes.append(
+        f"Not used, since most values are rare and tell little of new rows: {names}."
+    )
+    return rows.altered(ignored=ignored)
 
 
-def errors_worth_splitting(price: float) -> float:
-    """No subtree saves much more than its node's errors, so growth can stop below this many."""
-    return price / 3 - 1
+def least_leaf(training: Training, rows: Training) -> dict[str, float]:
+    """`min_samples_leaf`, in the weights of `rows`."""
+    least = training.settings.options["min_samples_leaf"]
+    if least <= 1:
+        return {}
+    weight = float(least * rows.root.weight[0] / training.root.weight[0])
+    return {"min_leaf": weight, "min_split": 2 * weight}
 
 
-def _variants(training: Training, min_errors: float) -> list[Grown]:
-    scorings = (BY_RATIO, BY_GAIN, _UNCHARGED)
-    return [training.grow(again=True, min_errors=min_errors, **scoring) for scoring in scorings]
-
-
-def node_losses(tree: Tree, loss: str) -> np.ndarray:
-    """Each node's training loss as a leaf, scaled so that a price of 1 is about one row's worth."""
-    outcomes = tree.outcomes
-    if loss == "squares":
-        return outcomes.errors * (outcomes.weight[0] / (outcomes.errors[0] or 1.0))
-    bits = node_costs(criterion_of(ENTROPY), outcomes)
-    if loss == "log_loss":
-        return bits
-    errors = pessimistic_costs(outcomes.weight, outcomes.errors, CONFIDENCE)
-    return ERRORS_PART * errors + BITS_PART * bits
-
-
-def _leaf_cost(tree: Tree, loss: str) -> float:
-    return float(node_losses(tree, loss)[tree.n_children == 0].sum())
-
-
-def pruned(grown: Grown, plan: Sizing, settings: Settings) -> Grown:
-    losses = node_losses(grown.tree, plan.loss)
-    is_split = splits_worth(grown.tree, losses, np.array([plan.price]), settings.keeps_root)
-    return cut_grown(grown, is_split[:, 0])
-
-
-def within_limit(grown: Grown, plan: Sizing, settings: Settings) -> Grown:
-    """The best pruning that has at most `max_leaves` leaves."""
-    assert settings.options["max_leaves"] is not None
-    grown = pruned(grown, plan, settings) if plan.price else grown
-    losses = node_losses(grown.tree, plan.loss)
-    return cut_grown(
-        grown, best_of_size(grown.tree, losses, settings.options["max_leaves"], settings.keeps_root)
+def _may_split(training: Training) -> bool:
+    return (
+        training.settings.options["max_depth"] != 0 and training.settings.options["max_leaves"] != 1
     )
 
 
-def plan_from(trials: Sequence[Trial], settings: Settings, notes: list[str]) -> Sizing:
-    """Choose the loss, the price per leaf and the strength of shrinking."""
-    if not isinstance(trials[0][0].outcomes, ClassOutcomes):
-        return _plan(trials, "squares", settings)[0]
-    if settings.options["optimize"] == "log_loss":
-        return _plan(trials, "log_loss", settings)[0]
-    plan, size = _plan(trials, "errors", settings)
+def _judge(rows: Training, loss: Loss, limits: dict[str, float]) -> Judge:
     if (
-        size < _LONE
-        and settings.options["optimize"] == "auto"
-        and settings.options["max_leaves"] != 1
+        isinstance(rows, MemoryTraining)
+        and rows.n_draws <= MAX_ROWS_IN_FOLDS
+        and forest.suits(rows.dataset)
     ):
-        by_log_loss, size = _plan(trials, "log_loss", settings)
-        if size >= _LONE:
-            notes.append(_SIZED_BY_LOG_LOSS)
-            return by_log_loss
-    return plan
+        votes = forest.vote(rows)
+        if votes.significance >= _CLEAR_SIGNAL:
+            return SoftLabels(rows, votes, loss, limits)
+        return SignificantSplits(rows, loss, limits)
+    return HeldOutRows(rows, loss, limits)
 
 
-def _plan(trials: Sequence[Trial], loss: str, settings: Settings) -> tuple[Sizing, float]:
-    """The plan for one loss, and the leaves that it gave the trial trees."""
-    losses = [node_losses(tree, loss) for tree, _ in trials]
-    prices = compact_size.prices_up_to(max(costs[0] for costs in losses))
-    held_loss, sizes, prunings = np.zeros(len(prices)), np.zeros(len(prices)), []
-    for (tree, stats), costs in zip(trials, losses, strict=True):
-        is_split = splits_worth(tree, costs, prices, settings.keeps_root)
-        if loss == "errors":
-            held = errors_as_leaves(tree, stats)
-        else:
-            held = _held_losses(tree, stats, np.array([_USUAL_STRENGTH[loss]]))[:, 0]
-        held_loss += loss_by_pruning(tree, held, is_split)
-        sizes += loss_by_pruning(tree, np.ones(tree.n_nodes), is_split) / len(trials)
-        prunings.append(is_split)
-    best = _best_price(trials, loss, prices, held_loss, sizes, compact_size.thrift(settings))
-    by_strength = np.zeros(len(STRENGTHS))
-    for (tree, stats), is_split in zip(trials, prunings, strict=True):
-        smaller, old = cut(tree, is_split[:, best])
-        by_strength += _held_losses(smaller, stats[old], STRENGTHS)[smaller.n_children == 0].sum(0)
-    return Sizing(loss, float(prices[best]), float(STRENGTHS[by_strength.argmin()])), sizes[best]
+def _sized(training: Training, judge: Judge, full: Grown, loss: Loss) -> Grown:
+    """Pruned at the judge's price; within `max_leaves`, the cheapest pruning of several trees."""
+    keeps_root, max_leaves = training.settings.keeps_root, training.settings.options["max_leaves"]
+    grown = judge.pruned(full)
+    if max_leaves is None or grown.tree.n_leaves <= max_leaves:
+        return grown
+    loss = WITHIN_A_LIMIT if training.settings.options["optimize"] == "auto" else loss
+    first = _cheapest([grown], loss, max_leaves, keeps_root)
+    # A leaf that saves far less than those of the first tree will not be in a better one.
+    costs, is_leaf = loss.of_leaves(first.tree.outcomes), first.tree.n_children == 0
+    savings = costs - np.bincount(first.tree.parent[1:], costs[1:], len(costs))
+    judge.least_price = max(judge.least_price, min(savings[~is_leaf], default=0) / 2)
+    scorings = list(_SCORINGS[1:])
+    if isinstance(judge, SoftLabels) and not keeps_root:  # it is small, so more can be tried
+        roots = list(dict.fromkeys(grown.tree.column[grown.tree.n_children > 0].tolist()))
+        scorings += [BY_GAIN | {"first_column": column} for column in roots[1 : 1 + _OTHER_ROOTS]]
+    others = [judge.pruned(judge.grow(again=True, **scoring)) for scoring in scorings]
+    return _cheapest([first, *others], loss, max_leaves, keeps_root)
 
 
-def _best_price(
-    trials: Sequence[Trial],
-    loss: str,
-    prices: np.ndarray,
-    losses: np.ndarray,
-    sizes: np.ndarray,
-    thrift: float,
-) -> int:
-    if loss == "log_loss":
-        return compact_size.best_by_log_loss(losses, sizes, thrift * compact_size.LOG_LOSS_CHARGE)
-    weight = sum(stats[0, 0] if loss == "squares" else stats[0].sum() for _, stats in trials)
-    root = trials[0][0].outcomes
-    n_rows = int(weight * root.rows[0] / root.weight[0]) + 1
-    if loss == "squares":
-        return compact_size.best_by_squares(
-            prices, losses, sizes, n_rows, thrift * compact_size.RELATIVE_CHARGE
+def _cheapest(trees: list[Grown], loss: Loss, max_leaves: int, keeps_root: bool) -> Grown:
+    limited = [
+        cut_grown(
+            grown,
+            best_of_size(grown.tree, loss.of_leaves(grown.tree.outcomes), max_leaves, keeps_root),
         )
-    charge = thrift * compact_size.ERROR_RATE_CHARGE
-    return compact_size.best_by_error_rate(prices, losses / (weight or 1.0), sizes, n_rows, charge)
+        for grown in trees
+    ]
+    return min(limited, key=lambda g: loss.of_leaves(g.tree.outcomes)[g.tree.n_children == 0].sum())
 
 
-def _held_losses(tree: Tree, stats: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """Nodes by strengths: the log loss or squared error of each node's arrivals."""
-    estimates = estimates_at(tree, strengths)
-    if isinstance(tree.outcomes, ClassOutcomes):
-        return log_losses(estimates, stats[:, None])
-    return squared_errors(estimates[:, :, 0] - tree.outcomes.mean[0], stats[:, None])
+def _describing(training: Training, rows: Training, limits: dict[str, float]) -> Tree:
+    """The smallest of several trees that are grown in full."""
+    settings = training.settings
+    trees = [rows.grow(again=True, **limits, **scoring) for scoring in _SCORINGS]
+    grown = min(trees, key=lambda each: (each.tree.n_leaves, each.tree.depth))
+    loss, max_leaves = LOSSES[settings.options["optimize"]], settings.options["max_leaves"]
+    if training.unpruned is not None:
+        whole = training.recounted(rows.placed(grown))
+        training.unpruned.append((whole, loss.of_leaves(grown.tree.outcomes)))
+    if max_leaves is not None and grown.tree.n_leaves > max_leaves:
+        grown = _cheapest(trees, loss, max_leaves, settings.keeps_root)
+    tree = training.recounted(rows.placed(grown))
+    if training.schema.is_regression:
+        return tree
+    return with_estimates(tree, estimates_at(grown.tree, np.array([0.5]))[:, 0])
+
+
+def _tails(rows: Training) -> Tails | None:
+    if not rows.schema.is_regression:
+        return None
+    tails = tails_of(rows.excerpt(None).target)
+    if len(wild := tails.wild):
+        low, high = map(show_estimate, tails.for_estimates or ())
+        example = show_estimate(wild[np.abs(wild).argmax()])
+        notify(
+            f"The target has {len(wild):,} wild value{'s' * (len(wild) > 1)}, such as {example}, "
+            f"where all others lie between {low} and {high}. The estimates take such a value as "
+            "the nearer of those, except in a leaf where most are wild. If it is a code for "
+            "missing, empty its cell."
+        )
+    return tails
+
+
+def _estimates(judge: Judge, rows: Training, tree: Tree, tails: Tails | None) -> np.ndarray:
+    """Of a tree grown on a clipped target. A long tail counts in full, and a wild value not."""
+    assert tails is not None
+    real = rows.recounted(tree)
+    tamed = (
+        rows.altered(bounds=tails.for_estimates).recounted(tree) if tails.for_estimates else real
+    )
+    estimates = judge.estimates(tamed)
+    assert estimates is not None and isinstance(real.outcomes, MeanOutcomes)
+    if tails.for_estimates:
+        low, high = tails.for_estimates
+        assert isinstance(tamed.outcomes, MeanOutcomes)
+        place = (tamed.outcomes.mean - low) / (high - low)
+        is_mostly_wild = ((real.outcomes.mean < low) | (real.outcomes.mean > high)) & (
+            abs(place - 0.5) > 0.45
+        )
+        estimates[is_mostly_wild, 0] = real.outcomes.mean[is_mostly_wild]
+    return estimates

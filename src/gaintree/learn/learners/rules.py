@@ -1,39 +1,42 @@
 """An ordered rule list, in the manner of C4.5rules: simplify a tree's paths, then choose a few."""
 
+import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.learn import sizing
 from gaintree.learn.context import MIN_ROWS_TO_VALIDATE, MemoryTraining
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
-from gaintree.learn.learners import compact, compact_size
+from gaintree.learn.learners import compact, compact_validated
 from gaintree.learn.learners.rules_bitsets import Scale
 from gaintree.learn.learners.rules_pool import Pool, build_pool, class_rows, passing_rows
+from gaintree.learn.learners.rules_rates import Rules, Shrinkage, counted, shrinkage_from
 from gaintree.learn.learners.rules_search import Choice, choices, shortened, simplified, standing
-from gaintree.learn.settings import Settings
-from gaintree.learn.statistics import group_statistics
+from gaintree.learn.repeats import hash_predictors
+from gaintree.learn.reshaping import pruned_at
 from gaintree.learn.validation import arrivals
 from gaintree.learn.weights import class_totals
-from gaintree.model.condition import Condition, merge
+from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import RuleList
-from gaintree.model.outcomes import ClassOutcomes
-from gaintree.predict import first_matches
 
 MAX_ROWS_SEARCHED = 100_000
 """Of a larger table a sample is searched; the rules are then counted on all rows."""
 CHARGE = 0.008
-"""For size: see `compact_size.ERROR_RATE_CHARGE`."""
-TREE_SHARE = 0.15
-"""The trees that feed the pool are pruned at this share of the default tree's price."""
+"""The error rate that a list must save to be e times as long."""
+TREE_PRICE, TREE_SHARE = 1.0, 0.15
+"""The trees that feed the pool are pruned at this price, plus this share of a lone tree's."""
 LEAST_PRICE = 0.5
 SCORINGS = (BY_RATIO, BY_GAIN)
 """Two differently grown trees give a better pool than one; a third adds nothing."""
-_PRIOR_ROWS = 1.0
+_LOSS = sizing.LOSSES["auto"]
+_SMALL_ERROR_RATE = 0.05  # below it the charge eases, or a rare class would never be worth a rule
 _NO_RULE = (
-    "No rule was more accurate than always answering the commonest class. To find a rare class, "
-    "give class_weight or costs, or use the compact learner."
+    "No rule was found that would reliably beat one answer for all on new rows. To find a rare "
+    "class, give class_weight or costs, or use the compact learner."
 )
 
 
@@ -46,46 +49,62 @@ class RuleTrial(NamedTuple):
 
 
 def learn(training: MemoryTraining) -> RuleList:
-    whole, settings = training.dataset, training.settings
-    if whole.n_rows > MAX_ROWS_SEARCHED:
-        random = np.random.default_rng(settings.options["random_state"])
-        rows = np.sort(random.choice(whole.n_rows, MAX_ROWS_SEARCHED, replace=False))
-        training = training.on(whole.take(rows))
-    # A limit on the list is no limit on the trees that feed it.
-    training = training.on(training.dataset, settings.changed(max_leaves=None, optimize="accuracy"))
-    dataset, finest = training.dataset, compact.finest_errors(training.root)
-    prices, tree_price = compact_size.prices_up_to(class_totals(dataset).sum() / 8)[1:], 0.0
-    if dataset.n_rows < MIN_ROWS_TO_VALIDATE:
+    settings, whole = training.settings, compact.screened(training)
+    assert isinstance(whole, MemoryTraining)
+    rows, finest = _sample(whole), compact_validated.finest_errors(whole.root)
+    prices = sizing.prices_up_to(float(rows.root.weight[0]) / 8)[1:]
+    tree_price, shrinkage, is_noise = 0.0, Shrinkage(), False
+    if rows.n_draws < MIN_ROWS_TO_VALIDATE:
         training.notes.append(compact.TOO_FEW_ROWS)
     else:
-        parts = training.without_each_fold(
+        parts = rows.without_each_fold(
             lambda part, held_out: RuleTrial(_trees(part, finest, 0.0), part, held_out)
         )
         trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
-        tree_price = compact.plan_from(trials, training.settings, []).price
-        # Rules may find something where the best tree is a lone leaf, whose price has no bound.
-        tree_price = TREE_SHARE * min(tree_price, trials[0][0].outcomes.errors[0] / 100)
+        for_a_tree = compact_validated.choose(rows, trials, _LOSS)
+        is_noise = for_a_tree.is_noise
+        tree_price = TREE_SHARE * min(for_a_tree.price, trials[0][0].outcomes.errors[0] / 100)
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
-        prices = prices[_best_price(parts, prices, tree_price, settings) :]
-    pool = _pool(training, _trees(training, finest, tree_price), tree_price)
-    choice = list(choices(pool, prices[::-1]))[-1]
-    if settings.options["max_leaves"] is not None:
-        choice = shortened(pool, choice, settings.options["max_leaves"])
-    rules = [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
-    if not rules and np.count_nonzero(class_totals(whole)) > 1:
+        best, shrinkage = _validated(parts, prices, tree_price, sizing.thrift(settings))
+        prices = prices[best:]
+    rules: Rules = []
+    if not is_noise:
+        pool = _pool(rows, _trees(rows, finest, tree_price), tree_price)
+        choice = list(choices(pool, prices[::-1]))[-1]
+        if settings.options["max_leaves"] is not None:
+            choice = shortened(pool, choice, settings.options["max_leaves"])
+        rules = _rules(pool, choice)
+    scale = float(whole.root.weight[0] / training.root.weight[0])
+    found = counted(rules, training.dataset, settings.options["min_samples_leaf"], shrinkage, scale)
+    if len(found.rules) == 1 and training.root.errors[0]:
         training.notes.append(_NO_RULE)
-    return _counted(rules, whole, settings.options["min_samples_leaf"])
+    return found
+
+
+def _sample(whole: MemoryTraining) -> MemoryTraining:
+    """The rows to search. A limit on the list is no limit on the trees that feed it."""
+    rows = replace(whole, settings=whole.settings.changed(max_leaves=None))
+    if rows.dataset.n_rows <= MAX_ROWS_SEARCHED:
+        return rows
+    hashes = hash_predictors(rows.dataset.cells)
+    kept = (hashes <= np.partition(hashes, MAX_ROWS_SEARCHED)[MAX_ROWS_SEARCHED]).nonzero()[0]
+    assert rows.folds is not None
+    return replace(rows.on(rows.dataset.take(kept)), folds=rows.folds[kept])
 
 
 def _trees(training: MemoryTraining, finest: float, price: float) -> list[Grown]:
-    least = max(finest, compact.errors_worth_splitting(price))
+    least = max(finest, price / _LOSS.most_per_error)
     return [training.grow(again=True, min_errors=least, **scoring) for scoring in SCORINGS]
 
 
 def _pool(training: MemoryTraining, trees: list[Grown], price: float) -> Pool:
-    sizing = compact.Sizing("errors", price, 0.0)
-    pruned = [training.placed(compact.pruned(tree, sizing, training.settings)) for tree in trees]
-    return build_pool(pruned, training.kept_rows)
+    price += TREE_PRICE
+    pruned = [pruned_at(each, _LOSS.of_leaves(each.tree.outcomes), price, False) for each in trees]
+    return build_pool(list(map(training.placed, pruned)), training.kept_rows)
+
+
+def _rules(pool: Pool, choice: Choice) -> Rules:
+    return [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
 
 
 def _held_errors(pool: Pool, found: list[Choice], held_out: Dataset) -> list[float]:
@@ -102,33 +121,25 @@ def _held_errors(pool: Pool, found: list[Choice], held_out: Dataset) -> list[flo
     return [errors[choice] for choice in found]
 
 
-def _best_price(
-    parts: list[RuleTrial], prices: np.ndarray, tree_price: float, settings: Settings
-) -> int:
-    errors, sizes = np.zeros((2, len(prices)))
+def _validated(
+    parts: list[RuleTrial], prices: np.ndarray, tree_price: float, thrift: float
+) -> tuple[int, Shrinkage]:
+    """The place of the best price per rule, and how far rules at that price overstate."""
+    (errors, sizes), lists = np.zeros((2, len(prices))), []
     for part in parts:
         pool = _pool(part.training, part.trees, tree_price)
         found = list(choices(pool, prices[::-1]))[::-1]
         errors += _held_errors(pool, found, part.held_out)
         sizes += [(len(choice.members) + 1) / len(parts) for choice in found]
-    rates = errors / sum(class_totals(part.held_out).sum() for part in parts)
-    n_rows = sum(part.held_out.n_rows for part in parts)
-    return compact_size.best_by_error_rate(
-        prices, rates, sizes, n_rows, CHARGE * compact_size.thrift(settings)
-    )
-
-
-def _counted(rules: list[tuple[Condition, ...]], dataset: Dataset, min_rows: int) -> RuleList:
-    n_classes = len(dataset.schema.classes)
-    listed = (*rules, ())
-    matches = first_matches(listed, dataset.cells)
-    counts = group_statistics(matches, len(listed), dataset.target, dataset.weights, n_classes)
-    rows = np.bincount(matches, minlength=len(listed)).astype(np.float64)
-    support = counts.sum(axis=1) if min_rows > 1 else rows
-    if rules and support.min() < min_rows:  # if it is the default, the last rule takes its place
-        weakest = min(int(support.argmin()), len(rules) - 1)
-        return _counted(rules[:weakest] + rules[weakest + 1 :], dataset, min_rows)
-    rates, prior = counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / counts.sum()
-    trust = (rows / (rows + _PRIOR_ROWS))[:, None]
-    estimates = trust * rates + (1 - trust) * prior
-    return RuleList(listed, ClassOutcomes.of_counts(counts, rows, estimates))
+        lists.append((pool, found))
+    weight = sum(class_totals(part.held_out).sum() for part in parts)
+    rates = sizing.smoothed(errors / weight)
+    least = min(rates.min() + 1 / weight, 0.5)
+    charge = CHARGE * thrift * min(1.0, math.sqrt(least / _SMALL_ERROR_RATE))
+    doubt = sizing.doubt(prices, 1.0, math.sqrt(least * (1 - least) / weight))
+    best = sizing.last_least(rates + charge * np.log(sizes) + doubt)
+    trials = [
+        (_rules(pool, found[best]), part.training.kept_rows, part.held_out)
+        for (pool, found), part in zip(lists, parts, strict=True)
+    ]
+    return best, shrinkage_from(trials)

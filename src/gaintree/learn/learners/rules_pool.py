@@ -52,7 +52,7 @@ def _strict(condition: Condition, schema: Schema) -> Condition | None:
 
 
 def _paths(tree: Tree, schema: Schema, numbers: dict[Condition, int]) -> Iterator[Draft]:
-    labels, parents = tree.outcomes.counts().argmax(axis=1).tolist(), tree.parent.tolist()  # type: ignore[union-attr]
+    labels, parents = tree.outcomes.largest.tolist(), tree.parent.tolist()  # type: ignore[union-attr]
     paths: dict[int, tuple[int, ...]] = {0: ()}
     for node, condition in entry_conditions(tree).items():
         test = _strict(condition, schema)

@@ -1,18 +1,28 @@
 """A `Training` whose rows are in shards, so that the learners run on it as they are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.learn.context import Training, check_target_size
+from gaintree.learn.context import (
+    MAX_ROWS_IN_FOLDS,
+    MemoryTraining,
+    Training,
+    Unpruned,
+    check_target_size,
+)
 from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.recounting import LeafSums, leaf_sums, recounted
+from gaintree.learn.repeats import hash_predictors, hash_rows
+from gaintree.learn.screening import Bounds
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation import Trial, arrivals
 from gaintree.learn.weights import Totals, Weighing, is_unweighted, weighing_for
-from gaintree.model.dataset import Dataset
+from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.outcomes import Outcomes
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
@@ -22,13 +32,65 @@ from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.prepare.column_summaries import MAX_BINS
 from gaintree.partitioned.prepare.shards import Coding, Encoded
 from gaintree.table.messages import listed
+from gaintree.threads import Threads
+
+_ROWS_IN_AN_EXCERPT = 2_000_000
+_CELLS_TO_GATHER = 1 << 22
+
+
+def _rows_in(shard: Kept, coding: Coding, selection: Selection, is_held: bool = False) -> Dataset:
+    rows, weights = np.flatnonzero(selection.rows(shard, is_held)), selection.weights(shard)
+    weights = None if weights is None else weights[rows]
+    return Dataset(coding.schema, coding.cells(shard, rows), selection.target(shard)[rows], weights)
 
 
 def _arrivals_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree) -> np.ndarray:
-    rows, weights = np.flatnonzero(selection.rows(shard, is_held=True)), selection.weights(shard)
-    weights = None if weights is None else weights[rows]
-    held_out = Dataset(coding.schema, coding.cells(shard, rows), shard["target"][rows], weights)
-    return arrivals(tree, held_out)
+    return arrivals(tree, _rows_in(shard, coding, selection, is_held=True))
+
+
+def _leaf_sums_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree) -> LeafSums:
+    return leaf_sums(tree, _rows_in(shard, coding, selection))
+
+
+def _excerpt_of(
+    shard: Kept, selection: Selection, column: int | None, step: int
+) -> tuple[np.ndarray, ...]:
+    """Rows at even steps of the target, with both its extremes."""
+    rows, weights = np.flatnonzero(selection.rows(shard)), selection.weights(shard)
+    if step > 1 and len(rows):
+        rows = rows[shard["target"][rows].argsort()]
+        rows = np.append(rows[:-1:step], rows[-1])
+    codes = np.zeros(len(rows)) if column is None else shard["codes"][column, rows]
+    weights = np.ones(len(rows)) if weights is None else weights[rows]
+    return codes.astype(np.int32) - 1, shard["target"][rows], weights
+
+
+class _Distinct(NamedTuple):
+    """Distinct rows, with how often each stands in the table and its whole weight."""
+
+    columns: list[np.ndarray]
+    target: np.ndarray
+    hashes: np.ndarray
+    sizes: np.ndarray
+    given_weights: np.ndarray
+
+    def merged(self) -> "_Distinct":
+        hashes, first, group = np.unique(self.hashes, return_index=True, return_inverse=True)
+        sums = np.bincount(group, self.sizes), np.bincount(group, self.given_weights)
+        return _Distinct([own[first] for own in self.columns], self.target[first], hashes, *sums)
+
+    def joined(self, other: "_Distinct") -> "_Distinct":
+        columns = [np.concatenate(pair) for pair in zip(self.columns, other.columns, strict=True)]
+        return _Distinct(
+            columns, *map(np.concatenate, zip(self[1:], other[1:], strict=True))
+        ).merged()
+
+
+def _distinct_in(shard: Kept, coding: Coding, selection: Selection) -> _Distinct:
+    rows = _rows_in(shard, coding, selection)
+    hashes, ones = hash_rows(hash_predictors(rows.cells), rows.target), np.ones(rows.n_rows)
+    given = ones if shard["weights"] is None else shard["weights"][selection.rows(shard)]
+    return _Distinct(list(rows.cells.columns), rows.target, hashes, ones, given).merged()
 
 
 @dataclass
@@ -38,10 +100,15 @@ class PartitionedTraining:
     selection: Selection
     cost_factors: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    unpruned: list[Unpruned] | None = None
 
     @property
     def schema(self) -> Schema:
         return self.encoded.coding.schema
+
+    @property
+    def n_draws(self) -> float:
+        return float(self.root.rows[0])
 
     @cached_property
     def root(self) -> Outcomes:
@@ -64,8 +131,44 @@ class PartitionedTraining:
         selection, encoded = replace(self.selection, held_fold=0), self.encoded
         tree = grow(replace(self, selection=selection))
         asked = encoded.coding, selection, tree
-        per_shard = encoded.runner.map("Validating", _arrivals_in, encoded.shards, *asked)
+        per_shard = self._map("Validating", _arrivals_in, *asked)
         return [(tree, np.asarray(sum(per_shard)))]
+
+    def independent(self) -> Training:
+        """In memory, if the distinct rows are few. Otherwise equal rows just share a fold."""
+        most = min(MAX_ROWS_IN_FOLDS, _CELLS_TO_GATHER // (len(self.schema.columns) + 1))
+        found: _Distinct | None = None
+        for more in self._map("Gathering", _distinct_in, self.encoded.coding, self.selection):
+            found = found.joined(more) if found else more
+            if len(found.hashes) > most:
+                return self
+        assert found
+        weights = self.selection.weighing.weights(found.target, found.given_weights)
+        rows = Dataset(self.schema, Cells(len(found.target), found.columns), found.target, weights)
+        gathered = MemoryTraining(rows, self.settings, Threads(1), self.cost_factors, self.notes)
+        gathered.given_weights = found.given_weights
+        return gathered.independent(found.sizes.astype(np.int64))
+
+    def altered(
+        self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
+    ) -> Training:
+        ignored |= self.selection.ignored
+        return replace(self, selection=replace(self.selection, ignored=ignored, bounds=bounds))
+
+    def excerpt(self, column: int | None) -> Dataset:
+        step = -(-self.encoded.n_rows // _ROWS_IN_AN_EXCERPT)
+        parts = self._map("Screening", _excerpt_of, self.selection, column, step)
+        codes, target, weights = map(np.concatenate, zip(*parts, strict=True))
+        columns = () if column is None else (self.schema.columns[column],)
+        cells = Cells(len(target), [codes][: len(columns)])
+        return Dataset(replace(self.schema, columns=columns), cells, target, weights)
+
+    def recounted(self, tree: Tree) -> Tree:
+        asked = self.encoded.coding, self.selection, tree
+        return recounted(tree, self._map("Counting", _leaf_sums_in, *asked))
+
+    def _map(self, label: str, work: Callable[..., Any], *shared: Any) -> Iterator[Any]:
+        return self.encoded.runner.map(label, work, self.encoded.shards, *shared)
 
 
 def bins_phrase(coding: Coding) -> str:

@@ -206,6 +206,10 @@ class Grower:
             ].astype(int)
             units = np.full(len(slots), units[0])
         most_bins = int(self.columns["n_bins"].max()) + 3
+        for index in self.descent.selection.ignored:  # all its rows go to the bin for missing
+            start, n_bins = self.columns[["histogram_start", "n_bins"]][index].item()
+            counts[start] = counts[start : start + n_bins + 1].sum(axis=0)
+            counts[start + 1 : start + n_bins + 1] = 0
         current = records.CurrentNode.zeros()
         current["depth"] = self.depth
         search = NodeSearch(

@@ -9,8 +9,12 @@ from gaintree.kernels import shard_histograms
 from gaintree.kernels.routing import Routes
 from gaintree.kernels.shard_histograms import ERRORS, MEAN, ROWS, WEIGHT, Labels, Listed
 from gaintree.learn.context import N_FOLDS
+from gaintree.learn.folds import deal_by_hash
 from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, own
+from gaintree.learn.repeats import hash_predictors
+from gaintree.learn.screening import Bounds
 from gaintree.learn.weights import Weighing
+from gaintree.model.dataset import Cells
 from gaintree.partitioned.io.local_runner import Kept, Sums
 
 _NO_COUNTS = np.empty(0, np.int64)
@@ -24,22 +28,26 @@ class Selection:
     seed: int = 0
     held_fold: int | None = None
     has_weights: bool = False
+    ignored: frozenset[int] = frozenset()
+    bounds: Bounds | None = None
+    """See `Training.altered`."""
+
+    def target(self, shard: Kept) -> np.ndarray:
+        return shard["target"].clip(*self.bounds) if self.bounds else shard["target"]
 
     def weights(self, shard: Kept) -> np.ndarray | None:
         weights = self.weighing.weights(shard["target"], shard["weights"])
         return None if weights is None else own(weights, np.float64)
 
     def rows(self, shard: Kept, is_held: bool = False) -> np.ndarray:
-        """A mask of the rows to grow on, or of those held out. A hash of its number deals a row."""
+        """A mask of the rows to grow on, or of those held out. Equal rows stay together."""
         weights, n_rows = self.weights(shard), len(shard["target"])
         is_used = np.ones(n_rows, bool) if weights is None else weights > 0
         if self.held_fold is None:
             return is_used
-        hashes = np.arange(n_rows, dtype=np.uint64) + np.uint64(shard["first_row"])
-        for key in np.random.default_rng(self.seed).integers(1 << 62, 1 << 63, 3, np.uint64):
-            hashes *= key | np.uint64(1)
-            hashes ^= hashes >> np.uint64(32)
-        return np.asarray(is_used & ((hashes % np.uint64(N_FOLDS) == self.held_fold) == is_held))
+        hashes = hash_predictors(Cells.of_matrix(shard["codes"].T))
+        is_in_fold = deal_by_hash(hashes, N_FOLDS, self.seed) == self.held_fold
+        return np.asarray(is_used & (is_in_fold == is_held))
 
 
 class Descent(NamedTuple):
@@ -62,7 +70,7 @@ class Descent(NamedTuple):
         return np.asarray(nodes)
 
     def labels(self, shard: Kept) -> Labels:
-        target, weights = shard["target"], self.selection.weights(shard)
+        target, weights = self.selection.target(shard), self.selection.weights(shard)
         weights = NO_FLOATS if weights is None else weights
         if target.dtype.kind == "f":
             return Labels(NO_INTS, own(target, np.float64), weights)

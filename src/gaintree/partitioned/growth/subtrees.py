@@ -11,7 +11,7 @@ from gaintree.learn.growth.params import growth_params
 from gaintree.learn.reshaping import grafted
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import Schema
+from gaintree.model.schema import MISSING, Schema
 from gaintree.partitioned.growth.passes import Descent
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.limits import working_memory
@@ -75,6 +75,10 @@ def _set_aside(
     rows = np.flatnonzero(places >= 0)
     rows = rows[places[rows].argsort(kind="stable")]
     piece = _piece(shard, coding, rows, descent.selection.weights(shard))
+    piece["target"] = descent.selection.target(shard)[rows]
+    piece |= {
+        f"column {at}": np.full(len(rows), MISSING, np.int32) for at in descent.selection.ignored
+    }
     return piece | {"places": places[rows]}, None
 
 

@@ -109,7 +109,6 @@ def _encode_part(part: Part, coding: Coding) -> tuple[Kept, Any]:
         "codes": codes,
         "target": own(dataset.target, np.float64 if coding.schema.is_regression else np.int32),
         "weights": None if dataset.weights is None else own(dataset.weights, np.float64),
-        "first_row": int(typing.first_rows[part.number]),
     }
     if isinstance(part, ParquetPart):  # which is as quick to read again as a copy would be
         shard["part"] = part

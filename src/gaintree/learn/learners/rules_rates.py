@@ -1,0 +1,81 @@
+"""What a rule can be expected to do on new rows.
+
+A rule is chosen because it fits its training rows, so those flatter it, and a rule of few rows
+most. Validation shows by how much.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.learn.statistics import group_statistics
+from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES
+from gaintree.model.condition import Condition
+from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import RuleList
+from gaintree.model.outcomes import ClassOutcomes, choose_classes
+from gaintree.predict import first_matches
+
+Rules = list[tuple[Condition, ...]]
+"""Without the default."""
+_PRIOR_ROWS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
+_PULLS = (0.0, 0.03, 0.08, 0.15, 0.25)
+
+
+class Shrinkage(NamedTuple):
+    """How far rates are drawn toward those of the whole table."""
+
+    prior_rows: float = 1.0
+    pull: float = 0.0
+    """A further share, however many rows a rule has."""
+
+    def estimates(self, counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        rates = (counts + self.prior_rows * prior) / (
+            counts.sum(axis=1, keepdims=True) + self.prior_rows
+        )
+        return np.asarray((1 - self.pull) * rates + self.pull * prior)
+
+
+def _counts(rules: Rules, rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Per rule and for the default: its rows, and their class weights."""
+    matches, n_classes = first_matches([*rules, ()], rows.cells), len(rows.schema.classes)
+    counts = group_statistics(matches, len(rules) + 1, rows.target, rows.weights, n_classes)
+    return np.bincount(matches, minlength=len(counts)).astype(np.float64), counts
+
+
+def shrinkage_from(trials: Sequence[tuple[Rules, Dataset, Dataset]]) -> Shrinkage:
+    """The one with the least log loss, given rules, their training rows and held-out rows."""
+    if len(trials[0][1].schema.classes) > MAX_CLASSES_WITH_ESTIMATES:
+        return Shrinkage()
+    seen = np.vstack([_counts(rules, rows)[1] for rules, rows, _ in trials])
+    held = np.vstack([_counts(rules, rows)[1] for rules, _, rows in trials])
+    prior = seen.sum(axis=0) / seen.sum()
+    return min(
+        map(Shrinkage._make, product(_PRIOR_ROWS, _PULLS)),
+        key=lambda each: -(held * np.log(each.estimates(seen, prior).clip(1e-4))).sum(),
+    )
+
+
+def counted(
+    rules: Rules, rows: Dataset, least: float, shrinkage: Shrinkage, scale: float
+) -> RuleList:
+    """The list with its outcomes, less rules that are too small or not expected to hold.
+
+    `scale` turns the rows' weights into rows of evidence.
+    """
+    while True:
+        n_rows, counts = _counts(rules, rows)
+        support = counts.sum(axis=1) if least > 1 else n_rows
+        estimates = None
+        is_weak = support < least
+        if counts.shape[1] <= MAX_CLASSES_WITH_ESTIMATES:
+            estimates = shrinkage.estimates(counts * scale, counts.sum(axis=0) / counts.sum())
+            seen = counts / counts.sum(axis=1, keepdims=True).clip(1e-300)
+            is_weak[:-1] |= (choose_classes(estimates) != choose_classes(seen))[:-1]
+        if not rules or not is_weak.any():
+            return RuleList((*rules, ()), ClassOutcomes.of_counts(counts, n_rows, estimates))
+        # If it is the default, the last rule takes its place.
+        weakest = min(int(np.where(is_weak, support, np.inf).argmin()), len(rules) - 1)
+        rules = rules[:weakest] + rules[weakest + 1 :]
