@@ -18,17 +18,11 @@ class Auc:
         # Columns of class, probability above zero, and the weight in and outside the class.
         self._parts = [np.empty((4, 0))]
 
-    def add(
-        self, probabilities: np.ndarray, codes: np.ndarray, actual: np.ndarray, weights: np.ndarray
-    ) -> None:
-        """Count groups of rows. `codes` names the columns of `probabilities`."""
-        for code, weight in enumerate(np.bincount(actual, weights).tolist()):
-            self._totals[code] += weight
-        groups, columns = probabilities.nonzero()
-        classes, amounts = codes[columns], weights[groups]
-        inside = amounts * (classes == actual[groups])
-        scores = probabilities[groups, columns]
-        self._parts.append(np.stack([classes, scores, inside, amounts - inside]))
+    def add(self, entries: np.ndarray, totals: np.ndarray) -> None:
+        """Count some rows, given their entries, as in `_parts`, and their weight by class."""
+        for code in totals.nonzero()[0].tolist():
+            self._totals[code] += float(totals[code])
+        self._parts.append(entries)
         if sum(part.shape[1] for part in self._parts[1:]) > self._parts[0].shape[1] + 100_000:
             self._parts = [self._merged()]
 

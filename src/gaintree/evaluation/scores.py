@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.evaluation.auc import Auc
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import ClassOutcomes, above_zero
 from gaintree.model.schema import Schema
 from gaintree.predict import Predictor, Routed
 
@@ -15,7 +15,6 @@ LEAST_PROBABILITY = 1e-3
 """Log loss takes no probability below this, so that one sure mistake cannot decide it."""
 MAX_CLASSES_IN_MATRIX = 1000
 _Z95 = 1.959963984540054
-_CELLS_AT_ONCE = 1 << 20
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -87,26 +86,38 @@ class ClassScores(_Scores):
         assert isinstance(outcomes, ClassOutcomes)
         is_whole = np.ones(len(target), bool)
         is_whole[routed.blended] = False
-        # Rows of one class at one node are alike, so the work goes by nodes and not by rows.
-        nodes, classes, amounts = _pairs(
-            routed.nodes[is_whole], target[is_whole], weights[is_whole]
-        )
-        step = max(1, _CELLS_AT_ONCE // len(codes))
-        for part in (slice(at, at + step) for at in range(0, len(nodes), step)):
-            self._add_groups(
-                outcomes.probabilities(nodes[part]), codes, classes[part], amounts[part]
-            )
-        if len(routed.blended):
-            self._add_groups(routed.blends, codes, target[routed.blended], weights[routed.blended])
+        # Rows at one node are alike, so the work goes by nodes and not by rows.
+        nodes, groups = np.unique(routed.nodes[is_whole], return_inverse=True)
+        if len(nodes):
+            places, classes, rates = outcomes.sparse_probabilities(nodes)
+            rows = groups, target[is_whole], weights[is_whole]
+            self._add_groups(places, codes[classes], rates, *rows)
+        if len(blended := routed.blended):
+            places, classes, rates = above_zero(routed.blends)
+            rows = np.arange(len(blended)), target[blended], weights[blended]
+            self._add_groups(places, codes[classes], rates, *rows)
         return float(weights[answers == target].sum() / weights.sum())
 
     def _add_groups(
-        self, probabilities: np.ndarray, codes: np.ndarray, actual: np.ndarray, weights: np.ndarray
+        self,
+        places: np.ndarray,
+        classes: np.ndarray,
+        rates: np.ndarray,
+        groups: np.ndarray,
+        actual: np.ndarray,
+        weights: np.ndarray,
     ) -> None:
-        is_actual = actual[:, None] == codes
-        given = (probabilities * is_actual).sum(axis=1)
+        """Group `places[i]` gives `classes[i]` the rate `rates[i]`. The other three are per row."""
+        groups, actual, weights = _pairs(groups, actual, weights)
+        width = np.int64(max(classes.max(), actual.max())) + 1
+        met, asked = groups * width + actual, places * width + classes
+        found = met.searchsorted(asked).clip(max=len(met) - 1)
+        is_met, given = met[found] == asked, np.zeros(len(met))
+        given[found[is_met]] = rates[is_met]
         self._log_loss -= float(weights @ np.log(given.clip(LEAST_PROBABILITY, 1)))
-        self._auc.add(probabilities, codes, actual, weights)
+        inside = weights[found] * is_met
+        outside = np.bincount(groups, weights)[places] - inside
+        self._auc.add(np.stack([classes, rates, inside, outside]), np.bincount(actual, weights))
 
     def end_model(self) -> None:
         self._auc.end_model()

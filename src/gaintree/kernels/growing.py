@@ -25,6 +25,7 @@ from gaintree.kernels.partition import partition_in_many, partition_in_two
 from gaintree.kernels.records import (
     BY_GAIN,
     EVERY_BRANCH,
+    MANY_CLASSES,
     NO_GAIN,
     ColumnInfo,
     CurrentNode,
@@ -35,7 +36,9 @@ from gaintree.kernels.records import (
     Usage,
     Workspace,
 )
+from gaintree.kernels.run_splitter import search_runs
 from gaintree.kernels.sorted_splitter import forbid_close_cuts, search_sorted
+from gaintree.kernels.split_info import charged_gain
 from gaintree.kernels.split_selection import forced_or_selected
 
 _COLUMNS_PER_PASS = 64  # whose histograms stay in the cache together
@@ -81,7 +84,6 @@ def open_node(space: Workspace) -> bool:
     most_branches = len(space.scratch.order)
     if (
         usage.nodes + most_branches > len(tree.nodes)
-        or usage.class_weights + most_branches * params.n_classes > len(tree.class_weights)
         or usage.categories + most_branches > len(tree.categories)
         or usage.tasks + most_branches > len(tree.tasks)
     ):
@@ -135,8 +137,14 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
         column: ColumnInfo = space.predictors.columns[index]
         split: SplitInfo = buffers.splits[index]
         entries = buffers.lists[column.sorted, current.start : current.stop]
-        if column.coded >= 0 or column.is_categorical:
-            histogram, split.n_bins = buffers.histograms[column.histogram_start :], column.n_bins
+        histograms = buffers.histograms if column.coded >= 0 else buffers.run_histograms
+        histogram = histograms[column.histogram_start :]
+        if column.coded < 0 and column.is_categorical and current.width > MANY_CLASSES:
+            search_runs(
+                criterion, params, targets, current, total, entries, histogram, scratch, split
+            )
+        elif column.coded >= 0 or column.is_categorical:
+            split.n_bins = column.n_bins
             if column.coded < 0:
                 split.n_bins = count_runs(targets, current, entries, histogram)
             search_histogram(
@@ -150,12 +158,12 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
                 criterion, params, targets, current, total, entries, scratch, to_beat, split
             )
         if gain_decides:
-            to_beat = max(to_beat, split.gain)
+            to_beat = max(to_beat, charged_gain(split))
 
 
 @inlined
 def split_node(space: Workspace) -> bool:
-    """False if the lists are too short for the rows that it spreads."""
+    """False if there is no room for the rows that it spreads, or for its children's classes."""
     buffers, tree = space.buffers, space.tree
     current: CurrentNode = buffers.current[0]
     usage: Usage = tree.usage[0]
@@ -169,8 +177,10 @@ def split_node(space: Workspace) -> bool:
     members = buffers.lists[-1, current.start : current.stop]
     current.is_spread = node.missing_to == EVERY_BRANCH
     lay_out_children(space.targets, members, current.start, count, current.is_spread, buffers)
-    if buffers.bounds[count] > buffers.lists.shape[1]:
-        usage.list_room = buffers.bounds[count]
+    end = buffers.bounds[count]
+    usage.class_room = usage.class_weights + min(count * current.width, end - current.start)
+    if end > buffers.lists.shape[1] or usage.class_room > len(tree.class_weights):
+        usage.list_room = end if end > buffers.lists.shape[1] else 0
         usage.tasks += 1
         return False
     node.column, node.n_children, node.first_child = index, count, usage.nodes
@@ -230,7 +240,8 @@ def mark_rows(space: Workspace, index: int) -> int:
     entries = buffers.lists[column.sorted, current.start : current.stop]
     if column.coded < 0 and not is_categorical:
         return mark_by_position(params, targets, entries, split, buffers.branch, node)
-    histogram, branch_of = buffers.histograms[column.histogram_start :], scratch.branch_of
+    histograms = buffers.histograms if column.coded >= 0 else buffers.run_histograms
+    histogram, branch_of = histograms[column.histogram_start :], scratch.branch_of
     count = assign_branches(
         space.criterion, params, current, buffers.total, is_categorical, histogram, scratch, split
     )

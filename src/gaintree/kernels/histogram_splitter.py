@@ -7,6 +7,7 @@ from gaintree.kernels.criteria import SQUARED_ERROR, cost_of, rest_cost, weight_
 from gaintree.kernels.records import (
     AS_C45,
     EVERY_BRANCH,
+    MANY_CLASSES,
     NO_BRANCH,
     NO_GAIN,
     OWN_BRANCH,
@@ -25,8 +26,11 @@ from gaintree.kernels.split_info import (
     begin_threshold,
     finish_split,
     missing_branch,
-    offer,
+    offer_evenly,
 )
+
+KEY, START, STOP = range(2, 5)  # of a run's summary, after its weight and a zero
+_MOST_STEPS = 48 * MANY_CLASSES**2
 
 
 @inlined
@@ -46,22 +50,51 @@ def list_present(
     return count
 
 
+@inlined
+def width_of(current: CurrentNode, split: SplitInfo) -> int:
+    """How many of a bin's statistics add up to its weight."""
+    return 2 if split.is_summarised else current.width
+
+
+@inlined
+def has_one_order(current: CurrentNode, split: SplitInfo) -> bool:
+    """Whether an order of the categories for each class would cost too much."""
+    is_dear = current.width * current.width * split.n_bins > _MOST_STEPS
+    return split.is_summarised or (current.width > MANY_CLASSES and is_dear)
+
+
+@inlined
+def largest_class_key(total: np.ndarray, slot: int, amount: float, weight: float) -> float:
+    """Orders categories by their largest class: its weight in the node, its slot, its rate."""
+    return total[slot] * (1 + (slot + amount / weight / 2) * 2.0**-32)
+
+
 @kernel
-def order_by_rate(
+def order_categories(
     criterion: Criterion,
-    prior: float,
+    params: GrowthParams,
     current: CurrentNode,
     total: np.ndarray,
     histogram: np.ndarray,
     slot: int,
     order: np.ndarray,
     keys: np.ndarray,
+    split: SplitInfo,
 ) -> None:
-    """Sort categories by their mean, or their rate of one class; equal rates keep their order."""
+    """Sort by mean, by the rate of one class, or by largest class. Equals keep their order."""
+    prior, is_by_largest = params.category_prior, has_one_order(current, split)
     pull = prior * total[slot] / current.weight
     for bin in order:
-        weight = weight_of(criterion, histogram[bin], current.width)
-        keys[bin] = (histogram[bin, slot] + pull) / (weight + prior)
+        weight = weight_of(criterion, histogram[bin], width_of(current, split))
+        if not is_by_largest:
+            keys[bin] = (histogram[bin, slot] + pull) / (weight + prior)
+        elif split.is_summarised:
+            keys[bin] = histogram[bin, KEY]
+        else:
+            largest = 0
+            for other in range(current.width):
+                largest = other if histogram[bin, other] > histogram[bin, largest] else largest
+            keys[bin] = largest_class_key(total, largest, histogram[bin, largest], weight)
     gap = len(order)
     while gap > 1:  # Shell's sort, which needs no memory
         gap = 1 if gap < 12 else (gap * 4 // 9) | 1
@@ -99,7 +132,7 @@ def scan_prefixes(
         if lightest < weight < heaviest:
             split.n_cuts += 1
             cost = cost_of(criterion, left, width) + rest_cost(criterion, scanned, left, width)
-            offer(split, current.tolerance, cost, position, scan, weight)
+            offer_evenly(split, current.tolerance, cost, position, scan, weight)
 
 
 @kernel
@@ -112,9 +145,9 @@ def score_multiway(
     split: SplitInfo,
 ) -> None:
     """One branch per category. C4.5 needs two that are heavy enough; ID3 needs all to be."""
-    n_branches, heavy = len(order), 0
+    n_branches, heavy, width = len(order), 0, width_of(current, split)
     for bin in order:
-        heavy += 1 if weight_of(criterion, histogram[bin], current.width) > split.min_side else 0
+        heavy += 1 if weight_of(criterion, histogram[bin], width) > split.min_side else 0
     if params.missing_policy == OWN_BRANCH and split.missing_weight > 0:
         n_branches += 1
         heavy += 1 if split.missing_weight > split.min_side else 0
@@ -122,11 +155,32 @@ def score_multiway(
         return
     sizes = terms = 0.0  # both learners use entropy, whose sum over branches has these two parts
     for bin in order:
-        sizes += xlogx(criterion, weight_of(criterion, histogram[bin], current.width))
-        for slot in range(current.width):
+        sizes += xlogx(criterion, weight_of(criterion, histogram[bin], width))
+        for slot in range(width):
             terms += xlogx(criterion, histogram[bin, slot])
     split.gain = split.baseline - (sizes - terms)
     split.split_cost = current.size_cost - xlogx(criterion, split.missing_weight) - sizes
+
+
+@inlined
+def begin_bins(
+    criterion: Criterion,
+    params: GrowthParams,
+    current: CurrentNode,
+    total: np.ndarray,
+    is_subset: bool,
+    histogram: np.ndarray,
+    scratch: Scratch,
+    split: SplitInfo,
+) -> bool:
+    """List the bins present in `scratch.order` and begin the split. False if there can be none."""
+    first, width = 0 if is_subset else 1, width_of(current, split)
+    count = list_present(criterion, histogram, first, split.n_bins, width, scratch.order)
+    split.gain, split.n_present = NO_GAIN, count
+    if count == 0 or (count == 1 and (is_subset or params.missing_policy == SPREAD)):
+        return False
+    begin_split(criterion, params, current, total, scratch.sums, split)
+    return count > 1 or split.missing_weight != 0
 
 
 @kernel
@@ -143,35 +197,31 @@ def search_histogram(
     """Find the best split of a column whose histogram has `split.n_bins` bins of known values.
 
     A number is scanned with missing on the right, then on the left. Categories are scanned in
-    order of each class's rate, and the scan's number is that class's slot.
+    order of each class's rate, and the scan's number is that class's slot; or, among many
+    classes, in one order.
     """
     sums, width = scratch.sums, current.width
     for slot in range(width):
         sums[MISSING, slot] = histogram[0, slot]
     is_subset = is_categorical and not params.is_multiway
-    count = list_present(
-        criterion, histogram, 0 if is_subset else 1, split.n_bins, width, scratch.order
-    )
-    order = scratch.order[:count]
-    split.gain, split.n_present = NO_GAIN, count
-    if count == 0 or (count == 1 and (is_subset or params.missing_policy == SPREAD)):
+    split.is_summarised = False
+    if not begin_bins(criterion, params, current, total, is_subset, histogram, scratch, split):
         return
-    begin_split(criterion, params, current, total, sums, split)
-    if count == 1 and split.missing_weight == 0:
-        return
+    order = scratch.order[: split.n_present]
     if is_categorical and not is_subset:
         score_multiway(criterion, params, current, histogram, order, split)
         return
     first, stop = 0, width
     if not is_categorical:
         stop = begin_threshold(criterion, params, current, total, sums, split)
-    elif width == 2 or count == 2:
+    elif width == 2 or len(order) == 2 or has_one_order(current, split):
         first = 1 if criterion.kind == SQUARED_ERROR else 0
         stop = first + 1
     for scan in range(first, stop):
         if is_subset:
-            prior = params.category_prior
-            order_by_rate(criterion, prior, current, total, histogram, scan, order, scratch.keys)
+            order_categories(
+                criterion, params, current, total, histogram, scan, order, scratch.keys, split
+            )
         missing_is_left = scan == 1 and not is_subset
         scan_prefixes(criterion, current, histogram, order, sums, scan, missing_is_left, split)
     finish_split(criterion, current, split)
@@ -193,8 +243,8 @@ def assign_branches(
     for bin in range(split.n_bins + 1):
         branch_of[bin] = NO_BRANCH
     is_subset = is_categorical and not params.is_multiway
-    first = 0 if is_subset else 1
-    count = list_present(criterion, histogram, first, split.n_bins, current.width, scratch.order)
+    first, width = 0 if is_subset else 1, width_of(current, split)
+    count = list_present(criterion, histogram, first, split.n_bins, width, scratch.order)
     order = scratch.order[:count]
     if is_categorical and not is_subset:
         for place in range(count):
@@ -204,8 +254,10 @@ def assign_branches(
         return max(count, branch_of[0] + 1)
     earliest = order[1] if order[0] == 0 else order[0]
     if is_subset:
-        prior = params.category_prior
-        order_by_rate(criterion, prior, current, total, histogram, split.scan, order, scratch.keys)
+        scan = split.scan
+        order_categories(
+            criterion, params, current, total, histogram, scan, order, scratch.keys, split
+        )
     else:
         branch_of[0] = missing_branch(params, split)
     for place in range(count):

@@ -21,6 +21,11 @@ NO_GAIN = -np.inf
 NO_BRANCH = -1
 EVERY_BRANCH = -2
 
+MANY_CLASSES = 32
+"""With more in a node, categories are put in one order, and ties go to the most even cut."""
+VERY_MANY_CLASSES = 128
+"""With more in a node, a lopsided cut is charged: see `split_info.lopsidedness`."""
+
 
 class GrowthParams(Record):
     selection: int
@@ -48,7 +53,7 @@ class ColumnInfo(Record):
     coded: int  # its place in `Predictors.codes`, or -1 if it is presorted
     sorted: int  # its place in `NodeBuffers.lists`, or -1
     source: int  # a presorted column's place in `Predictors.values`, or -1
-    histogram_start: int  # its first bin, which is for missing values
+    histogram_start: int  # its first bin, for missing values; in `run_histograms` if presorted
     n_bins: int  # the others
 
 
@@ -90,6 +95,7 @@ class SplitInfo(Record):
     baseline: float  # the cost that `gain` is measured from
     cost: float
     min_side: float
+    fair_side: float  # a cut is charged for what its lighter side lacks of this weight
     left_weight: float
     scanned_weight: float
     missing_weight: float
@@ -99,6 +105,8 @@ class SplitInfo(Record):
     n_known: int  # entries of a presorted number that are not missing
     n_bins: int  # of its histogram, missing aside
     n_present: int  # bins that have weight
+    prefers_even: bool  # how ties between cuts are settled
+    is_summarised: bool  # its bins hold summaries of runs in place of class weights
 
 
 class Node(Record):
@@ -136,6 +144,7 @@ class Usage(Record):
     categories: int
     tasks: int
     list_room: int  # the length that the lists must have before work can go on
+    class_room: int  # the same for the class weights
     settled: float  # weight that has reached its leaf
 
 
@@ -170,7 +179,8 @@ class NodeBuffers(NamedTuple):
 
     current: np.ndarray  # one CurrentNode
     total: np.ndarray  # its statistics
-    histograms: np.ndarray  # bins by statistics, for every column end to end
+    histograms: np.ndarray  # bins by statistics, for every coded column end to end
+    run_histograms: np.ndarray  # the same for presorted categories, up to MANY_CLASSES wide
     splits: np.ndarray  # SplitInfo per column
     lists: np.ndarray  # the presorted columns, then the rows in table order
     carried: np.ndarray  # where rows are spread: the weight of each entry in the last list

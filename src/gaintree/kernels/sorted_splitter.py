@@ -36,7 +36,9 @@ from gaintree.kernels.split_info import (
     begin_split,
     begin_threshold,
     finish_split,
+    lopsidedness,
     offer,
+    offer_evenly,
 )
 
 MIN_BLOCK, MAX_BLOCKS = 32, 4096
@@ -47,11 +49,11 @@ _TIES_OF_SLACK = 64
 
 
 @inlined
-def block_size(n_entries: int, width: int) -> int:
+def block_size(n_entries: int, width: int, most_blocks: int) -> int:
     size = max(MIN_BLOCK, 4 * width)
     if n_entries < 3 * size:
         return n_entries
-    return max(size if n_entries < 8192 else 4 * size, n_entries // MAX_BLOCKS + 1)
+    return max(size if n_entries < 8192 else 4 * size, n_entries // most_blocks + 1)
 
 
 @kernel
@@ -186,7 +188,7 @@ def walk_classes(
             cost = class_cost(criterion, weight, left_terms)
             cost += class_cost(criterion, whole - weight, right_terms)
             if cost <= ceiling:
-                offer(split, tolerance, cost, start + place, scan, weight)
+                offer_evenly(split, tolerance, cost, start + place, scan, weight)
                 ceiling = split.cost + tolerance
         moved, amount = slot_of(targets, entry), weigh(targets, entry)
         had, rest = left[moved], scanned[moved] - left[moved]
@@ -220,7 +222,7 @@ def best_between_blocks(
             start_block(sums, before, block, width)
             weight = weight_of(criterion, left, width)
             if split.min_side < weight < split.scanned_weight - split.min_side:
-                cost = cost_of(criterion, left, width)
+                cost = cost_of(criterion, left, width) + lopsidedness(split, weight)
                 least = min(least, cost + rest_cost(criterion, sums[SCANNED], left, width))
     return least
 
@@ -248,7 +250,7 @@ def search_sorted(
     split.n_known = n_known
     if n_known == 0:
         return
-    known, size = entries[:n_known], block_size(n_known, width)
+    known, size = entries[:n_known], block_size(n_known, width, len(before) - 2)
     n_blocks = 1 if size == n_known else (n_known + size - 1) // size
     clear(before[0], width)
     if n_blocks > 1:

@@ -8,10 +8,12 @@ from gaintree.kernels.records import (
     AS_C45,
     EITHER_SIDE,
     EVERY_BRANCH,
+    MANY_CLASSES,
     NO_BRANCH,
     NO_GAIN,
     OWN_BRANCH,
     SPREAD,
+    VERY_MANY_CLASSES,
     Criterion,
     CurrentNode,
     GrowthParams,
@@ -25,6 +27,24 @@ EPS = 1e-6
 MISSING, SCANNED, LEFT, OFFSET = range(4)
 N_SUMS = 4
 
+_FAIR_SHARE = 1 / 8  # of the weight outside a node's largest class
+
+
+@inlined
+def lopsidedness(split: SplitInfo, left_weight: float) -> float:
+    """What a cut is charged among very many classes; otherwise 0.
+
+    Gini would peel off a class or two at a time, in a chain as deep as the classes are many.
+    """
+    if split.fair_side == 0:
+        return 0.0
+    return max(split.fair_side - min(left_weight, split.scanned_weight - left_weight), 0.0)
+
+
+@inlined
+def charged_gain(split: SplitInfo) -> float:
+    return split.gain - lopsidedness(split, split.left_weight)
+
 
 @inlined
 def offer(
@@ -36,6 +56,21 @@ def offer(
     ):
         split.cost, split.left_weight = cost, left_weight
         split.position, split.scan = position, scan
+
+
+@inlined
+def offer_evenly(
+    split: SplitInfo, tolerance: float, cost: float, position: int, scan: int, left_weight: float
+) -> None:
+    """As `offer`; but among many classes a cut pays its charge, and the more even wins a tie."""
+    if split.prefers_even:
+        cost += lopsidedness(split, left_weight)
+        half = split.scanned_weight / 2
+        is_more_even = abs(left_weight - half) < abs(split.left_weight - half) - tolerance
+        if cost > split.cost + (tolerance if is_more_even else -tolerance):
+            return
+        split.cost = np.inf
+    offer(split, tolerance, cost, position, scan, left_weight)
 
 
 @kernel
@@ -64,6 +99,9 @@ def begin_split(
         split.baseline -= cost_of(criterion, missing, width)
     split.gain, split.cost, split.position, split.n_cuts = NO_GAIN, np.inf, -1, 0
     split.min_side = params.min_leaf - EPS
+    split.prefers_even = width > MANY_CLASSES and not params.is_multiway
+    is_charged = split.prefers_even and width > VERY_MANY_CLASSES
+    split.fair_side = _FAIR_SHARE * current.errors if is_charged else 0.0
 
 
 @kernel
@@ -88,7 +126,7 @@ def begin_threshold(
         cost = rest_cost(criterion, total, sums[MISSING], current.width)
         if params.missing_policy == EITHER_SIDE:
             cost += cost_of(criterion, sums[MISSING], current.width)
-        offer(split, current.tolerance, cost, 0, 0, known_weight)
+        offer_evenly(split, current.tolerance, cost, 0, 0, known_weight)
         split.n_cuts = 1
     elif params.missing_policy == OWN_BRANCH:
         return 0
@@ -99,7 +137,7 @@ def begin_threshold(
 def finish_split(criterion: Criterion, current: CurrentNode, split: SplitInfo) -> None:
     """Turn the best cut, if there is one, into gain and split information."""
     if split.position >= 0:
-        split.gain = split.baseline - split.cost
+        split.gain = split.baseline - split.cost + lopsidedness(split, split.left_weight)
         split.split_cost = (
             current.size_cost
             - xlogx(criterion, split.left_weight)

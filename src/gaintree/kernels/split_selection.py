@@ -17,7 +17,7 @@ from gaintree.kernels.records import (
     GrowthParams,
     SplitInfo,
 )
-from gaintree.kernels.split_info import EPS
+from gaintree.kernels.split_info import EPS, charged_gain
 
 RATIO_TIE = 1e-10
 AVERAGE_SLACK = 1e-3
@@ -67,7 +67,7 @@ def penalised_score(
     split: SplitInfo,
 ) -> float:
     """Bits saved, less the bits that name the cut; if any are left, as a damped gain ratio."""
-    bits = split.gain
+    bits = charged_gain(split)
     if criterion.kind == SQUARED_ERROR:
         bits = current.weight * split.gain / current.errors / math.log(4.0)
     if is_categorical:
@@ -92,7 +92,7 @@ def select_column(
     best = NO_GAIN
     for column in range(len(columns)):
         split: SplitInfo = splits[column]
-        split.score, split.penalty = split.gain, 0.0
+        split.score, split.penalty = charged_gain(split), 0.0
         if split.gain == NO_GAIN:
             continue
         if params.selection == PENALISED:

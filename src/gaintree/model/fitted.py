@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.model.condition import Condition
 from gaintree.model.learners import Learner
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes, choose_classes
+from gaintree.model.outcomes import CLASS_TIE, ClassOutcomes, MeanOutcomes, Outcomes, choose_classes
 from gaintree.model.schema import Category, Schema
 from gaintree.model.tree import Tree
 
@@ -69,6 +69,12 @@ class Fitted:
         if isinstance(outcomes, MeanOutcomes):
             return outcomes.mean if outcomes.estimates is None else outcomes.estimates
         nodes = np.arange(len(outcomes.rows))
+        if outcomes.estimates is None and self.merits is None:  # only a class present can win
+            places, classes, rates = outcomes.sparse_probabilities(nodes)
+            starts = outcomes.start[:-1]
+            is_best = rates >= np.maximum.reduceat(rates, starts)[places] - CLASS_TIE
+            best = np.where(is_best, classes, outcomes.n_classes)
+            return np.minimum.reduceat(best, starts, dtype=np.int64)
         batches = np.array_split(nodes, 1 + len(nodes) * outcomes.n_classes // _CELLS_AT_ONCE)
         chosen = [choose_classes(outcomes.probabilities(batch), self.merits) for batch in batches]
         return np.concatenate(chosen)

@@ -17,6 +17,12 @@ def choose_classes(probabilities: np.ndarray, merits: np.ndarray | None = None) 
     return (merit >= merit.max(axis=-1, keepdims=True) - CLASS_TIE).argmax(axis=-1)
 
 
+def above_zero(probabilities: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The row, the class and the value of each."""
+    places, classes = probabilities.nonzero()
+    return places, classes, probabilities[places, classes]
+
+
 @dataclass(frozen=True, eq=False)
 class ClassOutcomes:
     """Class weights per node. Only the classes present are stored, since most nodes have few."""
@@ -69,6 +75,14 @@ class ClassOutcomes:
         if self.estimates is not None:
             return self.estimates[chosen]
         return self.counts(nodes) / self.weight[chosen, None]
+
+    def sparse_probabilities(self, nodes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Those above zero: each one's place in `nodes`, its class and its value."""
+        if self.estimates is not None:
+            return above_zero(self.estimates[nodes])
+        picked = self.take(nodes)
+        places = owners(picked.start)
+        return places, picked.classes, picked.amounts / picked.weight[places]
 
     def take(self, nodes: np.ndarray) -> "ClassOutcomes":
         first = self.start[nodes]

@@ -196,18 +196,17 @@ def _describe(
     sorted_at = {index: place for place, index in enumerate(listed)}
     valued = [i for i in listed if kinds[i][0] or settings.options["min_gap"]]
     valued_at = {index: place for place, index in enumerate(valued)}
-    records, histogram_start = [], 0
+    records, bins_so_far = [], {True: 0, False: 0}  # of coded columns, and of the others
     for index, (is_categorical, is_many) in enumerate(kinds):
         n_bins = min(len(schema.columns[index].categories), n_rows) if is_categorical else 0
         n_bins = coded[index][2] if index in coded else n_bins
         places = coded_at.get(index, -1), sorted_at.get(index, -1), valued_at.get(index, -1)
-        records.append((is_categorical, is_many, *places, histogram_start, n_bins))
-        histogram_start += n_bins + 1
-    if histogram_start * len(schema.classes) > MAX_HISTOGRAM_CELLS:
+        records.append((is_categorical, is_many, *places, bins_so_far[index in coded], n_bins))
+        bins_so_far[index in coded] += n_bins + 1
+    if bins_so_far[True] * len(schema.classes) > MAX_HISTOGRAM_CELLS:
         raise GaintreeError(
-            f"The columns have {histogram_start:,} levels and the target {len(schema.classes):,} "
-            f"classes; their product may be {MAX_HISTOGRAM_CELLS:,}. Ignore the widest text "
-            "columns."
+            f"The columns have {bins_so_far[True]:,} levels and the target {len(schema.classes):,} "
+            f"classes; their product may be {MAX_HISTOGRAM_CELLS:,}. Ignore some columns."
         )
     codes = np.empty((n_rows, len(coded)), np.uint8)
     step = max(1024, _CELLS_PER_JOB // max(len(coded), 1))

@@ -21,6 +21,7 @@ from gaintree.kernels.split_info import N_SUMS
 from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, Presorted, own
 
 MAX_SPREAD_CELLS = 1 << 29
+_BLOCK_CELLS = 1 << 20
 
 
 class Subtree(NamedTuple):
@@ -53,7 +54,7 @@ def check_spread(entries: int, n_lists: int, n_rows: int) -> None:
 
 
 def new_scratch(n_rows: int, width: int, most_bins: int, n_columns: int = 0) -> Scratch:
-    n_blocks = min(n_rows // MIN_BLOCK, MAX_BLOCKS) + 2
+    n_blocks = min(n_rows // MIN_BLOCK + 1, MAX_BLOCKS, _BLOCK_CELLS // width + 1) + 2
     return Scratch(
         sums=np.empty((N_SUMS, width)),
         order=np.empty(most_bins, np.int64),
@@ -79,6 +80,7 @@ class Worker:
         n_rows, n_classes = dataset.n_rows, len(dataset.schema.classes)
         n_bins, width = predictors.columns["n_bins"], max(n_classes, 2)
         most_bins = int(n_bins.max(initial=0)) + 4  # a number may have three branches
+        is_coded = predictors.columns["coded"] >= 0
         self.presorted = presorted
         self._spreads = presorted.has_missing and params["missing_policy"][0] == records.SPREAD
         self._grow_subtrees = growing.grow_subtrees.for_work(steps)
@@ -94,7 +96,10 @@ class Worker:
         buffers = NodeBuffers(
             current=records.CurrentNode.zeros(),
             total=np.empty(width),
-            histograms=np.empty((int(n_bins.sum()) + len(n_bins), width)),
+            histograms=np.empty(((n_bins[is_coded] + 1).sum(), width)),
+            run_histograms=np.empty(
+                ((n_bins[~is_coded] + 1).sum(), min(width, records.MANY_CLASSES))
+            ),
             splits=records.SplitInfo.zeros(len(n_bins)),
             lists=presorted.lists,
             carried=NO_FLOATS,
@@ -107,7 +112,7 @@ class Worker:
         self.tree = TreeBuffers(
             usage=records.Usage.zeros(),
             nodes=records.Node.zeros(n_nodes),
-            class_weights=records.ClassWeight.empty(n_nodes * 2 + most_bins * n_classes),
+            class_weights=records.ClassWeight.empty(n_nodes * 2 + n_classes),
             categories=records.CategoryBranch.empty(n_nodes),
             tasks=records.Task.empty(most_bins + 128),
             every_class=records.ClassWeight.zeros(n_classes),
@@ -192,9 +197,10 @@ class Worker:
         """Returns False, as the step that asked for room did."""
         tree, usage, buffers = self.tree, self.usage, self.space.buffers
         more, width = len(self.space.scratch.order) + 1, len(buffers.total)
+        class_room = max(usage["class_room"], usage["class_weights"] + width)  # or for a new root
         self.tree = tree._replace(
             nodes=enlarged(tree.nodes, usage["nodes"] + more),
-            class_weights=enlarged(tree.class_weights, usage["class_weights"] + more * width),
+            class_weights=enlarged(tree.class_weights, class_room),
             categories=enlarged(tree.categories, usage["categories"] + more),
             tasks=enlarged(tree.tasks, usage["tasks"] + more),
         )

@@ -25,7 +25,7 @@ from gaintree.learn.growth.worker import new_scratch
 from gaintree.learn.settings import Settings
 from gaintree.model.ragged import starts_of
 from gaintree.partitioned.growth import passes
-from gaintree.partitioned.growth.subtrees import is_small, with_subtrees
+from gaintree.partitioned.growth.subtrees import is_small, rows_that_fit, with_subtrees
 from gaintree.partitioned.limits import working_memory
 from gaintree.partitioned.prepare.shards import Encoded
 from gaintree.threads import Threads, count_threads
@@ -60,15 +60,9 @@ class Grower:
         self.columns["n_bins"] = encoded.coding.typing.n_categories
         *starts, self.n_bins = starts_of(self.columns["n_bins"] + 1).tolist()
         self.columns["histogram_start"] = starts
-        node_bytes = max(self.n_bins, 1) * self.width * 8
-        if node_bytes > max(encoded.limit // 8, _LARGEST_HISTOGRAM):
-            raise GaintreeError(
-                f"With {self.n_bins:,} bins and levels and {self.width:,} classes, one node's "
-                f"counts need a memory_limit of {8 * node_bytes / 1e9 + 0.1:.1f}GB. Raise it, or "
-                "ignore some columns."
-            )
+        self.node_bytes = max(self.n_bins, 1) * self.width * 8
         budget = max(int(working_memory(encoded.limit) * _HISTOGRAMS_SHARE), _LEAST_FOR_HISTOGRAMS)
-        self.most_nodes = max(budget // node_bytes, 1)
+        self.most_nodes = max(budget // self.node_bytes, 1)
 
         self.nodes = self._leaves(1)
         self.class_weights, self.categories = (
@@ -95,13 +89,30 @@ class Grower:
                 for node in self.level if len(self.columns) else ():
                     if not may_split(self.params[0], self.nodes[node], self.depth):
                         continue
-                    if is_small(self.encoded, int(self.nodes["rows"][node]), depth_left):
+                    if self._is_small(int(self.nodes["rows"][node]), depth_left):
                         small[node] = self.depth
                     else:
                         wanted.append(node)
                 self._split(wanted, threads)
         top = self._over_values()
         return with_subtrees(self.encoded, self.settings, self.descent, top, small, self.changes)
+
+    def _is_small(self, n_rows: int, depth_left: int) -> bool:
+        """Whether to finish a node in memory. Counts of many classes may outweigh its rows."""
+        encoded = self.encoded
+        allowed = max(encoded.limit // 8, _LARGEST_HISTOGRAM)
+        if is_small(encoded, n_rows, depth_left):
+            return True
+        row_bytes = n_rows * working_memory(encoded.limit) / rows_that_fit(encoded)
+        if self.width > records.MANY_CLASSES and row_bytes <= min(self.node_bytes, allowed):
+            return True
+        if self.node_bytes > allowed:
+            raise GaintreeError(
+                f"With {self.n_bins:,} bins and levels and {self.width:,} classes, one node's "
+                f"counts need a memory_limit of {8 * self.node_bytes / 1e9 + 0.1:.1f}GB. Raise it, "
+                "or ignore some columns."
+            )
+        return False
 
     @staticmethod
     def _leaves(count: int) -> np.ndarray:
