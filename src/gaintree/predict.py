@@ -13,7 +13,7 @@ from gaintree.kernels.routing import Blender, Routes, RowBlock, branch_for, rout
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.outcomes import ClassOutcomes, choose_classes
+from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import MISSING, Category
 from gaintree.model.tree import BLEND, Tree
 from gaintree.threads import Threads, count_threads
@@ -172,13 +172,13 @@ class Predictor:
         """Class codes, or numbers."""
         answers = self.fitted.answers.take(routed.nodes)
         if len(routed.blended):
-            answers[routed.blended] = choose_classes(routed.blends, self.fitted.merits)
+            answers[routed.blended] = self.fitted.choose(routed.blends)
         return answers
 
     def labels(self, routed: Routed) -> np.ndarray:
         labels = self._node_labels.take(routed.nodes, mode="wrap")  # the mode that checks least
         if len(routed.blended):
-            chosen = choose_classes(routed.blends, self.fitted.merits)
+            chosen = self.fitted.choose(routed.blends)
             labels[routed.blended] = self.fitted.schema.class_array[chosen]
         return labels
 

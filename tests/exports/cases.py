@@ -182,6 +182,12 @@ _SPECIAL = {
         )
         for algorithm in ("cart", "c45", "rules")
     },
+    "a named class wins ties": lambda: _small(
+        [1, 1, 1, 5, 5, 9, 9, 9], "aaaabbbb", [1, 5, 9], max_depth=0, positive="b"
+    ),
+    "a named class wins blended ties": lambda: _small(
+        [1, 1, 1, 9, 9, 9], "aaabbb", [1, 9, None], algorithm="c45", positive="b"
+    ),
     "times as times": lambda: _small([time(h, 30, 0, 250 * h) for h in range(6, 12)], "aaabbb"),
     "units": lambda: _small(_MONTHS, "aabbcc", [*_MONTHS, "10.5 Months", " 30month", "7", None]),
     "units, blended": lambda: _small(_MONTHS, "aaabbb", [*_MONTHS, None], algorithm="c45"),

@@ -86,7 +86,6 @@ def cross_validate(
     folds: PerRow = 10,
     algorithm: Algorithm = "compact",
     *,
-    positive: Any = None,
     sizes: bool = True,
     **options: Unpack[FitOptions],
 ) -> Evaluation:
@@ -95,11 +94,10 @@ def cross_validate(
     Parameters
     ----------
     data, target, algorithm, **options
-        As for `fit`. `random_state` also deals the folds.
+        As for `fit`. `random_state` also deals the folds. The gains table seeks `positive`, by
+        default the rarest class.
     folds : int, array or str
         A number of stratified folds, one fold number per row, or the column that holds them.
-    positive : optional
-        The class that the gains table seeks. By default the rarest.
     sizes : bool
         Whether to trace the score against the size of the tree, at one more growth per fold.
 
@@ -109,10 +107,10 @@ def cross_validate(
     True
     """
     table_options, learner_options = split_options(options, LARGE_OPTIONS)
-    check_names(algorithm, learner_options, (*TABLE_OPTIONS, "folds", "positive", "sizes"))
+    check_names(algorithm, learner_options, (*TABLE_OPTIONS, "folds", "sizes"))
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
-        return trial.run(algorithm, learner_options, positive=positive, sizes=sizes)
+        return trial.run(algorithm, learner_options, sizes=sizes)
 
 
 def compare(
@@ -120,15 +118,13 @@ def compare(
     target: PerRow | None = None,
     folds: PerRow = 10,
     algorithms: Algorithm | Sequence[Algorithm] | None = None,
-    *,
-    positive: Any = None,
     **options: Unpack[FitOptions],
 ) -> Comparison:
     """Cross-validate several learners on the same folds.
 
     Parameters
     ----------
-    data, target, folds, positive, **options
+    data, target, folds, **options
         As for `cross_validate`. An option goes to the learners that have it.
     algorithms : sequence of str, optional
         By default, every learner that suits the target.
@@ -140,7 +136,7 @@ def compare(
         raise GaintreeError(f"algorithms is empty; choose among {listed(list(LEARNERS))}.")
     unknown = {key: value for key, value in learner_options.items() if key not in LEARNER_OPTIONS}
     for name in names:
-        check_names(name, unknown, (*TABLE_OPTIONS, "folds", "algorithms", "positive"))
+        check_names(name, unknown, (*TABLE_OPTIONS, "folds", "algorithms"))
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
         is_regression = trial.dataset.schema.is_regression
@@ -149,9 +145,7 @@ def compare(
         own = _shared_out(learner_options, names)
         for name in names:  # so that a bad value fails before any fit
             settings_for(name, is_regression, own[name])
-        return Comparison(
-            {name: trial.run(name, own[name], positive=positive, sizes=False) for name in own}
-        )
+        return Comparison({name: trial.run(name, own[name], sizes=False) for name in own})
 
 
 def _shared_out(options: dict[str, Any], names: list[str]) -> dict[str, dict[str, Any]]:
@@ -193,7 +187,7 @@ def evaluate(
         The true labels. By default the column that the model predicts.
     weights : str or array, optional
     positive : optional
-        The class that the gains table seeks. By default the rarest in training.
+        The class that the gains table seeks. By default the model's own, or else the rarest.
     """
     model = load(model) if isinstance(model, str | PathLike) else getattr(model, "model_", model)
     if not isinstance(model, Model):

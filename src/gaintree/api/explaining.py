@@ -6,7 +6,7 @@ from gaintree.api.options import parts_if_large, prepare
 from gaintree.errors import notices_once
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import InMemoryOptions, RankMissing, RankOptions, RankOrder
-from gaintree.options.checks import refuse_unknown
+from gaintree.options.checks import one_label, refuse_unknown
 from gaintree.options.description import described
 from gaintree.options.reading import PerRow
 from gaintree.table import read_dataset
@@ -41,7 +41,7 @@ def rank(
     n_jobs : int, optional
         Threads. By default every core.
     **options
-        The options of `fit` for columns, for files and for large tables.
+        `positive`, and the options of `fit` for columns, for files and for large tables.
 
     Examples
     --------
@@ -54,12 +54,13 @@ def rank(
     check_choices(by, missing)
     refuse_unknown(options, described(RankOptions), ("by", "missing", "n_jobs"), owner="rank")
     rest: dict[str, Any] = dict(options)
+    positive = one_label("positive", rest.pop("positive", None))
     with notices_once():
         if large := parts_if_large(data, rest, [target], n_jobs):
             with large as source:
-                return _rank_in_parts(source, target, rest, by, missing, n_jobs)
+                return _rank_in_parts(source, target, rest, by, missing, n_jobs, positive)
         dataset, reading = read_dataset(data, target, keep_identifiers=True, **rest)
-        return rank_dataset(dataset, reading.identifiers, by, missing, n_jobs)
+        return rank_dataset(dataset, reading.identifiers, by, missing, n_jobs, positive)
 
 
 def _rank_in_parts(
@@ -69,6 +70,7 @@ def _rank_in_parts(
     by: str,
     missing: str,
     n_jobs: int | None,
+    positive: Any,
 ) -> "Ranking":
     from gaintree.explain.contingency import Contingency
     from gaintree.explain.ranking import rank_dataset, rank_tables
@@ -80,9 +82,9 @@ def _rank_in_parts(
     encoded = encode(source, *type_source(source, target, options, keep_identifiers=True))
     schema, identifiers = encoded.reading.schema, encoded.reading.identifiers
     if is_small(encoded, encoded.n_rows, 1):
-        return rank_dataset(gathered(encoded), identifiers, by, missing, n_jobs)
+        return rank_dataset(gathered(encoded), identifiers, by, missing, n_jobs, positive)
     contingencies = [Contingency(*counted) for counted in count_columns(encoded)]
-    return rank_tables(contingencies, schema.target, identifiers, by, missing)
+    return rank_tables(contingencies, schema.target, identifiers, by, missing, positive)
 
 
 def steps(

@@ -34,9 +34,9 @@ def fit(
     **options
         For columns: `ignore`, `categorical`, `numeric`, `bins`, `weights`, `task`. For files:
         `encoding`, `separator`, `sheet`, `header` and others in docs/input.md. For every learner:
-        `max_depth`, `max_leaves`, `min_samples_leaf`, `class_weight`, `costs`, `first_split`,
-        `n_jobs`, `random_state`. Each learner's own are in docs/learners.md. For large tables:
-        `memory_limit` and `scheduler`, in docs/large-tables.md.
+        `max_depth`, `max_leaves`, `min_samples_leaf`, `positive`, `class_weight`, `costs`,
+        `first_split`, `n_jobs`, `random_state`. Each learner's own are in docs/learners.md. For
+        large tables: `memory_limit` and `scheduler`, in docs/large-tables.md.
 
     Examples
     --------

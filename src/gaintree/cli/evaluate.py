@@ -44,10 +44,6 @@ def evaluate(
     compare: Annotated[
         bool, typer.Option("--compare", help="Put the learners side by side.")
     ] = False,
-    positive: Annotated[
-        str | None,
-        typer.Option(metavar="CLASS", help="What the gains table seeks. [default: the rarest]"),
-    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -65,14 +61,14 @@ def evaluate(
     if model is not None:
         given = {"folds": folds, "algorithm": algorithm, "compare": compare or None, **options}
         _refuse_fitting_options([name for name, value in given.items() if value is not None])
-        result = evaluating.evaluate(model, data, target, positive=positive, **options)
+        result = evaluating.evaluate(model, data, target, **options)
     else:
         if folds is not None:
             options["folds"] = int(folds) if folds.removeprefix("-").isdecimal() else folds
         if algorithm is not None:
             options |= {"algorithms": algorithm.split(",")} if compare else {"algorithm": algorithm}
         run = evaluating.compare if compare else evaluating.cross_validate
-        result = run(data, target, positive=positive, **options)
+        result = run(data, target, **options)
     if as_json:
         print_json(result.to_dict())
     else:
@@ -80,7 +76,7 @@ def evaluate(
 
 
 def _refuse_fitting_options(names: list[str]) -> None:
-    allowed = {"weights", *described(EvaluateOptions)}
+    allowed = {"weights", "positive", *described(EvaluateOptions)}
     if refused := [name for name in names if name not in allowed]:
         raise GaintreeError(
             f"--{refused[0].replace('_', '-')} is for fitting, but --model scores a model that is "

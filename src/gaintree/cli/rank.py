@@ -13,10 +13,12 @@ from gaintree.cli.options import (
 )
 from gaintree.cli.rules import Csv, Markdown, one_form, print_result
 from gaintree.options.calls import RankMissing, RankOrder
+from gaintree.options.description import described
+from gaintree.options.learning import PositiveOption
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
 
-@with_options(COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS)
+@with_options(described(PositiveOption), COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS)
 def rank(
     data: Data,
     target: Target = None,

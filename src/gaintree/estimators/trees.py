@@ -50,7 +50,7 @@ class CompactTreeClassifier(Classifier, algorithm="compact"):
         The loss by which validation sizes the tree.
     first_split : str, optional
         The column to split on first.
-    max_depth, max_leaves, min_samples_leaf, class_weight, costs, n_jobs, random_state
+    max_depth, max_leaves, min_samples_leaf, positive, class_weight, costs, n_jobs, random_state
         As for `gaintree.fit`. Every classifier has them.
     ignore, categorical, numeric, bins
         How to read the columns, as for `gaintree.fit`. Every estimator has them.

@@ -135,9 +135,11 @@ def overview(
 
 
 def accumulator_for(predictor: Predictor, positive: Any = None) -> Accumulator:
-    """An empty tally. `positive` names the class sought; by default the rarest in training."""
+    """An empty tally. `positive` names the class sought; by default the model's, or the rarest."""
     fitted = predictor.fitted
-    return Accumulator(predictor, positive_code(fitted.schema, _training_totals(fitted), positive))
+    if positive is None and fitted.positive is not None:
+        return Accumulator(predictor, fitted.positive)
+    return Accumulator(predictor, positive_code(fitted.schema, fitted.class_totals, positive))
 
 
 def evaluate_dataset(predictor: Predictor, dataset: Dataset, positive: Any = None) -> Evaluation:

@@ -24,7 +24,6 @@ def cross_validate_dataset(
     settings: Settings,
     folds: Any = 10,
     *,
-    positive: Any = None,
     sizes: bool = True,
     undeclared: Collection[str] = (),
 ) -> Evaluation:
@@ -34,8 +33,6 @@ def cross_validate_dataset(
     ----------
     folds : int or array
         A count, or one fold label per row of the dataset.
-    positive : optional
-        The class that the gains table seeks. By default the rarest.
     sizes : bool
         Whether to trace the score against the size of the tree.
     undeclared : collection of str
@@ -43,7 +40,7 @@ def cross_validate_dataset(
     """
     schema, dealt = dataset.schema, Folds(dataset, folds, settings.options["random_state"])
     totals = np.empty(0) if schema.is_regression else class_totals(dataset)
-    sought = positive_code(schema, totals, positive)
+    sought = positive_code(schema, totals, settings.options["positive"])
     costs = (
         None
         if settings.options["costs"] is None

@@ -11,7 +11,7 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.learn.folds import deal_counts, deal_rows
 from gaintree.learn.repeats import Repeats, find_repeats
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import class_code
+from gaintree.learn.weights import class_code, positive_named
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
 
@@ -129,7 +129,9 @@ def _cells_like(cells: Cells, columns: list[np.ndarray]) -> Cells:
 
 
 def _for_classes(settings: Settings, whole: Schema, kept: set[int]) -> Settings:
-    """Without the weights and costs of classes that the training part lacks."""
+    """Without what the options say of classes that the training part lacks."""
+    if positive_named(whole, settings.options["positive"]) not in kept:
+        settings = settings.changed(positive=None)
     if isinstance(settings.options["class_weight"], Mapping):
         weights = settings.options["class_weight"].items()
         left = {k: w for k, w in weights if class_code(whole, k, "class_weight") in kept}

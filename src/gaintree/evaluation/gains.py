@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.errors import GaintreeError
 from gaintree.evaluation.scores import ratio
-from gaintree.learn.weights import class_code
+from gaintree.learn.weights import positive_named
 from gaintree.model.condition import branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import MeanOutcomes
@@ -20,12 +19,8 @@ _LINES_WITH_RULES = 200
 
 def positive_code(schema: Schema, totals: np.ndarray, positive: Any) -> int | None:
     """The class that is sought: the one named, or else the rarest, the later of equals."""
-    if schema.is_regression:
-        if positive is not None:
-            raise GaintreeError("positive names a class, but the target holds numbers.")
-        return None
-    if positive is not None:
-        return class_code(schema, positive, "positive")
+    if positive is not None or schema.is_regression:
+        return positive_named(schema, positive)
     return len(totals) - 1 - int(np.where(totals > 0, totals, np.inf)[::-1].argmin())
 
 

@@ -12,8 +12,10 @@ from gaintree.explain.chi_squared import chi_squared, chi_squared_tail
 from gaintree.explain.contingency import MAX_CELLS, Contingency, contingency_tables
 from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import table_costs
+from gaintree.learn.weights import positive_named
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import Column
+from gaintree.model.outcomes import default_positive
+from gaintree.model.schema import Category, Column, Schema
 from gaintree.model.wording import SHOW_CLOCK, show, show_amount, show_estimate, show_number
 from gaintree.options.calls import RankMissing, RankOrder
 from gaintree.options.checks import one_of
@@ -61,6 +63,8 @@ class Ranking(ListDocument[ColumnScore]):
     """The target's entropy in bits, or its variance."""
     weight: float
     by: str
+    positive: Category | None = None
+    """The class of interest: the one named or, of two, the one with fewer rows."""
 
     @property
     def columns(self) -> list[str]:
@@ -148,9 +152,10 @@ def rank_dataset(
     by: str = "gain",
     missing: str = "value",
     n_jobs: int | None = None,
+    positive: Any = None,
 ) -> Ranking:
     contingencies = contingency_tables(_as_categories(dataset, identifiers), n_jobs)
-    return rank_tables(contingencies, dataset.schema.target, identifiers, by, missing)
+    return rank_tables(contingencies, dataset.schema.target, identifiers, by, missing, positive)
 
 
 def _as_categories(dataset: Dataset, identifiers: Collection[str]) -> Dataset:
@@ -174,6 +179,7 @@ def rank_tables(
     identifiers: Collection[str] = (),
     by: str = "gain",
     missing: str = "value",
+    positive: Any = None,
 ) -> Ranking:
     """From histograms, however they were gathered, to a ranking."""
     check_choices(by, missing)
@@ -196,7 +202,11 @@ def rank_tables(
     weight = float(weights_of(total, is_regression)[0])
     impurity = float(costs_of(total, is_regression)[0]) / weight
     ranked = tuple(sorted(scores, key=place))
-    return Ranking(ranked, target.name, is_regression, impurity, weight, by)
+    code = positive_named(Schema((), target, ()), positive)
+    if code is None and not is_regression:
+        code = default_positive(total[0])
+    sought = None if code is None else target.categories[code]
+    return Ranking(ranked, target.name, is_regression, impurity, weight, by, sought)
 
 
 def weights_of(table: np.ndarray, is_regression: bool) -> np.ndarray:

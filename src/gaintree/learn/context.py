@@ -46,6 +46,8 @@ class Training(Protocol):
     notes: list[str]
     cost_factors: np.ndarray | None
     """The class weights that stand in for costs. They are already in the rows' weights."""
+    class_factors: np.ndarray | None
+    """What `class_weight` multiplied each class's weights by."""
     unpruned: list[Unpruned] | None
     """If it is a list, a learner that sizes itself leaves its whole tree there."""
 
@@ -100,6 +102,7 @@ class MemoryTraining:
     is_kept: np.ndarray | None = None
     """The rows to grow on, if not all."""
     sorted_already: Presorted | None = None
+    class_factors: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self.n_draws = self.n_draws or self.dataset.n_rows
@@ -232,7 +235,12 @@ def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining
     is_small = dataset.n_rows * len(dataset.schema.columns) < MIN_CELLS_FOR_POOL
     with Threads(1 if is_small else count) as threads:
         yield MemoryTraining(
-            dataset, settings, threads, weighing.cost_factors, given_weights=given_weights
+            dataset,
+            settings,
+            threads,
+            weighing.cost_factors,
+            given_weights=given_weights,
+            class_factors=weighing.scaled_class_factors,
         )
 
 

@@ -6,12 +6,10 @@ from importlib import import_module
 from gaintree.errors import notify
 from gaintree.learn.context import Training, training_on
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import (
-    cost_matrix,
-    without_factors,
-)
+from gaintree.learn.weights import cost_matrix, positive_named
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 
 _ONE_ANSWER = "Every leaf gives the same answer, so read their rates: those are what differ."
@@ -23,6 +21,7 @@ def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
 
 
 def fit_training(training: Training) -> Fitted:
+    positive_named(training.schema, training.settings.options["positive"])  # a typo fails first
     fitted = finish(training, import_module(training.settings.learner.module).learn(training))
     shape, first_split = fitted.shape, training.settings.options["first_split"]
     if not isinstance(shape, Tree):
@@ -43,6 +42,15 @@ def finish(training: Training, shape: Tree | RuleList) -> Fitted:
     schema, settings, costs = training.schema, training.settings, None
     if settings.options["costs"] is not None:
         costs = cost_matrix(schema, settings.options["costs"])
-        outcomes = without_factors(shape.outcomes, training.cost_factors)  # type: ignore[arg-type]
-        shape = replace(shape, outcomes=outcomes)
-    return Fitted(schema, shape, settings.learner, settings.saved(), costs, tuple(training.notes))
+        assert isinstance(shape.outcomes, ClassOutcomes) and training.cost_factors is not None
+        shape = replace(shape, outcomes=shape.outcomes.without_factors(training.cost_factors))
+    return Fitted(
+        schema,
+        shape,
+        settings.learner,
+        settings.saved(),
+        costs,
+        tuple(training.notes),
+        named_positive=positive_named(schema, settings.options["positive"]),
+        class_factors=training.class_factors,
+    )

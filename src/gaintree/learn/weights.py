@@ -9,7 +9,6 @@ import numpy as np
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Schema
 from gaintree.model.wording import category_text
 from gaintree.options.checks import non_negative
@@ -26,6 +25,15 @@ def class_code(schema: Schema, label: Any, option: str) -> int:
         return texts.index(category_text(label))
     hint = did_you_mean(label, texts) or f" The classes are {', '.join(texts[:20])}."
     raise GaintreeError(f"{option} names the class {label!r}, which the target lacks.{hint}")
+
+
+def positive_named(schema: Schema, positive: Any) -> int | None:
+    """The code of the class that the option `positive` names, if it was given."""
+    if positive is None:
+        return None
+    if schema.is_regression:
+        raise GaintreeError("positive is for classification, but the target holds numbers.")
+    return class_code(schema, positive, "positive")
 
 
 def class_totals(dataset: Dataset) -> np.ndarray:
@@ -84,6 +92,15 @@ class Weighing:
     """Weights are divided by both in turn, so that neither step can overflow."""
     cost_factors: np.ndarray | None = None
     """The class weights that stand in for costs."""
+
+    @property
+    def scaled_class_factors(self) -> np.ndarray | None:
+        """Per class, the learner's weight over the user's, costs aside."""
+        if self.class_factors is None:
+            return None
+        # Beyond this range only shares stay true, and sums stay finite.
+        largest = min(max(self.largest, 1 / LARGEST_COUNT), LARGEST_COUNT)
+        return self.class_factors / largest / self.mean
 
     def weights(self, target: np.ndarray, given: np.ndarray | None) -> np.ndarray | None:
         weights = given
@@ -162,15 +179,3 @@ def cost_factors(costs: np.ndarray, totals: np.ndarray) -> np.ndarray:
     at_stake = (costs - costs.diagonal()[:, None]).clip(0).sum(axis=1)
     at_stake = np.maximum(at_stake, 1e-6 * (at_stake.max() or 1.0))
     return at_stake * totals.sum() / (at_stake @ totals)
-
-
-def without_factors(outcomes: ClassOutcomes, factors: np.ndarray) -> ClassOutcomes:
-    """Undo class weights, so that counts and probabilities describe the rows as they are."""
-    estimates = outcomes.estimates
-    if estimates is not None:
-        estimates = estimates / factors
-        estimates /= estimates.sum(axis=1, keepdims=True)
-    amounts = outcomes.amounts / factors[outcomes.classes]
-    whole = np.round(amounts)
-    amounts = np.where(np.isclose(amounts, whole, rtol=1e-9, atol=0), whole, amounts)
-    return replace(outcomes, amounts=amounts, estimates=estimates)

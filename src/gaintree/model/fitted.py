@@ -3,13 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaintree.model.condition import Condition
 from gaintree.model.learners import Learner
-from gaintree.model.outcomes import CLASS_TIE, ClassOutcomes, MeanOutcomes, Outcomes, choose_classes
+from gaintree.model.outcomes import (
+    CLASS_TIE,
+    ClassOutcomes,
+    MeanOutcomes,
+    Outcomes,
+    choose_classes,
+    default_positive,
+)
 from gaintree.model.schema import Category, Schema
 from gaintree.model.tree import Tree
 
@@ -41,6 +48,15 @@ class RuleList:
         )
 
 
+class Rates(NamedTuple):
+    """Per node or rule, a class's share of the rows, or the target's mean."""
+
+    seen: np.ndarray
+    """Among its training rows."""
+    expected: np.ndarray
+    """On new rows. The same as `seen` if the model has no estimates."""
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted:
     schema: Schema
@@ -52,10 +68,66 @@ class Fitted:
     """Actual by predicted class."""
     notes: tuple[str, ...] = ()
     """What a reader should know about how the model was sized."""
+    named_positive: int | None = None
+    """The code of the class that the user named as `positive`. It wins ties."""
+    class_factors: np.ndarray | None = None
+    """What `class_weight` multiplied each class's weights by, in `outcomes`."""
 
     @property
     def outcomes(self) -> Outcomes:
+        """As the learner weighed the rows. These decide answers and probabilities."""
         return self.shape.outcomes
+
+    @cached_property
+    def observed(self) -> Outcomes:
+        """The outcomes free of class weights. The user's row weights still count."""
+        outcomes = self.outcomes
+        if self.class_factors is None or isinstance(outcomes, MeanOutcomes):
+            return outcomes
+        return outcomes.without_factors(self.class_factors)
+
+    @property
+    def n_rows(self) -> float:
+        """In training, whatever their weight."""
+        rows = self.outcomes.rows
+        return float(rows.sum() if isinstance(self.shape, RuleList) else rows[0])
+
+    @cached_property
+    def class_totals(self) -> np.ndarray:
+        """Each class's weight in training, free of class weights. Empty for regression."""
+        observed = self.observed
+        if isinstance(observed, MeanOutcomes):
+            return np.empty(0)
+        whole = observed if isinstance(self.shape, RuleList) else observed.take(np.zeros(1, int))
+        return np.bincount(whole.classes, whole.amounts, whole.n_classes)
+
+    @cached_property
+    def positive(self) -> int | None:
+        """The code of the class of interest: the one named or, of two, the one with fewer rows."""
+        named = self.named_positive
+        return default_positive(self.class_totals) if named is None else named
+
+    def rates(self, code: int | np.ndarray | None = None) -> Rates:
+        """Each node's rate of a class, free of class weights; for regression, its mean.
+
+        `code` is one class, or one per node. By default it is `positive`, or if there is none,
+        the class that each node answers.
+        """
+        observed = self.observed
+        if isinstance(observed, MeanOutcomes):
+            return Rates(observed.mean, self.answers)
+        if code is None:
+            code = self.answers if self.positive is None else self.positive
+        codes = np.broadcast_to(code, observed.rows.shape)
+        is_counted = observed.classes == codes.repeat(np.diff(observed.start))
+        seen = np.add.reduceat(observed.amounts * is_counted, observed.start[:-1]) / observed.weight
+        if observed.estimates is None:
+            return Rates(seen, seen)
+        return Rates(seen, observed.estimates[np.arange(len(codes)), codes])
+
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        """The code of the class to answer, for each row of probabilities."""
+        return choose_classes(probabilities, self.merits, self.named_positive)
 
     @cached_property
     def merits(self) -> np.ndarray | None:
@@ -74,9 +146,11 @@ class Fitted:
             starts = outcomes.start[:-1]
             is_best = rates >= np.maximum.reduceat(rates, starts)[places] - CLASS_TIE
             best = np.where(is_best, classes, outcomes.n_classes)
-            return np.minimum.reduceat(best, starts, dtype=np.int64)
+            best[is_best & (classes == self.named_positive)] = -1
+            first = np.minimum.reduceat(best, starts, dtype=np.int64)
+            return np.where(first < 0, self.named_positive or 0, first)
         batches = np.array_split(nodes, 1 + len(nodes) * outcomes.n_classes // _CELLS_AT_ONCE)
-        chosen = [choose_classes(outcomes.probabilities(batch), self.merits) for batch in batches]
+        chosen = [self.choose(outcomes.probabilities(batch)) for batch in batches]
         return np.concatenate(chosen)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from math import inf
 from pathlib import Path
@@ -19,10 +20,11 @@ from gaintree.model.ragged import owners, starts_of
 from gaintree.model.saving import FORMAT, POLICY_WORDS
 from gaintree.model.schema import Appearance, Column, Kind, Schema
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
-from gaintree.model.wording import printable
+from gaintree.model.wording import category_text, printable
 
 _POLICIES = {word: policy for policy, word in POLICY_WORDS.items()}
 _LARGEST, _LARGEST_FLOAT = 1e141, np.finfo(np.float64).max  # the first can still be squared
+_CELLS_TO_SOLVE = 1 << 22
 _SECONDS = {"date": (-62_135_596_800, 253_402_300_799), "time": (0, 86_400)}  # years 1 to 9999
 
 
@@ -57,7 +59,7 @@ def read_model(path: FilePath) -> Fitted:
         )
     try:
         with np.errstate(all="raise", under="ignore"):
-            return _fitted(_from_format_1(saved) if version == 1 else saved)
+            return _from_format_1(saved) if version == 1 else _fitted(saved)
     except KeyError as error:
         problem = f"{error} is missing or unknown"
     except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
@@ -67,12 +69,42 @@ def read_model(path: FilePath) -> Fitted:
     raise GaintreeError(f"The model {name} is damaged: {printable(problem)[:200]}. Fit it again.")
 
 
-def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+def _from_format_1(saved: dict[str, Any]) -> Fitted:
     """Its categories may hold quotes or a second header, so new files must be read as literally.
 
     Every other key of format 2 is optional, and means what format 1 did when it is absent.
     """
-    return saved | {"appearance": {"is_literal": True}}
+    fitted = _fitted(saved | {"appearance": {"is_literal": True}})
+    class_weight, outcomes = fitted.options.get("class_weight"), fitted.outcomes
+    if not class_weight or isinstance(outcomes, MeanOutcomes):
+        return fitted
+    factors = _recovered_factors(fitted, outcomes, class_weight)
+    return replace(fitted, class_factors=factors)
+
+
+def _recovered_factors(
+    fitted: Fitted, outcomes: ClassOutcomes, class_weight: Any
+) -> np.ndarray | None:
+    """Format 1 kept the option, and not the factors that it came to."""
+    if isinstance(class_weight, dict):
+        named = [
+            class_weight.get(str(label), class_weight.get(category_text(label), 1))
+            for label in fitted.schema.classes
+        ]
+        factors = _numbers(named, 0, _LARGEST_FLOAT)
+        if np.isclose(fitted.class_totals.sum(), fitted.n_rows):  # it may have been rescaled
+            factors *= replace(fitted, class_factors=factors).class_totals.sum() / fitted.n_rows
+        return factors
+    # For "balanced": unless rows had weights too, a node's rows are its weights over the factors.
+    counts = outcomes.counts(
+        np.arange(min(len(outcomes.rows), _CELLS_TO_SOLVE // outcomes.n_classes))
+    )
+    rows, is_present = outcomes.rows[: len(counts)], counts.any(axis=0)
+    inverse, _, rank, _ = np.linalg.lstsq(counts, rows)
+    is_solved = rank == is_present.sum() and np.allclose(counts @ inverse, rows)
+    if not (is_solved and (inverse[is_present] > 0).all()):
+        return None
+    return 1 / np.where(is_present, inverse, 1)
 
 
 def _all_of(items: Any, *types: type) -> Any:
@@ -124,7 +156,13 @@ def _fitted(saved: dict[str, Any]) -> Fitted:
         costs = _square(costs, len(schema.classes), len(schema.classes))
     shape = (_rule_list if learner.is_rule_list else _tree)(schema, entries, outcomes)
     notes = tuple(_all_of(saved["notes"], str))
-    return Fitted(schema, shape, learner, saved["options"], costs, notes)
+    positive, factors = saved.get("positive"), saved.get("class_factors")
+    if positive is not None:
+        _indices([positive], len(schema.classes), "class")
+    if factors is not None:
+        factors = _numbers(factors, 0, _LARGEST_FLOAT)
+        _require(len(factors) == len(schema.classes), "class factors are astray")
+    return Fitted(schema, shape, learner, saved["options"], costs, notes, positive, factors)
 
 
 def _appearance(saved: dict[str, Any]) -> Appearance:

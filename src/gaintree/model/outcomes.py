@@ -1,6 +1,6 @@
 """What the training rows say at each node of a tree, or under each rule of a list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +8,26 @@ import numpy as np
 from gaintree.model.ragged import owners, spans, starts_of
 
 CLASS_TIE = 1e-6
-"""Classes whose merits differ by less are tied, and the earlier one wins."""
+"""Classes whose merits differ by less are tied. The favoured one wins, or else the earlier."""
 
 
-def choose_classes(probabilities: np.ndarray, merits: np.ndarray | None = None) -> np.ndarray:
+def choose_classes(
+    probabilities: np.ndarray, merits: np.ndarray | None = None, favoured: int | None = None
+) -> np.ndarray:
     """The class to answer for each row of probabilities. See `Fitted.merits`."""
     merit = probabilities if merits is None else probabilities @ merits
-    return (merit >= merit.max(axis=-1, keepdims=True) - CLASS_TIE).argmax(axis=-1)
+    is_best = merit >= merit.max(axis=-1, keepdims=True) - CLASS_TIE
+    first = is_best.argmax(axis=-1)
+    return first if favoured is None else np.where(is_best[..., favoured], favoured, first)
+
+
+def default_positive(totals: np.ndarray) -> int | None:
+    """If just two classes have rows, the one with fewer; of equals, the later."""
+    present = totals.nonzero()[0].tolist()
+    if len(present) != 2:
+        return None
+    earlier, later = present
+    return int(earlier if totals[earlier] < totals[later] * (1 - 1e-9) else later)
 
 
 def above_zero(probabilities: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -83,6 +96,17 @@ class ClassOutcomes:
         picked = self.take(nodes)
         places = owners(picked.start)
         return places, picked.classes, picked.amounts / picked.weight[places]
+
+    def without_factors(self, factors: np.ndarray) -> "ClassOutcomes":
+        """Undo class weights, so that counts and probabilities describe the rows as they are."""
+        estimates, factors = self.estimates, np.where(factors > 0, factors, 1)
+        if estimates is not None:
+            estimates = estimates / factors
+            estimates /= estimates.sum(axis=1, keepdims=True)
+        amounts = self.amounts / factors[self.classes]
+        whole = np.round(amounts)
+        amounts = np.where(np.isclose(amounts, whole, rtol=1e-9, atol=0), whole, amounts)
+        return replace(self, amounts=amounts, estimates=estimates)
 
     def take(self, nodes: np.ndarray) -> "ClassOutcomes":
         first = self.start[nodes]

@@ -27,6 +27,8 @@ def dumps(fitted: Fitted) -> bytes:
         "options": fitted.options,
         "notes": fitted.notes,
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
+        "positive": fitted.named_positive,
+        "class_factors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
         "source_names": schema.source_names,
         "appearance": asdict(schema.appearance),
         "target": _column(schema.target),

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gaintree.options.learning import LearnerOptions
+from gaintree.options.learning import LearnerOptions, PositiveOption
 from gaintree.options.reading import ColumnOptions, FileOptions, LargeOptions, MemoryOptions
 
 RankOrder = Literal["gain", "gain_ratio", "symmetric_uncertainty", "p_value"]
@@ -17,7 +17,7 @@ class FitOptions(InMemoryOptions, LargeOptions, total=False):
     """Those of `fit`, `cross_validate` and `compare`."""
 
 
-class RankOptions(ColumnOptions, FileOptions, LargeOptions, total=False):
+class RankOptions(PositiveOption, ColumnOptions, FileOptions, LargeOptions, total=False):
     """Those of `rank`."""
 
 

@@ -37,6 +37,12 @@ def whole_number(least: int, word: str | None = None) -> Check:
     return check
 
 
+def one_label(name: str, value: Any) -> Any:
+    if isinstance(value, tuple) or not isinstance(value, Hashable):
+        raise GaintreeError(f"{name} must be one class; got {value!r}.")
+    return value
+
+
 def non_negative(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise GaintreeError(f"{name} must be a number, 0 or more; got {value!r}.")

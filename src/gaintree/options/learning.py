@@ -12,6 +12,7 @@ from gaintree.options.checks import (
     checked_later,
     mapping,
     non_negative,
+    one_label,
     whole_number,
 )
 from gaintree.options.description import Option
@@ -31,7 +32,20 @@ class CommonOptions(TypedDict, total=False):
     n_jobs: Annotated[int | None, Option("Threads. [default: every core]", "N", is_saved=False)]
 
 
-class ClassOptions(CommonOptions, total=False):
+class PositiveOption(TypedDict, total=False):
+    positive: Annotated[
+        Any,
+        Option(
+            "The class of interest. [default: of two, the rarer]",
+            "CLASS",
+            one_label,
+            needs_classes=True,
+            is_saved=False,
+        ),
+    ]
+
+
+class ClassOptions(CommonOptions, PositiveOption, total=False):
     class_weight: Annotated[
         Mapping[Any, float] | Literal["balanced"] | None,
         Option(

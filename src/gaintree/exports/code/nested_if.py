@@ -84,6 +84,7 @@ class Program(ABC):
             kinds={self.columns[index].kind for index in fitted.used_columns},
             merits=None if fitted.merits is None else fitted.merits.T.tolist(),
             tie=CLASS_TIE,
+            favoured=fitted.named_positive,
             **self.tables(),
             **values,
         )

@@ -211,10 +211,18 @@ class Walk:
             f",\n    SUM(CASE WHEN class_code = {code} THEN probability ELSE 0 END) AS p{code}"
             for code in range(n_probabilities)
         )
+        is_best, winner = f"total >= best - {CLASS_TIE}", "earlier"
+        choice = f"MIN(CASE WHEN {is_best} THEN class_code END)"
+        if (positive := self.fitted.named_positive) is not None:
+            if_tied = f"MIN(CASE WHEN {is_best} AND class_code = {positive} THEN class_code END)"
+            choice, winner = (
+                f"COALESCE({if_tied},\n      {choice})",
+                "positive one, or the earlier,",
+            )
         yield (
-            "-- Of classes that tie, the earlier wins.\n"
+            f"-- Of classes that tie, the {winner} wins.\n"
             f"gt_answers AS (\n  SELECT {key},\n"
-            f"    MIN(CASE WHEN total >= best - {CLASS_TIE} THEN class_code END) AS choice"
+            f"    {choice} AS choice"
             f"{probabilities}\n"
             f"  FROM (\n    SELECT *, MAX(total) OVER (PARTITION BY {key}) AS best FROM gt_totals\n"
             f"  ) AS ranked\n  GROUP BY {key}\n)"

@@ -101,6 +101,7 @@ class PartitionedTraining:
     cost_factors: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
     unpruned: list[Unpruned] | None = None
+    class_factors: np.ndarray | None = None
 
     @property
     def schema(self) -> Schema:
@@ -197,4 +198,10 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
         selection = replace(selection, weighing=weighing, has_weights=True)
     if schema.is_regression:
         check_target_size(max(run("Weighing", _largest_target_in, shards, selection)))
-    return PartitionedTraining(encoded, settings, selection, selection.weighing.cost_factors)
+    return PartitionedTraining(
+        encoded,
+        settings,
+        selection,
+        selection.weighing.cost_factors,
+        class_factors=selection.weighing.scaled_class_factors,
+    )

@@ -1,0 +1,84 @@
+"""The class of interest, and rates that are free of class weights."""
+
+import json
+
+import numpy as np
+import pytest
+
+import gaintree as gt
+
+LEARNERS = ["compact", "id3", "c45", "cart", "rules"]
+
+
+def churn(n=600):
+    rng = np.random.default_rng(0)
+    plan, age = rng.choice(["a", "b", "c"], n), rng.integers(0, 4, n)
+    leaves = rng.random(n) < np.select([plan == "a", age > 2], [0.7, 0.3], 0.05)
+    return {"plan": plan, "age": age, "y": np.where(leaves, "left", "stayed")}
+
+
+def assert_shares_of_rows(model, table, weights):
+    nodes, seen = model.apply(table), model.fitted.rates().seen
+    assert len(set(nodes)) > 1
+    for node in set(nodes):
+        here = nodes == node
+        share = np.average(table["y"][here] == "left", weights=weights[here])
+        assert seen[node] == pytest.approx(share)
+
+
+@pytest.mark.parametrize("algorithm", LEARNERS)
+@pytest.mark.parametrize("class_weight", [None, "balanced", {"left": 4}, {"stayed": 0.3}])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_class_weights_move_neither_the_class_nor_its_rates(
+    algorithm, class_weight, is_weighted, tmp_path
+):
+    table = churn()
+    weights = 1 + table["age"] / 3 if is_weighted else np.ones(600)
+    costs = {("left", "stayed"): 1.5} if is_weighted else None
+    model = gt.fit(table, "y", algorithm, class_weight=class_weight, weights=weights, costs=costs)
+    model.save(tmp_path / "m.json")
+    for each in (model, gt.load(tmp_path / "m.json")):
+        assert each.classes[each.fitted.positive] == "left"
+        assert_shares_of_rows(each, table, weights)
+    assert gt.evaluate(model, table).to_dict()["positive"] == "left"
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "rules"])
+@pytest.mark.parametrize("class_weight", ["balanced", {"left": 4}, {"stayed": 0.3}])
+def test_format_1_gets_its_class_factors_back(algorithm, class_weight, tmp_path):
+    table, path = churn(), tmp_path / "m.json"
+    gt.fit(table, "y", algorithm, class_weight=class_weight).save(path)
+    saved = json.loads(path.read_text())
+    del saved["positive"], saved["class_factors"]
+    path.write_text(json.dumps(saved | {"format": 1}))
+    model = gt.load(path)
+    assert model.classes[model.fitted.positive] == "left"
+    assert model.fitted.class_totals.sum() == pytest.approx(600)
+    assert_shares_of_rows(model, table, np.ones(600))
+
+
+@pytest.mark.parametrize("algorithm", LEARNERS)
+@pytest.mark.parametrize(("positive", "answer"), [(None, "a"), ("a", "a"), ("b", "b")])
+def test_only_a_named_class_wins_ties(algorithm, positive, answer, tmp_path):
+    table = {"x": [1, 1, 2, 2], "y": ["a", "b", "a", "b"]}
+    gt.fit(table, "y", algorithm, positive=positive).save(tmp_path / "m.json")
+    model = gt.load(tmp_path / "m.json")
+    assert model.predict(table).tolist() == [answer] * 4
+    assert model.explain({"x": 1}).prediction == answer
+
+
+def test_many_classes_and_numbers_have_none_unless_named():
+    assert gt.fit("example:penguins", "species").fitted.positive is None
+    assert gt.fit("example:penguins", "body_mass_g").fitted.positive is None
+    model = gt.fit("example:penguins", "species", positive="Gentoo")
+    assert gt.evaluate(model, "example:penguins").to_dict()["positive"] == "Gentoo"
+
+
+@pytest.mark.parametrize("call", [gt.fit, gt.rank, gt.cross_validate])
+def test_a_wrong_class_is_refused(call):
+    with pytest.raises(gt.GaintreeError, match="Gentoo"):
+        call("example:penguins", "species", positive="gento")
+    with pytest.raises(gt.GaintreeError, match="one class"):
+        call("example:penguins", "species", positive=["Gentoo"])
+    with pytest.raises(gt.GaintreeError, match="holds numbers"):
+        call("example:penguins", "body_mass_g", positive=3)
