@@ -18,12 +18,11 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 import gaintree as gt
+from gaintree.evaluation.calibration import Calibration
 from tests import shared_data
 
 GROUPS = ("tables", "noisy")
 LEARNERS = {"classification": ["compact", "rules", "c45"], "regression": ["compact"]}
-BANDS = [0.5, 0.6, 0.7, 0.8, 0.9, 0.97]
-"""Of the rate that a leaf or rule expects for its own answer."""
 
 
 def weighted_auc(target: np.ndarray, probabilities: np.ndarray) -> float:
@@ -52,17 +51,14 @@ def measure(group: str, name: str, algorithm: str, max_leaves: int | None = None
     if not width:
         return result | {"r2": 1 - np.mean((answers - target) ** 2) / target.var()}
     is_right, expected = answers == frame[:, -1].to_numpy(), probabilities.max(axis=1)
-    bands = np.searchsorted(BANDS, expected)
+    calibration = Calibration()
+    calibration.add(expected, is_right, np.ones(len(frame)))
     areas = [weighted_auc(target[folds == k], probabilities[folds == k]) for k in np.unique(folds)]
     return result | {
         "accuracy": is_right.mean(),
         "auc": float(np.nanmean(areas)),
         "log_loss": -np.log(probabilities[np.arange(len(target)), target].clip(1e-3)).mean(),
-        "overstated": expected.mean() - is_right.mean(),
-        **{
-            name: (np.bincount(bands, values, len(BANDS) + 1) / len(frame)).tolist()
-            for name, values in (("share", None), ("expected", expected), ("held", is_right))
-        },
+        **calibration.results(),
     }
 
 
@@ -87,12 +83,12 @@ def print_rates(ours: pl.DataFrame) -> None:
         off = 100 * rows["overstated"].abs()
         print(f"\n{peer}: off by {off.mean():.1f} points on average;", end=" ")
         print(f"within 5 on {(off <= 5).sum()} of {len(off)} tables")
-        share, expected, held = (
-            np.sum(rows[c].to_list(), axis=0) for c in ("share", "expected", "held")
-        )
-        for low, rows_in, claim, truth in zip([0, *BANDS], share, expected, held, strict=True):
-            print(f"  from {low:.0%}: {rows_in / len(off):4.0%} of rows,", end=" ")
-            print(f"expected {claim / rows_in:.1%}, held {truth / rows_in:.1%}")
+        bands = pl.DataFrame([band for table in rows["bands"] for band in table])
+        rates = (pl.col(c).dot("share") / pl.sum("share") for c in ("expected", "actual"))
+        pooled = bands.group_by("low").agg(pl.sum("share") / len(off), *rates).sort("low")
+        for low, share, expected, held in pooled.iter_rows():
+            print(f"  from {low:.0%}: {share:4.0%} of rows,", end=" ")
+            print(f"expected {expected:.1%}, held {held:.1%}")
 
 
 def main() -> None:
@@ -122,7 +118,7 @@ def main() -> None:
         measured = list(pool.map(measure, *zip(*jobs, strict=True)))
     ours = pl.DataFrame(measured, infer_schema_length=None)
     if given.each:
-        print(ours.drop("share", "expected", "held"))
+        print(ours.drop("bands"))
     groups = ours.select("table", "group").unique()
     rates = pl.read_csv(shared_data.DATA / "peers-rates.csv").join(groups, "table")
     scores = ["accuracy", "auc", "log_loss"]

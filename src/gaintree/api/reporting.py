@@ -10,6 +10,7 @@ from gaintree.files import FilePath, write_file
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import Fitted
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import InMemoryOptions
 from gaintree.options.checks import whole_number
@@ -67,20 +68,21 @@ def report(
                 f"The tree has {fitted.shape.n_leaves:,} leaves, and a report holds at most "
                 f"{MAX_LEAVES:,}. Give max_leaves (--max-leaves), or use the compact learner."
             )
-        results = _validated(dataset, settings, folds, options.get("categorical"))
+        results = _validated(dataset, settings, fitted, folds, options.get("categorical"))
         page = render_page(dataset, settings, fitted, results, reading.identifiers, language)
         write_file(file, page)
     return file
 
 
 def _validated(
-    dataset: Dataset, settings: Settings, folds: int, categorical: Any
+    dataset: Dataset, settings: Settings, fitted: Fitted, folds: int, categorical: Any
 ) -> dict[str, Any] | None:
     # As in `cross_validate`, naming a column does not tell a fold of categories that it lacks.
     named = list(categorical) if is_sequence(categorical) else [categorical]
     try:
         n_folds = min(folds, dataset.n_rows)
-        return cross_validate_dataset(dataset, settings, n_folds, undeclared=named).to_dict()
+        result = cross_validate_dataset(dataset, settings, n_folds, undeclared=named, model=fitted)
+        return result.to_dict()
     except GaintreeError as error:  # the whole table was fitted, so it is a fold that is too small
         notify(f"The report has no scores, since cross-validation failed: {error}")
         return None

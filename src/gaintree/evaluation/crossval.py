@@ -12,9 +12,12 @@ from gaintree.evaluation.gains import gains_by_band, positive_code
 from gaintree.evaluation.results import Evaluation
 from gaintree.evaluation.scores import scores_for
 from gaintree.evaluation.sizes import SizeCurve, fit_fold
+from gaintree.evaluation.stability import Stability
+from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
 from gaintree.learn.weights import class_totals, cost_matrix
 from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import Fitted
 from gaintree.predict import Predictor
 from gaintree.progress import progress
 
@@ -26,6 +29,7 @@ def cross_validate_dataset(
     *,
     sizes: bool = True,
     undeclared: Collection[str] = (),
+    model: Fitted | None = None,
 ) -> Evaluation:
     """Fit once per fold, and score all the held-out rows together.
 
@@ -37,6 +41,8 @@ def cross_validate_dataset(
         Whether to trace the score against the size of the tree.
     undeclared : collection of str
         Columns named in `categorical` whose source lists no categories.
+    model : Fitted, optional
+        The fit on all the rows, if it is at hand. Its top splits are sought in the folds' models.
     """
     schema, dealt = dataset.schema, Folds(dataset, folds, settings.options["random_state"])
     totals = np.empty(0) if schema.is_regression else class_totals(dataset)
@@ -50,9 +56,13 @@ def cross_validate_dataset(
     per_fold: list[dict[str, Any]] = []
     leaves = []
     with progress(f"Cross-validating {settings.learner.name}") as line, held_notices() as notices:
+        with held_notices() as of_whole:
+            stability = Stability(model or fit_dataset(dataset, settings))
         for number in range(dealt.count):
-            fold = as_fold(*dealt.parts(number), settings, undeclared)
+            training, test = dealt.parts(number)
+            fold = as_fold(training, test, settings, undeclared)
             fitted, whole = fit_fold(fold, sizes)
+            stability.add(training.cells, fold, fitted)
             predictor = Predictor(fitted, settings.options["n_jobs"])
             accumulator = Accumulator(predictor, sought, scores, fold.codes)
             score = accumulator.add(
@@ -66,14 +76,18 @@ def cross_validate_dataset(
                 curve.add(fold, *whole)
             line.show((number + 1) / dealt.count)
     scores.n_rows, scores.evidence = min(scores.n_rows, dataset.n_rows), dealt.evidence
-    if notices:  # the folds say much the same, with other counts
-        notify(f"In a training fold: {notices[0]}")
+    for notice in of_whole:
+        notify(notice)
+    said = {notice.subject for notice in of_whole}
+    if news := [notice for notice in notices if notice.subject not in said]:
+        notify(f"In a training fold: {news[0]}")  # the folds say much the same, with other counts
     return Evaluation(
         {
             **overview("cross-validation", settings.learner.name, schema, scores, sought),
             "leaves": float(np.mean([fold["leaves"] for fold in per_fold])),
             **scores.results(schema, costs),
             "folds": per_fold,
+            **stability.results(),
             "gains": gains_by_band(np.hstack(leaves)),
             "sizes": curve.points(),
         }

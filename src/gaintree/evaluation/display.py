@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from gaintree.document import Block, Grid
 from gaintree.model.labels import show_share
 from gaintree.model.learners import LEARNERS
-from gaintree.model.wording import show, show_amount, show_estimate
+from gaintree.model.wording import show, show_amount, show_estimate, show_number
 from gaintree.table.messages import counted
 
 Results = dict[str, Any]
 _MAX_LINES = 20
 _MAX_CLASSES_ACROSS = 12
+_CALIBRATION = "how far the expected rates are from the actual ones"
 
 
 class Section(NamedTuple):
@@ -44,6 +45,10 @@ def _percent(share: float) -> str:
     return show_share(share) if text in ("0.0%", "100.0%") else text
 
 
+def _share(share: float) -> str:
+    return f"{share:.0%}" if 0.01 <= share <= 0.99 else show_share(share)
+
+
 def _interval(results: Results) -> str:
     return " to ".join(_score(results, end) for end in results["interval"] or ()) or "-"
 
@@ -72,7 +77,9 @@ def evaluation_sections(results: Results) -> list[Section]:
     if results["task"] == "classification":
         if len(results["classes"]) <= _MAX_CLASSES_ACROSS:
             sections.append(_confusion(results))
-        sections.append(_per_class(results))
+        sections += [_per_class(results), _calibration(results)]
+    if results.get("top_splits"):
+        sections.append(_top_splits(results))
     sections.append(_gains(results))
     return [*sections, _sizes(results)] if len(results["sizes"]) > 1 else sections
 
@@ -82,7 +89,9 @@ def _headline(results: Results) -> Section:
     name, size_note = _metric(results), ""
     if kind == "cross-validation":
         title = f"{len(results['folds'])}-fold cross-validation of {algorithm} on {subject}"
-        footnote, size_note = "", "mean of the folds"
+        sizes = [fold["leaves"] for fold in results["folds"]]
+        span = f", from {min(sizes):,} to {max(sizes):,}" if min(sizes) < max(sizes) else ""
+        footnote, size_note = "", f"mean of the folds{span}"
     elif kind == "training":
         title, name = f"Training score of the {algorithm} model on {subject}", f"training {name}"
         footnote = "These rows match its training rows, so expect less on new ones."
@@ -102,12 +111,16 @@ def _headline(results: Results) -> Section:
             ["balanced accuracy", _percent(results["balanced_accuracy"]), ""],
             ["AUC", _or_dash(results["auc"]), ""],
             ["log loss", _or_dash(results["log_loss"]), ""],
+            ["calibration error", _percent(results["calibration"]["error"]), _CALIBRATION],
         ]
     if "cost" in results:
         baseline = f"the cheapest single answer: {results['baseline_cost']:.3f}"
         table.append(["cost per row", _or_dash(results["cost"]), baseline])
     size = "rules" if LEARNERS[algorithm].is_rule_list else "leaves"
     table.append([size, show_amount(round(results["leaves"], 1)), size_note])
+    if results.get("stability") is not None:
+        top = "first rules" if LEARNERS[algorithm].is_rule_list else "top splits"
+        table.append(["stability", _share(results["stability"]), f"how often the {top} recur"])
     return Section(title, table, footnote, ends_in_words=True)
 
 
@@ -120,11 +133,56 @@ def _confusion(results: Results) -> Section:
 
 def _per_class(results: Results) -> Section:
     amount = "rows" if results["weight"] == results["rows"] else "weight"
-    table = [["class", amount, "precision", "recall", "F1", "AUC"]]
+    table = [["class", amount, "precision", "expected", "recall", "F1", "AUC"]]
+    names = ("precision", "expected_precision", "recall", "f1", "auc")
     for line in results["per_class"]:
-        scores = (_or_dash(line[name]) for name in ("precision", "recall", "f1", "auc"))
+        scores = (_or_dash(line[name]) for name in names)
         table.append([show(line["class"]), show_amount(line["support"]), *scores])
     return _first_lines("By class", table)
+
+
+def _calibration(results: Results) -> Section:
+    unit = "rule" if LEARNERS[results["algorithm"]].is_rule_list else "leaf"
+    table = [[f"a {unit}'s expected rate", "share of rows", "expected", "actual"]]
+    for band in results["calibration"]["bands"]:
+        figures = (_percent(band[key]) for key in ("share", "expected", "actual"))
+        table.append([f"{band['low']:.0%} to {band['high']:.0%}", *figures])
+    return Section("How often the answers are right", table)
+
+
+def _top_splits(results: Results) -> Section:
+    lines, n_folds = results["top_splits"], len(results["folds"])
+
+    def figures(line: Results) -> list[str]:
+        counts = (f"{line[key]:,} of {n_folds:,}" for key in ("same_column", "same_split"))
+        return [show_amount(line["rows"]), *counts]
+
+    if LEARNERS[results["algorithm"]].is_rule_list:
+        table = [["node", "rows", "same columns", "same rows", "rule"]]
+        table += [[str(line["node"]), *figures(line), line["rule"]] for line in lines]
+        title = "How often the first rules of the whole table's list recur in the folds"
+    else:
+        table = [["split", "node", "rows", "same column", "same split", "in the folds"]]
+        table += [
+            [
+                "|  " * line["depth"] + line["split"],
+                str(line["node"]),
+                *figures(line),
+                _others(line),
+            ]
+            for line in lines
+        ]
+        title = "How often the top splits of the whole table's tree recur in the folds"
+    note = "The folds share most of their rows, so another sample would differ more."
+    return Section(title, table, note, ends_in_words=True)
+
+
+def _others(line: Results) -> str:
+    """What the folds did with the same rows."""
+    ends = [end if isinstance(end, str) else show_number(end) for end in line["thresholds"] or ()]
+    remarks = [f"cut from {ends[0]} to {ends[1]}"] if len(set(ends)) > 1 else []
+    rivals = list(line["instead"].items())[:2]
+    return "; ".join(remarks + [f"{show(name)} instead in {count:,}" for name, count in rivals])
 
 
 def _gains(results: Results) -> Section:
@@ -167,6 +225,7 @@ def comparison_sections(learners: list[Results]) -> list[Section]:
         "rmse": ("RMSE", show_estimate),
         "mae": ("MAE", show_estimate),
         "leaves": ("leaves", "{:,.1f}".format),
+        "stability": ("stability", lambda share: _or_dash(share, _share)),
     }
     others = {key: column for key, column in others.items() if key in first}
     table = [["learner", _metric(first), "95% interval", *(name for name, _ in others.values())]]

@@ -31,18 +31,25 @@ class Folds:
     """From a count, or from one label per row. Copies of a row share a fold; counts are divided."""
 
     def __init__(self, dataset: Dataset, folds: Any, seed: int) -> None:
-        self._dataset, n_rows = dataset, dataset.n_rows
+        n_rows = dataset.n_rows
+        if np.ndim(folds) and np.shape(folds) != (n_rows,):
+            raise GaintreeError(f"folds must hold one fold number for each of the {n_rows:,} rows.")
+        if dataset.weights is not None and not dataset.weights.all():
+            kept = dataset.weights.nonzero()[0]
+            dataset, folds = (
+                dataset.take(kept),
+                np.asarray(folds)[kept] if np.ndim(folds) else folds,
+            )
+        self._dataset = dataset
         self._pieces: tuple[np.ndarray, np.ndarray] | None = None
         """Where weights are counts: the distinct row of each piece, and its count."""
-        if n_rows < 2:
-            raise GaintreeError("Cross-validation needs at least two labelled rows.")
+        if dataset.n_rows < 2:
+            raise GaintreeError(
+                "Cross-validation needs at least two rows with a label and a weight."
+            )
         repeats = find_repeats(dataset)
         self.evidence = repeats.evidence
         if np.ndim(folds):
-            if np.shape(folds) != (n_rows,):
-                raise GaintreeError(
-                    f"folds must hold one fold number for each of the {n_rows:,} rows."
-                )
             labels, problem = folds, "folds puts every row in one fold; give at least two."
         else:
             labels = self._dealt(repeats, folds, seed)

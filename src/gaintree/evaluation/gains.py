@@ -80,7 +80,7 @@ def _lines(
 def gains_by_leaf(fitted: Fitted, leaves: np.ndarray) -> list[dict[str, Any]]:
     nodes, *columns = _best_first(leaves)
     return [
-        {"node": node, "rule": _rule(fitted, node) if at < _LINES_WITH_RULES else None, **line}
+        {"node": node, "rule": rule_text(fitted, node) if at < _LINES_WITH_RULES else None, **line}
         for at, (node, line) in enumerate(zip(map(int, nodes), _lines(*columns), strict=True))
     ]
 
@@ -98,7 +98,8 @@ def gains_by_band(leaves: np.ndarray) -> list[dict[str, Any]]:
     return _lines(promised / weights, rows, weights, found)
 
 
-def _rule(fitted: Fitted, node: int) -> str:
+def rule_text(fitted: Fitted, node: int, *, is_whole_node: bool = False) -> str:
+    """The rows that a node answers or, with `is_whole_node`, all that reach it."""
     shape = fitted.shape
     if isinstance(shape, RuleList):
         conditions, otherwise = shape.rules[node], "otherwise"
@@ -113,4 +114,4 @@ def _rule(fitted: Fitted, node: int) -> str:
         " and ".join(describe(c, fitted.schema, max_categories=6) for c in conditions) or otherwise
     )
     has_stopped = not isinstance(shape, RuleList) and shape.n_children[node]
-    return f"{text}, but no branch fits" if has_stopped else text
+    return f"{text}, but no branch fits" if has_stopped and not is_whole_node else text

@@ -43,6 +43,8 @@ class Evaluation(Document):
 
     # Only after cross-validation.
     folds: list[dict[str, float]]
+    stability: float | None
+    top_splits: list[dict[str, Any]]
 
     # Only for classes.
     baseline_class: Category
@@ -51,6 +53,7 @@ class Evaluation(Document):
     macro_f1: float
     auc: float | None
     log_loss: float
+    calibration: dict[str, Any]
     classes: list[Category]
     confusion: list[list[float]] | None
     per_class: list[dict[str, Any]]

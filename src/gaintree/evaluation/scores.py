@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.evaluation.auc import Auc
+from gaintree.evaluation.calibration import Calibration, expected_rates
 from gaintree.model.outcomes import ClassOutcomes, above_zero
 from gaintree.model.schema import Schema
 from gaintree.predict import Predictor, Routed
@@ -63,6 +64,8 @@ class ClassScores(_Scores):
         super().__init__()
         self._confusion: dict[tuple[int, int], float] = defaultdict(float)
         self._log_loss, self._auc = 0.0, Auc()
+        self._calibration = Calibration()
+        self._expected_right: dict[int, float] = defaultdict(float)
 
     def add(
         self,
@@ -77,9 +80,17 @@ class ClassScores(_Scores):
         `codes` gives each of the model's classes its code in `target`.
         """
         self._count(weights)
-        answers = codes[predictor.answers(routed)]
+        own_answers = predictor.answers(routed)
+        answers, expected = (
+            codes[own_answers],
+            expected_rates(predictor.fitted, routed, own_answers),
+        )
+        self._calibration.add(expected, answers == target, weights)
+        by_class = np.bincount(answers, weights * expected)
+        for code in by_class.nonzero()[0].tolist():
+            self._expected_right[code] += by_class[code]
         for actual, answer, weight in zip(
-            *(a.tolist() for a in _pairs(target, answers, weights)), strict=True
+            *(a.tolist() for a in pairs(target, answers, weights)), strict=True
         ):
             self._confusion[actual, answer] += weight
         outcomes = predictor.fitted.outcomes
@@ -108,7 +119,7 @@ class ClassScores(_Scores):
         weights: np.ndarray,
     ) -> None:
         """Group `places[i]` gives `classes[i]` the rate `rates[i]`. The other three are per row."""
-        groups, actual, weights = _pairs(groups, actual, weights)
+        groups, actual, weights = pairs(groups, actual, weights)
         width = np.int64(max(classes.max(), actual.max())) + 1
         met, asked = groups * width + actual, places * width + classes
         found = met.searchsorted(asked).clip(max=len(met) - 1)
@@ -141,6 +152,7 @@ class ClassScores(_Scores):
                 "class": label,
                 "support": float(actual[c]),
                 "precision": ratio(right[c], predicted[c]),
+                "expected_precision": ratio(self._expected_right[c], predicted[c]),
                 "recall": ratio(right[c], actual[c]),
                 "f1": ratio(2 * right[c], actual[c] + predicted[c]),
                 "auc": aucs[c],
@@ -162,6 +174,7 @@ class ClassScores(_Scores):
             "macro_f1": _mean_of(per_class, "f1"),
             "auc": _mean_of(per_class, "auc"),
             "log_loss": self._log_loss / self.weight,
+            "calibration": self._calibration.results(),
             **({} if costs is None else self._cost_results(costs, actual)),
             "classes": list(classes),
             "confusion": matrix,
@@ -177,7 +190,7 @@ class ClassScores(_Scores):
         }
 
 
-def _pairs(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+def pairs(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """The distinct pairs of two arrays of codes, and the weight of each."""
     width = int(second.max(initial=0)) + 1
     keys, places = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
