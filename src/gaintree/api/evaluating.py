@@ -12,8 +12,11 @@ from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.accumulator import accumulator_for, evaluate_dataset
 from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.evaluation.results import Comparison, Evaluation
+from gaintree.extrapolation import check_ranges
 from gaintree.files import FilePath
+from gaintree.learn.leakage import find_leaks
 from gaintree.learn.settings import LEARNER_OPTIONS, check_names, settings_for
+from gaintree.model.cautions import notify_cautions
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.options.calls import EvaluateOptions, FitOptions
@@ -110,6 +113,7 @@ def cross_validate(
     check_names(algorithm, learner_options, (*TABLE_OPTIONS, "folds", "sizes"))
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
+        notify_cautions(find_leaks(trial.dataset))
         return trial.run(algorithm, learner_options, sizes=sizes)
 
 
@@ -145,6 +149,7 @@ def compare(
         own = _shared_out(learner_options, names)
         for name in names:  # so that a bad value fails before any fit
             settings_for(name, is_regression, own[name])
+        notify_cautions(find_leaks(trial.dataset))
         return Comparison({name: trial.run(name, own[name], sizes=False) for name in own})
 
 
@@ -208,6 +213,7 @@ def evaluate(
             result = accumulator.evaluation(met)
         else:
             rows = read_labelled(data, schema, used, target, weights, **file_options)
+            check_ranges(model.fitted, rows.cells)
             met, result = rows.schema, evaluate_dataset(model.predictor, rows, positive)
         if strangers := met.classes[len(schema.classes) :]:
             notify(

@@ -9,6 +9,7 @@ from gaintree.api.options import parts_if_large, prepare, split_options
 from gaintree.errors import notices_once
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import check_names
+from gaintree.model.cautions import notify_cautions
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import FitOptions
 from gaintree.options.reading import TABLE_OPTIONS, PerRow
@@ -59,9 +60,11 @@ def fit_and_describe(
             check_learner(check_names(algorithm, options, TABLE_OPTIONS))
             with large as source:
                 fitted, reading = fit_source(source, target, algorithm, column_options, options)
-            return Model(fitted, options.get("n_jobs")), reading
-        dataset, reading, settings = prepare(data, target, algorithm, options)
-        return Model(fit_dataset(dataset, settings), settings.options["n_jobs"]), reading
+        else:
+            dataset, reading, settings = prepare(data, target, algorithm, options)
+            fitted = fit_dataset(dataset, settings)
+        notify_cautions(fitted.cautions)
+        return Model(fitted, options.get("n_jobs")), reading
 
 
 def example(name: Literal["weather", "glasses", "churn", "penguins"]) -> Path:

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any, Protocol, Unpack
 import numpy as np
 
 from gaintree.errors import GaintreeError, held_notices, notices_once
+from gaintree.extrapolation import Beyond, check_ranges
 from gaintree.files import FilePath, write_file
+from gaintree.model.cautions import Caution
+from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import Algorithm
 from gaintree.model.schema import Category
@@ -81,6 +84,11 @@ class Model:
         return list(self.fitted.notes)
 
     @property
+    def cautions(self) -> list[Caution]:
+        """Columns that give the answer away, and dates that the model rests on."""
+        return list(self.fitted.cautions)
+
+    @property
     def importances(self) -> dict[str, float]:
         """Each column's share of the impurity that the splits remove, in table order."""
         from gaintree.learn.importance import importances
@@ -132,20 +140,27 @@ class Model:
     ) -> Any:
         memory_limit = options.pop("memory_limit", None)
         if not is_partitioned(data, memory_limit):
-            return read(self._route(data, options))
+            cells = self._cells(data, options)
+            check_ranges(self.fitted, cells)
+            return read(self.predictor.route(cells))
         from gaintree.partitioned.predicting import for_each_table, lazily
 
         if is_dask(data):
             return lazily(self.fitted, method, data, options)
-        answers = for_each_table(
-            lambda table: read(self._route(table, {})), data, self.fitted, memory_limit, **options
-        )
-        return np.concatenate(list(answers))
+        beyond = Beyond(self.fitted)
 
-    def _route(self, data: Any, file_options: dict[str, Any]) -> Routed:
+        def answer(table: Any) -> np.ndarray:
+            cells = self._cells(table, {})
+            beyond.add(cells)
+            return read(self.predictor.route(cells))
+
+        answers = list(for_each_table(answer, data, self.fitted, memory_limit, **options))
+        beyond.notify()
+        return np.concatenate(answers)
+
+    def _cells(self, data: Any, file_options: dict[str, Any]) -> Cells:
         with notices_once(), asking_for(self.predictor.n_jobs):
-            cells = read_cells(data, self.fitted.schema, self.fitted.used_columns, **file_options)
-        return self.predictor.route(cells)
+            return read_cells(data, self.fitted.schema, self.fitted.used_columns, **file_options)
 
     @cached_property
     def _encode_row(self) -> Callable[[Mapping[str, Any]], list[float]]:

@@ -9,6 +9,7 @@ from gaintree.evaluation.crossval import cross_validate_dataset
 from gaintree.files import FilePath, write_file
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
+from gaintree.model.cautions import notify_cautions
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.learners import Algorithm
@@ -63,6 +64,7 @@ def report(
     with notices_once():
         dataset, reading, settings = prepare(data, target, algorithm, options)
         fitted = fit_dataset(dataset, settings)
+        notify_cautions(fitted.cautions)
         if fitted.shape.n_leaves > MAX_LEAVES:
             raise GaintreeError(
                 f"The tree has {fitted.shape.n_leaves:,} leaves, and a report holds at most "

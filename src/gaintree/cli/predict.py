@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from gaintree.api.model import Model
+    from gaintree.extrapolation import Beyond
     from gaintree.table import Table
 
 
@@ -46,6 +47,7 @@ def predict(
       gaintree predict weather.json --row outlook=sunny --row humidity=70
     """
     from gaintree.api.model import load
+    from gaintree.extrapolation import Beyond
     from gaintree.partitioned.predicting import for_each_table
     from gaintree.table import read_table, write_predictions
 
@@ -54,13 +56,15 @@ def predict(
     model = load(model_path)
     if proba and model.task == "regression":
         raise GaintreeError("A regression model has no probabilities; leave out --proba.")
+    beyond = Beyond(model.fitted)
     with notices_once():
         if row:
             cells = _one_row(model, row)
             explanation = model.explain(cells)
             if output is not None:
                 # The answer turns on no absent column, or there would be no explanation.
-                added = _added_columns(model, read_table(model._completed(cells)), proba, why)
+                whole = read_table(model._completed(cells))
+                added = _added_columns(model, whole, beyond, proba, why)
                 write_predictions(
                     [(read_table(cells), added)], output, raw=raw, sources=[model_path]
                 )
@@ -68,12 +72,13 @@ def predict(
                 print(explanation)
             return
         chunks = for_each_table(
-            lambda table: (table, _added_columns(model, table, proba, why)),
+            lambda table: (table, _added_columns(model, table, beyond, proba, why)),
             data,
             model.fitted,
             **options,
         )
         write_predictions(chunks, output, raw=raw, sources=[data, model_path])
+        beyond.notify()
 
 
 def _one_row(model: "Model", cells: list[str]) -> dict[str, str]:
@@ -88,13 +93,14 @@ def _one_row(model: "Model", cells: list[str]) -> dict[str, str]:
 
 
 def _added_columns(
-    model: "Model", table: "Table", proba: bool, why: bool
+    model: "Model", table: "Table", beyond: "Beyond", proba: bool, why: bool
 ) -> dict[str, "np.ndarray"]:
     from gaintree.model.wording import category_text
     from gaintree.table import read_cells
 
     fitted, predictor = model.fitted, model.predictor
     cells = read_cells(table, fitted.schema, fitted.used_columns)
+    beyond.add(cells)
     routed = predictor.route(cells)
     added = {"prediction": predictor.labels(routed)}
     if proba:

@@ -22,9 +22,11 @@ from gaintree.estimators.inputs import (
     refuse_missing_labels,
     taking_raw_tables,
 )
+from gaintree.extrapolation import check_ranges
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings, defaults_for
 from gaintree.learn.weights import weighted
+from gaintree.model.cautions import notify_cautions
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.model.schema import MISSING, Column
@@ -112,6 +114,7 @@ class TreeEstimator(BaseEstimator):
             if least_share:
                 settings = _with_least_share(dataset, settings, least_share)
             self.model_ = Model(fit_dataset(dataset, settings), settings.options["n_jobs"])
+            notify_cautions(self.model_.fitted.cautions)
         return self
 
     def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:
@@ -138,6 +141,7 @@ class TreeEstimator(BaseEstimator):
         X = checked_table(self, X, reset=False)
         with notices_once():
             cells = read_cells(X, model.fitted.schema, model.fitted.used_columns)
+            check_ranges(model.fitted, cells)
         return model.predictor.route(cells)
 
     def apply(self, X: Any) -> np.ndarray:

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from gaintree.errors import notify
 from gaintree.learn.context import Training, training_on
+from gaintree.learn.safeguards import guarded
 from gaintree.learn.settings import Settings
 from gaintree.learn.weights import cost_matrix, positive_named
 from gaintree.model.dataset import Dataset
@@ -17,7 +18,8 @@ _ONE_ANSWER = "Every leaf gives the same answer, so read their rates: those are 
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
     with training_on(dataset, settings) as training:
-        return fit_training(training)
+        fitted = fit_training(training)
+    return guarded(fitted, dataset)
 
 
 def fit_training(training: Training) -> Fitted:

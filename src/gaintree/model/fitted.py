@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gaintree.model.cautions import Caution, Range
 from gaintree.model.condition import Condition
 from gaintree.model.learners import Learner
 from gaintree.model.outcomes import (
@@ -72,6 +73,9 @@ class Fitted:
     """The code of the class that the user named as `positive`. It wins ties."""
     class_factors: np.ndarray | None = None
     """What `class_weight` multiplied each class's weights by, in `outcomes`."""
+    cautions: tuple[Caution, ...] = ()
+    ranges: Mapping[int, Range] = field(default_factory=dict)
+    """By schema column, of the tested numbers, dates and times. A file of format 1 has none."""
 
     @property
     def outcomes(self) -> Outcomes:
@@ -172,6 +176,15 @@ class Fitted:
     def is_weighted(self) -> bool:
         """Whether rows and weight differ, and so must be shown apart."""
         return not np.allclose(self.outcomes.rows, self.outcomes.weight)
+
+    @cached_property
+    def range_arrays(self) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """The columns of `ranges` that meet a threshold, rising, and their ends, each to a row."""
+        columns, shape = sorted(self.ranges), self.shape
+        if isinstance(shape, Tree):  # a split may ask only whether a value is missing
+            columns = sorted(set(shape.column[np.isfinite(shape.threshold)].tolist()) & {*columns})
+        ends = np.array([self.ranges[index] for index in columns]).reshape(-1, 3)
+        return columns, ends[:, :1], ends[:, 1:2]
 
     @cached_property
     def used_columns(self) -> list[int]:

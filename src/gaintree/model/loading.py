@@ -12,6 +12,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.files import FilePath
+from gaintree.model.cautions import Caution, CautionKind, Range
 from gaintree.model.condition import CategorySet, Condition, Interval
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import LEARNERS
@@ -162,7 +163,27 @@ def _fitted(saved: dict[str, Any]) -> Fitted:
     if factors is not None:
         factors = _numbers(factors, 0, _LARGEST_FLOAT)
         _require(len(factors) == len(schema.classes), "class factors are astray")
-    return Fitted(schema, shape, learner, saved["options"], costs, notes, positive, factors)
+    fitted = Fitted(schema, shape, learner, saved["options"], costs, notes, positive, factors)
+    cautions = tuple(_caution(schema, each) for each in _all_of(saved.get("cautions", []), dict))
+    ranges = _ranges(schema, saved.get("ranges", {}))
+    _require(ranges.keys() <= set(fitted.used_columns), "a range is of a column that is not tested")
+    return replace(fitted, cautions=cautions, ranges=ranges)
+
+
+def _caution(schema: Schema, saved: dict[str, Any]) -> Caution:
+    _require(saved["kind"] in get_args(CautionKind), "a caution's kind is unknown")
+    return Caution(saved["kind"], schema.columns[schema.index_of[saved["column"]]].name)
+
+
+def _ranges(schema: Schema, saved: dict[str, Any]) -> dict[int, Range]:
+    ranges = {}
+    for name, entry in saved.items():
+        column = schema.columns[schema.index_of[name]]
+        low, high = _threshold(column, entry["low"]), _threshold(column, entry["high"])
+        (step,) = _numbers([entry["step"]], 0, 86_400).tolist()
+        _require(low <= high and not column.has_categories, "a range does not fit its column")
+        ranges[schema.index_of[name]] = Range(low, high, step)
+    return ranges
 
 
 def _appearance(saved: dict[str, Any]) -> Appearance:

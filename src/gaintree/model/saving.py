@@ -26,6 +26,12 @@ def dumps(fitted: Fitted) -> bytes:
         "algorithm": fitted.learner.name,
         "options": fitted.options,
         "notes": fitted.notes,
+        "cautions": [caution._asdict() for caution in fitted.cautions],
+        "ranges": {
+            schema.columns[index].name: fitted.ranges[index]._asdict()
+            for index in fitted.used_columns
+            if index in fitted.ranges
+        },
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "positive": fitted.named_positive,
         "class_factors": None if fitted.class_factors is None else fitted.class_factors.tolist(),

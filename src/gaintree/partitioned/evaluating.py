@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import held_notices
+from gaintree.extrapolation import Beyond, count_beyond
 from gaintree.model.fitted import Fitted
 from gaintree.model.schema import Schema
 from gaintree.partitioned.io.parts import Part
@@ -29,7 +30,8 @@ def _route_part(part: Part, form: Form, fitted: Fitted, target: Any, weights: An
         table = form.read(part)
         rows = read_labelled(table, fitted.schema, fitted.used_columns, target, weights, True)
     routed = Predictor(fitted, n_jobs=1).route(rows.cells)
-    return rows.schema.classes, rows.target, rows.weights, routed, table.n_rows, notices
+    counts = table.n_rows, count_beyond(fitted, rows.cells)
+    return rows.schema.classes, rows.target, rows.weights, routed, counts, notices
 
 
 def route_labelled(
@@ -43,22 +45,24 @@ def route_labelled(
     refuse_arrays(target=target, weights=weights)
     schema, said, n_dropped = fitted.schema, [], 0
     code_of = {(type(label), label): code for code, label in enumerate(schema.classes)}
-    lowest = []
+    lowest, beyond = [], Beyond(fitted)
     columns = [*(schema.columns[index] for index in fitted.used_columns), schema.target]
     each = partial(source.runner.map, "Reading")
     form = with_conventions(source.form, source.parts, schema, columns, each)
     asked = form, fitted, target, weights
     for result in source.runner.map("Scoring", _route_part, source.parts, *asked):
-        classes, labels, row_weights, routed, n_rows, notices = result
+        classes, labels, row_weights, routed, (n_rows, n_beyond), notices = result
         if len(classes) > len(schema.classes):
             codes = [code_of.setdefault((type(label), label), len(code_of)) for label in classes]
             labels = np.array(codes, np.int32)[labels]
         lowest += [labels.min()] if len(labels) else []
         add(labels, row_weights, routed)
+        beyond.add_counts(len(labels), n_beyond)
         said.append(notices)
         n_dropped += n_rows - len(labels)
     notify_dropped(n_dropped, schema.target.name if target is None else target)
     notify_for_parts(said)
+    beyond.notify()
     met = replace(schema.target, categories=tuple(label for _, label in code_of))
     check_labels_match(schema.target, met, np.array(lowest))
     return replace(schema, target=met)

@@ -14,6 +14,7 @@ from gaintree.partitioned.growth.subtrees import gathered, is_small, rows_that_f
 from gaintree.partitioned.io.source import Source
 from gaintree.partitioned.prepare.shards import encode
 from gaintree.partitioned.prepare.type_inference import type_source
+from gaintree.partitioned.safeguards import guarded_on_shards
 from gaintree.table import Reading
 
 
@@ -45,7 +46,8 @@ def fit_source(
             'ccp_alpha="cv" needs all the rows in memory, and they exceed memory_limit. Give it a '
             "number, or use compact, which is sized on held-out rows."
         )
-    return fit_training(training_on_shards(encoded, settings)), encoded.reading
+    fitted = fit_training(training_on_shards(encoded, settings))
+    return guarded_on_shards(fitted, encoded), encoded.reading
 
 
 def whole_dataset(source: Source, target: Any, column_options: Mapping[str, Any]) -> Dataset:

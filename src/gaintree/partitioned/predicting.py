@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import held_notices, notices_once
+from gaintree.extrapolation import check_ranges
 from gaintree.model.fitted import Fitted
 from gaintree.model.schema import Column
 from gaintree.partitioned.limits import is_partitioned, limit_in_bytes
@@ -73,6 +74,7 @@ class _PartitionScorer:
             table = read_table(partition, **self.options)
             table = replace(table, findings=Findings(settled=settled or {}))
             cells = read_cells(table, fitted.schema, fitted.used_columns)
+            check_ranges(fitted, cells)
         predictor = Predictor(fitted, n_jobs=1)
         return self._framed(predictor, predictor.route(cells), partition.index)
 

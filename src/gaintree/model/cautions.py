@@ -1,0 +1,56 @@
+"""What a model keeps so that it can say when not to trust it."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from gaintree.errors import notify
+from gaintree.language import N_, _
+from gaintree.model.wording import join_names, show
+
+CautionKind = Literal["leak", "filled", "date"]
+_MOST_NOTICES, _MOST_NAMES = 5, 20
+_TEXTS = {
+    "leak": N_(
+        "The column {column} alone gives the answer away. If it is known only after the outcome, "
+        "the score is too good to be true."
+    ),
+    "filled": N_(
+        "The column {column} gives the answer away by merely being filled or empty. If that is "
+        "known only after the outcome, the score is too good to be true."
+    ),
+    "date": N_(
+        "The model rests on the date {column}. It treats all later dates like the last ones in "
+        "training, so it may do worse on later rows than its score says."
+    ),
+}
+
+
+class Caution(NamedTuple):
+    """A reason to doubt a model's score. `str` words it in the current language."""
+
+    kind: CautionKind
+    column: str
+
+    def __str__(self) -> str:
+        return _(_TEXTS[self.kind]).format(column=show(self.column))
+
+
+def notify_cautions(cautions: Sequence[Caution]) -> None:
+    for caution in cautions[:_MOST_NOTICES]:
+        advice = _("{caution} To leave the column out, name it in ignore (--ignore).")
+        notify(advice.format(caution=caution), column=caution.column)
+    if others := [show(caution.column) for caution in cautions[_MOST_NOTICES:]]:
+        names = join_names(others[:_MOST_NAMES] + ["..."] * (len(others) > _MOST_NAMES))
+        notify(_("These columns are in doubt too: {names}.").format(names=names))
+
+
+class Range(NamedTuple):
+    """Where a tested number, date or time lay in training.
+
+    The ends are rounded outward, since an exact extreme is one row's own value.
+    """
+
+    low: float
+    high: float
+    step: float
+    """What its values were multiples of, such as 1, 0.01 or a day; 0 if nothing was found."""

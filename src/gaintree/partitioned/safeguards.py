@@ -1,0 +1,47 @@
+"""Cautions and training ranges, for a model that was grown on shards."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaintree.learn.leakage import class_rows, leaks_in_sample, sampled_rows, sampling_rates
+from gaintree.learn.safeguards import ranged_columns, with_safeguards
+from gaintree.model.cautions import Caution
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.fitted import Fitted
+from gaintree.partitioned.io.local_runner import Kept
+from gaintree.partitioned.prepare.shards import Encoded
+
+
+def _class_rows_in(shard: Kept, n_classes: int) -> np.ndarray:
+    return class_rows(shard["target"], n_classes)
+
+
+def _sample_of(shard: Kept, rates: np.ndarray) -> tuple[np.ndarray, ...]:
+    rows, weights = sampled_rows(shard["target"], rates), shard["weights"]
+    weights = np.ones(len(rows)) if weights is None else weights[rows]
+    return shard["codes"][:, rows], shard["target"][rows], weights
+
+
+def guarded_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
+    """A bin's least value stands for the bin, so that no part is read again."""
+    schema, spans, run = fitted.schema, encoded.coding.spans, encoded.runner.map
+
+    def leaks_among(suspects: Sequence[int]) -> list[Caution]:
+        counts = run("Screening", _class_rows_in, encoded.shards, len(schema.classes))
+        rates = sampling_rates(np.sum(list(counts), axis=0))
+        parts = run("Screening", _sample_of, encoded.shards, rates)
+        codes, target, weights = (np.concatenate(each, -1) for each in zip(*parts, strict=True))
+        columns = [
+            own.astype(np.int32) - 1 if bins is None else bins[own, 0]
+            for own, bins in zip(codes, spans, strict=True)
+        ]
+        sample = Dataset(schema, Cells(len(target), columns), target, weights)
+        return leaks_in_sample(sample, rates, suspects)
+
+    is_narrow = encoded.coding.typing.is_narrow
+    values = {
+        index: np.asarray(spans[index], np.float32 if is_narrow[index] else np.float64).ravel()
+        for index in ranged_columns(fitted)
+    }
+    return with_safeguards(fitted, leaks_among, values)
