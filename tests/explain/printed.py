@@ -11,7 +11,7 @@ _LINE = re.compile(r"\d+\. (otherwise,? )?(?:if (.*) then |always )?\S+ = (.*?) 
 def parse(text):
     """Each rule as (a test of a dict, its answer's text)."""
     rules = []
-    for line in text.splitlines()[1:]:
+    for line in filter(re.compile(r"\d+\. ").match, text.splitlines()):
         literals = []
 
         def hide(match, literals=literals):

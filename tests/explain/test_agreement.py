@@ -1,5 +1,7 @@
 """Explanations, reasons and printed rules against `predict`, on awkward rows."""
 
+import csv
+import io
 import re
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.explain.reasons import reasons
+from gaintree.model.labels import premise_text
 from gaintree.model.wording import show, show_estimate
 from gaintree.table import read_cells, read_table
 from tests.explain.printed import parse
@@ -39,6 +42,16 @@ def training_rows(random, is_regression, gaps):
     return rows
 
 
+def exact_text(rules):
+    """The conditions of the CSV, set out as printed rules."""
+    records = csv.DictReader(io.StringIO(rules.to_csv(raw=True)))
+    starts = [f"if {r['conditions']} then" if r["conditions"] else "always" for r in records]
+    return "\n".join(
+        f"1. {start} y = {rule.answer}  []"
+        for start, rule in zip(starts, (*rules, *rules.otherwise), strict=True)
+    )
+
+
 def awkward_rows(random, text):
     numbers = [float(n) for n in re.findall(r"-?\d+\.?\d*", re.sub(r"\[.*|(?m:^\d+\.)", "", text))]
     numbers += [0.0, *np.nextafter(numbers, np.inf).tolist()]
@@ -58,7 +71,7 @@ def test_every_account_of_a_row_agrees_with_predict(algorithm, options, seed):
     random, is_regression = np.random.default_rng(seed), "task" in options
     training = training_rows(random, is_regression, gaps=0.08 * seed)
     model = gt.fit(training, "y", algorithm, **options)
-    rules, text = model.rules(), str(model.rules())
+    rules, text = model.rules(), exact_text(model.rules())
     assert len(rules) == model.n_leaves > 1
     rows, printed = awkward_rows(random, text), parse(text)
     seen = {name: {row[name] for row in training} for name in rows[0]}
@@ -88,3 +101,25 @@ def test_every_account_of_a_row_agrees_with_predict(algorithm, options, seed):
         for test in explanation.tests:
             value = "is missing" if test.value is None else f"= {show(test.value)}"
             assert f"{show(test.column)} {value}" in lines[place]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("algorithm", "options"), LEARNERS)
+def test_printed_rules_name_their_own_rows_and_no_others(algorithm, options, seed):
+    random = np.random.default_rng(seed)
+    training = training_rows(random, "task" in options, gaps=0.08 * seed)
+    model = gt.fit(training, "y", algorithm, **options)
+    rules, printed = model.rules(), parse(str(model.rules()))
+    nodes = [record["node"] for record in rules.to_dicts()]
+    assert [premise_text(model.fitted, rule.node) for rule in rules] == [r.premise for r in rules]
+    assert seed or not re.search("or missing|is missing|unseen", "".join(map(str, rules)))
+    rows = training + awkward_rows(random, exact_text(rules))
+    seen = {name: {row[name] for row in training} for name in training[0]}
+    for place, (row, node) in enumerate(zip(rows, model.apply(rows), strict=True)):
+        met = [nodes[at] for at, (holds, _) in enumerate(printed) if holds(row, seen)]
+        if algorithm == "rules":
+            assert met[0] == node
+        elif place < len(training) and not (algorithm == "c45" and seed):  # it spreads rows
+            assert met == [node]
+        elif not model.explain(row).is_blended:
+            assert met in ([], [node])

@@ -1,17 +1,15 @@
 """The gains table: leaves from the most promising down, and what their rows turned out to be."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from gaintree.evaluation.scores import ratio
 from gaintree.learn.weights import positive_named
-from gaintree.model.condition import branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import premise_text
 from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.schema import Schema
-from gaintree.model.wording import describe
 
 N_BANDS = 10
 _LINES_WITH_RULES = 200
@@ -101,17 +99,7 @@ def gains_by_band(leaves: np.ndarray) -> list[dict[str, Any]]:
 def rule_text(fitted: Fitted, node: int, *, is_whole_node: bool = False) -> str:
     """The rows that a node answers or, with `is_whole_node`, all that reach it."""
     shape = fitted.shape
-    if isinstance(shape, RuleList):
-        conditions, otherwise = shape.rules[node], "otherwise"
-    else:
-        path = shape.path_to(node)
-        conditions = merge(
-            branch_conditions(shape, parent)[child - shape.first_child[parent]]
-            for parent, child in pairwise(path)
-        )
-        otherwise = "any row"
-    text = (
-        " and ".join(describe(c, fitted.schema, max_categories=6) for c in conditions) or otherwise
-    )
+    otherwise = "otherwise" if isinstance(shape, RuleList) else "any row"
+    text = premise_text(fitted, node, max_categories=6) or otherwise
     has_stopped = not isinstance(shape, RuleList) and shape.n_children[node]
     return f"{text}, but no branch fits" if has_stopped and not is_whole_node else text

@@ -164,8 +164,8 @@ class _Trail:
         self.endings.append(Ending(node, share, fitted.labels[node], rows, weight, counts))
         self.lines.append(f"{indent}-> {outcome_text(fitted, node)}")
 
-    def _words(self, condition: Condition, exact: bool = True) -> Wording:
-        return word(condition, self._fitted.schema, exact=exact, max_categories=_CATEGORIES_NAMED)
+    def _words(self, condition: Condition) -> Wording:
+        return word(condition, self._fitted.schema, max_categories=_CATEGORIES_NAMED)
 
     def try_rules(self, rules: RuleList, matched: int) -> None:
         for number, rule in enumerate(rules.rules[:matched], 1):
@@ -217,12 +217,12 @@ class _Trail:
         condition = branch_conditions(tree, node)[branch]
         index = condition.column
         fact, status = self._check(node, index, self._words(condition).text, share)
-        test = self._words(met_conditions(self._fitted, node)[branch], exact=False)
+        test = self._words(met_conditions(self._fitted, node)[branch])
         is_learned = tree.saw_missing[node] and self._fitted.learner.missing != "spread"
         if status == "missing" and is_learned:
             if test.is_one_value:
                 return fact
-            return f"{fact}: it goes where training's gaps went, {test.text}"
+            return f"{fact}: it goes where training's missing values went, {test.text}"
         if status == "known":
             if isinstance(condition, Interval) or self._encoded[index] in condition.categories:
                 return _passed(fact, test)

@@ -6,11 +6,12 @@ Words are made once per node and once per distinct category. Polars joins them t
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from gaintree.explain.paths import paths
+from gaintree.explain.paths import met_paths
 from gaintree.explain.values import OwnValues, stated
 from gaintree.learn.growth.assembly import groups_of
 from gaintree.model.condition import CategorySet, Condition
@@ -27,8 +28,15 @@ from gaintree.table import Table
 _CATEGORIES_NAMED = 6
 _ROWS_AT_ONCE = 100_000
 
-Clause = tuple[int, str]
-"""A column, and the words that follow the row's value in it."""
+
+class Clause(NamedTuple):
+    """What follows a row's value in a column."""
+
+    column: int
+    words: str
+    condition: Condition | None = None
+    words_if_unmet: str = ""
+    """For a value that fails `condition`, and came this way for want of a branch of its own."""
 
 
 def reasons(predictor: Predictor, table: Table, cells: Cells, routed: Routed) -> np.ndarray:
@@ -48,7 +56,7 @@ def reasons(predictor: Predictor, table: Table, cells: Cells, routed: Routed) ->
     endings = _strings([outcome_text(fitted, key // 2) for key in distinct.tolist()])[places]
     if len(routed.blended):
         endings = endings.scatter(routed.blended, _blended_answers(predictor, routed))
-    lines = openings[places] + _joined(clauses, places, facts) + " -> " + endings
+    lines = openings[places] + _joined(clauses, places, cells, facts) + " -> " + endings
     return lines.to_numpy()
 
 
@@ -81,20 +89,19 @@ def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
             isinstance(condition, CategorySet)
             and schema.columns[condition.column].kind == "category"
             and len(condition.categories) == 1
-            and not (condition.missing or condition.unseen or condition.barred)
+            and not condition.missing
         )
-        if is_equality or not condition.admits_known:  # the value says it all
-            return condition.column, ""
         test = describe(condition, schema, with_name=False, max_categories=_CATEGORIES_NAMED)
-        return condition.column, f" ({test})"
+        words = "" if is_equality or not condition.admits_known else f" ({test})"
+        return Clause(condition.column, words, condition, f" (taken as {test.removeprefix('= ')})")
 
-    above = {node: list(map(clause, path)) for node, path in paths(fitted) if node in wanted}
+    above = {node: list(map(clause, path)) for node, path in met_paths(fitted) if node in wanted}
     found = []
     for node, is_blended in (divmod(key, 2) for key in keys):
         last = []
         if isinstance(shape, Tree) and shape.n_children[node]:
             words = f" (blend of {_shares(fitted, shape, node)})" if is_blended else " (no branch)"
-            last = [(int(shape.column[node]), words)]
+            last = [Clause(int(shape.column[node]), words)]
         found.append(above[node] + last)
     return found
 
@@ -141,23 +148,31 @@ def _facts(own: OwnValues, index: int, column: Column) -> Callable[[np.ndarray],
 def _joined(
     clauses: list[list[Clause]],
     places: np.ndarray,
+    cells: Cells,
     facts: Callable[[int], Callable[[np.ndarray], pl.Series]],
 ) -> pl.Series:
     """For each row, the clauses at its place with its own values filled in."""
     lengths = np.array([len(own) for own in clauses], np.int64)
-    columns = np.array([column for own in clauses for column, _ in own], np.int64)
-    words = _strings([text for own in clauses for _, text in own])
+    numbers: dict[Clause, int] = {}
+    listed = np.array([numbers.setdefault(c, len(numbers)) for own in clauses for c in own], int)
+    distinct, columns = list(numbers), np.array([clause.column for clause in numbers], np.int64)
+    words = _strings([text for c in distinct for text in (c.words, c.words_if_unmet)])
     firsts, parts = starts_of(lengths), []
     for first_row in range(0, len(places), _ROWS_AT_ONCE):
         batch = places[first_row : first_row + _ROWS_AT_ONCE]
         start, items = spans(firsts[batch], lengths[batch])
         rows, lines = owners(start), _strings([""]).new_from_index(0, len(batch))
         if len(items):
+            items, is_unmet = listed[items], np.zeros(len(items), bool)
+            for number, at in groups_of(items):
+                if condition := distinct[number].condition:
+                    own = cells.columns[condition.column][rows[at] + first_row]
+                    is_unmet[at] = ~condition.holds(own)
             groups = groups_of(columns[items])
             values = pl.concat([facts(index)(rows[at] + first_row) for index, at in groups])
             order = np.empty(len(items), np.int64)
             order[np.concatenate([at for _, at in groups])] = np.arange(len(items))
-            frame = pl.DataFrame({"row": rows, "text": values[order] + words[items]})
+            frame = pl.DataFrame({"row": rows, "text": values[order] + words[2 * items + is_unmet]})
             whole = frame.group_by("row", maintain_order=True).agg(pl.col("text").str.join("; "))
             lines = lines.scatter(whole["row"], whole["text"])
         parts.append(lines)

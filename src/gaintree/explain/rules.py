@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from gaintree.document import Block, Grid, ListDocument, to_html
-from gaintree.explain.paths import Path, paths, stopping_path
+from gaintree.explain.paths import Path, met_paths, met_stopping_path, paths, stopping_path
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import show_share
+from gaintree.model.labels import fallback_text, show_share
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
-from gaintree.model.wording import show, show_amount, show_estimate, word
+from gaintree.model.wording import Wording, join_tests, show, show_amount, show_estimate, word
 
 _RULES_IN_A_PREVIEW = 100
 
@@ -25,7 +25,10 @@ class Rule:
 
     node: int
     """The id that `Model.apply` gives the rows that this rule answers."""
+    premise: str
+    """In the tree's own words, which name only what training rows brought this way."""
     conditions: tuple[str, ...]
+    """Exact: they also say which missing values and unseen categories pass."""
     target: str
     prediction: Category
     support: float
@@ -38,16 +41,10 @@ class Rule:
     deviation: float | None
     """For regression, the root mean squared error of those rows."""
     is_otherwise: bool
-    _has_alternatives: tuple[bool, ...]
-    """For each condition."""
-
-    @property
-    def premise(self) -> str:
-        needs_brackets = len(self.conditions) > 1
-        return " and ".join(
-            f"({test})" if needs_brackets and has_alternatives else test
-            for test, has_alternatives in zip(self.conditions, self._has_alternatives, strict=True)
-        )
+    _wordings: tuple[Wording, ...]
+    """Of `conditions`."""
+    _is_printed: bool
+    """False if only a missing or unseen value leads here, which is said once for all rules."""
 
     @property
     def answer(self) -> str:
@@ -80,24 +77,27 @@ class Rules(ListDocument[Rule]):
     Attributes
     ----------
     otherwise : tuple of Rule
-        For rows that end at an inner node, or that meet no rule of a list. They are printed and
-        are among the records, but `len` and iteration leave them out.
+        For rows that end at an inner node, or that meet no rule of a list. They are among the
+        records, but `len` and iteration leave them out.
     """
 
-    def __init__(self, rules: Sequence[Rule], preamble: str) -> None:
+    def __init__(self, rules: Sequence[Rule], preamble: str, remarks: Sequence[str]) -> None:
         self.entries = tuple(rule for rule in rules if not rule.is_otherwise)
-        self.otherwise = tuple(rule for rule in rules if rule.is_otherwise)
-        self._preamble = preamble
+        others = (rule for rule in rules if rule.is_otherwise)
+        self.otherwise = tuple(sorted(others, key=lambda rule: not rule._is_printed))
+        self._printed = self.entries + tuple(rule for rule in self.otherwise if rule._is_printed)
+        self._preamble, self._remarks = preamble, [remark for remark in remarks if remark]
 
-    def _numbered(self, limit: int | None = None) -> Iterator[tuple[int, Rule]]:
-        return enumerate((self.entries + self.otherwise)[:limit], 1)
+    def _numbered(self, limit: int | None) -> Iterator[tuple[int, Rule]]:
+        return enumerate(self._printed[:limit], 1)
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """One record per printed rule."""
+        """One record per rule, those of `otherwise` last."""
         return [
             {
                 "rule": number,
                 "node": rule.node,
+                "premise": rule.premise,
                 "conditions": list(rule.conditions),
                 "prediction": rule.prediction,
                 "support": rule.support,
@@ -107,19 +107,20 @@ class Rules(ListDocument[Rule]):
                 **({} if rule.deviation is None else {"deviation": rule.deviation}),
                 "otherwise": rule.is_otherwise,
             }
-            for number, rule in self._numbered()
+            for number, rule in enumerate(self.entries + self.otherwise, 1)
         ]
 
     def to_csv(self, raw: bool = False) -> str:
         """The records as CSV. Unless `raw`, text that a spreadsheet would run is marked as text."""
         from gaintree.table import csv_text
 
-        pairs = zip(self.to_dicts(), self._numbered(), strict=True)
-        return csv_text([{**record, "conditions": r.premise} for record, (_, r) in pairs], raw)
+        pairs = zip(self.to_dicts(), self.entries + self.otherwise, strict=True)
+        return csv_text([{**r, "conditions": join_tests(rule._wordings)} for r, rule in pairs], raw)
 
-    def _left_out(self, limit: int | None) -> list[str]:
-        count = 0 if limit is None else len(self) + len(self.otherwise) - limit
-        return [f"... and {count:,} more; print the rules to see them all"] if count > 0 else []
+    def _footer(self, limit: int | None) -> list[str]:
+        count = 0 if limit is None else len(self._printed) - limit
+        left_out = [f"... and {count:,} more; print the rules to see them all"] * (count > 0)
+        return left_out + self._remarks
 
     def blocks(self, limit: int | None = None) -> list[Block]:
         rules = [(number, rule, rule.evidence()) for number, rule in self._numbered(limit)]
@@ -130,11 +131,11 @@ class Rules(ListDocument[Rule]):
             numbers = (facts.get(name, facts["support"]) for name in names)
             rows.append([str(number), ", ".join(start) or "always", rule.answer, *numbers])
         grid = Grid(["", "if", show(rules[0][1].target), *names], rows, (1, 2))
-        return [self._preamble, grid, *self._left_out(limit)]
+        return [self._preamble, grid, *self._footer(limit)]
 
     def _text(self, limit: int | None) -> str:
         lines = (f"{number}. {rule}" for number, rule in self._numbered(limit))
-        return "\n".join([self._preamble, *lines, *self._left_out(limit)])
+        return "\n".join([self._preamble, *lines, *self._footer(limit)])
 
     def __str__(self) -> str:
         return self._text(None)
@@ -152,10 +153,11 @@ def rules_of(fitted: Fitted) -> Rules:
     rows, weights = outcomes.rows.tolist(), outcomes.weight.tolist()
     confidences, lifts, deviations = _strengths(fitted)
     rules = []
-    for node, path, is_otherwise in _endings(fitted):
-        wordings = list(map(worded, path))
+    for node, path, met, is_otherwise in _endings(fitted):
+        wordings = tuple(map(worded, path))
         rule = Rule(
             node,
+            join_tests(wordings if met is None else list(map(worded, met))),
             tuple(wording.text for wording in wordings),
             schema.target.name,
             fitted.labels[node],
@@ -165,21 +167,23 @@ def rules_of(fitted: Fitted) -> Rules:
             lifts[node],
             deviations[node],
             is_otherwise,
-            tuple(wording.has_alternatives for wording in wordings),
+            wordings,
+            met is not None,
         )
         rules.append(rule)
-    return Rules(rules, _preamble(fitted))
+    return Rules(rules, _preamble(fitted), [fallback_text(fitted)])
 
 
-def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, bool]]:
+def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, Path | None, bool]]:
+    """Each rule's node, its exact path, its path in the tree's own words, and `is_otherwise`."""
     shape = fitted.shape
-    for node, path in paths(fitted):
+    for (node, path), (_, met) in zip(paths(fitted), met_paths(fitted), strict=True):
         if isinstance(shape, RuleList):
-            yield node, path, node == shape.n_leaves
+            yield node, path, met, node == shape.n_leaves
         elif not shape.n_children[node]:
-            yield node, path, False
+            yield node, path, met, False
         elif stop := stopping_path(shape, fitted.schema, node, path):
-            yield node, stop, True
+            yield node, stop, met_stopping_path(shape, fitted.schema, node, met), True
 
 
 def _strengths(fitted: Fitted) -> tuple[list[Any], list[Any], list[Any]]:
@@ -198,10 +202,5 @@ def _strengths(fitted: Fitted) -> tuple[list[Any], list[Any], list[Any]]:
 def _preamble(fitted: Fitted) -> str:
     start = f"Rules for {show(fitted.schema.target.name)}."
     if isinstance(fitted.shape, RuleList):
-        return f"{start} The first that holds answers; a missing or unseen value fails a condition."
-    if fitted.shape.blends:
-        return (
-            f"{start} A row meets exactly one, unless a value tested on its way is missing or "
-            "unseen: then the answers of several are blended."
-        )
-    return f"{start} Every row meets exactly one."
+        return f"{start} The first that holds answers."
+    return f"{start} No two overlap."

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from gaintree.exports.text import heading
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts, outcome_text
+from gaintree.model.labels import branch_texts, outcome_text, premise_text
 from gaintree.model.tree import Tree
-from gaintree.model.wording import describe, printable
+from gaintree.model.wording import printable
 
 _MAX_NESTING = 8  # some renderers drop what is nested deeper
 _ACTIVE = re.compile(
@@ -37,7 +37,7 @@ def _answer(fitted: Fitted, node: int) -> str:
 
 def _rule_items(fitted: Fitted, rules: RuleList) -> Iterator[str]:
     for number, rule in enumerate(rules.rules):
-        tests = " and ".join(_inert(describe(condition, fitted.schema)) for condition in rule)
+        tests = _inert(premise_text(fitted, number))
         yield f"{number + 1}. {f'if {tests}' if rule else 'otherwise'}{_answer(fitted, number)}"
 
 

@@ -4,9 +4,15 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts, outcome_text, support_text
+from gaintree.model.labels import (
+    branch_texts,
+    leaves_text,
+    outcome_text,
+    premise_text,
+    support_text,
+)
 from gaintree.model.tree import Tree
-from gaintree.model.wording import describe, printable, show
+from gaintree.model.wording import printable, show
 
 _MAX_INDENT = 30
 
@@ -28,14 +34,13 @@ def heading(fitted: Fitted) -> str:
     if isinstance(shape, RuleList):
         count = len(shape.rules) - 1
         return f"Rules for {target}: {count:,} and a default; the first that holds answers"
-    leaves = "1 leaf" if shape.n_leaves == 1 else f"{shape.n_leaves:,} leaves"
-    name = fitted.learner.title
+    name, leaves = fitted.learner.title, leaves_text(shape.n_leaves)
     return f"{name} tree for {target}: {leaves}, depth {shape.depth}, {support_text(fitted, 0)}"
 
 
 def _rule_lines(fitted: Fitted, rules: RuleList) -> Iterator[str]:
     for number, rule in enumerate(rules.rules):
-        tests = " and ".join(describe(condition, fitted.schema) for condition in rule)
+        tests = premise_text(fitted, number)
         start = f"{number + 1}. if {tests}" if rule else "otherwise"
         yield f"{start} -> {outcome_text(fitted, number)}"
 

@@ -1,13 +1,21 @@
 """What a node answers and what leads to it, in the words that text and pictures share."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from gaintree.language import _, ngettext
-from gaintree.model.condition import Condition, branch_conditions
-from gaintree.model.fitted import Fitted
-from gaintree.model.tree import Tree
-from gaintree.model.wording import describe, plural_count, show, show_amount, show_estimate
+from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions, merge
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.tree import BLEND, STOP, Tree
+from gaintree.model.wording import (
+    describe,
+    describe_all,
+    plural_count,
+    show,
+    show_amount,
+    show_estimate,
+)
 
 
 def show_share(share: float) -> str:
@@ -24,6 +32,11 @@ def answer_text(fitted: Fitted, node: int) -> str:
 
 def rows_text(count: float) -> str:
     phrase = ngettext("{count} row", "{count} rows", plural_count(count))
+    return phrase.format(count=show_amount(count))
+
+
+def leaves_text(count: float) -> str:
+    phrase = ngettext("{count} leaf", "{count} leaves", plural_count(count))
     return phrase.format(count=show_amount(count))
 
 
@@ -45,21 +58,78 @@ def outcome_text(fitted: Fitted, node: int) -> str:
     return f"{answer_text(fitted, node)} ({support})"
 
 
-def met_conditions(fitted: Fitted, node: int) -> Sequence[Condition]:
-    """A split's conditions, with the missing value only where training learned its branch."""
+def met_conditions(fitted: Fitted, node: int) -> list[Condition]:
+    """A split's conditions in the tree's own words: only what its training rows brought each way.
+
+    Where other values go is left to `fallback_text`.
+    """
     tree = fitted.shape
     assert isinstance(tree, Tree)
-    conditions = branch_conditions(tree, node)
-    if not tree.saw_missing[node] or fitted.learner.missing == "spread":
-        conditions = [replace(c, missing=False) if c.missing else c for c in conditions]
-    return conditions
+    saw_missing = bool(tree.saw_missing[node]) and fitted.learner.missing != "spread"
+    return [
+        Interval(c.column, c.low, c.high, c.missing and saw_missing)
+        if isinstance(c, Interval)
+        else CategorySet(c.column, c.categories, missing=c.missing and saw_missing)
+        for c in branch_conditions(tree, node)
+    ]
 
 
 def branch_texts(
     fitted: Fitted, node: int, *, with_name: bool = True, max_categories: int | None = None
 ) -> list[str]:
-    """A split's branches, naming only what its training rows met: no fallbacks."""
+    """A split's branches, in the tree's own words."""
     return [
-        describe(c, fitted.schema, exact=False, with_name=with_name, max_categories=max_categories)
+        describe(c, fitted.schema, with_name=with_name, max_categories=max_categories)
         for c in met_conditions(fitted, node)
     ]
+
+
+def premise_text(fitted: Fitted, node: int, max_categories: int | None = None) -> str:
+    """What leads to one node or rule, such as "Contract = Month-to-month and tenure <= 15".
+
+    It is empty for the root, and for a rule list's default.
+    """
+    shape = fitted.shape
+    if isinstance(shape, RuleList):
+        conditions = merge(shape.rules[node])
+    else:
+        conditions = merge(
+            met_conditions(fitted, parent)[child - shape.first_child[parent]]
+            for parent, child in pairwise(shape.path_to(node))
+        )
+    return describe_all(conditions, fitted.schema, max_categories=max_categories)
+
+
+def fallback_text(fitted: Fitted) -> str:
+    """Where the values go that a model's own words do not name. Empty if it tests nothing."""
+    tree = fitted.shape
+    if not fitted.used_columns:
+        return ""
+    if isinstance(tree, RuleList):
+        return _("A missing or unseen value fails a condition.")
+    splits = tree.n_children.nonzero()[0]
+    by_category = splits[np.isnan(tree.threshold[splits])]
+    without_missing = splits
+    if fitted.learner.missing != "spread":
+        without_missing = splits[~tree.saw_missing[splits]]
+    nodes = np.concatenate([without_missing, by_category])
+    fates = np.concatenate([tree.missing_to[without_missing], tree.unseen_to[by_category]])
+    if not len(fates):
+        return ""
+    if (fates == STOP).all():
+        return _(
+            "A value that no branch names, such as a missing one, gets that node's own answer."
+        )
+    if (fates == BLEND).all():
+        return _("A missing or unseen value goes down every branch, and the answers are blended.")
+    weight, heaviest = fitted.outcomes.weight, np.zeros(tree.n_nodes)
+    np.maximum.at(heaviest, tree.parent[1:], weight[1:])
+    if (fates < 0).any() or (
+        weight[tree.first_child[nodes] + fates] < heaviest[nodes] * 0.999
+    ).any():
+        return _(
+            "A value that no branch names, such as a missing one, goes as the rules' records say."
+        )
+    if np.allclose(weight, fitted.outcomes.rows):
+        return _("A value that no branch names, such as a missing one, goes where most rows went.")
+    return _("A value that no branch names, such as a missing one, goes where most weight went.")

@@ -1,9 +1,11 @@
 """Names, values and conditions as a person reads them: literal, unambiguous and inert."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import cache, reduce
+from itertools import accumulate
 from math import inf
 from typing import Any, NamedTuple
 
@@ -13,9 +15,10 @@ from gaintree.model.schema import Category, Column, Schema
 
 _ENGLISH_SYNTAX = re.compile(
     r"""^$|^\s|\s$|[,{}"]|: |(^|\s)(<=?|>=?|!?=)(\s|$)|\s(and|or|in|is|then)\s"""
-    r"|^(missing|unseen)$"
+    r"|^(missing|unseen)$|^(and|or)\s|\s(and|or|not|is)$|\s->(\s|$)|; |^\.\.\. "
 )
 _OR_MISSING, _OR_UNSEEN = N_("{test} or missing"), N_("{test} or unseen")
+_AND, _SMALLEST_IN_FULL = N_("{first} and {second}"), 1e-9
 EPOCH = datetime(1970, 1, 1)
 
 
@@ -41,10 +44,15 @@ def show_number(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
+def _in_full(text: str) -> str:
+    """0.00008 for 8e-05, unless the zeros would be too many to count."""
+    return f"{Decimal(text):f}" if "e-" in text and abs(float(text)) >= _SMALLEST_IN_FULL else text
+
+
 def show_amount(amount: float) -> str:
     """A count or a weight, rounded for reading."""
     if 0 < amount < 0.005:
-        return f"{amount:.1g}"
+        return _in_full(f"{amount:.1g}")
     return f"{amount:,.2f}".rstrip("0").rstrip(".")
 
 
@@ -65,7 +73,7 @@ def join_names(names: Iterable[str]) -> str:
 
 def show_estimate(number: float) -> str:
     """A predicted number, rounded for reading."""
-    return f"{number:,.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:.5g}"
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e15 else _in_full(f"{number:,.5g}")
 
 
 def show_date(seconds: float) -> str:
@@ -96,11 +104,19 @@ def category_text(category: Category) -> str:
 def _foreign_connectives() -> list[str]:
     """Those of every catalogue, so that a name is quoted alike in all languages."""
     phrases = (*in_other_languages(_OR_MISSING), *in_other_languages(_OR_UNSEEN))
-    return [phrase.format(test="").strip() for phrase in phrases]
+    endings = [phrase.format(test="").strip() for phrase in phrases]
+    return endings + [phrase.format(first="", second="") for phrase in in_other_languages(_AND)]
+
+
+def _has_stray_bracket(text: str) -> bool:
+    if "(" not in text and ")" not in text:
+        return False
+    depths = list(accumulate((c == "(") - (c == ")") for c in text))
+    return min(depths) < 0 or depths[-1] > 0
 
 
 def _could_be_misread(text: str) -> bool:
-    if _ENGLISH_SYNTAX.search(text):
+    if _ENGLISH_SYNTAX.search(text) or _has_stray_bracket(text):
         return True
     # Plain ASCII is let through, so that showing it never loads a catalogue.
     return not text.isascii() and any(words in text for words in _foreign_connectives())
@@ -115,22 +131,21 @@ def show(value: Category) -> str:
 
 
 def show_threshold(column: Column, threshold: float) -> str:
-    return SHOW_CLOCK.get(column.kind, show_number)(threshold)
+    show_clock = SHOW_CLOCK.get(column.kind)
+    return show_clock(threshold) if show_clock else _in_full(show_number(threshold))
 
 
 def word(
     condition: Condition,
     schema: Schema,
     *,
-    exact: bool = True,
     with_name: bool = True,
     max_categories: int | None = None,
 ) -> Wording:
     """A condition in words.
 
-    Read exactly, a missing value passes only where the words say so, and an unseen category passes
-    `!=`, `not in` and "or unseen". With `exact=False` the words name only the categories that
-    training rows brought this way.
+    A missing value passes only where the words say so, and an unseen category passes `!=`,
+    `not in` and "or unseen". For a tree's own words, take its conditions from `labels`.
     """
     column = schema.columns[condition.column]
     name = show(column.name) if with_name else ""
@@ -139,7 +154,7 @@ def word(
     elif column.kind == "binned":
         known = _bins(condition, column, name)
     else:
-        known = _categories(condition, column, name, exact, max_categories)
+        known = _categories(condition, column, name, max_categories)
     if known is None:
         phrase = _("{name} is anything") if condition.missing else _("{name} is not missing")
         whole = Wording(phrase.format(name=name))
@@ -160,6 +175,22 @@ def plain_quantity(column: Column, number: float) -> float | str:
 def describe(condition: Condition, schema: Schema, **style: Any) -> str:
     """The text alone of `word`."""
     return word(condition, schema, **style).text
+
+
+def bracketed(wordings: Sequence[Wording]) -> list[str]:
+    """Tests that must all hold, each safe to set beside an "and"."""
+    is_several = len(wordings) > 1
+    return [f"({w.text})" if is_several and w.has_alternatives else w.text for w in wordings]
+
+
+def join_tests(wordings: Sequence[Wording]) -> str:
+    """Tests that must all hold, in words that have one reading. Empty if there are none."""
+    return _(_AND).format(first="", second="").join(bracketed(wordings))
+
+
+def describe_all(conditions: Iterable[Condition], schema: Schema, **style: Any) -> str:
+    """`join_tests` of the conditions' words."""
+    return join_tests([word(condition, schema, **style) for condition in conditions])
 
 
 # The three below word the known values that pass: None if all do, and no text if none does.
@@ -205,17 +236,16 @@ def _categories(
     condition: CategorySet,
     column: Column,
     name: str,
-    exact: bool,
     max_categories: int | None,
 ) -> Wording | None:
-    barred = condition.barred if exact else None
+    barred = condition.barred
     codes = sorted(condition.categories if barred is None else barred)
     words = [show(column.categories[code]) for code in codes[:max_categories]]
     if len(words) < len(codes):
         words.append(_("... {count} more").format(count=len(codes) - len(words)))
     if barred is not None and not codes:
         return None
-    or_unseen = exact and barred is None and condition.unseen
+    or_unseen = barred is None and condition.unseen
     if not codes:
         return Wording(_("{name} is unseen").format(name=name) if or_unseen else "")
     if len(codes) == 1:

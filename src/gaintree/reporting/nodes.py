@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.explain.competing_splits import Candidate, node_candidates
-from gaintree.explain.paths import paths
+from gaintree.explain.paths import met_paths
 from gaintree.explain.rules import rules_of
 from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS
@@ -33,7 +33,7 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
         records[node]["candidates"] = found
     # Rules share most of their tests, so each is worded once and then named by its place.
     places: dict[Condition, int] = {}
-    for node, path in paths(fitted):
+    for node, path in met_paths(fitted):
         rule = [places.setdefault(condition, len(places)) for condition in path]
         records[node + cards.is_rule_list]["rule"] = rule
     tests = [describe(condition, schema) for condition in places]

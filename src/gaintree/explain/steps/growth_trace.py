@@ -18,11 +18,11 @@ from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, branch_texts
+from gaintree.model.labels import answer_text, met_conditions
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
-from gaintree.model.wording import join_names, join_sentences, show
+from gaintree.model.wording import bracketed, join_names, join_sentences, show, word
 
 _NAMES_LISTED = 8
 
@@ -96,10 +96,11 @@ def work_node(
     tree, settings = grown.shape, training.settings
     assert isinstance(tree, Tree)
     way, outcome = tree.path_to(node), tree.outcomes.take(np.array([node]))
-    path = tuple(
-        branch_texts(grown, parent)[child - tree.first_child[parent]]
+    tests = [
+        word(met_conditions(grown, parent)[child - tree.first_child[parent]], grown.schema)
         for parent, child in pairwise(way)
-    )
+    ]
+    path = tuple(bracketed(tests))
     weight, counts = float(outcome.weight[0]), {}
     if isinstance(outcome, ClassOutcomes):
         counts = dict(zip(grown.schema.classes, outcome.counts()[0].tolist(), strict=True))

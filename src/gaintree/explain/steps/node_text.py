@@ -16,7 +16,15 @@ from gaintree.explain.steps.growth_trace import (
 from gaintree.language import _, npgettext, pgettext
 from gaintree.learn.settings import Settings
 from gaintree.model.schema import Category, Schema
-from gaintree.model.wording import join_sentences, plural_count, show, show_amount, show_estimate
+from gaintree.model.wording import (
+    Wording,
+    join_sentences,
+    join_tests,
+    plural_count,
+    show,
+    show_amount,
+    show_estimate,
+)
 
 _SYMBOLS = {"entropy": "H", "gini": "Gini", "squared_error": "Var"}
 _MAX_TERMS, _MAX_BRANCHES, _MAX_CLASSES, _MAX_WORKED, _MAX_COMPARED = 8, 20, 12, 8, 25
@@ -69,9 +77,7 @@ class Worksheet:
 
     def blocks(self, step: Step) -> Iterator[Block]:
         tests = list(step.path[-_MAX_TESTS_IN_A_HEADING:])
-        path = pgettext("between tests", " and ").join(
-            ["..."] * (len(tests) < len(step.path)) + tests
-        )
+        path = join_tests(list(map(Wording, ["..."] * (len(tests) < len(step.path)) + tests)))
         title = _("Node {node}: {path}") if step.path else _("Node 0: all rows")
         yield Heading(title.format(node=step.node, path=path), 2)
         counts = self._counts(step)

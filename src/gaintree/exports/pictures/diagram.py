@@ -11,6 +11,7 @@ from gaintree.errors import GaintreeError
 from gaintree.exports.pictures.node_labels import Card, Cards, Swatch
 from gaintree.language import _, current_language, speaking
 from gaintree.model.fitted import Fitted
+from gaintree.model.labels import leaves_text
 from gaintree.model.wording import printable, show
 from gaintree.options.description import completed, described
 from gaintree.options.exports import PictureOptions
@@ -64,13 +65,13 @@ def _sketch(fitted: Fitted, options: PictureOptions) -> Sketch:
         if not cards.children(card) or card not in last:
             return Box(f"n{card}", parent, branch, cards.card(card))
         remarks["depth"] = _(
-            "Cut at depth {shown} of {depth}; the whole tree has {leaves:,} leaves."
+            "Cut at depth {shown} of {depth}; the whole tree has {leaves}."
         ).format(
             shown=len(generations) - 1,
             depth=getattr(fitted.shape, "depth", 1),
-            leaves=cards.leaves_under[0],
+            leaves=leaves_text(cards.leaves_under[0]),
         )
-        mark = _("+ {count:,} leaves below").format(count=cards.leaves_under[card])
+        mark = _("+ {leaves} below").format(leaves=leaves_text(cards.leaves_under[card]))
         return Box(f"n{card}", parent, branch, cards.card(card, as_leaf=True), mark)
 
     last = set(generations[-1])

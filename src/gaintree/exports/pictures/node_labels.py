@@ -15,7 +15,7 @@ from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import answer_text, branch_texts, rows_text, show_share, support_text
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.wording import describe, show, show_estimate
+from gaintree.model.wording import bracketed, show, show_estimate, word
 
 _MAX_SEGMENTS = 30
 
@@ -77,7 +77,7 @@ class Cards:
         shape, schema = self.fitted.shape, self.fitted.schema
         if isinstance(shape, RuleList):
             rules = [
-                [describe(c, schema, max_categories=max_categories) for c in rule]
+                bracketed([word(c, schema, max_categories=max_categories) for c in rule])
                 for rule in shape.rules[:-1]
             ]
             joined = [_("\nand ").join(tests) for tests in rules]
