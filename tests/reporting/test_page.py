@@ -106,7 +106,7 @@ def test_rules_sort_and_filter(open_report):
     page.click('[data-key="rows"] button')
     assert list(map(float, column_of(page, 4))) == supports
     page.click('[data-key="number"] button')
-    assert column_of(page, 2) == [" and ".join(rule.conditions) for rule in rules]
+    assert column_of(page, 2) == [rule.premise for rule in rules]
     page.fill("#rule-filter", "gentoo")
     assert set(column_of(page, 3)) == {"Gentoo"}
 
