@@ -1,5 +1,6 @@
 """The tree and its rules, as the data that the page's scripts draw."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,10 @@ from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS
 from gaintree.language import _
 from gaintree.learn.settings import Settings
-from gaintree.model.condition import Condition
 from gaintree.model.dataset import Dataset
 from gaintree.model.labels import answer_text, show_share, support_text
 from gaintree.model.tree import Tree
-from gaintree.model.wording import describe, show, show_estimate
+from gaintree.model.wording import bracketed, show, show_estimate, word
 from gaintree.reporting.privacy import tested_categories
 
 MOST_SPLITS_WITH_CANDIDATES = 500
@@ -32,11 +32,11 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     for node, found in candidates.items():
         records[node]["candidates"] = found
     # Rules share most of their tests, so each is worded once and then named by its place.
-    places: dict[Condition, int] = {}
+    places: dict[str, int] = {}
+    worded = cache(lambda condition: word(condition, schema))
     for node, path in met_paths(fitted):
-        rule = [places.setdefault(condition, len(places)) for condition in path]
+        rule = [places.setdefault(test, len(places)) for test in bracketed(list(map(worded, path)))]
         records[node + cards.is_rule_list]["rule"] = rule
-    tests = [describe(condition, schema) for condition in places]
     colours = {} if schema.is_regression else cards.colours
     classes = [
         (show(name), colours.get(code, GREYS[0])) for code, name in enumerate(schema.classes)
@@ -44,7 +44,7 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     return {
         "isRuleList": cards.is_rule_list,
         "cards": records,
-        "tests": tests,
+        "tests": list(places),
         "rules": _rule_records(cards),
         "classes": classes,
     }
