@@ -143,7 +143,7 @@ def test_cart_grows_no_chain(kind):
 
 
 @pytest.mark.usefixtures("compiled")
-@pytest.mark.parametrize("algorithm", ["cart", "compact", "id3"])
+@pytest.mark.parametrize("algorithm", ["cart", "compact", "rules", "id3"])
 @pytest.mark.parametrize("kind", ["few", "per class"])
 def test_memory_is_in_step_with_the_rows(kind, algorithm):
     def use(frame):
@@ -161,3 +161,22 @@ def test_in_parts_no_table_of_categories_by_classes_is_made(kind, tmp_path):
     frame = wide_table(7000, kind)
     found = gt.fit(as_folder(frame, tmp_path / "t"), "y", "cart", memory_limit=LIMIT, max_depth=6)
     assert_same_model(found, gt.fit(frame, "y", "cart", max_depth=6))
+
+
+@pytest.mark.usefixtures("compiled")
+@pytest.mark.parametrize("kind", ["few", "per class"])
+def test_rules_divide_the_rows_as_the_default_tree_does(kind):
+    frame = wide_table(401, kind)
+    for step, name in enumerate(frame.columns[1:], 9):
+        frame.loc[::step, name] = None
+    rules, tree = gt.fit(frame, "y", "rules"), gt.fit(frame, "y")
+    assert rules.n_leaves == tree.n_leaves - 1 > 200
+    assert list(rules.predict(frame)) == list(tree.predict(frame))
+    assert list(np.bincount(rules.apply(frame))) == list(rules.fitted.outcomes.rows)
+    assert gt.fit(frame, "y", "rules", max_leaves=10).n_leaves == 10
+
+
+@pytest.mark.usefixtures("compiled")
+def test_c45_refuses_to_prune_what_would_not_fit():
+    with pytest.raises(gt.GaintreeError, match="9,000 classes within memory"):
+        gt.fit(wide_table(9000, "per class", is_equal=True), "y", "c45")

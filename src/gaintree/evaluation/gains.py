@@ -44,10 +44,8 @@ class LeafTotals:
         elif self._positive is None:
             estimates = np.zeros(len(nodes))
         else:
-            batches = np.array_split(nodes, 1 + len(nodes) * outcomes.n_classes // 2**20)
-            estimates = np.concatenate(
-                [outcomes.probabilities(batch)[:, self._positive].copy() for batch in batches]
-            )
+            places, classes, rates = outcomes.sparse_probabilities(nodes)
+            estimates = np.bincount(places, rates * (classes == self._positive), len(nodes))
         return np.vstack([nodes, estimates, self.sums[:, nodes]])
 
 

@@ -14,7 +14,7 @@ def importances(fitted: Fitted) -> np.ndarray:
     criterion = criterion_of(CRITERIA.get(str(fitted.options.get("criterion")), ENTROPY))
     removed = np.zeros(len(fitted.schema.columns))
     if isinstance(fitted.shape, RuleList):
-        _credit_rules(fitted.shape, criterion, removed)
+        _credit_rules(fitted.shape, removed)
     else:
         _credit_splits(fitted.shape, criterion, removed)
     return removed / (removed.sum() or 1.0)
@@ -26,10 +26,22 @@ def _credit_splits(tree: Tree, criterion: Criterion, removed: np.ndarray) -> Non
     np.add.at(removed, tree.column[splits], gains[splits].clip(0))
 
 
-def _credit_rules(rules: RuleList, criterion: Criterion, removed: np.ndarray) -> None:
-    """A rule splits its rows from those left for later rules; its columns share the gain."""
-    counts = rules.outcomes.counts()
-    remaining = table_costs(criterion, counts[::-1].cumsum(axis=0)[::-1])
-    gains = remaining[:-1] - remaining[1:] - table_costs(criterion, counts)[:-1]
-    for rule, gain in zip(rules.rules, gains.clip(0), strict=False):
+def _credit_rules(rules: RuleList, removed: np.ndarray) -> None:
+    """A rule splits its rows from those left for later rules; its columns share the gain.
+
+    Information gain is symmetric, so it is found from the classes that the rule holds alone.
+    """
+    outcomes = rules.outcomes
+    whole = _costs_against_later(outcomes.weight, np.zeros(len(rules.rules), np.int32))
+    by_class = _costs_against_later(outcomes.amounts, outcomes.classes)
+    gains = whole - np.add.reduceat(by_class, outcomes.start[:-1])
+    for rule, gain in zip(rules.rules[:-1], gains.clip(0), strict=False):
         removed[[condition.column for condition in rule]] += gain / len(rule)
+
+
+def _costs_against_later(amounts: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The bits that tell each amount from the later ones of its group."""
+    order = groups.argsort(kind="stable")
+    running, later = amounts[order].cumsum(), np.empty(len(amounts))
+    later[order] = running[groups[order].searchsorted(groups[order], "right") - 1] - running
+    return table_costs(criterion_of(ENTROPY), np.column_stack([amounts, later]))

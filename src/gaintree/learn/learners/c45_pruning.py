@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from gaintree.errors import GaintreeError
 from gaintree.kernels import c45_pruning
 from gaintree.kernels.c45_pruning import NO_OWNER, NO_TEST, Pruning, PruningBuffers
 from gaintree.kernels.impurity import normal_deviate
@@ -13,6 +14,7 @@ from gaintree.learn.growth.presort import Presorted, own
 from gaintree.learn.growth.worker import check_spread, enlarged
 from gaintree.learn.pruning import sum_over_leaves
 from gaintree.learn.reshaping import cut
+from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.ragged import spans
 from gaintree.model.tree import LEAF, Tree
@@ -20,6 +22,8 @@ from gaintree.progress import Progress, progress
 
 MIN_ROWS_FOR_THREADS = 5000
 _ROWS_PER_CALL = 2_000_000
+MAX_COUNTS = 1 << 26
+"""Of nodes by classes, which pruning holds as one table, where classes are very many."""
 
 
 class Pruner:
@@ -38,6 +42,12 @@ class Pruner:
         self._tree, self._threads, self._routes = tree, training.threads, routes_of(tree, places)
         self._n_keys = 2 + max(2, *(len(dataset.schema.columns[c].categories) for c in used))
         self._n_classes, self._is_stopped = len(dataset.schema.classes), False
+        n_counts = self._n_classes * max(tree.n_nodes, self._n_keys)
+        if self._n_classes > MAX_CLASSES_WITH_ESTIMATES and n_counts > MAX_COUNTS:
+            raise GaintreeError(
+                f"C4.5 cannot prune a tree of {tree.n_nodes:,} nodes with {self._n_classes:,} "
+                "classes within memory. Use compact or cart, or give prune=False."
+            )
         self._kernel = c45_pruning.prune.for_work(n_rows * tree.depth * (tree.depth + 4))
         self.arrays = Pruning(
             confidence=confidence,

@@ -12,12 +12,13 @@ from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
 from gaintree.learn.learners import compact, compact_validated
 from gaintree.learn.learners.rules_bitsets import Scale
+from gaintree.learn.learners.rules_leaves import leaves_as_rules
 from gaintree.learn.learners.rules_pool import Pool, build_pool, class_rows, passing_rows
 from gaintree.learn.learners.rules_rates import Rules, Shrinkage, counted, shrinkage_from
 from gaintree.learn.learners.rules_search import Choice, choices, shortened, simplified, standing
 from gaintree.learn.repeats import hash_predictors
 from gaintree.learn.reshaping import pruned_at
-from gaintree.learn.validation import arrivals
+from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES, arrivals
 from gaintree.learn.weights import class_totals
 from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
@@ -49,6 +50,23 @@ class RuleTrial(NamedTuple):
 
 
 def learn(training: MemoryTraining) -> RuleList:
+    is_searched = len(training.schema.classes) <= MAX_CLASSES_WITH_ESTIMATES
+    found = _searched(training) if is_searched else _from_one_tree(training)
+    if len(found.rules) == 1 and training.root.errors[0]:
+        training.notes.append(_NO_RULE)
+    return found
+
+
+def _from_one_tree(training: MemoryTraining) -> RuleList:
+    most = training.settings.options["max_leaves"]  # which does not count the default
+    settings = training.settings.changed(max_leaves=most and most + 1)
+    tree = compact.learn(replace(training, settings=settings, unpruned=None))
+    if compact.NO_SPLIT in training.notes:
+        training.notes.remove(compact.NO_SPLIT)
+    return leaves_as_rules(tree, training.schema)
+
+
+def _searched(training: MemoryTraining) -> RuleList:
     settings, whole = training.settings, compact.screened(training)
     assert isinstance(whole, MemoryTraining)
     rows, finest = _sample(whole), compact_validated.finest_errors(whole.root)
@@ -75,10 +93,7 @@ def learn(training: MemoryTraining) -> RuleList:
             choice = shortened(pool, choice, settings.options["max_leaves"])
         rules = _rules(pool, choice)
     scale = float(whole.root.weight[0] / training.root.weight[0])
-    found = counted(rules, training.dataset, settings.options["min_samples_leaf"], shrinkage, scale)
-    if len(found.rules) == 1 and training.root.errors[0]:
-        training.notes.append(_NO_RULE)
-    return found
+    return counted(rules, training.dataset, settings.options["min_samples_leaf"], shrinkage, scale)
 
 
 def _sample(whole: MemoryTraining) -> MemoryTraining:

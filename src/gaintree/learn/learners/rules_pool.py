@@ -38,7 +38,7 @@ class Pool:
     scale: Scale
 
 
-def _strict(condition: Condition, schema: Schema) -> Condition | None:
+def strict(condition: Condition, schema: Schema) -> Condition | None:
     """The condition as missing and unseen values fail it; None if nothing else would pass."""
     if isinstance(condition, Interval):
         return replace(condition, missing=False) if condition.admits_known else None
@@ -55,7 +55,7 @@ def _paths(tree: Tree, schema: Schema, numbers: dict[Condition, int]) -> Iterato
     labels, parents = tree.outcomes.largest.tolist(), tree.parent.tolist()  # type: ignore[union-attr]
     paths: dict[int, tuple[int, ...]] = {0: ()}
     for node, condition in entry_conditions(tree).items():
-        test = _strict(condition, schema)
+        test = strict(condition, schema)
         own = (numbers.setdefault(test, len(numbers)),) if test else ()
         paths[node] = (paths[parents[node]] + own)[-MAX_TESTS:]
         if paths[node] and (not tree.n_children[node] or labels[node] != labels[parents[node]]):
