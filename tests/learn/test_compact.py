@@ -6,6 +6,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.learn.growth.thresholds import shortest_between
+from gaintree.learn.importance import importances
 from gaintree.learn.pruning import best_of_size
 from gaintree.learn.reshaping import cut
 from tests import shared_data
@@ -65,7 +66,7 @@ def test_a_rare_class_gets_its_segment_and_rate():
     labels = random.random(5000) < np.where(group == "p", 0.2, 0.0105)
     model = gt.fit({"noise": random.normal(size=5000), "g": group}, labels)
     assert (model.used_columns, model.n_leaves) == (["g"], 2)
-    assert "log loss" in model.notes[0]
+    assert "read their rates" in model.notes[0]
     rate = model.predict_proba({"g": ["p"]})[0, 1]
     assert rate == pytest.approx(labels[group == "p"].mean(), abs=0.01)
     assert gt.fit({"g": group}, labels, optimize="accuracy").n_leaves == 1
@@ -138,3 +139,19 @@ def test_as_accurate_as_j48_and_smaller(algorithm, share):
         scores[learner] = np.mean([(run.score, np.log(run.leaves)) for run in runs], axis=0)
     assert scores[algorithm][0] > scores["c45"][0] - 0.005
     assert np.exp(scores[algorithm][1] - scores["c45"][1]) < share
+
+
+def test_a_rule_is_credited_with_its_gain_over_the_later_rules():
+    model = gt.fit("example:penguins", algorithm="rules")
+    shape, expected = model.fitted.shape, np.zeros(len(model.fitted.schema.columns))
+    counts = shape.outcomes.counts()
+
+    def bits(rows):
+        return rows.sum() * gt.entropy(counts=rows.sum(axis=0))
+
+    for place, rule in enumerate(shape.rules[:-1]):
+        gain = bits(counts[place:]) - bits(counts[place : place + 1]) - bits(counts[place + 1 :])
+        for condition in rule:
+            expected[condition.column] += gain / len(rule)
+    assert len(shape.rules) > 2
+    np.testing.assert_allclose(importances(model.fitted), expected / expected.sum())

@@ -66,9 +66,7 @@ def learn(training: Training) -> Tree:
         return counted if estimates is None else with_estimates(counted, estimates)
 
     if training.unpruned is not None:
-        judge.least_price = min(
-            judge.least_price, 1.0 * loss.of_leaves(rows.root)[0] / rows.n_draws
-        )
+        judge.least_price = min(judge.least_price, loss.of_leaves(rows.root)[0] / rows.n_draws)
     full = judge.grow(again=training.settings.options["max_leaves"] is not None)
     if training.unpruned is not None:
         training.unpruned.append((finished(full), loss.of_leaves(full.tree.outcomes)))
@@ -186,7 +184,7 @@ def _tails(rows: Training) -> Tails | None:
             f"The target has {len(wild):,} wild value{'s' * (len(wild) > 1)}, such as {example}, "
             f"where all others lie between {low} and {high}. The estimates take such a value as "
             "the nearer of those, except in a leaf where most are wild. If it is a code for "
-            "missing, empty its cell."
+            "missing, name it in missing_values."
         )
     return tails
 

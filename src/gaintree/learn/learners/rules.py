@@ -83,8 +83,9 @@ def _searched(training: MemoryTraining) -> RuleList:
         is_noise = for_a_tree.is_noise
         tree_price = TREE_SHARE * min(for_a_tree.price, trials[0][0].outcomes.errors[0] / 100)
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
-        best, shrinkage = _validated(parts, prices, tree_price, sizing.thrift(settings))
-        prices = prices[best:]
+        if not is_noise:
+            best, shrinkage = _validated(parts, prices, tree_price, sizing.thrift(settings))
+            prices = prices[best:]
     rules: Rules = []
     if not is_noise:
         pool = _pool(rows, _trees(rows, finest, tree_price), tree_price)
