@@ -36,6 +36,7 @@ from gaintree.explain.rules import Rule as Rule
 from gaintree.explain.rules import Rules as Rules
 from gaintree.explain.steps.growth_trace import Step as Step
 from gaintree.explain.steps.solution import Steps as Steps
+from gaintree.explain.what_if import WhatIf as WhatIf
 from gaintree.model.cautions import Caution as Caution
 from gaintree.model.learners import Algorithm as Algorithm
 from gaintree.options.calls import EvaluateOptions as EvaluateOptions

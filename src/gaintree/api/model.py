@@ -171,7 +171,9 @@ class Model:
         from gaintree.explain.explanation import explain_row
 
         with notices_once():
-            return explain_row(self.predictor, self._completed(row))
+            whole = self._completed(row)
+            absent = whole.keys() - row.keys() if isinstance(row, Mapping) else ()
+            return explain_row(self.predictor, whole, absent)
 
     def rules(self) -> "Rules":
         """One if-then rule per leaf, with merged conditions; or the learned rule list."""

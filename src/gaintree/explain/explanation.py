@@ -1,14 +1,16 @@
 """Why one row gets its answer."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from gaintree.document import Block, Document, Listing
 from gaintree.errors import GaintreeError
+from gaintree.explain.alternatives import own_cells
 from gaintree.explain.values import OwnValues, stated
+from gaintree.explain.what_if import WhatIf, WhatIfs
 from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import RuleList
 from gaintree.model.labels import branch_texts, met_conditions, outcome_text, show_share
@@ -62,6 +64,12 @@ class Explanation(Document):
     endings: tuple[Ending, ...]
     """Several only where C4.5 blends branches."""
     _story: tuple[Block, ...]
+    _what_ifs: WhatIfs = field(compare=False)
+
+    @property
+    def what_if(self) -> list[WhatIf]:
+        """The fewest changes that give another answer. They are found when first asked for."""
+        return list(self._what_ifs.found)
 
     @property
     def is_blended(self) -> bool:
@@ -74,13 +82,14 @@ class Explanation(Document):
             "probabilities": dict(self.probabilities),
             "tests": [asdict(test) for test in self.tests],
             "endings": [asdict(ending) for ending in self.endings],
+            "what_if": [asdict(suggestion) for suggestion in self.what_if],
         }
 
     def blocks(self) -> tuple[Block, ...]:
-        return self._story
+        return (*self._story, *self._what_ifs.blocks())
 
 
-def explain_row(predictor: Predictor, row: Any) -> Explanation:
+def explain_row(predictor: Predictor, row: Any, absent: Collection[str] = ()) -> Explanation:
     """`row` is a dict, a pandas Series, a list of values, or a table of one row."""
     fitted, schema = predictor.fitted, predictor.fitted.schema
     table = read_table(_as_table(row), expected=schema)
@@ -95,7 +104,8 @@ def explain_row(predictor: Predictor, row: Any) -> Explanation:
     routed = predictor.route(cells)
     prediction = predictor.labels(routed).tolist()[0]
     encoded = {index: cells.columns[index].item() for index in fitted.used_columns}
-    trail = _Trail(predictor, encoded, OwnValues(schema, table, cells))
+    own = OwnValues(schema, table, cells)
+    trail = _Trail(predictor, encoded, own)
     if isinstance(fitted.shape, RuleList):
         trail.try_rules(fitted.shape, int(routed.nodes[0]))
     else:
@@ -108,7 +118,8 @@ def explain_row(predictor: Predictor, row: Any) -> Explanation:
         probabilities = dict(zip(schema.classes, rates, strict=True))
     story += _grounds(predictor, trail.endings, probabilities)
     found = tuple(trail.checks), tuple(trail.endings), tuple(story)
-    return Explanation(schema.target.name, prediction, probabilities, *found)
+    what_ifs = WhatIfs(predictor, own_cells(fitted, cells, own), absent)
+    return Explanation(schema.target.name, prediction, probabilities, *found, what_ifs)
 
 
 def _as_table(row: Any) -> Any:
