@@ -9,7 +9,9 @@ import gaintree as gt
 from gaintree.api.options import prepare
 from gaintree.document import Formulas
 from gaintree.explain.competing_splits import node_candidates
+from gaintree.kernels.impurity import node_costs
 from gaintree.learn.fitting import fit_dataset
+from gaintree.learn.growth.params import criterion_for
 from tests import shared_data
 from tests.explain.test_agreement import training_rows
 from tests.references import each_table
@@ -158,4 +160,17 @@ def test_compacts_candidates_come_best_first(is_regression):
     rows = training_rows(np.random.default_rng(0), is_regression, 0.1)
     dataset, _, settings = prepare(rows, "y", "compact", {})
     found = node_candidates(dataset, settings, fit_dataset(dataset, settings), [0], top=3)[0]
-    assert len(found) == 3 and found[0].score >= found[1].score >= found[2].score
+    assert found[0].score >= found[1].score >= found[2].score
+
+
+@each_table(["labor", "colic", "autoMpg"])
+def test_the_split_that_was_made_is_always_a_candidate(name, compiled):
+    dataset, _, settings = prepare(shared_data.table(name), None, "compact", {})
+    fitted = fit_dataset(dataset, settings)
+    tree, costs = fitted.shape, node_costs(criterion_for(settings), fitted.outcomes)
+    found = node_candidates(dataset, settings, fitted, tree.n_children.nonzero()[0], top=1)
+    for node, candidates in found.items():
+        (own,) = (candidate for candidate in candidates if candidate.is_chosen)
+        assert own.column == fitted.schema.columns[tree.column[node]].name
+        drop = costs[node] - costs[tree.children(node)].sum()
+        assert own.gain == pytest.approx(drop / fitted.outcomes.weight[node])

@@ -5,13 +5,18 @@ import pytest
 import gaintree as gt
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
+def browser(request):
     playwright = pytest.importorskip("playwright.sync_api")
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
+    if not (program := shutil.which(request.param)):
+        pytest.skip(f"{request.param} is not installed")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+        if request.param == "chromium":
+            launched = driver.chromium.launch(executable_path=program)
+        else:  # this channel drives an ordinary Firefox, through WebDriver BiDi
+            launched = driver.firefox.launch(channel="moz-firefox", executable_path=program)
+        yield launched
+        launched.close()
 
 
 @pytest.fixture

@@ -1,46 +1,12 @@
-"""The report, driven in headless Chromium."""
+"""The report, driven in headless Chromium and Firefox."""
 
 import numpy as np
 import pytest
 
 import gaintree as gt
 from gaintree.model.wording import show
+from tests.reporting.driving import CHOSEN, PENGUINS, chosen, column_of, is_in_frame, try_row
 from tests.shared_data import table
-
-PENGUINS = gt.example("penguins")
-CHOSEN = '[aria-selected="true"]'
-
-
-def chosen(page):
-    return int(page.get_attribute(CHOSEN, "data-card"))
-
-
-def column_of(page, number):
-    return page.locator(f"#rules tbody td:nth-child({number})").all_inner_texts()
-
-
-def is_in_frame(page, selector):
-    frame, box = (page.locator(name).bounding_box() for name in ("#frame", selector))
-    return all(
-        frame[start] <= box[start] <= frame[start] + frame[size] - box[size]
-        for start, size in (("x", "width"), ("y", "height"))
-    )
-
-
-def try_row(page, row):
-    """Fills the fields that the form has, and returns the answer."""
-    page.evaluate(
-        """(row) => {
-            for (const { textContent, control } of document.querySelectorAll("#try label")) {
-                const value = row[textContent] ?? "";
-                const option = [...(control.options ?? [])].find(({ text }) => text === value);
-                control.value = option ? option.value : value;
-            }
-            document.getElementById("try").requestSubmit();
-        }""",
-        row,
-    )
-    return page.inner_text("#result h3")
 
 
 def test_the_figures_are_those_of_the_library(open_report):
@@ -143,12 +109,55 @@ def test_typing_lights_the_path_and_clearing_puts_it_out(open_report):
     assert page.locator(".lit").count() == 0
 
 
-def test_dates_and_bad_input_in_the_form(open_report):
-    days = [f"2024-01-0{day}" for day in range(1, 7)]
-    page = open_report({"day": days, "y": list("aaabbb")}, algorithm="cart")
-    assert [try_row(page, {"day": day}) for day in days[2:4]] == ["a", "b"]
-    page.get_by_label("day").fill("soon")
-    assert "needs an ISO date" in page.inner_text("#result")
+SPELLINGS = {
+    "point": (
+        [0.5, 1.2, 1.7, 14.5, 15.5, 1200.0, 1600.0],
+        ["1.5", "15", " 1e1 ", "-.5", "１５", "−2", "1500."],
+        ["1,5", "1,500", "0x10", "1 500", "1e", "5%", "soon"],
+    ),
+    "comma": (
+        ["0,5", "1,2", "1,7", "14,5", "15,5", "1.200,0", "1.600,0"],
+        ["1,5", "15", "1,500", "1500"],
+        ["1.500", "1,5,5"],
+    ),
+    "unit": ([f"{n} months" for n in (1, 6, 12, 24, 36)], ["12", "24 months"], ["2 years"]),
+    "date": (
+        ["2023-02-27", "2023-03-02", "2023-03-04", "2023-03-05", "2023-03-06", "2023-05-03"],
+        ["2023/03/05", "2023-3-4", "2023.03.02", "2023年3月5日", "2023-03-05 9:30", "2024-02-29"],
+        ["2023-02-31", "2023-13-01", "2023-03-00", "05/03/2023", "2023-03-05 24:00", "soon"],
+    ),
+    "time": (["00:10", "09:30", "13:00", "23:00"], ["9:30", "1:00 pm"], ["24:30", "13:00 pm"]),
+}
+
+
+@pytest.mark.parametrize("kind", SPELLINGS)
+def test_the_form_agrees_with_predict_or_refuses(open_report, kind):
+    values, taken, refused = SPELLINGS[kind]
+    data = {"x": values * 3, "y": list("abcdefg"[: len(values)]) * 3}
+    page, model = open_report(data, algorithm="cart"), gt.fit(data, algorithm="cart")
+    for text in taken + refused:
+        page.fill("#field-0", "")
+        page.keyboard.type(text)
+        if text in taken:
+            assert page.inner_text("#result h3") == model.predict_one({"x": text}), text
+        else:
+            assert page.inner_text("#result").startswith("x needs a"), text
+            assert page.locator(".lit").count() == 0
+
+
+def test_a_category_finds_the_rules_that_let_it_through(open_report):
+    plans = ["Monthly", "Weekly", "One year", "Two year"]
+    data = {"plan": plans * 30, "age": np.arange(120) // 4}
+    data["y"] = [
+        "stays" if plan == "Two year" or (plan == "One year" and age > 9) or age > 24 else "leaves"
+        for plan, age in zip(*data.values(), strict=True)
+    ]
+    page, model = open_report(data, algorithm="cart"), gt.fit(data, algorithm="cart")
+    numbers = {rule.node: str(number) for number, rule in enumerate(model.rules(), 1)}
+    for plan in plans:
+        page.fill("#rule-filter", plan.lower())
+        reached = model.apply({"plan": [plan] * 30, "age": range(30)})
+        assert set(column_of(page, 1)) == {numbers[node] for node in reached}, plan
 
 
 def test_markup_stays_text(open_report):
@@ -185,6 +194,7 @@ def test_long_names_do_not_widen_a_phone_page(open_report):
 def test_a_lone_leaf(open_report, labels):
     page = open_report({"x": range(len(labels)), "y": labels})
     assert "has no split" in page.inner_text(".summary")
+    assert "leaves" not in page.inner_text(".summary")
     assert page.locator("#scores").count() == (len(labels) > 1)
     assert try_row(page, {}) == str(labels[0])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ from gaintree.model.condition import Interval
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.labels import branch_texts
-from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
 from gaintree.model.wording import describe
@@ -50,7 +50,7 @@ class Candidate:
     gain_ratio: float | None
     """Gain, less C4.5's penalty, over split information. None unless gain is in bits."""
     score: float | None
-    """What the learner compares. None if C4.5 rules the candidate out."""
+    """What the learner compares. None if C4.5 rules the candidate out, or no search found it."""
     weighted_impurity: float
     branches: tuple[Branch, ...]
     set_aside: Branch | None
@@ -73,18 +73,60 @@ def node_candidates(
     nodes: Iterable[int],
     top: int | None = 5,
 ) -> dict[int, list[Candidate]]:
-    """Each node's best candidates, best first. A rule list has none.
-
-    Where pruning or refinement has changed a node, its own split need not be among them.
-    """
+    """Each split's best candidates, best first, and always its own. A rule list has none."""
     if not isinstance(fitted.shape, Tree):
         return {}
-    router = Router(fitted.shape)
+    router, found = Router(fitted.shape), {}
     with held_notices(), training_on(dataset, settings) as training:
-        return {
-            node: candidates_at(training, rows, fitted, node, top)
-            for node, rows in rows_at(router, training, nodes)
-        }
+        for node, rows in rows_at(router, training, nodes):
+            found[node] = candidates_at(training, rows, fitted, node, top)
+            if not any(candidate.is_chosen for candidate in found[node]):
+                own = _own_split(training, rows, fitted, router, node)
+                found[node] = [c for c in found[node] if not _is_mirror(c, own)] + [own]
+    return found
+
+
+def _own_split(
+    training: MemoryTraining, rows: Dataset, fitted: Fitted, router: Router, node: int
+) -> Candidate:
+    """The tree's split, measured on the node's rows.
+
+    A search need not find it: it may have been chosen on a forest's votes, or raised by pruning.
+    """
+    index, settings = router.tree.column[node], training.settings
+    branch_of = training_branches(router, node, rows.cells.columns[index], settings.learner)
+    texts = branch_texts(fitted, node, max_categories=_CATEGORIES_NAMED)
+    branches, set_aside = _branches(settings, rows, index, branch_of, texts)
+    (whole,), _ = _branches(settings, rows, index, (branch_of == len(texts)).astype(int), [""])
+    left = sum(branch.weight * branch.impurity for branch in branches) / whole.weight
+    weights = np.array([b.weight for b in (*branches, set_aside) if b and b.weight])
+    shares = weights / weights.sum()
+    gain = max(whole.impurity - left, 0.0) * whole.weight / float(weights.sum())
+    split_info = float(-shares @ np.log2(shares))
+    return Candidate(
+        column=rows.schema.columns[index].name,
+        gain=gain,
+        penalty=0.0,
+        split_info=split_info,
+        gain_ratio=gain / (split_info or 1) if _is_in_bits(settings) else None,
+        score=None,
+        weighted_impurity=left,
+        branches=branches,
+        set_aside=set_aside,
+        is_threshold=not rows.schema.columns[index].has_categories,
+        n_tried=0,
+        is_many_valued=False,
+        is_chosen=True,
+    )
+
+
+def _is_mirror(one: Candidate, other: Candidate) -> bool:
+    """Whether they are one split, with its branches in two orders."""
+    return one.column == other.column and isclose(one.gain, other.gain, rel_tol=1e-9)
+
+
+def _is_in_bits(settings: Settings) -> bool:
+    return settings.options["criterion"] not in ("gini", "squared_error")
 
 
 def candidates_at(
@@ -102,7 +144,7 @@ def candidates_at(
         training.settings.learner.selection,
         training.settings.options["criterion"],
     )
-    is_c45, in_bits = selection == "c45", criterion not in ("gini", "squared_error")
+    is_c45, in_bits = selection == "c45", _is_in_bits(training.settings)
     score_is_gain = selection == "best" and criterion != "gain_ratio"
     weight, rounding, candidates = (
         float(searched.node.weight),
@@ -152,21 +194,28 @@ def _divide(
     )
     source, at = (fitted, node) if is_chosen else (stump, 0)
     texts = branch_texts(source, at, max_categories=_CATEGORIES_NAMED)
-    outcomes = stump.outcomes
-    if isinstance(outcomes, MeanOutcomes):
-        facts = zip(outcomes.weight.tolist(), outcomes.mean.tolist(), outcomes.errors, strict=True)
-        return (
-            tuple(
-                Branch(text, weight, {}, mean, float(errors) / weight)
-                for text, (weight, mean, errors) in zip(texts, list(facts)[1:], strict=True)
-            ),
-            None,
-            is_chosen,
-        )
-    texts.append(describe(Interval(0, np.inf, np.inf, True), stump.schema))
-    table = statistics(rows, branch_of, len(texts))
-    costs, branches = table_costs(criterion_for(settings), table).tolist(), []
-    for text, counts, cost in zip(texts, table.tolist(), costs, strict=True):
-        named = dict(zip(rows.schema.classes, counts, strict=True))
-        branches.append(Branch(text, sum(counts), named, None, cost / (sum(counts) or 1)))
-    return tuple(branches[:-1]), branches[-1] if branches[-1].weight else None, is_chosen
+    return (*_branches(settings, rows, index, branch_of, texts), is_chosen)
+
+
+def _branches(
+    settings: Settings, rows: Dataset, index: int, branch_of: np.ndarray, texts: list[str]
+) -> tuple[tuple[Branch, ...], Branch | None]:
+    """A branch for each text, and one for the rows that are numbered past them, if any are."""
+    texts = [*texts, describe(Interval(index, np.inf, np.inf, True), rows.schema)]
+    branches = []
+    if rows.schema.is_regression:
+        weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+        totals = np.bincount(branch_of, weights, len(texts))
+        divisors = np.where(totals > 0, totals, 1)
+        means = np.bincount(branch_of, weights * rows.target, len(texts)) / divisors
+        errors = np.bincount(branch_of, weights * (rows.target - means[branch_of]) ** 2, len(texts))
+        facts = np.stack([totals, means, errors / divisors], axis=1)
+        for text, (weight, mean, variance) in zip(texts, facts.tolist(), strict=True):
+            branches.append(Branch(text, weight, {}, mean, variance))
+    else:
+        table = statistics(rows, branch_of, len(texts))
+        costs = table_costs(criterion_for(settings), table).tolist()
+        for text, counts, cost in zip(texts, table.tolist(), costs, strict=True):
+            named = dict(zip(rows.schema.classes, counts, strict=True))
+            branches.append(Branch(text, sum(counts), named, None, cost / (sum(counts) or 1)))
+    return tuple(branches[:-1]), branches[-1] if branches[-1].weight else None

@@ -20,6 +20,8 @@ def form_parts(fitted: Fitted) -> tuple[list[dict[str, Any]], str]:
             "label": show(column.name),
             "kind": column.kind,
         }
+        if column.reading.get("decimal") == ",":
+            field["hasDecimalComma"] = True
         if index in tested:
             values = tuple(map(category_text, column.categories))
             choices = list(map(show, column.categories[: len(tested[index])]))

@@ -10,16 +10,21 @@ from gaintree.explain.paths import met_paths
 from gaintree.explain.rules import rules_of
 from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS
-from gaintree.language import _
+from gaintree.language import _, pgettext
 from gaintree.learn.settings import Settings
+from gaintree.model.condition import CategorySet, Condition
 from gaintree.model.dataset import Dataset
-from gaintree.model.labels import answer_text, show_share, support_text
+from gaintree.model.fitted import Fitted
+from gaintree.model.labels import answer_text, branch_texts, rows_text, show_share, support_text
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.model.wording import bracketed, show, show_estimate, word
 from gaintree.reporting.privacy import tested_categories
 
 MOST_SPLITS_WITH_CANDIDATES = 500
 _CATEGORIES_ON_A_BRANCH = 8
+_LEAST_RATE_LISTED = 0.01  # of a class that a node has no rows of
 
 
 def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict[str, Any]:
@@ -29,14 +34,23 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
         branches = cards.branches(card, _CATEGORIES_ON_A_BRANCH)
         for child, branch in zip(cards.children(card), branches, strict=True):
             records[child] |= {"parent": card, "branch": branch}
+        if not cards.is_rule_list:
+            for child, test in zip(cards.children(card), branch_texts(fitted, card), strict=True):
+                records[child]["test"] = test
     for node, found in candidates.items():
         records[node]["candidates"] = found
     # Rules share most of their tests, so each is worded once and then named by its place.
-    places: dict[str, int] = {}
+    places: dict[tuple[Condition, str], int] = {}
     worded = cache(lambda condition: word(condition, schema))
     for node, path in met_paths(fitted):
-        rule = [places.setdefault(test, len(places)) for test in bracketed(list(map(worded, path)))]
-        records[node + cards.is_rule_list]["rule"] = rule
+        own = zip(path, bracketed(list(map(worded, path))), strict=True)
+        records[node + cards.is_rule_list]["rule"] = [
+            places.setdefault(t, len(places)) for t in own
+        ]
+    tested = tested_categories(fitted)
+    tests = [
+        {"text": text, **_filter_terms(condition, schema, tested)} for condition, text in places
+    ]
     colours = {} if schema.is_regression else cards.colours
     classes = [
         (show(name), colours.get(code, GREYS[0])) for code, name in enumerate(schema.classes)
@@ -44,14 +58,32 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     return {
         "isRuleList": cards.is_rule_list,
         "cards": records,
-        "tests": list(places),
-        "rules": _rule_records(cards),
+        "tests": tests,
         "classes": classes,
+        "positive": fitted.positive,
+        "classFactors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
+        "hasRowWeights": not np.allclose(fitted.observed.rows, fitted.observed.weight),
+        **_rule_table(cards),
+    }
+
+
+def _filter_terms(
+    condition: Condition, schema: Schema, tested: dict[int, list[int]]
+) -> dict[str, list[str]]:
+    """For a test that names the categories which fail it: those, and the ones that pass."""
+    if not (isinstance(condition, CategorySet) and condition.barred and condition.column in tested):
+        return {}
+    names = schema.columns[condition.column].categories
+    return {
+        "passing": [show(names[c]) for c in tested[condition.column] if condition.admits(c)],
+        "failing": [show(names[code]) for code in sorted(condition.barred)],
     }
 
 
 def _card_record(cards: Cards, number: int) -> dict[str, Any]:
     card, fitted, node = cards.card(number), cards.fitted, cards.node_of(number)
+    weight = fitted.observed.weight
+    whole = weight.sum() if cards.is_rule_list else weight[0]
     record: dict[str, Any] = {
         "branch": "",
         "rule": [],
@@ -59,31 +91,63 @@ def _card_record(cards: Cards, number: int) -> dict[str, Any]:
         "detail": card.detail,
         "bar": [(colour, float(f"{share:.3g}")) for colour, share in card.bar],
         "colour": card.colour,
-        "share": float(f"{card.share:.6g}"),
+        "share": float(f"{weight[node] / whole:.6g}") if node >= 0 else 1.0,
         "leaves": int(cards.leaves_under[number]),
         "answer": answer_text(fitted, node) if node >= 0 else "",
-        "support": support_text(fitted, node) if node >= 0 else card.detail,
+        "support": support_text(fitted, node) if node >= 0 else rows_text(fitted.n_rows),
     }
-    if not fitted.schema.is_regression:
-        record["mix"] = list(cards.class_weights(number).items())
-    return record
+    if isinstance(observed := fitted.observed, ClassOutcomes):
+        return record | {"mix": _mix(fitted, observed, node)}
+    means = (observed.mean[node], fitted.answers[node])
+    return record | {"means": list(map(show_estimate, means))}
 
 
-def _rule_records(cards: Cards) -> list[dict[str, Any]]:
-    """Numbered as `rules_of` prints them."""
-    rules = rules_of(cards.fitted)
-    return [
+def _mix(fitted: Fitted, observed: ClassOutcomes, node: int) -> list[tuple[float, ...]]:
+    """Each class, its rows free of class weights and, if the model has one, its expected rate."""
+    if node < 0:
+        return [(code, total) for code, total in enumerate(fitted.class_totals.tolist()) if total]
+    own = slice(observed.start[node], observed.start[node + 1])
+    amounts = dict(zip(observed.classes[own].tolist(), observed.amounts[own].tolist(), strict=True))
+    if fitted.positive is not None:
+        amounts.setdefault(fitted.positive, 0)
+    if observed.estimates is None:
+        return list(amounts.items())
+    expected = observed.estimates[node]
+    for code in np.flatnonzero(expected >= _LEAST_RATE_LISTED).tolist():
+        amounts.setdefault(code, 0)
+    return [(code, amount, float(f"{expected[code]:.7g}")) for code, amount in amounts.items()]
+
+
+def _rule_table(cards: Cards) -> dict[str, Any]:
+    """The rules, numbered as `rules_of` prints them, and the headings of their figures."""
+    fitted, found = cards.fitted, rules_of(cards.fitted)
+    rules = (*found, *(found.otherwise if cards.is_rule_list else ()))
+    nodes, (seen, expected) = [rule.node for rule in rules], fitted.rates()
+    show_figure = show_estimate if fitted.schema.is_regression else show_share
+    if fitted.schema.is_regression:
+        columns = {_("Mean in training"): seen[nodes]}
+        if np.allclose(seen, expected):  # it is the answer itself
+            columns = {}
+        columns[_("RMSE")] = np.array([rule.deviation for rule in rules])
+    else:
+        right, columns = pgettext("share of answers", "Right"), {}
+        label = right if fitted.positive is None else show(fitted.schema.classes[fitted.positive])
+        if fitted.positive is not None:
+            columns[right] = fitted.rates(fitted.answers).seen[nodes]
+        columns[_("{label} in training").format(label=label)] = seen[nodes]
+        if any(show_share(seen[node]) != show_share(expected[node]) for node in nodes):
+            columns[_("{label} to expect").format(label=label)] = expected[nodes]
+    figures = np.transpose(list(columns.values())).tolist()
+    records = [
         {
             "card": rule.node + cards.is_rule_list,
-            "answer": rule.answer,
             "rows": rule.support,
-            "quality": rule.deviation if rule.confidence is None else rule.confidence,
-            "qualityText": show_estimate(rule.deviation or 0)
-            if rule.confidence is None
-            else show_share(rule.confidence),
+            "figures": [float(f"{figure:.6g}") for figure in own],
+            "figureTexts": list(map(show_figure, own)),
         }
-        for rule in (*rules, *(rules.otherwise if cards.is_rule_list else ()))
+        for rule, own in zip(rules, figures, strict=True)
     ]
+    return {"rules": records, "ruleFigures": list(columns)}
 
 
 def candidate_data(
@@ -107,8 +171,7 @@ def candidate_data(
     headings = {"gain": drops.get(settings.options["criterion"], _("Gain"))}
     if settings.learner.selection == "c45" or settings.options["criterion"] == "gain_ratio":
         headings["gain_ratio"] = _("Gain ratio")
-    elif settings.learner.selection == "penalised" and not fitted.schema.is_regression:
-        headings["score"] = _("Score")
+    ranked_by = list(headings)[-1]
 
     def record(candidate: Candidate) -> dict[str, Any]:
         text, n_branches = candidate.branches[0].condition, len(candidate.branches)
@@ -120,7 +183,7 @@ def candidate_data(
         figures = [getattr(candidate, name) for name in headings]
         return {
             "text": text,
-            "score": float(f"{candidate.score or 0:.3g}"),
+            "merit": float(f"{getattr(candidate, ranked_by) or 0:.6g}"),
             "figures": ["–" if figure is None else show_gain(figure) for figure in figures],
             "isChosen": candidate.is_chosen,
         }
@@ -129,7 +192,21 @@ def candidate_data(
     return records, list(headings.values())
 
 
+def choice_remark(settings: Settings) -> str:
+    """Why a chosen split may not lead its candidates."""
+    if settings.learner.selection == "penalised":
+        return _(
+            "The chosen split need not gain most on these rows. This learner looks for one that "
+            "will hold on new rows: it charges for the number of cuts tried and, where it can, "
+            "judges by a small forest's votes, which even out noise."
+        )
+    return _(
+        "The chosen split does not lead here: the learner ruled the others out, or it was forced "
+        "or moved here by pruning."
+    )
+
+
 def show_gain(gain: float) -> str:
     if abs(gain) >= 100:
         return show_estimate(float(f"{gain:.4g}"))
-    return f"{gain:.3f}" if abs(gain) >= 0.001 or not gain else f"{gain:.1g}"
+    return "<0.001" if 0 < gain < 0.0005 else f"{gain:.3f}"

@@ -13,15 +13,16 @@ from gaintree.learn.importance import importances
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import show_share
+from gaintree.model.labels import fallback_text, show_share
 from gaintree.model.wording import join_names, show
+from gaintree.reporting.firmness import firmness_panels
 from gaintree.reporting.form import form_parts
-from gaintree.reporting.nodes import candidate_data, show_gain, tree_data
+from gaintree.reporting.nodes import candidate_data, choice_remark, show_gain, tree_data
 from gaintree.reporting.scores import Results, score_view
-from gaintree.reporting.summary import summary_view
+from gaintree.reporting.summary import summary_view, weighting_text
 from gaintree.version import __version__
 
-_STYLES = ("page.css", "tree.css")
+_STYLES = ("page.css", "tree.css", "print.css")
 # They become one module, so each may use what those before it define.
 _SCRIPTS = (
     "elements.js",
@@ -30,6 +31,7 @@ _SCRIPTS = (
     "details.js",
     "rules.js",
     "form.js",
+    "print.js",
     "start.js",
 )
 _MARKED = re.compile(r'\b_\("([^"]+)"\)')
@@ -70,6 +72,7 @@ def _page(
     data = tree_data(cards, candidates)
     data |= {
         "candidateFigures": headings,
+        "choiceRemark": choice_remark(settings),
         "fields": fields,
         "translations": _script_translations(scripts),
     }
@@ -90,6 +93,10 @@ def _page(
         notes=fitted.notes,
         is_regression=fitted.schema.is_regression,
         summary=summary_view(fitted, dataset.n_rows, results),
+        cautions=list(map(str, fitted.cautions)),
+        fallback=fallback_text(fitted),
+        weighting=weighting_text(fitted),
+        firmness=results and firmness_panels(fitted, results),
         legend=cards.legend(),
         scores=results and score_view(results),
         ranking=_ranking_view(dataset, fitted, settings.options["n_jobs"]),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.language import N_, _
-from gaintree.model.labels import show_share
+from gaintree.model.labels import leaves_text, show_share
 from gaintree.model.wording import show, show_amount, show_estimate
 
 Results = dict[str, Any]
@@ -107,7 +107,7 @@ def _curve(results: Results) -> dict[str, Any]:
                 "x": x(point["leaves"]),
                 "y": y(point["score"]),
                 "training_y": y(point["training_score"]),
-                "leaves": show_amount(round(point["leaves"], 1)),
+                "leaves": leaves_text(round(point["leaves"], 1)),
                 "score": show_score(results, point["score"]),
             }
             for point in sizes

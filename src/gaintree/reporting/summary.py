@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.language import _, ngettext, pgettext
+from gaintree.language import _, ngettext, npgettext
 from gaintree.learn.importance import importances
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import rows_text, show_share
 from gaintree.model.wording import join_sentences, show, show_estimate
+from gaintree.reporting.firmness import firmness_sentences
 from gaintree.reporting.scores import Results, show_score
 
 _FEW_ROWS = 30
@@ -56,22 +57,38 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         about.append(
             phrase.format_map(dict(zip(("first", "second", "third"), names, strict=False)))
         )
+    if weighting := weighting_text(fitted):
+        about.append(weighting)
     figures = [
         (
             f"{shape.n_leaves:,}",
-            pgettext("number of", "rules") if is_list else pgettext("number of", "leaves"),
+            npgettext("number of", "rule", "rules", n_leaves)
+            if is_list
+            else npgettext("number of", "leaf", "leaves", n_leaves),
         ),
-        (f"{n_rows:,}", pgettext("number of", "rows")),
+        (f"{n_rows:,}", npgettext("number of", "row", "rows", n_rows)),
     ]
+    trust = _trust(results)
     if results:
+        trust += firmness_sentences(fitted, results)
         is_r2 = results["metric"] == "r2"
         caption = _("cross-validated R²") if is_r2 else _("cross-validated accuracy")
         figures.insert(0, (show_score(results, results["score"]), caption))
     return {
         "title": _("Predicting {target}").format(**facts),
-        "paragraphs": [join_sentences(about), join_sentences(_trust(results))],
+        "paragraphs": [join_sentences(about), join_sentences(trust)],
         "figures": figures,
     }
+
+
+def weighting_text(fitted: Fitted) -> str:
+    """What the page's rates are shares of, where that is in doubt."""
+    sentences = []
+    if not np.allclose(fitted.observed.rows, fitted.observed.weight):
+        sentences.append(_("Shares and rates are by weight."))
+    if fitted.class_factors is not None:
+        sentences.append(_("Class weights steer the answers, but count in no share or rate."))
+    return join_sentences(sentences) if sentences else ""
 
 
 def _trust(results: Results | None) -> list[str]:

@@ -2,22 +2,33 @@
 
 function showDetails(card) {
   const parts = [element("h3", "", card.children.length ? card.title : answerOf(card))];
-  parts.push(element("p", "quiet", say(_("{support} · {share} of the whole"), { ...card, share: percent(card.share) })));
-  parts.push(element("h4", "", _("RULE")), ...ruleParts(card));
-  if (card.mix) {
-    const total = card.mix.reduce((sum, [, weight]) => sum + weight, 0);
-    const shares = card.mix.map(([code, weight]) => [code, weight / total, weight]);
-    parts.push(element("h4", "", _("CLASSES")), classTable(shares));
-  }
+  const node = card.id - report.isRuleList;
+  const size = say(_("{support} · {share} of the whole"), { ...card, share: percent(card.share) });
+  parts.push(remark(node < 0 ? size : `${size} · ${say(_("node {node}"), { node })}`));
+  parts.push(element("h4", "", _("RULE")), ...ruleParts(card), ...(card.mix ? classParts(card) : meanParts(card)));
   if (card.candidates?.length) {
-    parts.push(element("h4", "", _("CANDIDATE SPLITS")), candidateTable(card.candidates));
+    parts.push(element("h4", "", _("CANDIDATE SPLITS")), ...candidateParts(card.candidates));
   } else if (card.children.length && !report.isRuleList) {
     parts.push(element("p", "quiet", _("In a tree this large, candidate splits are kept only for the splits with the most rows.")));
   }
   byId("details").replaceChildren(...parts);
+  byId("details").scrollTop = 0;
 }
 
 const answerOf = (card) => element("span", "", swatch(card.colour), card.answer);
+
+function classParts(card) {
+  const lines = classesAt(card);
+  const headings = { rows: report.hasRowWeights ? _("Weight") : _("Rows"), seen: _("In training") };
+  if (differ(lines)) headings.expected = _("To expect");
+  const parts = [element("h4", "", _("CLASSES")), classTable(lines, headings)];
+  return differ(lines) && card.parent ? [...parts, whyTheyDiffer()] : parts;
+}
+
+function meanParts({ means: [seen, expected] }) {
+  if (seen === expected) return [];
+  return [element("p", "means", say(_("The mean in training was {seen}; expect {expected} on new rows."), { seen, expected }))];
+}
 
 function ruleParts(card) {
   if (!card.parent) return [element("p", "", _("All rows"))];
@@ -29,15 +40,16 @@ function ruleParts(card) {
   return [element("dl", "rule", ...lines, ...last)];
 }
 
-function candidateTable(candidates) {
-  const best = Math.max(...candidates.map(({ score }) => score)) || 1;
-  const rows = candidates.map(({ text, score, figures, isChosen }) => {
-    const share = Math.max(0, score / best);
+function candidateParts(candidates) {
+  const ranked = candidates.toSorted((a, b) => b.merit - a.merit || b.isChosen - a.isChosen);
+  const rows = ranked.map(({ text, merit, figures, isChosen }) => {
+    const share = merit / (ranked[0].merit || 1);
     const name = element("td", "", text, isChosen ? element("span", "tag", _("chosen")) : "");
     name.append(bar([[isChosen ? "var(--accent)" : "var(--line)", share], ["none", 1 - share]]));
     return element("tr", "", name, ...figures.map((figure) => element("td", "number", figure)));
   });
   const titles = report.candidateFigures.map((title) => element("th", "number", title));
   const head = element("tr", "", element("th", "", _("Split")), ...titles);
-  return element("table", "plain candidates", head, ...rows);
+  const table = element("table", "plain candidates", head, ...rows);
+  return ranked[0].isChosen ? [table] : [table, element("p", "quiet", report.choiceRemark)];
 }

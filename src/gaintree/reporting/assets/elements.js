@@ -30,13 +30,15 @@ function say(phrase, values) {
 
 const amount = (number) => number.toLocaleString("en", { maximumFractionDigits: 2 });
 const swatch = (colour) => coloured(element("i", "swatch"), colour);
-const testsOf = (card) => card.rule.map((place) => report.tests[place]);
+const testsOf = (card) => card.rule.map((place) => report.tests[place].text);
 
 /** Says 0% or 100% only when it is so. */
 function percent(share) {
   if (share > 1e-9 && share < 0.001) return "<0.1%";
   if (share > 0.999 && share < 1 - 1e-9) return ">99.9%";
-  return `${Number((100 * share).toFixed(1))}%`;
+  const points = 100 * share;
+  const isTie = points % 1 === 0.25; // Python rounds it down, to the even digit
+  return `${Number((isTie ? points - 0.05 : points).toFixed(1))}%`;
 }
 
 function bar(segments) {
@@ -48,19 +50,30 @@ function bar(segments) {
   return made;
 }
 
-/** A table of class shares, largest first, from [class, share, amount if any]. */
-function classTable(shares) {
-  const most = 8;
-  const sorted = shares.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]);
-  const rows = sorted.slice(0, most).map(([code, share, weight]) => {
-    const [name, colour] = report.classes[code];
-    const figures = weight === undefined ? [percent(share)] : [amount(weight), percent(share)];
-    const cells = figures.map((figure) => element("td", "number", figure));
+/** Per class at a card: its training rows, their share, and the share to expect on new rows. */
+function classesAt({ mix }) {
+  const total = mix.reduce((sum, [, rows]) => sum + rows, 0);
+  return mix.map(([code, rows, expected = rows / total]) => ({ code, rows, seen: rows / total, expected }));
+}
+
+const differ = (lines) => lines.some(({ seen, expected }) => percent(seen) !== percent(expected));
+const remark = (text) => element("p", "quiet", text);
+const whyTheyDiffer = () =>
+  remark(_("A group was chosen because its training rows stood out, partly by chance. The figure to expect on new rows allows for that."));
+
+/** The likeliest classes and the class of interest, with a column for each key of `headings`. */
+function classTable(lines, headings) {
+  const sorted = lines.toSorted((a, b) => b.expected - a.expected);
+  const shown = sorted.filter(({ code }, place) => place < 8 || code === report.positive);
+  const rows = shown.map((line) => {
+    const [name, colour] = report.classes[line.code];
+    const cells = Object.keys(headings).map((key) => element("td", "number", (key === "rows" ? amount : percent)(line[key])));
     return element("tr", "", element("td", "", swatch(colour), name), ...cells);
   });
-  if (sorted.length > most) {
-    const others = say(_("{count} other classes"), { count: sorted.length - most });
+  if (shown.length < lines.length) {
+    const others = say(_("Other classes: {count}"), { count: amount(lines.length - shown.length) });
     rows.push(element("tr", "", element("td", "quiet", others)));
   }
-  return element("table", "plain", ...rows);
+  const titles = Object.values(headings).map((title) => element("th", "number", title));
+  return element("table", "plain classes", element("tr", "", element("th"), ...titles), ...rows);
 }

@@ -1,14 +1,71 @@
 // Trying a row. The answer comes from the JavaScript export, not from logic of the page's own.
 
+// `predict` reads many spellings, some by what the rest of the column shows. These readers take
+// only those that it is sure to read alike, and give the export's spelling, or null.
+
+function numberText(text, { hasDecimalComma }) {
+  if (text.includes(hasDecimalComma ? "." : ",")) return null;
+  const plain = text.replace(",", ".").replace("−", "-");
+  const mayEndInAUnit = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\D*$/i;
+  return mayEndInAUnit.test(plain) ? plain : null;
+}
+
+function dateText(text) {
+  const marked = text.replace(/^(\d+)年(\d+)月(\d+)日/, "$1-$2-$3");
+  const pattern = /^([1-9]\d{3})([-/.])(\d\d?)\2(\d\d?)(?:[T ]([01]?\d|2[0-3])(:[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?))?$/;
+  const [, year, , month, day, hour = "0", rest = ":00"] = pattern.exec(marked) ?? [];
+  const exists = new Date(Date.UTC(year, month - 1, day)).getUTCMonth() === month - 1;
+  const padded = (part) => part.padStart(2, "0");
+  return exists ? `${year}-${padded(month)}-${padded(day)}T${padded(hour)}${rest}` : null;
+}
+
+function timeText(text) {
+  const [, hour, half] = /^(\d\d?):\d\d(?::\d\d(?:\.\d+)?)? ?([ap]m)?$/i.exec(text) ?? [];
+  return hour <= (half ? 12 : 23) ? text : null;
+}
+
+function needOf(field) {
+  if (field.kind === "date") return say(_("{label} needs a date that exists, such as 2024-03-05."), field);
+  if (field.kind === "time") return say(_("{label} needs a time, such as 17:30."), field);
+  const example = field.hasDecimalComma ? "1234,5" : "1234.5";
+  return say(_("{label} needs a plain number, such as {example}."), { ...field, example });
+}
+
+/** What to expect of a row, beside its leaf's training rows and the model's weighted figures. */
+function chanceParts(probabilities, ends) {
+  const free = probabilities.map((chance, code) => chance / (report.classFactors?.[code] || 1));
+  const total = free.reduce((sum, chance) => sum + chance);
+  const own = new Map(ends.length > 1 ? [] : classesAt(ends[0]).map((line) => [line.code, line]));
+  const lines = probabilities
+    .map((weighted, code) => ({ code, weighted, expected: free[code] / total, seen: 0, ...own.get(code) }))
+    .filter(({ code, weighted }) => weighted > 0 || code === report.positive);
+  const showsSeen = ends.length === 1 && differ(lines);
+  const headings = { ...(showsSeen && { seen: _("In training") }), expected: _("To expect") };
+  const remarks = showsSeen ? [whyTheyDiffer()] : [];
+  if (report.classFactors) {
+    headings.weighted = _("Weighted");
+    remarks.push(remark(_("The answer follows the weighted figures, which include the class weights and are not shares of rows.")));
+  }
+  return [classTable(lines, headings), ...remarks];
+}
+
 function setUpForm(model, onTrace) {
   const mostPaths = 12;
   const form = byId("try");
   const controls = report.fields.map((field, place) => byId(`field-${place}`));
 
+  /** Null for a missing value, and undefined for one that is refused. */
   function cellOf(field, control) {
-    if (control.validity.badInput) throw new TypeError(say(_("{label} needs a number."), field));
-    if (control.value === "") return [field.name, null];
-    return [field.name, field.values ? field.values[control.value] : control.value];
+    const text = control.value.normalize("NFKC").trim();
+    if (text === "") return null;
+    if (field.values) return field.values[text];
+    const cell = ({ date: dateText, time: timeText }[field.kind] ?? numberText)(text, field);
+    try {
+      model.trace({ [field.name]: cell });
+    } catch {
+      return undefined;
+    }
+    return cell ?? undefined;
   }
 
   function show(parts, ends) {
@@ -18,28 +75,30 @@ function setUpForm(model, onTrace) {
 
   function answer(event) {
     event.preventDefault();
-    let traced;
-    try {
-      const cells = report.fields.map((field, place) => cellOf(field, controls[place]));
-      traced = model.trace(Object.fromEntries(cells));
-    } catch (error) {
-      return show([element("p", "problem", error.message)], []);
-    }
+    const cells = report.fields.map((field, place) => cellOf(field, controls[place]));
+    controls.forEach((control, place) => (control.ariaInvalid = cells[place] === undefined));
+    const refused = report.fields.filter((field, place) => cells[place] === undefined);
+    if (refused.length) return show(refused.map((field) => element("p", "problem", needOf(field))), []);
+    const traced = model.trace(Object.fromEntries(report.fields.map(({ name }, place) => [name, cells[place]])));
     const heaviestFirst = traced.nodes.toSorted((a, b) => b[1] - a[1]);
     const ends = heaviestFirst.map(([node]) => cards[node + Number(report.isRuleList)]);
     const [name, colour] = traced.probabilities
       ? report.classes[model.classes.indexOf(traced.label)]
       : [ends[0].answer, ends[0].colour];
     const parts = [element("h4", "", _("PREDICTION")), element("h3", "", swatch(colour), name)];
-    if (traced.probabilities) parts.push(classTable([...traced.probabilities.entries()]));
-    const remark = (text) => parts.push(element("p", "quiet", text));
-    if (ends.length > 1) remark(say(_("Where a value is missing or unseen the row goes down every branch, so this blends {count} nodes."), { count: ends.length }));
-    else if (ends[0].children.length) remark(_("No branch takes this row further, so the split itself answers."));
-    if (ends.length > mostPaths) remark(say(_("The {count} heaviest paths are lit."), { count: mostPaths }));
+    parts.push(...(traced.probabilities ? chanceParts(traced.probabilities, ends) : meanParts(ends[0])));
+    const add = (text) => parts.push(remark(text));
+    if (ends.length > 1) add(say(_("Where a value is missing or unseen the row goes down every branch, so this blends {count} nodes."), { count: ends.length }));
+    else if (ends[0].children.length) add(_("No branch takes this row further, so the split itself answers."));
+    if (ends.length > mostPaths) add(say(_("The {count} heaviest paths are lit."), { count: mostPaths }));
     show(parts, ends);
   }
 
-  const invite = () => show([element("p", "quiet", _("Fill in any fields to see the answer and its path. An empty field is a missing value."))], []);
+  function invite() {
+    for (const control of controls) control.ariaInvalid = false;
+    show([element("p", "quiet", _("Fill in any fields to see the answer and its path. An empty field is a missing value."))], []);
+  }
+
   form.addEventListener("input", answer);
   form.addEventListener("submit", answer);
   form.addEventListener("reset", invite);

@@ -1,5 +1,6 @@
 // The table of rules, which sorts, filters, and grows a page at a time.
 
+/** Returns a function that shows every rule for print, or goes back. */
 function setUpRules(onShow) {
   const page = 15;
   const and = " " + _("and") + " ";
@@ -7,11 +8,12 @@ function setUpRules(onShow) {
     const card = cards[rule.card];
     const tests = testsOf(card);
     const text = tests.join(and) || (cards.length > 1 ? _("otherwise") : _("All rows"));
-    return { ...rule, card, number: place + 1, tests, text, length: tests.length };
+    return { ...rule, ...rule.figures, card, answer: card.answer, number: place + 1, tests, text, length: tests.length };
   });
   const headers = [...document.querySelectorAll("#rules th[data-key]")];
   const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
   let limit = page;
+  let isWhole = false;
 
   function rowOf(rule) {
     const link = element("button", "link", rule.number);
@@ -27,15 +29,27 @@ function setUpRules(onShow) {
       element("td", "number", link),
       element("td", "tests", ...(joined.length ? joined.slice(1) : [rule.text])),
       element("td", "answer", answerOf(rule.card)),
-      element("td", "number", amount(rule.rows)),
-      element("td", "number", rule.qualityText),
+      ...[amount(rule.rows), ...rule.figureTexts].map((figure) => element("td", "number", figure)),
     );
   }
 
+  /** A category finds the rules that let it through, and none that names it only to shut it out. */
+  function matching(sought) {
+    const holdsIt = (text) => text.toLowerCase().includes(sought);
+    const verdicts = report.tests.map(({ passing = [], failing = [] }) => ({
+      passes: passing.some(holdsIt),
+      fails: failing.some(holdsIt),
+    }));
+    return rules.filter(({ card, tests, text }) => {
+      const own = card.rule.map((place) => verdicts[place]);
+      const named = own.some(({ fails }) => fails) ? tests.filter((test, i) => !own[i].fails) : [text];
+      return own.some(({ passes }) => passes) || [...named, card.answer].some(holdsIt);
+    });
+  }
+
   function draw() {
-    const sought = byId("rule-filter").value.trim().toLowerCase();
-    const found = rules.filter(({ text, card }) => `${text}\n${card.answer}`.toLowerCase().includes(sought));
-    const rows = found.slice(0, limit).map(rowOf);
+    const found = isWhole ? rules : matching(byId("rule-filter").value.trim().toLowerCase());
+    const rows = found.slice(0, isWhole ? Infinity : limit).map(rowOf);
     document.querySelector("#rules tbody").replaceChildren(...rows);
     const counts = { shown: amount(rows.length), count: amount(found.length) };
     byId("rule-count").textContent = say(_("Showing {shown} of {count}"), counts);
@@ -60,4 +74,8 @@ function setUpRules(onShow) {
     draw();
   };
   sortBy(headers.find(({ dataset }) => dataset.key === (report.isRuleList ? "number" : "rows")));
+  return (whole) => {
+    isWhole = whole;
+    draw();
+  };
 }

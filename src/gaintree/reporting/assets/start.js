@@ -1,6 +1,17 @@
-const tree = new TreeView(showDetails);
-setUpForm(window.exportedModel, (ends) => tree.light(ends));
-setUpRules((card) => {
+const tree = new TreeView(showDetails, remember);
+
+/** Make a step that the browser's Back button undoes. */
+function remember(card) {
+  history.pushState({ card: card.id }, "");
+}
+
+function goTo(card) {
+  remember(card);
   byId("tree").scrollIntoView();
   tree.choose(card, { focus: true });
-});
+}
+
+history.replaceState({ card: tree.chosen.id }, "");
+window.addEventListener("popstate", ({ state }) => cards[state?.card] && tree.choose(cards[state.card]));
+setUpForm(window.exportedModel, (ends) => tree.light(ends));
+setUpPrint(setUpRules(goTo));

@@ -1,10 +1,29 @@
 // The tree, from left to right. Only unfolded cards are laid out or put in the page.
 
-const CARD = { width: 164, height: 60, bend: 48, line: 15, gap: 8 };
+const CARD = { width: 164, height: 60, bend: 48, line: 15, gap: 8, indent: 28 };
 const LEGIBLE = 0.72;
+const FAINT = 0.55;
 const MOST_CARDS_AROUND_A_PATH = 40;
 
-function layOut(shown, branchWidth) {
+function inReadingOrder(isOpen) {
+  const found = [];
+  for (const todo = [cards[0]]; todo.length; ) {
+    const card = todo.pop();
+    found.push(card);
+    if (isOpen(card)) for (const child of card.children.toReversed()) todo.push(child);
+  }
+  return found;
+}
+
+/** A rule list runs down from its first card, with each rule's conditions beside its answer. */
+function layOutList(shown) {
+  shown.forEach((card, place) => {
+    card.x = place ? CARD.indent + card.wordsWidth : 0;
+    card.y = place * (CARD.height + CARD.gap);
+  });
+}
+
+function layOutTree(shown) {
   // Subtrees are pushed together until their outlines touch; a parent is centred on its children.
   for (const card of shown.toReversed()) {
     const family = card.isOpen ? card.children : [];
@@ -20,42 +39,43 @@ function layOut(shown, branchWidth) {
     const middle = family.length ? (family[0].y + family.at(-1).y) / 2 : 0;
     for (const child of family) child.y -= middle;
     const below = outline.map(([top, bottom]) => [top - middle, bottom - middle]);
-    card.outline = [[branchWidth ? 0 : -card.wordsHeight, CARD.height], ...below];
+    card.outline = [[-card.wordsHeight, CARD.height], ...below];
   }
   for (const card of shown) {
-    card.x = card.depth * (CARD.width + CARD.bend + branchWidth);
+    card.x = card.depth * (CARD.width + CARD.bend);
     card.y = card.parent ? card.parent.y + card.y : 0;
   }
 }
 
-function areaOf(some) {
-  const area = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
-  for (const { x, y, wordsHeight } of some) {
-    area.left = Math.min(area.left, x);
-    area.right = Math.max(area.right, x + CARD.width + 22);
-    area.top = Math.min(area.top, y - wordsHeight);
-    area.bottom = Math.max(area.bottom, y + CARD.height);
-  }
-  return area;
-}
+const areaOfCard = ({ x, y, wordsWidth, wordsHeight }) => ({
+  left: x - wordsWidth,
+  top: y - wordsHeight,
+  right: x + CARD.width + 22,
+  bottom: y + CARD.height,
+});
+const areaOf = (some) => around([...some].map(areaOfCard));
 
 class TreeView {
   #lit = new Set();
 
-  constructor(onChoose) {
-    this.onChoose = onChoose;
-    this.viewport = new Viewport(byId("frame"), byId("canvas"));
-    // A rule's conditions are long, so they stand beside its card and not above it.
-    this.branchWidth = report.isRuleList ? 360 : 0;
+  constructor(onChoose, onClick) {
+    Object.assign(this, { onChoose, onClick });
+    // A press on the frame would take the focus, and with it the keys, away from the tree.
+    byId("frame").addEventListener("mousedown", (event) => event.preventDefault());
+    this.viewport = new Viewport(byId("frame"), byId("canvas"), () => this.chosen.box.focus({ preventScroll: true }));
+    const room = (byId("frame").clientWidth - 32) / LEGIBLE - CARD.indent - CARD.width - 22;
+    const wordsWidth = report.isRuleList ? Math.max(180, Math.min(480, room)) : 0;
+    byId("canvas").style.setProperty("--words", `${wordsWidth}px`);
     for (const card of cards) {
       const narrowWidth = card.branch.replace(/[\u2e80-\uffef]/g, "xx").length;
-      card.wordsHeight = CARD.line * Math.min(2, Math.ceil(narrowWidth / 22)) + 2;
+      card.wordsHeight = report.isRuleList ? 0 : CARD.line * Math.min(2, Math.ceil(narrowWidth / 22)) + 2;
+      card.wordsWidth = card.parent ? wordsWidth : 0;
     }
     byId("cards").addEventListener("click", (event) => this.#click(event));
     byId("cards").addEventListener("keydown", (event) => this.#press(event));
     byId("zoom-in").onclick = () => this.viewport.zoom(1.25);
     byId("zoom-out").onclick = () => this.viewport.zoom(0.8);
-    byId("fit").onclick = () => this.viewport.fit(areaOf(this.shown), 0.001);
+    byId("fit").onclick = () => this.viewport.fit(areaOf(this.shown));
     byId("unfold").onclick = () => this.#openWhere(() => true);
     byId("fold").onclick = () => this.#openWhere((card) => !card.parent);
     this.chosen = cards[0];
@@ -81,32 +101,27 @@ class TreeView {
   }
 
   #place() {
-    this.shown = [];
-    for (const todo = [cards[0]]; todo.length; ) {
-      const card = todo.pop();
-      this.shown.push(card);
-      if (card.isOpen) for (const child of card.children.toReversed()) todo.push(child);
-    }
-    layOut(this.shown, this.branchWidth);
+    this.shown = inReadingOrder((card) => card.isOpen);
+    (report.isRuleList ? layOutList : layOutTree)(this.shown);
     return this.shown;
   }
 
   #draw() {
     const boxes = document.createDocumentFragment();
     const curves = document.createDocumentFragment();
-    const onTop = [];
     for (const card of this.#place()) {
       const box = boxes.appendChild((card.box ??= this.#boxOf(card)));
       box.style.translate = `${card.x}px ${card.y}px`;
       box.classList.toggle("lit", this.#lit.has(card));
+      box.classList.remove("on-path");
       if (card.children.length) {
         box.ariaExpanded = Boolean(card.isOpen);
         box.lastChild.textContent = card.isOpen ? "−" : `+${amount(card.leaves)}`;
       }
-      if (card.parent) curves.append(this.#curveTo(card));
-      if (card.parent && this.#lit.has(card)) onTop.push(curves.lastChild);
+      if (card.parent) curves.append((card.curve = this.#curveTo(card)));
     }
-    for (const curve of onTop) curves.appendChild(curve).classList.add("lit");
+    for (const { curve } of this.#lit) if (curve?.parentNode === curves) curves.appendChild(curve).classList.add("lit");
+    this.viewport.landmarks = this.shown.map(areaOfCard);
     byId("cards").replaceChildren(boxes);
     byId("curves").replaceChildren(curves);
   }
@@ -132,8 +147,10 @@ class TreeView {
     const x = card.parent.x + CARD.width;
     const [from, to] = [card.parent.y + CARD.height / 2, card.y + CARD.height / 2];
     const turn = x + CARD.bend / 2;
-    curve.setAttribute("d", `M${x} ${from}C${turn} ${from} ${turn} ${to} ${x + CARD.bend} ${to}`);
-    curve.setAttribute("stroke-width", 1.5 + 6 * card.share);
+    const elbow = `M${CARD.indent / 2} ${CARD.height}V${to}H${CARD.indent}`;
+    const bend = `M${x} ${from}C${turn} ${from} ${turn} ${to} ${x + CARD.bend} ${to}`;
+    curve.setAttribute("d", report.isRuleList ? elbow : bend);
+    curve.setAttribute("stroke-width", report.isRuleList ? 1.5 : 1.5 + 6 * card.share);
     return curve;
   }
 
@@ -150,15 +167,16 @@ class TreeView {
   #click({ target, detail }) {
     const card = cards[target.closest(".card")?.dataset.card];
     if (!card) return;
+    if (card !== this.chosen) this.onClick(card);
     if (target.matches(".toggle") || detail === 2) this.#toggle(card);
-    this.choose(card, { focus: true });
+    this.choose(card, { focus: true, least: 0 });
   }
 
   #press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const card = this.chosen;
     const column = this.shown.filter((other) => other.depth === card.depth);
-    const go = (other) => other && this.choose(other, { focus: true });
+    const go = (other) => other && this.choose(other, { focus: true, least: FAINT });
     const toggle = () => {
       this.#toggle(card);
       go(card);
@@ -191,7 +209,8 @@ class TreeView {
     return path;
   }
 
-  choose(card, { focus = false } = {}) {
+  /** The view zooms in on the card if its scale is below `least`. */
+  choose(card, { focus = false, least = LEGIBLE } = {}) {
     if (!card.box?.isConnected) {
       this.#openTo([card]);
       this.#draw();
@@ -199,9 +218,19 @@ class TreeView {
     Object.assign(this.chosen.box, { ariaSelected: false, tabIndex: -1 });
     Object.assign(card.box, { ariaSelected: true, tabIndex: 0 });
     this.chosen = card;
-    this.viewport.reveal(areaOf([card]));
+    this.#markPath();
+    if (this.viewport.scale < least) this.viewport.fit(areaOfCard(card));
+    this.viewport.reveal(areaOfCard(card));
     if (focus) card.box.focus({ preventScroll: true });
     this.onChoose(card);
+  }
+
+  #markPath() {
+    for (const marked of byId("canvas").querySelectorAll(".on-path")) marked.classList.remove("on-path");
+    for (let card = this.chosen; card; card = card.parent) {
+      card.box.classList.add("on-path");
+      if (card.parent) byId("curves").appendChild(card.curve).classList.add("on-path");
+    }
   }
 
   /** Light the paths to the cards at which a row ended, the heaviest first. */
@@ -213,8 +242,8 @@ class TreeView {
     this.#lit = this.#openTo(ends);
     byId("canvas").classList.toggle("tracing", ends.length > 0);
     this.#draw();
-    if (!ends.length) return;
-    this.viewport.fit(areaOf(this.#lit), 0.55);
-    this.choose(ends[0]);
+    if (!ends.length) return this.choose(this.chosen, { least: 0 });
+    this.viewport.fit(areaOf(this.#lit), FAINT);
+    this.choose(ends[0], { least: FAINT });
   }
 }

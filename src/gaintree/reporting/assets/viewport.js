@@ -1,13 +1,28 @@
 // Panning and zooming, by mouse, touch and buttons.
 
+const SMALLEST = 0.05;
+
+function around(areas) {
+  const whole = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
+  for (const { left, top, right, bottom } of areas) {
+    whole.left = Math.min(whole.left, left);
+    whole.right = Math.max(whole.right, right);
+    whole.top = Math.min(whole.top, top);
+    whole.bottom = Math.max(whole.bottom, bottom);
+  }
+  return whole;
+}
+
 class Viewport {
   x = 0;
   y = 0;
   scale = 1;
   #pointers = new Map();
   #travelled = 0;
+  /** The areas of the content that are worth seeing. One of them always stays in the frame. */
+  landmarks = [];
 
-  constructor(frame, content) {
+  constructor(frame, content, onRelease) {
     Object.assign(this, { frame, content });
     frame.addEventListener("pointerdown", (event) => {
       if (event.button) return;
@@ -16,8 +31,13 @@ class Viewport {
     });
     window.addEventListener("pointermove", (event) => this.#drag(event));
     for (const type of ["pointerup", "pointercancel"]) {
-      window.addEventListener(type, (event) => this.#pointers.delete(event.pointerId));
+      window.addEventListener(type, (event) => {
+        if (!this.#pointers.delete(event.pointerId) || this.#pointers.size) return;
+        this.keepInSight();
+        if (type === "pointerup") onRelease();
+      });
     }
+    new ResizeObserver(() => frame.clientWidth && this.keepInSight()).observe(frame);
     // The click that ends a drag chooses nothing.
     frame.addEventListener("click", (event) => {
       if (this.#travelled > 5) event.stopPropagation();
@@ -45,7 +65,8 @@ class Viewport {
     this.#travelled += Math.hypot(now.x - before.x, now.y - before.y);
     if (!other) return this.pan(now.x - before.x, now.y - before.y);
     const span = (place) => Math.hypot(place.x - other.x, place.y - other.y) || 1;
-    this.zoom(span(now) / span(before), other);
+    this.pan((now.x - before.x) / 2, (now.y - before.y) / 2);
+    this.zoom(span(now) / span(before), { x: (now.x + other.x) / 2, y: (now.y + other.y) / 2 });
   }
 
   pan(dx, dy) {
@@ -55,9 +76,11 @@ class Viewport {
   }
 
   zoom(factor, about = { x: this.frame.clientWidth / 2, y: this.frame.clientHeight / 2 }) {
-    const change = Math.max(0.001, Math.min(2.5, this.scale * factor)) / this.scale;
+    const least = Math.max(SMALLEST, Math.min(0.5, this.scale, this.scaleToFit(around(this.landmarks))));
+    const change = Math.max(least, Math.min(2.5, this.scale * factor)) / this.scale;
     this.scale *= change;
     this.pan((about.x - this.x) * (1 - change), (about.y - this.y) * (1 - change));
+    this.keepInSight();
   }
 
   scaleToFit({ left, top, right, bottom }) {
@@ -66,18 +89,27 @@ class Viewport {
   }
 
   /** Centre an area of the content, as large as fits but no smaller than `least`. */
-  fit(area, least) {
+  fit(area, least = SMALLEST) {
     this.scale = Math.max(least, Math.min(1.1, this.scaleToFit(area)));
     this.x = (this.frame.clientWidth - (area.left + area.right) * this.scale) / 2;
     this.y = (this.frame.clientHeight - (area.top + area.bottom) * this.scale) / 2;
-    this.pan(0, 0);
+    this.keepInSight();
   }
 
-  /** Pan no further than it takes to show an area. */
-  reveal({ left, top, right, bottom }) {
+  /** Pan no further than it takes to show an area, or its top left if it is too large. */
+  reveal(area) {
+    this.pan(...this.#shiftToShow(area));
+  }
+
+  #shiftToShow({ left, top, right, bottom }, { clientWidth, clientHeight } = this.frame) {
     const shift = (start, end, origin, size) =>
       Math.max(12 - origin - start * this.scale, Math.min(0, size - 12 - origin - end * this.scale));
+    return [shift(left, right, this.x, clientWidth), shift(top, bottom, this.y, clientHeight)];
+  }
+
+  keepInSight() {
     const { clientWidth, clientHeight } = this.frame;
-    this.pan(shift(left, right, this.x, clientWidth), shift(top, bottom, this.y, clientHeight));
+    const shifts = this.landmarks.map((area) => this.#shiftToShow(area, { clientWidth, clientHeight }));
+    this.pan(...shifts.reduce((a, b) => (Math.hypot(...b) < Math.hypot(...a) ? b : a)));
   }
 }

@@ -1,0 +1,108 @@
+"""Whether a model's splits recur in the folds, and its expected rates hold on held-out rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gaintree.language import _
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import branch_texts, premise_text, show_share
+from gaintree.model.wording import join_sentences, show, show_amount, show_threshold
+from gaintree.reporting.scores import Results
+
+_CATEGORIES_NAMED, _RIVALS_NAMED = 4, 2
+
+
+class Line(NamedTuple):
+    name: str
+    figures: Sequence[str]
+    remark: str = ""
+    depth: int = 0
+
+
+class Panel(NamedTuple):
+    name: str
+    title: str
+    about: str
+    headings: Sequence[str]
+    lines: Sequence[Line]
+
+
+def firmness_sentences(fitted: Fitted, results: Results) -> list[str]:
+    sentences = []
+    if results["stability"] is not None:
+        phrase = (
+            _("Its first rules recurred in the folds {share} of the time.")
+            if isinstance(fitted.shape, RuleList)
+            else _("Its top splits recurred in the folds {share} of the time.")
+        )
+        sentences.append(phrase.format(share=show_share(round(results["stability"], 2))))
+    if "calibration" in results:
+        phrase = _("The rates to expect were {points} points from the held-out ones, on average.")
+        sentences.append(phrase.format(points=f"{100 * results['calibration']['error']:.1f}"))
+    return sentences
+
+
+def firmness_panels(fitted: Fitted, results: Results) -> list[Panel]:
+    panels = [_recurrence(fitted, results)] if results["top_splits"] else []
+    return [*panels, _calibration(results)] if "calibration" in results else panels
+
+
+def _recurrence(fitted: Fitted, results: Results) -> Panel:
+    """The splits are worded again, since the results hold them in the caller's language."""
+    shape, lines = fitted.shape, []
+    for line in results["top_splits"]:
+        node, phrase = line["node"], _("{count} of {folds}")
+        counts = (line["same_column"], line["same_split"])
+        figures = [phrase.format(count=count, folds=len(results["folds"])) for count in counts]
+        figures.insert(0, show_amount(line["rows"]))
+        if isinstance(shape, RuleList):
+            name = f"{node + 1}. {premise_text(fitted, node, _CATEGORIES_NAMED)}"
+            lines.append(Line(name, figures))
+            continue
+        first, *others = branch_texts(fitted, node, max_categories=_CATEGORIES_NAMED)
+        name = first if len(others) == 1 else show(line["column"])
+        lines.append(Line(name, figures, _in_the_folds(fitted, line), line["depth"]))
+    if isinstance(shape, RuleList):
+        title, headings = _("Do the first rules recur?"), [_("Rule"), _("Rows")]
+        headings += [_("Same columns"), _("Same rows")]
+    else:
+        title, headings = _("Do the top splits recur?"), [_("Split"), _("Rows")]
+        headings += [_("Same column"), _("Same split")]
+    about = _(
+        "The folds whose model parts much the same rows. One that seldom recurs may be chance. "
+        "The folds share most of their rows, so another sample would differ more."
+    )
+    return Panel("recurrence", title, about, headings, lines)
+
+
+def _in_the_folds(fitted: Fitted, line: Results) -> str:
+    column = fitted.schema.columns[fitted.schema.index_of[line["column"]]]
+    ends = [
+        e if isinstance(e, str) else show_threshold(column, e) for e in line["thresholds"] or ()
+    ]
+    remarks = []
+    if len(set(ends)) > 1:
+        remarks.append(_("Cut from {low} to {high}.").format(low=ends[0], high=ends[1]))
+    for name, count in list(line["instead"].items())[:_RIVALS_NAMED]:
+        remarks.append(_("{column} instead in {count}.").format(column=show(name), count=count))
+    return join_sentences(remarks) if remarks else ""
+
+
+def _calibration(results: Results) -> Panel:
+    lines = [
+        Line(
+            _("{low} to {high}").format(low=show_share(band["low"]), high=show_share(band["high"])),
+            [show_share(band[key]) for key in ("share", "expected", "actual")],
+        )
+        for band in results["calibration"]["bands"]
+    ]
+    return Panel(
+        "calibration",
+        _("Do the rates hold?"),
+        _(
+            "Held-out rows, by how often their leaf or rule expected its answer to be right. "
+            "Where the last two figures are close, a rate can be taken at its word."
+        ),
+        [_("Rate to expect"), _("Share of rows"), _("Expected"), _("Held out")],
+        lines,
+    )

@@ -1,0 +1,86 @@
+"""The report's rates, warnings and word on firmness, against the rows and the library."""
+
+import numpy as np
+import pytest
+
+import gaintree as gt
+from gaintree.model.labels import show_share
+from tests.reporting.driving import column_of, only_in_chromium, try_row
+
+pytestmark = only_in_chromium
+
+
+def customers(n_rows=400):
+    random = np.random.default_rng(3)
+    plan, tenure = random.choice(["monthly", "yearly"], n_rows), random.integers(30, size=n_rows)
+    chance = np.where(plan == "yearly", 0.04, np.where(tenure < 12, 0.8, 0.25))
+    left = np.where(random.random(n_rows) < chance, "yes", "no")
+    return {"plan": plan, "tenure": tenure, "left": left}
+
+
+def lines_of(page, table):
+    return [line.split("\t") for line in page.locator(f"{table} tr").all_inner_texts()]
+
+
+def test_class_weights_count_in_no_rate(open_report):
+    data, options = customers(), {"algorithm": "cart", "max_leaves": 3, "class_weight": {"yes": 5}}
+    page, model = open_report(data, **options), gt.fit(data, **options)
+    nodes, left = model.apply(data), data["left"] == "yes"
+    page.click('[data-key="number"] button')
+    for place, rule in enumerate(model.rules()):
+        own = nodes == rule.node
+        rate, right = left[own].mean(), (data["left"][own] == rule.prediction).mean()
+        shown = [column_of(page, column)[place] for column in (4, 5, 6)]
+        assert shown == [str(own.sum()), show_share(right), show_share(rate)]
+        row = {name: data[name][own][0].item() for name in ("plan", "tenure")}
+        assert try_row(page, row) == rule.prediction
+        weighted = show_share(model.predict_proba([row])[0][model.classes.index("yes")])
+        assert ["yes", show_share(rate), weighted] in lines_of(page, "#result")
+        assert ["yes", str(left[own].sum()), show_share(rate)] in lines_of(page, "#details")
+        assert f"{show_share(own.mean())} of the whole" in page.inner_text("#details")
+
+
+def test_the_rate_in_training_and_the_rate_to_expect_are_both_named(open_report, compiled):
+    data, row = customers(), {"plan": "monthly", "tenure": 3}
+    page, model = open_report(data), gt.fit(data)
+    own = model.apply(data) == model.apply([row])[0]
+    seen = show_share((data["left"][own] == "yes").mean())
+    expected = show_share(model.predict_proba([row])[0][model.classes.index("yes")])
+    assert seen != expected
+    try_row(page, row)
+    for panel in ("#result", "#details .classes", "#rules"):
+        headings, *lines = lines_of(page, panel)
+        assert [h.lower().removeprefix("yes ") for h in headings[-2:]] == [
+            "in training",
+            "to expect",
+        ]
+        assert [seen, expected] in [line[-2:] for line in lines]
+    assert "partly by chance" in page.inner_text("#result")
+    assert page.locator(".candidates .tag").count() == 0  # a leaf
+    page.click('[data-card="0"] b')
+    assert page.locator(".candidates .tag").count() == 1
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "rules"])
+def test_firmness_is_that_of_cross_validation(open_report, algorithm):
+    page = open_report(customers(), algorithm=algorithm, folds=3)
+    scores = gt.cross_validate(customers(), None, 3, algorithm)
+    counts = [[f"{t['same_column']} of 3", f"{t['same_split']} of 3"] for t in scores.top_splits]
+    assert [line[-2:] for line in lines_of(page, ".recurrence tbody")] == counts != []
+    bands = scores.calibration["bands"]
+    rates = [[show_share(band["expected"]), show_share(band["actual"])] for band in bands]
+    assert [line[-2:] for line in lines_of(page, ".calibration tbody")] == rates
+    summary = page.inner_text(".summary")
+    assert f"recurred in the folds {scores.stability:.0%}" in summary
+    assert f"{100 * scores.calibration['error']:.1f} points" in summary
+
+
+@pytest.mark.parametrize(("lang", "words"), [("en", "gives the answer away"), ("zh", "答案")])
+def test_a_column_that_gives_the_answer_away_is_named_beside_the_score(open_report, lang, words):
+    data = customers()
+    data = {"<u>fee": [1 + i if y == "yes" else None for i, y in enumerate(data["left"])], **data}
+    with pytest.warns(gt.GaintreeWarning):
+        page = open_report(data, algorithm="cart", lang=lang)
+    for place in (".verdict", "#scores"):
+        caution = page.inner_text(f"{place} .cautions")
+        assert "<u>fee" in caution and words in caution
