@@ -76,17 +76,18 @@ def load_table(database, dialect, table):
 
 
 def run_sql(dialect, model, table):
-    query = gt.export(model, "sql", dialect=dialect, proba=has_classes(model))
+    query = gt.export(model, "sql", dialect=dialect, proba=has_classes(model), node=True)
     with closing(connect(dialect)) as database:
         load_table(database, dialect, table)
         result = database.execute(f"SELECT * FROM ({query}) AS scored")
         names, rows = [column[0] for column in result.description], result.fetchall()
     assert names[: table.width] == table.columns
-    assert len(names) == table.width + 1 + len(model.classes)
+    assert len(names) == table.width + 2 + len(model.classes) and names[-1] == "node"
+    assert [row[-1] for row in rows] == model.apply(table).tolist()
     labels = [row[table.width] for row in rows]
     if dialect == "sqlite" and set(map(type, model.classes)) == {bool}:  # it has no booleans
         labels = [{0: False, 1: True}[label] for label in labels]
-    return labels, [row[table.width + 1 :] for row in rows]
+    return labels, [row[table.width + 1 : -1] for row in rows]
 
 
 def python_module(model):

@@ -21,9 +21,9 @@ UNRUN = ("mysql", "spark", "bigquery", "snowflake")
 @pytest.mark.parametrize("name", ["c45-costs", "cart-costs", "compact-regression", "rules"])
 def test_unrun_dialects_parse(dialect, name):
     model, _ = random_case(name)
-    query = gt.export(model, "sql", dialect=dialect, proba=name == "c45-costs")
+    query = gt.export(model, "sql", dialect=dialect, proba=name == "c45-costs", node=True)
     (parsed,) = sqlglot.parse(query, dialect)
-    assert parsed.named_selects[1] == "prediction"
+    assert (parsed.named_selects[1], parsed.named_selects[-1]) == ("prediction", "node")
     read = {column.name for column in parsed.find_all(exp.Column) if column.table == "source"}
     assert read - {"*"} == set(model.used_columns)
 

@@ -75,8 +75,8 @@ def export(model: Model | FittedEstimator, format: str, **options: Any) -> str |
     format : str
         text, markdown, dot, mermaid, svg, png, pdf, sql, python, javascript, c or onnx.
     **options
-        For sql: `dialect`, `table`, `proba`, `column`. For c: `prefix`. For text and markdown:
-        `max_depth`. Those of the pictures are in docs/pictures.md.
+        For sql: `dialect`, `table`, `proba`, `node`, `column`. For c: `prefix`. For text and
+        markdown: `max_depth`. Those of the pictures are in docs/pictures.md.
 
     Returns
     -------

@@ -33,6 +33,7 @@ def predict(
         typer.Option(metavar="COLUMN=VALUE", help="Score one row, with its reasons. Repeat it."),
     ] = None,
     proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
+    node: Annotated[bool, typer.Option("--node", help="Add the leaf or rule's id.")] = False,
     why: Annotated[bool, typer.Option("--why", help="Add the reasons for each answer.")] = False,
     raw: Annotated[
         bool, typer.Option("--raw", help="Write cells that Excel would run as they are.")
@@ -64,7 +65,7 @@ def predict(
             if output is not None:
                 # The answer turns on no absent column, or there would be no explanation.
                 whole = read_table(model._completed(cells))
-                added = _added_columns(model, whole, beyond, proba, why)
+                added = _added_columns(model, whole, beyond, proba, node, why)
                 write_predictions(
                     [(read_table(cells), added)], output, raw=raw, sources=[model_path]
                 )
@@ -72,7 +73,7 @@ def predict(
                 print(explanation)
             return
         chunks = for_each_table(
-            lambda table: (table, _added_columns(model, table, beyond, proba, why)),
+            lambda table: (table, _added_columns(model, table, beyond, proba, node, why)),
             data,
             model.fitted,
             **options,
@@ -93,7 +94,7 @@ def _one_row(model: "Model", cells: list[str]) -> dict[str, str]:
 
 
 def _added_columns(
-    model: "Model", table: "Table", beyond: "Beyond", proba: bool, why: bool
+    model: "Model", table: "Table", beyond: "Beyond", proba: bool, node: bool, why: bool
 ) -> dict[str, "np.ndarray"]:
     from gaintree.model.wording import category_text
     from gaintree.table import read_cells
@@ -106,6 +107,8 @@ def _added_columns(
     if proba:
         names = (f"probability_{category_text(label)}" for label in model.classes)
         added |= dict(zip(names, predictor.probabilities(routed).T, strict=True))
+    if node:
+        added["node"] = routed.nodes
     if why:
         from gaintree.explain.reasons import reasons
 

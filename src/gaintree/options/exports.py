@@ -67,6 +67,7 @@ class SQLOptions(TypedDict, total=False):
     ]
     table: Annotated[str, Option("The table to score.", "NAME", _name, "data")]
     proba: Annotated[bool, Option("Add each class's probability.", default=False)]
+    node: Annotated[bool, Option("Add the leaf or rule's id.", default=False)]
     column: Annotated[str, Option("The column to add.", "NAME", _name, "prediction")]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.exports.predicates import rates_at
-from gaintree.exports.sql.case import case_lines, filled
+from gaintree.exports.sql.case import Line, case_lines, filled
 from gaintree.exports.sql.dialects import Dialect, dialect_named, finished, indented
 from gaintree.exports.sql.recursive_cte import Walk
 from gaintree.exports.sql.values import SOURCE, SqlValues
@@ -18,17 +18,17 @@ _MAX_COPIED_NODES = 50_000
 _NAME_BYTES = 60  # PostgreSQL cuts names at 63
 
 
-def as_sql(fitted: Fitted, dialect: str, table: str, proba: bool, column: str) -> str:
+def as_sql(fitted: Fitted, dialect: str, table: str, proba: bool, node: bool, column: str) -> str:
     """A query without a closing semicolon, so that it can stand in a view or a subquery."""
     engine, shape = dialect_named(dialect), fitted.shape
     if proba and fitted.schema.is_regression:
         raise GaintreeError("A regression model has no probabilities; leave out proba.")
     values, table = SqlValues(fitted, engine), _table_name(table, engine)
-    outputs = _output_names(fitted, engine, column, proba)
+    outputs = _output_names(fitted, engine, column, proba, node)
     if isinstance(shape, Tree) and _needs_walk(shape, engine, len(outputs)):
-        query = Walk(values, shape).query(table, outputs)
+        query = Walk(values, shape, with_node=node).query(table, outputs)
     else:
-        query = _case_query(values, table, outputs)
+        query = _case_query(values, table, outputs, with_node=node)
     # The comment is inside, since some tools look at a query's first word.
     first, rest = query.split("\n", 1)
     return finished(f"{first} {engine.comment(heading(fitted))}\n{rest}\n")
@@ -51,11 +51,13 @@ def _table_name(table: str, dialect: Dialect) -> str:
     return ".".join(map(dialect.quoted, parts))
 
 
-def _output_names(fitted: Fitted, dialect: Dialect, column: str, proba: bool) -> list[str]:
+def _output_names(
+    fitted: Fitted, dialect: Dialect, column: str, proba: bool, node: bool
+) -> list[str]:
     """Names that differ, in any case, from each other and from the training table's."""
     wanted = [column] + [f"probability_{category_text(c)}" for c in fitted.schema.classes if proba]
     taken, names = {name.casefold() for name in fitted.schema.source_names}, []
-    for name in wanted:
+    for name in wanted + ["node"] * node:
         if dialect.name == "postgres":
             name = name.encode()[:_NAME_BYTES].decode(errors="ignore")
         elif dialect.name == "bigquery":
@@ -68,13 +70,13 @@ def _output_names(fitted: Fitted, dialect: Dialect, column: str, proba: bool) ->
             notify(f"The name {name!r} is taken, so the query calls that column {free!r}.")
         taken.add(free.casefold())
         names.append(free)
-    is_plain = names[0] == "prediction"  # unquoted, it follows each engine's own rule on case
-    return [names[0] if is_plain else dialect.quoted(names[0]), *map(dialect.quoted, names[1:])]
+    # Unquoted, these follow each engine's own rule on case.
+    return [name if name in ("prediction", "node") else dialect.quoted(name) for name in names]
 
 
-def _expressions(values: SqlValues, n_probabilities: int) -> list[str]:
+def _expressions(values: SqlValues, lines: list[Line], n_probabilities: int) -> list[str]:
     """The prediction, then any probabilities."""
-    fitted, dialect, lines = values.fitted, values.dialect, case_lines(values)
+    fitted, dialect = values.fitted, values.dialect
     answers = fitted.answers.tolist()
     as_double = partial("CAST({0} AS {double})".format, double=dialect.double)
     if fitted.schema.is_regression:
@@ -91,8 +93,10 @@ def _expressions(values: SqlValues, n_probabilities: int) -> list[str]:
     ]
 
 
-def _case_query(values: SqlValues, table: str, outputs: list[str]) -> str:
-    expressions, scope = _expressions(values, len(outputs) - 1), values.dialect.scope
+def _case_query(values: SqlValues, table: str, outputs: list[str], with_node: bool) -> str:
+    lines, scope = case_lines(values), values.dialect.scope
+    expressions = _expressions(values, lines, len(outputs) - 1 - with_node)
+    expressions += [filled(lines, str)] if with_node else []
     star, source = f"{SOURCE}.*", f"{table} AS {SOURCE}"
     if named := values.definitions():
         cleaning = indented(",\n".join(f"{value} AS {name}" for name, value in named.items()))

@@ -21,12 +21,13 @@ _SQLITE_LIST = 2000  # it misjudges the size of a much longer VALUES, and then b
 _POSITION = "gt_position"
 _STEP_COLUMNS = ("node", "tested", "low", "high", "next_node", "if_within", "if_missing")
 _END_COLUMNS = ("node", "class_code", "rate", "merit")
-_WHOLE_COLUMNS = {"node", "tested", "next_node", "class_code"}
+_NODE_COLUMNS = ("node", "precedence", "node_id")
+_WHOLE_COLUMNS = {"tested", "next_node", "class_code", *_NODE_COLUMNS}
 
 
 class Walk:
-    def __init__(self, values: SqlValues, tree: Tree) -> None:
-        self.values, self.tree = values, tree
+    def __init__(self, values: SqlValues, tree: Tree, with_node: bool) -> None:
+        self.values, self.tree, self.with_node = values, tree, with_node
         self.fitted, self.dialect = values.fitted, values.dialect
         self.inputs = {index: f"input_{place}" for place, index in enumerate(values.names)}
         self.places = {index: place for place, index in enumerate(values.names)}
@@ -39,10 +40,11 @@ class Walk:
         self.carried = [_POSITION] * self.is_numbered + list(self.inputs.values())
 
     def query(self, table: str, outputs: list[str]) -> str:
-        """`outputs` names the prediction, then any probabilities."""
+        """`outputs` names the prediction, then any probabilities, then the node if asked."""
         self._check(len(outputs))
         dialect, is_regression = self.dialect, self.fitted.schema.is_regression
         source, star = self._source(table)
+        n_probabilities = len(outputs) - 1 - self.with_node
         steps = self._table("gt_steps", _STEP_COLUMNS, list(self._steps()))
         ends = self._table("gt_ends", _END_COLUMNS, list(self._ends()))
         coded = {name: self.values.coded(index) for index, name in self.inputs.items()}
@@ -57,18 +59,26 @@ class Walk:
             "-- low < input <= high; or times `if_missing`. NULL is no bound. A branch that\n"
             "-- takes a share of unseen levels has a second line for them.\n" + steps,
             "-- What the nodes where a row can end answer: class rates, or a number.\n" + ends,
+            *([self._nodes()] if self.with_node else []),
             *self._walks(),
-            *self._totals(1 if is_regression else len(outputs) - 1),
+            *self._totals(1 if is_regression else n_probabilities),
         ]
         labels = "".join(f"\n    WHEN {k} THEN {c}" for k, c in enumerate(self.values.classes))
         results = ["gt_answers.p0" if is_regression else f"CASE gt_answers.choice{labels}\n  END"]
-        results += [f"gt_answers.p{code}" for code in range(len(outputs) - 1)]
+        results += [f"gt_answers.p{code}" for code in range(n_probabilities)]
+        results += ["gt_nodes.node_id"] * self.with_node
         added = "".join(f",\n  {r} AS {name}" for r, name in zip(results, outputs, strict=True))
         matches = [dialect.same.format(f"gt_answers.{n}", f"({v})") for n, v in coded.items()]
         if self.is_numbered:
-            joint = f"USING ({_POSITION})\nORDER BY gt_answers.{_POSITION}"
+            joint = f"USING ({_POSITION})"
         else:
             joint = "ON\n" + indented("\nAND ".join(matches), "  ")
+        if self.with_node:
+            heaviest, step = "gt_answers.heaviest", self._score_step
+            joint += "\nLEFT JOIN gt_nodes ON gt_nodes.precedence = "
+            joint += f"{heaviest} - ROUND({heaviest} / {step}) * {step}"
+        if self.is_numbered:
+            joint += f"\nORDER BY gt_answers.{_POSITION}"
         return (
             f"WITH{' RECURSIVE' * dialect.has_recursion}\n" + ",\n".join(parts) + "\n"
             f"SELECT\n  {star}{added}\nFROM {source}\nLEFT JOIN gt_answers {joint}"
@@ -143,6 +153,20 @@ class Walk:
             for code, merit in worth.items():
                 yield [str(end), str(code), real(rates.get(code, 0.0)), real(merit)], ""
 
+    @property
+    def _score_step(self) -> int:
+        """So far above any precedence that ROUND parts the two. Not every engine has FLOOR."""
+        return 4 * len(self.ends)
+
+    def _nodes(self) -> str:
+        turn = {node: place for place, (node, _) in enumerate(self.tree.walk())}
+        ends = sorted(self.ends.items(), key=lambda end: -turn[end[1]])
+        rows = [([str(end), str(at), str(node)], "") for at, (end, node) in enumerate(ends)]
+        return (
+            "-- A row's node is the end with most of its share and, of equals, the highest\n"
+            "-- precedence. `heaviest` holds both in one number, so that MAX finds it.\n"
+        ) + self._table("gt_nodes", _NODE_COLUMNS, rows)
+
     def _table(self, name: str, columns: tuple[str, ...], rows: list[tuple[list[str], str]]) -> str:
         dialect, first = self.dialect, rows[0][0]
         for place, column in enumerate(columns):  # the first row settles the types
@@ -201,16 +225,21 @@ class Walk:
 
     def _totals(self, n_probabilities: int) -> Iterator[str]:
         key = ", ".join(self.key)
+        # The odd addend keeps simple fractions from the point where rounding errors would decide.
+        score = f"ROUND(portion * 1e9 + 0.137) * {self._score_step} + precedence"
+        heaviest = f",\n    MAX({score}) AS heaviest" * self.with_node
+        nodes = "  JOIN gt_nodes ON gt_nodes.node = gt_walk.node\n" * self.with_node
         yield (
             f"gt_totals AS (\n  SELECT {key}, class_code,\n"
-            "    SUM(portion * rate) AS probability, SUM(portion * merit) AS total\n"
-            "  FROM gt_walk JOIN gt_ends ON gt_ends.node = gt_walk.node\n"
+            f"    SUM(portion * rate) AS probability, SUM(portion * merit) AS total{heaviest}\n"
+            f"  FROM gt_walk JOIN gt_ends ON gt_ends.node = gt_walk.node\n{nodes}"
             f"  GROUP BY {key}, class_code\n)"
         )
         probabilities = "".join(
             f",\n    SUM(CASE WHEN class_code = {code} THEN probability ELSE 0 END) AS p{code}"
             for code in range(n_probabilities)
         )
+        probabilities += ",\n    MAX(heaviest) AS heaviest" * self.with_node
         is_best, winner = f"total >= best - {CLASS_TIE}", "earlier"
         choice = f"MIN(CASE WHEN {is_best} THEN class_code END)"
         if (positive := self.fitted.named_positive) is not None:
