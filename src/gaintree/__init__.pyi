@@ -3,6 +3,7 @@
 from gaintree.api.evaluating import compare as compare
 from gaintree.api.evaluating import cross_validate as cross_validate
 from gaintree.api.evaluating import evaluate as evaluate
+from gaintree.api.evaluating import segments as segments
 from gaintree.api.explaining import rank as rank
 from gaintree.api.explaining import steps as steps
 from gaintree.api.exporting import export as export
@@ -29,6 +30,8 @@ from gaintree.estimators.trees import ID3Classifier as ID3Classifier
 from gaintree.estimators.trees import RuleSetClassifier as RuleSetClassifier
 from gaintree.evaluation.results import Comparison as Comparison
 from gaintree.evaluation.results import Evaluation as Evaluation
+from gaintree.evaluation.segments import Segment as Segment
+from gaintree.evaluation.segments import Segments as Segments
 from gaintree.explain.explanation import Explanation as Explanation
 from gaintree.explain.ranking import ColumnScore as ColumnScore
 from gaintree.explain.ranking import Ranking as Ranking

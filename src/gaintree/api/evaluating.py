@@ -1,6 +1,6 @@
 """Measuring how well a learner, or a fitted model, predicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, NamedTuple, Unpack
 
@@ -9,9 +9,11 @@ import numpy as np
 from gaintree.api.model import FittedEstimator, Model, load
 from gaintree.api.options import parts_if_large, split_options
 from gaintree.errors import GaintreeError, notices_once, notify
-from gaintree.evaluation.accumulator import accumulator_for, evaluate_dataset
+from gaintree.evaluation.accumulator import accumulator_for
 from gaintree.evaluation.crossval import cross_validate_dataset
+from gaintree.evaluation.gains import sought_by
 from gaintree.evaluation.results import Comparison, Evaluation
+from gaintree.evaluation.segments import LaterRows, Segments
 from gaintree.extrapolation import check_ranges
 from gaintree.files import FilePath
 from gaintree.learn.leakage import find_leaks
@@ -19,13 +21,16 @@ from gaintree.learn.settings import LEARNER_OPTIONS, check_names, settings_for
 from gaintree.model.cautions import notify_cautions
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
+from gaintree.model.schema import Schema
 from gaintree.options.calls import EvaluateOptions, FitOptions
+from gaintree.options.checks import refuse_unknown
 from gaintree.options.description import described
 from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS, TABLE_OPTIONS, PerRow
+from gaintree.predict import Routed
 from gaintree.table import Table, read_dataset, read_labelled, read_table
 from gaintree.table.inference.target import pick
 from gaintree.table.io.arrays import is_sequence
-from gaintree.table.messages import listed
+from gaintree.table.messages import listed, quoted
 
 
 class _Trial(NamedTuple):
@@ -194,29 +199,100 @@ def evaluate(
     positive : optional
         The class that the gains table seeks. By default the model's own, or else the rarest.
     """
-    model = load(model) if isinstance(model, str | PathLike) else getattr(model, "model_", model)
-    if not isinstance(model, Model):
-        raise GaintreeError(
-            f"evaluate takes a fitted model and then the data; got {type(model).__name__} first. "
-            "To judge a learner on a table, use cross_validate."
-        )
-    schema, used = model.fitted.schema, model.fitted.used_columns
-    file_options: dict[str, Any] = dict(options)
+    model = _model_from(model, "evaluate", " To judge a learner on a table, use cross_validate.")
+    accumulator = accumulator_for(model.predictor, positive)
     with notices_once():
-        if large := parts_if_large(data, file_options, schema):
-            from gaintree.partitioned.evaluating import route_labelled
-
-            read_table({}, **file_options)  # which refuses any option that is left
-            accumulator = accumulator_for(model.predictor, positive)
-            with large as source:
-                met = route_labelled(source, model.fitted, target, weights, accumulator.add)
-            result = accumulator.evaluation(met)
-        else:
-            rows = read_labelled(data, schema, used, target, weights, **file_options)
-            check_ranges(model.fitted, rows.cells)
-            met, result = rows.schema, evaluate_dataset(model.predictor, rows, positive)
-        if strangers := met.classes[len(schema.classes) :]:
+        met = _route(model, data, target, weights, dict(options), accumulator.add)
+        result = accumulator.evaluation(met)
+        if strangers := met.classes[len(model.classes) :]:
             notify(
                 f"The model never met these classes, so it gets them wrong: {listed(strangers)}."
             )
         return result
+
+
+def segments(
+    model: Model | FittedEstimator | FilePath,
+    data: Any = None,
+    target: PerRow | None = None,
+    *,
+    weights: PerRow | None = None,
+    positive: Any = None,
+    **options: Unpack[EvaluateOptions],
+) -> Segments:
+    """List a model's leaves or rules as groups: size, rate, interval and lift, best first.
+
+    Parameters
+    ----------
+    model : Model, fitted estimator, or the path of a saved model
+    data : optional
+        Later rows, in any form that `evaluate` takes, to set beside the training rows. Those
+        without a label count in the groups' shares, but not in their rates.
+    target, weights : str or array, optional
+        Of `data`, as for `evaluate`.
+    positive : optional
+        The class whose rates are given. By default the model's own, or else the rarest.
+
+    Examples
+    --------
+    >>> import gaintree as gt
+    >>> model = gt.fit(gt.example("weather"), "play", "c45")
+    >>> best = segments(model, positive="no")[0]
+    >>> best.rule, best.rows, best.rate
+    ('outlook = sunny and humidity > 75', 3, 1.0)
+    """
+    model = _model_from(model, "segments")
+    fitted = model.fitted
+    sought = sought_by(fitted, positive)
+    if data is None:
+        refuse_unknown(options, described(EvaluateOptions), ("positive",), owner="segments")
+        given = {"target": target, "weights": weights, **options}
+        if unused := [name for name, value in given.items() if value is not None]:
+            raise GaintreeError(
+                f"{unused[0]} describes later rows; give those too, or leave it out."
+            )
+        return Segments(fitted, sought, None)
+    later = LaterRows(fitted, sought)
+    with notices_once():
+        met = _route(model, data, target, weights, dict(options), later.add, needs_labels=False)
+        if strangers := met.classes[len(model.classes) :]:
+            notify(
+                f"The model never met these classes, so they count against the rate of "
+                f"{quoted(model.classes[sought or 0])}: {listed(strangers)}."
+            )
+        if weights is None and not np.allclose(fitted.observed.rows, fitted.observed.weight):
+            notify("The training rows had weights; give `weights` to weigh the later rows alike.")
+    return Segments(fitted, sought, later)
+
+
+def _model_from(model: Any, caller: str, hint: str = "") -> Model:
+    model = load(model) if isinstance(model, str | PathLike) else getattr(model, "model_", model)
+    if not isinstance(model, Model):
+        raise GaintreeError(
+            f"{caller} takes a fitted model and then the data; got {type(model).__name__} first."
+            + hint
+        )
+    return model
+
+
+def _route(
+    model: Model,
+    data: Any,
+    target: Any,
+    weights: Any,
+    options: dict[str, Any],
+    add: Callable[[np.ndarray, np.ndarray | None, Routed], object],
+    needs_labels: bool = True,
+) -> Schema:
+    """Hand `add` the rows' labels, weights and nodes. New classes join the returned schema."""
+    schema, used = model.fitted.schema, model.fitted.used_columns
+    if large := parts_if_large(data, options, schema):
+        from gaintree.partitioned.evaluating import route_labelled
+
+        read_table({}, **options)  # which refuses any option that is left
+        with large as source:
+            return route_labelled(source, model.fitted, target, weights, add, needs_labels)
+    rows = read_labelled(data, schema, used, target, weights, False, needs_labels, **options)
+    check_ranges(model.fitted, rows.cells)
+    add(rows.target, rows.weights, model.predictor.route(rows.cells))
+    return rows.schema

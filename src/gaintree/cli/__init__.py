@@ -15,7 +15,18 @@ from gaintree.errors import GaintreeError, GaintreeWarning
 from gaintree.files import is_machine_failure
 from gaintree.version import __version__
 
-COMMANDS = ("fit", "predict", "show", "rules", "rank", "steps", "evaluate", "export", "report")
+COMMANDS = (
+    "fit",
+    "predict",
+    "show",
+    "rules",
+    "segments",
+    "rank",
+    "steps",
+    "evaluate",
+    "export",
+    "report",
+)
 _FAILED, _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
 

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.evaluation.gains import LeafTotals, gains_by_leaf, positive_code
+from gaintree.evaluation.gains import LeafTotals, gains_by_leaf, sought_by
 from gaintree.evaluation.results import Evaluation
 from gaintree.evaluation.scores import ClassScores, Scores, scores_for
-from gaintree.model.dataset import Dataset
-from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Schema
 from gaintree.predict import Predictor, Routed
@@ -22,7 +21,7 @@ class Accumulator:
     ----------
     predictor : Predictor
     positive : int or None
-        The code, in the targets, of the class that the gains table seeks. See `tally_for`.
+        The code, in the targets, of the class that the gains table seeks. See `accumulator_for`.
     scores : optional
         Sums that several models share, as the folds of a cross-validation do.
     codes : array, optional
@@ -40,8 +39,8 @@ class Accumulator:
         self._predictor, self._positive = predictor, positive
         self._scores = scores or scores_for(schema)
         self._codes = np.arange(len(schema.classes)) if codes is None else codes
-        own_code = next(iter(np.flatnonzero(self._codes == positive).tolist()), None)
-        self.leaves = LeafTotals(predictor.fitted, own_code)
+        self._own_code = next(iter(np.flatnonzero(self._codes == positive).tolist()), None)
+        self._leaves = LeafTotals(predictor.fitted)
 
     def add(self, target: np.ndarray, weights: np.ndarray | None, routed: Routed) -> float | None:
         """Count some rows, and return their own score; None if they weigh nothing.
@@ -55,8 +54,12 @@ class Accumulator:
             is_kept = weights > 0
             target, weights, routed = target[is_kept], weights[is_kept], _kept(routed, is_kept)
         values = target if self._positive is None else target == self._positive
-        self.leaves.add(routed.nodes, values, weights)
+        self._leaves.add(routed.nodes, values, weights)
         return self._scores.add(self._predictor, target, weights, routed, self._codes)
+
+    def leaves(self) -> np.ndarray:
+        """See `LeafTotals.reached`."""
+        return self._leaves.reached(self._own_code)
 
     def evaluation(self, schema: Schema | None = None) -> Evaluation:
         """The result so far. `schema` lists the classes, if the rows brought new ones."""
@@ -70,15 +73,15 @@ class Accumulator:
                 **overview(kind, fitted.learner.name, schema, self._scores, self._positive),
                 "leaves": fitted.shape.n_leaves,
                 **self._scores.results(schema, fitted.costs),
-                "gains": gains_by_leaf(fitted, self.leaves.reached()),
+                "gains": gains_by_leaf(fitted, self.leaves()),
                 "sizes": [],
             }
         )
 
     def _are_training_rows(self, schema: Schema) -> bool:
         """Whether the rows fill the leaves just as the training rows did."""
-        fitted, (rows, weights, found) = self._predictor.fitted, self.leaves.sums
-        outcomes, ends = fitted.outcomes, _ends(fitted)
+        fitted, (rows, weights, found) = self._predictor.fitted, self._leaves.sums
+        outcomes, ends = fitted.outcomes, fitted.ends
         if self._scores.n_rows != round(outcomes.rows[ends].sum()):
             return False
         is_comparable = np.isclose(self._scores.weight, outcomes.weight[ends].sum())
@@ -106,17 +109,10 @@ def _kept(routed: Routed, is_kept: np.ndarray) -> Routed:
     return Routed(routed.nodes[is_kept], place[routed.blended[stays]], routed.blends[stays])
 
 
-def _ends(fitted: Fitted) -> np.ndarray:
-    shape = fitted.shape
-    if isinstance(shape, RuleList):
-        return np.arange(len(shape.rules))
-    return np.flatnonzero(shape.n_children == 0)
-
-
 def _training_totals(fitted: Fitted) -> np.ndarray:
     if not isinstance(fitted.outcomes, ClassOutcomes):
         return np.empty(0)
-    ends = fitted.outcomes.take(_ends(fitted))
+    ends = fitted.outcomes.take(fitted.ends)
     return np.bincount(ends.classes, ends.amounts, ends.n_classes)
 
 
@@ -136,13 +132,4 @@ def overview(
 
 def accumulator_for(predictor: Predictor, positive: Any = None) -> Accumulator:
     """An empty tally. `positive` names the class sought; by default the model's, or the rarest."""
-    fitted = predictor.fitted
-    if positive is None and fitted.positive is not None:
-        return Accumulator(predictor, fitted.positive)
-    return Accumulator(predictor, positive_code(fitted.schema, fitted.class_totals, positive))
-
-
-def evaluate_dataset(predictor: Predictor, dataset: Dataset, positive: Any = None) -> Evaluation:
-    accumulator = accumulator_for(predictor, positive)
-    accumulator.add(dataset.target, dataset.weights, predictor.route(dataset.cells))
-    return accumulator.evaluation(dataset.schema)
+    return Accumulator(predictor, sought_by(predictor.fitted, positive))

@@ -69,7 +69,7 @@ def cross_validate_dataset(
                 fold.target, fold.test.weights, predictor.route(fold.test.cells)
             )
             scores.end_model()
-            leaves.append(accumulator.leaves.reached())
+            leaves.append(accumulator.leaves())
             size = predictor.fitted.shape.n_leaves
             per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
             if whole:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gaintree.document import Block, Grid
+from gaintree.evaluation.segments_display import sought_text
 from gaintree.model.labels import show_share
 from gaintree.model.learners import LEARNERS
 from gaintree.model.wording import show, show_amount, show_estimate, show_number
@@ -202,7 +203,7 @@ def _gains(results: Results) -> Section:
         table.append(
             [str(line["node"]), *cells, line["rule"]] if by_leaf else [str(number), *cells]
         )
-    sought = show(results["target"]) + ("" if is_regression else f" = {show(results['positive'])}")
+    sought = sought_text(results["target"], results["positive"])
     how = "by leaf" if by_leaf else "with the folds' leaves in bands"
     return _first_lines(f"Gains for {sought}, {how}", table, ends_in_words=by_leaf)
 

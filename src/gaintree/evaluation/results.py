@@ -6,9 +6,19 @@ from typing import Any, Literal
 
 from gaintree.document import Block, Document
 from gaintree.evaluation.display import blocks_of, comparison_sections, evaluation_sections
+from gaintree.evaluation.gains_chart import gains_chart
+from gaintree.evaluation.segments_display import sought_text
+from gaintree.language import N_, _
 from gaintree.model.learners import Algorithm
 from gaintree.model.schema import Category
 from gaintree.options.reading import Task
+
+_CURVE = ("cumulative_rows", "cumulative_gain")
+_SCORED = {
+    "cross-validation": N_("held-out rows"),
+    "training": N_("training rows"),
+    "given": N_("scored rows"),
+}
 
 
 class Evaluation(Document):
@@ -78,6 +88,15 @@ class Evaluation(Document):
 
     def blocks(self) -> Iterator[Block]:
         return blocks_of(evaluation_sections(self._results))
+
+    def to_svg(self) -> str:
+        """The gains chart. Empty if there is nothing to find, or if some mean is below zero."""
+        shares, gains = ([line[key] for line in self.gains] for key in _CURVE)
+        curve = {_(_SCORED[self.kind]): (shares, gains)}
+        return gains_chart(curve, sought_text(self.target, self.positive))
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + self.to_svg()
 
 
 class Comparison(Document, Mapping[str, Evaluation]):

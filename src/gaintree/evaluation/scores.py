@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.evaluation.auc import Auc
 from gaintree.evaluation.calibration import Calibration, expected_rates
+from gaintree.evaluation.intervals import Z95, wilson_intervals
 from gaintree.model.outcomes import ClassOutcomes, above_zero
 from gaintree.model.schema import Schema
 from gaintree.predict import Predictor, Routed
@@ -15,7 +16,6 @@ from gaintree.predict import Predictor, Routed
 LEAST_PROBABILITY = 1e-3
 """Log loss takes no probability below this, so that one sure mistake cannot decide it."""
 MAX_CLASSES_IN_MATRIX = 1000
-_Z95 = 1.959963984540054
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -25,13 +25,6 @@ def ratio(part: float, whole: float) -> float | None:
 def r_squared(squared_error: float, spread: float) -> float:
     """Where the target is constant, 1 for no error and otherwise 0, as in scikit-learn."""
     return float(1 - squared_error / spread if spread > 0 else squared_error == 0)
-
-
-def wilson_interval(share: float, n_rows: float) -> list[float]:
-    pull = _Z95**2 / n_rows
-    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = ((share + pull / 2 + side) / (1 + pull) for side in (-half, half))
-    return [max(0.0, min(low, share)), min(1.0, max(high, share))]
 
 
 class _Scores:
@@ -166,7 +159,7 @@ class ClassScores(_Scores):
         return {
             "metric": "accuracy",
             "score": accuracy,
-            "interval": wilson_interval(accuracy, self.effective_rows),
+            "interval": list(map(float, wilson_intervals(accuracy, self.effective_rows))),
             "baseline": float(actual[commonest] / total),
             "baseline_class": classes[commonest],
             "accuracy": accuracy,
@@ -239,7 +232,7 @@ class NumberScores(_Scores):
         if variance > 0 and error > 0 and self.effective_rows > 2:
             # The delta method, on the logarithm of squared error over variance.
             slope = np.array([-(mean**2), 2 * mean, -1, variance / error]) / variance
-            half = _Z95 * math.sqrt(max(slope @ moments @ slope, 0) / (self.effective_rows - 1))
+            half = Z95 * math.sqrt(max(slope @ moments @ slope, 0) / (self.effective_rows - 1))
             interval = [1 - (1 - score) * math.exp(min(side, 50)) for side in (half, -half)]
         return {
             "metric": "r2",

@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.evaluation.folds import Fold
-from gaintree.evaluation.gains import rule_text
 from gaintree.evaluation.scores import pairs
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts
+from gaintree.model.labels import branch_texts, premise_text
 from gaintree.model.tree import Tree
 from gaintree.model.wording import plain_quantity, show
 from gaintree.predict import Router, first_matches
@@ -114,7 +113,7 @@ class Stability:
         fitted, shape = self._fitted, self._fitted.shape
         line = {
             "node": node,
-            "rule": rule_text(fitted, node, is_whole_node=True),
+            "rule": premise_text(fitted, node, max_categories=6),
             "rows": float(fitted.outcomes.rows[node]),
             "same_column": counts.same_column,
             "same_split": counts.same_split,

@@ -187,6 +187,13 @@ class Fitted:
         return columns, ends[:, :1], ends[:, 1:2]
 
     @cached_property
+    def ends(self) -> np.ndarray:
+        """The leaves, or the rules with the default."""
+        if isinstance(self.shape, RuleList):
+            return np.arange(len(self.shape.rules))
+        return np.flatnonzero(self.shape.n_children == 0)
+
+    @cached_property
     def used_columns(self) -> list[int]:
         """The schema columns that some test reads, rising."""
         if isinstance(self.shape, RuleList):

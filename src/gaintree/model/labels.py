@@ -1,5 +1,7 @@
 """What a node answers and what leads to it, in the words that text and pictures share."""
 
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,11 +12,12 @@ from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.model.wording import (
     describe,
-    describe_all,
+    join_tests,
     plural_count,
     show,
     show_amount,
     show_estimate,
+    word,
 )
 
 
@@ -89,15 +92,26 @@ def premise_text(fitted: Fitted, node: int, max_categories: int | None = None) -
 
     It is empty for the root, and for a rule list's default.
     """
+    return next(premise_texts(fitted, [node], max_categories))
+
+
+def premise_texts(
+    fitted: Fitted, nodes: Iterable[int], max_categories: int | None = None
+) -> Iterator[str]:
+    """The same for many nodes, at the cost of one step per node above them."""
     shape = fitted.shape
-    if isinstance(shape, RuleList):
-        conditions = merge(shape.rules[node])
-    else:
-        conditions = merge(
-            met_conditions(fitted, parent)[child - shape.first_child[parent]]
-            for parent, child in pairwise(shape.path_to(node))
-        )
-    return describe_all(conditions, fitted.schema, max_categories=max_categories)
+    branches = cache(partial(met_conditions, fitted))
+    worded = cache(partial(word, schema=fitted.schema, max_categories=max_categories))
+    known = dict(enumerate(shape.rules if isinstance(shape, RuleList) else [()]))
+    for node in nodes:
+        if isinstance(shape, Tree):
+            climbed = [node]
+            while climbed[-1] not in known:
+                climbed.append(int(shape.parent[climbed[-1]]))
+            for parent, child in pairwise(reversed(climbed)):
+                branch = branches(parent)[child - shape.first_child[parent]]
+                known[child] = merge((*known[parent], branch))
+        yield join_tests([worded(condition) for condition in merge(known[node])])
 
 
 def fallback_text(fitted: Fitted) -> str:

@@ -188,11 +188,6 @@ def join_tests(wordings: Sequence[Wording]) -> str:
     return _(_AND).format(first="", second="").join(bracketed(wordings))
 
 
-def describe_all(conditions: Iterable[Condition], schema: Schema, **style: Any) -> str:
-    """`join_tests` of the conditions' words."""
-    return join_tests([word(condition, schema, **style) for condition in conditions])
-
-
 # The three below word the known values that pass: None if all do, and no text if none does.
 
 

@@ -22,7 +22,7 @@ class RankOptions(PositiveOption, ColumnOptions, FileOptions, LargeOptions, tota
 
 
 class EvaluateOptions(FileOptions, LargeOptions, total=False):
-    """Those of `evaluate`."""
+    """Those of `evaluate` and `segments`."""
 
 
 class PredictOptions(FileOptions, MemoryOptions, total=False):

@@ -10,7 +10,7 @@ import numpy as np
 from gaintree.errors import held_notices
 from gaintree.extrapolation import Beyond, count_beyond
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import Schema
+from gaintree.model.schema import MISSING, Schema
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import (
     Form,
@@ -25,10 +25,14 @@ from gaintree.table import read_labelled
 from gaintree.table.encoding.new_rows import check_labels_match
 
 
-def _route_part(part: Part, form: Form, fitted: Fitted, target: Any, weights: Any) -> Any:
+def _route_part(
+    part: Part, form: Form, fitted: Fitted, target: Any, weights: Any, needs_labels: bool
+) -> Any:
     with held_notices() as notices:
         table = form.read(part)
-        rows = read_labelled(table, fitted.schema, fitted.used_columns, target, weights, True)
+        rows = read_labelled(
+            table, fitted.schema, fitted.used_columns, target, weights, True, needs_labels
+        )
     routed = Predictor(fitted, n_jobs=1).route(rows.cells)
     counts = table.n_rows, count_beyond(fitted, rows.cells)
     return rows.schema.classes, rows.target, rows.weights, routed, counts, notices
@@ -40,6 +44,7 @@ def route_labelled(
     target: Any,
     weights: Any,
     add: Callable[[np.ndarray, np.ndarray | None, Routed], object],
+    needs_labels: bool = True,
 ) -> Schema:
     """Hand `add` each part in turn. New classes join the returned schema in the order met."""
     refuse_arrays(target=target, weights=weights)
@@ -49,13 +54,13 @@ def route_labelled(
     columns = [*(schema.columns[index] for index in fitted.used_columns), schema.target]
     each = partial(source.runner.map, "Reading")
     form = with_conventions(source.form, source.parts, schema, columns, each)
-    asked = form, fitted, target, weights
+    asked = form, fitted, target, weights, needs_labels
     for result in source.runner.map("Scoring", _route_part, source.parts, *asked):
         classes, labels, row_weights, routed, (n_rows, n_beyond), notices = result
         if len(classes) > len(schema.classes):
             codes = [code_of.setdefault((type(label), label), len(code_of)) for label in classes]
-            labels = np.array(codes, np.int32)[labels]
-        lowest += [labels.min()] if len(labels) else []
+            labels = np.array([*codes, MISSING], np.int32)[labels]
+        lowest += [known.min()] if len(known := labels[labels >= 0]) else []
         add(labels, row_weights, routed)
         beyond.add_counts(len(labels), n_beyond)
         said.append(notices)

@@ -132,26 +132,33 @@ def read_labelled(
     target: Any = None,
     weights: Any = None,
     is_part: bool = False,
+    needs_labels: bool = True,
     **file_options: Any,
 ) -> Dataset:
     """Rows with labels, for evaluating a model. New classes join the returned schema's target.
 
     One part of a table may have no label or weight at all, and says nothing of the rows dropped.
+    Unless it `needs_labels`, rows without one are kept, with MISSING or NaN.
     """
     table = named_table(data, schema, file_options)
     if not table.n_rows and not is_part:
         raise GaintreeError("The table has no rows to evaluate on.")
-    if target is None and Finder(table.names).get(schema.target.name) is None:
+    is_absent = target is None and Finder(table.names).get(schema.target.name) is None
+    if is_absent and needs_labels:
         raise GaintreeError(
             f"The data lacks the model's target {quoted(schema.target.name)}. Name the column of "
             f"true labels with {option('target', 'NAME')}."
         )
-    raw, name, at = pick(table, schema.target.name if target is None else target, "target")
-    source = table if at is not None else beside(table)
-    column, labels = read_labels(raw, schema.target, source)
+    column, kept = schema.target, None
+    if is_absent:
+        labels = np.full(table.n_rows, np.nan if schema.is_regression else np.int32(MISSING))
+    else:
+        raw, name, at = pick(table, column.name if target is None else target, "target")
+        source = table if at is not None else beside(table)
+        column, labels = read_labels(raw, column, source)
+        kept = labelled_rows(labels, name, source.n_empty, is_part) if needs_labels else None
     weights = weights_for(table, target, weights)
     raw_weights = None if weights is None else pick(table, weights, "weights")
-    kept = labelled_rows(labels, name, source.n_empty, is_part)
     if not is_part:
         check_labels_match(schema.target, column, labels)
     rows = slice(None) if kept is None else kept

@@ -1,0 +1,70 @@
+"""gaintree segments"""
+
+from typing import Annotated, Any
+
+import typer
+
+from gaintree.cli.options import Json, ModelPath, with_options
+from gaintree.cli.rules import Csv, Markdown, one_form, print_result
+from gaintree.errors import GaintreeError
+from gaintree.files import write_file
+from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
+
+
+@with_options(FILE_OPTIONS, LARGE_OPTIONS)
+def segments(
+    model_path: ModelPath,
+    data: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[DATA]", help="Later rows, with or without labels: any table, or -."
+        ),
+    ] = None,
+    target: Annotated[
+        str | None,
+        typer.Option(
+            "-t", "--target", metavar="COLUMN", help="Their labels. [default: the model's]"
+        ),
+    ] = None,
+    weights: Annotated[str | None, typer.Option(metavar="COLUMN", help="Their weights.")] = None,
+    positive: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CLASS", help="Whose rates to give. [default: the model's, or the rarest]"
+        ),
+    ] = None,
+    chart: Annotated[
+        str | None, typer.Option(metavar="FILE.svg", help="Also write the gains chart.")
+    ] = None,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    as_markdown: Markdown = False,
+    **options: Any,
+) -> None:
+    """List a model's groups by their rate, and see if they hold on later rows.
+
+    \b
+    Examples:
+      gaintree segments penguins.json --positive Gentoo
+      gaintree segments churn.json december.csv --chart gains.svg
+      gaintree segments churn.json --csv
+    """
+    from gaintree.api import evaluating
+    from gaintree.table import refuse_inputs
+
+    form = one_form(json=as_json, csv=as_csv, markdown=as_markdown)
+    if chart is not None:
+        if not chart.lower().endswith(".svg"):
+            raise GaintreeError(f"--chart writes an SVG file, such as gains.svg; got {chart!r}.")
+        refuse_inputs(chart, [model_path, data])
+    result = evaluating.segments(
+        model_path, data, target, weights=weights, positive=positive, **options
+    )
+    if chart is not None:
+        if not (picture := result.to_svg()):
+            raise GaintreeError(
+                "There is no gains chart, since the rows hold none of what is sought or a group's "
+                "mean is below zero. Leave out --chart."
+            )
+        write_file(chart, picture.encode())
+    print_result(result, form)

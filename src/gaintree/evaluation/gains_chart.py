@@ -1,0 +1,77 @@
+"""The gains chart, as a small SVG that stands alone, in a notebook or in the report."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+
+import numpy as np
+
+from gaintree.exports.pictures.palette import CLASS_COLOURS, INK, MUTED, TRACK, WHITE
+from gaintree.language import _
+
+Curve = tuple[Sequence[float] | np.ndarray, Sequence[float | None] | np.ndarray]
+"""Down to each line of a gains table: the share of the rows, and of what is sought."""
+
+_WIDTH, _HEIGHT = 440, 320
+_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 420, 36, 272
+_MAX_DOTS, _MAX_TITLE_CELLS = 30, 60
+
+
+def gains_chart(curves: Mapping[str, Curve], sought: str) -> str:
+    """A line per named curve, and the diagonal of rows taken at random.
+
+    A curve that does not rise from 0 to 1, as with negative amounts, is left out. If all are, the
+    result is empty. The chart has no style sheet, script or id, so any page can hold several.
+    """
+    from rich.text import Text
+
+    points = {name: np.pad(np.array(c, float), ((0, 0), (1, 0))) for name, c in curves.items()}
+    points = {name: xy for name, xy in points.items() if (np.diff(xy[1]) >= -1e-9).all()}
+    if not points:
+        return ""
+    title = Text(_("Share found of {sought}").format(sought=sought))
+    label = escape(title.plain)
+    title.truncate(_MAX_TITLE_CELLS, overflow="ellipsis")
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="gains tex2jax_ignore mathjax_ignore" '
+        f'role="img" aria-label="{label}" width="{_WIDTH}" height="{_HEIGHT}" '
+        f'viewBox="0 0 {_WIDTH} {_HEIGHT}" font-family="sans-serif" font-size="12">',
+        f'<rect width="{_WIDTH}" height="{_HEIGHT}" rx="4" fill="{WHITE}"/>',
+        _text(12, 20, title.plain, "start", INK),
+        _text((_LEFT + _RIGHT) / 2, _HEIGHT - 10, _("Share of rows, best groups first"), "middle"),
+    ]
+    for share in (0, 0.2, 0.4, 0.6, 0.8, 1):
+        x, y = _place(share, share)
+        parts += [
+            f'<path d="M{_LEFT} {y:g}H{_RIGHT}M{x:g} {_TOP}V{_BOTTOM}" stroke="{TRACK}"/>',
+            _text(_LEFT - 6, y + 4, f"{share:.0%}", "end"),
+            _text(x, _BOTTOM + 16, f"{share:.0%}", "middle"),
+        ]
+    lines = [
+        (name, xy, colour, "7 3" if number else "none")
+        for number, ((name, xy), colour) in enumerate(
+            zip(points.items(), CLASS_COLOURS, strict=False)
+        )
+    ]
+    lines.append((_("at random"), np.array([[0, 1], [0, 1]]), MUTED, "1 4"))
+    for number, (name, xy, colour, dashes) in enumerate(lines):
+        stroke = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
+        # Whole pixels, so that a tree of any size gives a few hundred points at most.
+        corners = list(dict.fromkeys(map(_place, *xy.tolist())))
+        path = " ".join(f"{x},{y}" for x, y in corners)
+        parts.append(f'<polyline points="{path}" {stroke}/>')
+        if len(corners) <= _MAX_DOTS:
+            parts += [
+                f'<circle cx="{x}" cy="{y}" r="2.5" fill="{colour}"/>' for x, y in corners[1:-1]
+            ]
+        y = _BOTTOM - 18 * (len(lines) - number) + 4
+        parts.append(f'<path d="M{_RIGHT - 32} {y}h24" {stroke}/>')
+        parts.append(_text(_RIGHT - 38, y + 4, name, "end", INK))
+    return "\n".join([*parts, "</svg>"])
+
+
+def _place(share: float, gain: float) -> tuple[int, int]:
+    return round(_LEFT + (_RIGHT - _LEFT) * share), round(_BOTTOM - (_BOTTOM - _TOP) * gain)
+
+
+def _text(x: float, y: float, text: str, anchor: str, colour: str = MUTED) -> str:
+    return f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}" fill="{colour}">{escape(text)}</text>'

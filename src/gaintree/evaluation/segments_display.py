@@ -1,0 +1,149 @@
+"""Segments as sentences and a table, for a terminal or a notebook."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaintree.document import Block, Grid
+from gaintree.language import _
+from gaintree.model.fitted import Fitted
+from gaintree.model.labels import fallback_text, rows_text, show_share
+from gaintree.model.schema import Category
+from gaintree.model.wording import join_sentences, show, show_amount, show_estimate
+
+Line = dict[str, Any]
+
+
+class Summary(NamedTuple):
+    """What is said of all the groups together."""
+
+    fitted: Fitted
+    n_groups: int
+    n_rows: float
+    n_later: int
+    n_unlabelled: int
+    n_blended: int
+    positive: Category | None
+    rate: float | None
+    new_rate: float | None
+    ks: float | None
+    new_ks: float | None
+    psi: float | None
+
+    @property
+    def show_rate(self) -> Callable[[float], str]:
+        return show_estimate if self.positive is None else show_share
+
+
+def sought_text(target: str, positive: Category | None) -> str:
+    return show(target) + ("" if positive is None else f" = {show(positive)}")
+
+
+def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
+    sought = sought_text(summary.fitted.schema.target.name, summary.positive)
+    if summary.positive is None:
+        yield _("Groups by their mean {sought}, highest first:").format(sought=sought)
+    else:
+        yield _("Groups by their rate of {sought}, highest first:").format(sought=sought)
+    columns = _columns(summary, lines)
+    rows = [[cell(line) for cell in columns.values()] for line in lines]
+    yield Grid(list(columns), rows, (len(columns) - 1,))
+    if more := summary.n_groups - len(lines):
+        yield _("... and {count} more; print the segments to see them all").format(
+            count=f"{more:,}"
+        )
+    yield _totals(summary, _("Training"), summary.n_rows, summary.rate, summary.ks)
+    if summary.psi is not None:
+        totals = _totals(summary, _("Later"), summary.n_later, summary.new_rate, summary.new_ks)
+        yield join_sentences(
+            [totals, _shift(summary, summary.psi).format(psi=f"{summary.psi:.3f}")]
+        )
+    yield from _remarks(summary, lines)
+
+
+def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], str]]:
+    """Each heading, and how to fill its cells."""
+    is_mean, show_rate = summary.positive is None, summary.show_rate
+
+    def cell(form: Callable[[Any], str], key: str) -> Callable[[Line], str]:
+        return lambda line: "-" if line[key] is None else form(line[key])
+
+    def interval(low: str, high: str) -> Callable[[Line], str]:
+        phrase = _("{low} to {high}")
+        return lambda line: (
+            "-"
+            if line[low] is None
+            else phrase.format(low=show_rate(line[low]), high=show_rate(line[high]))
+        )
+
+    columns = {
+        _("node"): cell(str, "node"),
+        _("rows"): cell(show_amount, "rows"),
+        _("share"): cell(show_share, "share"),
+        _("mean") if is_mean else _("rate"): cell(show_rate, "rate"),
+    }
+    if summary.new_rate is None:
+        columns[_("95% interval")] = interval("low", "high")
+    if any(show_rate(line["expected"]) != show_rate(line["rate"]) for line in lines):
+        columns[_("expected")] = cell(show_rate, "expected")
+    if summary.new_rate is None:
+        columns[_("lift")] = cell("{:.2f}".format, "lift")
+    if summary.psi is None:
+        columns[_("found so far")] = cell(show_share, "cumulative_gain")
+    else:
+        columns[_("new rows")] = cell(show_amount, "new_rows")
+        columns[_("new share")] = cell(show_share, "new_share")
+    if summary.new_rate is not None:
+        new_rate = cell(show_rate, "new_rate")
+        columns[_("new mean") if is_mean else _("new rate")] = lambda line: (
+            "* " * (line["holds"] is False) + new_rate(line)
+        )
+        columns[_("its 95% interval")] = interval("new_low", "new_high")
+        columns[_("new lift")] = cell("{:.2f}".format, "new_lift")
+    return columns | {_("rule"): cell(str, "rule")}
+
+
+def _totals(summary: Summary, name: str, rows: float, rate: float | None, ks: float | None) -> str:
+    if rate is None:
+        phrase = _("{name}: {rows}, without labels.")
+    elif summary.positive is None:
+        phrase = _("{name}: {rows}, mean {rate}.")
+    elif ks is None:
+        phrase = _("{name}: {rows}, rate {rate}.")
+    else:
+        phrase = _("{name}: {rows}, rate {rate}, KS {ks}.")
+    figures = {"rate": summary.show_rate(rate or 0), "ks": f"{ks or 0:.3f}"}
+    return phrase.format(name=name, rows=rows_text(rows), **figures)
+
+
+def _shift(summary: Summary, psi: float) -> str:
+    """The customary bounds, unless chance alone gives as much one time in twenty."""
+    if psi < 0.1:
+        return _("PSI {psi}: the groups' shares have hardly moved (under 0.1).")
+    freedom = summary.n_groups - 1
+    chi_squared = freedom * (1 - 2 / (9 * freedom) + 1.645 * (2 / (9 * freedom)) ** 0.5) ** 3
+    if psi < chi_squared * (1 / summary.n_rows + 1 / summary.n_later):
+        return _("PSI {psi}, which chance could give with so few rows.")
+    if psi < 0.25:
+        return _("PSI {psi}: the groups' shares have moved (0.1 to 0.25).")
+    return _("PSI {psi}: the groups' shares have moved far (over 0.25).")
+
+
+def _remarks(summary: Summary, lines: list[Line]) -> Iterator[str]:
+    fitted = summary.fitted
+    if any(line.get("holds") is False for line in lines):
+        yield _("* Further from training than chance explains: the two 95% intervals do not meet.")
+    if summary.n_unlabelled and summary.new_rate is not None:
+        phrase = _("Later rows without a label count in the shares, but not in the rates: {count}.")
+        yield phrase.format(count=show_amount(summary.n_unlabelled))
+    if summary.n_blended:
+        phrase = _(
+            "Blended later rows count wholly in their heaviest group, while training rows are "
+            "spread, which adds to PSI: {count}."
+        )
+        yield phrase.format(count=show_amount(summary.n_blended))
+    if not np.allclose(fitted.observed.rows, fitted.observed.weight):
+        yield _("Shares and rates are by weight.")
+    if fallback := fallback_text(fitted):
+        yield fallback
