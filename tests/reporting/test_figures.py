@@ -5,7 +5,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.model.labels import show_share
-from tests.reporting.driving import column_of, only_in_chromium, try_row
+from tests.reporting.driving import chosen, column_of, only_in_chromium, try_row
 
 pytestmark = only_in_chromium
 
@@ -59,6 +59,32 @@ def test_the_rate_in_training_and_the_rate_to_expect_are_both_named(open_report,
     assert page.locator(".candidates .tag").count() == 0  # a leaf
     page.click('[data-card="0"] b')
     assert page.locator(".candidates .tag").count() == 1
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "rules"])
+def test_the_page_opens_with_the_groups_and_lists_the_segments(open_report, algorithm):
+    data, options = customers(), {"algorithm": algorithm, "max_leaves": 3}
+    page, model = open_report(data, **options), gt.fit(data, **options)
+    segments, left = gt.segments(model), data["left"] == "yes"
+    assert f"The rate of left = yes is {show_share(left.mean())}" in page.inner_text(".summary p")
+    own = model.apply(data) == segments[0].node
+    assert page.inner_text(".groups li").startswith(
+        f"Where {segments[0].rule}, the rate was {show_share(left[own].mean())} in {own.sum()} rows"
+    )
+    assert [line[:5] for line in lines_of(page, "#segments tbody")] == [
+        [str(s.node), s.rule, f"{s.rows:g}", show_share(s.share), show_share(s.rate)]
+        for s in segments
+    ]
+    assert page.locator("#segments svg polyline").count() == 2
+    page.click(".groups a")
+    assert chosen(page) == segments[0].node + (algorithm == "rules")
+
+
+def test_a_few_extreme_rows_do_not_lead_the_groups(open_report):
+    sizes, means = [2, 100, 100, 100, 100, 400], [90, 70, 65, 60, 50, 30]
+    data = {"g": np.repeat(list("abcdef"), sizes), "y": np.repeat(means, sizes) + 0.5}
+    page = open_report(data, algorithm="cart")
+    assert page.locator(".groups a").all_inner_texts() == ["g = b", "g = c", "g = d", "g = f"]
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "rules"])

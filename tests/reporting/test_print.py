@@ -40,7 +40,7 @@ def test_every_leaf_and_rule_is_printed(open_report, algorithm):
     page.fill("#rule-filter", "kind07")
     text, rules = printed(page), model.rules()
     assert len(rules) > 30
-    tree, rest = squeezed(text).split("ScoresFrom")
+    tree, rest = squeezed(text).split("SegmentsGroups")
     answers = Counter(rule.prediction for rule in rules)
     assert all(tree.count(f"{answer}100%") == count for answer, count in answers.items())
     for rule in rules:

@@ -17,6 +17,7 @@ from gaintree.model.labels import fallback_text, show_share
 from gaintree.model.wording import join_names, show
 from gaintree.reporting.firmness import firmness_panels
 from gaintree.reporting.form import form_parts
+from gaintree.reporting.groups import groups_view, segments_view
 from gaintree.reporting.nodes import candidate_data, choice_remark, show_gain, tree_data
 from gaintree.reporting.scores import Results, score_view
 from gaintree.reporting.summary import summary_view, weighting_text
@@ -93,6 +94,8 @@ def _page(
         notes=fitted.notes,
         is_regression=fitted.schema.is_regression,
         summary=summary_view(fitted, dataset.n_rows, results),
+        opening=groups_view(fitted),
+        segments=segments_view(fitted),
         cautions=list(map(str, fitted.cautions)),
         fallback=fallback_text(fitted),
         weighting=weighting_text(fitted),

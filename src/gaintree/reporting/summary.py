@@ -76,7 +76,8 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         figures.insert(0, (show_score(results, results["score"]), caption))
     return {
         "title": _("Predicting {target}").format(**facts),
-        "paragraphs": [join_sentences(about), join_sentences(trust)],
+        "about": join_sentences(about),
+        "trust": join_sentences(trust),
         "figures": figures,
     }
 

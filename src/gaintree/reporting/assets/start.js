@@ -11,6 +11,13 @@ function goTo(card) {
   tree.choose(card, { focus: true });
 }
 
+for (const link of document.querySelectorAll("a[data-node]")) {
+  link.onclick = (event) => {
+    event.preventDefault();
+    goTo(cards[Number(link.dataset.node) + report.isRuleList]);
+  };
+}
+
 history.replaceState({ card: tree.chosen.id }, "");
 window.addEventListener("popstate", ({ state }) => cards[state?.card] && tree.choose(cards[state.card]));
 setUpForm(window.exportedModel, (ends) => tree.light(ends));

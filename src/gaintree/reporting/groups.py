@@ -1,0 +1,101 @@
+"""The groups that matter, in a sentence each, and the table and chart of all the segments."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaintree.document import Grid
+from gaintree.evaluation.gains import rule_texts, sought_by
+from gaintree.evaluation.segments import Segments
+from gaintree.evaluation.segments_display import sought_text
+from gaintree.language import _
+from gaintree.model.fitted import Fitted
+from gaintree.model.labels import answer_text, rows_text, show_share
+from gaintree.model.wording import show, show_estimate
+
+_HIGH_GROUPS, _GROUPS, _CATEGORIES_NAMED = 3, 4, 6
+_MOST_SEGMENTS = 200
+
+
+class Group(NamedTuple):
+    """A sentence, parted around its rule."""
+
+    node: int
+    before: str
+    rule: str
+    after: str
+
+
+def groups_view(fitted: Fitted) -> dict[str, Any] | None:
+    if not fitted.used_columns:
+        return None
+    schema, (seen, expected) = fitted.schema, fitted.rates()
+    ends = np.asarray(fitted.ends)
+    weights, target = fitted.observed.weight, schema.target.name
+    show_rate = show_estimate if schema.is_regression else show_share
+    overall = float(np.average(seen[ends], weights=weights[ends]))
+    if schema.is_regression:
+        nodes = _standing_out(ends, weights[ends], expected[ends] - overall)
+        lead = _("The mean {target} is {rate}. These groups stand out most:")
+        phrase = _("Where {rule}, the mean was {rate} in {rows} ({share} of all)")
+    elif fitted.positive is not None:
+        nodes = _standing_out(ends, weights[ends], expected[ends] - overall)
+        lead = _("The rate of {target} is {rate}. These groups stand out most:")
+        phrase = _("Where {rule}, the rate was {rate} in {rows} ({share} of all)")
+    else:
+        nodes = _largest_by_answer(ends, weights[ends], fitted.answers[ends])
+        lead = _("The largest group for each of the commonest answers:")
+        phrase = _(
+            "Where {rule}, {answer} was right at a rate of {rate} in {rows} ({share} of all)"
+        )
+    groups = []
+    for node, rule in zip(nodes, rule_texts(fitted, nodes, _CATEGORIES_NAMED), strict=True):
+        facts = {
+            "answer": answer_text(fitted, node),
+            "rate": show_rate(seen[node]),
+            "expected": show_rate(expected[node]),
+            "rows": rows_text(fitted.observed.rows[node]),
+            "share": show_share(weights[node] / weights[ends].sum()),
+        }
+        ending = _("{sentence}; expect {expected} on new rows.")
+        if facts["expected"] == facts["rate"]:
+            ending = _("{sentence}.")
+        before, after = ending.replace("{sentence}", phrase).split("{rule}")
+        groups.append(Group(node, before.format(**facts), rule, after.format(**facts)))
+    positive = None if fitted.positive is None else schema.classes[fitted.positive]
+    lead = lead.format(target=sought_text(target, positive), rate=show_rate(overall))
+    return {"lead": lead, "groups": groups} if groups else None
+
+
+def _standing_out(nodes: np.ndarray, weights: np.ndarray, excess: np.ndarray) -> list[int]:
+    """The groups that account for most of the spread in rates: mostly high ones, highest first.
+
+    So neither a large ordinary group nor a few extreme rows come first.
+    """
+    order = np.argsort(-weights * excess**2, kind="stable")
+    high = order[excess[order] > 0][:_HIGH_GROUPS]
+    chosen = np.append(high, order[excess[order] < 0][: _GROUPS - len(high)])
+    return list(nodes[chosen[np.argsort(-excess[chosen], kind="stable")]].tolist())
+
+
+def _largest_by_answer(nodes: np.ndarray, weights: np.ndarray, answers: np.ndarray) -> list[int]:
+    totals = np.bincount(answers, weights)
+    commonest = np.argsort(-totals, kind="stable")[: min(_GROUPS, np.count_nonzero(totals))]
+    return [int(nodes[(weights * (answers == code)).argmax()]) for code in commonest]
+
+
+def segments_view(fitted: Fitted) -> dict[str, Any] | None:
+    """What `gt.segments` prints."""
+    if not fitted.used_columns:
+        return None
+    sought = sought_by(fitted, None)
+    segments = Segments(fitted, sought, None)
+    title, grid, *remarks = segments.blocks(_MOST_SEGMENTS)
+    assert isinstance(grid, Grid)
+    if len(segments) > _MOST_SEGMENTS:
+        phrase = _("These are the first {shown} of {count} groups. Rules lists them all.")
+        remarks[0] = phrase.format(shown=_MOST_SEGMENTS, count=f"{len(segments):,}")
+    if sought is not None and fitted.positive is None:
+        phrase = _("{label} is the rarest class. For another, give positive (--positive).")
+        remarks.append(phrase.format(label=show(fitted.schema.classes[sought])))
+    return {"title": title, "grid": grid, "remarks": remarks, "chart": segments.to_svg()}
