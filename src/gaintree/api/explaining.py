@@ -35,7 +35,8 @@ def rank(
     ----------
     data, target
         As for `fit`.
-    by : {"gain", "gain_ratio", "symmetric_uncertainty", "p_value"}
+    by : {"gain", "gain_ratio", "symmetric_uncertainty", "p_value", "iv"}
+        Information value needs two classes, or `positive`.
     missing : {"value", "spread"}
         Count missing as one more value, or share those rows among the known values as Weka does.
     n_jobs : int, optional

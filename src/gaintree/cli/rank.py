@@ -32,6 +32,9 @@ def rank(
             metavar="|".join(get_args(RankMissing)), help="Count missing as a value, or spread it."
         ),
     ] = "value",
+    woe: Annotated[
+        bool, typer.Option("--woe", help="List the bins instead, with their weights of evidence.")
+    ] = False,
     as_json: Json = False,
     as_csv: Csv = False,
     as_markdown: Markdown = False,
@@ -43,10 +46,12 @@ def rank(
     Examples:
       gaintree rank example:churn
       gaintree rank example:weather --bin temperature=70,80 --bin humidity=80 --by gain_ratio
+      gaintree rank example:penguins -t sex --by iv
       gaintree rank example:penguins -t body_mass_g
     """
     from gaintree.api import explaining
 
     form = one_form(json=as_json, csv=as_csv, markdown=as_markdown)
     options |= {"by": by.replace("-", "_"), "missing": missing}
-    print_result(explaining.rank(data, target, **options), form)
+    ranking = explaining.rank(data, target, **options)
+    print_result(ranking.woe() if woe else ranking, form)

@@ -14,6 +14,7 @@ from gaintree.evaluation.gains_chart import gains_chart
 from gaintree.evaluation.intervals import mean_intervals, wilson_intervals
 from gaintree.evaluation.segments_display import Summary, segment_blocks, sought_text
 from gaintree.language import _
+from gaintree.model.divergence import divergence
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.schema import MISSING, Category
@@ -155,7 +156,8 @@ class Segments(ListDocument[Segment]):
         low, high = _intervals(table.rate, table.rows, table.weight, errors)
         slack = 1e-9 * np.abs(ours["rate"])  # a constant mean's interval has no width
         apart = np.maximum(low - ours["high"], ours["low"] - high)
-        psi = _psi_terms(self._training, everyone)
+        sizes = everyone.rows.sum(), self._training.rows.sum()
+        psi = divergence(everyone.share, self._training.share, *sizes)[1]
         self._columns |= {
             "new_rows": everyone.rows.astype(np.int64),
             "new_share": everyone.share,
@@ -254,13 +256,3 @@ def _intervals(
         if errors is None:
             return wilson_intervals(rates, rows)
         return mean_intervals(rates, errors.clip(0) / weights, rows)
-
-
-def _psi_terms(earlier: GainsTable, later: GainsTable) -> np.ndarray:
-    """An empty group counts as half a row, or as no change if even that is more than its due."""
-    before, after = (
-        np.where(one.share > 0, one.share, np.minimum(0.5 / one.rows.sum(), other.share))
-        for one, other in ((earlier, later), (later, earlier))
-    )
-    quotients = np.divide(after, before, out=np.ones(len(after)), where=before > 0)
-    return np.asarray((after - before) * np.log(quotients))

@@ -1,7 +1,7 @@
 """Which column says most about the target."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -10,6 +10,7 @@ from gaintree.document import Block, Grid, ListDocument
 from gaintree.errors import GaintreeError
 from gaintree.explain.chi_squared import chi_squared, chi_squared_tail
 from gaintree.explain.contingency import MAX_CELLS, Contingency, contingency_tables
+from gaintree.explain.evidence import Bin, WeightsOfEvidence, evidence
 from gaintree.kernels.criteria import ENTROPY, criterion_of
 from gaintree.kernels.impurity import table_costs
 from gaintree.learn.weights import positive_named
@@ -19,6 +20,7 @@ from gaintree.model.schema import Category, Column, Schema
 from gaintree.model.wording import SHOW_CLOCK, show, show_amount, show_estimate, show_number
 from gaintree.options.calls import RankMissing, RankOrder
 from gaintree.options.checks import one_of
+from gaintree.table.messages import option
 from gaintree.table.raw import Numbers
 
 _IDENTIFIER = "identifier"
@@ -50,6 +52,10 @@ class ColumnScore:
     missing: float
     """The rows, by weight, that have no value."""
     note: str
+    iv: float | None = None
+    """The information value, for the class of interest. None if there is none."""
+    bins: list[Bin] = field(default_factory=list)
+    """With their weights of evidence. Empty without a class of interest, and for an identifier."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,13 +78,23 @@ class Ranking(ListDocument[ColumnScore]):
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One record per column, best first."""
-        return [asdict(score) for score in self.entries]
+        left_out = ("iv", "bins") if self.positive is None else ()
+        records = map(asdict, self.entries)
+        return [{key: r[key] for key in r if key not in left_out} for r in records]
+
+    def woe(self) -> WeightsOfEvidence:
+        """Every column's bins as one table, with their rows, rates and weights of evidence."""
+        if self.positive is None:
+            raise _no_class_of_interest(self.target, self.is_regression)
+        bins = {score.column: score.bins for score in self.entries}
+        return WeightsOfEvidence(bins, self.target, self.positive)
 
     def to_csv(self, raw: bool = False) -> str:
         """The records as CSV. Unless `raw`, text that a spreadsheet would run is marked as text."""
         from gaintree.table import csv_text
 
-        return csv_text([{**r, "cuts": _listed(r["cuts"] or [])} for r in self.to_dicts()], raw)
+        records = [{**r, "cuts": _listed(r["cuts"] or [])} for r in self.to_dicts()]
+        return csv_text([{key: r[key] for key in r if key != "bins"} for r in records], raw)
 
     def blocks(self) -> Iterator[Block]:
         titles, target, rows = dict(_TITLES), show(self.target), show_amount(self.weight)
@@ -87,7 +103,10 @@ class Ranking(ListDocument[ColumnScore]):
             titles = {"gain": "variance explained", "split_info": "split info"}
             titles |= {"gain_ratio": "ratio"}
             spread = f"variance {show_estimate(self.impurity)}"
+        if self.positive is not None:
+            titles |= {"iv": "IV"}
         order = {"symmetric_uncertainty": "symmetric uncertainty", "p_value": "p-value"}
+        order |= {"iv": "information value"}
         by = order.get(self.by) or titles[self.by]
         yield f"What each column says about {target} ({rows} rows, {spread}), by {by}"
         barred = "gain" if self.by == "p_value" else self.by
@@ -109,6 +128,17 @@ class Ranking(ListDocument[ColumnScore]):
                 "An identifier gives nearly every row its own value, so its gain says nothing "
                 "about new rows. It is listed last, and fitting leaves it out."
             )
+        if self.by == "iv":
+            yield from self.woe().blocks()
+
+
+def _no_class_of_interest(target: str, is_regression: bool) -> GaintreeError:
+    start = "Information value compares one class with the rest, but the target"
+    if is_regression:
+        return GaintreeError(f"{start} {target!r} holds numbers. Rank by gain.")
+    return GaintreeError(
+        f"{start} {target!r} does not have just two. Name one with {option('positive', 'CLASS')}."
+    )
 
 
 def _bar(share: float) -> str:
@@ -188,8 +218,14 @@ def rank_tables(
         raise GaintreeError(f"The table has no column to rank beside the target {target.name!r}.")
     if is_regression and by == "symmetric_uncertainty":
         raise GaintreeError('A numeric target has no symmetric uncertainty; use by="gain".')
+    total = contingencies[0].table.sum(axis=0, keepdims=True)
+    code = positive_named(Schema((), target, ()), positive)
+    if code is None and not is_regression:
+        code = default_positive(total[0])
+    if code is None and by == "iv":
+        raise _no_class_of_interest(target.name, is_regression)
     scores = [
-        _score(t, is_regression, missing, t.column.name in identifiers) for t in contingencies
+        _score(t, is_regression, missing, t.column.name in identifiers, code) for t in contingencies
     ]
 
     def place(score: ColumnScore) -> tuple[bool, float, float]:
@@ -198,13 +234,9 @@ def rank_tables(
             return score.note == _IDENTIFIER, float(f"{score.p_value:.9g}"), -round(score.gain, 11)
         return score.note == _IDENTIFIER, -round(getattr(score, by), 11), 0.0
 
-    total = contingencies[0].table.sum(axis=0, keepdims=True)
     weight = float(weights_of(total, is_regression)[0])
     impurity = float(costs_of(total, is_regression)[0]) / weight
     ranked = tuple(sorted(scores, key=place))
-    code = positive_named(Schema((), target, ()), positive)
-    if code is None and not is_regression:
-        code = default_positive(total[0])
     sought = None if code is None else target.categories[code]
     return Ranking(ranked, target.name, is_regression, impurity, weight, by, sought)
 
@@ -221,7 +253,11 @@ def costs_of(table: np.ndarray, is_regression: bool) -> np.ndarray:
 
 
 def _score(
-    contingency: Contingency, is_regression: bool, missing: str, is_identifier: bool
+    contingency: Contingency,
+    is_regression: bool,
+    missing: str,
+    is_identifier: bool,
+    positive: int | None,
 ) -> ColumnScore:
     table, weights = contingency.table, weights_of(contingency.table, is_regression)
     weight, missing_weight = float(weights.sum()), float(weights[0])
@@ -242,6 +278,9 @@ def _score(
     else:
         uncertainty = 2 * gain / (split_info + whole / weight) if gain else 0.0
         test = chi_squared(observed)
+    iv, bins = (
+        (None, []) if positive is None else evidence(contingency, positive, not is_identifier)
+    )
     return ColumnScore(
         contingency.column.name,
         gain,
@@ -252,6 +291,8 @@ def _score(
         _cuts(contingency),
         int(missing_weight) if missing_weight.is_integer() else missing_weight,
         _IDENTIFIER if is_identifier else _note(contingency, weights),
+        iv,
+        bins,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from gaintree.options.learning import LearnerOptions, PositiveOption
 from gaintree.options.reading import ColumnOptions, FileOptions, LargeOptions, MemoryOptions
 
-RankOrder = Literal["gain", "gain_ratio", "symmetric_uncertainty", "p_value"]
+RankOrder = Literal["gain", "gain_ratio", "symmetric_uncertainty", "p_value", "iv"]
 RankMissing = Literal["value", "spread"]
 
 
