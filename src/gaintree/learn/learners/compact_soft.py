@@ -27,6 +27,7 @@ LEAF_PRICE = 0.55
 OUT_OF_BAG_PART = 0.5
 OWN_PART, OWN_STRENGTH, ROWS_TO_TRUST = 0.35, 12.0, 400
 """The part of an estimate that is the node's own shrunk rates, which rises with its rows."""
+FIRM_BITS, FIRM_ERRORS = 40.0, 8.0
 _CLASSES_PER_ROW = 3
 _N_PRICES = 24
 
@@ -92,5 +93,13 @@ class SoftLabels:
         weight = counts.sum(axis=1, keepdims=True)
         counted = replace(tree, outcomes=ClassOutcomes.of_counts(counts, weight[:, 0]))
         own = estimates_at(counted, np.array([OWN_STRENGTH]))[:, 0].clip(0)
-        trust = OWN_PART + (1 - OWN_PART) * weight / (weight + ROWS_TO_TRUST)
-        return np.asarray(trust * own + (1 - trust) * voted / weight)
+        part = (1 - OWN_PART) * ROWS_TO_TRUST / (weight + ROWS_TO_TRUST)
+        part *= 1 - _firmness(counted)[:, None]
+        return np.asarray((1 - part) * own + part * voted / weight)
+
+
+def _firmness(tree: Tree) -> np.ndarray:
+    """From 0 to 1 per node: how little its rates can owe to the search, or to having no errors."""
+    bits, errors = Loss(0.0, 0.0, 1.0).of_leaves(tree.outcomes), tree.outcomes.errors
+    gains = (bits - np.bincount(tree.parent[1:], bits[1:], tree.n_nodes))[tree.parent]
+    return np.asarray(gains**2 / (gains**2 + FIRM_BITS**2) * errors / (errors + FIRM_ERRORS))
