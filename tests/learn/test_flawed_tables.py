@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 import gaintree as gt
+from gaintree.learn.association import is_associated
+from gaintree.table import read_dataset
 from tests import shared_data
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -209,3 +211,17 @@ def test_the_order_of_rows_does_not_matter(source, algorithm, n_rows):
     )
     orders = frame, frame.sort("y", "a"), frame.reverse()
     assert len({str(gt.fit(**source(each), algorithm=algorithm)) for each in orders}) == 1
+
+
+@pytest.mark.parametrize("overlap", [0, 0.9])
+def test_weak_effects_add_up_and_noise_does_not(overlap):
+    n_found = np.zeros(2)
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        own, shared = random.normal(size=(300, 10)), random.normal(size=(300, 1))
+        values = np.sqrt(1 - overlap) * own + np.sqrt(overlap) * shared
+        score, noise = values.sum(axis=1) / values.sum(axis=1).std(), random.normal(size=300)
+        labels = noise > 0, 0.6 * score + noise > 0
+        n_found += [is_associated(read_dataset(values, each)[0]) for each in labels]
+    assert n_found[0] <= 2
+    assert n_found[1] >= 38

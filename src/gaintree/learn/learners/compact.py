@@ -6,6 +6,7 @@ import numpy as np
 
 from gaintree.errors import notify
 from gaintree.learn import forest
+from gaintree.learn.association import is_associated
 from gaintree.learn.context import MAX_ROWS_IN_FOLDS, MIN_ROWS_TO_VALIDATE, MemoryTraining, Training
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
@@ -119,7 +120,7 @@ def _judge(rows: Training, loss: Loss, limits: dict[str, float]) -> Judge:
         and forest.suits(rows.dataset)
     ):
         votes = forest.vote(rows)
-        if votes.significance >= _CLEAR_SIGNAL:
+        if votes.significance >= _CLEAR_SIGNAL or is_associated(rows.dataset):
             return SoftLabels(rows, votes, loss, limits)
         return SignificantSplits(rows, loss, limits)
     return HeldOutRows(rows, loss, limits)

@@ -24,6 +24,8 @@ from gaintree.predict import Router
 NAMING_SHARE = 0.3
 """Soft labels leave less to chance, so naming a split is charged less than on real ones."""
 LEAF_PRICE = 0.55
+WEAKEST_PRICE, WEAK_SKILL = 0.15, 0.4
+"""The weaker the signal, the more the votes are shrunk, and so the less a real group gains."""
 OUT_OF_BAG_PART = 0.5
 OWN_PART, OWN_STRENGTH, ROWS_TO_TRUST = 0.35, 12.0, 400
 """The part of an estimate that is the node's own shrunk rates, which rises with its rows."""
@@ -38,7 +40,8 @@ class SoftLabels:
     ) -> None:
         self._training, self._loss, self._limits = training, loss, limits
         rows, self._votes = training.dataset, votes
-        self.least_price = LEAF_PRICE
+        self._price = LEAF_PRICE * min(1, WEAKEST_PRICE + votes.skill / WEAK_SKILL)
+        self.least_price = self._price
         self._labels = np.eye(len(rows.schema.classes))[rows.target]
         self._weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
         # Where the forest is nearly always right, its few doubts are its own flaws and not noise.
@@ -74,13 +77,13 @@ class SoftLabels:
         settings, n_rows = self._training.settings, self._training.dataset.n_rows
         charge = sizing.size_charge(sizing.CHARGE, self._votes.skill, n_rows)
         charge *= sizing.thrift(settings) * costs[0]
-        prices = LEAF_PRICE + charge / np.geomspace(0.7, max(tree.n_leaves, 2), _N_PRICES)
+        prices = self._price + charge / np.geomspace(0.7, max(tree.n_leaves, 2), _N_PRICES)
         is_split = splits_worth(tree, costs, prices, settings.keeps_root)
         sizes, left = (
             sum_over_leaves(tree, values[:, None], is_split)[0]
             for values in (np.ones(tree.n_nodes), costs)
         )
-        best = (left + LEAF_PRICE * sizes + charge * np.log(sizes)).argmin()
+        best = (left + self._price * sizes + charge * np.log(sizes)).argmin()
         return cut_grown(grown, is_split[:, best])
 
     def estimates(self, tree: Tree) -> np.ndarray:
