@@ -123,8 +123,8 @@ def test_the_earlier_of_two_identical_columns_wins(algorithm):
 
 def test_siblings_with_one_label_show_their_rates():
     text = str(fit("compact", "aaaaab", x=[0, 0, 0, 1, 1, 1]))
-    assert "a (100% of 3 rows)" in text
-    assert "a (66.7% of 3 rows)" in text
+    assert "a (b: 0% of 3 rows" in text
+    assert "a (b: 33.3% of 3 rows" in text
 
 
 @every_learner

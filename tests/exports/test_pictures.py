@@ -42,9 +42,10 @@ def texts(svg):
 def test_every_node_and_branch_is_labelled():
     model = gt.fit(gt.example("weather"), "play", "c45")
     shown = texts(gt.export(model, "svg"))
-    for words in ("outlook", "14 rows", "= sunny", "= overcast", "≤ 75", "> 75", "100% of 4 rows"):
+    for words in ("outlook", "= sunny", "= overcast", "≤ 75", "> 75"):
         assert words in shown
-    assert shown.count("yes") == 3 + 1  # the leaves, and the legend
+    assert {"no: 35.7% of 14 rows", "no: 0% of 4 rows"} <= set(shown)
+    assert shown.count("yes") == 3
 
 
 def test_bars_show_the_class_mix(penguins):

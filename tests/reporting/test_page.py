@@ -102,9 +102,9 @@ def test_typing_lights_the_path_and_clearing_puts_it_out(open_report):
     page = open_report(PENGUINS, "body_mass_g", algorithm="cart", max_depth=2)
     page.get_by_label("species").select_option(label="Gentoo")
     page.get_by_label("sex").select_option(label="male")
-    assert page.locator(".card.lit b").all_inner_texts() == ["species", "sex", "5484.8"]
+    assert page.locator(".card.lit b").all_inner_texts() == ["species", "sex", "5,484.8"]
     assert page.locator("path.lit").count() == 2
-    assert page.inner_text("#result h3") == "5484.8"
+    assert page.inner_text("#result h3") == "5,484.8"
     page.click("[type=reset]")
     assert page.locator(".lit").count() == 0
 

@@ -45,11 +45,12 @@ def summary_lines(model: "Model") -> list[str]:
 
     fitted, shape = model.fitted, model.fitted.shape
     ends = shape.n_children == 0 if isinstance(shape, Tree) else slice(None)
-    errors = fitted.errors[ends].sum()
     if fitted.schema.is_regression:
+        errors = fitted.errors[ends].sum()
         score = f"R2: {1 - errors / fitted.outcomes.errors[0] if errors else 1:.3f}"
     else:
-        score = f"accuracy: {show_share(1 - errors / fitted.outcomes.weight[ends].sum())}"
+        right, weight = fitted.rates(fitted.answers).seen[ends], fitted.observed.weight[ends]
+        score = f"accuracy: {show_share(right @ weight / weight.sum())}"
     lines = [f"Training {score}, counted in the leaves. `gaintree evaluate` tests on unseen rows."]
     ranked = sorted(model.importances.items(), key=lambda item: -item[1])[:_COLUMNS_NAMED]
     if named := [f"{show(name)} {show_share(share)}" for name, share in ranked if share]:

@@ -1,6 +1,6 @@
 """Why one row gets its answer."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -13,7 +13,15 @@ from gaintree.explain.values import OwnValues, stated
 from gaintree.explain.what_if import WhatIf, WhatIfs
 from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import RuleList
-from gaintree.model.labels import branch_texts, met_conditions, outcome_text, show_share
+from gaintree.model.labels import (
+    branch_texts,
+    class_text,
+    met_conditions,
+    outcome_text,
+    rate_texts,
+    show_share,
+    split_text,
+)
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import UNSEEN, Category
 from gaintree.model.tree import BLEND, STOP, Tree
@@ -206,8 +214,11 @@ class _Trail:
             index, children = int(tree.column[node]), tree.children(node)
             branch = self._predictor.router.branch_at(node, self._encoded[index])
             if branch >= 0:
-                self.lines.append(indent + self._take(tree, node, branch, share))
-                waiting.append((children[branch], share, blends, ""))
+                line, child = indent + self._take(tree, node, branch, share), children[branch]
+                self.lines.append(
+                    line + split_text(self._fitted, child) * bool(tree.n_children[child])
+                )
+                waiting.append((child, share, blends, ""))
                 continue
             fact, _ = self._check(node, index, None, share)
             if branch == STOP:
@@ -248,28 +259,37 @@ def _passed(fact: str, test: Wording) -> str:
 
 def _grounds(
     predictor: Predictor, endings: list[Ending], probabilities: dict[Category, float]
-) -> Iterator[str]:
+) -> Iterator[Block]:
     fitted, (ending, *others) = predictor.fitted, endings
-    outcomes = fitted.outcomes
-    if not isinstance(outcomes, ClassOutcomes):
-        mean = show_estimate(outcomes.mean[ending.node])
-        deviation = show_estimate(np.sqrt(outcomes.errors[ending.node] / ending.weight))
+    observed, node = fitted.observed, ending.node
+    if not isinstance(observed, ClassOutcomes):
+        mean, expected = rate_texts(fitted, node)
+        deviation = show_estimate(np.sqrt(observed.errors[node] / ending.weight))
         text = f"Training rows there: mean {mean}, standard deviation {deviation}."
-        is_shrunk = mean != show_estimate(float(ending.prediction))
-        yield text + " The answer is drawn toward the means of the nodes above." * is_shrunk
+        why = " The answer is the mean to expect on new rows: it is drawn toward the nodes above."
+        yield text + why * bool(expected)
         return
-    lines = []
-    if not others:
-        unit = "weight" if fitted.is_weighted else "rows"
+
+    def listed(rates: Iterable[float]) -> str:
+        leading = _leading(dict(zip(fitted.schema.classes, rates, strict=True)))
+        return ", ".join(f"{class_text(label)} {show_share(rate)}" for label, rate in leading)
+
+    lines, answered = [], listed(probabilities.values())
+    if others:
+        weighted = ", with class_weight" * (fitted.class_factors is not None)
+        lines.append(f"Blended probabilities{weighted}: {answered}.")
+    else:
+        amounts, weight = observed.counts(np.array([node]))[0], observed.weight[node]
         counts = ", ".join(
-            f"{show(label)} {show_amount(count)} ({show_share(count / ending.weight)})"
-            for label, count in _leading(ending.counts)
+            f"{class_text(label)} {show_amount(count)} ({show_share(count / weight)})"
+            for label, count in _leading(dict(zip(fitted.schema.classes, amounts, strict=True)))
         )
-        lines.append(f"Training {unit} there: {counts}.")
-    if others or outcomes.estimates is not None:
-        kind = "Blended probabilities" if others else "Probabilities, allowing for the sample size"
-        rates = (f"{show(label)} {show_share(rate)}" for label, rate in _leading(probabilities))
-        lines.append(f"{kind}: {', '.join(rates)}.")
+        lines.append(f"Training {'weight' if fitted.is_weighted else 'rows'} there: {counts}.")
+        expected = listed(observed.probabilities(np.array([node]))[0])
+        if expected != listed(amounts / weight):
+            lines.append(f"Expected on new rows: {expected}.")
+        if fitted.class_factors is not None:
+            lines.append(f"Probabilities with class_weight, which decide the answer: {answered}.")
     if fitted.costs is not None:
         lines.append("The answer is the class with the least expected cost.")
     yield " ".join(lines)

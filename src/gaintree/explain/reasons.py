@@ -17,7 +17,7 @@ from gaintree.learn.growth.assembly import groups_of
 from gaintree.model.condition import CategorySet, Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts, outcome_text, show_share
+from gaintree.model.labels import branch_texts, of_positive, outcome_text, show_share
 from gaintree.model.ragged import owners, spans, starts_of
 from gaintree.model.schema import Column
 from gaintree.model.tree import BLEND, STOP, Tree
@@ -40,7 +40,7 @@ class Clause(NamedTuple):
 
 
 def reasons(predictor: Predictor, table: Table, cells: Cells, routed: Routed) -> np.ndarray:
-    """For example "outlook = sunny; humidity = 70 (<= 75) -> yes (100% of 2 rows)"."""
+    """For example "outlook = sunny; humidity = 70 (<= 75) -> yes (no: 0% of 2 rows)"."""
     fitted = predictor.fitted
     if not cells.n_rows:
         return np.empty(0, object)
@@ -116,10 +116,13 @@ def _shares(fitted: Fitted, tree: Tree, node: int) -> str:
 
 
 def _blended_answers(predictor: Predictor, routed: Routed) -> pl.Series:
-    answers = predictor.answers(routed)[routed.blended]
-    rates, places = np.unique(routed.blends[np.arange(len(answers)), answers], return_inverse=True)
-    labels = _strings([show(label) for label in predictor.fitted.schema.classes])
-    return labels[answers] + _strings([f" ({show_share(r)})" for r in rates.tolist()])[places]
+    fitted, answers = predictor.fitted, predictor.answers(routed)[routed.blended]
+    shown = answers if fitted.positive is None else fitted.positive
+    rates, places = np.unique(routed.blends[np.arange(len(answers)), shown], return_inverse=True)
+    labels = _strings([show(label) for label in fitted.schema.classes])
+    weighted = " with class_weight" * (fitted.class_factors is not None)
+    texts = [f" ({of_positive(fitted, show_share(rate))}{weighted})" for rate in rates.tolist()]
+    return labels[answers] + _strings(texts)[places]
 
 
 def _facts(own: OwnValues, index: int, column: Column) -> Callable[[np.ndarray], pl.Series]:

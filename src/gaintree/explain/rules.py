@@ -10,10 +10,8 @@ import numpy as np
 from gaintree.document import Block, Grid, ListDocument, to_html
 from gaintree.explain.paths import Path, met_paths, met_stopping_path, paths, stopping_path
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import fallback_text, show_share
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.labels import class_text, fallback_text, rate_remarks, show_rates, show_share
 from gaintree.model.schema import Category
-from gaintree.model.tree import Tree
 from gaintree.model.wording import Wording, join_tests, show, show_amount, show_estimate, word
 
 _RULES_IN_A_PREVIEW = 100
@@ -34,12 +32,19 @@ class Rule:
     support: float
     """Training rows behind the answer. For a tree's "otherwise" rule, all that reached the node."""
     weight: float
+    """As the learner weighed them. Class weights count in none of the figures below."""
     confidence: float | None
     """The share of their weight in the predicted class. None for regression."""
     lift: float | None
     """Confidence over that class's share of the whole table."""
     deviation: float | None
     """For regression, the root mean squared error of those rows."""
+    positive: Category | None
+    """The model's class of interest."""
+    rate: float
+    """Its share of those rows; without one, `confidence`; for regression, their mean."""
+    expected: float
+    """What to expect of `rate` on new rows."""
     is_otherwise: bool
     _wordings: tuple[Wording, ...]
     """Of `conditions`."""
@@ -63,11 +68,22 @@ class Rule:
             facts["deviation"] = show_estimate(self.deviation)
         return facts
 
+    def rates(self) -> tuple[str, str, str]:
+        """What `rate` is of, the rate, and the one to expect if that differs."""
+        is_mean = self.deviation is not None
+        subject = class_text(self.prediction if self.positive is None else self.positive)
+        return "mean" if is_mean else subject, *show_rates(self.rate, self.expected, is_mean)
+
     def __repr__(self) -> str:
         start = f"if {self.premise} then" if self.conditions else "always"
         if self.is_otherwise:
             start = f"otherwise, {start}" if self.conditions else "otherwise"
         facts = ", ".join(f"{name} {value}" for name, value in self.evidence().items())
+        subject, seen, expected = self.rates()
+        if expected:
+            facts += f"; {subject}: {seen} seen, {expected} expected"
+        elif self.positive is not None:
+            facts += f"; {subject}: {seen}"
         return f"{start} {show(self.target)} = {self.answer}  [{facts}]"
 
 
@@ -105,6 +121,8 @@ class Rules(ListDocument[Rule]):
                 "confidence": rule.confidence,
                 "lift": rule.lift,
                 **({} if rule.deviation is None else {"deviation": rule.deviation}),
+                "rate": rule.rate,
+                "expected": rule.expected,
                 "otherwise": rule.is_otherwise,
             }
             for number, rule in enumerate(self.entries + self.otherwise, 1)
@@ -125,12 +143,20 @@ class Rules(ListDocument[Rule]):
     def blocks(self, limit: int | None = None) -> list[Block]:
         rules = [(number, rule, rule.evidence()) for number, rule in self._numbered(limit)]
         names = max((list(facts) for _, _, facts in rules), key=len)
+        first, rates = rules[0][1], [rule.rates() for _, rule, _ in rules]
+        subject = rates[0][0] if first.positive is not None or first.confidence is None else ""
+        differ = any(expected for _, _, expected in rates)
+        headings = []
+        if subject and (differ or first.positive is not None):
+            headings.append(f"{subject} seen" if differ else f"rate of {subject}")
+        headings += [f"{subject or 'confidence'} expected"] * differ
         rows = []
-        for number, rule, facts in rules:
+        for (number, rule, facts), (_, seen, expected) in zip(rules, rates, strict=True):
             start = ["otherwise"] * rule.is_otherwise + [rule.premise] * bool(rule.conditions)
-            numbers = (facts.get(name, facts["support"]) for name in names)
+            numbers = [facts.get(name, facts["support"]) for name in names]
+            numbers += [seen] * (len(headings) > differ) + [expected or seen] * differ
             rows.append([str(number), ", ".join(start) or "always", rule.answer, *numbers])
-        grid = Grid(["", "if", show(rules[0][1].target), *names], rows, (1, 2))
+        grid = Grid(["", "if", show(first.target), *names, *headings], rows, (1, 2))
         return [self._preamble, grid, *self._footer(limit)]
 
     def _text(self, limit: int | None) -> str:
@@ -149,6 +175,8 @@ class Rules(ListDocument[Rule]):
 
 def rules_of(fitted: Fitted) -> Rules:
     schema, outcomes = fitted.schema, fitted.outcomes
+    positive = None if fitted.positive is None else schema.classes[fitted.positive]
+    seen, expected = (rates.tolist() for rates in fitted.rates())
     worded = cache(lambda condition: word(condition, schema))
     rows, weights = outcomes.rows.tolist(), outcomes.weight.tolist()
     confidences, lifts, deviations = _strengths(fitted)
@@ -166,12 +194,16 @@ def rules_of(fitted: Fitted) -> Rules:
             confidences[node],
             lifts[node],
             deviations[node],
+            positive,
+            seen[node],
+            expected[node],
             is_otherwise,
             wordings,
             met is not None,
         )
         rules.append(rule)
-    return Rules(rules, _preamble(fitted), [fallback_text(fitted)])
+    remarks = [*rate_remarks(fitted, (rule.node for rule in rules)), fallback_text(fitted)]
+    return Rules(rules, _preamble(fitted), remarks)
 
 
 def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, Path | None, bool]]:
@@ -188,14 +220,10 @@ def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, Path | None, bool]]:
 
 def _strengths(fitted: Fitted) -> tuple[list[Any], list[Any], list[Any]]:
     """Per node: confidence, lift and deviation."""
-    outcomes = fitted.outcomes
-    loss = fitted.errors / np.where(outcomes.weight > 0, outcomes.weight, 1)
-    nothing = [None] * len(loss)
-    if not isinstance(outcomes, ClassOutcomes):
-        return nothing, nothing, np.sqrt(loss).tolist()
-    whole = slice(outcomes.start[1] if isinstance(fitted.shape, Tree) else None)
-    totals = np.bincount(outcomes.classes[whole], outcomes.amounts[whole], outcomes.n_classes)
-    confidence, prior = (1 - loss).clip(0), totals[fitted.answers] / totals.sum()
+    nothing, totals = [None] * len(fitted.answers), fitted.class_totals
+    if fitted.schema.is_regression:
+        return nothing, nothing, np.sqrt(fitted.errors / fitted.outcomes.weight).tolist()
+    confidence, prior = fitted.rates(fitted.answers).seen, totals[fitted.answers] / totals.sum()
     return confidence.tolist(), (confidence / np.where(prior > 0, prior, 1)).tolist(), nothing
 
 

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from gaintree.exports.text import heading
+from gaintree.exports.text import heading, remarks
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts, outcome_text, premise_text
+from gaintree.model.labels import branch_texts, outcome_text, premise_text, split_text
 from gaintree.model.tree import Tree
-from gaintree.model.wording import printable
 
 _MAX_NESTING = 8  # some renderers drop what is nested deeper
 _ACTIVE = re.compile(
@@ -23,7 +22,7 @@ def as_markdown(fitted: Fitted, max_depth: int | None = None) -> str:
         body = _rule_items(fitted, shape)
     else:
         body = _branch_items(fitted, shape, max_depth)
-    notes = [_inert(printable(note)) for note in fitted.notes]
+    notes = map(_inert, remarks(fitted))
     return "\n\n".join([f"**{_inert(heading(fitted))}**", "\n".join(body), *notes]) + "\n"
 
 
@@ -54,4 +53,5 @@ def _branch_items(fitted: Fitted, tree: Tree, max_depth: int | None) -> Iterator
             tests.update(zip(tree.children(node), branch_texts(fitted, node), strict=True))
             if not depth:
                 continue
+            item += _inert(split_text(fitted, node))
         yield item

@@ -7,8 +7,12 @@ from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import (
     branch_texts,
     leaves_text,
+    of_positive,
     outcome_text,
     premise_text,
+    rate_remarks,
+    rate_texts,
+    split_text,
     support_text,
 )
 from gaintree.model.tree import Tree
@@ -26,7 +30,18 @@ def as_text(fitted: Fitted, max_depth: int | None = None, max_lines: int | None 
     lines = [heading(fitted), *islice(body, max_lines)]
     if next(body, None):
         lines.append("... and more; print the model to see all of it")
-    return "\n".join([*lines, *map(printable, fitted.notes)])
+    return "\n".join([*lines, *remarks(fitted)])
+
+
+def remarks(fitted: Fitted) -> list[str]:
+    """The lines below a model."""
+    shape = fitted.shape
+    ends = (
+        range(len(shape.rules))
+        if isinstance(shape, RuleList)
+        else (shape.n_children == 0).nonzero()[0]
+    )
+    return [*rate_remarks(fitted, ends), *map(printable, fitted.notes)]
 
 
 def heading(fitted: Fitted) -> str:
@@ -34,8 +49,11 @@ def heading(fitted: Fitted) -> str:
     if isinstance(shape, RuleList):
         count = len(shape.rules) - 1
         return f"Rules for {target}: {count:,} and a default; the first that holds answers"
+    whole = support_text(fitted, 0)
+    if fitted.positive is not None:
+        whole += f" ({of_positive(fitted, rate_texts(fitted, 0)[0])})"
     name, leaves = fitted.learner.title, leaves_text(shape.n_leaves)
-    return f"{name} tree for {target}: {leaves}, depth {shape.depth}, {support_text(fitted, 0)}"
+    return f"{name} tree for {target}: {leaves}, depth {shape.depth}, {whole}"
 
 
 def _rule_lines(fitted: Fitted, rules: RuleList) -> Iterator[str]:
@@ -58,4 +76,4 @@ def _branch_lines(fitted: Fitted, tree: Tree, max_depth: int | None) -> Iterator
         else:
             tests.update(zip(tree.children(node), branch_texts(fitted, node), strict=True))
             if depth:
-                yield line
+                yield line + split_text(fitted, node)

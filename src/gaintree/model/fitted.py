@@ -129,6 +129,11 @@ class Fitted:
             return Rates(seen, seen)
         return Rates(seen, observed.estimates[np.arange(len(codes)), codes])
 
+    @cached_property
+    def shown_rates(self) -> Rates:
+        """`rates()`, kept for the views that ask node by node."""
+        return self.rates()
+
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """The code of the class to answer, for each row of probabilities."""
         return choose_classes(probabilities, self.merits, self.named_positive)
@@ -174,8 +179,8 @@ class Fitted:
 
     @cached_property
     def is_weighted(self) -> bool:
-        """Whether rows and weight differ, and so must be shown apart."""
-        return not np.allclose(self.outcomes.rows, self.outcomes.weight)
+        """Whether rows and their observed weight differ, and so must be shown apart."""
+        return not np.allclose(self.observed.rows, self.observed.weight)
 
     @cached_property
     def range_arrays(self) -> tuple[list[int], np.ndarray, np.ndarray]:

@@ -9,9 +9,11 @@ import numpy as np
 from gaintree.language import _, ngettext
 from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.schema import Category
 from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.model.wording import (
     describe,
+    join_names,
     join_tests,
     plural_count,
     show,
@@ -44,21 +46,91 @@ def leaves_text(count: float) -> str:
 
 
 def support_text(fitted: Fitted, node: int) -> str:
-    """The training rows at a node and, where it differs, their weight."""
-    count, weight = fitted.outcomes.rows[node], fitted.outcomes.weight[node]
-    rows = rows_text(count)
+    """The training rows at a node and, where it differs, the weight that the user gave them."""
+    rows, weight = rows_text(fitted.observed.rows[node]), fitted.observed.weight[node]
     if fitted.is_weighted:
         return _("{rows}, weight {weight}").format(rows=rows, weight=show_amount(weight))
     return rows
 
 
-def outcome_text(fitted: Fitted, node: int) -> str:
-    """For example "yes (75% of 4 rows)"."""
-    support = support_text(fitted, node)
+def class_text(label: Category) -> str:
+    """A class as it stands before its rate, where a bare 1 would look like one more figure."""
+    text = show(label)
+    return text if any(map(str.isalpha, text)) else _("class {label}").format(label=text)
+
+
+def show_rates(seen: float, expected: float, is_mean: bool) -> tuple[str, str]:
+    """A rate or a mean seen in training, and the one to expect; that is empty if it reads alike."""
+    shown = show_estimate if is_mean else show_share
+    return shown(seen), shown(expected) if shown(expected) != shown(seen) else ""
+
+
+def rate_texts(fitted: Fitted, node: int) -> tuple[str, str]:
+    """`show_rates` for the class of interest, or else for the node's answer."""
+    seen, expected = fitted.shown_rates
+    return show_rates(float(seen[node]), float(expected[node]), fitted.schema.is_regression)
+
+
+def seen_text(fitted: Fitted, node: int) -> str:
+    """For example "Yes: 40.8% of 1,136 rows". Without a class of interest, the answer's share."""
+    share, rows = rate_texts(fitted, node)[0], rows_text(fitted.observed.rows[node])
+    if fitted.is_weighted:
+        weight = show_amount(fitted.observed.weight[node])
+        text = _("{share} of weight {weight} in {rows}").format(
+            share=share, weight=weight, rows=rows
+        )
+    else:
+        text = _("{share} of {rows}").format(share=share, rows=rows)
+    return of_positive(fitted, text)
+
+
+def of_positive(fitted: Fitted, rate: str) -> str:
+    """A rate, after the class of interest if there is one."""
+    if fitted.positive is None:
+        return rate
+    label = class_text(fitted.schema.classes[fitted.positive])
+    return _("{label}: {rate}").format(label=label, rate=rate)
+
+
+def evidence_texts(fitted: Fitted, node: int) -> list[str]:
+    """What stands behind a node's answer: what training saw, and what to expect if that differs."""
+    seen, expected = rate_texts(fitted, node)
     if not fitted.schema.is_regression:
-        share = show_share(1 - fitted.errors[node] / fitted.outcomes.weight[node])
-        support = f"{support}, {share} of it" if fitted.is_weighted else f"{share} of {support}"
-    return f"{answer_text(fitted, node)} ({support})"
+        text = seen_text(fitted, node)
+        if fitted.class_factors is not None and not fitted.is_weighted:
+            weight = show_amount(fitted.outcomes.weight[node])
+            text = _("{rows}, weight {weight}").format(rows=text, weight=weight)
+    elif expected:
+        text = _("mean {mean} in {support}").format(mean=seen, support=support_text(fitted, node))
+    else:
+        text = support_text(fitted, node)
+    return [text, _("{rate} expected").format(rate=expected)] if expected else [text]
+
+
+def outcome_text(fitted: Fitted, node: int) -> str:
+    """For example "No (Yes: 40.8% of 1,136 rows, 39.9% expected)"."""
+    return f"{answer_text(fitted, node)} ({join_names(evidence_texts(fitted, node))})"
+
+
+def split_text(fitted: Fitted, node: int) -> str:
+    """What follows the branch into a split: its rate of the class of interest, if there is one."""
+    return "" if fitted.positive is None else f" ({seen_text(fitted, node)})"
+
+
+def rate_remarks(fitted: Fitted, nodes: Iterable[int]) -> list[str]:
+    """What a reader needs to make sense of these nodes' `evidence_texts`."""
+    remarks = []
+    if fitted.outcomes.estimates is not None and any(rate_texts(fitted, n)[1] for n in nodes):
+        remarks.append(
+            _("Means are of the training rows; the answer is the mean expected on new rows.")
+            if fitted.schema.is_regression
+            else _('Rates are of the training rows; "expected" is the rate to expect on new rows.')
+        )
+    if fitted.class_factors is not None:
+        remarks.append(_("The answers allow for class_weight; the rates are free of it."))
+    if fitted.costs is not None:
+        remarks.append(_("The answer is the class with the least expected cost."))
+    return remarks
 
 
 def met_conditions(fitted: Fitted, node: int) -> list[Condition]:

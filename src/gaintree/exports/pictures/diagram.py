@@ -11,7 +11,7 @@ from gaintree.errors import GaintreeError
 from gaintree.exports.pictures.node_labels import Card, Cards, Swatch
 from gaintree.language import _, current_language, speaking
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import leaves_text
+from gaintree.model.labels import leaves_text, rate_remarks
 from gaintree.model.wording import printable, show
 from gaintree.options.description import completed, described
 from gaintree.options.exports import PictureOptions
@@ -90,12 +90,17 @@ def _sketch(fitted: Fitted, options: PictureOptions) -> Sketch:
                 else _("At most {count} branches of a split are shown: those with the most rows.")
             )
             remarks["wide"] = remark.format(count=options["max_branches"])
+    ends = [
+        cards.node_of(card)
+        for card in shown
+        if card >= cards.is_rule_list and (card in last or not cards.children(card))
+    ]
     suits_down = _suits_down(generations) and not cards.is_rule_list
     return Sketch(
         boxes,
         show(fitted.schema.target.name) if title is None else printable(title),
         cards.legend(),
-        list(remarks.values()),
+        [*rate_remarks(fitted, ends), *remarks.values()],
         suits_down if options["direction"] == "auto" else options["direction"] == "down",
         cards.is_rule_list,
         options["lang"],

@@ -90,8 +90,10 @@ def box_look(box: Box) -> str:
         rows = (
             _text(wrap(card.title, 22), 13, INK, bold=True) + _spacer(3) + _bar(card) + _spacer(4)
         )
-        rows += _text(card.detail_lines, 10, MUTED)
-    if card and card.colour:
+        rows += _text(card.detail_lines, 10, INK if card.shade else MUTED)
+    if card and card.shade:
+        look = f', fillcolor="{card.shade}"' + f', color="{INK}"' * bool(card.colour)
+    elif card and card.colour:
         look = f', color="{card.colour}", fillcolor="{WHITE if box.mark else tint(card.colour)}"'
     if box.mark:
         rows += _text([box.mark], 10, INK, bold=True)

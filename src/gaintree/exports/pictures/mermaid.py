@@ -18,12 +18,14 @@ def mermaid_source(sketch: Sketch) -> str:
     styles = [f"  classDef default fill:{WHITE},stroke:{LINE},color:{INK}"]
     for box in sketch.boxes:
         card = box.card
-        words = [*wrap(card.title, 28), card.detail] if card else []
+        words = [*wrap(card.title, 28), *card.detail_lines] if card else []
         lines.append(f"  {box.name}({_label([*words, box.mark])})")
         if box.parent:
             arrow = f"-->|{_label(wrap(box.branch, 28))}|" if box.branch else "-.->"
             lines.append(f"  {box.parent} {arrow} {box.name}")
         look = [f"fill:{tint(card.colour)},stroke:{card.colour}"] if card and card.colour else []
+        if card and card.shade:
+            look = [f"fill:{card.shade},stroke:{INK if card.colour else LINE}"]
         look += ["stroke-dasharray:4 3"] if box.mark else []
         if look:
             styles.append(f"  style {box.name} {','.join(look)}")

@@ -10,10 +10,26 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.exports.pictures.palette import GREYS, TRACK, class_colours, scale_colour
+from gaintree.exports.pictures.palette import (
+    GREYS,
+    POSITIVE,
+    TRACK,
+    class_colours,
+    rate_colour,
+    scale_colour,
+)
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import answer_text, branch_texts, rows_text, show_share, support_text
+from gaintree.model.labels import (
+    answer_text,
+    branch_texts,
+    evidence_texts,
+    of_positive,
+    rows_text,
+    seen_text,
+    show_share,
+    support_text,
+)
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.wording import bracketed, show, show_estimate, word
 
@@ -31,9 +47,11 @@ class Card:
     bar: list[tuple[str, float]]
     """Colours and their shares: the class mix, or where the answer lies on the legend's scale."""
     colour: str | None
-    """The answer's colour; None at a split."""
+    """The answer's colour, or its `shade`; None at a split."""
     share: float
     """Of all the training weight."""
+    shade: str | None = None
+    """The ground that stands for the rate to expect of the class of interest, if there is one."""
 
     @property
     def detail(self) -> str:
@@ -46,7 +64,7 @@ class Cards:
     def __init__(self, fitted: Fitted) -> None:
         self.fitted = fitted
         self.is_rule_list = isinstance(fitted.shape, RuleList)
-        weight = fitted.outcomes.weight
+        weight = fitted.observed.weight
         self.weights = np.concatenate([[weight.sum()], weight]) if self.is_rule_list else weight
 
     def __len__(self) -> int:
@@ -92,35 +110,40 @@ class Cards:
         fitted, node = self.fitted, self.node_of(card)
         share = float(self.weights[card] / self.weights[0])
         if node < 0:
-            rows = rows_text(fitted.outcomes.rows.sum())
-            return Card(_("First rule that holds"), [rows], self._class_bar(card), None, share)
-        support = support_text(fitted, node)
-        if fitted.schema.is_regression:
-            low, high = self._range
-            place = float((fitted.answers[node] - low) / (high - low)) if high > low else 1.0
-            colour, filled = scale_colour(place), 0.03 + 0.97 * place
-            bar, detail = [(colour, filled), (TRACK, 1 - filled)], support
-            support = f"≈ {answer_text(fitted, node)} · {support}"
-        else:
-            colour = self.colours.get(int(fitted.answers[node]), GREYS[0])
-            right = show_share(1 - fitted.errors[node] / self.weights[card])
-            phrase = (
-                _("{share} by weight\n{support}")
-                if fitted.is_weighted
-                else _("{share} of {support}")
+            lines, shade = [rows_text(fitted.n_rows)], None
+            if fitted.positive is not None:
+                rate = float(fitted.class_totals[fitted.positive] / self.weights[0])
+                lines, shade = [*lines, of_positive(fitted, show_share(rate))], self._shade(rate)
+            return Card(
+                _("First rule that holds"), lines, self._class_bar(card), None, share, shade
             )
-            bar, detail = self._class_bar(card), phrase.format(share=right, support=support)
+        support, shade = support_text(fitted, node), None
+        if fitted.schema.is_regression:
+            place = self._place(fitted.answers[node])
+            colour, filled = scale_colour(place), 0.03 + 0.97 * place
+            bar = [(colour, filled), (TRACK, 1 - filled)]
+            support = f"≈ {answer_text(fitted, node)} · {support}"
+        elif fitted.positive is None:
+            bar, colour = (
+                self._class_bar(card),
+                self.colours.get(int(fitted.answers[node]), GREYS[0]),
+            )
+        else:
+            rate = fitted.shown_rates.expected[node]
+            bar, support, shade = self._class_bar(card), seen_text(fitted, node), self._shade(rate)
+            colour = shade
         if as_leaf or isinstance(fitted.shape, RuleList) or not self.children(card):
-            return Card(answer_text(fitted, node), detail.splitlines(), bar, colour, share)
+            lines = evidence_texts(fitted, node)
+            return Card(answer_text(fitted, node), lines, bar, colour, share, shade)
         column = fitted.schema.columns[fitted.shape.column[node]]
-        return Card(show(column.name), [support], bar, None, share)
+        return Card(show(column.name), [support], bar, None, share, shade)
 
     def class_weights(self, card: int) -> dict[int, float]:
-        """The weight of each class that is present."""
-        outcomes, node = self.fitted.outcomes, self.node_of(card)
+        """The weight of each class that is present, free of class weights."""
+        outcomes, node = self.fitted.observed, self.node_of(card)
         assert isinstance(outcomes, ClassOutcomes)
         if node < 0:
-            totals = np.bincount(outcomes.classes, outcomes.amounts).tolist()
+            totals = self.fitted.class_totals.tolist()
             return {code: total for code, total in enumerate(totals) if total}
         own = slice(outcomes.start[node], outcomes.start[node + 1])
         amounts = outcomes.amounts[own].tolist()
@@ -128,17 +151,20 @@ class Cards:
 
     @cached_property
     def colours(self) -> dict[int, str]:
-        present = self.class_weights(0)
-        weights = np.zeros(len(self.fitted.schema.classes))
-        weights[list(present)] = list(present.values())
-        return class_colours(weights, set(np.unique(self.fitted.answers).tolist()))
+        fitted = self.fitted
+        if fitted.positive is not None:
+            return {fitted.positive: POSITIVE}
+        return class_colours(fitted.class_totals, set(np.unique(fitted.answers).tolist()))
 
     def legend(self) -> list[Swatch]:
         schema = self.fitted.schema
-        if schema.is_regression:
+        if schema.is_regression or self.fitted.positive is not None:
             low, high = self._range
             places: Sequence[float] = (0, 0.5, 1) if high > low else (1,)
-            return [(scale_colour(p), show_estimate(low * (1 - p) + high * p)) for p in places]
+            steps = [low * (1 - place) + high * place for place in places]
+            if not schema.is_regression:
+                return [(self._shade(r), of_positive(self.fitted, show_share(r))) for r in steps]
+            return [(scale_colour(self._place(mean)), show_estimate(mean)) for mean in steps]
         swatches = [(colour, show(schema.classes[code])) for code, colour in self.colours.items()]
         rest = [label for code, label in enumerate(schema.classes) if code not in self.colours]
         if rest:
@@ -148,7 +174,18 @@ class Cards:
 
     @cached_property
     def _range(self) -> tuple[float, float]:
-        return float(self.fitted.answers.min()), float(self.fitted.answers.max())
+        """The ends of the colour scale. It is stretched, so that a rare class shows too."""
+        expected = self.fitted.shown_rates.expected
+        if self.fitted.schema.is_regression:
+            return float(expected.min()), float(expected.max())
+        return 0.0, float(expected.max()) if len(self) > 1 and expected.any() else 1.0
+
+    def _place(self, value: float) -> float:
+        low, high = self._range
+        return min(float((value - low) / (high - low)), 1.0) if high > low else 1.0
+
+    def _shade(self, rate: float) -> str:
+        return rate_colour(self._place(rate))
 
     def _class_bar(self, card: int) -> list[tuple[str, float]]:
         total = float(self.weights[card])
@@ -160,4 +197,5 @@ class Cards:
         rest = sorted(shares.values(), reverse=True)
         if len(rest) > _MAX_SEGMENTS:
             rest[_MAX_SEGMENTS:] = [sum(rest[_MAX_SEGMENTS:])]
-        return bar + [(GREYS[place % 2], share) for place, share in enumerate(rest)]
+        greys = GREYS if self.fitted.positive is None else (GREYS[1], TRACK)
+        return bar + [(greys[place % 2], share) for place, share in enumerate(rest)]

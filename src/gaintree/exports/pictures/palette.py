@@ -17,7 +17,9 @@ CLASS_COLOURS = (
 )
 GREYS = ("#98a1ab", "#c3c9d0")
 INK, MUTED, LINE, TRACK, WHITE = "#1c2530", "#55606d", "#c5ccd4", "#e3e7eb", "#ffffff"
+POSITIVE = CLASS_COLOURS[5]
 _LOW, _HIGH = "#9fd0ee", "#08457e"
+_LEAST_RATE, _MOST_RATE = "#fdf1e4", "#f08c45"
 
 
 def class_colours(weights: np.ndarray, answered: Collection[int]) -> dict[int, str]:
@@ -39,6 +41,11 @@ def blend(start: str, end: str, share: float) -> str:
 def scale_colour(place: float) -> str:
     """One hue from light to dark, for a place between 0 and 1."""
     return blend(_LOW, _HIGH, place)
+
+
+def rate_colour(place: float) -> str:
+    """A ground for a place on the scale of rates. Dark text is legible on all of it."""
+    return blend(_LEAST_RATE, _MOST_RATE, place)
 
 
 def tint(colour: str) -> str:
