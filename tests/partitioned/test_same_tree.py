@@ -25,6 +25,8 @@ def check(frame, tmp_path, algorithm="cart", **options):
     [
         ("cart", 2, {}),
         ("cart", 5, {"criterion": "entropy", "min_samples_leaf": 7}),
+        ("cart", 2, {"min_samples_leaf": 0.05}),
+        ("id3", 2, {"min_samples_leaf": 0.02, "class_weight": "balanced"}),
         ("cart", 0, {"max_depth": 8}),
         ("cart", 3, {"max_leaves": 12, "first_split": "member"}),
         ("cart", 3, {"ccp_alpha": 0.002, "min_samples_split": 30}),

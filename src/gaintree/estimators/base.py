@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
@@ -25,7 +26,7 @@ from gaintree.estimators.inputs import (
 from gaintree.extrapolation import check_ranges
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings, defaults_for
-from gaintree.learn.weights import weighted
+from gaintree.learn.weights import Totals, weighted, with_leaf_weight
 from gaintree.model.cautions import notify_cautions
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
@@ -40,10 +41,13 @@ def _with_least_share(dataset: Dataset, settings: Settings, share: Any) -> Setti
     """scikit-learn's `min_weight_fraction_leaf` as a `min_samples_leaf`, which goes by weight."""
     if non_negative("min_weight_fraction_leaf", share) > 0.5:
         raise GaintreeError(f"min_weight_fraction_leaf must be at most 0.5; got {share!r}.")
-    dataset = weighted(dataset, settings)[0]
+    dataset, _, weighing = weighted(dataset, settings)
     total = dataset.n_rows if dataset.weights is None else float(dataset.weights.sum())
+    if (given := settings.options["min_samples_leaf"]) < 1:
+        totals = partial(Totals.of, dataset.target, dataset.weights, len(dataset.schema.classes))
+        given = with_leaf_weight(settings, weighing, totals).options["min_samples_leaf"]
     # Exactly 1 would mean one row, however little it weighs.
-    least: Any = max(share * total, settings.options["min_samples_leaf"], math.nextafter(1, 2))
+    least = max(share * total, given, math.nextafter(1, 2))
     return settings.changed(min_samples_leaf=least)
 
 

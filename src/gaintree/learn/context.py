@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -20,7 +20,7 @@ from gaintree.learn.repeats import find_repeats, hash_predictors, hash_rows
 from gaintree.learn.screening import Bounds, altered
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation import Trial, arrivals
-from gaintree.learn.weights import class_totals, weighted
+from gaintree.learn.weights import Totals, class_totals, weighted, with_leaf_weight
 from gaintree.model.dataset import Dataset
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.schema import Schema
@@ -231,6 +231,8 @@ def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining
     dataset, given_weights, weighing = weighted(dataset, settings)
     if dataset.schema.is_regression:
         check_target_size(max(dataset.target.max(), -dataset.target.min()))
+    totals = partial(Totals.of, dataset.target, dataset.weights, len(dataset.schema.classes))
+    settings = with_leaf_weight(settings, weighing, totals)
     count = count_threads(settings.options["n_jobs"])
     is_small = dataset.n_rows * len(dataset.schema.columns) < MIN_CELLS_FOR_POOL
     with Threads(1 if is_small else count) as threads:

@@ -7,9 +7,10 @@ from gaintree.errors import notify
 from gaintree.learn.context import Training, training_on
 from gaintree.learn.safeguards import guarded
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import cost_matrix, positive_named
+from gaintree.learn.weights import cost_matrix, is_unweighted, positive_named
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.labels import show_share
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 
@@ -25,6 +26,7 @@ def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
 def fit_training(training: Training) -> Fitted:
     positive_named(training.schema, training.settings.options["positive"])  # a typo fails first
     fitted = finish(training, import_module(training.settings.learner.module).learn(training))
+    _check_leaf_share(fitted, training.settings)
     shape, first_split = fitted.shape, training.settings.options["first_split"]
     if not isinstance(shape, Tree):
         return fitted
@@ -38,6 +40,20 @@ def fit_training(training: Training) -> Fitted:
         if len(answers) > 1 and (answers == answers[0]).all():
             return replace(fitted, notes=(*fitted.notes, _ONE_ANSWER))
     return fitted
+
+
+def _check_leaf_share(fitted: Fitted, settings: Settings) -> None:
+    """See `with_leaf_weight`. C4.5 asks the limit of two branches only."""
+    shape, share = fitted.shape, settings.leaf_share
+    if share is None or is_unweighted(settings) or fitted.learner.selection == "c45":
+        return
+    weight = fitted.observed.weight
+    ends = weight[shape.n_children == 0] if isinstance(shape, Tree) else weight
+    if (smallest := ends.min() / ends.sum()) < share * (1 - 1e-6):
+        notify(
+            f"The classes weigh so differently that min_samples_leaf={share} is taken as a share "
+            f"of the weight. The smallest leaf has {show_share(smallest)} of the rows."
+        )
 
 
 def finish(training: Training, shape: Tree | RuleList) -> Fitted:

@@ -1,7 +1,7 @@
 """A learner with its options, checked and completed."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack, cast
 
 from gaintree.errors import GaintreeError
@@ -22,6 +22,8 @@ class Settings:
     learner: Learner
     options: LearnerOptions
     """Every option has a value here. Those of other learners have their defaults."""
+    leaf_share: float | None = None
+    """A `min_samples_leaf` below 1, once that option has been turned into a weight."""
 
     @property
     def keeps_root(self) -> bool:
@@ -30,12 +32,13 @@ class Settings:
 
     def changed(self, **options: Unpack[LearnerOptions]) -> "Settings":
         refuse_unknown(options, LEARNER_OPTIONS)
-        return Settings(self.learner, self.options | options)
+        return replace(self, options=self.options | options)
 
     def saved(self) -> dict[str, Any]:
         """This learner's options as JSON values."""
         own, values = described(self.learner.options), cast(dict[str, Any], self.options)
         saved = {name: values[name] for name, option in own.items() if option.is_saved}
+        saved["min_samples_leaf"] = self.leaf_share or saved["min_samples_leaf"]
         if isinstance(class_weight := saved["class_weight"], Mapping):
             saved["class_weight"] = {str(k): float(v) for k, v in class_weight.items()}
         return saved

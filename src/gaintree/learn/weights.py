@@ -1,5 +1,6 @@
 """From the user's row weights, class weights and costs to the weights that a learner sees."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from gaintree.model.wording import category_text
 from gaintree.options.checks import non_negative
 
 LARGEST_COUNT = 2**52
+_MOST_LEAF_SHARE = 0.25
 
 
 def class_code(schema: Schema, label: Any, option: str) -> int:
@@ -161,6 +163,32 @@ def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray 
         dataset, weights = dataset.take(kept), weights[kept]
     given = None if given is None or (given == 1).all() else dataset.weights
     return replace(dataset, weights=None if (weights == 1).all() else weights), given, weighing
+
+
+def with_leaf_weight(
+    settings: Settings, weighing: Weighing, totals: Callable[[], Totals]
+) -> Settings:
+    """A `min_samples_leaf` that is a share, as a weight. `totals` are of the learner's weights.
+
+    Splits see only weight. Where classes weigh differently, a leaf of the heaviest class alone
+    sets the limit, unless that would leave no room for a tree.
+    """
+    share = settings.options["min_samples_leaf"]
+    if share >= 1:
+        return settings
+    whole = totals()
+    least = share * whole.weight
+    if not is_unweighted(settings):
+        present = whole.per_class.nonzero()[0]
+        factors = weighing.weights(present, np.ones(len(present)))
+        assert factors is not None
+        safe = share * float(whole.per_class[present] @ (factors.max() / factors))
+        least = safe if safe <= max(_MOST_LEAF_SHARE, share) * whole.weight else least
+    if not whole.n_fractional:
+        least = max(math.ceil(round(least, 9)), 1)
+    else:  # exactly 1 would mean one row, however little it weighs
+        least = max(least, math.nextafter(1, 2))
+    return replace(settings.changed(min_samples_leaf=least), leaf_share=share)
 
 
 def cost_matrix(schema: Schema, costs: Mapping[tuple[Any, Any], float]) -> np.ndarray:

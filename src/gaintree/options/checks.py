@@ -37,6 +37,16 @@ def whole_number(least: int, word: str | None = None) -> Check:
     return check
 
 
+def count_or_share(name: str, value: Any) -> float:
+    if isinstance(value, Real) and 0 < float(value) < 1:
+        return float(value)
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise GaintreeError(
+            f"{name} must be a whole number, 1 or more, or a share between 0 and 1; got {value!r}."
+        )
+    return min(int(value), 1 << 62)
+
+
 def one_label(name: str, value: Any) -> Any:
     if isinstance(value, tuple) or not isinstance(value, Hashable):
         raise GaintreeError(f"{name} must be one class; got {value!r}.")

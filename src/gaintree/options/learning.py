@@ -10,6 +10,7 @@ from gaintree.options import parsing
 from gaintree.options.checks import (
     between_0_and_1,
     checked_later,
+    count_or_share,
     mapping,
     non_negative,
     one_label,
@@ -20,7 +21,14 @@ from gaintree.options.description import Option
 
 class CommonOptions(TypedDict, total=False):
     min_samples_leaf: Annotated[
-        int, Option("At least this many rows in a leaf.", "N", whole_number(1), 1)
+        float,
+        Option(
+            "At least this many rows in a leaf; below 1, this share of them.",
+            "N",
+            count_or_share,
+            1,
+            parse=parsing.count_or_share,
+        ),
     ]
     max_depth: Annotated[
         int | None, Option("At most this many tests on a path.", "N", whole_number(0))

@@ -13,6 +13,10 @@ def number(flag: str, text: str) -> float:
         raise GaintreeError(f"{flag} needs a number where it has {text!r}.") from None
 
 
+def count_or_share(flag: str, text: str) -> float:
+    return int(text) if text.isdecimal() else number(flag, text)
+
+
 def _pair(flag: str, text: str, example: str) -> tuple[str, str]:
     name, equals, value = text.rpartition("=")
     if not equals:

@@ -22,7 +22,7 @@ from gaintree.model.labels import answer_text, met_conditions
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
-from gaintree.model.wording import bracketed, join_names, join_sentences, show, word
+from gaintree.model.wording import bracketed, join_names, join_sentences, show, show_amount, word
 
 _NAMES_LISTED = 8
 
@@ -159,7 +159,7 @@ def _stop_after_search(candidates: list[Candidate], settings: Settings, is_root:
         )
     if is_c45 or settings.options["min_samples_leaf"] > 1:
         return _("No useful split leaves enough rows in its branches (at least {limit})").format(
-            limit=settings.options["min_samples_leaf"]
+            limit=show_amount(settings.options["min_samples_leaf"])
         )
     return _("No column separates these rows")
 

@@ -70,6 +70,8 @@ def _searched(training: MemoryTraining) -> RuleList:
     settings, whole = training.settings, compact.screened(training)
     assert isinstance(whole, MemoryTraining)
     rows, finest = _sample(whole), compact_validated.finest_errors(whole.root)
+    if (least := compact.least_leaf(training, rows).get("min_leaf")) is not None:
+        rows = replace(rows, settings=rows.settings.changed(min_samples_leaf=least))
     prices = sizing.prices_up_to(float(rows.root.weight[0]) / 8)[1:]
     tree_price, shrinkage, is_noise = 0.0, Shrinkage(), False
     if rows.n_draws < MIN_ROWS_TO_VALIDATE:

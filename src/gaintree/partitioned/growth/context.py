@@ -21,7 +21,7 @@ from gaintree.learn.repeats import hash_predictors, hash_rows
 from gaintree.learn.screening import Bounds
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation import Trial, arrivals
-from gaintree.learn.weights import Totals, Weighing, is_unweighted, weighing_for
+from gaintree.learn.weights import Totals, Weighing, is_unweighted, weighing_for, with_leaf_weight
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.outcomes import Outcomes
 from gaintree.model.schema import Schema
@@ -196,6 +196,9 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
     if encoded.coding.typing.weights_at is not None or not is_unweighted(settings):
         weighing = weighing_for(schema, settings, encoded.n_rows, totals_under)
         selection = replace(selection, weighing=weighing, has_weights=True)
+    settings = with_leaf_weight(
+        settings, selection.weighing, lambda: totals_under(selection.weighing)
+    )
     if schema.is_regression:
         check_target_size(max(run("Weighing", _largest_target_in, shards, selection)))
     return PartitionedTraining(
