@@ -144,6 +144,6 @@ def _remarks(summary: Summary, lines: list[Line]) -> Iterator[str]:
         )
         yield phrase.format(count=show_amount(summary.n_blended))
     if not np.allclose(fitted.observed.rows, fitted.observed.weight):
-        yield _("Shares and rates are by weight.")
+        yield _("Shares and rates are by weight; intervals go by the number of rows.")
     if fallback := fallback_text(fitted):
         yield fallback

@@ -67,18 +67,17 @@ class Stability:
         self._add_splits(shape, other.shape, paths)
 
     def _add_splits(self, tree: Tree, other: Tree, paths: "_Paths") -> None:
+        splits = other.n_children[: other.generations[:_DEPTHS_SEARCHED][-1].stop].nonzero()[0]
         for node, counts in self._counts.items():
             overlaps = paths.overlaps(node, other.n_nodes)
-            alike = ((overlaps >= LEAST_OVERLAP) & (other.n_children > 0)).nonzero()[0]
+            alike = splits[overlaps[splits] >= LEAST_OVERLAP]
             alike = alike[np.argsort(-overlaps[alike], kind="stable")].tolist()
             same = [n for n in alike if other.column[n] == tree.column[node]]
             if not same:
                 names = (self._fitted.schema.columns[other.column[n]].name for n in alike[:1])
                 counts.rivals.update(names)
                 continue
-            branches = [paths.overlaps(child, other.n_nodes) for child in tree.children(node)]
-            branches = [overlaps for overlaps in branches if overlaps.any()]  # held-out rows alone
-            worst = [min((b[other.children(n)].max() for b in branches), default=0) for n in same]
+            worst = [paths.least_overlap(node, rival) for rival in same]
             counts.same_column += 1
             counts.same_split += bool(max(worst) >= LEAST_OVERLAP)
             counts.thresholds.append(float(other.threshold[same[int(np.argmax(worst))]]))
@@ -176,3 +175,15 @@ class _Paths(NamedTuple):
         )
         union = own + inside.sum() - shared
         return shared / np.where(union > 0, union, 1)
+
+    def least_overlap(self, node: int, rival: int) -> float:
+        """Of two splits: the overlap of our worst matched branch with its best match in theirs."""
+        ours, theirs = (
+            np.where(paths[1:] == split, paths[:-1], -1).max(axis=0, initial=-1) + 1
+            for paths, split in ((self.ours, node), (self.theirs, rival))
+        )  # each group's branch, or 0 for none
+        ours, theirs, shared = pairs(ours, theirs, self.weights)
+        union = np.bincount(ours, shared)[ours] + np.bincount(theirs, shared)[theirs] - shared
+        best = np.zeros(ours.max() + 1)
+        np.maximum.at(best, ours, shared / union * (theirs > 0))
+        return float(best[ours[ours > 0]].min()) if ours.any() else 0.0
