@@ -40,13 +40,7 @@ def penguins():
 
 @pytest.mark.parametrize("kind", [*CLASSIFIERS.values(), *REGRESSORS])
 def test_scikit_learns_checks(kind):
-    expected = {}
-    if kind in (gt.CompactTreeClassifier, gt.CompactTreeRegressor, gt.RuleSetClassifier):
-        expected["check_sample_weight_equivalence_on_dense_data"] = (
-            "Validation sizes the model, and holds a weighted row out whole, whereas its repeats "
-            "fall in several folds."
-        )
-    check_estimator(kind(), expected_failed_checks=expected, on_skip=None)
+    check_estimator(kind(), on_skip=None)
     check_dataframe_column_names_consistency(kind.__name__, kind())
 
 
