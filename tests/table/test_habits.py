@@ -38,6 +38,10 @@ SAVED = {
     "white space": "x    g  y\n" + lines('  {}   {}\t"{}"'),
     "white space under a title": "Table 1. What we found there\nx g y\n-----\n" + lines("{} {} {}"),
     "doubled tabs": "x\tg\ty\n" + lines("{}\t\t{}\t{}", ROWS[:3]) + lines("{}\t{}\t{}", ROWS[3:]),
+    "a code fence": "```csv\nx,g,y\n" + CSV + "```\n",
+    "full-width commas": "x，g，y\n" + lines("{}，{}，{}"),
+    "comments of the table's width": "#site,north,2\n#rig,a,b\nx,g,y\n" + CSV,
+    "a text column first": "g,x,y\n" + lines("{1},{0},{2}") + "# run 2, later, again\n",
     "notes below": "x,g,y\n" + CSV + "\nSource: our own, a, b, c\nAll rights reserved\n",
     "write.table": '"x" "g" "y"\n' + lines('"{n}" {} "{}" "{}"'),
     "write.table with tabs": "x\tg\ty\n" + lines("r{n}\t{}\t{}\t{}"),
@@ -87,6 +91,7 @@ def test_what_only_looks_like_a_habit(text, names, n_rows, write, each_parser):
 
 
 def test_apostrophes_are_not_quotes(write):
+    assert contents(read(write("x,y\n'O'Neil','a'\n'Lee','b'\n"))[0])["x"][2] == ["O'Neil", "Lee"]
     path = write("x,y\n'90s,a\n'80s,b\nrock 'n',a\n")
     assert contents(read(path)[0])["x"][2] == ["'90s", "'80s", "rock 'n'"]
 
@@ -106,6 +111,8 @@ def test_stray_quotes_lose_no_row(mark, last, write, each_parser):
     [
         ("cp1252", ["München", "Köln", "Düsseldorf"]),
         ("cp1252", ["under £5", "€5 to €10", "“lots”", "don’t know"]),
+        ("cp1252", ["Price (£)"]),
+        ("cp1252", ["España"]),
         ("cp1250", ["Łódź", "Gdańsk", "Wrocław", "Białystok"]),
         ("cp1251", ["Москва", "Казань", "Самара"]),
         ("gbk", ["北京", "上海", "广州"]),
@@ -147,6 +154,7 @@ def test_new_rows_without_a_header_are_all_answered(write, saved):
 
 def test_a_few_new_rows_are_read_as_the_training_file_was(write, saved):
     for form, n_lines in [
+        ("units under the names", 3),
         ("Orange", 4),
         ("write.table", 2),
         ("SurveyMonkey", 3),

@@ -148,6 +148,7 @@ def test_row_counters():
         dataset, notices = read(data)
         assert (list(contents(dataset)), "row counters" in notices) == (["z", "y"], True)
     assert read_dataset(data | {"y": [None, *labels[1:]]})[1].left_out == {"X": "row counter"}
+    assert read_dataset(data | {"X": [1, 2, *range(4, 12)]})[1].left_out == {"X": "row counter"}
     assert gt.fit(np.array([range(10), noise], float).T, labels).columns == ["x1"]
     for kept, options in [
         (data, {"numeric": "X"}),

@@ -48,7 +48,7 @@ class _Span:
 @dataclass(frozen=True)
 class _File:
     layout: Layout
-    encoding: str
+    encoding: str | None
     spans: tuple[_Span, ...]
 
     def content(self, span: _Span) -> bytes:
@@ -141,7 +141,7 @@ def _lines(stream: BinaryIO, path: str) -> Iterator[bytes]:
 
 
 def _spans(
-    stream: BinaryIO, size: int, layout: Layout, encoding: str
+    stream: BinaryIO, size: int, layout: Layout, encoding: str | None
 ) -> tuple[tuple[_Span, ...], bool]:
     """The file's spans, of which the first reaches the table; and whether it has any quotes."""
     stream.seek(0)
@@ -167,7 +167,7 @@ def _spans(
 
 
 def _rest_of_record(
-    block: bytes, stream: BinaryIO, layout: Layout, encoding: str, first_line: int
+    block: bytes, stream: BinaryIO, layout: Layout, encoding: str | None, first_line: int
 ) -> bytes:
     """The lines that must follow the block, if it may end inside a quoted cell."""
     mark = re.escape(layout.dialect.separator.encode())
@@ -183,7 +183,7 @@ def _rest_of_record(
             yield line
 
     above = min(max(layout.start.line - first_line, 0), n_lines)
-    texts = (line.replace(b"\r", b"").decode(encoding, "replace") for line in lines())
+    texts = (line.replace(b"\r", b"").decode(encoding or "ascii", "replace") for line in lines())
     first, after = first_line + above, first_line + n_lines
     found = records(
         islice(texts, above, None), layout.dialect, layout.name, first, layout.options.skip

@@ -12,7 +12,7 @@ from gaintree.errors import GaintreeError, held_notices
 from gaintree.model.schema import MISSING
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import Form, Source
-from gaintree.table.inference.identifiers import counted_run, suspect_names
+from gaintree.table.inference.identifiers import Run, counted_run, suspect_names
 from gaintree.table.inference.markers import symbols_by_column
 from gaintree.table.messages import quoted
 from gaintree.table.parsing.polars_casts import may_hold_codes
@@ -95,8 +95,7 @@ class TableSummary:
     summaries: dict[int, ColumnSummary]
     symbols: dict[str, set[str]]
     """By column, the markers and signs that it holds."""
-    runs: dict[int, range]
-    """The columns whose values rise by one from row to row."""
+    runs: dict[int, Run]
 
 
 def summarise(
@@ -113,7 +112,7 @@ def summarise(
     part_rows, n_labelled = [], 0
     found: dict[int, list[ColumnSummary]] = {index: [] for index in columns}
     symbols: dict[str, set[str]] = defaultdict(set)
-    runs = dict.fromkeys(columns, range(0))
+    runs = dict.fromkeys(columns, Run())
     for part in source.runner.map("Reading", _of_part, source.parts, plan):
         part_rows += part.part_rows
         n_labelled += part.n_labelled
@@ -129,12 +128,11 @@ def summarise(
     return TableSummary(part_rows, n_labelled, summaries, symbols, runs)
 
 
-def _joined_runs(runs: dict[int, range], later: dict[int, range]) -> dict[int, range]:
-    pairs = ((index, runs[index], later[index]) for index in runs.keys() & later.keys())
+def _joined_runs(runs: dict[int, Run], later: dict[int, Run]) -> dict[int, Run]:
     return {
-        index: range(run.start, more.stop) if run and more else run or more
-        for index, run, more in pairs
-        if not run or not more or run.stop == more.start
+        at: Run(min(run.first, more.first), max(run.last, more.last), run.length + more.length)
+        for at, run in runs.items()
+        if (more := later.get(at)) and run.last < more.first
     }
 
 

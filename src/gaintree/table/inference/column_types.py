@@ -179,7 +179,9 @@ def _are_choices(coded: Coded, name: str, table: Table) -> bool:
     if table.decimal == "," or not choices_in(texts):
         return False
     if not (
-        table.decimal or is_list_of_choices(texts) or "." in conventions_shown(table, "decimal")
+        table.decimal
+        or is_list_of_choices(texts, table.appearance.separator)
+        or "." in conventions_shown(table, "decimal")
     ):
         return False
     notify(

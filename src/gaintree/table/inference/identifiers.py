@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -83,16 +84,23 @@ def _count_distinct(column: Column, values: np.ndarray, table: Table, index: int
     return len(np.unique(values[~np.isnan(values)]))
 
 
-def counted_run(raw: Raw) -> range | None:
-    """A column's known values, if they rise by one from row to row."""
+class Run(NamedTuple):
+    """Whole numbers that rise from row to row."""
+
+    first: float = inf
+    last: float = -inf
+    length: int = 0
+
+
+def counted_run(raw: Raw) -> Run | None:
+    """A column's known values, if they are one."""
     if isinstance(raw, Dates):
         return None
     for cells in (raw.take(slice(_IDENTIFIER_ROWS)), raw):
         numbers = _known_numbers(cells)
-        with np.errstate(invalid="ignore"):
-            if (np.diff(numbers) != 1).any() or (numbers[:1] % 1 != 0).any():
-                return None
-    return range(int(numbers[0]), int(numbers[-1]) + 1) if len(numbers) else range(0)
+        if (numbers[1:] <= numbers[:-1]).any() or (numbers > np.floor(numbers)).any():
+            return None
+    return Run(float(numbers[0]), float(numbers[-1]), len(numbers)) if len(numbers) else Run()
 
 
 def _known_numbers(raw: Raw) -> np.ndarray:
@@ -106,10 +114,11 @@ def _known_numbers(raw: Raw) -> np.ndarray:
     return numbers[~np.isnan(numbers)]
 
 
-def counts_rows(run: range | None, n_rows: int) -> bool:
-    """Years and other runs that start later are measurements."""
-    least = max(_IDENTIFIER_ROWS, IDENTIFIER_SHARE * n_rows)
-    return run is not None and run.start in (0, 1) and len(run) >= least
+def counts_rows(run: Run | None, n_rows: int) -> bool:
+    """Some rows may have been deleted. Years and other runs that start later are measurements."""
+    if run is None or run.length < max(_IDENTIFIER_ROWS, IDENTIFIER_SHARE * n_rows):
+        return False
+    return run.first in (0, 1) and run.last <= 1.25 * run.length
 
 
 def _is_row_counter(column: Column, values: np.ndarray, table: Table, index: int) -> bool:

@@ -45,18 +45,18 @@ class Layout:
         if is_long:
             from gaintree.table.io.polars_body import PolarsBody
 
-            if self._suits_polars(content, offset, first_line) and (
-                body := PolarsBody.parsed(content, offset, self.dialect, first_line)
-            ):
-                return body
+            if self._suits_polars(content, first_line):
+                body = PolarsBody.parsed(content, offset, self.dialect, first_line)
+                if body is not None:
+                    return body
         lines = _lines(content, offset)
         found = records(lines, self.dialect, self.name, first_line, self.options.skip)
         rows = evened(found, self.start.width, self.options, ends_file, self.dialect.has_comments)
         return (PolarsBody if is_long else ListBody).of(rows, self.start.width)
 
-    def _suits_polars(self, content: bytes, offset: int, first_line: int) -> bool:
+    def _suits_polars(self, content: bytes, first_line: int) -> bool:
         dialect, mark = self.dialect, self.dialect.separator.encode()
-        hashed = re.finditer(rb"(?m)^#.*", content) if b"#" in content else ()
+        padded_quote = rb'"(?:(?<=[%s\n ] ")| +[%s\r\n])' % (mark, mark)
         return (
             dialect.separator in SEPARATORS
             and dialect.quotes == '"'
@@ -65,9 +65,9 @@ class Layout:
             and max(self.options.skip, default=0) < first_line
             and not (
                 b'"' in content
-                and re.search(rb'"(?:(?<=[%s\n] ")|(?<=  ")| +[%s\r\n])' % (mark, mark), content)
+                and (b' "' in content or b'" ' in content)
+                and re.search(padded_quote, content)
             )
-            and not any(m.start() >= offset and dialect.is_comment(m[0].decode()) for m in hashed)
         )
 
     def knowing_na(self, blocks: Iterable[bytes]) -> "Layout":
@@ -145,5 +145,7 @@ def settle_layout(lines: Iterator[str], name: str, separator: Any, options: Grid
             if len(row) == dialect.width:
                 break
             head[at] = number, [" ".join(row)] if len(row) > dialect.width else row
-    start = find_start([row for _, row in head], [line for line, _ in head], options)
+    start = find_start(
+        [row for _, row in head], [line for line, _ in head], options, dialect.quotes_all_text
+    )
     return Layout(name, replace(dialect, width=start.width), start, options)

@@ -22,6 +22,8 @@ SEPARATORS = ",;\t|"
 WHITE_SPACE = " "
 """As a separator, any run of spaces and tabs."""
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_FULL_WIDTH = "，；\u3000"
+"""What a Chinese keyboard types for them."""
 _MOST = 0.9
 
 
@@ -70,6 +72,8 @@ class Dialect:
                 text = (
                     text.replace(2 * quote, quote) if form % 2 else re.sub(r"\\(\W)", r"\1", text)
                 )
+            elif "'" in self.quotes and re.fullmatch("'.+'", text):  # as in 'O'Neil'
+                text, quote = text[1:-1], "'"
             cells.append(Cell(text, quote))
         return cells + [Cell("")] * (not is_spaced and line.endswith(self.separator))
 
@@ -89,17 +93,19 @@ class Dialect:
         return [text.lstrip(" ") for text in texts] if is_padded else texts
 
     def is_comment(self, line: str) -> bool:
-        """A full row may start with #, as colours and tags do; but not in a column of numbers."""
+        """A row may start with #, as colours do; but not among numbers, nor as in "# a note"."""
         if not self.has_comments or not line.startswith("#"):
             return self.has_comments and self.width > 1 and is_rule(line)
         first, *others = self.split(line) or [""]
-        if self.starts_with_number:
+        if self.starts_with_number or (self.width > 1 and re.match(r"#+ [^\W\d]", line)):
             return not is_marker(first)
         return len(others) + 1 != self.width and (not others or line[1:2] in ("#", " "))
 
 
 def is_rule(line: str) -> bool:
-    """A line drawn across a table."""
+    """A line drawn across a table, or Markdown's fence around it."""
+    if line.startswith("```"):
+        return line.strip("`\r\n").isalpha() or not line.strip("`\r\n")
     return line.startswith(("----", "====", "****", "____")) and not line.strip("-=*_+ \r\n")
 
 
@@ -194,6 +200,13 @@ def _evenest_rows(lines: Sequence[str], mark: str) -> list[list[str]]:
 def _separator_of(lines: Sequence[str], options: GridOptions) -> str:
     sample, trained = "".join(lines), options.trained
     present = [mark for mark in SEPARATORS if mark in sample]
+    if (
+        not present
+        and not trained.is_literal
+        and lines
+        and plain_form(lines[0]) not in options.known
+    ):
+        present = [mark for mark in _FULL_WIDTH if all(mark in line for line in lines)]
     regular = [mark for mark in present if _usual_width(_by_csv(lines, mark))[1] == 1]
     if trained.separator in regular:
         return str(trained.separator)

@@ -84,8 +84,10 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
     return all(any(r[i : i + 1] == row[i : i + 1] for r in below) for i in range(min(width, 50)))
 
 
-def find_start(head: Sequence[Row], lines: Sequence[int], options: GridOptions) -> Start:
-    """From the first rows of a grid, and the line of each."""
+def find_start(
+    head: Sequence[Row], lines: Sequence[int], options: GridOptions, quotes_all_text: bool = False
+) -> Start:
+    """From the first rows of a grid, and the line of each. R quotes all text."""
     check_width(max(map(len, head), default=0))
     if not options.trained.is_literal and type(options.header) is not int:
         head, lines = _without_comments(head, lines, options)
@@ -93,7 +95,7 @@ def find_start(head: Sequence[Row], lines: Sequence[int], options: GridOptions) 
     if not has_header:
         return Start(lines[index], len(head[index]))
     header, below = head[index], [row for row in head[index + 1 :] if row]
-    has_row_names = _has_row_names(header, below, options)
+    has_row_names = _has_row_names(header, below, options, quotes_all_text)
     header = ["", *header] if has_row_names else header
     width = len(header)
     following = [[*row, *[""] * width][:width] for row in head[index + 1 :]]
@@ -123,7 +125,8 @@ def _without_comments(
     full = [
         at for at in marked if len(head[at]) == len(first) and not re.match("#[ #]", head[at][0])
     ]
-    if len(full) > 1 or (full and any(str(row[0]).startswith("#") for row in below)):
+    is_repeated = len(full) > 1 or (full and any(str(row[0]).startswith("#") for row in below))
+    if is_repeated and not count_words_over_numbers(first, below):
         return head[full[0] :], lines[full[0] :]  # rows that start as colours or tags do
     last, kept = head[marked[-1]], marked[-1] + 1
     last = last[1:] if last[0] == "#" and len(last) == len(first) + 1 else last
@@ -144,7 +147,7 @@ def _is_data(row: Row, below: Sequence[Row], options: GridOptions) -> bool:
     if options.trained.has_header and texts <= options.names and len(texts) == n_filled(row):
         return False
     # Further header rows hide that the columns below them are numbers, and may repeat a name.
-    if any(
+    if not options.trained.is_literal and any(
         min(count_words_over_numbers(upper, below[n:]) for upper in (row, *below[:n])) > 1
         for n in (1, 2)
     ):
@@ -160,17 +163,18 @@ def _is_data(row: Row, below: Sequence[Row], options: GridOptions) -> bool:
     return not texts.isdisjoint(options.categories)
 
 
-def _has_row_names(header: Row, below: Sequence[Row], options: GridOptions) -> bool:
+def _has_row_names(
+    header: Row, below: Sequence[Row], options: GridOptions, is_quoted: bool
+) -> bool:
     """As R reads it: a header that is one cell short, over a first column without repeats."""
     if not below or any(len(row) != len(header) + 1 for row in below):
         return False
     firsts = [str(row[0]) for row in below]
-    is_numbered = firsts == [str(n + 1) for n in range(len(firsts))]
-    is_trained = options.is_for_model and "x0" in options.names
-    if options.extra_cells == "drop" and (options.trained.is_literal or not is_numbered):
+    is_likely = is_quoted or (options.is_for_model and "x0" in options.names)
+    if options.extra_cells == "drop" and not is_quoted:
         return False
     return (
-        (len(below) >= 3 or is_trained)
+        (len(below) >= 3 or is_likely)
         and len(set(firsts)) == len(firsts)
         and not all(is_blank(row[-1]) for row in below)
         and all(text.isdigit() or not is_quantity(text) for text in firsts)
@@ -212,7 +216,7 @@ def _first_row(head: Sequence[Row], lines: Sequence[int], options: GridOptions) 
     while (
         place
         and filled[order[place - 1]] >= max(2, span / 2)
-        and _follows(head, order, place, is_data(place))
+        and _follows(head, order, place, is_data(place), options)
     ):
         place -= 1
     if options.is_for_model:
@@ -246,12 +250,15 @@ def _is_sparse_row(row: Row, next_row: Row, options: GridOptions) -> bool:
     )
 
 
-def _follows(head: Sequence[Row], order: Sequence[int], place: int, is_data: bool) -> bool:
+def _follows(
+    head: Sequence[Row], order: Sequence[int], place: int, is_data: bool, options: GridOptions
+) -> bool:
     """Whether the row above this one belongs to the table, though it has fewer cells."""
     row, above = head[order[place]], head[order[place - 1]]
     if is_data or any(not is_blank(cell) and is_quantity(cell) for cell in row):
         return True
     is_adjacent = order[place] - order[place - 1] == 1
-    if is_adjacent and len(above) == len(row) and is_blank(row[0]) and not is_blank(above[0]):
+    starts_above = len(above) == len(row) and is_blank(row[0]) and not is_blank(above[0])
+    if is_adjacent and starts_above and not options.trained.is_literal:
         return n_filled(row) < len(row) - 1 or len(set(row)) < len(row)  # a header in two rows
     return is_adjacent and n_filled(above) == len(above) == len(row) - 1 and place == 1

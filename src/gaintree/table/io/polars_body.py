@@ -49,6 +49,10 @@ class PolarsBody:
             n_marks = (width - 1) * cells.height + (has_quotes and cells.select(within).item())
             if content.count(mark.encode(), offset) != n_marks:
                 return None
+        low = cells[:, 0].filter(cells[:, 0] < "$")  # comparing is quicker than matching
+        hashed = low.filter(low.str.starts_with("#")).unique()
+        if any(dialect.is_comment(cell + mark * (width - 1)) for cell in hashed):
+            return None
         return cls(cells, lambda row: first_line + row)
 
     @classmethod

@@ -34,7 +34,7 @@ def records(
         number += 1
         if number in skip:
             continue
-        if line[0] in "#-=*_" and dialect.is_comment(line):
+        if line[0] in "#-=*_`" and dialect.is_comment(line):
             comments.append(number)
         elif '"' not in line or dialect.edges:
             yield number, dialect.split(line)

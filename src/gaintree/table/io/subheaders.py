@@ -12,9 +12,9 @@ from gaintree.table.parsing.numbers import is_marker
 
 Row = Sequence[Any]
 _MOST_ROWS, _COLUMNS_JUDGED = 3, 200
-_CHANCE = 0.001
 _QUALTRICS_CELL = r"\{.ImportId.:.*"
 _SURVEY_CELL = _QUALTRICS_CELL + "|(Open-Ended )?Response"
+_UNIT = r"\(.+\)|\[.+\]|（.+）|[%$€£¥]|°[CF]?"
 _ORANGE_TYPE = "[cdst]|continuous|discrete|string|text|time|basket"
 _ORANGE_ROLE = r"((class|meta|ignore|weight|[cimw]|\S+=\S*) ?)+"
 
@@ -89,14 +89,19 @@ def _is_subheader(row: Row, below: Sequence[Row], options: GridOptions) -> bool:
         if text in columns[-1] or text in options.categories:
             return False
     n_words = count_words_over_numbers(row, below)
+    if n_words and all(re.fullmatch(_UNIT, text) for text in values.values()):
+        return True
     if options.is_for_model:  # a new row may well be unlike the others, and must not be lost
         return n_words > 1 or (
             n_words > 0 and any(" " in text for text in values.values()) and len(values) > 1
         )
     # Good and Turing: a new value turns up about as often as values that were seen once.
     chances = [(sum(n == 1 for n in seen.values()) + 1) / (seen.total() + 1) for seen in columns]
-    return n_words > (len(below) <= 2) or (
-        sum(chance < 0.2 for chance in chances) > 1 and prod(chances) < _CHANCE
+    if n_words > (len(below) <= 2):
+        return True
+    are_phrases = all(text.count(" ") > 1 or text.endswith(("?", "？")) for text in values.values())
+    return sum(chance < 0.2 for chance in chances) > 1 and prod(chances) < (
+        0.02 if are_phrases else 0.001
     )
 
 

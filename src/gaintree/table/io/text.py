@@ -11,26 +11,32 @@ from gaintree.table.messages import quoted
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
 _LEGACY = ["gb18030", "big5hkscs", "cp932", "cp949", "cp1250", "cp1251", "cp1252"]
+_ODDS: dict[str | None, float] = {"Windows-1250": 0.6}
+"""It often ties with the commoner Windows-1252, and would turn £ into Ł."""
 _TELLING_LINES = 5000
 _MEND = "pass its encoding, such as encoding='cp1252' (--encoding cp1252)"
 
 
-def encoding_of(lines: Iterable[bytes], name: str, options: GridOptions) -> str:
-    """Only the distinct cells that are not ASCII are shown to chardet: the rest misleads it."""
+def encoding_of(lines: Iterable[bytes], name: str, options: GridOptions) -> str | None:
+    """None for ASCII. Only the other distinct cells are shown to chardet: the rest misleads it."""
     telling = islice((line for line in lines if not line.isascii()), _TELLING_LINES)
     cells = dict.fromkeys(re.split(rb'[,;\t\r\n"]', b"\n".join(telling)))
     if not (sample := b"\n".join(cell for cell in cells if not cell.isascii())):
-        return "utf-8"
+        return None
     import chardet
 
     # A few new rows say little, but a model knows the words that they should hold.
     words = {word for text in options.known for word in text.split() if not word.isascii()}
     likely = [e for e in _LEGACY if words and words & set(sample.decode(e, "replace").split())]
-    encoding = chardet.detect(
+    legacy = likely or _LEGACY
+    guesses = chardet.detect_all(
         sample,
-        include_encodings=_UNICODE + (likely or _LEGACY),
-        no_match_encoding=(likely or _LEGACY)[0],
-    )["encoding"]
+        ignore_threshold=True,
+        include_encodings=_UNICODE + legacy,
+        no_match_encoding=legacy[0],
+    )
+    best = max(guesses, key=lambda each: each["confidence"] * _ODDS.get(each["encoding"], 1))
+    encoding = best["encoding"]
     if encoding is None:
         raise GaintreeError(f"{name!r} is not a table in a known format. If it is text, {_MEND}.")
     if not encoding.lower().startswith("utf"):
@@ -38,10 +44,10 @@ def encoding_of(lines: Iterable[bytes], name: str, options: GridOptions) -> str:
     return str(encoding)
 
 
-def as_utf8(content: bytes, name: str, encoding: str, first_line: int = 1) -> bytes:
+def as_utf8(content: bytes, name: str, encoding: str | None, first_line: int = 1) -> bytes:
     """The text in UTF-8, without a byte order mark, and with line ends that Polars knows."""
     try:
-        if not (encoding == "utf-8" and content.isascii()):
+        if encoding is not None:
             text = content.decode(encoding)
             content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
     except (LookupError, TypeError) as error:

@@ -178,7 +178,7 @@ def conventions_shown(table: Table, key: str) -> frozenset[str]:
         shown: set[str] = set()
         for texts in _texts_by_column(table.whole):
             fitting = [c for c in choices if all(read(text, c) is not None for text in texts)]
-            if len(fitting) == 1 and not is_list_of_choices(texts):
+            if len(fitting) == 1 and not is_list_of_choices(texts, table.appearance.separator):
                 shown.update(fitting)
         table.findings.conventions[key] = frozenset(shown)
     return table.findings.conventions[key]

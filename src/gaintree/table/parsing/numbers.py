@@ -87,14 +87,19 @@ def choices_in(texts: Iterable[str]) -> list[list[int]]:
     return lists if any(len(choices) > 1 for choices in lists) else []
 
 
-def is_list_of_choices(texts: Iterable[str]) -> bool:
-    """Whether the cells alone show that their commas part a survey's choices, and not decimals."""
+def is_list_of_choices(texts: Iterable[str], separator: str | None) -> bool:
+    """Whether the cells show that their commas part a survey's choices, and not decimals.
+
+    Where commas mark decimals they seldom part cells too, so that takes less evidence.
+    """
     lists = choices_in(texts)
     pairs = [choices for choices in lists if len(choices) > 1]
     alone = {choices[0] for choices in lists if len(choices) == 1}
     return any(len(choices) > 2 for choices in pairs) or (
         len({last for _, last in pairs}) > 1
-        and all(first < last and {first, last} <= alone for first, last in pairs)
+        and all(
+            first < last and (separator == "," or {first, last} <= alone) for first, last in pairs
+        )
     )
 
 

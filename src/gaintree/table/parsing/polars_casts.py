@@ -61,7 +61,8 @@ def may_hold_codes(series: pl.Series) -> bool:
 
 def is_zero_padded(series: pl.Series, numbers: np.ndarray) -> bool:
     """Whether some number is written as 008.45 is."""
-    return bool((series.str.starts_with("0").fill_null(False).to_numpy() & (numbers >= 1)).any())
+    large = series.filter(numbers >= 1)
+    return bool(large.filter(large < "1").str.starts_with("0").any())  # comparing is quicker
 
 
 def _rewritten_numbers(series: pl.Series, decimal: str) -> pl.Series | None:
