@@ -14,6 +14,13 @@ from gaintree.table.raw import Text
 _CELLS_AT_ONCE = 1 << 20
 
 
+def _count(content: bytes, character: str, offset: int) -> int:
+    """Several times as fast as `bytes.count`."""
+    codes, step = np.frombuffer(content, np.uint8), 1 << 18
+    starts = range(offset, len(codes), step)
+    return sum(int(np.count_nonzero(codes[at : at + step] == ord(character))) for at in starts)
+
+
 class PolarsBody:
     """Columns of strings, with null for an empty cell."""
 
@@ -42,12 +49,12 @@ class PolarsBody:
             )
         except pl.exceptions.PolarsError:
             return None
-        if cells.height != content.count(b"\n", offset) + (not content.endswith(b"\n")):
+        if cells.height != _count(content, "\n", offset) + (not content.endswith(b"\n")):
             return None
         if cells[:, -1].null_count() or not content.endswith(b"\n"):
             within = pl.sum_horizontal(pl.all().str.count_matches(mark, literal=True).sum())
             n_marks = (width - 1) * cells.height + (has_quotes and cells.select(within).item())
-            if content.count(mark.encode(), offset) != n_marks:
+            if _count(content, mark, offset) != n_marks:
                 return None
         low = cells[:, 0].filter(cells[:, 0] < "$")  # comparing is quicker than matching
         hashed = low.filter(low.str.starts_with("#")).unique()
