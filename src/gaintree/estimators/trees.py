@@ -8,10 +8,10 @@ from gaintree.options.learning import (
     C45Options,
     CARTOptions,
     CARTRegressionOptions,
-    ClassOptions,
     CompactOptions,
     CompactRegressionOptions,
     ID3Options,
+    RulesOptions,
 )
 from gaintree.options.reading import PredictorOptions
 
@@ -38,7 +38,7 @@ class _CART(CARTOptions, _LeafShare, PredictorOptions): ...
 class _CARTRegression(CARTRegressionOptions, _LeafShare, PredictorOptions): ...
 
 
-class _RuleSet(ClassOptions, PredictorOptions): ...
+class _RuleSet(RulesOptions, PredictorOptions): ...
 
 
 class CompactTreeClassifier(Classifier, algorithm="compact"):

@@ -143,6 +143,12 @@ class Fitted:
         """With costs, the class to answer is the best of `probabilities @ merits`."""
         return None if self.costs is None else -self.costs / (self.costs.max() or 1.0)
 
+    @property
+    def min_rate(self) -> float | None:
+        """If set, every rule answers `positive`, and the default the likeliest other class."""
+        is_for_one_class = isinstance(self.shape, RuleList) and self.named_positive is not None
+        return self.options.get("min_rate") if is_for_one_class else None
+
     @cached_property
     def answers(self) -> np.ndarray:
         """Per node, the code of the class that it answers, or its number."""
@@ -150,6 +156,10 @@ class Fitted:
         if isinstance(outcomes, MeanOutcomes):
             return outcomes.mean if outcomes.estimates is None else outcomes.estimates
         nodes = np.arange(len(outcomes.rows))
+        if self.min_rate is not None:
+            others = outcomes.probabilities(nodes[-1:])[0]
+            others[self.named_positive] = -1
+            return np.append(np.full(len(nodes) - 1, self.named_positive), others.argmax())
         if outcomes.estimates is None and self.merits is None:  # only a class present can win
             places, classes, rates = outcomes.sparse_probabilities(nodes)
             starts = outcomes.start[:-1]

@@ -11,9 +11,9 @@ from typing import Any, Literal
 from gaintree.options.learning import (
     C45Options,
     CARTOptions,
-    ClassOptions,
     CompactOptions,
     ID3Options,
+    RulesOptions,
 )
 
 Algorithm = Literal["compact", "id3", "c45", "cart", "rules"]
@@ -106,7 +106,7 @@ _ALL = (
     Learner(
         "rules",
         "Rules",
-        ClassOptions,
+        RulesOptions,
         selection="penalised",
         is_multiway=False,
         missing="either_side",

@@ -141,5 +141,18 @@ class CARTOptions(ClassOptions, CARTRegressionOptions, total=False):
     pass
 
 
-class LearnerOptions(CompactOptions, ID3Options, C45Options, CARTOptions, total=False):
+class RulesOptions(ClassOptions, total=False):
+    min_rate: Annotated[
+        float | None,
+        Option(
+            "Learn only rules for the positive class that should hold at this rate.",
+            "RATE",
+            between_0_and_1,
+        ),
+    ]
+
+
+class LearnerOptions(
+    CompactOptions, ID3Options, C45Options, CARTOptions, RulesOptions, total=False
+):
     """Those of any learner."""

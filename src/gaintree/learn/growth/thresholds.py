@@ -89,6 +89,23 @@ def shortest_between(low: float, high: float) -> float:
         exponent -= 1
 
 
+def _within_float32(low: float, high: float) -> tuple[float, float]:
+    return max(low, float(str(np.float32(low)))), min(high, float(str(np.float32(high))))
+
+
+def round_between(below: np.floating, above: np.floating, kind: str) -> float:
+    """One round threshold between two neighbouring values of a column."""
+    low, high = float(below), float(above)
+    if below.dtype == np.float32:
+        low, high = _within_float32(low, high)
+    if not -np.inf < low < high < np.inf:
+        return max(float(below), float(np.finfo(np.float64).min))
+    if kind not in _ROUND_SECONDS:
+        return shortest_between(low, high)
+    rounded = ((low + high) / 2 // unit * unit for unit in reversed(_ROUND_SECONDS[kind]))
+    return next((each for each in rounded if each >= low), low)
+
+
 def _at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: Sequence[bool]) -> Tree:
     """`is_narrow` marks float32 columns: 0.2 must stay on the side of the float32 nearest to it."""
     cuts = _cuts(grown)
@@ -96,10 +113,7 @@ def _at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: Sequence[bool
     for place, node in enumerate(cuts):
         low, high = float(grown.low[node]), float(grown.high[node])
         if is_narrow[grown.tree.column[node]]:
-            low, high = (
-                max(low, float(str(np.float32(low)))),
-                min(high, float(str(np.float32(high)))),
-            )
+            low, high = _within_float32(low, high)
         kind = schema.columns[grown.tree.column[node]].kind
         if -np.inf < low < high < np.inf and kind not in _ROUND_SECONDS:
             wanted[place] = shortest_between(low, high)

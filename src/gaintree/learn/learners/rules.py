@@ -12,9 +12,10 @@ from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
 from gaintree.learn.learners import compact, compact_validated
 from gaintree.learn.learners.rules_bitsets import Scale
+from gaintree.learn.learners.rules_floor import floor_of, rules_above, why_no_rule
 from gaintree.learn.learners.rules_leaves import leaves_as_rules
 from gaintree.learn.learners.rules_pool import Pool, build_pool, class_rows, passing_rows
-from gaintree.learn.learners.rules_rates import Rules, Shrinkage, counted, shrinkage_from
+from gaintree.learn.learners.rules_rates import Floor, Rules, Shrinkage, counted, shrinkage_from
 from gaintree.learn.learners.rules_search import Choice, choices, shortened, simplified, standing
 from gaintree.learn.repeats import hash_predictors
 from gaintree.learn.reshaping import pruned_at
@@ -50,10 +51,23 @@ class RuleTrial(NamedTuple):
 
 
 def learn(training: MemoryTraining) -> RuleList:
+    if floor := floor_of(training):
+        return _for_one_class(training, floor)
     is_searched = len(training.schema.classes) <= MAX_CLASSES_WITH_ESTIMATES
     found = _searched(training) if is_searched else _from_one_tree(training)
     if len(found.rules) == 1 and training.root.errors[0]:
         training.notes.append(_NO_RULE)
+    return found
+
+
+def _for_one_class(training: MemoryTraining, floor: Floor) -> RuleList:
+    whole, least = compact.screened(training), training.settings.options["min_samples_leaf"]
+    assert isinstance(whole, MemoryTraining)
+    scale = float(whole.root.weight[0] / training.root.weight[0])
+    rules, shrinkage = rules_above(floor, training, _sample(whole), scale)
+    found = counted(rules, training.dataset, least, shrinkage, scale, floor)
+    if len(found.rules) == 1:
+        training.notes.append(why_no_rule(floor, training.dataset))
     return found
 
 

@@ -20,6 +20,7 @@ from gaintree.predict import first_matches
 
 Rules = list[tuple[Condition, ...]]
 """Without the default."""
+Amounts = np.ndarray | float
 _PRIOR_ROWS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
 _PULLS = (0.0, 0.03, 0.08, 0.15, 0.25)
 
@@ -30,50 +31,77 @@ class Shrinkage(NamedTuple):
     prior_rows: float = 1.0
     pull: float = 0.0
     """A further share, however many rows a rule has."""
+    by_length: bool = False
+    """Whether `prior_rows` is per condition, since each is a further chance to fit noise."""
 
-    def estimates(self, counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        rates = (counts + self.prior_rows * prior) / (
-            counts.sum(axis=1, keepdims=True) + self.prior_rows
-        )
+    def rates(self, hits: Amounts, rows: Amounts, prior: Amounts, length: Amounts) -> np.ndarray:
+        prior_rows = self.prior_rows * (length if self.by_length else 1)
+        rates = (hits + prior_rows * prior) / (rows + prior_rows)
         return np.asarray((1 - self.pull) * rates + self.pull * prior)
 
+    def estimates(self, counts: np.ndarray, prior: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        return self.rates(counts, counts.sum(axis=1, keepdims=True), prior, lengths[:, None])
 
-def _counts(rules: Rules, rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
+
+class Floor(NamedTuple):
+    """The class that every rule is for, and the least rate at which it must hold."""
+
+    code: int
+    rate: float
+
+
+def rule_counts(rules: Rules, rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Per rule and for the default: its rows, and their class weights."""
     matches, n_classes = first_matches([*rules, ()], rows.cells), len(rows.schema.classes)
     counts = group_statistics(matches, len(rules) + 1, rows.target, rows.weights, n_classes)
     return np.bincount(matches, minlength=len(counts)).astype(np.float64), counts
 
 
-def shrinkage_from(trials: Sequence[tuple[Rules, Dataset, Dataset]]) -> Shrinkage:
+def _lengths(rules: Rules) -> np.ndarray:
+    return np.array([*map(len, rules), 1])
+
+
+def shrinkage_from(
+    trials: Sequence[tuple[Rules, Dataset, Dataset]], by_length: bool = False
+) -> Shrinkage:
     """The one with the least log loss, given rules, their training rows and held-out rows."""
     if len(trials[0][1].schema.classes) > MAX_CLASSES_WITH_ESTIMATES:
         return Shrinkage()
-    seen = np.vstack([_counts(rules, rows)[1] for rules, rows, _ in trials])
-    held = np.vstack([_counts(rules, rows)[1] for rules, _, rows in trials])
+    seen = np.vstack([rule_counts(rules, rows)[1] for rules, rows, _ in trials])
+    held = np.vstack([rule_counts(rules, rows)[1] for rules, _, rows in trials])
     prior = seen.sum(axis=0) / seen.sum()
+    lengths = np.concatenate([_lengths(rules) for rules, _, _ in trials])
     return min(
-        map(Shrinkage._make, product(_PRIOR_ROWS, _PULLS)),
-        key=lambda each: -(held * np.log(each.estimates(seen, prior).clip(1e-4))).sum(),
+        map(Shrinkage._make, product(_PRIOR_ROWS, _PULLS, [by_length])),
+        key=lambda each: -(held * np.log(each.estimates(seen, prior, lengths).clip(1e-4))).sum(),
     )
 
 
 def counted(
-    rules: Rules, rows: Dataset, least: float, shrinkage: Shrinkage, scale: float
+    rules: Rules,
+    rows: Dataset,
+    least: float,
+    shrinkage: Shrinkage,
+    scale: float,
+    floor: Floor | None = None,
 ) -> RuleList:
     """The list with its outcomes, less rules that are too small or not expected to hold.
 
     `scale` turns the rows' weights into rows of evidence.
     """
     while True:
-        n_rows, counts = _counts(rules, rows)
+        n_rows, counts = rule_counts(rules, rows)
         support = counts.sum(axis=1) if least > 1 else n_rows
         estimates = None
         is_weak = support < least
         if counts.shape[1] <= MAX_CLASSES_WITH_ESTIMATES:
-            estimates = shrinkage.estimates(counts * scale, counts.sum(axis=0) / counts.sum())
+            prior = counts.sum(axis=0) / counts.sum()
+            estimates = shrinkage.estimates(counts * scale, prior, _lengths(rules))
             seen = counts / counts.sum(axis=1, keepdims=True).clip(1e-300)
-            is_weak[:-1] |= (choose_classes(estimates) != choose_classes(seen))[:-1]
+            if floor is None:
+                is_weak[:-1] |= (choose_classes(estimates) != choose_classes(seen))[:-1]
+            else:
+                is_weak[:-1] |= np.minimum(estimates, seen)[:-1, floor.code] < floor.rate - 1e-9
         if not rules or not is_weak.any():
             return RuleList((*rules, ()), ClassOutcomes.of_counts(counts, n_rows, estimates))
         # If it is the default, the last rule takes its place.
