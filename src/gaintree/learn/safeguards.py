@@ -17,7 +17,7 @@ _RESTS_ON = 0.1  # of the training weight meets a test of the date
 _VALUES_FOR_STEP, _ROWS_ABREAST = 1000, 64
 _DAY, _DECADE = 86_400, 3653 * 86_400
 _CLOCK_STEPS = np.array([_DAY, 60, 1], np.float64)
-_SCALES = 10.0 ** np.arange(7)
+_MOST_DECIMALS = 3, 6  # of a float32 and of a float64
 
 
 def guarded(fitted: Fitted, rows: Dataset) -> Fitted:
@@ -115,8 +115,11 @@ def _round_numbers_around(low: float, high: float) -> tuple[float, float]:
 
 
 def _decimal_step(values: np.ndarray) -> float:
-    numbers = values.astype(np.float64).clip(-1e15, 1e15)
-    for scale in _SCALES[: 7 if values.dtype == np.float64 else 4]:
-        if ((np.rint(numbers * scale) / scale).astype(values.dtype) == values).all():
-            return float(1 / scale)
+    """A few values rule out most steps, so that all are seldom read more than once."""
+    few = [float(str(value)) for value in values[:4]]
+    for digits in range(_MOST_DECIMALS[values.dtype == np.float64] + 1):
+        if all(round(value, digits) == value for value in few):
+            rounded = values.astype(np.float64).clip(-1e15, 1e15).round(digits)
+            if (rounded.astype(values.dtype) == values).all():
+                return float(1 / 10**digits)
     return 0.0
