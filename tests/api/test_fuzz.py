@@ -17,7 +17,7 @@ OWN_OPTIONS = {
     "id3": {"criterion": ["gain_ratio"]},
     "c45": {"prune": [False], "missing": ["largest"], "min_gap": [0.3], "confidence": [0.01, 0.9]},
     "cart": {"ccp_alpha": ["cv", 0.02], "min_samples_split": [7]},
-    "rules": {},
+    "rules": {"min_rate": [0.3, 0.8]},
 }
 
 

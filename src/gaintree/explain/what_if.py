@@ -25,7 +25,7 @@ from gaintree.model.wording import join_names, show, show_estimate
 from gaintree.predict import Predictor
 
 _MOST_SUGGESTIONS = 5
-_MOST_BLENDED_STEPS = 200_000
+_MOST_BLENDED_STEPS = 50_000
 
 Box = dict[int, int]
 """Per column that has been tested, the set of its `Alternatives` that is still open."""

@@ -167,6 +167,8 @@ def _fitted(saved: dict[str, Any]) -> Fitted:
     cautions = tuple(_caution(schema, each) for each in _all_of(saved.get("cautions", []), dict))
     ranges = _ranges(schema, saved.get("ranges", {}))
     _require(ranges.keys() <= set(fitted.used_columns), "a range is of a column that is not tested")
+    if fitted.min_rate is not None:
+        _numbers([fitted.min_rate], 0, 1)
     return replace(fitted, cautions=cautions, ranges=ranges)
 
 

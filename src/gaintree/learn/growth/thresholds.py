@@ -98,8 +98,10 @@ def round_between(below: np.floating, above: np.floating, kind: str) -> float:
     low, high = float(below), float(above)
     if below.dtype == np.float32:
         low, high = _within_float32(low, high)
-    if not -np.inf < low < high < np.inf:
-        return max(float(below), float(np.finfo(np.float64).min))
+    if low == -np.inf:
+        return 0.0 if high > 0 else float(np.nextafter(above, -np.inf))
+    if not low < high < np.inf:
+        return float(below)
     if kind not in _ROUND_SECONDS:
         return shortest_between(low, high)
     rounded = ((low + high) / 2 // unit * unit for unit in reversed(_ROUND_SECONDS[kind]))
