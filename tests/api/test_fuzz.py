@@ -60,6 +60,8 @@ def test_everything_agrees(seed, tmp_path, monkeypatch):
     if not (is_regression and algorithm == "compact"):
         choices |= OWN_OPTIONS[algorithm]
     options = {k: v[random.integers(len(v))] for k, v in choices.items() if random.random() < 0.25}
+    if "min_rate" in options:  # which takes the place of those two
+        options |= {"positive": target[0], "class_weight": None, "costs": None}
     options["task"] = "regression" if is_regression else "classification"
 
     with warnings.catch_warnings(action="error", category=RuntimeWarning):

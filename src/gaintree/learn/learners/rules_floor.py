@@ -124,7 +124,8 @@ def _cover(finder: RuleFinder, rows: np.ndarray, goal: Goal, most: int) -> Rules
 
 def _beats_chance(trials: list[tuple[Rules, Dataset, Dataset]], base_rate: float) -> bool:
     """Whether the held-out rows that met a rule were of the class more often than the rest."""
-    others, hits = sum(rule_counts(rules, held)[1][:-1].sum(axis=0) for rules, _, held in trials)
+    counts = [rule_counts(rules, held)[1][:-1] for rules, _, held in trials]
+    others, hits = np.vstack(counts).sum(axis=0)
     met, whole = others + hits, sum(class_totals(held).sum() for _, _, held in trials)
     spread = math.sqrt(max(met * (1 - met / whole), 0) * base_rate * (1 - base_rate))
     return bool(hits - base_rate * met > CLEAR_SIGNAL * spread)
