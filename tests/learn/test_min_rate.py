@@ -106,7 +106,9 @@ def test_limits():
     table, _ = loans(3000)
     assert fit(table, 0.3, max_leaves=1).n_leaves == 1
     assert fit(table, 0.3, max_depth=1).depth == 1
-    assert fit(table, 0.3, min_samples_leaf=600).fitted.outcomes.rows.min() >= 600
+    for least in (600, 0.2):
+        rows = fit(table, 0.3, min_samples_leaf=least).fitted.outcomes.rows
+        assert len(rows) > 1 and rows.min() >= 600
 
 
 def test_a_lesson_is_described():

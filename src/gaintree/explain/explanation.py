@@ -292,7 +292,7 @@ def _grounds(
             lines.append(f"Probabilities with class_weight, which decide the answer: {answered}.")
     if fitted.costs is not None:
         lines.append("The answer is the class with the least expected cost.")
-    if fitted.min_rate is not None and ending.node < len(outcomes.rows) - 1:
+    if fitted.min_rate is not None and node < len(observed.rows) - 1:
         lines.append(f"The rule was learned to hold at {show_share(fitted.min_rate)} or more.")
     yield " ".join(lines)
 
