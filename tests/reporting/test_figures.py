@@ -40,6 +40,20 @@ def test_class_weights_count_in_no_rate(open_report):
         assert f"{show_share(own.mean())} of the whole" in page.inner_text("#details")
 
 
+def test_every_node_gives_the_rate_of_the_class_of_interest_and_is_shaded_by_it(open_report):
+    data = customers()
+    page = open_report(data, algorithm="cart", max_leaves=3, class_weight="balanced")
+    monthly, new, left = data["plan"] == "monthly", data["tenure"] < 12, data["left"] == "yes"
+    groups = [~monthly, monthly & ~new, monthly | ~monthly, monthly, monthly & new]
+    groups.sort(key=lambda own: left[own].mean())
+    blues = []
+    for own in groups:
+        words = f"yes: {show_share(left[own].mean())} of {own.sum()} rows"
+        ground = page.locator(".card", has_text=words).evaluate("(c) => c.style.backgroundColor")
+        blues.append(int(ground.split()[-1].rstrip(")")))
+    assert blues == sorted(set(blues), reverse=True)
+
+
 def test_the_rate_in_training_and_the_rate_to_expect_are_both_named(open_report, compiled):
     data, row = customers(), {"plan": "monthly", "tenure": 3}
     page, model = open_report(data), gt.fit(data)

@@ -29,7 +29,7 @@ class Group(NamedTuple):
 def groups_view(fitted: Fitted) -> dict[str, Any] | None:
     if not fitted.used_columns:
         return None
-    schema, (seen, expected) = fitted.schema, fitted.rates()
+    schema, (seen, expected) = fitted.schema, fitted.shown_rates
     ends = np.asarray(fitted.ends)
     weights, target = fitted.observed.weight, schema.target.name
     show_rate = show_estimate if schema.is_regression else show_share

@@ -14,9 +14,15 @@ from gaintree.language import _, pgettext
 from gaintree.learn.settings import Settings
 from gaintree.model.condition import CategorySet, Condition
 from gaintree.model.dataset import Dataset
-from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, branch_texts, rows_text, show_share, support_text
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.labels import (
+    answer_text,
+    branch_texts,
+    class_text,
+    rate_texts,
+    rows_text,
+    show_share,
+    support_text,
+)
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.model.wording import bracketed, show, show_estimate, word
@@ -53,7 +59,8 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     ]
     colours = {} if schema.is_regression else cards.colours
     classes = [
-        (show(name), colours.get(code, GREYS[0])) for code, name in enumerate(schema.classes)
+        (show(name), colours.get(code, GREYS[fitted.positive is not None]))
+        for code, name in enumerate(schema.classes)
     ]
     return {
         "isRuleList": cards.is_rule_list,
@@ -62,7 +69,7 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
         "classes": classes,
         "positive": fitted.positive,
         "classFactors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
-        "hasRowWeights": not np.allclose(fitted.observed.rows, fitted.observed.weight),
+        "hasRowWeights": fitted.is_weighted,
         **_rule_table(cards),
     }
 
@@ -82,37 +89,32 @@ def _filter_terms(
 
 def _card_record(cards: Cards, number: int) -> dict[str, Any]:
     card, fitted, node = cards.card(number), cards.fitted, cards.node_of(number)
-    weight = fitted.observed.weight
-    whole = weight.sum() if cards.is_rule_list else weight[0]
     record: dict[str, Any] = {
         "branch": "",
         "rule": [],
         "title": card.title,
-        "detail": card.detail,
+        "lines": card.detail_lines,
         "bar": [(colour, float(f"{share:.3g}")) for colour, share in card.bar],
         "colour": card.colour,
-        "share": float(f"{weight[node] / whole:.6g}") if node >= 0 else 1.0,
+        "shade": card.shade,
+        "share": float(f"{card.share:.6g}"),
         "leaves": int(cards.leaves_under[number]),
         "answer": answer_text(fitted, node) if node >= 0 else "",
         "support": support_text(fitted, node) if node >= 0 else rows_text(fitted.n_rows),
     }
-    if isinstance(observed := fitted.observed, ClassOutcomes):
-        return record | {"mix": _mix(fitted, observed, node)}
-    means = (observed.mean[node], fitted.answers[node])
-    return record | {"means": list(map(show_estimate, means))}
+    if fitted.schema.is_regression:
+        return record | {"means": rate_texts(fitted, node)}
+    return record | {"mix": _mix(cards, number)}
 
 
-def _mix(fitted: Fitted, observed: ClassOutcomes, node: int) -> list[tuple[float, ...]]:
+def _mix(cards: Cards, card: int) -> list[tuple[float, ...]]:
     """Each class, its rows free of class weights and, if the model has one, its expected rate."""
-    if node < 0:
-        return [(code, total) for code, total in enumerate(fitted.class_totals.tolist()) if total]
-    own = slice(observed.start[node], observed.start[node + 1])
-    amounts = dict(zip(observed.classes[own].tolist(), observed.amounts[own].tolist(), strict=True))
+    fitted, node, amounts = cards.fitted, cards.node_of(card), cards.class_weights(card)
     if fitted.positive is not None:
         amounts.setdefault(fitted.positive, 0)
-    if observed.estimates is None:
+    if node < 0 or fitted.observed.estimates is None:
         return list(amounts.items())
-    expected = observed.estimates[node]
+    expected = fitted.observed.estimates[node]
     for code in np.flatnonzero(expected >= _LEAST_RATE_LISTED).tolist():
         amounts.setdefault(code, 0)
     return [(code, amount, float(f"{expected[code]:.7g}")) for code, amount in amounts.items()]
@@ -122,7 +124,7 @@ def _rule_table(cards: Cards) -> dict[str, Any]:
     """The rules, numbered as `rules_of` prints them, and the headings of their figures."""
     fitted, found = cards.fitted, rules_of(cards.fitted)
     rules = (*found, *(found.otherwise if cards.is_rule_list else ()))
-    nodes, (seen, expected) = [rule.node for rule in rules], fitted.rates()
+    nodes, (seen, expected) = [rule.node for rule in rules], fitted.shown_rates
     show_figure = show_estimate if fitted.schema.is_regression else show_share
     if fitted.schema.is_regression:
         columns = {_("Mean in training"): seen[nodes]}
@@ -131,7 +133,9 @@ def _rule_table(cards: Cards) -> dict[str, Any]:
         columns[_("RMSE")] = np.array([rule.deviation for rule in rules])
     else:
         right, columns = pgettext("share of answers", "Right"), {}
-        label = right if fitted.positive is None else show(fitted.schema.classes[fitted.positive])
+        label = (
+            right if fitted.positive is None else class_text(fitted.schema.classes[fitted.positive])
+        )
         if fitted.positive is not None:
             columns[right] = fitted.rates(fitted.answers).seen[nodes]
         columns[_("{label} in training").format(label=label)] = seen[nodes]

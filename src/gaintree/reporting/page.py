@@ -13,7 +13,7 @@ from gaintree.learn.importance import importances
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import fallback_text, show_share
+from gaintree.model.labels import fallback_text, rate_remarks, show_share
 from gaintree.model.wording import join_names, show
 from gaintree.reporting.firmness import firmness_panels
 from gaintree.reporting.form import form_parts
@@ -100,6 +100,7 @@ def _page(
         fallback=fallback_text(fitted),
         weighting=weighting_text(fitted),
         firmness=results and firmness_panels(fitted, results),
+        rate_remarks=rate_remarks(fitted, fitted.ends),
         legend=cards.legend(),
         scores=results and score_view(results),
         ranking=_ranking_view(dataset, fitted, settings.options["n_jobs"]),

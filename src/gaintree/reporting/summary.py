@@ -85,7 +85,7 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
 def weighting_text(fitted: Fitted) -> str:
     """What the page's rates are shares of, where that is in doubt."""
     sentences = []
-    if not np.allclose(fitted.observed.rows, fitted.observed.weight):
+    if fitted.is_weighted:
         sentences.append(_("Shares and rates are by weight."))
     if fitted.class_factors is not None:
         sentences.append(_("Class weights steer the answers, but count in no share or rate."))

@@ -26,7 +26,7 @@ function classParts(card) {
 }
 
 function meanParts({ means: [seen, expected] }) {
-  if (seen === expected) return [];
+  if (!expected) return [];
   return [element("p", "means", say(_("The mean in training was {seen}; expect {expected} on new rows."), { seen, expected }))];
 }
 

@@ -8,7 +8,7 @@ function outlineRows() {
     const isLeaf = !card.children.length;
     const branch = element("td", "twig", card.parent ? (card.test ?? card.branch) : _("All rows"));
     branch.style.setProperty("--depth", card.depth);
-    const cells = [isLeaf ? answerOf(card) : "", bar(card.bar), card.detail];
+    const cells = [isLeaf ? answerOf(card) : "", bar(card.bar), card.lines.join(" · ")];
     rows.append(element("tr", isLeaf ? "end" : "", branch, ...cells.map((cell) => element("td", "", cell))));
   }
   return rows;

@@ -1,6 +1,7 @@
 // The tree, from left to right. Only unfolded cards are laid out or put in the page.
 
-const CARD = { width: 164, height: 60, bend: 48, line: 15, gap: 8, indent: 28 };
+const MOST_LINES = cards.reduce((most, { lines }) => Math.max(most, lines.length), 1);
+const CARD = { width: report.hasRowWeights ? 250 : 180, height: 45 + 15 * MOST_LINES, bend: 44, line: 15, gap: 8, indent: 28 };
 const LEGIBLE = 0.72;
 const FAINT = 0.55;
 const MOST_CARDS_AROUND_A_PATH = 40;
@@ -65,10 +66,12 @@ class TreeView {
     this.viewport = new Viewport(byId("frame"), byId("canvas"), () => this.chosen.box.focus({ preventScroll: true }));
     const room = (byId("frame").clientWidth - 32) / LEGIBLE - CARD.indent - CARD.width - 22;
     const wordsWidth = report.isRuleList ? Math.max(180, Math.min(480, room)) : 0;
-    byId("canvas").style.setProperty("--words", `${wordsWidth}px`);
+    for (const [name, size] of Object.entries({ words: wordsWidth, width: CARD.width, height: CARD.height })) {
+      byId("canvas").style.setProperty(`--${name}`, `${size}px`);
+    }
     for (const card of cards) {
       const narrowWidth = card.branch.replace(/[\u2e80-\uffef]/g, "xx").length;
-      card.wordsHeight = report.isRuleList ? 0 : CARD.line * Math.min(2, Math.ceil(narrowWidth / 22)) + 2;
+      card.wordsHeight = report.isRuleList ? 0 : CARD.line * Math.min(2, Math.ceil(narrowWidth / 24)) + 2;
       card.wordsWidth = card.parent ? wordsWidth : 0;
     }
     byId("cards").addEventListener("click", (event) => this.#click(event));
@@ -133,12 +136,14 @@ class TreeView {
       element("span", "branch", element("span", "", card.branch)),
       element("b", "", card.title),
       bar(card.bar),
-      element("small", "", card.detail),
+      ...card.lines.map((line) => element("small", "", line)),
     );
     if (card.children.length) box.appendChild(element("span", "toggle")).ariaHidden = true;
-    const title = [card.branch, card.title, card.detail].filter(Boolean).join("\n");
+    const title = [card.branch, card.title, ...card.lines].filter(Boolean).join("\n");
     Object.assign(box, { role: "treeitem", ariaLevel: card.depth + 1, tabIndex: -1, title });
     box.dataset.card = card.id;
+    if (card.shade) box.style.background = card.shade;
+    box.classList.toggle("shaded", Boolean(card.shade));
     return coloured(box, card.colour);
   }
 
