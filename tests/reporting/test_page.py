@@ -1,5 +1,7 @@
 """The report, driven in headless Chromium and Firefox."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -177,6 +179,9 @@ def test_markup_stays_text(open_report):
 def test_chinese_at_phone_width_with_five_rows(open_report, algorithm):
     page = open_report(gt.example("glasses"), algorithm=algorithm, lang="zh", width=360, folds=10)
     assert "行数很少" in page.inner_text(".summary")
+    assert not re.findall(
+        "[a-z]{3,}", page.inner_text("main").replace("Ctrl", "").replace("Enter", "")
+    )
     assert "5 折交叉验证" in page.inner_text("#scores")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert is_in_frame(page, CHOSEN)

@@ -12,7 +12,6 @@ from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS
 from gaintree.language import _, pgettext
 from gaintree.learn.settings import Settings
-from gaintree.model.condition import CategorySet, Condition
 from gaintree.model.dataset import Dataset
 from gaintree.model.labels import (
     answer_text,
@@ -23,7 +22,6 @@ from gaintree.model.labels import (
     show_share,
     support_text,
 )
-from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.model.wording import bracketed, show, show_estimate, word
 from gaintree.reporting.privacy import tested_categories
@@ -46,17 +44,11 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     for node, found in candidates.items():
         records[node]["candidates"] = found
     # Rules share most of their tests, so each is worded once and then named by its place.
-    places: dict[tuple[Condition, str], int] = {}
+    places: dict[str, int] = {}
     worded = cache(lambda condition: word(condition, schema))
     for node, path in met_paths(fitted):
-        own = zip(path, bracketed(list(map(worded, path))), strict=True)
-        records[node + cards.is_rule_list]["rule"] = [
-            places.setdefault(t, len(places)) for t in own
-        ]
-    tested = tested_categories(fitted)
-    tests = [
-        {"text": text, **_filter_terms(condition, schema, tested)} for condition, text in places
-    ]
+        rule = [places.setdefault(test, len(places)) for test in bracketed(list(map(worded, path)))]
+        records[node + cards.is_rule_list]["rule"] = rule
     colours = {} if schema.is_regression else cards.colours
     classes = [
         (show(name), colours.get(code, GREYS[fitted.positive is not None]))
@@ -65,25 +57,12 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     return {
         "isRuleList": cards.is_rule_list,
         "cards": records,
-        "tests": tests,
+        "tests": list(places),
         "classes": classes,
         "positive": fitted.positive,
         "classFactors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
         "hasRowWeights": fitted.is_weighted,
         **_rule_table(cards),
-    }
-
-
-def _filter_terms(
-    condition: Condition, schema: Schema, tested: dict[int, list[int]]
-) -> dict[str, list[str]]:
-    """For a test that names the categories which fail it: those, and the ones that pass."""
-    if not (isinstance(condition, CategorySet) and condition.barred and condition.column in tested):
-        return {}
-    names = schema.columns[condition.column].categories
-    return {
-        "passing": [show(names[c]) for c in tested[condition.column] if condition.admits(c)],
-        "failing": [show(names[code]) for code in sorted(condition.barred)],
     }
 
 

@@ -70,6 +70,9 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
     ]
     trust = _trust(results)
     if results:
+        if fitted.positive is not None and results["auc"] is not None:
+            phrase = _("It ranks rows with an AUC of {auc}, where chance gives 0.5.")
+            trust.append(phrase.format(auc=f"{results['auc']:.3f}"))
         trust += firmness_sentences(fitted, results)
         is_r2 = results["metric"] == "r2"
         caption = _("cross-validated R²") if is_r2 else _("cross-validated accuracy")
@@ -89,6 +92,8 @@ def weighting_text(fitted: Fitted) -> str:
         sentences.append(_("Shares and rates are by weight."))
     if fitted.class_factors is not None:
         sentences.append(_("Class weights steer the answers, but count in no share or rate."))
+        if not fitted.class_factors.all():
+            sentences.append(_("The rows of a class with weight 0 are left out of them all."))
     return join_sentences(sentences) if sentences else ""
 
 

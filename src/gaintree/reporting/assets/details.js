@@ -4,7 +4,7 @@ function showDetails(card) {
   const parts = [element("h3", "", card.children.length ? card.title : answerOf(card))];
   const node = card.id - report.isRuleList;
   const size = say(_("{support} · {share} of the whole"), { ...card, share: percent(card.share) });
-  parts.push(remark(node < 0 ? size : `${size} · ${say(_("node {node}"), { node })}`));
+  parts.push(remark(node < 0 ? size : [size, say(_("node {node}"), { node })].join(" · ")));
   parts.push(element("h4", "", _("RULE")), ...ruleParts(card), ...(card.mix ? classParts(card) : meanParts(card)));
   if (card.candidates?.length) {
     parts.push(element("h4", "", _("CANDIDATE SPLITS")), ...candidateParts(card.candidates));

@@ -30,7 +30,7 @@ function say(phrase, values) {
 
 const amount = (number) => number.toLocaleString("en", { maximumFractionDigits: 2 });
 const swatch = (colour) => coloured(element("i", "swatch"), colour);
-const testsOf = (card) => card.rule.map((place) => report.tests[place].text);
+const testsOf = (card) => card.rule.map((place) => report.tests[place]);
 
 /** Says 0% or 100% only when it is so. */
 function percent(share) {

@@ -33,22 +33,9 @@ function setUpRules(onShow) {
     );
   }
 
-  /** A category finds the rules that let it through, and none that names it only to shut it out. */
-  function matching(sought) {
-    const holdsIt = (text) => text.toLowerCase().includes(sought);
-    const verdicts = report.tests.map(({ passing = [], failing = [] }) => ({
-      passes: passing.some(holdsIt),
-      fails: failing.some(holdsIt),
-    }));
-    return rules.filter(({ card, tests, text }) => {
-      const own = card.rule.map((place) => verdicts[place]);
-      const named = own.some(({ fails }) => fails) ? tests.filter((test, i) => !own[i].fails) : [text];
-      return own.some(({ passes }) => passes) || [...named, card.answer].some(holdsIt);
-    });
-  }
-
   function draw() {
-    const found = isWhole ? rules : matching(byId("rule-filter").value.trim().toLowerCase());
+    const sought = isWhole ? "" : byId("rule-filter").value.trim().toLowerCase();
+    const found = rules.filter(({ text, answer }) => `${text}\n${answer}`.toLowerCase().includes(sought));
     const rows = found.slice(0, isWhole ? Infinity : limit).map(rowOf);
     document.querySelector("#rules tbody").replaceChildren(...rows);
     const counts = { shown: amount(rows.length), count: amount(found.length) };
