@@ -45,9 +45,7 @@ def groups_view(fitted: Fitted) -> dict[str, Any] | None:
     else:
         nodes = _largest_by_answer(ends, weights[ends], fitted.answers[ends])
         lead = _("The largest group for each of the commonest answers:")
-        phrase = _(
-            "Where {rule}, {answer} was right at a rate of {rate} in {rows} ({share} of all)"
-        )
+        phrase = _("Where {rule}, the rate of {answer} was {rate} in {rows} ({share} of all)")
     groups = []
     for node, rule in zip(nodes, rule_texts(fitted, nodes, _CATEGORIES_NAMED), strict=True):
         facts = {
