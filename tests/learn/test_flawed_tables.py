@@ -74,6 +74,9 @@ def test_a_table_of_counts_gives_the_model_of_its_rows(source, algorithm):
     counted = gt.fit(**source(counts), algorithm=algorithm, weights="n")
     assert counted.n_leaves == expanded.n_leaves >= (4 if algorithm == "compact" else 1)
     np.testing.assert_allclose(counted.predict_proba(frame), expanded.predict_proba(frame), 1e-9)
+    if not in_parts:
+        lows = [[line["low"] for line in gt.segments(m).to_dicts()] for m in (counted, expanded)]
+        np.testing.assert_allclose(*lows)
     scores = [
         gt.cross_validate(table, "y", algorithm=algorithm, weights=weights, folds=5).score
         for table, weights in ((frame, None), (counts, "n"))

@@ -122,7 +122,7 @@ class Segments(ListDocument[Segment]):
         ]
         rows, weights = observed.rows[nodes], observed.weight[nodes]
         errors = observed.errors[nodes] if isinstance(observed, MeanOutcomes) else None
-        low, high = _intervals(seen[nodes], rows, weights, errors)
+        low, high = self._intervals(seen[nodes], rows, weights, errors)
         rows, weights = rows * is_end[nodes], weights * is_end[nodes]
         self._training = table = GainsTable(rows, weights, weights * seen[nodes])
         self._later: GainsTable | None = None
@@ -153,7 +153,7 @@ class Segments(ListDocument[Segment]):
         table, errors = GainsTable(*later.labelled.sums[:, nodes]), None
         if self.positive is None:
             errors = later.errors[nodes] - table.weight * (table.rate - ours["rate"]) ** 2
-        low, high = _intervals(table.rate, table.rows, table.weight, errors)
+        low, high = self._intervals(table.rate, table.rows, table.weight, errors)
         slack = 1e-9 * np.abs(ours["rate"])  # a constant mean's interval has no width
         apart = np.maximum(low - ours["high"], ours["low"] - high)
         sizes = everyone.rows.sum(), self._training.rows.sum()
@@ -172,6 +172,16 @@ class Segments(ListDocument[Segment]):
         self._n_unlabelled = int(later.unlabelled.sums[0].sum())
         if table.rows.any():
             self._later, self.new_rate, self.new_ks = table, table.overall_rate, self._ks(table)
+
+    def _intervals(
+        self, rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A survey's weights are no count of observations, so there they go by the rows."""
+        sizes = weights if self._fitted.has_counts else rows
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if errors is None:
+                return wilson_intervals(rates, sizes)
+            return mean_intervals(rates, errors.clip(0) / weights, sizes)
 
     def _ks(self, table: GainsTable) -> float | None:
         """Groups of one rate are in no order, so the two shares are compared only between rates."""
@@ -246,13 +256,3 @@ class Segments(ListDocument[Segment]):
 
     def _repr_html_(self) -> str:
         return to_html(self.blocks(_LINES_IN_A_PREVIEW)) + self.to_svg()
-
-
-def _intervals(
-    rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """By the rows and not their weight, which may be a survey's and no count of observations."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if errors is None:
-            return wilson_intervals(rates, rows)
-        return mean_intervals(rates, errors.clip(0) / weights, rows)

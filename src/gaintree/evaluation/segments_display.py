@@ -143,7 +143,7 @@ def _remarks(summary: Summary, lines: list[Line]) -> Iterator[str]:
             "spread, which adds to PSI: {count}."
         )
         yield phrase.format(count=show_amount(summary.n_blended))
-    if not np.allclose(fitted.observed.rows, fitted.observed.weight):
+    if not fitted.has_counts and not np.allclose(fitted.observed.rows, fitted.observed.weight):
         yield _("Shares and rates are by weight; intervals go by the number of rows.")
     if fallback := fallback_text(fitted):
         yield fallback

@@ -121,7 +121,7 @@ class _Search:
             (self._passing(condition), (child,))
             for condition, child in zip(branch_conditions(tree, node), children, strict=True)
         ]
-        stopped = self._alternatives(column).every - sum(members for members, _ in ways)
+        stopped = self._alternatives(column).every - sum(way[0] for way in ways)
         if self._predictor.router.branch_at(node, self._own[column].encoded) == BLEND:
             return [*ways, (OWN, tuple(children)), (stopped - OWN, ())]
         return [*ways, (stopped, ())]

@@ -93,6 +93,15 @@ def find_repeats(
     return Repeats(first, group, hashes, draws, _evidence(amounts, draws), has_counts)
 
 
+def counts_observations(dataset: Dataset) -> bool:
+    """Whether the user's weights make it a table of counts, rather than of copies or a survey."""
+    weights = dataset.weights
+    if weights is None or (weights % 1).any():
+        return False
+    repeats = find_repeats(dataset.take(weights.nonzero()[0]))
+    return repeats.has_counts and repeats.evidence >= 0.9 * float(weights.sum())
+
+
 def _are_counts(weights: np.ndarray, sizes: np.ndarray) -> bool:
     """A table of counts lists each row once, or equally often if a column was left out. A survey
     lists a row as often as chance gave it."""

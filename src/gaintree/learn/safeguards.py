@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.learn.leakage import find_leaks
+from gaintree.learn.repeats import counts_observations
 from gaintree.model.cautions import Caution, Range
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted, RuleList
@@ -22,6 +23,7 @@ _MOST_DECIMALS = 3, 6  # of a float32 and of a float64
 
 def guarded(fitted: Fitted, rows: Dataset) -> Fitted:
     """For a table in memory."""
+    fitted = replace(fitted, has_counts=counts_observations(rows))
     values = _telling_values(rows.cells, ranged_columns(fitted))
     return with_safeguards(fitted, lambda suspects: find_leaks(rows, suspects), values)
 

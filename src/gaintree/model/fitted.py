@@ -74,6 +74,8 @@ class Fitted:
     class_factors: np.ndarray | None = None
     """What `class_weight` multiplied each class's weights by, in `outcomes`."""
     cautions: tuple[Caution, ...] = ()
+    has_counts: bool = False
+    """Whether the row weights count separate observations."""
     ranges: Mapping[int, Range] = field(default_factory=dict)
     """By schema column, of the tested numbers, dates and times. A file of format 1 has none."""
 

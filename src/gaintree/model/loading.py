@@ -169,7 +169,8 @@ def _fitted(saved: dict[str, Any]) -> Fitted:
     _require(ranges.keys() <= set(fitted.used_columns), "a range is of a column that is not tested")
     if fitted.min_rate is not None:
         _numbers([fitted.min_rate], 0, 1)
-    return replace(fitted, cautions=cautions, ranges=ranges)
+    has_counts = _all_of([saved.get("has_counts", False)], bool)[0]
+    return replace(fitted, cautions=cautions, has_counts=has_counts, ranges=ranges)
 
 
 def _caution(schema: Schema, saved: dict[str, Any]) -> Caution:

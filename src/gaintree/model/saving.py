@@ -32,6 +32,7 @@ def dumps(fitted: Fitted) -> bytes:
             for index in fitted.used_columns
             if index in fitted.ranges
         },
+        "has_counts": fitted.has_counts,
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "positive": fitted.named_positive,
         "class_factors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
