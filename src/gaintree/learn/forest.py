@@ -21,8 +21,8 @@ from gaintree.model.schema import MISSING, Column
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
-N_TREES, N_OUT_OF_BAG = 24, 6
-"""Each row is left out of exactly this many of the trees."""
+SMALL_TABLE_TREES, LARGE_TABLE_TREES, LARGE_TABLE = (24, 6), (16, 8), 2000
+"""How many trees there are, and of how many each row is left out. Many rows need fewer."""
 COLUMN_SHARE = 0.3
 N_BINS = 64
 SMALLEST_SPLIT = 1 / 200  # of a tree's rows
@@ -54,11 +54,10 @@ def suits(rows: Dataset) -> bool:
 def vote(training: MemoryTraining) -> Votes:
     rows, seed = training.dataset, training.settings.options["random_state"]
     binned = _binned(rows)
-    shuffled = (
-        np.random.default_rng(seed).random((N_TREES, rows.n_rows), np.float32).argsort(axis=0)
-    )
-    left_out = shuffled[:N_OUT_OF_BAG]  # per row, the trees that do not see it
-    forest = _grown(training, binned, left_out)
+    n_trees, n_left_out = LARGE_TABLE_TREES if rows.n_rows > LARGE_TABLE else SMALL_TABLE_TREES
+    chances = np.random.default_rng(seed).random((n_trees, rows.n_rows), np.float32)
+    left_out = chances.argsort(axis=0)[:n_left_out]  # per row, the trees that do not see it
+    forest = _grown(training, binned, n_trees, left_out)
     router, cells = (
         Router(forest),
         Cells.of_matrix(binned.cells.stack(range(len(rows.schema.columns))).T),
@@ -112,11 +111,11 @@ def _binned(rows: Dataset) -> Dataset:
     return replace(rows, schema=schema, cells=Cells(rows.n_rows, codes))
 
 
-def _grown(training: MemoryTraining, binned: Dataset, left_out: np.ndarray) -> Tree:
+def _grown(training: MemoryTraining, binned: Dataset, n_trees: int, left_out: np.ndarray) -> Tree:
     """The trees, as the children of one root. The user's limits are not for them."""
     settings, threads = settings_for(training.settings.learner.name, False, {}), training.threads
     presorted = presort(binned, settings, threads, code_all=True)
-    in_bag = np.ones((N_TREES, binned.n_rows), bool)
+    in_bag = np.ones((n_trees, binned.n_rows), bool)
     np.put_along_axis(in_bag, left_out, False, axis=0)
     lists = np.broadcast_to(presorted.lists, in_bag.shape)[in_bag][None]
     bounds = [0, *in_bag.sum(axis=1).cumsum().tolist()]
@@ -124,7 +123,7 @@ def _grown(training: MemoryTraining, binned: Dataset, left_out: np.ndarray) -> T
         binned.schema,
         settings,
         **BY_GAIN | {"cut_bits": 0.0},
-        min_split=SMALLEST_SPLIT * lists.size / N_TREES,
+        min_split=SMALLEST_SPLIT * lists.size / n_trees,
         n_sampled=max(1, round(COLUMN_SHARE * len(binned.schema.columns))),
         seed=training.settings.options["random_state"] % 2**31,
     )

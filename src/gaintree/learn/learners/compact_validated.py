@@ -63,7 +63,7 @@ class HeldOutRows:
         if choice.smallest_leaf < 2 * LEAST_LEAF:
             other = self._validated(self._limits)
             margin = 0.03 + 1.5 / np.sqrt(self._training.root.weight[0])
-            if other.loss < choice.loss * (1 - margin):
+            if other.loss < choice.loss * (1 - margin * sizing.thrift(self._training.settings)):
                 return other
         self._limits = limits
         return choice
