@@ -64,7 +64,7 @@ def test_copies_do_not_flatter_cross_validation(source, algorithm):
 
 
 @each_route
-def test_a_table_of_counts_gives_the_model_of_its_rows(source, algorithm):
+def test_a_table_of_counts_gives_the_model_of_its_rows(source, algorithm, in_parts):
     random = np.random.default_rng(0)
     a, b, c = random.choice(list("pqr"), (3, 50_000))
     rate = 0.2 + 0.3 * (a == "p") + 0.25 * ((b == "q") & (c != "r"))
