@@ -61,6 +61,23 @@ def test_text_that_is_no_number_is_an_error():
     assert found == ["Column x needs a number, not 1,5."]
 
 
+@pytest.mark.parametrize(
+    ("known", "impossible"),
+    [
+        (["1", "20"], "0x10"),
+        (["2023-01-05", "2023-03-05"], "2023-02-31"),
+        (["9:30", "17:00"], "24:30"),
+    ],
+)
+def test_javascript_refuses_what_predict_refuses(known, impossible):
+    model = gt.fit({"x": known * 3}, list("ab") * 3, "cart")
+    with pytest.raises(gt.GaintreeError):
+        model.predict({"x": [impossible]})
+    call = "{ try { return model.predict(row); } catch (error) { return error.name; } }"
+    rows = [{"x": value} for value in (*known, impossible)]
+    assert run_node(gt.export(model, "javascript"), rows, call) == ["a", "b", "TypeError"]
+
+
 def test_time_zones():
     model, _ = special_case("dates as text")  # a up to 2024-03-01
     moments = [

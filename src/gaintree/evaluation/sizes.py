@@ -94,7 +94,10 @@ class SizeCurve:
         for nodes in tree.generations[1:]:
             is_kept[nodes] = is_kept[tree.parent[nodes]] & is_split[tree.parent[nodes]]
         is_leaf = is_kept & ~(is_split & (tree.n_children > 0)[:, None])
-        whole = errors[0] if fitted.schema.is_regression else tree.outcomes.weight[0]
+        whole = errors[0]
+        if not fitted.schema.is_regression:  # free of class weights, as the held-out score is
+            weight = fitted.observed.weight
+            whole, errors = weight[0], weight * (1 - fitted.rates(fitted.answers).seen)
         self._n_folds += 1
         self._leaves += is_leaf.sum(axis=0)
         self._training += 1 - errors @ is_leaf / (whole or 1)
