@@ -97,7 +97,7 @@ def test_csv_is_typed_and_described_as_it_is_in_memory(tmp_path):
         results.append((model, sorted(str(warning.message) for warning in said)))
     assert_same_model(results[0][0], results[1][0])
     assert results[0][1] == results[1][1]
-    assert len(results[0][1]) == 5
+    assert len(results[0][1]) == 6  # five on the reading, and one that the tree rests on a date
 
 
 def test_identifiers_with_more_values_than_are_kept(tmp_path):

@@ -105,7 +105,7 @@ def counts_observations(dataset: Dataset) -> bool:
 def _are_counts(weights: np.ndarray, sizes: np.ndarray) -> bool:
     """A table of counts lists each row once, or equally often if a column was left out. A survey
     lists a row as often as chance gave it."""
-    is_whole = weights.max() * len(weights) < LARGEST_COUNT and not (weights % 1).any()
+    is_whole = weights.max() < LARGEST_COUNT / len(weights) and not (weights % 1).any()
     return bool(is_whole and (sizes == sizes.max()).mean() >= 0.5)
 
 

@@ -94,15 +94,16 @@ class Weighing:
     """Weights are divided by both in turn, so that neither step can overflow."""
     cost_factors: np.ndarray | None = None
     """The class weights that stand in for costs."""
+    own_scale: tuple[float, float] = (1.0, 1.0)
+    """`largest` and `mean` as they would be without class weights."""
 
     @property
     def scaled_class_factors(self) -> np.ndarray | None:
-        """Per class, the learner's weight over the user's, costs aside."""
+        """Per class, the learner's weight over what it would be without, costs aside."""
         if self.class_factors is None:
             return None
-        # Beyond this range only shares stay true, and sums stay finite.
-        largest = min(max(self.largest, 1 / LARGEST_COUNT), LARGEST_COUNT)
-        return self.class_factors / largest / self.mean
+        largest, mean = self.own_scale
+        return self.class_factors * (largest / self.largest) * (mean / self.mean)
 
     def weights(self, target: np.ndarray, given: np.ndarray | None) -> np.ndarray | None:
         weights = given
@@ -121,10 +122,10 @@ def weighing_for(
     """Whole weights are counts; others are rescaled to mean 1."""
     weighing, totals = Weighing(), totals_under(Weighing())
     if (class_weight := settings.options["class_weight"]) is not None and totals.n_weighted:
-        per_class = totals.per_class
-        if totals.weight > LARGEST_COUNT:
-            per_class = totals_under(Weighing(largest=totals.largest_weight)).per_class
-        weighing = Weighing(class_factors(schema, class_weight, per_class))
+        own = _rescaled(weighing, totals, totals_under)
+        per_class = (totals if own is weighing else totals_under(own)).per_class
+        factors = class_factors(schema, class_weight, per_class)
+        weighing = Weighing(factors, own_scale=(own.largest, own.mean))
         totals = totals_under(weighing)
     if totals.n_weighted == 0:
         raise GaintreeError("Every weight is zero, so there is no row to learn from.")
@@ -132,13 +133,20 @@ def weighing_for(
         notify(f"{n_rows - totals.n_weighted:,} of {n_rows:,} rows weigh 0 and are not used.")
     if totals.largest_weight == np.inf:
         raise GaintreeError("The weights are too large to multiply by class_weight; rescale them.")
-    if totals.n_fractional or totals.weight > LARGEST_COUNT:
-        weighing = replace(weighing, largest=totals.largest_weight)
-        weighing = replace(weighing, mean=totals_under(weighing).weight / totals.n_weighted)
+    weighing = _rescaled(weighing, totals, totals_under)
     if (costs := settings.options["costs"]) is not None:
         factors = cost_factors(cost_matrix(schema, costs), totals_under(weighing).per_class)
         weighing = replace(weighing, cost_factors=factors)
     return weighing
+
+
+def _rescaled(
+    weighing: Weighing, totals: Totals, totals_under: Callable[[Weighing], Totals]
+) -> Weighing:
+    if not totals.n_fractional and totals.weight <= LARGEST_COUNT:
+        return weighing
+    weighing = replace(weighing, largest=totals.largest_weight)
+    return replace(weighing, mean=totals_under(weighing).weight / totals.n_weighted)
 
 
 def is_unweighted(settings: Settings) -> bool:
