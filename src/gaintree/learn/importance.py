@@ -5,6 +5,7 @@ import numpy as np
 from gaintree.kernels.criteria import CRITERIA, ENTROPY, criterion_of
 from gaintree.kernels.impurity import node_costs, table_costs
 from gaintree.kernels.records import Criterion
+from gaintree.learn.pruning import savings
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.tree import Tree
 
@@ -22,7 +23,7 @@ def importances(fitted: Fitted) -> np.ndarray:
 
 def _credit_splits(tree: Tree, criterion: Criterion, removed: np.ndarray) -> None:
     costs, splits = node_costs(criterion, tree.outcomes), tree.n_children > 0
-    gains = costs - np.bincount(tree.parent[1:], costs[1:], tree.n_nodes)
+    gains = savings(tree, costs)
     np.add.at(removed, tree.column[splits], gains[splits].clip(0))
 
 

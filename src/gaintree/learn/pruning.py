@@ -34,6 +34,11 @@ def sum_over_leaves(
     return sums
 
 
+def savings(tree: Tree, costs: np.ndarray) -> np.ndarray:
+    """Per node, its cost less its children's."""
+    return np.asarray(costs - np.bincount(tree.parent[1:], costs[1:], tree.n_nodes))
+
+
 def splits_worth(tree: Tree, costs: np.ndarray, prices: np.ndarray, keeps_root: bool) -> np.ndarray:
     """Nodes by prices: who splits in the smallest tree with the least cost plus price per leaf."""
     best = costs[:, None] + prices

@@ -18,6 +18,8 @@ from gaintree.model.outcomes import ClassOutcomes, Outcomes
 CHARGE = 0.06
 """The share of the learnable loss that a tree must save to be e times as large."""
 NUMBERS_CHARGE = 0.04
+CLEAR_SIGNAL = 1.5
+"""The standard errors by which held-out rows must beat chance."""
 
 _LOWEST_PRICE = 0.125
 _NEARLY_SOLVED = 0.15  # of the loss; below it the charge eases, or no rare case would get a leaf
@@ -59,6 +61,7 @@ LOSSES = {
     "log_loss": Loss(0.0, 0.0, 0.55),
 }
 """By `optimize`, scaled so that a price means about the same in each."""
+BITS = Loss(0.0, 0.0, 1.0)
 WITHIN_A_LIMIT = Loss(0.9, 0.35, 0.02)
 """Few leaves cannot serve both, so there "auto" puts the answers first."""
 

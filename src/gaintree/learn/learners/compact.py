@@ -13,11 +13,11 @@ from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
 from gaintree.learn.learners.compact_soft import SoftLabels
 from gaintree.learn.learners.compact_validated import HeldOutRows
 from gaintree.learn.learners.compact_weak import SignificantSplits
-from gaintree.learn.pruning import best_of_size
+from gaintree.learn.pruning import best_of_size, savings
 from gaintree.learn.reshaping import cut_grown
 from gaintree.learn.screening import MANY_CATEGORIES, Tails, is_near_identifier, tails_of
 from gaintree.learn.shrinkage import estimates_at, with_estimates
-from gaintree.learn.sizing import LOSSES, WITHIN_A_LIMIT, Loss
+from gaintree.learn.sizing import CLEAR_SIGNAL, LOSSES, WITHIN_A_LIMIT, Loss
 from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.tree import Tree
 from gaintree.model.wording import show, show_estimate
@@ -29,7 +29,6 @@ TOO_FEW_ROWS = (
 NO_SPLIT = "No split was found that would reliably help on new rows, so the tree is a lone leaf."
 _SCORINGS = (BY_RATIO, BY_GAIN, BY_GAIN | {"category_bits": 0.0, "cut_bits": 0.0})
 _OTHER_ROOTS = 3
-_CLEAR_SIGNAL = 1.5  # standard errors
 
 
 class Judge(Protocol):
@@ -120,7 +119,7 @@ def _judge(rows: Training, loss: Loss, limits: dict[str, float]) -> Judge:
         and forest.suits(rows.dataset)
     ):
         votes = forest.vote(rows)
-        if votes.significance >= _CLEAR_SIGNAL or is_associated(rows.dataset):
+        if votes.significance >= CLEAR_SIGNAL or is_associated(rows.dataset):
             return SoftLabels(rows, votes, loss, limits)
         return SignificantSplits(rows, loss, limits)
     return HeldOutRows(rows, loss, limits)
@@ -136,8 +135,8 @@ def _sized(training: Training, judge: Judge, full: Grown, loss: Loss) -> Grown:
     first = _cheapest([grown], loss, max_leaves, keeps_root)
     # A leaf that saves far less than those of the first tree will not be in a better one.
     costs, is_leaf = loss.of_leaves(first.tree.outcomes), first.tree.n_children == 0
-    savings = costs - np.bincount(first.tree.parent[1:], costs[1:], len(costs))
-    judge.least_price = max(judge.least_price, min(savings[~is_leaf], default=0) / 2)
+    saved = savings(first.tree, costs)
+    judge.least_price = max(judge.least_price, min(saved[~is_leaf], default=0) / 2)
     scorings = list(_SCORINGS[1:])
     if isinstance(judge, SoftLabels) and not keeps_root:  # it is small, so more can be tried
         roots = list(dict.fromkeys(grown.tree.column[grown.tree.n_children > 0].tolist()))

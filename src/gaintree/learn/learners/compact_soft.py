@@ -12,7 +12,7 @@ from gaintree.learn.context import MemoryTraining
 from gaintree.learn.forest import Votes
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_RATIO
-from gaintree.learn.pruning import splits_worth, sum_over_leaves
+from gaintree.learn.pruning import savings, splits_worth, sum_over_leaves
 from gaintree.learn.reshaping import cut_grown
 from gaintree.learn.shrinkage import estimates_at
 from gaintree.learn.sizing import Loss
@@ -103,6 +103,6 @@ class SoftLabels:
 
 def _firmness(tree: Tree) -> np.ndarray:
     """From 0 to 1 per node: how little its rates can owe to the search, or to having no errors."""
-    bits, errors = Loss(0.0, 0.0, 1.0).of_leaves(tree.outcomes), tree.outcomes.errors
-    gains = (bits - np.bincount(tree.parent[1:], bits[1:], tree.n_nodes))[tree.parent]
+    bits, errors = sizing.BITS.of_leaves(tree.outcomes), tree.outcomes.errors
+    gains = savings(tree, bits)[tree.parent]
     return np.asarray(gains**2 / (gains**2 + FIRM_BITS**2) * errors / (errors + FIRM_ERRORS))

@@ -26,9 +26,8 @@ LEAST_LEAF = 5.0
 """Rows behind a predicted number, unless validation shows that smaller leaves pay."""
 _FINEST_SHARE = 1 / 20_000
 """A node with less of the root's errors is not split, which bounds the work on a large table."""
-_LEAST_SIGNIFICANCE = 1.5  # standard errors
 _FEW_HELD_OUT = 4000  # rows; beyond these, doubt about the price fades fast
-_BRIER, _BITS = Loss(0.0, 1.0, 0.0), Loss(0.0, 0.0, 1.0)
+_BRIER = Loss(0.0, 1.0, 0.0)
 
 
 class Choice(NamedTuple):
@@ -122,10 +121,10 @@ def choose(training: Training, trials: Sequence[Trial], loss: Loss) -> Choice:
     for (tree, stats), is_split in zip(trials, prunings, strict=True):
         smaller, old = cut(tree, is_split[:, best])
         pruned.append((smaller, stats[old]))
-    by_strength = sum(_in_leaves(tree, stats, STRENGTHS, _BITS) for tree, stats in pruned)
+    by_strength = sum(_in_leaves(tree, stats, STRENGTHS, sizing.BITS) for tree, stats in pruned)
     strength = float(STRENGTHS[np.argmin(by_strength)])
     smallest = min(float(tree.outcomes.weight.min()) for tree, _ in pruned)
-    is_noise = _significance(pruned, strength) < _LEAST_SIGNIFICANCE
+    is_noise = _significance(pruned, strength) < sizing.CLEAR_SIGNAL
     return Choice(prices[best] * per_row, strength, is_noise, least, smallest)
 
 

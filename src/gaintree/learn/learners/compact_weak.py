@@ -12,14 +12,13 @@ from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN
 from gaintree.learn.reshaping import pruned_at
 from gaintree.learn.shrinkage import estimates_at
-from gaintree.learn.sizing import Loss
+from gaintree.learn.sizing import BITS, Loss
 from gaintree.model.tree import Tree
 
 _ODDS = 200
 """With the count of columns and of a column's distinct cuts, it leaves noise a 1-in-50 chance."""
 _BITS_PER_CLASS = 2.0
 _LEAST_ERRORS = 1 / 100  # of the root's, in a node that is split
-_BITS = Loss(0.0, 0.0, 1.0)
 
 
 class SignificantSplits:
@@ -43,7 +42,7 @@ class SignificantSplits:
         for nodes in tree.generations[1:]:
             parents = tree.parent[nodes]
             borne[nodes] = (borne[parents] + named[parents]) / 2
-        costs, keeps_root = _BITS.of_leaves(tree.outcomes) + borne, training.settings.keeps_root
+        costs, keeps_root = BITS.of_leaves(tree.outcomes) + borne, training.settings.keeps_root
         grown = pruned_at(grown, costs, price, keeps_root)
         return pruned_at(grown, self._loss.of_leaves(grown.tree.outcomes), 0.5, keeps_root)
 

@@ -14,6 +14,7 @@ from gaintree.learn.context import MAX_ROWS_IN_FOLDS, MIN_ROWS_TO_VALIDATE, Memo
 from gaintree.learn.learners import compact
 from gaintree.learn.learners.rules_beam import Goal, RuleFinder
 from gaintree.learn.learners.rules_rates import Floor, Rules, Shrinkage, rule_counts, shrinkage_from
+from gaintree.learn.sizing import CLEAR_SIGNAL
 from gaintree.learn.weights import class_totals, is_unweighted, positive_named
 from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
@@ -29,7 +30,6 @@ With no such limit, a sure rule would be padded with rows that have nothing to d
 TEST_ROWS, TEST_SHARE = 0.5, 0.01
 """A test must save so many rows of the class, and this share of them all."""
 FIRST_GUESS = Shrinkage(2.0, by_length=True)
-CLEAR_SIGNAL = 1.5  # standard errors
 
 
 def floor_of(training: MemoryTraining) -> Floor | None:
