@@ -117,6 +117,25 @@ def test_a_long_tail_hides_nothing_and_counts_in_full(source):
     assert model.predict(frame).mean() == pytest.approx(target.mean(), rel=0.03)
 
 
+@each_place
+def test_a_long_tail_that_a_column_foretells_is_followed(source):
+    random, values, frame = uniform(8000, 3, 2)
+    frame = frame.with_columns(y=(1 - values[0] + 0.002) ** -1 * random.normal(1, 0.1, 8000))
+    assert gt.evaluate(gt.fit(**source(frame[:6000])), frame[6000:]).score > 0.95
+
+
+@each_place
+@pytest.mark.parametrize("n_rows", [300, 2000, 20_000])
+def test_a_noisy_table_gets_no_leaf_of_a_few_rows(source, n_rows):
+    for seed in range(6):
+        random, values, frame = uniform(n_rows, 3, seed)
+        rate = 0.1 + 0.2 * (values[0] > 0.5) + 0.2 * (values[1] > 0.5)
+        labels, is_odd = random.random(n_rows) < rate, np.arange(n_rows) < 2
+        frame = frame.with_columns(odd=is_odd, y=labels | is_odd)
+        model = gt.fit(**source(frame), max_leaves=40)
+        assert min(group.rows for group in gt.segments(model)) >= 5
+
+
 @each_route
 @pytest.mark.parametrize("n_rows", [5000, 100_000])
 def test_a_rare_third_class_is_found(source, algorithm, n_rows):

@@ -70,7 +70,7 @@ def vote(training: MemoryTraining) -> Votes:
     weights = np.minimum(weights, 4.0)  # one heavy row is still one observation
     labels, estimates = (
         np.eye(len(rows.schema.classes))[rows.target],
-        estimates_at(forest, STRENGTHS),
+        estimates_at(forest, STRENGTHS, in_forest=True),
     )
     some = slice(_ROWS_TO_CALIBRATE)
     tried = _sharpened(_mean_over(estimates, unseen_leaves[:, some]), POWERS[:, None, None, None])

@@ -1,7 +1,8 @@
 """Pulling each node's estimate toward its ancestors', so that small leaves claim less.
 
 This is hierarchical shrinkage (Agarwal and others, 2022): the change that a split makes to the
-estimate is scaled by rows / (rows + strength), where the rows are those that it divided.
+estimate is scaled by rows / (rows + strength), where the rows are those that it divided. An uneven
+split counts as the even one that is as sure, or a single row could claim all that its parent knows.
 """
 
 from dataclasses import replace
@@ -15,14 +16,15 @@ STRENGTHS = np.array([0.03, 0.25, 1, 2, 4, 8, 16, 32, 64])
 _RETREAT = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 0.9, 1])
 
 
-def estimates_at(tree: Tree, strengths: np.ndarray) -> np.ndarray:
-    """Nodes by strengths by classes (or by 1, for a mean)."""
+def estimates_at(tree: Tree, strengths: np.ndarray, in_forest: bool = False) -> np.ndarray:
+    """Nodes by strengths by classes (or by 1, for a mean). A forest's mean tames small leaves."""
     outcomes = tree.outcomes
     if isinstance(outcomes, ClassOutcomes):
         seen = outcomes.counts() / outcomes.weight[:, None]
     else:
         seen = outcomes.mean[:, None]
-    rows = outcomes.weight[tree.parent, None, None]
+    own, divided = outcomes.weight, outcomes.weight[tree.parent]
+    rows = (divided if in_forest else 4 * own * (1 - own / divided).clip(0))[:, None, None]
     estimates = rows / (rows + strengths[:, None]) * (seen - seen[tree.parent])[:, None]
     estimates[0] = seen[0]
     for nodes in tree.generations[1:]:

@@ -23,6 +23,10 @@ NUMBERS_CHARGE = 0.04
 CLEAR_SIGNAL = 1.5
 """The standard errors by which held-out rows must beat chance."""
 
+LEAST_LEAF = 5.0
+"""Rows behind an answer, unless the table shows that smaller leaves pay."""
+
+_NOISY, _CLEAR = 0.3, 0.6  # skills, between which the least leaf of classes falls to nothing
 _LOWEST_PRICE, _N_PRICES = 0.125, 24
 _NEARLY_SOLVED = 0.15  # of the loss; below it the charge eases, or no rare case would get a leaf
 _PULL_TO_USUAL = 0.3  # in standard errors
@@ -71,6 +75,18 @@ WITHIN_A_LIMIT = Loss(0.9, 0.35, 0.02)
 def thrift(settings: Settings) -> float:
     """A user who sets a limit has said what size is worth, so size is then nearly free."""
     return 1.0 if settings.options["max_leaves"] is None else 0.1
+
+
+def leaves_of(weight: float) -> dict[str, float]:
+    return {"min_leaf": weight, "min_split": 2 * weight}
+
+
+def leaves_at(skill: float, root: Outcomes) -> dict[str, float]:
+    """Where labels are noisy, a few rows that agree are chance; where they are not, a rare case."""
+    assert isinstance(root, ClassOutcomes)
+    per_class = root.weight[0] / np.count_nonzero(root.counts())
+    least = min(np.interp(skill, [_NOISY, _CLEAR], [LEAST_LEAF, 0]), per_class / 4)
+    return leaves_of(float(least) * (1 - 1e-6)) if least > 1 else {}
 
 
 def size_charge(charge: float, skill: float, n_rows: float) -> float:

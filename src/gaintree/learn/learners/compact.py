@@ -19,7 +19,7 @@ from gaintree.learn.pruning import best_of_size, savings
 from gaintree.learn.reshaping import cut_grown
 from gaintree.learn.screening import MANY_CATEGORIES, Tails, is_near_identifier, tails_of
 from gaintree.learn.shrinkage import estimates_at, with_estimates
-from gaintree.learn.sizing import CLEAR_SIGNAL, LOSSES, WITHIN_A_LIMIT, Loss
+from gaintree.learn.sizing import CLEAR_SIGNAL, LOSSES, WITHIN_A_LIMIT, Loss, leaves_of
 from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.tree import Tree
 from gaintree.model.wording import show, show_estimate
@@ -32,6 +32,8 @@ NO_SPLIT = N_(
 )
 _SCORINGS = (BY_RATIO, BY_GAIN, BY_GAIN | {"category_bits": 0.0, "cut_bits": 0.0})
 _OTHER_ROOTS = 3
+_FORETOLD = 0.4
+"""A tree that leaves less of the held-out squared error has explained much of the tail."""
 
 
 class Judge(Protocol):
@@ -56,10 +58,8 @@ def learn(training: Training) -> Tree:
         return _describing(training, rows, limits)
     if not training.root.errors[0] or not training.schema.columns:
         return training.placed(training.grow(max_depth=0))
-    tails = _tails(rows)
-    tamed = rows.altered(bounds=tails.for_growth) if tails and tails.for_growth else rows
-    loss = LOSSES[training.settings.options["optimize"]]
-    judge = _judge(tamed, loss, limits)
+    tails, loss = _tails(rows), LOSSES[training.settings.options["optimize"]]
+    tamed, judge = _tamed(rows, tails, loss, limits)
 
     def finished(grown: Grown) -> Tree:
         tree = rows.placed(grown)
@@ -107,14 +107,27 @@ def least_leaf(training: Training, rows: Training) -> dict[str, float]:
     least = training.settings.options["min_samples_leaf"]
     if least <= 1:
         return {}
-    weight = float(least * rows.root.weight[0] / training.root.weight[0])
-    return {"min_leaf": weight, "min_split": 2 * weight}
+    return leaves_of(float(least * rows.root.weight[0] / training.root.weight[0]))
 
 
 def _may_split(training: Training) -> bool:
     return (
         training.settings.options["max_depth"] != 0 and training.settings.options["max_leaves"] != 1
     )
+
+
+def _tamed(
+    rows: Training, tails: Tails | None, loss: Loss, limits: dict[str, float]
+) -> tuple[Training, Judge]:
+    """The rows to grow on. A long tail is clipped, unless the columns foretell it."""
+    tamed = rows.altered(bounds=tails.for_estimates) if tails and tails.for_estimates else rows
+    judge = _judge(tamed, loss, limits)
+    if tails and tails.for_growth != tails.for_estimates:
+        assert isinstance(judge, HeldOutRows | LargeLeaves)
+        if judge.choice.loss > _FORETOLD:
+            tamed = rows.altered(bounds=tails.for_growth)
+            judge = _judge(tamed, loss, limits)
+    return tamed, judge
 
 
 def _judge(rows: Training, loss: Loss, limits: dict[str, float]) -> Judge:

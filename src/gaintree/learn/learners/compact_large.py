@@ -28,8 +28,9 @@ from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
 _SAMPLE_ROWS, _SAMPLE_ERRORS, _LARGEST_SHARE, _MOST_CELLS = 20_000, 1000, 0.3, 1 << 24
-_BY_CHANCE = 8.0
-"""What a leaf saves by chance, in rows' worth of a lone leaf's loss."""
+_BY_CHANCE, _BY_SEARCH = 8.0, 14.0
+"""What a leaf saves by chance, in rows' worth of a lone leaf's loss; and of its parent's, as the
+best of a thousand cuts."""
 _GAIN_PER_PRICE, _GAIN_TOO_HIGH = 0.4, 2.0
 """The least gain of a split, and the least that would hold the tree back, in prices."""
 _LEAVES_FOR_A_PAIR, _ROUNDS = 2, 4
@@ -64,10 +65,11 @@ class LargeLeaves:
     def __init__(
         self, training: Training, sample: MemoryTraining, loss: Loss, limits: dict[str, float]
     ) -> None:
-        self._training, self._sample, self._loss, self._limits = training, sample, loss, limits
+        self._training, self._sample, self._loss = training, sample, loss
         scale = float(training.root.weight[0] / sample.root.weight[0])
         self._pilot = HeldOutRows(sample, loss, {name: w / scale for name, w in limits.items()})
-        choice, max_leaves = self._pilot.choice, training.settings.options["max_leaves"]
+        self.choice = choice = self._pilot.choice
+        max_leaves = training.settings.options["max_leaves"]
         (tree, held), price = choice.trials[0], choice.price
         if max_leaves is not None and tree.n_leaves > max_leaves:
             links = weakest_links(tree, loss.of_leaves(tree.outcomes))
@@ -76,11 +78,12 @@ class LargeLeaves:
             tree, old = cut(tree, ~np.isin(np.arange(tree.n_nodes), links.nodes[: n_cut + 1]))
             held = held[old]
         self._rival = tree, held
-        self._chance = _BY_CHANCE * float(loss.of_leaves(sample.root)[0] / sample.root.weight[0])
-        self._luck = self._chance * choice.loss
-        self._price = scale * max(price - self._chance, 0) * (not choice.is_noise)
+        self._pruned: tuple[Grown, Grown] | None = None  # the last tree, and its pruning
+        chance = _BY_CHANCE * float(loss.of_leaves(sample.root)[0] / sample.root.weight[0])
+        self._luck = chance * choice.loss
+        self._price = scale * max(price - chance, 0) * (not choice.is_noise)
         self.least_price = self._price * _GAIN_PER_PRICE
-        self._limits = within_price(training, loss, limits, self.least_price)
+        self._limits = within_price(training, loss, limits or self._pilot.limits, self.least_price)
         self._stopping = self._limits | {"min_gain": max(self.least_price, _ANY_GAIN)}
 
     def grow(self, again: bool, **scoring: float) -> Grown:
@@ -147,23 +150,31 @@ class LargeLeaves:
             held_loss(*trial, self._loss) + charge * math.log(trial[0].n_leaves)
             for trial in ((tree, held), self._rival)
         )
-        return not self._pilot.choice.is_noise and theirs < ours - _SETBACK
+        return not self.choice.is_noise and theirs < ours - _SETBACK
 
     def _costs(self, tree: Tree) -> np.ndarray:
         return self._loss.of_leaves(tree.outcomes)
 
+    def _fair_costs(self, tree: Tree) -> np.ndarray:
+        """With what each node saves by luck, which is more where its parent is more mixed."""
+        costs = self._costs(tree)
+        per_row = (costs / tree.outcomes.weight)[tree.parent.clip(0)]
+        return costs + np.maximum(_BY_SEARCH * self.choice.loss * per_row, self._luck)
+
     def _charge(self, tree: Tree) -> float:
         """For e times the leaves, as a share of a lone leaf's loss."""
-        costs = self._costs(tree)
+        costs = self._fair_costs(tree)
         # What leaves save by luck is no skill. A charge on that could outweigh the whole tree.
-        left = (costs[tree.n_children == 0] + self._luck).sum() / costs[0]
-        left = min(left, self._pilot.choice.loss)
+        left = min(costs[tree.n_children == 0].sum() / costs[0], self.choice.loss)
         return charge_for(self._training, 1 - left, float(tree.outcomes.rows[0]))
 
     def pruned(self, grown: Grown) -> Grown:
-        tree, costs = grown.tree, self._costs(grown.tree)
-        charge, keeps_root = self._charge(tree) * costs[0], self._training.settings.keeps_root
-        return cut_grown(grown, sizing.cheapest(tree, costs, self._luck, charge, keeps_root))
+        if self._pruned is None or self._pruned[0] is not grown:
+            tree, costs = grown.tree, self._fair_costs(grown.tree)
+            charge, keeps_root = self._charge(tree) * costs[0], self._training.settings.keeps_root
+            is_split = sizing.cheapest(tree, costs, 0.0, charge, keeps_root)
+            self._pruned = grown, cut_grown(grown, is_split)
+        return self._pruned[1]
 
     def estimates(self, tree: Tree) -> np.ndarray | None:
         return self._pilot.estimates(tree)

@@ -30,22 +30,23 @@ OUT_OF_BAG_PART = 0.5
 OWN_PART, OWN_STRENGTH, ROWS_TO_TRUST = 0.35, 12.0, 400
 """The part of an estimate that is the node's own shrunk rates, which rises with its rows."""
 FIRM_BITS, FIRM_ERRORS = 40.0, 8.0
-_CLASSES_PER_ROW = 3
+_CLASSES_PER_ROW, _LEAST_DOUBT = 3, 0.05
 
 
 class SoftLabels:
     def __init__(
         self, training: MemoryTraining, votes: Votes, loss: Loss, limits: dict[str, float]
     ) -> None:
-        self._training, self._loss, self._limits = training, loss, limits
+        self._training, self._loss = training, loss
+        self._limits = limits or sizing.leaves_at(votes.skill, training.root)
         rows, self._votes = training.dataset, votes
         self._price = LEAF_PRICE * min(1, WEAKEST_PRICE + votes.skill / WEAK_SKILL)
         self.least_price = self._price
         self._labels = np.eye(len(rows.schema.classes))[rows.target]
         self._weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
         # Where the forest is nearly always right, its few doubts are its own flaws and not noise.
-        trust = votes.skill**4
-        self._soft = trust * self._labels + (1 - trust) * self._votes.of_all
+        self._trust = votes.skill**4
+        self._soft = self._trust * self._labels + (1 - self._trust) * self._votes.of_all
         self._student = self._in_pieces()
 
     def _in_pieces(self) -> MemoryTraining:
@@ -86,7 +87,8 @@ class SoftLabels:
         voted, counts = np.hsplit(sum_over_leaves(tree, sums), 2)
         weight = counts.sum(axis=1, keepdims=True)
         counted = replace(tree, outcomes=ClassOutcomes.of_counts(counts, weight[:, 0]))
-        own = estimates_at(counted, np.array([OWN_STRENGTH]))[:, 0].clip(0)
+        strength = OWN_STRENGTH * max(1 - self._trust, _LEAST_DOUBT)
+        own = estimates_at(counted, np.array([strength]))[:, 0].clip(0)
         part = (1 - OWN_PART) * ROWS_TO_TRUST / (weight + ROWS_TO_TRUST)
         part *= 1 - _firmness(counted)[:, None]
         return np.asarray((1 - part) * own + part * voted / weight)

@@ -22,8 +22,6 @@ from gaintree.learn.validation import (
 from gaintree.model.outcomes import ClassOutcomes, Outcomes
 from gaintree.model.tree import Tree
 
-LEAST_LEAF = 5.0
-"""Rows behind a predicted number, unless validation shows that smaller leaves pay."""
 _FINEST_SHARE = 1 / 20_000
 """A node with less of the root's errors is not split, which bounds the work on a large table."""
 _FEW_HELD_OUT = 4000  # rows; beyond these, doubt about the price fades fast
@@ -50,30 +48,30 @@ class Choice(NamedTuple):
 class HeldOutRows:
     def __init__(self, training: Training, loss: Loss, limits: dict[str, float]) -> None:
         self._training, self._loss = training, loss
-        self._limits = limits | {"min_errors": finest_errors(training.root)}
         if training.schema.is_regression and not limits:
-            self.choice = self._with_or_without_small_leaves()
+            self.choice, self.limits = self._with_or_without_small_leaves()
         else:
-            self.choice = self._validated(self._limits)
+            self.choice = self._validated(limits)
+            self.limits = limits or sizing.leaves_at(1 - self.choice.loss, training.root)
         self.least_price = self.choice.price
 
     def _validated(self, limits: dict[str, float]) -> Choice:
+        limits = limits | {"min_errors": finest_errors(self._training.root)}
         trials = self._training.validate(lambda part: part.grow(again=False, **limits).tree)
         return choose(self._training, trials, self._loss)
 
-    def _with_or_without_small_leaves(self) -> Choice:
-        limits = self._limits | {"min_leaf": LEAST_LEAF, "min_split": 2 * LEAST_LEAF}
+    def _with_or_without_small_leaves(self) -> tuple[Choice, dict[str, float]]:
+        limits = sizing.leaves_of(sizing.LEAST_LEAF)
         choice = self._validated(limits)
-        if choice.smallest_leaf < 2 * LEAST_LEAF:
-            other = self._validated(self._limits)
+        if choice.smallest_leaf < 2 * sizing.LEAST_LEAF:
+            other = self._validated({})
             margin = 0.03 + 1.5 / np.sqrt(self._training.root.weight[0])
             if other.loss < choice.loss * (1 - margin * sizing.thrift(self._training.settings)):
-                return other
-        self._limits = limits
-        return choice
+                return other, {}
+        return choice, limits
 
     def grow(self, again: bool, **scoring: float) -> Grown:
-        limits = within_price(self._training, self._loss, self._limits, self.least_price)
+        limits = within_price(self._training, self._loss, self.limits, self.least_price)
         return self._training.grow(again=again, **limits, **scoring)
 
     def pruned(self, grown: Grown) -> Grown:
