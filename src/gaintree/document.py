@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple, TypeVar, overload
 
+from gaintree.language import language_held, language_tag
+
 Item = TypeVar("Item")
 
 
@@ -35,7 +37,7 @@ class Grid(NamedTuple):
 Block = str | Heading | Formulas | Listing | Grid
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e[-+]\d+)?"
-_WORDS = r"[^\W\d²][^\W²]*(?:[ -][^\W²]+)*"
+_WORDS = r"[^\W\d²][^\W²]*(?:[ -][^\W²]+)*(?:（[^\W²]+）)?"
 _MATH = re.compile(
     rf"(?P<log>log2)|(?P<words>{_WORDS})"
     rf"|(?P<open>\()?(?P<top>{_NUMBER}) ?/ ?(?P<bottom>{_NUMBER})(?(open)\))(?P<square>²)?"
@@ -48,6 +50,28 @@ _MATHML = {
     "-": "<mo>−</mo>",
     "...": "<mo>⋯</mo>",
 }
+_PAGE = """<!doctype html>
+<html lang="{lang}">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+body {{ max-width: 60em; margin: 2em auto; padding: 0 1em; font: 15px/1.6 system-ui, sans-serif }}
+h3 {{ font-size: 1.6em }}
+h4 {{ font-size: 1.2em; margin-top: 2em; border-bottom: 1px solid #ccc; break-after: avoid }}
+p:has(+ table, + div) {{ break-after: avoid }}
+table {{ border-collapse: collapse; margin: 1em }}
+th, td {{ padding: 0.15em 0.7em; border-bottom: 1px solid #ddd }}
+th {{ word-break: keep-all }}
+tr, svg {{ break-inside: avoid }}
+svg {{ max-width: 100%; height: auto }}
+pre {{ white-space: pre-wrap }}
+@media print {{ body {{ margin: 0; font-size: 10pt }} }}
+</style>
+{body}
+</html>
+"""
 _MARKUP = re.compile(
     r"[\\`*\[\]|$&~#@]|(?<![^\W_])_|_(?![^\W_])|<(?=[^\s=\d])|^[-+>=]|:(?=//)|(?<=www)\."
 )
@@ -179,16 +203,34 @@ def _html(block: Block) -> str:
     return f"<p>{escape(block)}</p>"
 
 
+def to_page(blocks: Iterable[Block], svg: str) -> str:
+    """A whole file that needs no script and no network, with a picture at its end."""
+    first, *others = blocks
+    title = first.text if isinstance(first, Heading) else first if isinstance(first, str) else ""
+    body = to_html([first, *others]) + svg[max(svg.find("<svg"), 0) :]
+    return _PAGE.format(lang=language_tag(), title=escape(title), body=body)
+
+
 class Document:
     """A result that prints in a terminal and renders in a notebook."""
 
     def blocks(self) -> Iterable[Block]:
         raise NotImplementedError
 
+    def _picture(self) -> str:
+        return ""
+
+    @language_held()
     def to_markdown(self) -> str:
         """Markdown, with any formulas in LaTeX."""
         return to_markdown(self.blocks())
 
+    @language_held()
+    def to_html(self) -> str:
+        """A page to open or print, with its formulas typeset and any picture."""
+        return to_page(self.blocks(), self._picture())
+
+    @language_held()
     def __str__(self) -> str:
         return to_text(self.blocks())
 
@@ -196,7 +238,7 @@ class Document:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return to_html(self.blocks())
+        return to_html(self.blocks()) + self._picture()
 
 
 class ListDocument(Document, Sequence[Item]):

@@ -147,3 +147,43 @@ def test_a_damaged_cache_is_compiled_again(tmp_path, model):
         path.unlink()
         path.mkdir()
     check()
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as ended:
+        main(list(map(str, arguments)))
+    return ended.value.code
+
+
+def test_fit_writes_what_each_suffix_tells(tmp_path):
+    paths = [tmp_path / name for name in ("m.json", "m.png", "m.sql", "m.model")]
+    assert run("fit", "example:weather", *(f"-o{path}" for path in paths)) == 0
+    assert paths[1].read_bytes().startswith(b"\x89PNG")
+    assert paths[2].read_text() == gt.export(gt.load(paths[0]), "sql")
+    assert paths[3].read_bytes() == paths[0].read_bytes()
+
+
+@pytest.mark.parametrize("command", ["rules", "segments", "rank", "steps", "evaluate"])
+def test_a_result_is_written_as_it_is_printed(command, model, tmp_path, capsys):
+    source = model if command in ("rules", "segments") else "example:weather"
+    forms = {"txt": [], "json": ["--json"]}
+    if command != "evaluate":
+        forms["md"] = ["--markdown"]
+    for suffix, flags in forms.items():
+        assert run(command, source, *flags) == run(command, source, "-o", tmp_path / f"r.{suffix}")
+        assert (tmp_path / f"r.{suffix}").read_text(encoding="utf-8") == capsys.readouterr().out
+    has_csv = command not in ("steps", "evaluate")
+    assert run(command, source, "-o", tmp_path / "r.csv") == (0 if has_csv else 2)
+    assert not has_csv or (tmp_path / "r.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert run(command, source, "-o", tmp_path / "r.docx") == 2
+    assert run(command, source, "-o", tmp_path / "r.html") == 0
+    assert "</table>" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert run("rules", model, "-o", model) == 2 and gt.load(model).n_leaves == 2
+
+
+def test_a_handout_holds_the_rows_the_steps_and_the_picture_as_text():
+    table = {"<b>": ["<script>", "x", "x"], "note": ["secret"] * 3, "y": ["是", "否", "否"]}
+    page = gt.steps(table, ignore="note", lang="zh").to_html()
+    assert page.index("&lt;script&gt;</td>") < page.index("<math") < page.index("<svg")
+    assert '<html lang="zh-Hans">' in page
+    assert not any(text in page for text in ("<script", "<b>", "secret"))

@@ -71,6 +71,22 @@ def test_a_saved_tree_opens_with_its_own_answers(algorithm, tmp_path):
     assert "dited" not in str(opened)
 
 
+def test_a_saved_tree_still_knows_how_to_read_the_columns_that_it_does_not_test(tmp_path):
+    table = {"x": [1, 2, 3, 4] * 3, "zone": [10, 20, 30] * 4, "note": ["a", "b", "tbd"] * 4}
+    table["y"] = list("aabb" * 3)
+    gt.fit(table, categorical="zone", missing_values="tbd").save(tmp_path / "model.json")
+    editor = gt.edit(table, model=tmp_path / "model.json", holdout=0)
+    editor.split(1, "zone", [[10, 30], [20]]).split(2, "note", [["a"]], missing=0)
+    assert shape(editor.model)[1:3] == [("zone", [[10, 30], [20]]), ("note", [["a"], ["b"]])]
+
+
+def test_a_column_of_rare_values_is_the_last_candidate():
+    rows = [row | {"ticket": f"t{n % 150}"} for n, row in enumerate(rows_of(0))]
+    first, *_, last = found = gt.edit(rows, "y", holdout=0).candidates(0)
+    assert (last.column, last.is_mostly_rare) == ("ticket", True) and last.gain > first.gain
+    assert "ticket (mostly rare values)" in str(found)
+
+
 def test_a_changed_threshold_keeps_the_subtrees(editor):
     before = shape(editor.split(0, "age", 40).split(1, "owner").split(2, "score", 0).model)
     assert shape(editor.split(0, "age", 50).model) == [("age", [50, 50]), *before[1:]]

@@ -34,6 +34,17 @@ def test_weather():
     assert ranking[0].p_value == pytest.approx(stats.chi2_contingency([[2, 3], [4, 0], [3, 2]])[1])
 
 
+@pytest.mark.parametrize("is_regression", [False, True])
+def test_rare_values_come_last_unless_their_rows_agree(is_regression):
+    rng = np.random.default_rng(0)
+    family, noise, real = rng.integers(200, size=(3, 400))
+    y = rng.normal(size=200)[family] + real / 200
+    table = {"noise": [f"n{n}" for n in noise], "family": [f"f{n}" for n in family], "real": real}
+    ranking = gt.rank(table, y if is_regression else y > 0.5)
+    assert ranking.columns == ["family", "real", "noise"]
+    assert ranking[2].note == "mostly rare values" and ranking[2].gain > ranking[1].gain
+
+
 def test_glasses_ties_keep_the_tables_order():
     expected = [("眼镜", 0.419973), ("头发", 0.019973), ("体型", 0.019973)]
     assert scores(gt.rank(gt.example("glasses")), "gain") == expected

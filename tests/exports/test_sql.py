@@ -156,6 +156,14 @@ def test_a_query_is_the_same_in_every_language(dialect):
     assert query == gt.export(model, "sql", dialect=dialect)
 
 
+def test_a_test_that_cannot_change_the_answer_is_left_out():
+    table = pl.DataFrame({"x": [1, 1, 2, 2, 2, 3, 3], "y": list("aaaabbb")})
+    model = gt.fit(table, algorithm="cart")
+    assert model.n_leaves == 3
+    assert gt.export(model, "sql").count("THEN 'a'") == 1 and "1.5" not in gt.export(model, "sql")
+    assert_agrees("sqlite", model, table)
+
+
 def test_a_name_of_the_training_table_is_not_used_again():
     model = gt.fit({"x": [1, 2, 3, 4], "Prediction": list("aabb")}, algorithm="cart")
     with pytest.warns(gt.GaintreeWarning, match="prediction_2"):

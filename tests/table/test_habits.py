@@ -194,3 +194,14 @@ def test_skip(write, each_parser, tmp_path):
     assert b"; 40 rows" in result.stdout + result.stderr
     column = json.loads((tmp_path / "m.json").read_bytes())["columns"][1]
     assert column["missing_values"] == ["?", "q", "999"]
+
+
+def test_a_header_of_years_may_lack_some(write):
+    lines = ["country,1990,1995,2000,2001,2002", "Chad,1,2,3,4,5", "Mali,2,3,4,5,6"]
+    assert read_table(write("\n".join(lines))).names == tuple(lines[0].split(","))
+
+
+@pytest.mark.parametrize("name", ["Loan No.", "policy_number", "Part #", "Booking Ref"])
+def test_a_numbered_thing_is_an_identifier(name):
+    table = {name: [7 * n % 31 for n in range(30)], "x": [0, 1] * 15, "y": list("ab" * 15)}
+    assert gt.fit(table).columns == ["x"]

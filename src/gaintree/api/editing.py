@@ -11,7 +11,7 @@ from gaintree.api.model import FittedEstimator, Model, model_from
 from gaintree.api.options import with_validation
 from gaintree.document import Listing, to_html
 from gaintree.editing import edits
-from gaintree.editing.candidates import Candidates
+from gaintree.editing.candidates import CATEGORIES_NAMED, Candidates
 from gaintree.editing.edits import tree_of
 from gaintree.editing.preview import Preview
 from gaintree.editing.scores import Scores
@@ -254,15 +254,14 @@ class Editor:
 
         A table that was given in memory stands as a variable, such as `data`.
         """
+
+        def remark(step: _Step) -> str:
+            if step.split_node is None:
+                return ""
+            return branch_texts(step.fitted, step.split_node, max_categories=CATEGORIES_NAMED)[0]
+
         with speaking(ENGLISH):
-            made = [
-                (
-                    step.call,
-                    "" if node is None else branch_texts(step.fitted, node, max_categories=5)[0],
-                )
-                for step in self._steps[1:]
-                for node in [step.split_node]
-            ]
+            made = [(step.call, remark(step)) for step in self._steps[1:]]
         return script_of(self._steps[0].call, self._unfiled, made)
 
     def _node(self, node: Any) -> int:

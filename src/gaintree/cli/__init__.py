@@ -54,8 +54,8 @@ def _overview(
     \b
     Examples:
       gaintree fit example:weather -a id3
-      gaintree fit example:penguins -o penguins.json
-      gaintree export penguins.json -o penguins.png
+      gaintree fit example:penguins -o penguins.png -o penguins.json
+      gaintree segments penguins.json --positive Gentoo
       gaintree report example:penguins -o penguins.html
     """
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from gaintree.cli.options import Data, Target, choice_of, learner_options, with_options
-from gaintree.cli.output import tell
+from gaintree.cli.output import tell, tell_written
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
 from gaintree.model.learners import LEARNERS
@@ -73,7 +73,6 @@ def edit(
 
     from gaintree.api import editing
     from gaintree.files import output_file
-    from gaintree.model.wording import printable
     from gaintree.serving.server import Server
     from gaintree.serving.session import Session
     from gaintree.table import refuse_inputs
@@ -103,7 +102,7 @@ def edit(
             tell("\n" + _("This script repeats the edits:"))
             print(session.editor.script(), flush=True)
             if output:
-                tell(_("Saved to {output}").format(output=printable(output)))
+                tell_written(output)
 
 
 def _start(model: str | None, output: Path | None) -> Any:

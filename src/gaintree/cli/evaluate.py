@@ -7,11 +7,12 @@ import typer
 from gaintree.cli.options import (
     Data,
     Json,
+    ResultFile,
     Target,
     learner_options,
     with_options,
 )
-from gaintree.cli.output import print_json
+from gaintree.cli.output import Output
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, Phrase, _, either
 from gaintree.model.learners import LEARNERS
@@ -49,6 +50,7 @@ def evaluate(
     compare: Annotated[
         bool, typer.Option("--compare", help=N_("Put the learners side by side."))
     ] = False,
+    output: ResultFile = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -62,6 +64,7 @@ def evaluate(
     """
     from gaintree.api import evaluating
 
+    out = Output(output, [data, model, options.get("validation")], json=as_json)
     result: Any
     if model is not None:
         given = {"folds": folds, "algorithm": algorithm, "compare": compare or None, **options}
@@ -74,10 +77,7 @@ def evaluate(
             options |= {"algorithms": words(algorithm)} if compare else {"algorithm": algorithm}
         run = evaluating.compare if compare else evaluating.cross_validate
         result = run(data, target, **options)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    out.write(result)
 
 
 def _refuse_fitting_options(names: list[str]) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from gaintree.cli.options import ModelPath, options_of, with_options
-from gaintree.cli.output import tell
+from gaintree.cli.output import check_output, tell_written
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, Phrase, _, either
 from gaintree.model.wording import join_names
@@ -44,7 +44,6 @@ def export(
     from gaintree.api import exporting
     from gaintree.api.model import load
     from gaintree.files import write_file
-    from gaintree.table import refuse_inputs
 
     output = None if output == "-" else output
     to = to or SUFFIXES.get(Path(output or "").suffix[1:].lower())
@@ -57,13 +56,13 @@ def export(
         )
     to = exporting.format_named(to)
     if output is not None:
-        refuse_inputs(output, [model_path])
+        check_output(output, [model_path])
     content = exporting.exported(load(model_path).fitted, to, options)
     if isinstance(content, str) and not content.endswith("\n"):
         content += "\n"
     if output is not None:
         write_file(output, content)
-        tell(_("Wrote {output!r}.").format(output=output))
+        tell_written(output)
     elif isinstance(content, str):
         sys.stdout.write(content)
     elif sys.stdout.isatty():

@@ -1,20 +1,18 @@
 """gaintree fit"""
 
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from gaintree.cli.options import (
     Algorithm,
     Data,
     EmptyBranches,
     Json,
+    ModelFiles,
     Target,
     learner_options,
     with_options,
 )
-from gaintree.cli.output import print_json, tell
-from gaintree.language import N_, _
+from gaintree.cli.output import check_output, print_json, save_model, tell_written
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
 
@@ -23,9 +21,7 @@ def fit(
     data: Data,
     target: Target = None,
     algorithm: Algorithm = "compact",
-    output: Annotated[
-        str | None, typer.Option("-o", "--output", metavar="MODEL.json", help=N_("Save the model."))
-    ] = None,
+    outputs: ModelFiles = None,
     empty_branches: EmptyBranches = False,
     as_json: Json = False,
     **options: Any,
@@ -36,24 +32,22 @@ def fit(
     Examples:
       gaintree fit example:weather -a id3
       gaintree fit example:weather -a id3 --bin temperature=70,80 --bin humidity=80
-      gaintree fit example:penguins -t species --max-leaves 4 -o penguins.json
+      gaintree fit example:penguins -t species --max-leaves 4 -o penguins.json -o penguins.png
     """
     from gaintree.api.fitting import fit_and_describe
     from gaintree.cli.show import summary_lines
     from gaintree.exports.text import as_text
-    from gaintree.model.wording import printable
-    from gaintree.table import refuse_inputs
 
-    if output:
-        refuse_inputs(output, [data, options.get("validation")])
+    for output in outputs or ():
+        check_output(output, [data, options.get("validation")])
     model, reading = fit_and_describe(data, target, algorithm, options)
-    if output:
-        model.save(output)
+    for output in outputs or ():
+        save_model(model, output)
     if as_json:
         print_json(model.to_dict())
     else:
         tree = as_text(model.fitted, empty_branches=empty_branches)
         print(*reading.summary_lines(), "", tree, "", sep="\n")
         print(*summary_lines(model), sep="\n")
-    if output:
-        tell(_("Saved to {output}").format(output=printable(output)))
+    for output in outputs or ():
+        tell_written(output)

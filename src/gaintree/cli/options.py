@@ -55,6 +55,26 @@ Algorithm = Annotated[
 ]
 EmptyBranches = Annotated[bool, typer.Option("--empty-branches", help=EMPTY_BRANCHES.help)]
 Json = Annotated[bool, typer.Option("--json", help=N_("Print JSON."))]
+Csv = Annotated[bool, typer.Option("--csv", help=N_("Print CSV."))]
+Markdown = Annotated[bool, typer.Option("--markdown", help=N_("Print Markdown."))]
+ResultFile = Annotated[
+    str | None,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=N_("Write it there, in the form that the suffix tells. .html is a page to print."),
+    ),
+]
+ModelFiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="MODEL.json",
+        help=N_("Save the model; or, by the suffix, a picture or code, as tree.png. Repeat it."),
+    ),
+]
 
 
 def options_of(owners: Mapping[str, type]) -> dict[str, Option]:

@@ -1,20 +1,90 @@
-"""Printing results."""
+"""Printing results, and writing them to files."""
 
 import json
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gaintree.errors import GaintreeError
+from gaintree.files import output_file, write_file
+from gaintree.language import _, both, either
+from gaintree.options.exports import SUFFIXES
+
+if TYPE_CHECKING:
+    from gaintree.api.model import Model
+
+_FORMS = {".txt": "text", ".md": "markdown", ".html": "html", ".json": "json", ".csv": "csv"}
+_FOR_EXCEL = "\ufeff"  # by which it knows UTF-8
+
+
+class Output:
+    """Where a result goes and in what form, checked before the work."""
+
+    def __init__(self, path: str | None, inputs: Iterable[Any], **flags: bool) -> None:
+        asked = [name for name, is_set in flags.items() if is_set]
+        if len(asked) > 1:
+            raise GaintreeError(
+                _("Give only one of {flags}.").format(flags=both(f"--{name}" for name in asked))
+            )
+        self._path, self._form = None if path == "-" else path, asked[0] if asked else "text"
+        if self._path is None:
+            return
+        check_output(self._path, inputs)
+        forms = {end: form for end, form in _FORMS.items() if form != "csv" or form in flags}
+        if not asked and (suffix := Path(self._path).suffix.lower()):
+            if suffix not in forms:
+                message = _("This is written as {suffixes}, not {suffix}.")
+                raise GaintreeError(message.format(suffixes=either(forms), suffix=suffix))
+            self._form = forms[suffix]
+
+    def write(self, result: Any) -> None:
+        from gaintree.table.io.writers import for_terminal
+
+        if self._form == "json":
+            records = result.to_dicts() if hasattr(result, "to_dicts") else result.to_dict()
+            text = _json_text(records) + "\n"
+        elif self._form == "csv":
+            text = _FOR_EXCEL * bool(self._path or not sys.stdout.isatty()) + result.to_csv()
+        else:
+            text = f"{result}\n" if self._form == "text" else getattr(result, f"to_{self._form}")()
+        if self._path is None:
+            print(for_terminal(text), end="")
+        else:
+            write_file(self._path, text)
+            tell_written(self._path)
+
+
+def check_output(path: str, inputs: Iterable[Any]) -> None:
+    from gaintree.table import refuse_inputs
+
+    refuse_inputs(output_file(path), inputs)
+
+
+def save_model(model: "Model", path: str) -> None:
+    """As a picture or as code if the suffix tells one; else as a model file."""
+    from gaintree.api.exporting import exported
+
+    format = SUFFIXES.get(Path(path).suffix[1:].lower(), "text")
+    if format == "text":
+        model.save(path)
+    else:
+        write_file(path, exported(model.fitted, format, {}))
 
 
 def print_json(value: Any) -> None:
-    """One line of JSON, with any character that could drive a terminal escaped."""
+    print(_json_text(value))
+
+
+def _json_text(value: Any) -> str:
+    """One line, with any character that could drive a terminal escaped."""
     try:
         text = json.dumps(value, ensure_ascii=False)
     except RecursionError:
         text = "".join(_deep_json(value))
     if not text.isprintable():
         text = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
-    print(text)
+    return text
 
 
 def _deep_json(value: Any) -> Iterator[str]:
@@ -33,6 +103,12 @@ def _deep_json(value: Any) -> Iterator[str]:
             yield "{" if is_dict else "["
         elif item is not closing:
             yield json.dumps(item, ensure_ascii=False)
+
+
+def tell_written(path: str) -> None:
+    from gaintree.model.wording import printable
+
+    tell(_("Saved to {output}").format(output=printable(path)))
 
 
 def tell(message: str) -> None:

@@ -5,13 +5,16 @@ from typing import Annotated, Any, get_args
 import typer
 
 from gaintree.cli.options import (
+    Csv,
     Data,
     Json,
+    Markdown,
+    ResultFile,
     Target,
     choice_of,
     with_options,
 )
-from gaintree.cli.rules import Csv, Markdown, one_form, print_result
+from gaintree.cli.output import Output
 from gaintree.language import N_
 from gaintree.options.calls import RankOrder
 from gaintree.options.description import described
@@ -52,6 +55,7 @@ def rank(
         bool,
         typer.Option("--woe", help=N_("List the bins instead, with their weights of evidence.")),
     ] = False,
+    output: ResultFile = None,
     as_json: Json = False,
     as_csv: Csv = False,
     as_markdown: Markdown = False,
@@ -68,8 +72,8 @@ def rank(
     """
     from gaintree.api import explaining
 
-    form = one_form(json=as_json, csv=as_csv, markdown=as_markdown)
+    out = Output(output, [data], json=as_json, csv=as_csv, markdown=as_markdown)
     options |= {"by": by.lower().replace("-", "_"), "missing": missing}
     options["cuts"] = cuts and cuts.replace("-", "_")
     ranking = explaining.rank(data, target, **options)
-    print_result(ranking.woe() if woe else ranking, form)
+    out.write(ranking.woe() if woe else ranking)

@@ -1,12 +1,9 @@
 """gaintree refresh"""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from gaintree.cli.options import Data, Json, Labels, ModelPath, Weights, with_options
-from gaintree.cli.output import print_json, tell
-from gaintree.language import N_, _
+from gaintree.cli.options import Data, Json, Labels, ModelFiles, ModelPath, Weights, with_options
+from gaintree.cli.output import check_output, print_json, save_model, tell_written
 from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
 
 
@@ -14,9 +11,7 @@ from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
 def refresh(
     model_path: ModelPath,
     data: Data,
-    output: Annotated[
-        str | None, typer.Option("-o", "--output", metavar="MODEL.json", help=N_("Save the model."))
-    ] = None,
+    outputs: ModelFiles = None,
     target: Labels = None,
     weights: Weights = None,
     as_json: Json = False,
@@ -29,17 +24,15 @@ def refresh(
       gaintree refresh churn.json december.csv -o churn-december.json
     """
     from gaintree.api.model import load
-    from gaintree.model.wording import printable
-    from gaintree.table import refuse_inputs
 
-    if output:
-        refuse_inputs(output, [data])
+    for output in outputs or ():
+        check_output(output, [data])
     model = load(model_path).refresh(data, target, weights=weights, **options)
-    if output:
-        model.save(output)
+    for output in outputs or ():
+        save_model(model, output)
     if as_json:
         print_json(model.to_dict())
     else:
         print(model)
-    if output:
-        tell(_("Saved to {output}").format(output=printable(output)))
+    for output in outputs or ():
+        tell_written(output)

@@ -11,8 +11,8 @@ from gaintree.cli.options import (
     learner_options,
     with_options,
 )
-from gaintree.cli.output import tell
-from gaintree.language import N_, _
+from gaintree.cli.output import tell_written
+from gaintree.language import N_
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
 
 
@@ -37,8 +37,7 @@ def report(
       gaintree report example:glasses -a id3 --lang zh -o glasses.html
     """
     from gaintree.api.reporting import report as write_report
-    from gaintree.model.wording import printable
 
     options |= {"algorithm": algorithm, "folds": folds}
     write_report(data, target, output, **options)
-    tell(_("Wrote {output}").format(output=printable(output)))
+    tell_written(output)

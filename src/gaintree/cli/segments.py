@@ -4,8 +4,17 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import Json, Labels, ModelPath, Weights, with_options
-from gaintree.cli.rules import Csv, Markdown, one_form, print_result
+from gaintree.cli.options import (
+    Csv,
+    Json,
+    Labels,
+    Markdown,
+    ModelPath,
+    ResultFile,
+    Weights,
+    with_options,
+)
+from gaintree.cli.output import Output, check_output
 from gaintree.errors import GaintreeError
 from gaintree.files import write_file
 from gaintree.language import N_, _
@@ -32,6 +41,7 @@ def segments(
     chart: Annotated[
         str | None, typer.Option(metavar="FILE.svg", help=N_("Also write the gains chart."))
     ] = None,
+    output: ResultFile = None,
     as_json: Json = False,
     as_csv: Csv = False,
     as_markdown: Markdown = False,
@@ -43,12 +53,11 @@ def segments(
     Examples:
       gaintree segments penguins.json --positive Gentoo
       gaintree segments churn.json december.csv --chart gains.svg
-      gaintree segments churn.json --csv
+      gaintree segments churn.json -o groups.csv
     """
     from gaintree.api import evaluating
-    from gaintree.table import refuse_inputs
 
-    form = one_form(json=as_json, csv=as_csv, markdown=as_markdown)
+    out = Output(output, [model_path, data], json=as_json, csv=as_csv, markdown=as_markdown)
     if chart is not None:
         if not chart.lower().endswith(".svg"):
             raise GaintreeError(
@@ -56,7 +65,7 @@ def segments(
                     chart=chart
                 )
             )
-        refuse_inputs(chart, [model_path, data])
+        check_output(chart, [model_path, data])
     result = evaluating.segments(
         model_path, data, target, weights=weights, positive=positive, **options
     )
@@ -69,4 +78,4 @@ def segments(
                 )
             )
         write_file(chart, picture.encode())
-    print_result(result, form)
+    out.write(result)

@@ -7,12 +7,14 @@ import typer
 from gaintree.cli.options import (
     Data,
     Json,
+    Markdown,
+    ResultFile,
     Target,
     choice_of,
     learner_options,
     with_options,
 )
-from gaintree.cli.rules import Markdown, one_form, print_result
+from gaintree.cli.output import Output
 from gaintree.language import N_
 from gaintree.model.learners import LEARNERS
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
@@ -31,6 +33,7 @@ def steps(
         int | None, typer.Option(metavar="N", help=N_("Levels to work. [default: up to 40 nodes]"))
     ] = None,
     node: Annotated[int | None, typer.Option(metavar="N", help=N_("Work this node."))] = None,
+    output: ResultFile = None,
     as_json: Json = False,
     as_markdown: Markdown = False,
     **options: Any,
@@ -40,11 +43,11 @@ def steps(
     \b
     Examples:
       gaintree steps example:weather --bin temperature=70,80 --bin humidity=80
-      gaintree steps example:glasses --lang zh --markdown
+      gaintree steps example:glasses --lang zh -o handout.html
       gaintree steps example:penguins -t species -a c45 --node 2
     """
     from gaintree.api import explaining
 
-    form = one_form(json=as_json, markdown=as_markdown)
+    out = Output(output, [data, options.get("validation")], json=as_json, markdown=as_markdown)
     options |= {"algorithm": algorithm, "levels": levels, "node": node}
-    print_result(explaining.steps(data, target, **options), form)
+    out.write(explaining.steps(data, target, **options))

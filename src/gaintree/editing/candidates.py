@@ -11,6 +11,7 @@ import numpy as np
 from gaintree.document import Block, Grid, ListDocument
 from gaintree.editing.rows import EditedRows
 from gaintree.editing.splits import MISSING_WORDS, Split
+from gaintree.explain.column_score import RARE_VALUES
 from gaintree.explain.gain_headings import gain_headings
 from gaintree.language import _
 from gaintree.learn.node_search import each_best_split
@@ -18,7 +19,7 @@ from gaintree.model.fitted import Fitted
 from gaintree.model.labels import branch_texts, rows_text, show_gain
 from gaintree.model.schema import Column
 from gaintree.model.tree import STOP, Tree
-from gaintree.model.wording import plain_quantity, show
+from gaintree.model.wording import aside, plain_quantity, show
 
 CATEGORIES_NAMED = 5
 
@@ -38,6 +39,8 @@ class Candidate:
     """The branch of the missing values, or "own". None if the split was not chosen for any."""
     is_learners_choice: bool
     """The learner also weighs how many cuts or categories a column has to choose from."""
+    is_mostly_rare: bool
+    """Whether its values are, so that it gains by chance. It is then listed last."""
 
 
 class Candidates(ListDocument[Candidate]):
@@ -66,12 +69,13 @@ class Candidates(ListDocument[Candidate]):
         split_infos = (found.splits["split_cost"] / weight).tolist()
         in_bits = self.settings.options["criterion"] not in ("gini", "squared_error")
         # Columns that tie, but for rounding, keep the table's order.
-        ranked = sorted(found.able, key=lambda index: -float(f"{gains[index]:.11g}"))
+        rare = rows.near_identifiers
+        ranked = sorted(found.able, key=lambda at: (at in rare, -float(f"{gains[at]:.11g}")))
         entries, least = [], inf
         for index in ranked:
             column, split = self._schema.columns[index], self.split_on(index)
             assert split is not None
-            gain = least = min(least, gains[index])
+            gain = least = gains[index] if index in rare else min(least, gains[index])
             entries.append(
                 Candidate(
                     column.name,
@@ -80,6 +84,7 @@ class Candidates(ListDocument[Candidate]):
                     stated_at(split, column),
                     stated_missing(split),
                     bool(index == held.selected and is_alike),
+                    index in rare,
                 )
             )
         self.entries = tuple(entries)
@@ -101,6 +106,8 @@ class Candidates(ListDocument[Candidate]):
 
     def test_text(self, candidate: Candidate) -> str:
         """Its first branch in words, or the number of its branches if they are many."""
+        if candidate.is_mostly_rare:
+            return show(candidate.column) + aside(_(RARE_VALUES))
         place = self._places[self._schema.index_of[candidate.column]]
         if isinstance(candidate.at, list) and (count := self._stumps.n_children[place]) > 2:
             return _("{column}: {count} branches").format(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from gaintree.errors import held_notices
 from gaintree.evaluation.folds import Folds
 from gaintree.learn.context import MemoryTraining, training_on
 from gaintree.learn.recounting import Pieces, pieces_of
+from gaintree.learn.screening import near_identifiers
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import MISSING
@@ -82,6 +84,13 @@ class EditedRows:
             weights = whole.dataset.weights
             weights = (1 if weights is None else weights) / whole.cost_factors[self.own.target]
             self.counted = replace(self.own, weights=weights.round(12))
+
+    @cached_property
+    def near_identifiers(self) -> frozenset[int]:
+        """Those that the learner would leave out."""
+        if self.settings.learner.selection != "penalised":
+            return frozenset()
+        return near_identifiers(self.own.schema, self.own.n_rows, self.own.only)
 
     def has_gaps(self, column: int) -> bool:
         if column not in self._gaps:

@@ -95,8 +95,7 @@ class Evaluation(Document):
         curve = {_(_SCORED[self.kind]): (shares, gains)}
         return gains_chart(curve, sought_text(self.target, self.positive))
 
-    def _repr_html_(self) -> str:
-        return super()._repr_html_() + self.to_svg()
+    _picture = to_svg
 
 
 class Comparison(Document, Mapping[str, Evaluation]):

@@ -252,6 +252,9 @@ class Segments(ListDocument[Segment]):
         )
         return segment_blocks(summary, self._records(limit, max_categories=6))
 
+    def _picture(self) -> str:
+        return self.to_svg()
+
     def __repr__(self) -> str:
         return to_text(self.blocks(_LINES_IN_A_PREVIEW))
 

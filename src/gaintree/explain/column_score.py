@@ -8,15 +8,17 @@ import numpy as np
 from gaintree.explain.chi_squared import best_cut_tail, chi_squared, chi_squared_tail
 from gaintree.explain.contingency import Contingency
 from gaintree.explain.evidence import Bin, evidence
-from gaintree.kernels.criteria import ENTROPY, criterion_of
+from gaintree.kernels.criteria import ENTROPY, GINI, criterion_of
 from gaintree.kernels.impurity import table_costs
 from gaintree.language import N_
+from gaintree.learn.screening import are_mostly_rare, tell_little
 from gaintree.model.wording import SHOW_CLOCK
 from gaintree.options.calls import RankMissing
 
 # The values of `note`. Programs rely on them, so they are translated only for display.
 IDENTIFIER, SINGLE_CUT = N_("identifier"), N_("best single cut")
 NO_CUT, _EMPTY, _CONSTANT = N_("no cut is worthwhile"), N_("empty"), N_("constant")
+RARE_VALUES = N_("mostly rare values")
 _ROUNDING = 1e-13
 
 
@@ -42,6 +44,11 @@ class ColumnScore:
     """The information value, for the class of interest. None if there is none."""
     bins: list[Bin] = field(default_factory=list)
     """With their weights of evidence. Empty without a class of interest, and for an identifier."""
+
+    @property
+    def is_inflated(self) -> bool:
+        """Whether the gain comes of telling the rows apart, and says nothing about new ones."""
+        return self.note in (IDENTIFIER, RARE_VALUES)
 
 
 def weights_of(table: np.ndarray, is_regression: bool) -> np.ndarray:
@@ -88,7 +95,7 @@ def score_column(
         _p_value(observed, is_regression, contingency.best_of),
         _cuts(contingency),
         int(missing_weight) if missing_weight.is_integer() else missing_weight,
-        IDENTIFIER if is_identifier else _note(contingency, weights),
+        IDENTIFIER if is_identifier else _note(contingency, weights, is_regression),
         iv,
         bins,
     )
@@ -132,11 +139,24 @@ def _cuts(contingency: Contingency) -> list[float] | list[str] | None:
     return None if column.kind == "category" else list(column.bins or contingency.cuts)
 
 
-def _note(contingency: Contingency, weights: np.ndarray) -> str:
+def _note(contingency: Contingency, weights: np.ndarray, is_regression: bool) -> str:
     if not weights[1:].any():
         return _EMPTY
     if contingency.best_of:
         return SINGLE_CUT
     if not contingency.column.has_categories and not contingency.cuts:
         return _CONSTANT if contingency.is_constant and not weights[0] else NO_CUT
+    column = contingency.column
+    is_free = column.kind == "category" and not (column.ordered or column.reading.get("exact"))
+    if is_free and _is_near_identifier(contingency.table[1:][weights[1:] > 0], is_regression):
+        return RARE_VALUES
     return _CONSTANT if np.count_nonzero(weights) == 1 else ""
+
+
+def _is_near_identifier(table: np.ndarray, is_regression: bool) -> bool:
+    sizes = weights_of(table, is_regression)
+    if not are_mostly_rare(sizes, sizes):
+        return False
+    table = np.vstack([table, table.sum(axis=0)])
+    spreads = costs_of(table, True) if is_regression else table_costs(criterion_of(GINI), table)
+    return tell_little(sizes, sizes, spreads[:-1], spreads[-1])

@@ -10,6 +10,7 @@ from gaintree.document import Block, Grid, ListDocument
 from gaintree.errors import GaintreeError
 from gaintree.explain.column_score import (
     IDENTIFIER,
+    RARE_VALUES,
     SINGLE_CUT,
     ColumnScore,
     costs_of,
@@ -18,7 +19,7 @@ from gaintree.explain.column_score import (
 )
 from gaintree.explain.contingency import MAX_CELLS, Contingency, contingency_tables
 from gaintree.explain.evidence import WeightsOfEvidence
-from gaintree.language import _, pgettext
+from gaintree.language import N_, _, pgettext
 from gaintree.learn.weights import positive_named
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.labels import rows_text
@@ -32,6 +33,9 @@ from gaintree.table.raw import Numbers
 
 _BAR_WIDTH, _CUTS_SHOWN = 12, 4
 _SIGNIFICANT = 0.05
+RARE_VALUES_REMARK = N_(
+    "A column of mostly rare values gains much by chance, so it is listed after the others."
+)
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,7 @@ class Ranking(ListDocument[ColumnScore]):
             target=show(self.target), rows=rows, spread=spread, score=order[self.by]
         )
         barred = "gain" if self.by == "p_value" else self.by
-        real = [score for score in self.entries if score.note != IDENTIFIER]
+        real = [score for score in self.entries if not score.is_inflated]
         longest = max((getattr(score, barred) for score in real), default=0) or 1
         lines = [
             [
@@ -135,7 +139,7 @@ class Ranking(ListDocument[ColumnScore]):
 
     def _footnotes(self) -> Iterator[str]:
         """What a reader needs to know about the marks, the order and the missing values."""
-        real = [score for score in self.entries if score.note != IDENTIFIER]
+        real = [score for score in self.entries if not score.is_inflated]
         if self.cuts == "mdl_or_single" and any(score.note == SINGLE_CUT for score in real):
             sentences = [
                 _(
@@ -156,7 +160,9 @@ class Ranking(ListDocument[ColumnScore]):
             ).format(option=option("cuts", "mdl_or_single"))
         if self.missing == "known" and any(score.missing for score in real):
             yield _("Each gain is that of the rows with a value, times their share of all rows.")
-        if len(real) < len(self.entries):
+        if any(score.note == RARE_VALUES for score in self.entries):
+            yield _(RARE_VALUES_REMARK)
+        if any(score.note == IDENTIFIER for score in self.entries):
             yield _(
                 "An identifier gives nearly every row its own value, so its gain says nothing "
                 "about new rows. It is listed last, and fitting leaves it out."
@@ -285,6 +291,8 @@ def _ordered(scores: Sequence[ColumnScore], scoring: Scoring) -> tuple[ColumnSco
             places[score.column] = -weakest, chance(score)
         else:
             places[score.column] = -value, 0.0
-            if value < weakest and score.p_value <= _SIGNIFICANT and score.note != IDENTIFIER:
+            if value < weakest and score.p_value <= _SIGNIFICANT and not score.is_inflated:
                 weakest, weakest_chance = value, chance(score)
-    return tuple(sorted(scores, key=lambda score: (score.note == IDENTIFIER, places[score.column])))
+    return tuple(
+        sorted(scores, key=lambda s: (s.is_inflated, s.note == IDENTIFIER, places[s.column]))
+    )

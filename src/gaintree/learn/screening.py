@@ -1,5 +1,6 @@
 """Flaws of a table that would mislead a tree: near-identifiers, and wild or long-tailed targets."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from gaintree.learn.statistics import group_statistics
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import MISSING
+from gaintree.model.schema import MISSING, Schema
 
 MANY_CATEGORIES = 20
 _RARE = 5  # rows of a category
@@ -28,25 +29,45 @@ def altered(rows: Dataset, ignored: frozenset[int], bounds: Bounds | None) -> Da
     return replace(rows, target=rows.target.clip(*bounds)) if bounds else rows
 
 
-def is_near_identifier(rows: Dataset) -> bool:
-    """Whether the only column has mostly rare categories, whose rows tell little of each other.
+def near_identifiers(
+    schema: Schema, n_rows: float, excerpt: Callable[[int], Dataset]
+) -> frozenset[int]:
+    """The columns of mostly rare categories, whose rows tell little of each other.
 
     Splits on such a column fit the training rows well, and say next to nothing about new ones.
     """
-    rows = rows.take((rows.cells.columns[0] >= 0).nonzero()[0])
-    codes, weights = (
-        rows.cells.columns[0],
-        np.ones(rows.n_rows) if rows.weights is None else rows.weights,
+    return frozenset(
+        index
+        for index, column in enumerate(schema.columns)
+        if len(column.categories) > max(MANY_CATEGORIES, n_rows / 1000)
+        and not column.ordered
+        and _is_near_identifier(excerpt(index))
     )
+
+
+def _is_near_identifier(rows: Dataset) -> bool:
+    rows = rows.take((rows.cells.columns[0] >= 0).nonzero()[0])
+    codes = rows.cells.columns[0]
+    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
     sizes, amounts = np.bincount(codes), np.bincount(codes, weights)
-    is_rare = np.maximum(sizes, amounts) < _RARE
-    if np.count_nonzero(sizes) <= MANY_CATEGORIES or sizes[is_rare].sum() <= rows.n_rows / 2:
+    if not are_mostly_rare(sizes, amounts):
         return False
     within, whole = (_spread(rows, groups, weights) for groups in (codes, np.zeros_like(codes)))
+    return tell_little(sizes, amounts, within, whole[0])
+
+
+def are_mostly_rare(sizes: np.ndarray, amounts: np.ndarray) -> bool:
+    """Of categories with these numbers of rows, and these weights."""
+    in_rare = sizes[np.maximum(sizes, amounts) < _RARE].sum()
+    return bool(np.count_nonzero(sizes) > MANY_CATEGORIES and in_rare > sizes.sum() / 2)
+
+
+def tell_little(sizes: np.ndarray, amounts: np.ndarray, within: np.ndarray, whole: float) -> bool:
+    """Whether the spread of the target `within` each category is much as in the `whole`."""
     has_company = sizes > 1
     unbiased = within[has_company] * sizes[has_company] / (sizes[has_company] - 1)
-    explained = amounts[has_company].sum() / amounts.sum() * whole[0] - unbiased.sum()
-    return bool(explained < _LEAST_AGREEMENT * whole[0])
+    explained = amounts[has_company].sum() / amounts.sum() * whole - unbiased.sum()
+    return bool(explained < _LEAST_AGREEMENT * whole)
 
 
 def _spread(rows: Dataset, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ _TEXTS = {
         "known only after the outcome, the score is too good to be true."
     ),
     "date": N_(
-        "The model rests on the date {column}. It treats all later dates like the last ones in "
+        "The model rests on the dates in {column}. It treats all later ones like the last in "
         "training, so it may do worse on later rows than its score says."
     ),
     "monotone": N_(

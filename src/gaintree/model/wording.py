@@ -261,7 +261,8 @@ def _categories(
 ) -> Wording | None:
     barred = condition.barred
     codes = sorted(condition.categories if barred is None else barred)
-    words = [show(column.categories[code]) for code in codes[:max_categories]]
+    is_cut = max_categories is not None and len(codes) > max_categories + 1
+    words = [show(column.categories[code]) for code in codes[: max_categories if is_cut else None]]
     if len(words) < len(codes):
         words.append(_("... {count} more").format(count=len(codes) - len(words)))
     if barred is not None and not codes:

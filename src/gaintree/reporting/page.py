@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from gaintree.explain.column_score import SINGLE_CUT
+from gaintree.explain.column_score import RARE_VALUES, SINGLE_CUT
 from gaintree.explain.ranking import rank_dataset
 from gaintree.exports.pictures.node_labels import Cards
-from gaintree.language import speaking
+from gaintree.language import _, speaking
 from gaintree.learn.importance import importances
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
@@ -84,15 +84,16 @@ def _ranking_view(dataset: Dataset, fitted: Fitted, n_jobs: int | None) -> list[
     if not dataset.schema.columns:
         return []
     ranking, shares = rank_dataset(dataset, n_jobs=n_jobs), importances(fitted)
-    lines, longest = [], max(score.gain for score in ranking) or 1
+    lines, longest = [], max((s.gain for s in ranking if not s.is_inflated), default=0) or 1
     for score in ranking:
         share = shares[fitted.schema.index_of[score.column]]
         gain = show_share(score.gain) if ranking.is_regression else show_gain(score.gain)
         lines.append(
             {
                 "name": show(score.column),
-                "gain": (gain, score.gain / longest),
+                "gain": (gain, min(score.gain / longest, 1) * (not score.is_inflated)),
                 "is_single_cut": score.note == SINGLE_CUT,
+                "note": _(score.note) if score.note in (SINGLE_CUT, RARE_VALUES) else "",
                 "importance": (show_share(share), float(share / (shares.max() or 1))),
                 "gain_ratio": show_gain(score.gain_ratio),
                 "missing": show_share(score.missing / ranking.weight),

@@ -97,7 +97,7 @@ def candidates_view(editor: Editor, node: int) -> View:
     records = {
         candidate.column: {
             "text": found.test_text(candidate),
-            "merit": candidate.gain,
+            "merit": candidate.gain * (not candidate.is_mostly_rare),
             "figures": [show_gain(getattr(candidate, name)) for name in headings],
             "isChosen": candidate.is_learners_choice,
         }

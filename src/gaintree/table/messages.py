@@ -19,6 +19,7 @@ def quoted(value: object) -> str:
 
 
 def listed(values: Sequence[object], limit: int = 5) -> str:
+    limit += len(values) == limit + 1  # as short as "and 1 more"
     return with_more(join_names(map(quoted, values[:limit])), len(values) - limit)
 
 

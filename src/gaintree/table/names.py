@@ -17,8 +17,9 @@ _IDENTIFIER = (
     r"(^| )(id|uid|uuid|guid|qq|ssn|phone|mobile|tel|telephone|rownames|rowid)( |$)"
     r"|^(index|idx|row|no|nr|key|serial|account|unnamed \d+|level 0|index level \d+)$"
     r"|^(s[lr]? ?no|[rt]id|obs|instance|example|样本|样例|实例)$"
-    r"|(^| )(row|serial|account|order|customer|student|employee|record|case|invoice|ticket|card)"
-    r" ?(no|nr|num|number)$"
+    r"|(^| )(row|serial|account|order|customer|student|employee|record|case|invoice|ticket|card"
+    r"|loan|policy|claim|contract|application|member|patient|booking|reference|ref)"
+    r" ?(no|nr|num|number|ref)$| (no|nr)$"
     r"|^(user|cust|customer|client|order|student|employee|member|patient|passenger|record|item"
     r"|product|account|sample|subject|person|case|session|transaction|loan)id$"
     r"|编号|序号|账号|帐号|学号|工号|卡号|单号|考号|行号|流水号|号码|手机号|身份证|编码"
@@ -139,4 +140,4 @@ class Finder:
 def names_an_identifier(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain_form(name))
     words = " ".join(re.findall(r"[a-z]+|\d+|[^\W\da-z_]+", words.lower()))
-    return name == "#" or re.search(_IDENTIFIER, words) is not None
+    return name.endswith("#") or re.search(_IDENTIFIER, words) is not None

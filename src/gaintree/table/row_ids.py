@@ -20,15 +20,19 @@ def row_ids(table: Table, column: str | None) -> list[Category]:
     return _own_ids(table, column) or list(range(1, table.n_rows + 1))
 
 
+def cells_of(table: Table, column: str) -> list[Category | None]:
+    coded = table.column(table.names.index(column)).coded()
+    return [coded.values[code] if code >= 0 else None for code in coded.codes.tolist()]
+
+
 def _index_name(table: Table) -> str | None:
     name = getattr(table.row_labels, "name", None)
     return None if name is None else str(name)
 
 
 def _own_ids(table: Table, column: str | None) -> list[Category]:
-    if column in table.names:
-        coded = table.column(table.names.index(column)).coded()
-        cells = [coded.values[code] for code in coded.codes.tolist() if code >= 0]
+    if column is not None and column in table.names:
+        cells = [cell for cell in cells_of(table, column) if cell is not None]
     else:
         cells = list(table.row_labels) if column and column == _index_name(table) else []
     texts = [str(cell).strip().removesuffix(".0") for cell in cells]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.document import Block, Heading, ListDocument, Listing
+from gaintree.document import Block, Grid, Heading, ListDocument, Listing, to_page
 from gaintree.errors import GaintreeError, held_notices
 from gaintree.explain.competing_splits import Member
 from gaintree.explain.steps.figures import kind_of, samples_text
@@ -31,11 +31,11 @@ from gaintree.model.labels import answer_text, show_share
 from gaintree.model.learners import LEARNERS
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
-from gaintree.model.wording import join_sentences, show, show_amount
+from gaintree.model.wording import category_text, join_sentences, printable, show, show_amount
 from gaintree.options.checks import one_of, whole_number
 from gaintree.predict import Router
 from gaintree.table import Reading
-from gaintree.table.row_ids import id_column_of, row_ids
+from gaintree.table.row_ids import cells_of, id_column_of, row_ids
 
 _NODES_BY_DEFAULT, _MAX_TREE_LINES = 40, 80
 _MOST_CUTS, _MOST_CUTS_OF_A_NAMED_NODE = 50, 1000
@@ -70,6 +70,8 @@ class Steps(ListDocument[Step]):
     pruning_sheet: PruningSheet
     id_column: str | None
     lang: str
+    table: Grid | None
+    """The rows as they were given, if they are few."""
 
     @property
     def alpha(self) -> float:
@@ -83,6 +85,15 @@ class Steps(ListDocument[Step]):
     def blocks(self) -> list[Block]:
         with speaking(self.lang):
             return list(self._blocks())
+
+    def to_html(self) -> str:
+        """A handout to open or print: a small table's rows, the steps, and the tree's picture."""
+        from gaintree.exports.pictures.formats import as_svg
+
+        with speaking(self.lang):
+            heading, *steps = self._blocks()
+            picture = as_svg(self.final, empty_branches=True) if self.entries[0].node == 0 else ""
+            return to_page([heading, *filter(None, [self.table]), *steps], picture)
 
     def _repr_markdown_(self) -> str:
         """For a notebook that is turned into LaTeX or PDF."""
@@ -228,7 +239,24 @@ def steps_of(
     # The validation table stays behind, so that the result is small and can be pickled.
     settings = settings.changed(validation=None)
     sheet = PruningSheet(grown, settings, steps, trace.alpha, trace.validated, trace.judged, trials)
-    return Steps(tuple(steps), tree.n_nodes, final, settings, sheet, id_column, lang)
+    return Steps(
+        tuple(steps), tree.n_nodes, final, settings, sheet, id_column, lang, _grid(reading)
+    )
+
+
+def _grid(reading: Reading) -> Grid | None:
+    """The columns that the learner had, and the target, after what each row goes by."""
+    if (table := reading.small_table) is None:
+        return None
+    schema, id_column = reading.schema, id_column_of(reading)
+    used = {schema.target.name, *schema.index_of} - {id_column}
+    names = [name for name in table.names if name in used]
+    columns = [row_ids(table, id_column), *(cells_of(table, name) for name in names)]
+    rows = [
+        ["" if c is None else printable(category_text(c)) for c in row]
+        for row in zip(*columns, strict=True)
+    ]
+    return Grid([id_column or "", *names], rows, range(len(columns)))
 
 
 def _ids(dataset: Dataset, reading: Reading, settings: Settings) -> list[Category]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from gaintree.exports.predicates import fork_at, spell_out
 from gaintree.exports.sql.values import SqlValues
 from gaintree.model.condition import Condition
-from gaintree.model.fitted import RuleList
+from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.tree import Tree
 
 _MAX_NESTING = 8  # SQLite's parser overflows at 19, and the user's own query needs room too
@@ -16,7 +18,19 @@ Line = tuple[str, int | None]
 """Text, and the node whose value ends it."""
 
 
-def case_lines(values: SqlValues) -> list[Line]:
+def unanimous(fitted: Fitted) -> frozenset[int]:
+    """The splits below which every node gives their own answer."""
+    if not isinstance(tree := fitted.shape, Tree):
+        return frozenset()
+    agrees = np.ones(tree.n_nodes, bool)
+    for nodes in tree.generations[:0:-1]:
+        parents = tree.parent[nodes]
+        agrees[parents[~agrees[nodes] | (fitted.answers[nodes] != fitted.answers[parents])]] = False
+    return frozenset(np.flatnonzero(agrees & (tree.n_children > 0)).tolist())
+
+
+def case_lines(values: SqlValues, settled: frozenset[int] = frozenset()) -> list[Line]:
+    """The `settled` splits are written as leaves."""
     shape = values.fitted.shape
 
     def test(conditions: Sequence[Condition], is_operand: bool = False) -> str:
@@ -28,9 +42,9 @@ def case_lines(values: SqlValues) -> list[Line]:
         ]
         default = len(whens)
         return [("CASE", None), *whens, ("  ELSE ", default), ("END", None)] if whens else [("", 0)]
-    if shape.n_nodes == 1:
+    if shape.n_nodes == 1 or 0 in settled:
         return [("", 0)]
-    return [("CASE", None), *_Cases(values, shape, test).lines(), ("END", None)]
+    return [("CASE", None), *_Cases(values, shape, test, settled).lines(), ("END", None)]
 
 
 def filled(lines: list[Line], value_at: Callable[[int], str]) -> str:
@@ -44,10 +58,14 @@ class _Cases:
     path meets few, and past the limit on nesting their tests are joined by AND.
     """
 
-    def __init__(self, values: SqlValues, tree: Tree, test: Callable[..., str]) -> None:
+    def __init__(
+        self, values: SqlValues, tree: Tree, test: Callable[..., str], settled: frozenset[int]
+    ) -> None:
         self.fitted, self.test = values.fitted, test
         self.size, self.height = [1] * tree.n_nodes, [0] * tree.n_nodes
         for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
+            if parent in settled:
+                continue
             self.size[parent] += self.size[node]
             self.height[parent] = max(self.height[parent], self.height[node] + 1)
 

@@ -6,7 +6,7 @@ from functools import partial
 from gaintree.errors import GaintreeError, notify
 from gaintree.exports.predicates import rates_at
 from gaintree.exports.sql.array_walk import array_query
-from gaintree.exports.sql.case import Line, case_lines, filled
+from gaintree.exports.sql.case import case_lines, filled, unanimous
 from gaintree.exports.sql.cleaning import SOURCE
 from gaintree.exports.sql.dialects import Dialect, dialect_named, finished, indented
 from gaintree.exports.sql.join_walk import Walk
@@ -83,23 +83,27 @@ def _output_names(
     return [name if name in ("prediction", "node") else dialect.quoted(name) for name in names]
 
 
-def _expressions(values: SqlValues, lines: list[Line], n_probabilities: int) -> list[str]:
-    """The prediction, then any probabilities."""
+def _expressions(values: SqlValues, n_probabilities: int, with_node: bool) -> list[str]:
+    """The prediction, then any probabilities, then the node."""
     fitted, dialect = values.fitted, values.dialect
-    answers = fitted.answers.tolist()
+    answers, settled = fitted.answers.tolist(), unanimous(fitted)
     as_double = partial("CAST({0} AS {double})".format, double=dialect.double)
+    lines = case_lines(values, settled)
     if fitted.schema.is_regression:
-        return [as_double(filled(lines, lambda node: dialect.real(answers[node])))]
-    expressions = [filled(lines, lambda node: values.classes[answers[node]])]
-    ends = [node for _text, node in lines if node is not None] if n_probabilities else []
-    rates = dict(zip(ends, rates_at(fitted, ends), strict=True))
+        expressions = [as_double(filled(lines, lambda node: dialect.real(answers[node])))]
+    else:
+        expressions = [filled(lines, lambda node: values.classes[answers[node]])]
+    if settled and (n_probabilities or with_node):
+        lines = case_lines(values)
+    if n_probabilities:
+        ends = [node for _text, node in lines if node is not None]
+        rates = dict(zip(ends, rates_at(fitted, ends), strict=True))
 
-    def rate(code: int, node: int) -> str:
-        return dialect.real(rates[node].get(code, 0.0))
+        def rate(code: int, node: int) -> str:
+            return dialect.real(rates[node].get(code, 0.0))
 
-    return expressions + [
-        as_double(filled(lines, partial(rate, code))) for code in range(n_probabilities)
-    ]
+        expressions += [as_double(filled(lines, partial(rate, k))) for k in range(n_probabilities)]
+    return expressions + ([filled(lines, str)] if with_node else [])
 
 
 def _json_row(named: list[Definition]) -> str:
@@ -113,9 +117,8 @@ def _json_row(named: list[Definition]) -> str:
 
 
 def _case_query(values: SqlValues, table: str, outputs: list[str], with_node: bool) -> str:
-    lines, scope = case_lines(values), values.dialect.scope
-    expressions = _expressions(values, lines, len(outputs) - 1 - with_node)
-    expressions += [filled(lines, str)] if with_node else []
+    expressions = _expressions(values, len(outputs) - 1 - with_node, with_node)
+    scope = values.dialect.scope
     star, source = f"{SOURCE}.*", f"{table} AS {SOURCE}"
     if named := values.definitions():
         cleaning = indented(",\n".join(f"{each.value} AS {each.name}" for each in named))

@@ -17,7 +17,7 @@ from gaintree.learn.learners.compact_validated import HeldOutRows
 from gaintree.learn.learners.compact_weak import SignificantSplits
 from gaintree.learn.pruning import best_of_size, savings
 from gaintree.learn.reshaping import cut_grown
-from gaintree.learn.screening import MANY_CATEGORIES, Tails, is_near_identifier, tails_of
+from gaintree.learn.screening import Tails, near_identifiers, tails_of
 from gaintree.learn.shrinkage import estimates_at, with_estimates
 from gaintree.learn.sizing import CLEAR_SIGNAL, LOSSES, WITHIN_A_LIMIT, Loss, leaves_of
 from gaintree.model.outcomes import MeanOutcomes
@@ -82,15 +82,8 @@ def learn(training: Training) -> Tree:
 def screened(training: Training) -> Training:
     """Separate observations only, and without the columns that would only recognise them."""
     rows, columns = training.independent(), training.schema.columns
-    forced = training.settings.options["first_split"]
-    ignored = frozenset(
-        index
-        for index, column in enumerate(columns)
-        if len(column.categories) > max(MANY_CATEGORIES, rows.n_draws / 1000)
-        and not column.ordered
-        and column.name != forced
-        and is_near_identifier(rows.excerpt(index))
-    )
+    forced = rows.schema.index_of.get(training.settings.options["first_split"] or "")
+    ignored = near_identifiers(rows.schema, rows.n_draws, rows.excerpt) - {forced}
     if not ignored:
         return rows
     names = ", ".join(show(columns[index].name) for index in sorted(ignored))

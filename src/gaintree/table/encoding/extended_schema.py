@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from gaintree.model.schema import Schema
+from gaintree.model.schema import Column, Schema
 from gaintree.table.encoding.new_rows import with_new_categories
 from gaintree.table.inference.dataset import column_roles, mention_useless, type_predictors
 from gaintree.table.inference.markers import with_missing_values
@@ -39,8 +39,10 @@ def extended_schema(
     settled, place_of = {}, {}
     for index, column in enumerate(schema.columns):
         at = finder.get(column.name)
-        is_known = column.kind != "category" or bool(column.categories)
-        if index in tested or not (at is None or at in left_out or at in roles or not is_known):
+        is_open = not (at is None or at in left_out or at in roles)
+        if at is not None and is_open and column.kind == "category" and not column.categories:
+            column = _with_categories_again(column, table, at)
+        if index in tested or is_open:
             settled[index] = column
             if at is not None and column.kind == "category":
                 settled[index] = with_new_categories(table.column(at), column, table)[0]
@@ -55,3 +57,11 @@ def extended_schema(
     ordered = tuple(settled[index] for index in sorted(settled))
     added = [column.name for column in ordered if column.name not in schema.source_names]
     return replace(schema, columns=ordered, source_names=(*schema.source_names, *added))
+
+
+def _with_categories_again(column: Column, table: Table, at: int) -> Column:
+    """A saved model holds none of a column that it does not test, but knows how to read it."""
+    table = replace(table, missing_values=(*column.missing_values, *table.missing_values))
+    roles = {at: "categorical"} if column.reading.get("exact") else {}
+    (typed,) = type_predictors(table, [at], roles, {}, True)[0]
+    return replace(typed, name=column.name, missing_values=column.missing_values)

@@ -87,4 +87,5 @@ def _first_few(names: Sequence[str], width: int = 72) -> str:
     n_shown = 1
     while n_shown < len(names) and len(", ".join(names[: n_shown + 1])) <= width:
         n_shown += 1
+    n_shown += len(names) == n_shown + 1  # as short as "and 1 more"
     return with_more(join_names(names[:n_shown]), len(names) - n_shown)

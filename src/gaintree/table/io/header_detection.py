@@ -47,9 +47,10 @@ def _counts_columns(row: Row) -> bool:
     numbers = [number_of(cell) for cell in row if not is_blank(cell) and is_quantity(cell)]
     whole = [int(n) for n in numbers if n is not None and n % 1 == 0]
     steps = {b - a for a, b in pairwise(whole)}
-    if len(whole) != len(numbers) or len(steps) != 1:
+    if len(whole) != len(numbers) or not steps:
         return False
-    are_years = all(1900 <= number <= 2100 for number in whole) and steps != {0}
+    is_run = steps != {0} if len(steps) == 1 else len(whole) >= 5 and min(steps) > 0
+    are_years = is_run and all(1800 <= number <= 2100 for number in whole)
     return are_years or (len(whole) >= 3 and whole[0] in (0, 1) and steps == {1})
 
 
