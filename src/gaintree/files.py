@@ -87,4 +87,6 @@ def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
 def write_file(path: FilePath, content: str | bytes) -> None:
     """Write text as UTF-8, or bytes as they are, atomically."""
     with atomic_writer(path) as stream:
-        stream.write(content.encode() if isinstance(content, str) else content)
+        stream.write(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )

@@ -203,7 +203,8 @@ def test_one_answer(seed, tmp_path):
             exec(editor.script(), repeated)
             assert dumps(repeated["model"].fitted) == dumps(model.fitted)
         if rng.random() < 0.3:
-            model = model.refresh(later[0], **later[1])
+            source, reading = (rows, {}) if getattr(model.fitted.shape, "blends", 0) else later
+            model = model.refresh(source, **reading)
         check_accounts(model, rows, *later, tmp_path)
         check_directions(model, rows, options.get("monotone", {}))
         check_languages(model)

@@ -123,6 +123,11 @@ def test_a_set_answer_is_said_to_be_set(editor):
     assert editor.answer(1, None).model.predict_one(row) == "no"
 
 
+def test_a_set_number_far_from_every_mean_is_drawn():
+    editor = gt.edit(rows_of(0, n_classes=0), "y").split(0, "age").answer(1, -500)
+    assert ">&#45;500<" in gt.export(editor.model, "svg")
+
+
 def test_undo_and_redo(editor):
     first = editor.split(0, "age").model.to_dict()
     second = editor.grow(2, max_depth=2).model.to_dict()

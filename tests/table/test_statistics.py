@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextlib import suppress
 from datetime import date, datetime
 
 import pandas as pd
@@ -87,6 +88,18 @@ def test_sas_transport_that_would_lose_rows_or_letters_is_refused(tmp_path):
     for content, cause in ((whole[:-70], "cut short"), (whole.replace(b"Qu", b"Q\xfc"), "UTF-8")):
         with pytest.raises(gt.GaintreeError, match=cause):
             read_table(io.BytesIO(content))
+
+
+def test_a_damaged_file_ends_no_process_and_prints_nothing(tmp_path, capfd):
+    pyreadstat.write_sav(FRAME, path := tmp_path / "t.sav", column_labels={"y": "Bought it"})
+    whole = path.read_bytes()
+    length = whole.index(b"Bought it") - 4
+    for at, damage in ((length, b"\xff\xff\xff\x7f"), (whole.index(b"TOWN"), b"\0")):
+        with suppress(gt.GaintreeError):
+            read_table(io.BytesIO(whole[:at] + damage + whole[at + len(damage) :]))
+    with pytest.raises(gt.GaintreeError, match="not a whole SPSS file"):
+        read_table(io.BytesIO(whole[: length + 6]))
+    assert capfd.readouterr().err == ""
 
 
 def test_sas_labels_come_from_a_catalog(tmp_path, monkeypatch):

@@ -94,9 +94,10 @@ def decoded(saved: dict[str, Any]) -> Fitted:
     if positive is not None:
         _indices([positive], len(schema.classes), N_("a class is out of range"))
     if factors is not None:
-        factors = numbers_in(factors, 0, LARGEST_FLOAT)
+        factors = numbers_in(factors, 0)
         _require(len(factors) == len(schema.classes), N_("class factors are astray"))
     fitted = Fitted(schema, shape, learner, saved["options"], costs, notes, positive, factors)
+    _require(np.isfinite(fitted.observed.weight).all(), N_("class factors are astray"))
     cautions = tuple(_caution(schema, each) for each in _all_of(saved.get("cautions", []), dict))
     ranges = _ranges(schema, saved.get("ranges", {}))
     _require(

@@ -21,7 +21,8 @@ def read_model(path: Any) -> Fitted:
     is_open = hasattr(path, "read")
     name = repr(str(getattr(path, "name", type(path).__name__) if is_open else path))
     try:
-        saved = json.loads(path.read() if is_open else Path(path).expanduser().read_bytes())
+        text = path.read() if is_open else Path(path).expanduser().read_bytes()
+        saved = json.loads(text, parse_constant=int)  # which refuses NaN, as JSON does
     except (OSError, TypeError) as error:
         reason = cause_of(error) if isinstance(error, OSError) else _("it is not a path")
         raise GaintreeError(

@@ -30,7 +30,7 @@ def refreshed_in_parts(source: Source, fitted: Fitted, target: Any, weights: Any
             raise GaintreeError(
                 _(
                     "This model spreads some of these rows over several branches, which cannot be "
-                    "counted in parts. Raise memory_limit (--memory-limit), or give fewer rows."
+                    "counted in parts. Give the rows as one table that fits in memory."
                 )
             )
         given = np.ones(len(labels)) if given is None else given

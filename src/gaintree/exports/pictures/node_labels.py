@@ -187,9 +187,9 @@ class Cards:
     @cached_property
     def _range(self) -> tuple[float, float]:
         """The ends of the colour scale. It is stretched, so that a rare class shows too."""
-        expected = self.fitted.shown_rates.expected
         if self.fitted.schema.is_regression:
-            return float(expected.min()), float(expected.max())
+            return float(self.fitted.answers.min()), float(self.fitted.answers.max())
+        expected = self.fitted.shown_rates.expected
         return 0.0, float(expected.max()) if len(self) > 1 and expected.any() else 1.0
 
     def _place(self, value: float) -> float:

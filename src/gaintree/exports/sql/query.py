@@ -36,7 +36,7 @@ def as_sql(fitted: Fitted, dialect: str, table: str, proba: bool, node: bool, co
     # The comment is inside, since some tools look at a query's first word.
     first, rest = query.split("\n", 1)
     query = finished(f"{first} {engine.comment(heading(fitted))}\n{rest}\n")
-    if (size := len(query.encode())) > engine.max_length:
+    if (size := len(query.encode(errors="replace"))) > engine.max_length:
         message = _(
             "This query has {size:,} bytes, and {dialect} takes at most {most:,}. Fit a smaller "
             "model, with max_leaves or max_depth; or leave out proba and node."

@@ -39,7 +39,7 @@ def n_filled(row: Row) -> int:
 
 
 def is_empty(row: Row) -> bool:
-    return all(map(is_blank, row))
+    return row.count("") == len(row) or all(map(is_blank, row))
 
 
 def _counts_columns(row: Row) -> bool:

@@ -1,6 +1,10 @@
 """The data files of SPSS, Stata and SAS."""
 
+import os
+import pickle
 import re
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -39,24 +43,18 @@ def read_statistics(
     try:
         if suffix == ".xpt" and len(content) % _TRANSPORT_RECORD:  # it has no count of its rows
             raise ValueError(_("its last record is cut short"))
-        reader = readstat.ScanReadstat(
-            "table" + suffix,
-            data=content,
-            preserve_order=True,
-            missing_string_as_null=True,
-            catalog=_catalog_beside(name) if package == "SAS" else None,
-        )
-        variables = {about["name"]: about for about in reader.metadata.get("variables", ())}
+        metadata, frame = _read_apart(content, suffix)
+        variables = {about["name"]: about for about in metadata.get("variables", ())}
         labels = {key: about.get("value_labels") for key, about in variables.items()}
-        for about in reader.metadata["columns"] if reader.catalog else ():
-            without_width = (about["format"] or "").rstrip("0123456789.").upper()
-            labels[about["name"]] = reader.catalog.get(without_width)
-        reader.catalog = None  # so that the cells keep their codes
-        frame = reader.df.collect()
+        if package == "SAS" and (beside := _catalog_beside(name)):
+            catalog = readstat.ScanReadstat("table" + suffix, catalog=beside).catalog
+            for about in metadata["columns"]:
+                without_width = (about["format"] or "").rstrip("0123456789.").upper()
+                labels[about["name"]] = catalog.get(without_width)
         # Stata before 14 and early SPSS name no encoding, and the library then assumes this one.
-        is_assumed = reader.metadata.get("encoding") == "windows-1252"
+        is_assumed = metadata.get("encoding") == "windows-1252"
         if is_assumed and suffix == ".dta":
-            frame = frame.with_columns(_old_stata_texts(content, reader.metadata))
+            frame = frame.with_columns(_old_stata_texts(content, metadata))
     except (Exception, pl.exceptions.PanicException) as error:
         cause = quoted(str(error).partition("\n")[0])
         raise GaintreeError(
@@ -103,6 +101,21 @@ def read_statistics(
     )
 
 
+def _read_apart(content: bytes, suffix: str) -> tuple[dict[str, Any], pl.DataFrame]:
+    program = Path(__file__).with_name("statistics_process.py")
+    done = subprocess.run(
+        [sys.executable, "-P", program, suffix],
+        input=content,
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "RUST_BACKTRACE": "0"},
+    )
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").splitlines()
+        raise ValueError(next((line for line in said[::-1] if not line.startswith("note:")), ""))
+    metadata, frame = pickle.loads(done.stdout)
+    return metadata, frame
+
+
 def _old_stata_texts(content: bytes, metadata: Mapping[str, Any]) -> Iterator[pl.Series]:
     """The columns of fixed-width text, which the library cuts short unless they are ASCII."""
     fields = []
@@ -132,7 +145,9 @@ def _decoded_again(
     if not lines:
         return {}
     # Bytes that were not read as cp1252 were kept as they are.
-    stored = b"".join(c.encode("cp1252", "ignore") or c.encode("latin-1") for c in "\n".join(lines))
+    stored = b"".join(
+        c.encode("cp1252", "ignore") or c.encode("latin-1", "replace") for c in "\n".join(lines)
+    )
     meant = dict(zip(lines, as_utf8(stored).decode().split("\n"), strict=False))
     return {text: _LINE.sub(lambda line: meant.get(line[0], line[0]), text) for text in foreign}
 
