@@ -214,3 +214,11 @@ def test_one_answer(seed, tmp_path):
                 pmml_runner.assert_agrees(model, cells)
             else:
                 assert_agrees(runner, model, cells)
+
+
+def test_a_blend_above_a_split_that_gives_way_loses_no_row():
+    options = {"weights": "w", "bins": {"收入": [-0.5, 0.7]}, "missing_values": [999]}
+    editor = gt.edit(loans(585, 12, 2), "y", algorithm="id3", costs={("bad", "好"): 4}, **options)
+    editor.grow().split(0, "region", [["a, b"], ["o'west"]], missing="blend")
+    root = gt.load(io.BytesIO(dumps(editor.model.fitted))).to_dict()
+    assert sum(branch["node"]["rows"] for branch in root["branches"]) == pytest.approx(root["rows"])

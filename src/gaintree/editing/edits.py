@@ -160,7 +160,7 @@ def resplit(rows: EditedRows, fitted: Fitted, node: int, split: Split) -> Fitted
     fitted = _counted(rows, fitted, tree, _carried(answers, old))
     if not has_subtrees:
         return fitted
-    return _without_idle_splits(_with_newcomers(rows, fitted, node), node)
+    return _without_one_way_splits(rows, _with_newcomers(rows, fitted, node), node)
 
 
 def _one_sided(fitted: Fitted, node: int, index: int, values: np.ndarray) -> GaintreeError:
@@ -239,7 +239,7 @@ def _with_splits(tree: Tree, splits: Mapping[int, Split]) -> tuple[Tree, np.ndar
     return relinked(trees, list(stands_for), by)
 
 
-def _without_idle_splits(fitted: Fitted, top: int) -> Fitted:
+def _without_one_way_splits(rows: EditedRows, fitted: Fitted, top: int) -> Fitted:
     """A split below `top` whose rows all take one branch gives way to that branch."""
     tree = tree_of(fitted)
     has_rows = tree.outcomes.rows > 0
@@ -254,4 +254,6 @@ def _without_idle_splits(fitted: Fitted, top: int) -> Fitted:
     tree, old = relinked([tree], slice(None), heir)
     answers = _carried(fitted.set_answers, old)
     tree, old = cut(tree, tree.outcomes.rows > 0)
+    if tree.blends:  # shares of blended rows may have stopped at a split that is now gone
+        return _counted(rows, fitted, tree, {})
     return replace(fitted, shape=tree, set_answers=_carried(answers, old))

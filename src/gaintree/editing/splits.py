@@ -1,6 +1,5 @@
 """One split, as a person states it and as a tree holds it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import inf, isnan, nan
 from numbers import Integral, Real
@@ -23,6 +22,7 @@ from gaintree.model.wording import category_text, show_number
 from gaintree.predict import Router
 from gaintree.table.encoding.category_matching import matcher_of
 from gaintree.table.encoding.one_row import read_quantity
+from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.values import plain_value
 from gaintree.table.messages import listed, quoted
 
@@ -167,7 +167,7 @@ def stated_quantity(given: Any, column: Column) -> float:
     """Read as a cell of the column would be. NaN if it is no such value."""
     try:
         return (
-            nan if _is_several(given) or isinstance(given, bool) else read_quantity(given, column)
+            nan if is_sequence(given) or isinstance(given, bool) else read_quantity(given, column)
         )
     except GaintreeError:  # which would speak of a table's row
         return nan
@@ -190,16 +190,12 @@ def _threshold(column: Column, at: Any, values: np.ndarray) -> float:
     return threshold
 
 
-def _is_several(given: Any) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str | bytes)
-
-
 def _groups(column: Column, at: Any) -> list[list[Any]]:
     """One category stands against the rest or, among ordered ones, with all before it."""
-    if _is_several(at):
+    if is_sequence(at):
         given = list(at)
-        if any(map(_is_several, given)):
-            return [list(group) if _is_several(group) else [group] for group in given]
+        if any(map(is_sequence, given)):
+            return [list(group) if is_sequence(group) else [group] for group in given]
         return [given]
     if isinstance(at, str) and at == "missing" and at not in column.categories:
         return [[None]]
@@ -216,7 +212,7 @@ def _groups(column: Column, at: Any) -> list[list[Any]]:
 
 def _code(column: Column, value: Any) -> int:
     code = (
-        UNSEEN if _is_several(value) else matcher_of(column).code(plain_value(value, column.name))
+        UNSEEN if is_sequence(value) else matcher_of(column).code(plain_value(value, column.name))
     )
     if code == UNSEEN:
         hint = did_you_mean(value, map(category_text, column.categories))

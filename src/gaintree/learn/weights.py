@@ -229,6 +229,7 @@ def cost_matrix(schema: Schema, costs: Mapping[tuple[Any, Any], float]) -> np.nd
 
 def cost_factors(costs: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Class weights under which counting errors approximates counting costs (exact for two)."""
+    costs = costs / (costs.max() or 1.0)  # or their sums could overflow
     at_stake = (costs - costs.diagonal()[:, None]).clip(0).sum(axis=1)
     at_stake = np.maximum(at_stake, 1e-6 * (at_stake.max() or 1.0))
     return at_stake * totals.sum() / (at_stake @ totals)

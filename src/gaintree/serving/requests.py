@@ -18,13 +18,13 @@ Item = TypeVar("Item")
 _LONGEST_TEXT = 200
 
 
-def _bad(name: str) -> GaintreeError:
+def lacking(name: str) -> GaintreeError:
     return GaintreeError(_("The request has no valid {name!r}.").format(name=name))
 
 
 def _picked(items: Sequence[Item], code: Any, name: str) -> Item:
     if type(code) is not int or not 0 <= code < len(items):
-        raise _bad(name)
+        raise lacking(name)
     return items[code]
 
 
@@ -39,7 +39,7 @@ class Request:
         if value is None and is_optional:
             return None
         if type(value) not in kinds or len(str(value)) > _LONGEST_TEXT:
-            raise _bad(name)
+            raise lacking(name)
         return value
 
     @property
@@ -70,7 +70,7 @@ class Request:
         if not column.has_categories or not isinstance(groups, list):
             return self._quantity("at", column)
         if not all(isinstance(group, list) for group in groups):
-            raise _bad("at")
+            raise lacking("at")
         return [[_picked(column.categories, code, "at") for code in group] for group in groups]
 
     def _quantity(self, name: str, column: Column) -> Any:
@@ -100,5 +100,5 @@ class Request:
             "redo": editor.redo,
         }
         if (action := self.value("action", str)) not in actions:
-            raise _bad("action")
+            raise lacking("action")
         actions[action]()

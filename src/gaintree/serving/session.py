@@ -14,7 +14,7 @@ from gaintree.options.description import described
 from gaintree.options.exports import SQLOptions
 from gaintree.reporting.template import filled
 from gaintree.serving import views
-from gaintree.serving.requests import Request
+from gaintree.serving.requests import Request, lacking
 from gaintree.serving.views import View
 
 
@@ -84,4 +84,4 @@ class Session:
             return exported(fitted, "sql", {"dialect": request.value("dialect", str)})
         if kind in ("svg", "png"):
             return exported(fitted, kind, {})
-        raise GaintreeError(_("The request has no valid {name!r}.").format(name="kind"))
+        raise lacking("kind")
