@@ -218,6 +218,7 @@ def test_one_answer(seed, tmp_path):
 
 def test_a_blend_above_a_split_that_gives_way_loses_no_row():
     options = {"weights": "w", "bins": {"收入": [-0.5, 0.7]}, "missing_values": [999]}
+    options |= {"min_samples_leaf": 0.03, "max_leaves": 12}
     editor = gt.edit(loans(585, 12, 2), "y", algorithm="id3", costs={("bad", "好"): 4}, **options)
     editor.grow().split(0, "region", [["a, b"], ["o'west"]], missing="blend")
     root = gt.load(io.BytesIO(dumps(editor.model.fitted))).to_dict()

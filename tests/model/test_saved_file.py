@@ -55,7 +55,7 @@ def test_released_files_still_open(file):
 
 def test_each_format_has_its_files():
     formats = [json.loads(file.read_bytes())["format"] for file in (*RELEASED, *WITH_TABLES)]
-    assert Counter(formats) == {1: 16, 2: 7}
+    assert Counter(formats) == {1: 16, 2: 10}
 
 
 @pytest.mark.parametrize("file", WITH_TABLES, ids=lambda file: file.stem)
@@ -196,3 +196,11 @@ def test_one_row_and_many_rows_get_the_same_answers():
         assert [model.predict_one(row) for row in frame.to_dict("records")] == model.predict(
             frame
         ).tolist()
+
+
+@pytest.mark.parametrize("name", ["edited", "min-rate", "converted"])
+def test_every_key_of_format_2_is_kept(name, path):
+    file = Path(__file__).parent / "released" / "habits" / f"format-2-{name}.json"
+    gt.load(file).save(path)
+    before, after = (json.loads(each.read_bytes()) for each in (file, path))
+    assert before | {"format": after["format"]} == {key: after[key] for key in before}
