@@ -194,8 +194,7 @@ class Predictor:
 
     @cached_property
     def router(self) -> Router:
-        assert isinstance(self.fitted.shape, Tree)
-        return Router(self.fitted.shape)
+        return Router(self.fitted.tree)
 
     def route(self, cells: Cells) -> Routed:
         if isinstance(self.fitted.shape, RuleList):

@@ -8,8 +8,8 @@ from scipy import stats
 
 import gaintree as gt
 from gaintree.explain.chi_squared import chi_squared_tail
-from gaintree.explain.contingency import contingency_tables
 from gaintree.explain.ranking import rank_tables
+from gaintree.learn.contingency import contingency_tables
 from gaintree.table import read_dataset
 from tests import shared_data
 from tests.references import TABLES_WITH, each_table

@@ -12,11 +12,10 @@ from gaintree.api.options import with_validation
 from gaintree.document import Listing, to_html
 from gaintree.editing import edits
 from gaintree.editing.candidates import CATEGORIES_NAMED, Candidates
-from gaintree.editing.edits import tree_of
 from gaintree.editing.preview import Preview
 from gaintree.editing.scores import Scores
 from gaintree.editing.script import Call, script_of
-from gaintree.editing.splits import Split, stated_quantity, stated_split
+from gaintree.editing.splits import Split, stated_split, typed_quantity
 from gaintree.editing.start import settings_below, start_of
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.exports.text import as_text
@@ -32,7 +31,7 @@ from gaintree.model.labels import branch_texts
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import GrowOptions, InMemoryOptions
 from gaintree.options.reading import PerRow
-from gaintree.table.io.arrays import is_sequence
+from gaintree.table.io.arrays import is_sequence, one_or_several
 from gaintree.table.messages import quoted
 from gaintree.table.names import Finder
 from gaintree.threads import asking_for
@@ -106,7 +105,7 @@ class Editor:
         if node not in self._searched:
             columns = range(len(self._fitted.schema.columns))
             allowed = [index for index in columns if index not in barred] if barred else None
-            self._searched[node] = Candidates(self.rows, tree_of(self._fitted), node, allowed)
+            self._searched[node] = Candidates(self.rows, self._fitted.tree, node, allowed)
         return self._searched[node]
 
     def split(
@@ -141,7 +140,7 @@ class Editor:
         )
 
     def _stated(self, node: int, column: str, at: Any, missing: int | str | None) -> Split:
-        index, tree = self._finder.find(column, "split"), tree_of(self._fitted)
+        index, tree = self._finder.find(column, "split"), self._fitted.tree
         edits.refuse_empty(tree, node)
         tested = self._fitted.schema.columns[index]
         if at is None:
@@ -159,7 +158,7 @@ class Editor:
     def _best(self, node: int, index: int) -> Split:
         found = self._searched.get(node)
         if found is None or index in self._start.barred:
-            found = Candidates(self.rows, tree_of(self._fitted), node, [index])
+            found = Candidates(self.rows, self._fitted.tree, node, [index])
         if split := found.split_on(index):
             return split
         raise GaintreeError(
@@ -178,7 +177,7 @@ class Editor:
         branch : int, "own" or "blend"
             A branch, counted from 0; a branch of their own; or down all of them, as C4.5 does.
         """
-        node, tree = self._node(node), tree_of(self._fitted)
+        node, tree = self._node(node), self._fitted.tree
         if not tree.n_children[node]:
             raise GaintreeError(_("Node {node} is a leaf, so split it first.").format(node=node))
         split = Split.at(tree, node).sending_missing(branch)
@@ -203,7 +202,7 @@ class Editor:
         """
         node, given = self._node(node), dict[str, Any](options)
         ignored = _listed(given.pop("ignore", None))
-        named = [] if ignored is None else ignored if is_sequence(ignored) else [ignored]
+        named = one_or_several(ignored)
         barred = self._start.barred | {self._finder.find(name, "ignore") for name in named}
         settings = settings_below(self._start, self._fitted, node, with_validation(None, given))
         call = Call("editor.grow", {"node": node}, {**given, "ignore": ignored})
@@ -214,7 +213,7 @@ class Editor:
     def answer(self, node: int, label: Any) -> Self:
         """Set a leaf's answer, a class or a number; None unsets it. Its rates stay as counted."""
         node, schema = self._node(node), self._fitted.schema
-        if tree_of(self._fitted).n_children[node]:
+        if self._fitted.tree.n_children[node]:
             message = _(
                 "Node {node} is a split. Only a leaf has an answer to set, so prune it first."
             )
@@ -227,7 +226,7 @@ class Editor:
         if label is not None and not schema.is_regression:
             answer = class_code(schema, label, "answer")
         elif label is not None:
-            answer = float(stated_quantity(label, schema.target))
+            answer = float(typed_quantity(label, schema.target))
             if not abs(answer) <= _LARGEST_ANSWER:
                 raise GaintreeError(
                     _("The answer must be a number; got {given}.").format(given=quoted(label))
@@ -265,7 +264,7 @@ class Editor:
         return script_of(self._steps[0].call, self._unfiled, made)
 
     def _node(self, node: Any) -> int:
-        count = tree_of(self._fitted).n_nodes
+        count = self._fitted.tree.n_nodes
         if isinstance(node, bool) or not isinstance(node, Integral) or not 0 <= int(node) < count:
             message = _("There is no node {node}: the nodes are numbered from 0 to {last}.")
             raise GaintreeError(message.format(node=quoted(node), last=count - 1))

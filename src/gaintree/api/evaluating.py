@@ -18,7 +18,7 @@ from gaintree.files import FilePath
 from gaintree.language import _
 from gaintree.learn.leakage import find_leaks
 from gaintree.learn.settings import LEARNER_OPTIONS, algorithm_named, check_names, settings_for
-from gaintree.model.cautions import notify_cautions
+from gaintree.model.cautions import notify_cautions, notify_unweighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.model.schema import Schema
@@ -29,7 +29,7 @@ from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS, TABLE_OPTIONS,
 from gaintree.predict import Routed
 from gaintree.table import Table, read_dataset, read_labelled, read_table
 from gaintree.table.inference.target import pick
-from gaintree.table.io.arrays import is_sequence
+from gaintree.table.io.arrays import is_sequence, one_or_several
 from gaintree.table.messages import listed, quoted
 
 
@@ -62,9 +62,7 @@ def _read_trial(data: Any, target: Any, folds: Any, options: dict[str, Any]) -> 
         raw, name, position = pick(table, folds, "folds")
         folds = raw.coded().codes
         if position is not None:
-            ignored = options.get("ignore")
-            ignored = [] if ignored is None else ignored if is_sequence(ignored) else [ignored]
-            options["ignore"] = [*ignored, name]
+            options["ignore"] = [*one_or_several(options.get("ignore")), name]
     dataset, reading = read_dataset(table, target, **options)
     if is_given:
         folds = folds if reading.kept_rows is None else folds[reading.kept_rows]
@@ -270,10 +268,8 @@ def segments(
                     "{label}: {classes}."
                 ).format(label=quoted(model.classes[sought or 0]), classes=listed(strangers))
             )
-        if weights is None and not np.allclose(fitted.observed.rows, fitted.observed.weight):
-            notify(
-                _("The training rows had weights; give `weights` to weigh the later rows alike.")
-            )
+        if weights is None and fitted.is_weighted:
+            notify_unweighted()
     return Segments(fitted, sought, later)
 
 

@@ -78,7 +78,6 @@ def _rank_in_parts(
     scoring: "Scoring",
     n_jobs: int | None,
 ) -> "Ranking":
-    from gaintree.explain.contingency import Contingency
     from gaintree.explain.ranking import rank_dataset, rank_tables
     from gaintree.partitioned.growth.subtrees import gathered, is_small
     from gaintree.partitioned.prepare.shards import encode
@@ -89,8 +88,7 @@ def _rank_in_parts(
     schema, identifiers = encoded.reading.schema, encoded.reading.identifiers
     if is_small(encoded, encoded.n_rows, 1):
         return rank_dataset(gathered(encoded), identifiers, scoring, n_jobs)
-    contingencies = [Contingency(*counted) for counted in count_columns(encoded, scoring.rule)]
-    return rank_tables(contingencies, schema.target, identifiers, scoring)
+    return rank_tables(count_columns(encoded, scoring.rule), schema.target, identifiers, scoring)
 
 
 def steps(

@@ -7,6 +7,7 @@ from gaintree.api.options import parts_if_large
 from gaintree.errors import notices_once, notify
 from gaintree.language import _
 from gaintree.learn.refreshing import refreshed
+from gaintree.model.cautions import notify_unweighted
 from gaintree.model.fitted import Fitted
 from gaintree.table import read_labelled, read_table
 
@@ -27,7 +28,7 @@ def refresh(
             rows = read_labelled(data, fitted.schema, used, target, weights, **options)
             renewed = refreshed(fitted, rows)
         if weights is None and fitted.is_weighted and not renewed.is_weighted:
-            notify(_("The model's training rows had weights; give `weights` to weigh these alike."))
+            notify_unweighted()
         if n_empty := int((renewed.outcomes.rows[renewed.ends] == 0).sum()):
             message = _("Leaves or rules that no row reaches keep their answers: {count} of {all}.")
             notify(message.format(count=f"{n_empty:,}", all=f"{len(renewed.ends):,}"))

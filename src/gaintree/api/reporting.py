@@ -19,7 +19,7 @@ from gaintree.options.checks import language, whole_number
 from gaintree.options.reading import PerRow
 from gaintree.reporting.page import render_page
 from gaintree.table import refuse_inputs
-from gaintree.table.io.arrays import is_sequence
+from gaintree.table.io.arrays import one_or_several
 
 MAX_LEAVES = 25_000
 
@@ -83,7 +83,7 @@ def _validated(
     dataset: Dataset, settings: Settings, fitted: Fitted, folds: int, categorical: Any
 ) -> dict[str, Any] | None:
     # As in `cross_validate`, naming a column does not tell a fold of categories that it lacks.
-    named = list(categorical) if is_sequence(categorical) else [categorical]
+    named = one_or_several(categorical)
     try:
         n_folds = min(folds, dataset.n_rows)
         result = cross_validate_dataset(dataset, settings, n_folds, undeclared=named, model=fitted)

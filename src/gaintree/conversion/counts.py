@@ -20,9 +20,8 @@ from gaintree.model.tree import Tree
 
 def counted(fitted: Fitted, source: Any, rows: Dataset, leaves: np.ndarray) -> Fitted:
     """The model with true counts beside the tree's own answers. `leaves` are those of the rows."""
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    tree = fitted.tree
+    weights = rows.row_weights
     factors = _class_factors(source, rows, tree, leaves, weights)
     fitted = replace(fitted, class_factors=factors)
     is_clipped = source.monotonic_cst is not None and np.any(source.monotonic_cst)

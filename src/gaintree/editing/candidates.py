@@ -67,7 +67,6 @@ class Candidates(ListDocument[Candidate]):
         drops = found.splits["gain"]
         gains = np.where(drops > tolerance, drops / weight, 0.0).tolist()
         split_infos = (found.splits["split_cost"] / weight).tolist()
-        in_bits = self.settings.options["criterion"] not in ("gini", "squared_error")
         # Columns that tie, but for rounding, keep the table's order.
         rare = rows.near_identifiers
         ranked = sorted(found.able, key=lambda at: (at in rare, -float(f"{gains[at]:.11g}")))
@@ -80,7 +79,7 @@ class Candidates(ListDocument[Candidate]):
                 Candidate(
                     column.name,
                     gain,
-                    gain / (split_infos[index] or 1) if in_bits else None,
+                    gain / (split_infos[index] or 1) if self.settings.is_in_bits else None,
                     stated_at(split, column),
                     stated_missing(split),
                     bool(index == held.selected and is_alike),

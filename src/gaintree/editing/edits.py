@@ -14,7 +14,7 @@ from gaintree.learn.fitting import finish, fit_training
 from gaintree.learn.growth.assembly import groups_of, largest_branches
 from gaintree.learn.growth.grafting import relinked
 from gaintree.learn.monotone import made_monotone, violations
-from gaintree.learn.recounting import leaf_sums, with_blends_sent
+from gaintree.learn.recounting import leaf_sums
 from gaintree.learn.refreshing import as_monotone, renewed
 from gaintree.learn.reshaping import cut
 from gaintree.learn.settings import Settings
@@ -30,11 +30,6 @@ from gaintree.table.messages import quoted
 Answers = Mapping[int, float]
 
 
-def tree_of(fitted: Fitted) -> Tree:
-    assert isinstance(fitted.shape, Tree)
-    return fitted.shape
-
-
 def lone_leaf(rows: EditedRows) -> Fitted:
     none, stop = np.empty(0, np.int32), np.full(1, STOP, np.int32)
     tests = np.full(1, LEAF, np.int32), np.zeros(1, np.int32), np.full(1, np.nan)
@@ -46,7 +41,7 @@ def lone_leaf(rows: EditedRows) -> Fitted:
 def taken_over(rows: EditedRows, fitted: Fitted) -> Fitted:
     """A model that has the editor's schema, with the editor's settings and counts."""
     start = replace(lone_leaf(rows), is_edited=fitted.is_edited)
-    return as_monotone(fitted, _counted(rows, start, tree_of(fitted), fitted.set_answers))
+    return as_monotone(fitted, _counted(rows, start, fitted.tree, fitted.set_answers))
 
 
 def _counted(rows: EditedRows, fitted: Fitted, tree: Tree, answers: Answers) -> Fitted:
@@ -59,7 +54,7 @@ def _counted(rows: EditedRows, fitted: Fitted, tree: Tree, answers: Answers) -> 
             "take the largest branch."
         )
     )
-    return _counted(rows, fitted, with_blends_sent(tree, largest_branches(tree)), answers)
+    return _counted(rows, fitted, tree.with_blends_sent(largest_branches(tree)), answers)
 
 
 def _carried(answers: Answers, old: np.ndarray) -> dict[int, float]:
@@ -73,7 +68,7 @@ def _without(answers: Answers, is_dropped: np.ndarray) -> dict[int, float]:
 
 
 def pruned(fitted: Fitted, node: int) -> Fitted:
-    tree = tree_of(fitted)
+    tree = fitted.tree
     tree, old = cut(tree, np.arange(tree.n_nodes) != node)
     return replace(fitted, shape=tree, set_answers=_carried(fitted.set_answers, old))
 
@@ -81,8 +76,8 @@ def pruned(fitted: Fitted, node: int) -> Fitted:
 def answered(rows: EditedRows, fitted: Fitted, node: int, answer: float | None) -> Fitted:
     answers = {leaf: own for leaf, own in fitted.set_answers.items() if leaf != node}
     answers |= {} if answer is None else {node: answer}
-    if tree_of(fitted).blends:
-        return _counted(rows, fitted, tree_of(fitted), answers)
+    if fitted.tree.blends:
+        return _counted(rows, fitted, fitted.tree, answers)
     return replace(fitted, set_answers=answers)
 
 
@@ -90,7 +85,7 @@ def grown(
     rows: EditedRows, fitted: Fitted, node: int, settings: Settings, barred: frozenset[int]
 ) -> Fitted:
     """With the learner's own tree for a node's rows in place of all below it."""
-    tree = tree_of(fitted)
+    tree = fitted.tree
     refuse_empty(tree, node)
     with rows.training_at(rows.reach(tree, node), settings) as training:
         learned = fit_training(training.altered(ignored=barred) if barred else training)
@@ -100,7 +95,7 @@ def grown(
         _without(fitted.set_answers, subtree_of(tree, node)),
         expected_of(tree.outcomes),
     )
-    tree, old = relinked([tree, tree_of(learned)], node, tree.n_nodes)
+    tree, old = relinked([tree, learned.tree], node, tree.n_nodes)
     if tree.outcomes.estimates is not None:  # the learner took the node for a root
         tree.outcomes.estimates[node] = expected[node]
     after = _counted(rows, fitted, tree, _carried(answers, old))
@@ -129,7 +124,7 @@ def refuse_empty(tree: Tree, node: int) -> None:
 
 def resplit(rows: EditedRows, fitted: Fitted, node: int, split: Split) -> Fitted:
     """With this split at a node, above what still applies of the subtrees that were there."""
-    tree, dataset, schema = tree_of(fitted), rows.whole.dataset, fitted.schema
+    tree, dataset, schema = fitted.tree, rows.whole.dataset, fitted.schema
     refuse_empty(tree, node)
     if split.missing_to == BLEND and (fitted.set_answers or schema.is_regression):
         raise GaintreeError(
@@ -199,7 +194,7 @@ def _with_newcomers(rows: EditedRows, fitted: Fitted, top: int) -> Fitted:
     Each pass finds a row's first such split, and one further down is found by the next.
     """
     while True:
-        tree, cells = tree_of(fitted), rows.counted.cells
+        tree, cells = fitted.tree, rows.counted.cells
         is_below = subtree_of(tree, top) & (tree.n_children > 0)
         is_below[top] = False
         has_gaps = np.isin(tree.column, [*filter(rows.has_gaps, np.unique(tree.column[is_below]))])
@@ -207,7 +202,7 @@ def _with_newcomers(rows: EditedRows, fitted: Fitted, top: int) -> Fitted:
         is_open = lacks_missing | (is_below & np.isnan(tree.threshold))
         if not is_open.any():
             return fitted
-        strict = with_blends_sent(tree, largest_branches(tree))
+        strict = tree.with_blends_sent(largest_branches(tree))
         strict = replace(
             strict,
             missing_to=np.where(lacks_missing, STOP, strict.missing_to),
@@ -241,7 +236,7 @@ def _with_splits(tree: Tree, splits: Mapping[int, Split]) -> tuple[Tree, np.ndar
 
 def _without_one_way_splits(rows: EditedRows, fitted: Fitted, top: int) -> Fitted:
     """A split below `top` whose rows all take one branch gives way to that branch."""
-    tree = tree_of(fitted)
+    tree = fitted.tree
     has_rows = tree.outcomes.rows > 0
     n_used = np.bincount(tree.parent[1:], has_rows[1:], tree.n_nodes)
     is_idle = subtree_of(tree, top) & (tree.n_children > 0) & (n_used < 2)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from gaintree.document import Block, Document, Grid
 from gaintree.editing.candidates import CATEGORIES_NAMED, stated_at, stated_missing
-from gaintree.editing.edits import tree_of
 from gaintree.editing.rows import EditedRows
 from gaintree.editing.splits import Split, decided, gain_of
 from gaintree.explain.gain_headings import gain_headings
@@ -28,7 +27,7 @@ class Preview(Document):
     """
 
     def __init__(self, rows: EditedRows, fitted: Fitted, node: int, split: Split) -> None:
-        tree = tree_of(fitted)
+        tree = fitted.tree
         reach = rows.reach(tree, node)
         weighed = reach.column_of(rows.whole.dataset, split.column)
         self.split, branches, _sizes = decided(split, weighed, rows.settings)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.document import Block, Document, Grid
+from gaintree.evaluation.display import show_decimals
 from gaintree.evaluation.scores import pairs, scores_for
 from gaintree.language import N_, _
 from gaintree.model.dataset import Dataset
@@ -13,18 +14,13 @@ from gaintree.model.labels import show_share
 from gaintree.model.wording import show_amount, show_estimate
 from gaintree.predict import Predictor, Routed
 
-
-def _decimals(number: float) -> str:
-    return f"{round(number, 3) + 0:.3f}"
-
-
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "rows": (N_("Rows"), show_amount),
     "accuracy": (N_("Accuracy"), show_share),
-    "auc": (N_("AUC"), _decimals),
-    "log_loss": (N_("Log loss"), _decimals),
-    "cost": (N_("Cost per row"), _decimals),
-    "r2": (N_("R²"), _decimals),
+    "auc": (N_("AUC"), show_decimals),
+    "log_loss": (N_("Log loss"), show_decimals),
+    "cost": (N_("Cost per row"), show_decimals),
+    "r2": (N_("R²"), show_decimals),
     "rmse": (N_("RMSE"), show_estimate),
 }
 
@@ -58,7 +54,7 @@ class Scores(Document):
 
 def _measured(predictor: Predictor, rows: Dataset) -> dict[str, Any]:
     routed, target, schema = predictor.route(rows.cells), rows.target, rows.schema
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = rows.row_weights
     if not schema.is_regression and not len(routed.blended):  # a leaf's rows of one class are alike
         nodes, target, weights = pairs(routed.nodes, target, weights)
         routed = Routed(nodes)

@@ -163,7 +163,7 @@ def stated_split(index: int, column: Column, at: Any, values: np.ndarray) -> Spl
     return split.sending_missing(split.groups.index(with_missing) if with_missing else "own")
 
 
-def stated_quantity(given: Any, column: Column) -> float:
+def typed_quantity(given: Any, column: Column) -> float:
     """Read as a cell of the column would be. NaN if it is no such value."""
     try:
         return (
@@ -174,7 +174,7 @@ def stated_quantity(given: Any, column: Column) -> float:
 
 
 def _threshold(column: Column, at: Any, values: np.ndarray) -> float:
-    threshold = stated_quantity(at, column)
+    threshold = typed_quantity(at, column)
     if not abs(threshold) < inf:
         example = {"date": "'2024-03-05'", "time": "'17:30'"}.get(column.kind, "35")
         raise GaintreeError(

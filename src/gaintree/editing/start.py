@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.editing.edits import lone_leaf, taken_over, tree_of
+from gaintree.editing.edits import lone_leaf, taken_over
 from gaintree.editing.rows import EditedRows, held_out_share, subtree_of
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.learn.refreshing import with_schema
 from gaintree.learn.settings import Settings, check_names, settings_for
 from gaintree.learn.weights import class_totals
+from gaintree.model.cautions import notify_unweighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import Learner
@@ -34,7 +35,7 @@ _OF_THE_WHOLE_TREE = ("positive", "class_weight", "costs", "monotone")
 _OF_ONE_LEARNER = ("criterion", "min_samples_leaf", "missing")
 
 
-class Start(NamedTuple):
+class Opening(NamedTuple):
     rows: EditedRows
     fitted: Fitted
     options: dict[str, Any]
@@ -52,7 +53,7 @@ def tree_learner(algorithm: str, options: Mapping[str, Any]) -> Learner:
 
 def start_of(
     data: Any, target: Any, first: Fitted | None, holdout: Any, given: Mapping[str, Any]
-) -> Start:
+) -> Opening:
     options = {name: value for name, value in given.items() if value is not None}
     reading = {name: options.pop(name) for name in TABLE_OPTIONS if name in options}
     algorithm = options.pop("algorithm", first.learner.name if first else "compact")
@@ -78,7 +79,7 @@ def start_of(
         training, held_out = dataset, _read_held_out(holdout, dataset, target, reading)
     rows = EditedRows(training, held_out, settings)
     if first is None:
-        return Start(rows, lone_leaf(rows), options, barred)
+        return Opening(rows, lone_leaf(rows), options, barred)
     if is_share and held_out and round(first.n_rows) == dataset.n_rows:
         notify(
             _(
@@ -86,7 +87,7 @@ def start_of(
                 "flatter its splits. For a fair score, give other rows as holdout."
             )
         )
-    return Start(rows, taken_over(rows, first), options, barred)
+    return Opening(rows, taken_over(rows, first), options, barred)
 
 
 def _read_for(
@@ -103,9 +104,9 @@ def _read_for(
     schema = extended_schema(table, old, first.used_columns, [target, weights], **roles)
     dataset = read_labelled(table, schema, range(len(schema.columns)), target, weights)
     if dataset.weights is None and first.is_weighted:
-        notify(_("The model's training rows had weights; give `weights` to weigh these alike."))
+        notify_unweighted()
     places = [schema.index_of.get(column.name, -1) for column in old.columns]
-    tree = tree_of(first)
+    tree = first.tree
     tree = replace(tree, column=np.array([*places, -1], np.int32)[tree.column])
     ignored = column_roles(table.names, roles.get("ignore"), None, None, None)[0]
     finder = Finder(table.names)
@@ -144,10 +145,10 @@ def _read_held_out(table: Any, training: Dataset, target: Any, reading: dict[str
     return rows if rows.weights is None else rows.take(rows.weights.nonzero()[0])
 
 
-def settings_below(start: Start, fitted: Fitted, node: int, given: Mapping[str, Any]) -> Settings:
+def settings_below(start: Opening, fitted: Fitted, node: int, given: Mapping[str, Any]) -> Settings:
     """For growing from a node. The editor's limits are on the whole tree; these, on the part."""
     given = {name: value for name, value in given.items() if value is not None}
-    own, tree = start.rows.settings.learner, tree_of(fitted)
+    own, tree = start.rows.settings.learner, fitted.tree
     learner = tree_learner(given.pop("algorithm", own.name), given)
     if fixed := [name for name in _OF_THE_WHOLE_TREE if name in given]:
         message = _("{option} concerns the whole tree, so give it when the editor is opened.")

@@ -20,8 +20,8 @@ from gaintree.estimators.inputs import (
     refuse_missing_labels,
     taking_raw_tables,
 )
-from gaintree.explain.contingency import contingency_tables, intervals_of
 from gaintree.explain.ranking import Scoring, rank_dataset
+from gaintree.learn.contingency import contingency_tables, intervals_of
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 from gaintree.model.wording import show_threshold

@@ -1,6 +1,7 @@
 """Evaluations as sentences and tables, for a terminal or a notebook."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from gaintree.document import Block, Grid
@@ -33,12 +34,16 @@ def blocks_of(sections: list[Section]) -> Iterator[Block]:
             yield footnote
 
 
-def _or_dash(value: float | None, form: Callable[[float], str] = "{:.3f}".format) -> str:
+def show_decimals(score: float) -> str:
+    return f"{round(score, 3) + 0:.3f}"  # never -0.000
+
+
+def _or_dash(value: float | None, form: Callable[[float], str] = show_decimals) -> str:
     return "-" if value is None else form(value)
 
 
 def _score(results: Results, value: float) -> str:
-    return f"{round(value, 3) + 0:.3f}" if results["metric"] == "r2" else _percent(value)
+    return show_decimals(value) if results["metric"] == "r2" else _percent(value)
 
 
 def _percent(share: float) -> str:
@@ -170,27 +175,27 @@ def _calibration(results: Results) -> Section:
     is_list = LEARNERS[results["algorithm"]].is_rule_list
     bands = _("a rule's expected rate") if is_list else _("a leaf's expected rate")
     table = [[bands, _("share of rows"), _("expected"), _("actual")]]
-    for band in results["calibration"]["bands"]:
-        figures = (_percent(band[key]) for key in ("share", "expected", "actual"))
-        table.append(
-            [
-                _("{low} to {high}").format(low=f"{band['low']:.0%}", high=f"{band['high']:.0%}"),
-                *figures,
-            ]
-        )
+    table += map(band_texts, results["calibration"]["bands"])
     return Section(_("How often the answers are right"), table)
 
 
+def recurrence_texts(results: Results, line: Results) -> list[str]:
+    """Of a top split: its rows, and the folds with the same column and the same split."""
+    counts = (
+        _("{count} of {folds}").format(count=f"{line[key]:,}", folds=f"{len(results['folds']):,}")
+        for key in ("same_column", "same_split")
+    )
+    return [show_amount(line["rows"]), *counts]
+
+
+def band_texts(band: Results) -> list[str]:
+    """Of a band of calibration: its edges, its share of the rows, and the two rates."""
+    edges = _("{low} to {high}").format(low=f"{band['low']:.0%}", high=f"{band['high']:.0%}")
+    return [edges, *(_percent(band[key]) for key in ("share", "expected", "actual"))]
+
+
 def _top_splits(results: Results) -> Section:
-    lines, n_folds = results["top_splits"], len(results["folds"])
-
-    def figures(line: Results) -> list[str]:
-        counts = (
-            _("{count} of {folds}").format(count=f"{line[key]:,}", folds=f"{n_folds:,}")
-            for key in ("same_column", "same_split")
-        )
-        return [show_amount(line["rows"]), *counts]
-
+    lines, figures = results["top_splits"], partial(recurrence_texts, results)
     if LEARNERS[results["algorithm"]].is_rule_list:
         table = [[_("node"), _("rows"), _("same columns"), _("same rows"), _("rule")]]
         table += [[str(line["node"]), *figures(line), worded(line["rule"])] for line in lines]
@@ -204,7 +209,7 @@ def _top_splits(results: Results) -> Section:
                 "|  " * line["depth"] + worded(line["split"]),
                 str(line["node"]),
                 *figures(line),
-                _others(line),
+                in_the_folds(line),
             ]
             for line in lines
         ]
@@ -213,7 +218,7 @@ def _top_splits(results: Results) -> Section:
     return Section(title, table, note, ends_in_words=True)
 
 
-def _others(line: Results) -> str:
+def in_the_folds(line: Results) -> str:
     """What the folds did with the same rows."""
     ends = [end if isinstance(end, str) else show_number(end) for end in line["thresholds"] or ()]
     remarks = (

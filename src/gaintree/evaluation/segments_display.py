@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from gaintree.document import Block, Grid
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
@@ -143,7 +141,7 @@ def _remarks(summary: Summary, lines: list[Line]) -> Iterator[str]:
             "spread, which adds to PSI: {count}."
         )
         yield phrase.format(count=show_amount(summary.n_blended))
-    if not fitted.has_counts and not np.allclose(fitted.observed.rows, fitted.observed.weight):
+    if not fitted.has_counts and fitted.is_weighted:
         yield _("Shares and rates are by weight; intervals go by the number of rows.")
     if fallback := fallback_text(fitted):
         yield fallback

@@ -59,7 +59,7 @@ def _test_losses(fitted: Fitted, tree: Tree, test: Dataset) -> np.ndarray:
     even where a row stops at a split for want of a branch.
     """
     nodes, changes = Router(tree).route(test.cells, 1).nodes, np.zeros(tree.n_nodes)
-    target, weights = test.target, np.ones(len(nodes)) if test.weights is None else test.weights
+    target, weights = test.target, test.row_weights
 
     def losses() -> np.ndarray:
         answers = fitted.answers[nodes]
@@ -92,10 +92,8 @@ class SizeCurve:
         self._leaves, self._training, self._loss = np.zeros((3, _N_PRICES))
 
     def add(self, fold: Fold, fitted: Fitted, costs: np.ndarray) -> None:
-        tree, errors = fitted.shape, fitted.errors
-        assert isinstance(tree, Tree)
-        keeps_root = fold.settings.options["first_split"] is not None
-        is_split = splits_worth(tree, costs, self._prices * costs[0], keeps_root)
+        tree, errors = fitted.tree, fitted.errors
+        is_split = splits_worth(tree, costs, self._prices * costs[0], fold.settings.keeps_root)
         is_kept = survivors(tree, is_split)
         is_leaf = is_kept & ~(is_split & (tree.n_children > 0)[:, None])
         whole = errors[0]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gaintree.explain.chi_squared import best_cut_tail, chi_squared, chi_squared_tail
-from gaintree.explain.contingency import Contingency
 from gaintree.explain.evidence import Bin, evidence
 from gaintree.kernels.criteria import ENTROPY, GINI, criterion_of
 from gaintree.kernels.impurity import table_costs
 from gaintree.language import N_
+from gaintree.learn.contingency import Contingency
 from gaintree.learn.screening import are_mostly_rare, tell_little
 from gaintree.model.wording import SHOW_CLOCK
 from gaintree.options.calls import RankMissing

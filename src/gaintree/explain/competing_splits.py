@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.errors import held_notices
-from gaintree.explain.contingency import statistics
 from gaintree.kernels.impurity import table_costs
 from gaintree.kernels.records import NO_GAIN, SplitInfo
 from gaintree.learn.context import MemoryTraining, training_on
+from gaintree.learn.contingency import statistics
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.node_search import search_node
 from gaintree.learn.reshaping import rows_at, training_branches
@@ -73,7 +73,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CompetingSplit:
     """A column's best split of a node's rows."""
 
     column: str
@@ -118,7 +118,7 @@ def node_candidates(
     fitted: Fitted,
     nodes: Iterable[int],
     top: int | None = 5,
-) -> dict[int, list[Candidate]]:
+) -> dict[int, list[CompetingSplit]]:
     """Each split's best candidates, best first, and always its own. A rule list has none."""
     if not isinstance(fitted.shape, Tree):
         return {}
@@ -134,7 +134,7 @@ def node_candidates(
 
 def _own_split(
     training: MemoryTraining, rows: Dataset, fitted: Fitted, router: Router, node: int
-) -> Candidate:
+) -> CompetingSplit:
     """The tree's split, measured on the node's rows.
 
     A search need not find it: it may have been chosen on a forest's votes, or raised by pruning.
@@ -149,12 +149,12 @@ def _own_split(
     shares = weights / weights.sum()
     gain = max(whole.impurity - left, 0.0) * whole.weight / float(weights.sum())
     split_info = float(-shares @ np.log2(shares))
-    return Candidate(
+    return CompetingSplit(
         column=rows.schema.columns[index].name,
         gain=gain,
         penalty=0.0,
         split_info=split_info,
-        gain_ratio=gain / (split_info or 1) if _is_in_bits(settings) else None,
+        gain_ratio=gain / (split_info or 1) if settings.is_in_bits else None,
         score=None,
         weighted_impurity=left,
         branches=branches,
@@ -166,13 +166,9 @@ def _own_split(
     )
 
 
-def _is_mirror(one: Candidate, other: Candidate) -> bool:
+def _is_mirror(one: CompetingSplit, other: CompetingSplit) -> bool:
     """Whether they are one split, with its branches in two orders."""
     return one.column == other.column and isclose(one.gain, other.gain, rel_tol=1e-9)
-
-
-def _is_in_bits(settings: Settings) -> bool:
-    return settings.options["criterion"] not in ("gini", "squared_error")
 
 
 def candidates_at(
@@ -182,7 +178,7 @@ def candidates_at(
     node: int,
     top: int | None,
     members: Sequence[Member] = (),
-) -> list[Candidate]:
+) -> list[CompetingSplit]:
     """The candidates on a node's rows, best first. Empty if the rows are too few or all alike."""
     searched = search_node(training, rows)
     if searched is None or not searched.able:
@@ -193,7 +189,7 @@ def candidates_at(
         training.settings.learner.selection,
         training.settings.options["criterion"],
     )
-    is_c45, in_bits = selection == "c45", _is_in_bits(training.settings)
+    is_c45, in_bits = selection == "c45", training.settings.is_in_bits
     score_is_gain = selection == "best" and criterion != "gain_ratio"
     weight, rounding, candidates = (
         float(searched.node.weight),
@@ -211,7 +207,7 @@ def candidates_at(
         known = sum(branch.weight for branch in branches)
         is_threshold = not searched.columns["is_categorical"][index]
         candidates.append(
-            Candidate(
+            CompetingSplit(
                 rows.schema.columns[index].name,
                 gain,
                 penalty,
@@ -240,12 +236,10 @@ def _divide(
     """A split's branches, the rows set aside, and whether the tree's own divides them likewise."""
 
     def division(fitted: Fitted, node: int) -> tuple[int, np.ndarray]:
-        assert isinstance(fitted.shape, Tree)
-        router, index = Router(fitted.shape), int(fitted.shape.column[node])
+        router, index = Router(fitted.tree), int(fitted.tree.column[node])
         return index, training_branches(router, node, rows.cells.columns[index], settings.learner)
 
-    (index, branch_of), tree = division(*found), own[0].shape
-    assert isinstance(tree, Tree)
+    (index, branch_of), tree = division(*found), own[0].tree
     is_chosen = bool(tree.column[own[1]] == index and (division(*own)[1] == branch_of).all())
     source, at = own if is_chosen else found
     texts = branch_texts(source, at, max_categories=CATEGORIES_NAMED)
@@ -264,7 +258,7 @@ def _branches(
     texts = [*texts, describe(Interval(index, np.inf, np.inf, True), rows.schema)]
     branches = []
     if rows.schema.is_regression:
-        weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+        weights = rows.row_weights
         totals = np.bincount(branch_of, weights, len(texts))
         divisors = np.where(totals > 0, totals, 1)
         means = np.bincount(branch_of, weights * rows.target, len(texts)) / divisors

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gaintree.document import Block, Document, Grid
-from gaintree.explain.contingency import Contingency
 from gaintree.language import _, pgettext
+from gaintree.learn.contingency import Contingency
 from gaintree.model.condition import CategorySet, Interval
 from gaintree.model.divergence import divergence
 from gaintree.model.labels import show_share

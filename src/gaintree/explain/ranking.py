@@ -17,9 +17,9 @@ from gaintree.explain.column_score import (
     score_column,
     weights_of,
 )
-from gaintree.explain.contingency import MAX_CELLS, Contingency, contingency_tables
 from gaintree.explain.evidence import WeightsOfEvidence
 from gaintree.language import N_, _, pgettext
+from gaintree.learn.contingency import MAX_CELLS, Contingency, contingency_tables
 from gaintree.learn.weights import positive_named
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.labels import rows_text

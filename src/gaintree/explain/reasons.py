@@ -4,7 +4,6 @@ Words are made once per node and once per distinct category. Polars joins them t
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import branch_texts, of_positive, outcome_text, show_share
 from gaintree.model.ragged import owners, spans, starts_of
 from gaintree.model.schema import Column
-from gaintree.model.tree import BLEND, STOP, Tree
+from gaintree.model.tree import STOP, Tree
 from gaintree.model.wording import SHOW_CLOCK, aside, describe, join_clauses, show
 from gaintree.predict import Predictor, Routed, Router
 from gaintree.table import Table
@@ -48,7 +47,8 @@ def reasons(predictor: Predictor, table: Table, cells: Cells, routed: Routed) ->
     # Twice the node at which the row ends; or, plus one, the node at which it is first blended.
     keys = routed.nodes.astype(np.int64) * 2
     if len(routed.blended):
-        keys[routed.blended] = _first_blends(fitted, cells.take(routed.blended)) * 2 + 1
+        stopping = Router(fitted.tree.with_blends_sent(STOP))
+        keys[routed.blended] = stopping.route(cells.take(routed.blended)).nodes * 2 + 1
     distinct, places = np.unique(keys, return_inverse=True)
     clauses = _clauses(fitted, distinct.tolist())
     own = OwnValues(fitted.schema, table, cells)
@@ -63,15 +63,6 @@ def reasons(predictor: Predictor, table: Table, cells: Cells, routed: Routed) ->
 
 def _strings(texts: list[str]) -> pl.Series:
     return pl.Series("text", texts, pl.String)
-
-
-def _first_blends(fitted: Fitted, cells: Cells) -> np.ndarray:
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
-    missing_to, unseen_to = (
-        np.where(p == BLEND, STOP, p) for p in (tree.missing_to, tree.unseen_to)
-    )
-    return Router(replace(tree, missing_to=missing_to, unseen_to=unseen_to)).route(cells).nodes
 
 
 def _opening(fitted: Fitted, node: int) -> str:

@@ -48,8 +48,7 @@ class Term(NamedTuple):
 
 
 def fork_at(fitted: Fitted, node: int) -> Fork:
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     ways = list(map(Way, branch_conditions(tree, node), tree.children(node)))
     stop, blended = (_left_over(fitted.schema, tree, node, fate) for fate in (STOP, BLEND))
     if blended and tree.outcomes.estimates is not None:

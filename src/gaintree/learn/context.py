@@ -149,7 +149,7 @@ class MemoryTraining:
         n_rows = np.array([float(rows.n_rows)])
         if not self.schema.is_regression:
             return ClassOutcomes.of_counts(class_totals(rows)[None].astype(np.float64), n_rows)
-        weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+        weights = rows.row_weights
         mean = np.average(rows.target, weights=weights)
         sums = np.array(
             [[weights.sum()], [mean], [weighted_sum((rows.target - mean) ** 2, weights)]]

@@ -66,7 +66,7 @@ def vote(training: MemoryTraining) -> Votes:
     leaves = np.stack([router.route(cells, 1, root).nodes for root in forest.children(0)])
     unseen_leaves = np.take_along_axis(leaves, left_out, axis=0)
 
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = rows.row_weights
     weights = np.minimum(weights, 4.0)  # one heavy row is still one observation
     labels, estimates = (
         np.eye(len(rows.schema.classes))[rows.target],

@@ -57,8 +57,7 @@ def made_monotone(fitted: Fitted) -> Fitted:
         return fitted
     if answers := fitted.set_answers:
         return replace(made_monotone(replace(fitted, set_answers={})), set_answers=answers)
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     order, before = Order(tree, fitted.schema, directions), _held_values(fitted)
     ends, weight = order.ends, tree.outcomes.weight
     weights = weight[ends] * np.where(tree.n_children[ends], _STOP_WEIGHT, 1)
@@ -110,8 +109,7 @@ def _in_order(order: Order, values: np.ndarray, weights: np.ndarray) -> np.ndarr
 
 def _estimates_for(fitted: Fitted, held: np.ndarray) -> np.ndarray:
     """The other classes share what the positive one leaves, as they did, or as in the parent."""
-    tree, positive = fitted.shape, fitted.positive
-    assert isinstance(tree, Tree)
+    tree, positive = fitted.tree, fitted.positive
     if not isinstance(tree.outcomes, ClassOutcomes):
         return held
     estimates, held = tree.outcomes.probabilities().copy(), held.clip(0, 1)
@@ -126,8 +124,7 @@ def _estimates_for(fitted: Fitted, held: np.ndarray) -> np.ndarray:
 
 
 def _with_estimates(fitted: Fitted, estimates: np.ndarray) -> Fitted:
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     outcomes = replace(tree.outcomes, estimates=estimates)
     return replace(fitted, shape=replace(tree, outcomes=outcomes))
 

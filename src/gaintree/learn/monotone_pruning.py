@@ -31,8 +31,7 @@ def costs_in_order(training: Training, tree: Tree, loss: Loss) -> np.ndarray:
 def without_idle_splits(fitted: Fitted, keeps_root: bool) -> Fitted:
     """A split is idle if all the leaves below it answer alike, to within rounding."""
     while True:
-        tree, outcomes = fitted.shape, fitted.outcomes
-        assert isinstance(tree, Tree)
+        tree, outcomes = fitted.tree, fitted.outcomes
         is_classes = isinstance(outcomes, ClassOutcomes)
         own = outcomes.probabilities() if isinstance(outcomes, ClassOutcomes) else fitted.answers
         least, most = own.copy(), own.copy()

@@ -36,11 +36,11 @@ def pieces_of(shape: Tree | RuleList, rows: Dataset, n_jobs: int | None = None) 
         return Pieces(first_matches(shape.rules, rows.cells))
     if not shape.blends:
         return Pieces(Router(shape).route(rows.cells, n_jobs).nodes)
-    router, spreads = Router(with_blends_sent(shape, STOP)), blends_at(shape)
+    router, spreads = Router(shape.with_blends_sent(STOP)), blends_at(shape)
     nodes = router.route(rows.cells, n_jobs).nodes
     if not spreads[nodes].any():
         return Pieces(nodes)
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = rows.row_weights
     sources, shares = np.arange(rows.n_rows), np.ones(rows.n_rows)
     for generation in shape.generations:
         is_due = spreads[nodes] & (nodes < generation.stop)
@@ -63,15 +63,6 @@ def pieces_of(shape: Tree | RuleList, rows: Dataset, n_jobs: int | None = None) 
 
 def blends_at(tree: Tree) -> np.ndarray:
     return np.asarray((tree.missing_to == BLEND) | (tree.unseen_to == BLEND))
-
-
-def with_blends_sent(tree: Tree, branches: np.ndarray | int) -> Tree:
-    """The tree in which what was blended takes one branch per split, or stops."""
-    missing_to, unseen_to = (
-        np.where(policy == BLEND, branches, policy).astype(np.int32)
-        for policy in (tree.missing_to, tree.unseen_to)
-    )
-    return replace(tree, missing_to=missing_to, unseen_to=unseen_to)
 
 
 def _branch_shares(tree: Tree, arrived: np.ndarray) -> np.ndarray:

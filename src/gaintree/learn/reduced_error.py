@@ -79,7 +79,7 @@ def _splits_in_order(tree: Tree, is_pre: bool) -> Iterator[int]:
 def _validation_rows(training: Training, tree: Tree) -> Dataset:
     """A class weighs as it does in training; one that training lacks, as the heaviest."""
     rows = training.settings.options["validation"].rows(training.schema, tree.used_columns)
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = rows.row_weights
     for factors in (training.class_factors, training.cost_factors):
         if factors is not None:
             weights = weights * np.append(factors, factors.max()).take(rows.target, mode="clip")

@@ -34,7 +34,7 @@ def members_at(
         while node >= 0 and node not in on_the_way:
             on_the_way.add(node)
             node = int(tree.parent[node])
-    weights = np.ones(dataset.n_rows) if dataset.weights is None else dataset.weights
+    weights = dataset.row_weights
     waiting = [(0, np.arange(dataset.n_rows), weights)] if wanted else []
     while waiting:
         node, rows, weights = waiting.pop()

@@ -48,7 +48,7 @@ def near_identifiers(
 def _is_near_identifier(rows: Dataset) -> bool:
     rows = rows.take((rows.cells.columns[0] >= 0).nonzero()[0])
     codes = rows.cells.columns[0]
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = rows.row_weights
     sizes, amounts = np.bincount(codes), np.bincount(codes, weights)
     if not are_mostly_rare(sizes, amounts):
         return False

@@ -36,6 +36,11 @@ class Settings:
         """Pruning must leave the split that the user asked for."""
         return self.options["first_split"] is not None
 
+    @property
+    def is_in_bits(self) -> bool:
+        """Whether gains are those of entropy."""
+        return self.options["criterion"] not in ("gini", "squared_error")
+
     def keeps_order(self, column: Column) -> bool:
         """Whether two-way splits cut its categories in their order; `monotone` orders a flag."""
         return column.ordered or column.name in (self.options["monotone"] or ())

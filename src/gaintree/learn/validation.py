@@ -46,7 +46,7 @@ def _climb(tree: Tree, leaves: np.ndarray, rows: Dataset) -> Iterator[tuple[np.n
         leaves * np.int64(len(rows.schema.classes)) + rows.target,
         len(rows.schema.classes),
     )
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = rows.row_weights
     while len(keys):
         keys, places = np.unique(keys, return_inverse=True)
         weights, (nodes, labels) = np.bincount(places, weights), np.divmod(keys, n_classes)

@@ -11,7 +11,7 @@ from gaintree.language import _
 from gaintree.model.condition import CategorySet, branch_conditions
 from gaintree.model.fitted import Fitted
 from gaintree.model.labels import answer_text, branch_texts, met_conditions
-from gaintree.model.tree import STOP, Tree
+from gaintree.model.tree import STOP
 from gaintree.model.wording import describe
 
 _MOST_EMPTY = 8
@@ -29,8 +29,7 @@ class Line(NamedTuple):
 
 def empty_branches(fitted: Fitted, node: int) -> list[CategorySet]:
     """The training categories that can reach a split and have no branch. The split answers them."""
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     column = int(tree.column[node])
     if column < 0 or not np.isnan(tree.threshold[node]) or tree.absent_to[node] != STOP:
         return []
@@ -53,8 +52,7 @@ def branches_of(
     max_categories: int | None = None,
 ) -> list[tuple[int | None, str]]:
     """A split's children with their tests. An empty branch has no child, and keeps its place."""
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     texts = branch_texts(fitted, node, with_name=with_name, max_categories=max_categories)
     branches: list[tuple[int | None, str]] = list(zip(tree.children(node), texts, strict=True))
     if not (empty := empty_branches(fitted, node) if with_empty else []):
@@ -73,8 +71,7 @@ def branches_of(
 
 def lines_of(fitted: Fitted, max_depth: int | None, with_empty: bool) -> Iterator[Line]:
     """The root, and then each branch before those below it."""
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     waiting = [Line(0, 0, "")]
     while waiting:
         yield (line := waiting.pop())

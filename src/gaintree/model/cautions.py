@@ -48,6 +48,10 @@ def notify_cautions(cautions: Sequence[Caution]) -> None:
         notify(_("These columns are in doubt too: {names}.").format(names=names))
 
 
+def notify_unweighted() -> None:
+    notify(_("The model's training rows had weights; give `weights` to weigh these alike."))
+
+
 class Range(NamedTuple):
     """Where a tested number, date or time lay in training.
 

@@ -7,6 +7,7 @@ from math import inf, isnan
 
 import numpy as np
 
+from gaintree.model import float32
 from gaintree.model.schema import MISSING, UNSEEN
 from gaintree.model.tree import Tree
 
@@ -49,10 +50,9 @@ class Interval:
 
 def _like(values: np.ndarray, threshold: float) -> np.floating:
     """A threshold that parts these values alike and spares widening them."""
-    if values.dtype != np.float32 or not abs(threshold) < 1e38:
-        return np.float64(threshold)
-    narrow = np.float32(threshold)
-    return narrow if float(narrow) <= threshold else np.nextafter(narrow, np.float32(-inf))
+    wide = np.float64(threshold)
+    is_narrow = values.dtype == np.float32 and abs(threshold) < 1e38
+    return float32.at_or_below(np.array([wide]))[0] if is_narrow else wide
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,11 @@ class Dataset:
     def n_rows(self) -> int:
         return self.cells.n_rows
 
+    @property
+    def row_weights(self) -> np.ndarray:
+        """`weights`, with ones for None."""
+        return np.ones(self.n_rows) if self.weights is None else self.weights
+
     def only(self, column: int) -> "Dataset":
         """The same rows with one predictor."""
         schema = replace(self.schema, columns=(self.schema.columns[column],))

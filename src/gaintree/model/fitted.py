@@ -88,6 +88,12 @@ class Fitted:
     """
 
     @property
+    def tree(self) -> Tree:
+        """`shape`, where it cannot be a rule list."""
+        assert isinstance(self.shape, Tree)
+        return self.shape
+
+    @property
     def outcomes(self) -> Outcomes:
         """As the learner weighed the rows. These decide answers and probabilities."""
         return self.shape.outcomes

@@ -192,8 +192,7 @@ def met_conditions(fitted: Fitted, node: int) -> list[Condition]:
 
     Where other values go is left to `fallback_text`.
     """
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     saw_missing = bool(tree.saw_missing[node])
     return [
         Interval(c.column, c.low, c.high, c.missing and saw_missing)

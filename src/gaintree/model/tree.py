@@ -1,7 +1,7 @@
 """A tree as flat, immutable arrays. Nothing here recurses: depth can be in the thousands."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -81,6 +81,14 @@ class Tree:
     @cached_property
     def blends(self) -> bool:
         return bool((self.missing_to == BLEND).any() or (self.unseen_to == BLEND).any())
+
+    def with_blends_sent(self, branches: np.ndarray | int) -> "Tree":
+        """The tree in which what was blended takes one branch per split, or stops."""
+        missing_to, unseen_to = (
+            np.where(policy == BLEND, branches, policy).astype(np.int32)
+            for policy in (self.missing_to, self.unseen_to)
+        )
+        return replace(self, missing_to=missing_to, unseen_to=unseen_to)
 
     def children(self, node: int) -> range:
         first = int(self.first_child[node])

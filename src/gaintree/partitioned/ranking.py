@@ -1,12 +1,12 @@
 """Each column's contingency table over the whole table, with numbers cut by description length."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.errors import notify
 from gaintree.language import _
+from gaintree.learn.contingency import Contingency
 from gaintree.learn.growth.assembly import midpoints
 from gaintree.learn.mdl import cut_settings, find_cuts
 from gaintree.learn.statistics import group_statistics
@@ -20,16 +20,6 @@ from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.prepare.shards import Coding, Encoded
 
 
-class Counted(NamedTuple):
-    """The fields of a ranking's contingency table."""
-
-    column: Column
-    table: np.ndarray
-    cuts: list[float]
-    is_constant: bool
-    best_of: int
-
-
 def _tables_of(shard: Kept, coding: Coding, selection: Selection, mean: float) -> list[np.ndarray]:
     """Per column and code: class weights, or the sums of 1, y and y² about the mean."""
     target, weights, width = shard["target"], selection.weights(shard), len(coding.schema.classes)
@@ -38,7 +28,7 @@ def _tables_of(shard: Kept, coding: Coding, selection: Selection, mean: float) -
     return [group_statistics(codes, n_bins + 1, target, weights, width) for codes, n_bins in pairs]
 
 
-def count_columns(encoded: Encoded, rule: RankCuts) -> list[Counted]:
+def count_columns(encoded: Encoded, rule: RankCuts) -> list[Contingency]:
     coding = encoded.coding
     training = training_on_shards(encoded, cut_settings(coding.schema))
     mean = float(training.root.mean[0]) if isinstance(training.root, MeanOutcomes) else 0.0
@@ -55,10 +45,10 @@ def count_columns(encoded: Encoded, rule: RankCuts) -> list[Counted]:
     return [_counted(coding, index, table, rule) for index, table in enumerate(tables)]
 
 
-def _counted(coding: Coding, index: int, table: np.ndarray, rule: RankCuts) -> Counted:
+def _counted(coding: Coding, index: int, table: np.ndarray, rule: RankCuts) -> Contingency:
     column, spans = coding.schema.columns[index], coding.spans[index]
     if spans is None:
-        return Counted(column, table, [], False, 0)
+        return Contingency(column, table)
     codes = np.flatnonzero(table[1:].any(axis=1)) + 1
     least, greatest = spans[codes].T
     cuts, best_of = find_cuts(_like_rows(coding, column, greatest, table[codes]), rule)
@@ -67,7 +57,7 @@ def _counted(coding: Coding, index: int, table: np.ndarray, rule: RankCuts) -> C
         cuts = midpoints(greatest[above - 1], least[above])
     merged = np.vstack([table[:1], np.add.reduceat(table[1:], [0, *(codes[above] - 1)])])
     is_constant = len(codes) == 1 and bool(least[0] == greatest[0])
-    return Counted(column, merged, cuts.tolist(), is_constant, best_of)
+    return Contingency(column, merged, cuts.tolist(), is_constant, best_of)
 
 
 def _like_rows(coding: Coding, column: Column, values: np.ndarray, table: np.ndarray) -> Dataset:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gaintree.evaluation.display import Results, band_texts, in_the_folds, recurrence_texts
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import branch_texts, premise_text, show_share
-from gaintree.model.wording import join_sentences, show, show_amount, show_threshold
-from gaintree.reporting.scores import Results
+from gaintree.model.wording import show
 
-_CATEGORIES_NAMED, _RIVALS_NAMED = 4, 2
+_CATEGORIES_NAMED = 4
 
 
 class Line(NamedTuple):
@@ -50,17 +50,14 @@ def firmness_panels(fitted: Fitted, results: Results) -> list[Panel]:
 def _recurrence(fitted: Fitted, results: Results) -> Panel:
     shape, lines = fitted.shape, []
     for line in results["top_splits"]:
-        node, phrase = line["node"], _("{count} of {folds}")
-        counts = (line["same_column"], line["same_split"])
-        figures = [phrase.format(count=count, folds=len(results["folds"])) for count in counts]
-        figures.insert(0, show_amount(line["rows"]))
+        node, figures = line["node"], recurrence_texts(results, line)
         if isinstance(shape, RuleList):
             name = f"{node + 1}. {premise_text(fitted, node, _CATEGORIES_NAMED)}"
             lines.append(Line(name, figures))
             continue
         first, *others = branch_texts(fitted, node, max_categories=_CATEGORIES_NAMED)
         name = first if len(others) == 1 else show(line["column"])
-        lines.append(Line(name, figures, _in_the_folds(fitted, line), line["depth"]))
+        lines.append(Line(name, figures, in_the_folds(line), line["depth"]))
     if isinstance(shape, RuleList):
         title, headings = _("Do the first rules recur?"), [_("Rule"), _("Rows")]
         headings += [_("Same columns"), _("Same rows")]
@@ -74,27 +71,9 @@ def _recurrence(fitted: Fitted, results: Results) -> Panel:
     return Panel("recurrence", title, about, headings, lines)
 
 
-def _in_the_folds(fitted: Fitted, line: Results) -> str:
-    column = fitted.schema.columns[fitted.schema.index_of[line["column"]]]
-    ends = [
-        e if isinstance(e, str) else show_threshold(column, e) for e in line["thresholds"] or ()
-    ]
-    remarks = []
-    if len(set(ends)) > 1:
-        remarks.append(_("Cut from {low} to {high}.").format(low=ends[0], high=ends[1]))
-    for name, count in list(line["instead"].items())[:_RIVALS_NAMED]:
-        remarks.append(_("{column} instead in {count}.").format(column=show(name), count=count))
-    return join_sentences(remarks) if remarks else ""
-
-
 def _calibration(results: Results) -> Panel:
-    lines = [
-        Line(
-            _("{low} to {high}").format(low=show_share(band["low"]), high=show_share(band["high"])),
-            [show_share(band[key]) for key in ("share", "expected", "actual")],
-        )
-        for band in results["calibration"]["bands"]
-    ]
+    bands = map(band_texts, results["calibration"]["bands"])
+    lines = [Line(edges, figures) for edges, *figures in bands]
     return Panel(
         "calibration",
         _("Do the rates hold?"),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.explain.competing_splits import Candidate, node_candidates
+from gaintree.explain.competing_splits import CompetingSplit, node_candidates
 from gaintree.explain.gain_headings import gain_headings
 from gaintree.explain.paths import met_paths
 from gaintree.explain.rules import rules_of
@@ -156,7 +156,7 @@ def candidate_data(
     headings = gain_headings(settings)
     ranked_by = list(headings)[-1]
 
-    def record(candidate: Candidate) -> dict[str, Any]:
+    def record(candidate: CompetingSplit) -> dict[str, Any]:
         text, n_branches = candidate.branches[0].condition, len(candidate.branches)
         is_wide = n_branches > 2 and not candidate.is_threshold
         if is_wide or (candidate.column in withheld and not candidate.is_chosen):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.evaluation.display import Results, show_decimals
 from gaintree.language import N_, _
 from gaintree.model.labels import leaves_text, show_share
 from gaintree.model.wording import show, show_amount, show_estimate
 
-Results = dict[str, Any]
 _MAX_CLASSES = 30
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 544, 16, 236
 """The plot's edges within the chart, whose size is in the template."""
@@ -29,7 +29,7 @@ _MEASURES = {
 
 
 def show_score(results: Results, score: float) -> str:
-    return f"{round(score, 3) + 0:.3f}" if results["metric"] == "r2" else show_share(score)
+    return show_decimals(score) if results["metric"] == "r2" else show_share(score)
 
 
 def score_view(results: Results) -> dict[str, Any]:

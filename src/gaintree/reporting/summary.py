@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from gaintree.language import _, ngettext, npgettext
+from gaintree.learn.context import MIN_ROWS_TO_VALIDATE
 from gaintree.learn.importance import importances
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import rows_text, show_share
 from gaintree.model.wording import join_sentences, show, show_estimate
 from gaintree.reporting.firmness import firmness_sentences
 from gaintree.reporting.scores import Results, show_score
-
-_FEW_ROWS = 30
 
 
 def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[str, Any]:
@@ -121,7 +120,7 @@ def _trust(results: Results | None) -> list[str]:
                 "{baseline} for always answering {label}."
             ).format(**shares, label=show(results["baseline_class"]))
         ]
-    if results["rows"] < _FEW_ROWS:
+    if results["rows"] < MIN_ROWS_TO_VALIDATE:
         sentences.append(_("With so few rows, that estimate could be far off."))
     elif "cost" in results:
         costs = {name: f"{results[name]:.3g}" for name in ("cost", "baseline_cost")}

@@ -8,7 +8,7 @@ from math import isfinite
 from typing import Any, TypeVar
 
 from gaintree.api.editing import Editor
-from gaintree.editing.splits import stated_quantity
+from gaintree.editing.splits import typed_quantity
 from gaintree.errors import GaintreeError
 from gaintree.language import _
 from gaintree.model.schema import Column
@@ -78,7 +78,7 @@ class Request:
         typed = self.value(name, str, int, float, is_optional=True)
         if typed is None or column.has_categories:
             return typed
-        number = float(stated_quantity(typed, column))
+        number = float(typed_quantity(typed, column))
         return plain_quantity(column, number) if isfinite(number) else typed
 
     def _answer(self) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.api.editing import Editor
 from gaintree.editing.candidates import stated_missing
-from gaintree.editing.edits import breach_texts, tree_of
+from gaintree.editing.edits import breach_texts
 from gaintree.editing.preview import Preview, rate_heading
 from gaintree.editing.profile import Profile, profile_of
 from gaintree.editing.splits import Split
@@ -42,7 +42,7 @@ View = dict[str, Any]
 
 def tree_view(editor: Editor) -> View:
     fitted = editor.model.fitted
-    tree = tree_of(fitted)
+    tree = fitted.tree
     if tree.n_leaves > MAX_LEAVES:
         raise GaintreeError(
             _(
@@ -74,7 +74,7 @@ def _held_out_texts(editor: Editor) -> list[str]:
     fitted, rows = editor.model.fitted, editor.rows.held_out
     if rows is None:
         return []
-    tree = tree_of(with_schema(fitted, rows.schema))
+    tree = with_schema(fitted, rows.schema).tree
     tree = recounted(tree, [leaf_sums(tree, rows)])
     answers = dict(enumerate(fitted.answers.tolist()))
     later = Fitted(
@@ -118,7 +118,7 @@ def profile_view(
 ) -> View:
     """The chart of a column, set to the split that is asked for, or the node's, or the best."""
     best, fitted = editor.candidates(node).split_on(index), editor.model.fitted
-    tree, column = tree_of(fitted), fitted.schema.columns[index]
+    tree, column = fitted.tree, fitted.schema.columns[index]
     own = Split.at(tree, node) if tree.column[node] == index and not wants_best else None
     splits = [split for split in (asked, own, best) if split]
     shown = splits[0] if splits else None

@@ -221,12 +221,6 @@ class Table:
     missing_values: tuple[str, ...] = ()
     findings: Findings = field(default_factory=Findings)
     taken_from: Table | None = None
-
-    @property
-    def whole(self) -> Table:
-        """With the rows that `take` left behind."""
-        return self.taken_from or self
-
     row_labels: Any = None
     """A pandas frame's index, with which values given beside the table must agree."""
     weights: np.ndarray | None = None
@@ -237,6 +231,11 @@ class Table:
     """In a grid, the line of each row and the place of each column."""
     shown: Callable[[int], list[str | None] | None] | None = None
     """A column's cells as the source shows them, where their values alone do not tell."""
+
+    @property
+    def whole(self) -> Table:
+        """With the rows that `take` left behind."""
+        return self.taken_from or self
 
     def where(self, row: int) -> str:
         return self.place(row) if self.place else in_row(row)

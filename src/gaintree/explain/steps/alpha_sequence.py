@@ -85,7 +85,7 @@ def _every_link(tree: Tree, costs: np.ndarray, links: WeakestLinks, settings: Se
     return Grid([pgettext("sequence", "tree"), *(f"g({node})" for node in splits)], rows)
 
 
-def validated_alphas(
+def alphas_tried(
     alphas: np.ndarray, errors: np.ndarray, chosen: float, is_regression: bool
 ) -> Iterator[Block]:
     yield _(

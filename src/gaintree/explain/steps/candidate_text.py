@@ -5,7 +5,7 @@ from functools import partial
 from math import isclose
 
 from gaintree.document import Block, Formulas, Grid, as_symbol
-from gaintree.explain.competing_splits import Branch, Candidate, Cut, Member
+from gaintree.explain.competing_splits import Branch, CompetingSplit, Cut, Member
 from gaintree.explain.gain_headings import gain_headings
 from gaintree.explain.steps.figures import (
     count_in_formula,
@@ -67,7 +67,7 @@ class CandidateSheet:
             "squared_error": (_("sum of squares"), pgettext("variance", "gain")),
         }[self._kind]
 
-    def scores(self, step: Step, split: Candidate | Cut) -> tuple[str, str]:
+    def scores(self, step: Step, split: CompetingSplit | Cut) -> tuple[str, str]:
         """What a split leaves, and what it gains."""
         return self._left(split.weighted_impurity, step.weight), self._figure(split.gain)
 
@@ -97,7 +97,7 @@ class CandidateSheet:
         result = self._left(rows.impurity, rows.weight)
         return [f"{self._symbol}({name}) = {terms} = {result}"] if terms else []
 
-    def blocks(self, step: Step, candidate: Candidate) -> Iterator[Block]:
+    def blocks(self, step: Step, candidate: CompetingSplit) -> Iterator[Block]:
         facts = {"column": show(candidate.column), "count": f"{candidate.n_tried:,}"}
         if len(candidate.cuts) > 1:
             yield from self._cuts(step, candidate)
@@ -114,7 +114,7 @@ class CandidateSheet:
             )
         yield Formulas(list(self._formulas(step, candidate)))
 
-    def _cuts(self, step: Step, candidate: Candidate) -> Iterator[Block]:
+    def _cuts(self, step: Step, candidate: CompetingSplit) -> Iterator[Block]:
         cuts, classes = candidate.cuts, _classes_at(step, _MAX_CLASSES_AT_A_CUT)
         if candidate.is_threshold:
             phrase = _("{column} has {count} candidate cuts:")
@@ -156,7 +156,7 @@ class CandidateSheet:
                 "or of the mean."
             )
 
-    def _branches(self, step: Step, candidate: Candidate) -> Grid:
+    def _branches(self, step: Step, candidate: CompetingSplit) -> Grid:
         classes = _classes_at(step, _MAX_CLASSES)
         middle = [show(label) for label in classes] if step.counts else [_("mean")]
         header = ["", _("branch"), *middle, _("total"), self._impurity_name]
@@ -177,7 +177,7 @@ class CandidateSheet:
         members = [pgettext("samples", "rows")] if step.members else []
         return Grid([*header, *members], rows, (0, 1, len(header)))
 
-    def _formulas(self, step: Step, candidate: Candidate) -> Iterator[str]:
+    def _formulas(self, step: Step, candidate: CompetingSplit) -> Iterator[str]:
         number, name, branches = self._figure, as_symbol(candidate.column), candidate.branches
         (left, gain), before = self.scores(step, candidate), self._left(step.impurity, step.weight)
         known, rows, drop = sum(branch.weight for branch in branches), "D", f"{before} - {left}"
@@ -213,7 +213,7 @@ def _named(branches: Sequence[Branch]) -> list[tuple[str, Branch]]:
     return [(f"D{number}", branch) for number, branch in enumerate(branches[:_MAX_BRANCHES], 1)]
 
 
-def _remark(cut: Cut, candidate: Candidate) -> str:
+def _remark(cut: Cut, candidate: CompetingSplit) -> str:
     if cut.is_best:
         return pgettext("cut", "best")
     if cut.barred_by:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.explain.competing_splits import CATEGORIES_NAMED, Branch, Candidate, Cut
-from gaintree.explain.contingency import statistics
+from gaintree.explain.competing_splits import CATEGORIES_NAMED, Branch, CompetingSplit, Cut
 from gaintree.kernels.impurity import table_costs
 from gaintree.language import _
+from gaintree.learn.contingency import statistics
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.growth.thresholds import round_between
 from gaintree.learn.settings import Settings
@@ -77,7 +77,7 @@ class ColumnAtNode:
             return _("no cut with enough rows on each side has any gain")
         return _("no cut leaves at least {limit} rows in each branch").format(limit=least)
 
-    def with_cuts(self, best: Candidate, most: int) -> Candidate:
+    def with_cuts(self, best: CompetingSplit, most: int) -> CompetingSplit:
         """There are none for a branch per category, nor if they would be more than `most`."""
         n_bins, n_classes = len(self._weights), len(self._rows.schema.classes)
         if self._is_multiway or n_bins - 2 > most or n_classes > most:
@@ -195,7 +195,7 @@ class ColumnAtNode:
         return cut
 
 
-def _likeness(cut: Cut, best: Candidate) -> tuple[bool, bool, float]:
+def _likeness(cut: Cut, best: CompetingSplit) -> tuple[bool, bool, float]:
     """Orders cuts by how nearly they are the learner's, whose threshold may be worded otherwise."""
     first = best.branches[0]
     return (

@@ -12,8 +12,7 @@ _NAMES_LISTED, _MAX_TERMS = 8, 10
 
 def kind_of(settings: Settings) -> str:
     """ "entropy", "gini" or "squared_error"."""
-    criterion = settings.options["criterion"]
-    return criterion if criterion in ("gini", "squared_error") else "entropy"
+    return "entropy" if settings.is_in_bits else settings.options["criterion"]
 
 
 def impurity_name(settings: Settings) -> str:

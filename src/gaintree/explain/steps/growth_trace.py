@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.explain.competing_splits import Candidate, Member, candidates_at, ids_of
+from gaintree.explain.competing_splits import CompetingSplit, Member, candidates_at, ids_of
 from gaintree.explain.steps import node_reasons
 from gaintree.explain.steps.cuts import ColumnAtNode
 from gaintree.explain.steps.pruning_trace import Verdict
@@ -21,7 +21,6 @@ from gaintree.model.fitted import Fitted
 from gaintree.model.labels import met_conditions
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Category
-from gaintree.model.tree import Tree
 from gaintree.model.wording import bracketed, join_sentences, word
 
 
@@ -42,7 +41,7 @@ class Step:
     """Empty for regression."""
     prediction: Category
     impurity: float
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[CompetingSplit, ...]
     """Best first."""
     excluded: dict[str, str]
     """Why each other column cannot split the node. Empty if no split was looked for."""
@@ -75,8 +74,7 @@ def work_node(
     pruning: Verdict | None,
     most_cuts: int,
 ) -> Step:
-    tree, schema, settings = grown.shape, grown.schema, training.settings
-    assert isinstance(tree, Tree)
+    tree, schema, settings = grown.tree, grown.schema, training.settings
     outcome = tree.outcomes.take(np.array([node]))
     conditions = [
         met_conditions(grown, parent)[child - tree.first_child[parent]]
@@ -89,7 +87,7 @@ def work_node(
         training, float(outcome.errors[0]), weight, len(conditions)
     )
     chosen = schema.columns[tree.column[node]].name if tree.n_children[node] else None
-    candidates: list[Candidate] = []
+    candidates: list[CompetingSplit] = []
     excluded: dict[str, str] = {}
     if chosen is not None or not stop:
         found = candidates_at(training, rows, grown, node, None, members)
@@ -123,8 +121,8 @@ def work_node(
 
 
 def _in_full(
-    training: MemoryTraining, rows: Dataset, candidates: list[Candidate], most_cuts: int
-) -> tuple[list[Candidate], dict[str, str]]:
+    training: MemoryTraining, rows: Dataset, candidates: list[CompetingSplit], most_cuts: int
+) -> tuple[list[CompetingSplit], dict[str, str]]:
     """The candidates with all their cuts, and why the other columns are none."""
     if (searched := search_node(training, rows)) is None:
         return candidates, {}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from gaintree.explain.competing_splits import Candidate
+from gaintree.explain.competing_splits import CompetingSplit
 from gaintree.explain.steps.figures import figure, impurity_name, kind_of, listed, squares_text
 from gaintree.kernels.split_info import EPS
 from gaintree.language import _
@@ -17,12 +17,12 @@ from gaintree.model.schema import Category
 from gaintree.model.wording import join_sentences, show, show_amount
 
 
-def is_spent(candidate: Candidate) -> bool:
+def is_spent(candidate: CompetingSplit) -> bool:
     """Whether C4.5's penalty leaves a number no gain."""
     return candidate.is_threshold and candidate.gain - candidate.penalty < EPS
 
 
-def averaged_gains(candidates: Sequence[Candidate]) -> list[float]:
+def averaged_gains(candidates: Sequence[CompetingSplit]) -> list[float]:
     """Those whose average a C4.5 split must reach."""
     return [c.gain - c.penalty for c in candidates if not (c.is_many_valued or is_spent(c))]
 
@@ -47,7 +47,7 @@ def stop_before_search(training: MemoryTraining, errors: float, weight: float, d
 
 
 def stop_after_search(
-    candidates: Sequence[Candidate], settings: Settings, is_root: bool, share: float
+    candidates: Sequence[CompetingSplit], settings: Settings, is_root: bool, share: float
 ) -> str:
     """`share` is the node's, of the table's weight."""
     is_c45, options = settings.learner.selection == "c45", settings.options
@@ -87,7 +87,7 @@ def stop_after_search(
     )
 
 
-def why_pre_pruned(candidates: Sequence[Candidate]) -> str:
+def why_pre_pruned(candidates: Sequence[CompetingSplit]) -> str:
     return _("The best split, on {column}, does no better on the validation table").format(
         column=show(candidates[0].column)
     )
@@ -113,20 +113,20 @@ def why_leaf(why: str, grown: Fitted, node: int, counts: dict[Category, float]) 
     return phrase.format(why=why, answer=answer_text(grown, node))
 
 
-def _tied_with(winner: Candidate, candidates: Sequence[Candidate]) -> list[str]:
+def _tied_with(winner: CompetingSplit, candidates: Sequence[CompetingSplit]) -> list[str]:
     score = winner.score or 0.0
     rivals = (c for c in candidates if c is not winner and c.score is not None)
     return [c.column for c in rivals if abs((c.score or 0.0) - score) <= 1e-9 * score]
 
 
-def about_ties(winner: Candidate, candidates: Sequence[Candidate]) -> list[str]:
+def about_ties(winner: CompetingSplit, candidates: Sequence[CompetingSplit]) -> list[str]:
     phrase = _("{column} ties with {columns}, and a tie goes to the earlier column.")
     tied = _tied_with(winner, candidates)
     return [phrase.format(column=show(winner.column), columns=listed(tied))] if tied else []
 
 
 def why_chosen(
-    name: str, candidates: Sequence[Candidate], settings: Settings, is_root: bool
+    name: str, candidates: Sequence[CompetingSplit], settings: Settings, is_root: bool
 ) -> str:
     column, number = show(name), partial(figure, settings=settings)
     winner = next(candidate for candidate in candidates if candidate.column == name)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from gaintree.document import Block, Formulas, Grid, Heading
-from gaintree.explain.competing_splits import Candidate
+from gaintree.explain.competing_splits import CompetingSplit
 from gaintree.explain.steps.candidate_text import CandidateSheet
 from gaintree.explain.steps.figures import (
     figure,
@@ -72,7 +72,7 @@ class Worksheet:
         yield from trial
         yield join_sentences([step.reason, *self._onward(step)])
 
-    def _in_table_order(self, step: Step, count: int) -> list[Candidate]:
+    def _in_table_order(self, step: Step, count: int) -> list[CompetingSplit]:
         best = sorted(step.candidates, key=lambda c: c.column != step.chosen)[:count]
         return sorted(best, key=lambda candidate: self._grown.schema.index_of[candidate.column])
 
@@ -129,7 +129,7 @@ class Worksheet:
         header += [_("penalty"), _("gain less penalty")] * has_penalty
         header += [_("split info"), _("gain ratio")] * self.has_ratio
 
-        def cells(each: Candidate) -> list[str]:
+        def cells(each: CompetingSplit) -> list[str]:
             net = each.gain - each.penalty
             return [
                 show(each.column),
@@ -146,7 +146,7 @@ class Worksheet:
             name = _("Average gain")
             yield Formulas([f"{name} = ({terms}) / {len(gains)} = {average}"])
 
-    def _remark(self, step: Step, candidate: Candidate) -> str:
+    def _remark(self, step: Step, candidate: CompetingSplit) -> str:
         remarks = [pgettext("steps", "chosen")] * (candidate.column == step.chosen)
         if self._has_average and is_spent(candidate):
             remarks.append(_("no gain after the penalty"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.document import Block, Grid
-from gaintree.explain.steps.alpha_sequence import alpha_sequence, validated_alphas
+from gaintree.explain.steps.alpha_sequence import alpha_sequence, alphas_tried
 from gaintree.explain.steps.figures import figure, impurity_name, significant
 from gaintree.explain.steps.growth_trace import Step
 from gaintree.explain.steps.pruning_trace import Trial
@@ -17,7 +17,6 @@ from gaintree.learn.reduced_error import Judged
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
 from gaintree.model.labels import answer_text, show_share
-from gaintree.model.tree import Tree
 from gaintree.model.wording import join_names, join_sentences, show, show_amount
 
 _DECISIONS = {
@@ -171,8 +170,7 @@ class PruningSheet:
         return Grid([_("node"), "N", "E", "U", "N × U"], rows, ())
 
     def _cost_complexity(self) -> Iterator[Block]:
-        tree, settings = self.grown.shape, self.settings
-        assert isinstance(tree, Tree)
+        tree, settings = self.grown.tree, self.settings
         is_whole = self.steps[0].node == 0 and tree.n_nodes > 1
         if not (self.alpha or (is_whole and not settings.learner.is_multiway)):
             return
@@ -183,9 +181,7 @@ class PruningSheet:
         if is_whole:
             yield from alpha_sequence(tree, settings, self.alpha, self.steps)
         if self.validated:
-            yield from validated_alphas(
-                *self.validated, self.alpha, self.grown.schema.is_regression
-            )
+            yield from alphas_tried(*self.validated, self.alpha, self.grown.schema.is_regression)
         if not self.alpha:
             yield _("Nothing is pruned here, since no ccp_alpha (--ccp-alpha) is given.")
         elif compared := self._bottom_up():

@@ -180,8 +180,7 @@ class Steps(ListDocument[Step]):
         return join_sentences([*sentences, _("Numbers are rounded only for display.")])
 
     def _tree_lines(self) -> Iterator[str]:
-        final, tree = self.final, self.final.shape
-        assert isinstance(tree, Tree)
+        final, tree = self.final, self.final.tree
         deepest = _levels_within(tree, _MAX_TREE_LINES) - 1 or 1
         lines = lines_of(final, deepest, with_empty=True)
         for line in islice(lines, _MAX_TREE_LINES):
@@ -272,7 +271,7 @@ def _ids(dataset: Dataset, reading: Reading, settings: Settings) -> list[Categor
 def _members(ids: list[Category], places: np.ndarray, rows: Dataset) -> list[Member]:
     if not ids:
         return []
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = rows.row_weights
     return list(
         map(Member, (ids[place] for place in places), weights.tolist(), rows.target.tolist())
     )

@@ -53,10 +53,6 @@ class Card:
     shade: str | None = None
     """The ground that stands for the rate to expect of the class of interest, if there is one."""
 
-    @property
-    def detail(self) -> str:
-        return " · ".join(self.detail_lines)
-
 
 class Cards:
     """A model's cards, made on demand, since a picture shows few of a large tree's."""

@@ -12,7 +12,6 @@ from gaintree.exports.pmml.markup import Fields, apply, constant, folded, ref
 from gaintree.exports.predicates import Fork, branch_share, rates_at
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import CLASS_TIE
-from gaintree.model.tree import Tree
 
 _NONE, _ALL = constant(0), constant(1)
 _BELOW_ONE = 1 - 2**-53
@@ -58,8 +57,7 @@ def _shares(
     fitted: Fitted, forks: Mapping[int, Fork], conditions: Conditions, fields: Fields
 ) -> dict[int, str]:
     """For each node that can answer, the share of the row that it answers for."""
-    tree = fitted.shape
-    assert isinstance(tree, Tree)
+    tree = fitted.tree
     reached = {0: _ALL}
     ends: dict[int, str] = {}
     for node, (ways, blended) in forks.items():

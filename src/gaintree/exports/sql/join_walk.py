@@ -12,9 +12,9 @@ from gaintree.exports.sql.values import SqlValues
 from gaintree.exports.sql.walk_tables import (
     HEAVINESS,
     LEAST_SHARE,
+    BranchRow,
     End,
     EndNode,
-    Step,
     WalkTables,
     step_factor,
 )
@@ -139,13 +139,13 @@ class Walk:
             return f"gt_numbered AS {SOURCE}", f"{SOURCE}.* EXCLUDE ({_POSITION})"
         return f"gt_numbered CROSS JOIN LATERAL (SELECT (gt_row).*) AS {SOURCE}", f"{SOURCE}.*"
 
-    def _steps(self, name: str, steps: Iterable[Step]) -> str:
+    def _steps(self, name: str, steps: Iterable[BranchRow]) -> str:
         real, rows = cache(self.dialect.real), []
         for node, tested, low, high, next_node, if_within, if_missing, note in steps:
             cells = [str(node), str(tested), "NULL" if low == -inf else real(low)]
             cells += ["NULL" if high == inf else real(high), str(next_node)]
             rows.append(([*cells, real(if_within), real(if_missing)], note))
-        return self._table(name, Step._fields[:-1], rows)
+        return self._table(name, BranchRow._fields[:-1], rows)
 
     def _table(self, name: str, columns: tuple[str, ...], rows: list[Row]) -> str:
         dialect, first = self.dialect, rows[0][0]
@@ -181,7 +181,7 @@ class Walk:
             for number, (cells, note) in enumerate(rows, 1)
         )
 
-    def _walks(self, steps: list[Step]) -> Iterator[str]:
+    def _walks(self, steps: list[BranchRow]) -> Iterator[str]:
         """The steps, and each row's share of each node that it reaches."""
         carried = ", ".join(self.carried)
         cases = " ".join(f"WHEN {place} THEN {name}" for place, name in enumerate(self.coded))

@@ -21,7 +21,7 @@ HEAVINESS = "ROUND({0} * 1e9 + 0.137)"
 """The odd addend keeps simple fractions from the point where rounding errors would decide."""
 
 
-class Step(NamedTuple):
+class BranchRow(NamedTuple):
     """A row at `node` moves on with its share times `if_within`, if low < input <= high."""
 
     node: int
@@ -65,7 +65,7 @@ class WalkTables:
         runs = passing_codes(condition, self.fitted.schema.columns[condition.column])
         return [(first - 1.0, float(last)) for first, last in runs if not first == last == MISSING]
 
-    def _steps(self) -> Iterator[Step]:
+    def _steps(self) -> Iterator[BranchRow]:
         tree, schema, spare = self.tree, self.fitted.schema, self.tree.n_nodes
         has_notes = tree.n_nodes <= _MOST_NOTED
         places = {index: place for place, index in enumerate(self.fitted.used_columns)}
@@ -85,7 +85,7 @@ class WalkTables:
                 note = describe(condition, schema, max_categories=8) if has_notes else ""
                 tested = places[condition.column]
                 for low, high, if_within in moves or [(-inf, inf, 0.0)]:
-                    yield Step(node, tested, low, high, child, if_within, if_missing, note)
+                    yield BranchRow(node, tested, low, high, child, if_within, if_missing, note)
                     if_missing, note = 0.0, ""
 
     def ends(self) -> Iterator[End]:

@@ -58,7 +58,7 @@ class Pruner:
             protects_root=training.settings.keeps_root,
             finishes_trials=is_shown,
             labels=own(dataset.target, np.int32),
-            row_weights=np.ones(n_rows) if dataset.weights is None else own(dataset.weights, float),
+            row_weights=own(dataset.row_weights, float),
             codes=presorted.predictors.codes,
             lowest=lowest,
             values=dataset.cells.stack(others),

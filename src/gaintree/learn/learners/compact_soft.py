@@ -43,7 +43,7 @@ class SoftLabels:
         self._price = LEAF_PRICE * min(1, WEAKEST_PRICE + votes.skill / WEAK_SKILL)
         self.least_price = self._price
         self._labels = np.eye(len(rows.schema.classes))[rows.target]
-        self._weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+        self._weights = rows.row_weights
         # Where the forest is nearly always right, its few doubts are its own flaws and not noise.
         self._trust = votes.skill**4
         self._soft = self._trust * self._labels + (1 - self._trust) * self._votes.of_all

@@ -55,7 +55,7 @@ class RuleFinder:
 
     def __init__(self, table: Dataset) -> None:
         self._table, self._values = table, table.cells.columns
-        self._weights = np.ones(table.n_rows) if table.weights is None else table.weights
+        self._weights = table.row_weights
         self._hits = self._weights * table.target
         columns = table.schema.columns
         self._is_nominal = np.array([c.kind == "category" and not c.ordered for c in columns], bool)

@@ -15,7 +15,7 @@ from gaintree.options.description import checked
 from gaintree.options.reading import CELL_OPTIONS, FILE_OPTIONS
 from gaintree.partitioned.files import NOT_TEXT, reading
 from gaintree.table import Table
-from gaintree.table.io.cleanup import Body, Heading, clean_rows, settle_heading
+from gaintree.table.io.cleanup import Body, ColumnNames, clean_rows, settle_heading
 from gaintree.table.io.delimited import Layout, settle_layout
 from gaintree.table.io.formats import text_format
 from gaintree.table.io.grid_options import Expected, GridOptions
@@ -87,7 +87,7 @@ class _File:
 class CsvPart:
     number: int
     file: _File
-    heading: Heading
+    heading: ColumnNames
     may_hold_commas: bool
     """In its cells, or in those of any other part."""
 

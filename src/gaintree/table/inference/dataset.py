@@ -41,7 +41,7 @@ from gaintree.table.inference.target import (
     type_target,
     weights_for,
 )
-from gaintree.table.io.arrays import is_sequence
+from gaintree.table.io.arrays import is_sequence, one_or_several
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.names import Finder
@@ -231,19 +231,17 @@ def column_roles(
         "bins": bins,
     }
     for role, named in given.items():
-        each = () if named is None else named if is_sequence(named) else [named]
+        each = one_or_several(named)
         for name in each if role == "bins" else finder.apart(each):
             index = finder.find(name, role)
             if role == "bins":
                 cuts[index] = named[name]
-            if roles.setdefault(index, role) != role and (roles[index], role) != (
-                "numeric",
-                "bins",
-            ):
+            first = roles.setdefault(index, role)
+            if first != role and (first, role) != ("numeric", "bins"):
                 raise GaintreeError(
                     _(
                         "Column {name} is named in both `{first}` and `{second}`. Keep one of them."
-                    ).format(name=quoted(name), first=roles[index], second=role)
+                    ).format(name=quoted(name), first=first, second=role)
                 )
     return roles, cuts
 

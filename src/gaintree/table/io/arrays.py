@@ -30,6 +30,10 @@ def is_sequence(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
+def one_or_several(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if is_sequence(given) else [given]
+
+
 def row_labels_of(values: Any) -> Any:
     """The index of a pandas Series or frame, or None."""
     return getattr(values, "index", None) if hasattr(values, "iloc") else None

@@ -59,7 +59,7 @@ B = TypeVar("B", bound=Body)
 
 
 @dataclass(frozen=True)
-class Heading:
+class ColumnNames:
     """Which of a file's columns are read, and what they are called."""
 
     start: Start
@@ -118,7 +118,9 @@ def _without_totals(body: B, count_above: Callable[[int, str], int]) -> B:
     return body.head(last)
 
 
-def settle_heading(start: Start, is_unused: Callable[[int], bool], options: GridOptions) -> Heading:
+def settle_heading(
+    start: Start, is_unused: Callable[[int], bool], options: GridOptions
+) -> ColumnNames:
     """A column with neither a name nor a cell is left out, unless columns go by position."""
     header = start.names
     by_position = not header and start.width <= len(options.names)
@@ -128,12 +130,12 @@ def settle_heading(start: Start, is_unused: Callable[[int], bool], options: Grid
         if by_position or (header and not is_blank(header[index])) or not is_unused(index)
     ]
     if header is None:
-        return Heading(start, kept, made_up_names(len(kept)), frozenset())
+        return ColumnNames(start, kept, made_up_names(len(kept)), frozenset())
     numbers_duplicates = options.duplicate_names == "number"
-    return Heading(start, kept, *header_names([header[at] for at in kept], numbers_duplicates))
+    return ColumnNames(start, kept, *header_names([header[at] for at in kept], numbers_duplicates))
 
 
-def table_of_body(body: Body, heading: Heading) -> Table:
+def table_of_body(body: Body, heading: ColumnNames) -> Table:
     kept, names, start, short_lines = heading.kept, heading.names, heading.start, body.short_lines
     subheaders = tuple(tuple(str(cell).strip() for cell in row) for row in start.header_rows[1:])
     if len(short_lines) and kept and kept[-1] == body.width - 1:

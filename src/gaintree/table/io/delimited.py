@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 from gaintree.errors import held_notices
-from gaintree.table.io.cleanup import Body, Heading, clean_rows, settle_heading, table_of_body
+from gaintree.table.io.cleanup import Body, ColumnNames, clean_rows, settle_heading, table_of_body
 from gaintree.table.io.dialect import SEPARATORS, WHITE_SPACE, Dialect, sniff
 from gaintree.table.io.grid import ListBody, evened
 from gaintree.table.io.grid_options import GridOptions
@@ -84,7 +84,7 @@ class Layout:
             )
         return self if is_quoted else replace(self, is_na_missing=True)
 
-    def table(self, body: Body, heading: Heading) -> Table:
+    def table(self, body: Body, heading: ColumnNames) -> Table:
         table = table_of_body(body, heading)
         appearance = replace(table.appearance, separator=self.dialect.separator)
         return replace(

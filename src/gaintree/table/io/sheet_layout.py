@@ -22,7 +22,7 @@ _VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value"
 
 
 @dataclass
-class Layout:
+class SheetLayout:
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
     uncalculated: list[Cell] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Layout:
     """Numbers whose text the file itself holds."""
 
 
-def layout_of(content: bytes, sheet: str, with_formats: bool) -> Layout:
+def layout_of(content: bytes, sheet: str, with_formats: bool) -> SheetLayout:
     """Empty if this cannot be read, which does not make the values any less readable."""
     if not content.startswith(b"PK"):
         return _of_xls(content, sheet)
@@ -44,10 +44,10 @@ def layout_of(content: bytes, sheet: str, with_formats: bool) -> Layout:
             xml = archive.read("content.xml" if is_ods else _part_of(archive, sheet))
             signs = _WORTH_A_LOOK_IN_ODS if is_ods else _WORTH_A_LOOK
             if not with_formats and not any(sign in xml for sign in signs):
-                return Layout()
+                return SheetLayout()
             return _of_ods(xml, sheet) if is_ods else _of_xlsx(xml, archive, with_formats)
     except (KeyError, ValueError, ParseError):
-        return Layout()
+        return SheetLayout()
 
 
 def _part_of(archive: zipfile.ZipFile, sheet: str) -> str:
@@ -77,8 +77,8 @@ def column_number(letters: str) -> int:
     return number
 
 
-def _of_xlsx(xml: bytes, archive: zipfile.ZipFile, with_formats: bool) -> Layout:
-    layout, row = Layout(), -1
+def _of_xlsx(xml: bytes, archive: zipfile.ZipFile, with_formats: bool) -> SheetLayout:
+    layout, row = SheetLayout(), -1
     formats = _formats_by_style(archive) if with_formats else {}
     zeros, is_calculated = [], False
     for _, element in iterparse(io.BytesIO(xml)):
@@ -122,8 +122,8 @@ def _spans(elements: Iterator[Element], what: str) -> Iterator[tuple[range, Elem
         start = stop
 
 
-def _of_ods(xml: bytes, sheet: str) -> Layout:
-    layout = Layout()
+def _of_ods(xml: bytes, sheet: str) -> SheetLayout:
+    layout = SheetLayout()
     table = {t.get(_TABLE + "name"): t for t in fromstring(xml).iter(_TABLE + "table")}[sheet]
     for columns, element in _spans(table.iter(_TABLE + "table-column"), "columns"):
         if element.get(_TABLE + "visibility", "visible") != "visible":
@@ -148,7 +148,7 @@ def _of_ods(xml: bytes, sheet: str) -> Layout:
     return layout
 
 
-def _of_xls(content: bytes, name: str) -> Layout:
+def _of_xls(content: bytes, name: str) -> SheetLayout:
     import xlrd
 
     try:
@@ -161,7 +161,7 @@ def _of_xls(content: bytes, name: str) -> Layout:
         )
         sheet = book.sheet_by_name(name)
         codes = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
-        layout = Layout(
+        layout = SheetLayout(
             [range(at, at + 1) for at, about in sheet.rowinfo_map.items() if about.hidden],
             [range(at, at + 1) for at, about in sheet.colinfo_map.items() if about.hidden],
         )
@@ -175,7 +175,7 @@ def _of_xls(content: bytes, name: str) -> Layout:
                 elif empty and cell.value != "":
                     filled.add(column)
     except Exception:  # xlrd is stricter than the reader of the values, and raises many kinds
-        return Layout()
+        return SheetLayout()
     # Here a formula without a value looks like one that gives "", but that rarely fills a column.
     layout.uncalculated = [cell for cell in empty if cell[1] not in filled]
     return layout

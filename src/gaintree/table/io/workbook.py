@@ -26,7 +26,7 @@ from gaintree.table.io.grid import table_of_grid
 from gaintree.table.io.grid_options import GridOptions
 from gaintree.table.io.header_detection import HEAD_ROWS, is_empty, n_filled
 from gaintree.table.io.number_formats import shown_text
-from gaintree.table.io.sheet_layout import Cell, Layout, column_number, layout_of
+from gaintree.table.io.sheet_layout import Cell, SheetLayout, column_number, layout_of
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.parsing.columns import number_of
 from gaintree.table.raw import Table
@@ -56,7 +56,7 @@ class _Sheet:
     def _with_errors(self) -> list[list[Any]]:
         return self.source.to_python(preserve_errors=True)
 
-    def shown(self, layout: Layout, row: int, column: int) -> str | None:
+    def shown(self, layout: SheetLayout, row: int, column: int) -> str | None:
         value, text = self.rows[row - self.top][column - self.left], layout.texts.get((row, column))
         if value == "":
             error = self._with_errors[row - self.top][column - self.left]
@@ -96,7 +96,7 @@ def read_workbook(content: bytes, name: str, sheet: Any, options: GridOptions) -
 
 
 def _mention_unseen(
-    layout: Layout, names: Sequence[str], rows: Sequence[int], columns: Sequence[int]
+    layout: SheetLayout, names: Sequence[str], rows: Sequence[int], columns: Sequence[int]
 ) -> None:
     """Say where the table differs from what a person sees in the spreadsheet."""
     name_at = dict(zip(columns, names, strict=True))
