@@ -187,3 +187,17 @@ def test_a_handout_holds_the_rows_the_steps_and_the_picture_as_text():
     assert page.index("&lt;script&gt;</td>") < page.index("<math") < page.index("<svg")
     assert '<html lang="zh-Hans">' in page
     assert not any(text in page for text in ("<script", "<b>", "secret"))
+
+
+def test_a_terminal_gets_only_the_top_of_a_large_tree(tmp_path, capsys, monkeypatch):
+    random = np.random.default_rng(0)
+    table = pl.DataFrame({"x": random.random(600), "y": random.random(600) < 0.5})
+    table.write_csv(tmp_path / "noise.csv")
+    lengths = []
+    for is_terminal in (False, True):
+        monkeypatch.setattr(sys.stdout, "isatty", lambda is_terminal=is_terminal: is_terminal)
+        assert run("fit", tmp_path / "noise.csv", "-a", "cart") == 0
+        printed = capsys.readouterr().out
+        assert ("--max-leaves" in printed) == is_terminal
+        lengths.append(printed.count("\n"))
+    assert lengths[0] > 400 and 20 < lengths[1] < 80

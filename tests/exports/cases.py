@@ -142,7 +142,7 @@ def _rule_list():
     tree = model.fitted.shape
     leaves, entries = np.flatnonzero(tree.n_children == 0), entry_conditions(tree)
     paths = [merge(entries[node] for node in tree.path_to(leaf)[1:][-2:]) for leaf in leaves[1:]]
-    rules = [tuple(replace(condition, missing=False) for condition in path) for path in paths]
+    rules = [tuple(condition._replace(missing=False) for condition in path) for path in paths]
     shape = RuleList((*rules, ()), tree.outcomes.take(leaves))
     return gt.Model(replace(model.fitted, shape=shape, learner=learners.LEARNERS["rules"])), table
 

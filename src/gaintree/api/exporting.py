@@ -26,7 +26,7 @@ from gaintree.options.exports import (
 )
 from gaintree.table.messages import listed
 
-_LOCAL_WAYS = {"decimal", "date_order"}
+_READING_MARKS = ("sql", "python", "javascript")
 
 
 @overload
@@ -117,7 +117,7 @@ def exported(fitted: Fitted, name: str, options: Mapping[str, Any]) -> str | byt
         if not format.is_code:
             return job()
         content = _in_english(job)
-        _notify_local_spellings(fitted)
+        _notify_local_spellings(fitted, name in _READING_MARKS)
     return content
 
 
@@ -133,14 +133,17 @@ def _in_english(write: Callable[[], str | bytes]) -> str | bytes:
     return content
 
 
-def _notify_local_spellings(fitted: Fitted) -> None:
+def _notify_local_spellings(fitted: Fitted, reads_marks: bool) -> None:
+    def is_unread(reading: Mapping[str, Any]) -> bool:
+        unread = {"date_order", "local", *(() if reads_marks else ("decimal", "signs"))}
+        return reading.get("decimal") == "," or not unread.isdisjoint(reading)  # 1.234 is in doubt
+
     columns = [fitted.schema.columns[index] for index in fitted.used_columns]
-    local = [c.name for c in columns if c.kind != "category" and _LOCAL_WAYS & c.reading.keys()]
-    if local:
+    if local := [c.name for c in columns if c.kind != "category" and is_unread(c.reading)]:
         notify(
             _(
-                "In training, {names} had commas in numbers, or dates in a local order. "
-                "Exported code does not read those: give it plain numbers and ISO dates."
+                "In training, {names} had numbers or dates in a local form, not all of which this "
+                "code reads. Give it plain numbers and ISO dates."
             ).format(names=listed(local))
         )
 

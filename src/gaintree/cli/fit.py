@@ -1,6 +1,7 @@
 """gaintree fit"""
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 from gaintree.cli.options import (
     Algorithm,
@@ -13,7 +14,13 @@ from gaintree.cli.options import (
     with_options,
 )
 from gaintree.cli.output import check_output, print_json, save_model, tell_written
+from gaintree.language import _
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
+
+if TYPE_CHECKING:
+    from gaintree.model.fitted import Fitted
+
+_READABLE_LEAVES, _LINES_OF_A_TOP, _CATEGORIES_OF_A_TOP = 100, 64, 8
 
 
 @with_options(COLUMN_OPTIONS, learner_options(), FILE_OPTIONS, LARGE_OPTIONS)
@@ -36,7 +43,6 @@ def fit(
     """
     from gaintree.api.fitting import fit_and_describe
     from gaintree.cli.show import summary_lines
-    from gaintree.exports.text import as_text
 
     for output in outputs or ():
         check_output(output, [data, options.get("validation")])
@@ -46,8 +52,22 @@ def fit(
     if as_json:
         print_json(model.to_dict())
     else:
-        tree = as_text(model.fitted, empty_branches=empty_branches)
-        print(*reading.summary_lines(), "", tree, "", sep="\n")
+        print(*reading.summary_lines(), "", _tree_text(model.fitted, empty_branches), "", sep="\n")
         print(*summary_lines(model), sep="\n")
     for output in outputs or ():
         tell_written(output)
+
+
+def _tree_text(fitted: "Fitted", empty_branches: bool) -> str:
+    """Whole, except where a large tree would flood a terminal."""
+    from gaintree.exports.text import as_text
+
+    is_large = fitted.shape.n_leaves > _READABLE_LEAVES and not fitted.learner.is_rule_list
+    if not (is_large and sys.stdout.isatty()):
+        return as_text(fitted, empty_branches=empty_branches)
+    depth = max(fitted.tree.levels_within(_LINES_OF_A_TOP) - 1, 1)
+    top = as_text(fitted, depth, empty_branches=empty_branches, max_categories=_CATEGORIES_OF_A_TOP)
+    return f"{top}\n" + _(
+        "This is the top of the tree; `gaintree show` prints all of a saved one. For a tree to "
+        "read, give --max-leaves 20. `gaintree evaluate` shows what each size scores."
+    )

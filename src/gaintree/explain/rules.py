@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,15 +43,11 @@ class _Wordings:
 class Rule:
     """If all of `conditions` hold, then `target` is `prediction`.
 
-    The fields are the same in every language. It prints in the current one.
+    Its attributes are the same in every language. It prints in the current one.
     """
 
     node: int
     """The id that `Model.apply` gives the rows that this rule answers."""
-    premise: str
-    """In the tree's own words, which name only what training rows brought this way."""
-    conditions: tuple[str, ...]
-    """Exact: they also say which missing values and unseen categories pass."""
     target: str
     prediction: Category
     support: float
@@ -76,6 +73,18 @@ class Rule:
     """Of `premise`. None if only a missing or unseen value leads here, which is said once for all
     rules."""
     _wordings: _Wordings = field(compare=False)
+
+    @cached_property
+    def premise(self) -> str:
+        """In the tree's own words, which name only what training rows brought this way."""
+        with speaking(ENGLISH):
+            return self._tests()
+
+    @cached_property
+    def conditions(self) -> tuple[str, ...]:
+        """Exact: they also say which missing values and unseen categories pass."""
+        with speaking(ENGLISH):
+            return tuple(wording.text for wording in self._wordings.of(self._path))
 
     @property
     def _is_printed(self) -> bool:
@@ -110,9 +119,9 @@ class Rule:
         return _("mean") if is_mean else subject, *show_rates(self.rate, self.expected, is_mean)
 
     def __repr__(self) -> str:
-        start = _("if {tests} then").format(tests=self._tests()) if self.conditions else _("always")
+        start = _("if {tests} then").format(tests=self._tests()) if self._path else _("always")
         if self.is_otherwise:
-            start = join_clauses([_("otherwise"), *[start] * bool(self.conditions)])
+            start = join_clauses([_("otherwise"), *[start] * bool(self._path)])
         facts = [join_clauses(f"{name} {value}" for name, value in self.evidence().items())]
         label, seen, expected = self.rates()
         if expected:
@@ -197,7 +206,7 @@ class Rules(ListDocument[Rule]):
         headings = _rate_headings(first, differ)
         rows = []
         for (number, rule, facts), (_label, seen, expected) in zip(rules, rates, strict=True):
-            start = [_("otherwise")] * rule.is_otherwise + [rule._tests()] * bool(rule.conditions)
+            start = [_("otherwise")] * rule.is_otherwise + [rule._tests()] * bool(rule._path)
             numbers = [facts.get(name, facts[_("support")]) for name in names]
             numbers += [seen] * (len(headings) > differ) + [expected or seen] * differ
             rows.append([str(number), join_clauses(start) or _("always"), rule.answer, *numbers])
@@ -230,7 +239,6 @@ def _rate_headings(rule: Rule, with_expected: bool) -> list[str]:
     return [phrase.format(label=class_text(rule.positive)) for phrase in phrases]
 
 
-@speaking(ENGLISH)
 def rules_of(fitted: Fitted) -> Rules:
     schema, outcomes = fitted.schema, fitted.outcomes
     positive = None if fitted.positive is None else schema.classes[fitted.positive]
@@ -240,11 +248,8 @@ def rules_of(fitted: Fitted) -> Rules:
     confidences, lifts, deviations = _strengths(fitted)
     rules = []
     for node, path, met, is_otherwise in _endings(fitted):
-        wordings = worded.of(path)
         rule = Rule(
             node,
-            join_tests(wordings if met is None else worded.of(met)),
-            tuple(wording.text for wording in wordings),
             schema.target.name,
             fitted.labels[node],
             rows[node],

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 from math import inf, isnan
@@ -101,7 +100,7 @@ def _memberships(condition: CategorySet, n_categories: int) -> list[list[Term]]:
     barred = condition.barred
     if barred is not None and not condition.unseen and n_categories <= 2 * len(barred) + 8:
         passing = frozenset(range(n_categories)) - barred  # few enough to name
-        condition, barred = replace(condition, categories=passing), None
+        condition, barred = condition._replace(categories=passing), None
     if barred is None:
         named = [[Term("in", sorted(condition.categories))]] if condition.categories else []
         return named + [[Term("unseen")]] * condition.unseen

@@ -1,4 +1,4 @@
-"""Exported code compares categories as text. These are the texts that it knows for each."""
+"""The texts that exported code knows for each category, and for a number."""
 
 from decimal import Decimal
 from math import isfinite
@@ -12,6 +12,13 @@ from gaintree.table.encoding.category_matching import matcher_of
 _TRUTHS = ("true", "True", "TRUE", "1", "1.0", "false", "False", "FALSE", "0", "0.0")
 MISSING_MARKERS = ("", "?", "-", "--", ".", "na", "n/a", "<na>", "nan", "nat", "null", "none")
 """Lower-case text that Python and JavaScript take for a missing number, date or time."""
+
+
+def rewrites_of(column: Column) -> dict[str, str]:
+    """The replacements that make a plain number, in turn, of text that has one of its `marks`."""
+    marks = column.marks
+    decimal = {".": "", ",": "."} if marks.get(",") else {}
+    return {mark: marks[mark] for mark in marks if mark not in decimal} | decimal | {" ": ""}
 
 
 def category_texts(column: Column) -> list[str]:

@@ -17,7 +17,6 @@ from gaintree.model.labels import (
     split_text,
     support_text,
 )
-from gaintree.model.tree import Tree
 from gaintree.model.wording import aside, printable, show
 
 _MAX_INDENT = 30
@@ -30,12 +29,15 @@ def as_text(
     max_lines: int | None = None,
     empty_branches: bool = False,
     numbered: bool = False,
+    max_categories: int | None = None,
 ) -> str:
     shape = fitted.shape
     if isinstance(shape, RuleList):
         body = _rule_lines(fitted, shape)
     else:
-        body = _branch_lines(fitted, shape, max_depth, empty_branches, numbered)
+        body = _branch_lines(
+            fitted, lines_of(fitted, max_depth, empty_branches, max_categories), max_depth, numbered
+        )
     lines = [heading(fitted), *islice(body, max_lines)]
     if next(body, None):
         lines.append(_("... and more; print the model to see all of it"))
@@ -82,9 +84,10 @@ def indented(line: Line) -> str:
 
 
 def _branch_lines(
-    fitted: Fitted, tree: Tree, max_depth: int | None, with_empty: bool, numbered: bool
+    fitted: Fitted, lines: Iterator[Line], max_depth: int | None, numbered: bool
 ) -> Iterator[str]:
-    for line in lines_of(fitted, max_depth, with_empty):
+    tree = fitted.tree
+    for line in lines:
         node = line.node
         if numbered:
             line = line._replace(test=f"[{node}] " + (line.test or _("All rows")))

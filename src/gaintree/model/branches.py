@@ -69,16 +69,19 @@ def branches_of(
     return [branches[index] for index in np.argsort(places, kind="stable")]
 
 
-def lines_of(fitted: Fitted, max_depth: int | None, with_empty: bool) -> Iterator[Line]:
+def lines_of(
+    fitted: Fitted, max_depth: int | None, with_empty: bool, max_categories: int | None = None
+) -> Iterator[Line]:
     """The root, and then each branch before those below it."""
     tree = fitted.tree
     waiting = [Line(0, 0, "")]
     while waiting:
         yield (line := waiting.pop())
         if tree.n_children[line.node] and not line.is_empty and line.depth != max_depth:
+            branches = branches_of(fitted, line.node, with_empty, max_categories=max_categories)
             waiting += [
                 Line(line.node if child is None else child, line.depth + 1, test, child is None)
-                for child, test in reversed(branches_of(fitted, line.node, with_empty))
+                for child, test in reversed(branches)
             ]
 
 

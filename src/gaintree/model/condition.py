@@ -1,9 +1,9 @@
 """What a branch asks of a row. Rules, explanations, pictures and exports only render this."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import reduce
 from math import inf, isnan
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from gaintree.model.tree import Tree
 _FEW_NAMED = 8  # categories, which are quicker to compare with than to look up
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(NamedTuple):
     """low < x <= high on a number or date. An infinite end is no bound at all."""
 
     column: int
@@ -55,8 +54,7 @@ def _like(values: np.ndarray, threshold: float) -> np.floating:
     return float32.at_or_below(np.array([wide]))[0] if is_narrow else wide
 
 
-@dataclass(frozen=True)
-class CategorySet:
+class CategorySet(NamedTuple):
     """Membership of a category or a bin, by category code."""
 
     column: int

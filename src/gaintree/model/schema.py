@@ -19,6 +19,7 @@ UNSEEN = -2
 
 Category = str | int | float | bool
 Kind = Literal["number", "date", "time", "category", "binned"]
+_PLAIN_MARKS = {"%": "e-2", "％": "e-2", "‰": "e-3", "(": "-"}
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,14 @@ class Column:
     def units(self) -> tuple[str, ...]:
         """The spellings of the unit that follows its numbers, longest first."""
         return unit_spellings(str(self.reading["unit"])) if "unit" in self.reading else ()
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """What else its numbers were written with, in lower case, and what that is in plain."""
+        marks = [*self.units, *str(self.reading.get("signs", "")).split()]
+        plain = {mark.lower(): _PLAIN_MARKS.get(mark, "") for mark in marks}
+        decimal = self.reading.get("decimal")
+        return plain | ({",": "." if decimal == "," else ""} if decimal else {})
 
 
 def numbers_among(texts: Iterable[str]) -> list[float]:

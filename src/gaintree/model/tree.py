@@ -73,6 +73,10 @@ class Tree:
     def depth(self) -> int:
         return len(self.generations) - 1
 
+    def levels_within(self, n_nodes: int) -> int:
+        """How many whole generations hold no more nodes than this."""
+        return sum(generation.stop <= n_nodes for generation in self.generations)
+
     @cached_property
     def used_columns(self) -> list[int]:
         """The schema columns that some split tests, rising."""

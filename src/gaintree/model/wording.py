@@ -137,6 +137,7 @@ def _could_be_misread(text: str) -> bool:
     return not text.isascii() and any(words in text for words in _foreign_connectives())
 
 
+@lru_cache(4096, typed=True)
 def show(value: Category) -> str:
     """A name or a category, in quotes if it could be taken for part of the sentence around it."""
     text = category_text(value)

@@ -50,8 +50,8 @@ def without_untested_categories(fitted: Fitted) -> Fitted:
             frozenset(np.searchsorted(tested[condition.column], list(codes or ())).tolist())
             for codes in (condition.categories, condition.barred)
         )
-        return replace(
-            condition, categories=categories, barred=None if condition.barred is None else barred
+        return condition._replace(
+            categories=categories, barred=None if condition.barred is None else barred
         )
 
     if isinstance(shape, RuleList):

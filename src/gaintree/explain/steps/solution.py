@@ -181,7 +181,7 @@ class Steps(ListDocument[Step]):
 
     def _tree_lines(self) -> Iterator[str]:
         final, tree = self.final, self.final.tree
-        deepest = _levels_within(tree, _MAX_TREE_LINES) - 1 or 1
+        deepest = tree.levels_within(_MAX_TREE_LINES) - 1 or 1
         lines = lines_of(final, deepest, with_empty=True)
         for line in islice(lines, _MAX_TREE_LINES):
             test, node = indented(line), line.node
@@ -196,10 +196,6 @@ class Steps(ListDocument[Step]):
                 yield test + " ..." * (line.depth == deepest)
         if next(lines, None):
             yield "..."
-
-
-def _levels_within(tree: Tree, n_nodes: int) -> int:
-    return sum(generation.stop <= n_nodes for generation in tree.generations)
 
 
 def check_choices(algorithm: str, lang: str, levels: Any, node: Any) -> None:
@@ -285,7 +281,7 @@ def _wanted(tree: Tree, levels: int | None, node: int | None) -> list[int]:
             )
         )
     if levels is None:
-        levels = _levels_within(tree, _NODES_BY_DEFAULT) if node is None else 1
+        levels = tree.levels_within(_NODES_BY_DEFAULT) if node is None else 1
     wanted, generation = [], [int(node or 0)]
     for _level in range(min(levels, tree.depth + 1)):
         wanted += generation

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from gaintree.exports.code.nested_if import Program, wrapped
 from gaintree.exports.predicates import Term, last_moment, rates_at
-from gaintree.exports.spellings import MISSING_MARKERS, category_texts, other_spellings
+from gaintree.exports.spellings import MISSING_MARKERS, category_texts, other_spellings, rewrites_of
 from gaintree.model.schema import MISSING, Category, Column
 from gaintree.model.wording import show_number, show_time
 
@@ -18,7 +18,7 @@ class Script(Program):
     category_tests: ClassVar[dict[str, str]]
     """For every other `Term`, and for "=" and "!=": "in" and "outside" with one category."""
     readers: ClassVar[dict[str, str]]
-    """The template's function for each kind of quantity, and its wrappers "unit" and "missing"."""
+    """The template's function for each kind of quantity, and its wrappers "marks" and "missing"."""
 
     @abstractmethod
     def literal(self, value: Category | None) -> str:
@@ -79,7 +79,7 @@ class Script(Program):
             facts["categories"] = self._listed(categories)
             facts["others"] = self._listed(others)
         else:
-            facts |= {"units": column.units, "missing": column.missing_values}
+            facts |= {"marks": column.marks, "missing": column.missing_values}
             facts["reader"] = self._reader(column)
         return facts
 
@@ -88,8 +88,9 @@ class Script(Program):
             return f"[{', '.join(map(self.literal, values))}]"
 
         reader = self.readers[column.kind]
-        if column.units:
-            reader = f"{self.readers['unit']}({reader}, {listed(map(str.lower, column.units))})"
+        if column.marks:
+            pairs = ", ".join(map(listed, rewrites_of(column).items()))
+            reader = f"{self.readers['marks']}({reader}, {listed(column.marks)}, [{pairs}])"
         if column.missing_values:
             markers = listed([*column.missing_values, *column.missing_numbers])
             reader = f"{self.readers['missing']}({reader}, {markers})"

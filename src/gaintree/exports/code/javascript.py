@@ -32,7 +32,7 @@ class _JavaScript(Script):
         "binned": "toNumber",
         "date": "toDate",
         "time": "toTime",
-        "unit": "withUnit",
+        "marks": "withMarks",
         "missing": "withMissing",
     }
     number_tests: ClassVar = {"missing": "Number.isNaN({0})", "known": "!Number.isNaN({0})"}

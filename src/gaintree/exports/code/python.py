@@ -28,7 +28,7 @@ class _Python(Script):
         "binned": "_binned",
         "date": "_date",
         "time": "_time",
-        "unit": "_with_unit",
+        "marks": "_with_marks",
         "missing": "_with_missing",
     }
     number_tests: ClassVar = {"missing": "isnan({0})", "known": "not isnan({0})"}

@@ -1,7 +1,7 @@
 """How a query reads one of the user's columns, whose type it does not know."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from gaintree.exports.spellings import (
     category_texts,
     number_codes,
     other_spellings,
+    rewrites_of,
 )
 from gaintree.exports.sql.dialects import Dialect, indented
 from gaintree.model.cautions import Range
@@ -69,13 +70,20 @@ class Quantity:
             number = _case(text, ["WHEN 'true' THEN 1 WHEN 'false' THEN 0", f"ELSE {number}"])
         else:
             number = self._restored(dialect.number.format(self.cell), column.missing_numbers)
-        if not column.units:
+        if not (marks := column.marks):
             return number
-        bare = lower = f"LOWER({text})"
-        for unit in column.units:
-            bare = f"REPLACE({bare}, LOWER({dialect.string(unit)}), '')"
-        amount = dialect.number.format(f"TRIM({bare})")
-        return _case("", [f"WHEN {bare} = {lower}\nTHEN {number}", f"ELSE {amount}"])
+
+        def rewritten(text: str, changes: Mapping[str, str]) -> str:
+            for old, new in changes.items():
+                text = f"REPLACE({text}, LOWER({dialect.string(old)}), '{new}')"
+            return text
+
+        lower = f"LOWER({text})"
+        is_plain = f"{rewritten(lower, dict.fromkeys(marks, ''))} = {lower}"
+        if marks.get(",") == "":  # a comma that marks no thousands must not be dropped
+            is_plain += f"\n  OR {text} LIKE '%,_' OR {text} LIKE '%,__'"
+        amount = dialect.number.format(rewritten(lower, rewrites_of(column)))
+        return _case("", [f"WHEN {is_plain}\nTHEN {number}", f"ELSE {amount}"])
 
     def _restored(self, number: str, known: list[float]) -> str:
         """Where values must be equal, a 32-bit 0.7 is the double 0.7 and not 0.699999988."""

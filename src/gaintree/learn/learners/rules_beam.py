@@ -1,7 +1,7 @@
 """Finding the one short rule that adds most rows of a class, while its rate stays above a floor."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
@@ -208,4 +208,4 @@ class RuleFinder:
             return Interval(test.column)  # it asks only that the value be known
         low, high = distinct[merits.argmax() :][:2]
         cut = round_between(low, high, self._table.schema.columns[test.column].kind)
-        return replace(test, low=cut) if is_falling else replace(test, high=cut)
+        return test._replace(low=cut) if is_falling else test._replace(high=cut)

@@ -1,7 +1,7 @@
 """Candidate rules: the paths of some trees, and what is left as their conditions are dropped."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Pool:
 def strict(condition: Condition, schema: Schema) -> Condition | None:
     """The condition as missing and unseen values fail it; None if nothing else would pass."""
     if isinstance(condition, Interval):
-        return replace(condition, missing=False) if condition.admits_known else None
+        return condition._replace(missing=False) if condition.admits_known else None
     n_categories, categories = (
         len(schema.columns[condition.column].categories),
         condition.categories,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from math import inf, nan
@@ -20,6 +21,7 @@ from gaintree.table.parsing.numbers import (
     is_list_of_choices,
     is_marker,
     parse_number,
+    signs_in,
 )
 from gaintree.table.parsing.units import without_unit
 from gaintree.table.raw import Coded, Table, Text
@@ -211,6 +213,18 @@ def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Pa
         parsed = parse_numbers(bare, name, table, {**trained, "unit": ""})
         return replace(parsed, coded=coded, reading={**parsed.reading, "unit": unit})
     texts = [value for value in coded.values if isinstance(value, str)]
+    parsed = _with_decimal_settled(coded, texts, name, table, trained)
+    amounts = (
+        cell
+        for cell, number in zip(coded.values, parsed.numbers.tolist(), strict=True)
+        if number == number and isinstance(cell, str)
+    )
+    return replace(parsed, reading={**parsed.reading, **signs_in(" ".join(amounts))})
+
+
+def _with_decimal_settled(
+    coded: Coded, texts: list[str], name: str, table: Table, trained: Settled
+) -> Parsed:
     joined = "".join(texts)
     has_comma = "," in joined or "，" in joined
     if not has_comma and "," not in (table.decimal, trained.get("decimal")):
@@ -243,7 +257,15 @@ def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Pars
         # Where dates are written with points, the day comes first.
         return "dmy" if "." in value[:3] else shown_elsewhere(table, "date_order")
 
-    return _settle(coded, name, table, trained, "date_order", hint)
+    parsed = _settle(coded, name, table, trained, "date_order", hint)
+    return replace(parsed, reading={**parsed.reading, **date_form(coded.values[:_SAMPLE])})
+
+
+def date_form(values: Iterable[Any]) -> Settled:
+    """For a column's `reading`: whether some date is not in ISO's form."""
+    texts = (value for value in values if isinstance(value, str))
+    is_local = any(not is_marker(t) and not re.match(r" *\d{4}-\d\d-\d\d", t) for t in texts)
+    return {"local": True} if is_local else {}
 
 
 def parse_times(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:

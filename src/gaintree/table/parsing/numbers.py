@@ -33,6 +33,12 @@ def _pattern(decimal: str) -> re.Pattern[str]:
     )
 
 
+def signs_in(text: str) -> dict[str, str]:
+    """For a column's `reading`: the currencies, percent signs and brackets, longest first."""
+    signs = sorted(set(re.findall(rf"{CURRENCY}|[￥%％‰()]", text)), key=lambda s: (-len(s), s))
+    return {"signs": " ".join(signs)} if signs else {}
+
+
 def is_marker(text: str) -> bool:
     """Whether this stands for a missing value when it is among numbers or dates."""
     return plain_form(text).lower() in MARKERS

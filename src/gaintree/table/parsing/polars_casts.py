@@ -7,9 +7,15 @@ distinct values, and that is also where every error is worded.
 import numpy as np
 import polars as pl
 
-from gaintree.table.parsing.columns import Settled, shown_elsewhere
+from gaintree.table.parsing.columns import Settled, date_form, shown_elsewhere
 from gaintree.table.parsing.dates import parse_date
-from gaintree.table.parsing.numbers import CURRENCY, DIGITS, decimal_shown_by, parse_number
+from gaintree.table.parsing.numbers import (
+    CURRENCY,
+    DIGITS,
+    decimal_shown_by,
+    parse_number,
+    signs_in,
+)
 from gaintree.table.raw import Table, Text
 
 Cast = tuple[np.ndarray, Settled]
@@ -52,6 +58,8 @@ def cast_numbers(series: pl.Series, table: Table, trained: Settled) -> Cast | No
         if mended is None:
             return None
         numbers = numbers.scatter(failed, mended)
+        amounts = rest.filter(mended.is_not_nan()).head(MANY)
+        reading = {**reading, **signs_in(" ".join(amounts))}
     return numbers.to_numpy(), reading
 
 
@@ -91,12 +99,12 @@ def cast_dates(series: pl.Series, table: Table, trained: Settled) -> Cast | None
         return None
     if series.str.contains(_YEAR_FIRST).all():
         seconds = _seconds(series, "%Y-%m-%d")
-        return None if seconds is None else (seconds, {})
+        return None if seconds is None else (seconds, date_form(head))
     if not series.str.contains(_YEAR_LAST).all():
         return None
     known = table.date_order or trained.get("date_order")
-    fitting = [
-        (seconds, {"date_order": order})
+    fitting: list[Cast] = [
+        (seconds, {"date_order": order, "local": True})
         for order, spelling in _FORMATS.items()
         if known in (None, order) and (seconds := _seconds(series, spelling)) is not None
     ]

@@ -1,0 +1,58 @@
+"""Numbers as a spreadsheet writes them are read by exported code as `predict` reads them."""
+
+import warnings
+
+import polars as pl
+import pytest
+
+import gaintree as gt
+from tests.exports.databases import DATABASES, marked
+from tests.exports.runners import assert_agrees, python_module, run_node
+
+WRITTEN = {
+    "dollars": ["$900", "$1,200.50", "$28,000", "$35,000", "US$1,250,000", "$9,000,000"],
+    "brackets": ["(1,200.00)", "($4.25)", "12元", "15 元", "￥70", "￥80"],
+    "commas": ["0,5", "1,25 €", "1.234,5 €", "2 000,75", "1.000.000,1", "2.000.000,2"],
+    "percent": ["0.7%", "5.7%", "13.5 %", "14.07%", "29%", "57%"],
+}
+
+
+def fitted(cells, times=2):
+    """C4.5 puts each threshold on a value, so the last bit of it counts."""
+    return gt.fit(pl.DataFrame({"x": cells * times, "y": list("aabbcc" * times)}), algorithm="c45")
+
+
+@pytest.mark.parametrize("runner", marked([*DATABASES, "python", "javascript"]))
+@pytest.mark.parametrize("times", [2, 50], ids=["short", "long"])
+@pytest.mark.parametrize("name", WRITTEN)
+def test_text_and_plain_numbers_get_the_answers_of_predict(runner, name, times):
+    model = fitted(WRITTEN[name], times)
+    assert model.n_leaves == 3
+    assert_agrees(runner, model, pl.DataFrame({"x": [*WRITTEN[name], "7", "NA", None]}))
+    assert_agrees(runner, model, pl.DataFrame({"x": [-5.0, 0.057, 1.234, 1200.5, 3e4, None]}))
+
+
+def test_a_comma_that_marks_no_thousands_is_not_dropped():
+    model = fitted(WRITTEN["dollars"])
+    with pytest.raises(ValueError, match="28000,5"):
+        python_module(model)["predict"]({"x": "28000,5"})
+    call = "{ try { return model.predict(row) } catch { return null } }"
+    assert run_node(gt.export(model, "javascript"), [{"x": "28000,5"}], call) == [None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "format", "is_said"),
+    [
+        (WRITTEN["percent"], "sql", False),
+        (WRITTEN["percent"], "pmml", True),
+        (WRITTEN["commas"], "sql", True),
+        ([f"2024-03-0{day}" for day in range(1, 7)], "sql", False),
+        ([f"2024年3月{day}日" for day in range(1, 7)], "sql", True),
+        ([f"2024/3/{day}" for day in range(1, 7)] * 40, "python", True),
+    ],
+)
+def test_what_the_code_does_not_read_is_said(cells, format, is_said):
+    model = gt.fit(pl.DataFrame({"x": cells, "y": list("aabbcc" * (len(cells) // 6))}))
+    with warnings.catch_warnings(record=True, action="always") as said:
+        gt.export(model, format)
+    assert ["local form" in str(notice.message) for notice in said] == [True] * is_said
