@@ -9,8 +9,8 @@ import numpy as np
 from gaintree.editing.rows import EditedRows, subtree_of
 from gaintree.editing.splits import Split, decided
 from gaintree.errors import GaintreeError, notify
-from gaintree.language import _
-from gaintree.learn.fitting import finish, fit_training
+from gaintree.language import _, reworded
+from gaintree.learn.fitting import ONE_ANSWER, finish, fit_training
 from gaintree.learn.growth.assembly import groups_of, largest_branches
 from gaintree.learn.growth.grafting import relinked
 from gaintree.learn.monotone import made_monotone, violations
@@ -19,7 +19,6 @@ from gaintree.learn.refreshing import as_monotone, renewed
 from gaintree.learn.reshaping import cut
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import note_texts
 from gaintree.model.outcomes import expected_of
 from gaintree.model.ragged import distinct
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
@@ -89,8 +88,9 @@ def grown(
     refuse_empty(tree, node)
     with rows.training_at(rows.reach(tree, node), settings) as training:
         learned = fit_training(training.altered(ignored=barred) if barred else training)
-    for note in note_texts(learned):
-        notify(note)
+    for note in learned.notes:
+        if not (node and note == ONE_ANSWER):  # which would seem to be said of the whole tree
+            notify(reworded(note))
     answers, expected = (
         _without(fitted.set_answers, subtree_of(tree, node)),
         expected_of(tree.outcomes),

@@ -15,7 +15,7 @@ from gaintree.model.labels import show_share
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 
-_ONE_ANSWER = N_("Every leaf gives the same answer, so read their rates: those are what differ.")
+ONE_ANSWER = N_("Every leaf gives the same answer, so read their rates: those are what differ.")
 
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
@@ -45,7 +45,7 @@ def fit_training(training: Training) -> Fitted:
     if fitted.learner.pruning == "automatic" and not fitted.schema.is_regression:
         answers = fitted.answers[shape.n_children == 0]
         if len(answers) > 1 and (answers == answers[0]).all():
-            return replace(fitted, notes=(*fitted.notes, _ONE_ANSWER))
+            return replace(fitted, notes=(*fitted.notes, ONE_ANSWER))
     return fitted
 
 
