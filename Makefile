@@ -10,8 +10,7 @@ PIP := $(BIN)/python -m pip install --quiet --prefer-binary
 
 demo: .venv/core.installed
 	$(PYTHON) -c "import os; os.makedirs('demo', exist_ok=True)"
-	$(BIN)/gaintree fit example:penguins -o demo/penguins.json
-	$(BIN)/gaintree export demo/penguins.json -o demo/penguins.png
+	$(BIN)/gaintree fit example:penguins --max-leaves 4 -o demo/penguins.json -o demo/penguins.png
 	$(BIN)/gaintree report example:penguins -o demo/penguins.html
 
 # The first fit compiles the kernels, so that the test processes do not each do it.

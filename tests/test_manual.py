@@ -54,6 +54,11 @@ def test_the_first_tree_is_printed_as_shown():
     assert branches in read(ROOT / "README.md")
 
 
+def test_the_first_question_is_answered_as_claimed():
+    score = gt.cross_validate(gt.example("penguins"), max_leaves=4).score
+    assert f"right for {score:.1%} of birds" in read(ROOT / "README.md")
+
+
 def links(page):
     prose = re.sub(r"```.*?```", "", read(page), flags=re.DOTALL)
     return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose)

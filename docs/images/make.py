@@ -65,6 +65,6 @@ def editor_screenshot() -> bytes:
 
 if __name__ == "__main__":
     save_small(chinese_tree(), "churn-tree.zh.png")
-    save_small(gt.export(gt.fit(PENGUINS, "species"), "png", dpi=130), "penguins-tree.png")
+    save_small(gt.export(gt.fit(PENGUINS, max_leaves=4), "png", dpi=110), "penguins-tree.png")
     save_small(report_screenshot(), "penguins-report.png")
     save_small(editor_screenshot(), "editor.png")
