@@ -19,11 +19,12 @@ def towns():
     """Only the northern towns are ever tested."""
     number = np.arange(120)
     region = np.where(number < 40, "north", "south")
+    town = [f"{r}ville{i % (2 if r == 'north' else 30)}" for i, r in enumerate(region)]
     return {
         "person": [f"secret-{i}" for i in number],
         "region": region,
-        "town": [f"{r}ville{i % (2 if r == 'north' else 30)}" for i, r in enumerate(region)],
-        "note": [f"private-{i % 7}" for i in number],
+        "town": [*town[:-1], town[-1].upper()],
+        "note": [*(f"private-{i % 7}" for i in number[1:]), "PRIVATE-1"],
         "y": np.where((number < 40) & (number % 2 == 0), "yes", "no"),
     }
 
@@ -34,7 +35,7 @@ def test_values_that_no_test_names_stay_out(tmp_path, algorithm):
     page = gt.report(towns(), path=tmp_path / "r.html", **options).read_text(encoding="utf-8")
     assert "northville1" in page and "Left out as identifiers: person" in page
     for secret in ("secret-", "private-", "southville", tmp_path.name):
-        assert secret not in page
+        assert secret not in page.lower()
 
 
 @pytest.mark.parametrize("algorithm", ["compact", "id3", "c45", "cart", "rules"])

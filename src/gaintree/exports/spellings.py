@@ -40,7 +40,8 @@ def other_spellings(column: Column) -> dict[str, int]:
     """
     texts = category_texts(column)
     values = (*column.categories, *column.missing_values)
-    guesses = [*column.missing_values, *(guess for value in values for guess in _guesses(value))]
+    guesses = [*column.missing_values, *column.spellings]
+    guesses += [guess for value in values for guess in _guesses(value)]
     if not any(isinstance(category, str) for category in column.categories):
         guesses += ["NA", "NaN", "?"]
     known, code = set(texts), matcher_of(column).code

@@ -180,8 +180,10 @@ def _column(saved: dict[str, Any]) -> Column:
     _require(kind in get_args(Kind), N_("a column's kind is unknown"))
     _require(type(name) is str and type(ordered) is bool, N_("a column is misdescribed"))
     _all_of(list(reading.values()), str, bool)
-    missing_values = tuple(_all_of(saved.get("missing_values", []), str))
-    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading, missing_values)
+    texts = {
+        key: tuple(_all_of(saved.get(key, []), str)) for key in ("missing_values", "spellings")
+    }
+    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading, **texts)
     distinct = {(type(category), category) for category in categories if category == category}
     _require(
         len(distinct) == len(categories) * column.has_categories,

@@ -61,7 +61,7 @@ def _without_unused_values(fitted: Fitted) -> Iterator[Column]:
     used = set(fitted.used_columns)
     for index, column in enumerate(fitted.schema.columns):
         is_unused = column.kind == "category" and index not in used and not column.is_flag
-        yield replace(column, categories=()) if is_unused else column
+        yield replace(column, categories=(), spellings=()) if is_unused else column
 
 
 def _column(column: Column) -> dict[str, Any]:
@@ -71,6 +71,7 @@ def _column(column: Column) -> dict[str, Any]:
         "bins": column.bins,
         "reading": dict(column.reading),
         "missing_values": column.missing_values,
+        "spellings": column.spellings,
     }
     return {"name": column.name, "kind": column.kind} | {k: v for k, v in optional.items() if v}
 

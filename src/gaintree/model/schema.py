@@ -38,6 +38,8 @@ class Column:
     """What the table layer settled about this column's text, so that prediction reads alike."""
     missing_values: tuple[str, ...] = ()
     """Cells that are missing here, beside those that are in every column of its kind."""
+    spellings: tuple[str, ...] = field(default=(), compare=False)
+    """Rarer spellings of its categories in training, such as "paris", for exports to know."""
 
     @property
     def has_categories(self) -> bool:

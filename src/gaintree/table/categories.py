@@ -107,6 +107,14 @@ def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
     return [commonest.get(value, value) for value in values]
 
 
+def replaced_spellings(texts: Sequence[str], categories: Sequence[Any]) -> tuple[str, ...]:
+    """The texts that `cleaned` changed by more than the spaces around them."""
+    if texts == categories:
+        return ()
+    pairs = zip(map(str.strip, texts), categories, strict=True)
+    return tuple(sorted({text for text, category in pairs if category not in (None, text)}))
+
+
 def _examples(groups: list[list[str]]) -> str:
     more = _("; and {count:,} more").format(count=len(groups) - 3) if len(groups) > 3 else ""
     return _("; ").join(map(listed, groups[:3])) + more

@@ -18,6 +18,7 @@ from gaintree.table.categories import (
     categorised,
     cleaned,
     exact_values,
+    replaced_spellings,
     whole_as_int,
 )
 from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
@@ -59,13 +60,15 @@ def infer_column(raw: Raw, name: str, table: Table) -> Typed:
     if not isinstance(found, Coded):
         return found
     values: Sequence[Any] | None = as_booleans(found.values)
+    spellings: tuple[str, ...] = ()
     if values is None:
         texts = [v if type(v) is str else _text_of(v) for v in found.values]
         values = cleaned(found, name, unmarked(texts, name, table))
+        spellings = replaced_spellings(texts, values)
     codes, categories = categorised(found, values)
     if not categories:
         return Column(name, "number"), np.full(len(codes), np.nan)
-    return Column(name, "category", categories), codes
+    return Column(name, "category", categories, spellings=spellings), codes
 
 
 def _text_of(value: Any) -> str:

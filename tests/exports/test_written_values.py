@@ -1,4 +1,4 @@
-"""Numbers as a spreadsheet writes them are read by exported code as `predict` reads them."""
+"""Numbers and words as people write them are read by exported code as `predict` reads them."""
 
 import warnings
 
@@ -30,6 +30,15 @@ def test_text_and_plain_numbers_get_the_answers_of_predict(runner, name, times):
     assert model.n_leaves == 3
     assert_agrees(runner, model, pl.DataFrame({"x": [*WRITTEN[name], "7", "NA", None]}))
     assert_agrees(runner, model, pl.DataFrame({"x": [-5.0, 0.057, 1.234, 1200.5, 3e4, None]}))
+
+
+@pytest.mark.parametrize("runner", marked([*DATABASES, "python", "javascript", "c", "onnx"]))
+def test_spellings_that_training_merged_get_the_answers_of_predict(runner, tmp_path):
+    cells = ["Paris", "paris", "ＲＯＭＥ", "Rome", "Genève", "Gene\u0300ve"]
+    fitted(cells).save(tmp_path / "model.json")
+    model = gt.load(tmp_path / "model.json")
+    assert model.n_leaves == 3
+    assert_agrees(runner, model, pl.DataFrame({"x": [*cells, "Oslo", None]}))
 
 
 def test_a_comma_that_marks_no_thousands_is_not_dropped():
