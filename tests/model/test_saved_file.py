@@ -67,7 +67,7 @@ def test_released_files_read_new_rows_as_they_did_even_when_saved_again(file, pa
 
 
 def test_a_file_holds_no_value_of_a_column_that_is_not_used(path):
-    data = {"x": [1, 2] * 6, "doctor": ["Dr Who"] * 6 + ["Dr No"] * 6, "y": ["a", "b"] * 6}
+    data = {"x": [1, 2] * 6, "doctor": ["Dr Who", "Dr who", "Dr No"] * 4, "y": ["a", "b"] * 6}
     gt.fit(data, algorithm="cart").save(path)
     assert "Dr " not in path.read_text(encoding="utf-8")
     assert gt.load(path).columns == ["x", "doctor"]
