@@ -1,6 +1,6 @@
 """What happened at each node as a tree grew."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -15,10 +15,9 @@ from gaintree.kernels.impurity import node_costs
 from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.node_search import search_node
-from gaintree.model.condition import merge
+from gaintree.model.condition import Condition, merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import met_conditions
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Category
 from gaintree.model.wording import bracketed, join_sentences, word
@@ -73,11 +72,12 @@ def work_node(
     members: Sequence[Member],
     pruning: Verdict | None,
     most_cuts: int,
+    conditions_at: Callable[[int], list[Condition]],
 ) -> Step:
     tree, schema, settings = grown.tree, grown.schema, training.settings
     outcome = tree.outcomes.take(np.array([node]))
     conditions = [
-        met_conditions(grown, parent)[child - tree.first_child[parent]]
+        conditions_at(parent)[child - tree.first_child[parent]]
         for parent, child in pairwise(tree.path_to(node))
     ]
     weight, counts = float(outcome.weight[0]), {}

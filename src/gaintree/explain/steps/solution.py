@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -27,7 +28,7 @@ from gaintree.learn.weights import weighted
 from gaintree.model.branches import empty_outcome_text, lines_of
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, show_share
+from gaintree.model.labels import answer_text, met_conditions, show_share
 from gaintree.model.learners import LEARNERS
 from gaintree.model.schema import Category
 from gaintree.model.tree import Tree
@@ -227,9 +228,10 @@ def steps_of(
         trace, ids = trace_pruning(training, final, id_column), _ids(dataset, reading, settings)
         tree, steps = trace.tree, []
         grown = Fitted(dataset.schema, tree, settings.learner, named_positive=final.named_positive)
+        met = cache(partial(met_conditions, grown))  # a split may have thousands of branches
         for number, places, rows in members_at(Router(tree), training, _wanted(tree, levels, node)):
             members, verdict = _members(ids, places, rows), trace.verdict_at(number)
-            steps.append(work_node(training, grown, number, rows, members, verdict, most_cuts))
+            steps.append(work_node(training, grown, number, rows, members, verdict, most_cuts, met))
         trials = {step.node: trial for step in steps if (trial := trace.trial_at(step.node))}
     # The validation table stays behind, so that the result is small and can be pickled.
     settings = settings.changed(validation=None)
