@@ -9,7 +9,8 @@ from gaintree.api.options import prepare
 from gaintree.kernels.impurity import node_costs
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.pruning import splits_worth, sum_over_leaves, weakest_links
+from gaintree.learn.pruning import splits_worth, weakest_links
+from gaintree.model.subtree_sums import sum_over_leaves
 
 
 def table(criterion):

@@ -204,3 +204,9 @@ def test_every_key_of_format_2_is_kept(name, path):
     gt.load(file).save(path)
     before, after = (json.loads(each.read_bytes()) for each in (file, path))
     assert before | {"format": after["format"]} == {key: after[key] for key in before}
+
+
+def test_export_takes_the_path_of_a_saved_model(path):
+    model = gt.fit(gt.example("weather"), algorithm="id3")
+    model.save(path)
+    assert gt.export(path, "sql") == gt.export(model, "sql")

@@ -7,7 +7,7 @@ from numbers import Integral
 from os import PathLike
 from typing import Any, Self, Unpack
 
-from gaintree.api.model import FittedEstimator, Model, model_from
+from gaintree.api.model import AnyModel, Model, model_from
 from gaintree.api.options import with_validation
 from gaintree.document import Listing, to_html
 from gaintree.editing import edits
@@ -19,8 +19,8 @@ from gaintree.editing.splits import Split, stated_split, typed_quantity
 from gaintree.editing.start import settings_below, start_of
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.exports.text import as_text
-from gaintree.files import FilePath
 from gaintree.language import ENGLISH, _, speaking
+from gaintree.learn.context import LARGEST_TARGET
 from gaintree.learn.leakage import find_leaks
 from gaintree.learn.refreshing import with_breaches
 from gaintree.learn.repeats import counts_observations
@@ -35,8 +35,6 @@ from gaintree.table.io.arrays import is_sequence, one_or_several
 from gaintree.table.messages import quoted
 from gaintree.table.names import Finder
 from gaintree.threads import asking_for
-
-_LARGEST_ANSWER = 1e140
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,7 +225,7 @@ class Editor:
             answer = class_code(schema, label, "answer")
         elif label is not None:
             answer = float(typed_quantity(label, schema.target))
-            if not abs(answer) <= _LARGEST_ANSWER:
+            if not abs(answer) <= LARGEST_TARGET:
                 raise GaintreeError(
                     _("The answer must be a number; got {given}.").format(given=quoted(label))
                 )
@@ -315,7 +313,7 @@ def _listed(given: Any) -> Any:
 def edit(
     data: Any,
     target: PerRow | None = None,
-    model: Model | FittedEstimator | FilePath | None = None,
+    model: AnyModel | None = None,
     holdout: Any = 0.25,
     *,
     algorithm: Algorithm | None = None,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from gaintree.api.model import FittedEstimator, Model, model_from
+from gaintree.api.model import AnyModel, Model, model_from
 from gaintree.api.options import parts_if_large, split_options, with_validation
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.accumulator import accumulator_for
@@ -14,7 +14,6 @@ from gaintree.evaluation.gains import sought_by
 from gaintree.evaluation.results import Comparison, Evaluation
 from gaintree.evaluation.segments import LaterRows, Segments
 from gaintree.extrapolation import check_ranges
-from gaintree.files import FilePath
 from gaintree.language import _
 from gaintree.learn.leakage import find_leaks
 from gaintree.learn.settings import LEARNER_OPTIONS, algorithm_named, check_names, settings_for
@@ -177,7 +176,7 @@ def _shared_out(options: dict[str, Any], names: list[str]) -> dict[str, dict[str
 
 
 def evaluate(
-    model: Model | FittedEstimator | FilePath,
+    model: AnyModel,
     data: Any,
     target: PerRow | None = None,
     *,
@@ -216,7 +215,7 @@ def evaluate(
 
 
 def segments(
-    model: Model | FittedEstimator | FilePath,
+    model: AnyModel,
     data: Any = None,
     target: PerRow | None = None,
     *,

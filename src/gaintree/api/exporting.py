@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, Literal, Unpack, overload
 
-from gaintree.api.model import FittedEstimator, Model
+from gaintree.api.model import AnyModel, model_from
 from gaintree.errors import GaintreeError, did_you_mean, held_notices, notices_once, notify
 from gaintree.language import ENGLISH, _, current_language, language_held, speaking
 from gaintree.model.fitted import Fitted
@@ -30,52 +30,41 @@ _READING_MARKS = ("sql", "python", "javascript")
 
 
 @overload
+def export(model: AnyModel, format: Literal["text"], **options: Unpack[TextOptions]) -> str: ...
+@overload
 def export(
-    model: Model | FittedEstimator, format: Literal["text"], **options: Unpack[TextOptions]
+    model: AnyModel, format: Literal["markdown"], **options: Unpack[MarkdownOptions]
 ) -> str: ...
 @overload
 def export(
-    model: Model | FittedEstimator, format: Literal["markdown"], **options: Unpack[MarkdownOptions]
-) -> str: ...
-@overload
-def export(
-    model: Model | FittedEstimator,
+    model: AnyModel,
     format: Literal["dot", "mermaid", "svg"],
     **options: Unpack[PictureOptions],
 ) -> str: ...
 @overload
-def export(
-    model: Model | FittedEstimator, format: Literal["png"], **options: Unpack[PNGOptions]
-) -> bytes: ...
+def export(model: AnyModel, format: Literal["png"], **options: Unpack[PNGOptions]) -> bytes: ...
+@overload
+def export(model: AnyModel, format: Literal["pdf"], **options: Unpack[PictureOptions]) -> bytes: ...
+@overload
+def export(model: AnyModel, format: Literal["sql"], **options: Unpack[SQLOptions]) -> str: ...
+@overload
+def export(model: AnyModel, format: Literal["python", "pmml"]) -> str: ...
 @overload
 def export(
-    model: Model | FittedEstimator, format: Literal["pdf"], **options: Unpack[PictureOptions]
-) -> bytes: ...
-@overload
-def export(
-    model: Model | FittedEstimator, format: Literal["sql"], **options: Unpack[SQLOptions]
-) -> str: ...
-@overload
-def export(model: Model | FittedEstimator, format: Literal["python", "pmml"]) -> str: ...
-@overload
-def export(
-    model: Model | FittedEstimator,
+    model: AnyModel,
     format: Literal["javascript"],
     **options: Unpack[JavaScriptOptions],
 ) -> str: ...
 @overload
-def export(
-    model: Model | FittedEstimator, format: Literal["c"], **options: Unpack[COptions]
-) -> str: ...
+def export(model: AnyModel, format: Literal["c"], **options: Unpack[COptions]) -> str: ...
 @overload
-def export(model: Model | FittedEstimator, format: Literal["onnx"]) -> bytes: ...
-def export(model: Model | FittedEstimator, format: str, **options: Any) -> str | bytes:
+def export(model: AnyModel, format: Literal["onnx"]) -> bytes: ...
+def export(model: AnyModel, format: str, **options: Any) -> str | bytes:
     """Write a model out as text, a picture, or code that gives the same answers.
 
     Parameters
     ----------
-    model : Model
-        From `fit` or `load`. A fitted scikit-learn estimator of this package serves too.
+    model : Model, fitted estimator, or the path of a saved model
     format : str
         text, markdown, dot, mermaid, svg, png, pdf, sql, python, javascript, c, onnx or pmml.
     **options
@@ -92,14 +81,7 @@ def export(model: Model | FittedEstimator, format: str, **options: Any) -> str |
     >>> import gaintree as gt
     >>> query = export(gt.fit(gt.example("weather")), "sql", dialect="postgres", table="days")
     """
-    model = getattr(model, "model_", model)
-    if not isinstance(model, Model):
-        raise GaintreeError(
-            _("export needs a model from gt.fit or gt.load, not a {type}.").format(
-                type=type(model).__name__
-            )
-        )
-    return exported(model.fitted, format_named(format), options)
+    return exported(model_from(model, "export").fitted, format_named(format), options)
 
 
 def exported(fitted: Fitted, name: str, options: Mapping[str, Any]) -> str | bytes:

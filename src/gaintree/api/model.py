@@ -253,6 +253,9 @@ class FittedEstimator(Protocol):
     model_: Model
 
 
+AnyModel = Model | FittedEstimator | FilePath
+
+
 def load(path: FilePath | IO[Any]) -> Model:
     """Read a saved model from a path or an open file. All of it is checked, and none is run."""
     from gaintree.model.loading import read_model

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from gaintree.language import N_
-from gaintree.learn.pruning import sum_over_leaves
 from gaintree.learn.recounting import leaf_sums, recounted
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
 

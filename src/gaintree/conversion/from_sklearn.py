@@ -14,15 +14,15 @@ from gaintree.conversion.table import read_for
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import N_, _
 from gaintree.learn.growth.assembly import with_fallbacks
-from gaintree.learn.pruning import sum_over_leaves
 from gaintree.learn.safeguards import guarded
 from gaintree.learn.settings import Settings, settings_for
 from gaintree.model import float32
-from gaintree.model.dataset import Cells
+from gaintree.model.dataset import Cells, is_missing
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import starts_of
-from gaintree.model.schema import MISSING, Schema
+from gaintree.model.schema import Schema
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import LEAF, STOP, Tree
 from gaintree.predict import Router
 
@@ -179,8 +179,7 @@ def _meets_missing(tree: Tree, cells: Cells, leaves: np.ndarray) -> np.ndarray:
     """Per split, whether some row there lacks its column. scikit-learn does not record that."""
     meets = np.zeros(tree.n_nodes, bool)
     for index in tree.used_columns:
-        values = cells.columns[index]
-        ends = leaves[np.isnan(values) if values.dtype.kind == "f" else values == MISSING]
+        ends = leaves[is_missing(cells.columns[index])]
         if len(ends):
             counts = sum_over_leaves(tree, np.bincount(ends, minlength=tree.n_nodes))
             meets |= (tree.column == index) & (counts > 0)

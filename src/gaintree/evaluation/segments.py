@@ -14,10 +14,11 @@ from gaintree.evaluation.gains_chart import gains_chart
 from gaintree.evaluation.intervals import mean_intervals, wilson_intervals
 from gaintree.evaluation.segments_display import Summary, segment_blocks, sought_text
 from gaintree.language import ENGLISH, _, speaking
+from gaintree.model.dataset import is_missing
 from gaintree.model.divergence import divergence
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import MeanOutcomes
-from gaintree.model.schema import MISSING, Category
+from gaintree.model.schema import Category
 from gaintree.predict import Routed
 
 _LINES_IN_A_PREVIEW = 60
@@ -72,7 +73,7 @@ class LaterRows:
     def add(self, target: np.ndarray, weights: np.ndarray | None, routed: Routed) -> None:
         nodes, outcomes = routed.nodes, self._fitted.outcomes
         self.n_blended += len(routed.blended)
-        is_known = ~np.isnan(target) if self._positive is None else target != MISSING
+        is_known = ~is_missing(target)
         if not is_known.all():
             lacking, known = (~is_known).nonzero()[0], is_known.nonzero()[0]
             nothing = np.zeros(len(lacking), bool)

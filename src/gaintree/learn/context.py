@@ -38,7 +38,7 @@ from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.threads import Result, Threads, count_threads
 
-_LARGEST_TARGET = 1e140  # whose squares can still be summed
+LARGEST_TARGET = 1e140  # whose squares can still be summed
 MIN_CELLS_FOR_POOL = 20_000
 N_FOLDS = 5
 MIN_ROWS_TO_VALIDATE = 30
@@ -318,7 +318,7 @@ def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining
 
 
 def check_target_size(largest: float) -> None:
-    if largest > _LARGEST_TARGET:
+    if largest > LARGEST_TARGET:
         raise GaintreeError(
-            _("The target has numbers beyond {limit:g}; rescale it.").format(limit=_LARGEST_TARGET)
+            _("The target has numbers beyond {limit:g}; rescale it.").format(limit=LARGEST_TARGET)
         )

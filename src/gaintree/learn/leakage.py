@@ -12,7 +12,7 @@ import numpy as np
 from gaintree.learn.context import MIN_ROWS_TO_VALIDATE
 from gaintree.learn.repeats import find_repeats
 from gaintree.model.cautions import Caution
-from gaintree.model.dataset import Dataset
+from gaintree.model.dataset import Dataset, is_missing
 
 _ROWS_SAMPLED, _LEAST_PER_CLASS = 3000, 10
 _SPARSE = 0.1
@@ -25,10 +25,10 @@ _JUDGED_BY_VALUE = 3
 """Of a model's columns, the first so many: a learner takes such a column at once."""
 
 
-def sampling_rates(class_rows: np.ndarray) -> np.ndarray:
+def sampling_rates(sizes: np.ndarray) -> np.ndarray:
     """Per class, or in one entry for numbers. Rare classes are kept whole."""
-    each = max(_ROWS_SAMPLED / np.count_nonzero(class_rows), _LEAST_PER_CLASS)
-    return np.minimum(each / np.maximum(class_rows, 1), 1.0)
+    each = max(_ROWS_SAMPLED / np.count_nonzero(sizes), _LEAST_PER_CLASS)
+    return np.minimum(each / np.maximum(sizes, 1), 1.0)
 
 
 def sampled_rows(target: np.ndarray, rates: np.ndarray) -> np.ndarray:
@@ -42,7 +42,7 @@ def sampled_rows(target: np.ndarray, rates: np.ndarray) -> np.ndarray:
     return rows[chances < (rates.astype(np.float32)[target[rows]] if len(rates) > 1 else rates)]
 
 
-def class_rows(target: np.ndarray, n_classes: int) -> np.ndarray:
+def class_sizes(target: np.ndarray, n_classes: int) -> np.ndarray:
     return np.bincount(target, minlength=n_classes) if n_classes else np.array([len(target)])
 
 
@@ -50,7 +50,7 @@ def find_leaks(rows: Dataset, suspects: Sequence[int] | None = None) -> list[Cau
     """`suspects` are a model's columns, from the top down. The rest are judged if one leaks."""
     rates = np.ones(max(len(rows.schema.classes), 1))
     if rows.n_rows > _ROWS_SAMPLED:
-        rates = sampling_rates(class_rows(rows.target, len(rows.schema.classes)))
+        rates = sampling_rates(class_sizes(rows.target, len(rows.schema.classes)))
         rows = rows.take(sampled_rows(rows.target, rates))
     return leaks_in_sample(rows, rates, suspects)
 
@@ -89,7 +89,7 @@ class _Sample:
         found = []
         for place, index in enumerate(columns):
             column, values = self._rows.schema.columns[index], self._rows.cells.columns[index]
-            is_filled = values >= 0 if column.has_categories else values == values
+            is_filled = ~is_missing(values)
             if not is_filled.all() and self._tells_by_being_filled(is_filled):
                 found.append(Caution("filled", column.name))
             elif place < n_by_value and self._tells_by_value(values, not column.has_categories):

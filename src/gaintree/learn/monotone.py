@@ -12,9 +12,9 @@ import numpy as np
 from gaintree.learn.growth.params import directions_of
 from gaintree.learn.monotone_isotonic import isotonic
 from gaintree.learn.monotone_order import Order
-from gaintree.learn.pruning import sum_over_leaves
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
 _SHOWN_PER_COLUMN = 3

@@ -6,11 +6,11 @@ import numpy as np
 
 from gaintree.learn.context import Training
 from gaintree.learn.monotone import made_monotone
-from gaintree.learn.pruning import families
 from gaintree.learn.reshaping import cut
 from gaintree.learn.sizing import Loss
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import families
 from gaintree.model.tree import Tree
 
 _ROUNDING = 1e-14

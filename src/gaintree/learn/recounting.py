@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from gaintree.learn.growth.worker import check_spread
-from gaintree.learn.pruning import sum_over_subtrees
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import RuleList
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import distinct, owners, spans, starts_of
+from gaintree.model.subtree_sums import sum_over_subtrees
 from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.predict import Router, first_matches
 

@@ -10,7 +10,7 @@ from gaintree.learn.growth.assembly import Grown, breadth_first
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.pruning import best_first, splits_worth
 from gaintree.learn.settings import Settings
-from gaintree.model.dataset import Dataset
+from gaintree.model.dataset import Dataset, is_missing
 from gaintree.model.learners import Learner
 from gaintree.model.ragged import spans
 from gaintree.model.tree import LEAF, STOP, Tree
@@ -63,7 +63,7 @@ def training_branches(
     branches = router.branches_at(node, values)
     is_spread = branches < 0
     if learner.missing == "spread":  # whatever prediction does with missing values
-        is_spread |= np.isnan(values) if values.dtype.kind == "f" else values < 0
+        is_spread |= is_missing(values)
     return np.where(is_spread, router.tree.n_children[node], branches)
 
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from gaintree.kernels.criteria import ENTROPY, GINI, criterion_of
 from gaintree.kernels.impurity import node_costs
-from gaintree.learn.pruning import splits_worth, sum_over_leaves
+from gaintree.learn.pruning import splits_worth
 from gaintree.learn.settings import Settings
 from gaintree.model.outcomes import ClassOutcomes, Outcomes
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
 CHARGE = 0.06

@@ -9,6 +9,7 @@ from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.pruning import savings
 from gaintree.learn.reshaping import cut_grown, rows_at, training_branches, within_max_leaves
 from gaintree.learn.statistics import group_statistics
+from gaintree.model.dataset import is_missing
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
@@ -40,9 +41,7 @@ def _gains(training: Training, tree: Tree) -> np.ndarray:
     assert isinstance(training, MemoryTraining)
     kept, router, n_classes = training.kept_rows, Router(tree), len(training.schema.classes)
     incomplete = [
-        index
-        for index, values in enumerate(kept.cells.columns)
-        if (np.isnan(values) if values.dtype.kind == "f" else values < 0).any()
+        index for index, values in enumerate(kept.cells.columns) if is_missing(values).any()
     ]
     nodes = np.isin(tree.column, incomplete).nonzero()[0]
     for node, rows in rows_at(router, training.on(kept), nodes):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaintree.learn.pruning import families, sum_over_leaves, survivors
+from gaintree.learn.pruning import survivors
 from gaintree.learn.statistics import group_statistics
 from gaintree.model.dataset import Dataset
 from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import families, sum_over_leaves, sum_over_subtrees
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
@@ -35,9 +36,7 @@ def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
         return stats
     n_classes = len(held_out.schema.classes)
     stats = group_statistics(nodes, tree.n_nodes, target, held_out.weights, n_classes)
-    for splits, children, starts in families(tree):
-        stats[splits] += np.add.reduceat(stats[children], starts)
-    return stats
+    return sum_over_subtrees(tree, stats)
 
 
 def _climb(tree: Tree, leaves: np.ndarray, rows: Dataset) -> Iterator[tuple[np.ndarray, ...]]:

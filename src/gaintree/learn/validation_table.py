@@ -6,12 +6,10 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gaintree.errors import GaintreeError, held_notices, notify
 from gaintree.language import _
-from gaintree.model.dataset import Dataset
-from gaintree.model.schema import MISSING, Category, Schema
+from gaintree.model.dataset import Dataset, is_missing
+from gaintree.model.schema import Category, Schema
 from gaintree.options.reading import FILE_OPTIONS
 from gaintree.table import Table, read_labelled
 from gaintree.table.encoding.new_rows import named_table
@@ -57,8 +55,7 @@ class ValidationTable:
         if self._table.n_rows > MOST_ROWS_NAMED:
             return []
         labels = read_labelled(self._table, schema, [], self._target, needs_labels=False).target
-        has_label = ~np.isnan(labels) if schema.is_regression else labels != MISSING
-        return list(compress(row_ids(self._table, column), has_label))
+        return list(compress(row_ids(self._table, column), ~is_missing(labels)))
 
     def _require_target(self, schema: Schema, table: Table) -> None:
         if self._target is None and Finder(table.names).get(schema.target.name) is None:

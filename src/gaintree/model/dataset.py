@@ -11,6 +11,11 @@ from gaintree.model.schema import Schema
 _CELLS_IN_CACHE = 1 << 16
 
 
+def is_missing(encoded: np.ndarray) -> np.ndarray:
+    """Per number or code. A category that training never met counts as missing."""
+    return np.asarray(np.isnan(encoded) if encoded.dtype.kind == "f" else encoded < 0)
+
+
 @dataclass(frozen=True)
 class Cells:
     """Encoded predictors. The arrays may be the user's own, so nothing writes to them."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaintree.language import _
-from gaintree.learn.leakage import class_rows, leaks_in_sample, sampled_rows, sampling_rates
+from gaintree.learn.leakage import class_sizes, leaks_in_sample, sampled_rows, sampling_rates
 from gaintree.learn.safeguards import ranged_columns, with_safeguards
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Cells, Dataset
@@ -14,8 +14,8 @@ from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.prepare.shards import Encoded
 
 
-def _class_rows_in(shard: Kept, n_classes: int) -> np.ndarray:
-    return class_rows(shard["target"], n_classes)
+def _class_sizes_in(shard: Kept, n_classes: int) -> np.ndarray:
+    return class_sizes(shard["target"], n_classes)
 
 
 def _sample_of(shard: Kept, rates: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -29,7 +29,7 @@ def guarded_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
     schema, spans, run = fitted.schema, encoded.coding.spans, encoded.runner.map
 
     def leaks_among(suspects: Sequence[int]) -> list[Caution]:
-        counts = run(_("Screening"), _class_rows_in, encoded.shards, len(schema.classes))
+        counts = run(_("Screening"), _class_sizes_in, encoded.shards, len(schema.classes))
         rates = sampling_rates(np.sum(list(counts), axis=0))
         parts = run(_("Screening"), _sample_of, encoded.shards, rates)
         codes, target, weights = (np.concatenate(each, -1) for each in zip(*parts, strict=True))

@@ -12,8 +12,9 @@ from gaintree.explain.steps.growth_trace import Step
 from gaintree.kernels.impurity import node_costs
 from gaintree.language import _, pgettext
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.pruning import WeakestLinks, sum_over_leaves, survivors, weakest_links
+from gaintree.learn.pruning import WeakestLinks, survivors, weakest_links
 from gaintree.learn.settings import Settings
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
 _MAX_ROUNDS, _MAX_SPLITS_COMPARED = 40, 10

@@ -16,7 +16,7 @@ from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.growth.thresholds import round_between
 from gaintree.learn.settings import Settings
 from gaintree.model.condition import CategorySet, Condition, Interval
-from gaintree.model.dataset import Dataset
+from gaintree.model.dataset import Dataset, is_missing
 from gaintree.model.wording import describe, join_names, show_amount
 
 _MOST_GROUPED = 5
@@ -41,7 +41,7 @@ class ColumnAtNode:
         """A branch must weigh more than `min_side`."""
         self._settings, self._rows, self._index, self._min_side = settings, rows, index, min_side
         self._column, cells = rows.schema.columns[index], rows.cells.columns[index]
-        is_known = cells >= 0 if self._column.has_categories else ~np.isnan(cells)
+        is_known = ~is_missing(cells)
         self._values = np.unique(cells[is_known])
         self._bins = np.where(is_known, self._values.searchsorted(cells) + 1, 0)
         self._weights = np.bincount(self._bins, rows.weights, len(self._values) + 1)

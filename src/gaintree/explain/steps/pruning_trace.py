@@ -12,13 +12,13 @@ from gaintree.learn.fitting import finish
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners import c45, cart
 from gaintree.learn.learners.c45_pruning import Pruner
-from gaintree.learn.pruning import sum_over_leaves
 from gaintree.learn.reduced_error import Judged, judge
 from gaintree.learn.reshaping import cut
 from gaintree.learn.stopping import grown_within_limits
 from gaintree.model.fitted import Fitted
 from gaintree.model.labels import answer_text, branch_texts
 from gaintree.model.schema import Category
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 from gaintree.predict import Predictor
 

@@ -31,6 +31,7 @@ from gaintree.model.labels import (
     support_text,
 )
 from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import sum_over_subtrees
 from gaintree.model.wording import bracketed, show, show_estimate, word
 
 _MAX_SEGMENTS = 30
@@ -81,10 +82,7 @@ class Cards:
         shape = self.fitted.shape
         if isinstance(shape, RuleList):
             return np.array([len(shape.rules)] + [1] * len(shape.rules))
-        leaves = (shape.n_children == 0).astype(np.int64)
-        for generation in shape.generations[:0:-1]:
-            np.add.at(leaves, shape.parent[generation], leaves[generation].copy())
-        return leaves
+        return sum_over_subtrees(shape, (shape.n_children == 0).astype(np.int64))
 
     def branches(self, card: int, max_categories: int | None = None) -> list[str]:
         """The words on the branches below a card."""

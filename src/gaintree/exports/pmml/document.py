@@ -16,6 +16,7 @@ from gaintree.exports.text import heading
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import sum_over_subtrees
 from gaintree.model.tree import Tree
 from gaintree.model.wording import printable
 from gaintree.version import __version__
@@ -158,9 +159,7 @@ def _tree_lines(
         for code, predicate in blend.choices:
             yield f'  <Node id="blend {code}" score="{nodes.classes[code]}">{predicate}</Node>'
         yield " </Node>"
-    sizes = np.ones(tree.n_nodes, np.int64)
-    for generation in reversed(tree.generations[1:]):
-        np.add.at(sizes, tree.parent[generation], sizes[generation])
+    sizes = sum_over_subtrees(tree, np.ones(tree.n_nodes, np.int64))
 
     def below(node: int, depth: int) -> Iterator[str | tuple[int, int]]:
         """The lines inside a split's element, and in their places the splits left to open."""

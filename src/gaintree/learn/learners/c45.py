@@ -8,9 +8,10 @@ from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.assembly import with_fallbacks
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners.c45_pruning import Pruner
-from gaintree.learn.pruning import best_first, sum_over_leaves
+from gaintree.learn.pruning import best_first
 from gaintree.learn.reshaping import cut
 from gaintree.learn.stopping import with_enough_gain
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
 COLLAPSE_SLACK = 1e-3

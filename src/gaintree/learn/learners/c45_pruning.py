@@ -13,11 +13,11 @@ from gaintree.language import _, pgettext
 from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.presort import Presorted, own
 from gaintree.learn.growth.worker import check_spread, enlarged
-from gaintree.learn.pruning import sum_over_leaves
 from gaintree.learn.reshaping import cut
 from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.ragged import spans
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import LEAF, Tree
 from gaintree.progress import Progress, progress
 

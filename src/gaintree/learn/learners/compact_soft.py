@@ -12,12 +12,13 @@ from gaintree.learn.context import MemoryTraining
 from gaintree.learn.forest import Votes
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_RATIO
-from gaintree.learn.pruning import savings, sum_over_leaves
+from gaintree.learn.pruning import savings
 from gaintree.learn.reshaping import cut_grown
 from gaintree.learn.shrinkage import estimates_at
 from gaintree.learn.sizing import Loss
 from gaintree.model.dataset import Dataset
 from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 

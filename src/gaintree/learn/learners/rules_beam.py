@@ -10,7 +10,7 @@ import numpy as np
 from gaintree.learn.growth.thresholds import round_between
 from gaintree.learn.learners.rules_rates import Shrinkage
 from gaintree.model.condition import CategorySet, Condition, Interval
-from gaintree.model.dataset import Dataset
+from gaintree.model.dataset import Dataset, is_missing
 
 N_BINS = 48
 """Per column. One more holds the values that fail every test."""
@@ -72,7 +72,7 @@ class RuleFinder:
             code_of[bins] = np.arange(len(bins))
             self._codes[:, index] = code_of[values]
             return bins
-        is_known = values >= 0 if column.has_categories else values == values
+        is_known = ~is_missing(values)
         bins = np.unique(values[is_known])
         if len(bins) > N_BINS:  # half the cuts go where the class is, however rare
             own, half = values[is_known & (self._table.target == 1)], N_BINS // 2

@@ -116,7 +116,7 @@ class Grower:
                 ).format(
                     n_bins=self.n_bins,
                     n_classes=self.width,
-                    size=8 * self.node_bytes / 1000000000.0 + 0.1,
+                    size=8 * self.node_bytes / 1e9 + 0.1,
                 )
             )
         return False

@@ -7,6 +7,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
+from gaintree.model.dataset import is_missing
 from gaintree.model.schema import MISSING, Column
 from gaintree.table.categories import (
     as_booleans,
@@ -200,7 +201,7 @@ def labelled_rows(
     labels: np.ndarray, name: str, n_empty: int, is_part: bool = False
 ) -> np.ndarray | None:
     """The rows that have a label, or None if all do."""
-    missing = np.isnan(labels) if labels.dtype.kind == "f" else labels == MISSING
+    missing = is_missing(labels)
     n_missing = int(np.count_nonzero(missing))
     if not n_missing:
         return None
