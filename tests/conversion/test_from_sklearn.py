@@ -16,7 +16,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree import DecisionTreeClassifier as Classifier
 from sklearn.tree import DecisionTreeRegressor as Regressor
 
@@ -266,7 +265,7 @@ def test_scikit_learn_is_imported_only_for_a_conversion():
 
 def test_a_converted_trees_file_is_the_same_in_every_language(monkeypatch, tmp_path):
     X, y = [[1.0], [2.0], [4.0]], ["low", "low", "high"]
-    tree = DecisionTreeClassifier().fit(X, y)
+    tree = Classifier().fit(X, y)
     for lang in ("en", "zh"):
         monkeypatch.setenv("GAINTREE_LANG", lang)
         (model := gt.from_sklearn(tree, X, y)).save(tmp_path / f"{lang}.json")

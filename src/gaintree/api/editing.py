@@ -30,8 +30,8 @@ from gaintree.model.fitted import Fitted
 from gaintree.model.labels import branch_texts
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import GrowOptions, InMemoryOptions
+from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.reading import PerRow
-from gaintree.table.io.arrays import is_sequence, one_or_several
 from gaintree.table.messages import quoted
 from gaintree.table.names import Finder
 from gaintree.threads import asking_for

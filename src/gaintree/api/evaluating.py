@@ -22,13 +22,12 @@ from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.model.schema import Schema
 from gaintree.options.calls import EvaluateOptions, FitOptions
-from gaintree.options.checks import refuse_unknown
+from gaintree.options.checks import is_sequence, one_or_several, refuse_unknown
 from gaintree.options.description import described
 from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS, TABLE_OPTIONS, PerRow
 from gaintree.predict import Routed
 from gaintree.table import Table, read_dataset, read_labelled, read_table
 from gaintree.table.inference.target import pick
-from gaintree.table.io.arrays import is_sequence, one_or_several
 from gaintree.table.messages import listed, quoted
 
 

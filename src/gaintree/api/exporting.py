@@ -26,8 +26,6 @@ from gaintree.options.exports import (
 )
 from gaintree.table.messages import listed
 
-_READING_MARKS = ("sql", "python", "javascript")
-
 
 @overload
 def export(model: AnyModel, format: Literal["text"], **options: Unpack[TextOptions]) -> str: ...
@@ -99,7 +97,7 @@ def exported(fitted: Fitted, name: str, options: Mapping[str, Any]) -> str | byt
         if not format.is_code:
             return job()
         content = _in_english(job)
-        _notify_local_spellings(fitted, name in _READING_MARKS)
+        _notify_local_spellings(fitted, format.reads_marks)
     return content
 
 

@@ -15,11 +15,10 @@ from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import InMemoryOptions
-from gaintree.options.checks import language, whole_number
+from gaintree.options.checks import language, one_or_several, whole_number
 from gaintree.options.reading import PerRow
 from gaintree.reporting.page import render_page
 from gaintree.table import refuse_inputs
-from gaintree.table.io.arrays import one_or_several
 
 MAX_LEAVES = 25_000
 

@@ -19,10 +19,10 @@ from gaintree.model.outcomes import MeanOutcomes, Outcomes
 from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
 from gaintree.model.wording import category_text, show_number
+from gaintree.options.checks import is_sequence
 from gaintree.predict import Router
 from gaintree.table.encoding.category_matching import matcher_of
 from gaintree.table.encoding.one_row import read_quantity
-from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.values import plain_value
 from gaintree.table.messages import listed, quoted
 

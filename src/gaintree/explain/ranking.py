@@ -18,7 +18,7 @@ from gaintree.explain.column_score import (
     weights_of,
 )
 from gaintree.explain.evidence import WeightsOfEvidence
-from gaintree.language import N_, _, pgettext
+from gaintree.language import _, pgettext
 from gaintree.learn.contingency import MAX_CELLS, Contingency, contingency_tables
 from gaintree.learn.weights import positive_named
 from gaintree.model.dataset import Cells, Dataset
@@ -33,9 +33,6 @@ from gaintree.table.raw import Numbers
 
 _BAR_WIDTH, _CUTS_SHOWN = 12, 4
 _SIGNIFICANT = 0.05
-RARE_VALUES_REMARK = N_(
-    "A column of mostly rare values gains much by chance, so it is listed after the others."
-)
 
 
 @dataclass(frozen=True)
@@ -161,7 +158,10 @@ class Ranking(ListDocument[ColumnScore]):
         if self.missing == "known" and any(score.missing for score in real):
             yield _("Each gain is that of the rows with a value, times their share of all rows.")
         if any(score.note == RARE_VALUES for score in self.entries):
-            yield _(RARE_VALUES_REMARK)
+            yield _(
+                "A column of mostly rare values gains much by chance, so it is listed after "
+                "the others."
+            )
         if any(score.note == IDENTIFIER for score in self.entries):
             yield _(
                 "An identifier gives nearly every row its own value, so its gain says nothing "

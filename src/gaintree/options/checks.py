@@ -13,6 +13,15 @@ from gaintree.options.parsing import half_width
 Check = Callable[[str, Any], Any]
 
 
+def is_sequence(value: object) -> bool:
+    is_iterable = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return is_iterable and getattr(value, "ndim", 1) != 0
+
+
+def one_or_several(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if is_sequence(given) else [given]
+
+
 def checked_later(name: str, value: Any) -> Any:
     """For an option whose valid values only the code that uses it knows."""
     return value

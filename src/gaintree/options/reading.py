@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
 from gaintree.options import parsing
+from gaintree.options.checks import one_or_several
 from gaintree.options.description import Option, described
 
 Columns = str | int | Iterable[str | int]
@@ -41,14 +42,9 @@ def _header(name: str, value: Any) -> bool | int | None:
     return True if value == 0 and value is not False else value
 
 
-def _several(value: Any) -> list[Any]:
-    is_one = isinstance(value, str | bytes) or not isinstance(value, Iterable)
-    return [value] if is_one or getattr(value, "ndim", 1) == 0 else list(value)
-
-
 def _cells(name: str, value: Any) -> tuple[str, ...]:
     """As text, since a file's cells are. Empty cells, None and NaN are missing already."""
-    cells = _several(value)
+    cells = one_or_several(value)
     if isinstance(value, Mapping) or not all(isinstance(c, str | Real | None) for c in cells):
         raise GaintreeError(
             _(
@@ -60,7 +56,7 @@ def _cells(name: str, value: Any) -> tuple[str, ...]:
 
 
 def _lines(name: str, value: Any) -> frozenset[int]:
-    lines = _several(value)
+    lines = one_or_several(value)
     if not all(isinstance(n, Integral) and not isinstance(n, bool) and int(n) > 0 for n in lines):
         raise GaintreeError(
             _(

@@ -9,6 +9,7 @@ from gaintree.exports.predicates import fork_at, spell_out
 from gaintree.exports.sql.values import SqlValues
 from gaintree.model.condition import Condition
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.subtree_sums import sum_over_subtrees
 from gaintree.model.tree import Tree
 
 _MAX_NESTING = 8  # SQLite's parser overflows at 19, and the user's own query needs room too
@@ -22,10 +23,8 @@ def unanimous(fitted: Fitted) -> frozenset[int]:
     """The splits below which every node gives their own answer."""
     if not isinstance(tree := fitted.shape, Tree):
         return frozenset()
-    agrees = np.ones(tree.n_nodes, bool)
-    for nodes in tree.generations[:0:-1]:
-        parents = tree.parent[nodes]
-        agrees[parents[~agrees[nodes] | (fitted.answers[nodes] != fitted.answers[parents])]] = False
+    differs = (fitted.answers != fitted.answers[tree.parent]).astype(np.int64)
+    agrees = sum_over_subtrees(tree, differs) == differs
     return frozenset(np.flatnonzero(agrees & (tree.n_children > 0)).tolist())
 
 

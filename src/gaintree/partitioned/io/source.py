@@ -7,12 +7,12 @@ from typing import Any
 
 from gaintree.errors import GaintreeError, Notice, held_notices, notify
 from gaintree.language import _
+from gaintree.options.checks import is_sequence
 from gaintree.options.reading import CELL_OPTIONS
 from gaintree.partitioned.io.local_runner import LocalRunner, Runner
 from gaintree.partitioned.io.parts import Part, parts_of
 from gaintree.partitioned.limits import is_dask, limit_in_bytes
 from gaintree.table import Table, read_table
-from gaintree.table.io.arrays import is_sequence
 from gaintree.table.io.grid_options import Expected
 from gaintree.table.io.sources import located
 from gaintree.table.messages import counted, listed, quoted

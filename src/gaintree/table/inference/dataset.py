@@ -9,6 +9,7 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.language import N_, _
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Column, Schema
+from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.description import checked
 from gaintree.options.reading import COLUMN_OPTIONS
 from gaintree.table.inference.column_types import (
@@ -41,7 +42,6 @@ from gaintree.table.inference.target import (
     type_target,
     weights_for,
 )
-from gaintree.table.io.arrays import is_sequence, one_or_several
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.names import Finder

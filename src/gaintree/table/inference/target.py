@@ -9,6 +9,7 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.model.dataset import is_missing
 from gaintree.model.schema import MISSING, Column
+from gaintree.options.checks import is_sequence
 from gaintree.table.categories import (
     as_booleans,
     as_category,
@@ -27,7 +28,7 @@ from gaintree.table.inference.column_types import (
 )
 from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
 from gaintree.table.inference.markers import unmarked
-from gaintree.table.io.arrays import check_row_order, column_of, is_sequence, row_labels_of
+from gaintree.table.io.arrays import check_row_order, column_of, row_labels_of
 from gaintree.table.messages import MAX_CLASSES, counted, listed, option, quoted
 from gaintree.table.missing import blanked
 from gaintree.table.names import Finder

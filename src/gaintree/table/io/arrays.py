@@ -9,6 +9,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
+from gaintree.options.checks import is_sequence
 from gaintree.table.io.values import column_of_array, column_of_list
 from gaintree.table.messages import counted, quoted
 from gaintree.table.names import header_names, made_up_names
@@ -22,16 +23,6 @@ def library_of(data: object) -> str:
         if library in ("pandas", "polars", "pyarrow"):
             return library
     return ""
-
-
-def is_sequence(value: object) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.ndim > 0
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
-
-
-def one_or_several(given: Any) -> list[Any]:
-    return [] if given is None else list(given) if is_sequence(given) else [given]
 
 
 def row_labels_of(values: Any) -> Any:
