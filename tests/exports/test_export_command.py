@@ -55,6 +55,8 @@ def test_bad_options(model, format, options, message):
 
 
 def test_other_refusals():
+    with pytest.raises(gt.GaintreeError, match=r"Cannot open the model 'model\.json'"):
+        gt.export("model.json", "sql")
     with pytest.raises(gt.GaintreeError, match="takes a fitted model"):
         gt.export({"a": 1}, "sql")
     with pytest.raises(gt.GaintreeError, match="no probabilities"):

@@ -108,9 +108,11 @@ def test_firmness_is_that_of_cross_validation(open_report, algorithm):
     counts = [[f"{t['same_column']} of 3", f"{t['same_split']} of 3"] for t in scores.top_splits]
     assert [line[-2:] for line in lines_of(page, ".recurrence tbody")] == counts != []
     bands = scores.calibration["bands"]
-    rates = [[round(100 * band[key], 1) for key in ("expected", "actual")] for band in bands]
-    shown = [line[-2:] for line in lines_of(page, ".calibration tbody")]
-    assert [[float(cell.removesuffix("%")) for cell in line] for line in shown] == rates
+    rates = [
+        [f"{band[key]:.1%}".replace("100.0%", "100%") for key in ("expected", "actual")]
+        for band in bands
+    ]
+    assert [line[-2:] for line in lines_of(page, ".calibration tbody")] == rates
     summary = page.inner_text(".summary")
     assert f"recurred in the folds {scores.stability:.0%}" in summary
     assert f"{100 * scores.calibration['error']:.1f} points" in summary
