@@ -16,7 +16,13 @@ from gaintree.evaluation.segments import LaterRows, Segments
 from gaintree.extrapolation import check_ranges
 from gaintree.language import _
 from gaintree.learn.leakage import find_leaks
-from gaintree.learn.settings import LEARNER_OPTIONS, algorithm_named, check_names, settings_for
+from gaintree.learn.settings import (
+    LEARNER_OPTIONS,
+    algorithm_named,
+    check_names,
+    needs_classes,
+    settings_for,
+)
 from gaintree.model.cautions import notify_cautions, notify_unweighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
@@ -114,6 +120,7 @@ def cross_validate(
     """
     table_options, learner_options = split_options(with_validation(data, options), LARGE_OPTIONS)
     check_names(algorithm, learner_options, (*TABLE_OPTIONS, "folds", "sizes"))
+    table_options["needs_classes"] = needs_classes(algorithm, learner_options)
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
         notify_cautions(find_leaks(trial.dataset))
@@ -146,6 +153,9 @@ def compare(
     unknown = {key: value for key, value in learner_options.items() if key not in LEARNER_OPTIONS}
     for name in names:
         check_names(name, unknown, (*TABLE_OPTIONS, "folds", "algorithms"))
+    # Learners that were not asked for by name are left out if the target is numeric.
+    required = [name for name in names if given is not None or LEARNERS[name].predicts_numbers]
+    table_options["needs_classes"] = any(needs_classes(name, learner_options) for name in required)
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
         is_regression = trial.dataset.schema.is_regression

@@ -63,6 +63,7 @@ def rank(
     refuse_unknown(options, described(RankOptions), own, owner="rank")
     rest: dict[str, Any] = dict(options)
     scoring = Scoring(by, missing, cuts, one_label("positive", rest.pop("positive", None)))
+    rest["needs_classes"] = scoring.needs_classes
     with notices_once():
         if large := parts_if_large(data, rest, [target], n_jobs):
             with large as source:

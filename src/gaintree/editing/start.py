@@ -12,7 +12,7 @@ from gaintree.editing.rows import EditedRows, held_out_share, subtree_of
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.learn.refreshing import with_schema
-from gaintree.learn.settings import Settings, check_names, settings_for
+from gaintree.learn.settings import Settings, check_names, needs_classes, settings_for
 from gaintree.learn.weights import class_totals
 from gaintree.model.cautions import notify_unweighted
 from gaintree.model.dataset import Dataset
@@ -66,7 +66,8 @@ def start_of(
         raise GaintreeError(message.format(given=quoted(holdout)))
     barred: frozenset[int] = frozenset()
     if first is None:
-        dataset = read_dataset(data, target, **reading)[0]
+        for_classes = needs_classes(learner.name, options)
+        dataset = read_dataset(data, target, needs_classes=for_classes, **reading)[0]
     else:
         dataset, first, barred = _read_for(first, data, target, reading)
         options = _options_of(first, learner, dataset) | options

@@ -103,7 +103,9 @@ class GainSelector(SelectorMixin, _Supervised):
         whole_number(0, "all")("k", self.k)
         limit = None if self.threshold is None else non_negative("threshold", self.threshold)
         with notices_once():
-            dataset, identifiers = self._read(X, y, sample_weight, bins=self.bins)
+            dataset, identifiers = self._read(
+                X, y, sample_weight, bins=self.bins, needs_classes=scoring.needs_classes
+            )
             ranking = rank_dataset(dataset, identifiers, scoring, self.n_jobs)
         names, scores = (
             dataset.schema.source_names,

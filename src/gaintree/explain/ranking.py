@@ -51,6 +51,10 @@ class Scoring:
             one_of("cuts", self.cuts, get_args(RankCuts))
 
     @property
+    def needs_classes(self) -> bool:
+        return self.positive is not None or self.by in ("iv", "symmetric_uncertainty")
+
+    @property
     def rule(self) -> RankCuts:
         """Spreading is asked for to get Weka's figures, so it brings Weka's cuts."""
         return self.cuts or ("mdl" if self.missing == "spread" else "mdl_or_single")

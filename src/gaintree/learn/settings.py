@@ -79,6 +79,18 @@ def check_names(algorithm: str, options: Mapping[str, Any], others: Iterable[str
     return learner.with_options(options)
 
 
+def needs_classes(algorithm: str, options: Mapping[str, Any]) -> bool:
+    """Whether `settings_for` would refuse this learner or these options for a numeric target."""
+    learner = LEARNERS[algorithm_named(algorithm)]
+    given = {name: value for name, value in options.items() if value is not None}
+    for_numbers = learner.criteria_for(is_regression=True)
+    return (
+        not learner.predicts_numbers
+        or any(option.needs_classes for name, option in LEARNER_OPTIONS.items() if name in given)
+        or meant(given.get("criterion", for_numbers[0]), for_numbers) not in for_numbers
+    )
+
+
 def defaults_for(learner: Learner, is_regression: bool) -> dict[str, Any]:
     """Every option's value, where none is given."""
     values = {name: option.default for name, option in LEARNER_OPTIONS.items()}

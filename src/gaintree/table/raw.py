@@ -225,6 +225,8 @@ class Table:
     """A pandas frame's index, with which values given beside the table must agree."""
     weights: np.ndarray | None = None
     """The weights that a file itself gives its rows."""
+    target_counts: np.ndarray | None = None
+    """In a summary of a larger table, how many of its rows each target cell stands for."""
     folder_keys: frozenset[str] = frozenset()
     """Columns that come from the names of folders, as in year=2024."""
     origin: Callable[[], tuple[Sequence[int], Sequence[int]]] | None = None

@@ -172,7 +172,16 @@ def _typing_sample(source: Source, found: TableSummary, target_at: int) -> Table
             if _is_free_text(each, found.n_labelled)
         },
     )
-    return Table(n_rows=n_rows, column=column, place=lambda row: _("some row"), **form.fields)
+    # The target's first cells hold each value once, so they carry the counts of the whole table.
+    counts = found.summaries[target_at].counts
+    counts = counts[counts > 0][:n_rows]
+    return Table(
+        n_rows=n_rows,
+        column=column,
+        place=lambda row: _("some row"),
+        target_counts=np.pad(counts, (0, n_rows - len(counts))),
+        **form.fields,
+    )
 
 
 def _is_free_text(summary: ColumnSummary, n_rows: int) -> bool:

@@ -85,6 +85,7 @@ def read_dataset(
     target: Any = None,
     *,
     keep_identifiers: bool = False,
+    needs_classes: bool = False,
     ignore: Any = None,
     categorical: Any = None,
     numeric: Any = None,
@@ -103,6 +104,8 @@ def read_dataset(
         and not the weights.
     keep_identifiers : bool
         Keep identifier columns in the schema, as ranking does.
+    needs_classes : bool
+        The caller cannot use a numeric target, so take any few whole numbers as classes.
     ignore, categorical, numeric, bins, weights, task
         See docs/input.md.
     **file_options
@@ -152,7 +155,7 @@ def read_dataset(
         label_column, labels = _numeric_target(table, target_at, roles[target_at], cuts, task)
     else:
         is_exact = target_at is not None and target_at in roles
-        label_column, labels = type_target(raw, name, source, task, is_exact)
+        label_column, labels = type_target(raw, name, source, task, is_exact, needs_classes)
     as_read, kept = table, labelled_rows(labels, name, source.n_empty)
     if kept is not None:
         table, labels = table.take(kept), labels[kept]

@@ -19,6 +19,7 @@ from gaintree.table.categories import (
     exact_values,
     whole_as_int,
 )
+from gaintree.table.inference.class_codes import is_quantity
 from gaintree.table.inference.column_types import (
     FEW_VALUES,
     Typed,
@@ -74,14 +75,26 @@ def beside(table: Table) -> Table:
     return Table((), table.n_rows, table.column, missing_values=table.missing_values)
 
 
-def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: bool) -> Typed:
-    """The target, with MISSING or NaN where a row has no label."""
+def type_target(
+    raw: Raw,
+    name: str,
+    table: Table,
+    task: str | None,
+    is_exact: bool,
+    needs_classes: bool = False,
+) -> Typed:
+    """The target, with MISSING or NaN where a row has no label.
+
+    With `needs_classes`, a few whole numbers are classes even if they look like a quantity.
+    """
     if task == "regression":
         column, values = stated_quantity(raw, Column(name, "number"), table)
         return column, _numeric(values, name, table)[1]
     raw = blanked(raw, table.missing_values)
     if isinstance(raw, Numbers):
-        return _from_numbers(raw, name, table, "classification" if is_exact else task)
+        return _from_numbers(
+            raw, name, table, "classification" if is_exact else task, needs_classes
+        )
     if is_exact or (isinstance(raw, Coded) and raw.declared):
         coded = raw.coded()
         return _classes(coded, exact_values(coded, table.has_types), name, {"exact": True})
@@ -100,7 +113,8 @@ def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: b
     if is_many and (amount := infer_amount(raw.coded(), name, table)):
         return amount[0], _numeric(amount[1], name, table)[1]
     if not isinstance(found, Coded) and found[0].kind == "number":
-        column, values = _from_numbers(Numbers(found[1].astype(np.float64)), name, table, task)
+        numbers = Numbers(found[1].astype(np.float64))
+        column, values = _from_numbers(numbers, name, table, task, needs_classes)
         if column.kind == "number":
             return replace(column, reading=found[0].reading), values
         if all(abs(float(category)) < 2**53 for category in column.categories):
@@ -121,7 +135,9 @@ def type_target(raw: Raw, name: str, table: Table, task: str | None, is_exact: b
     return _classes(coded, labels, name)
 
 
-def _from_numbers(raw: Numbers, name: str, table: Table, task: str | None) -> Typed:
+def _from_numbers(
+    raw: Numbers, name: str, table: Table, task: str | None, needs_classes: bool
+) -> Typed:
     values = raw.values
     if values.dtype.kind == "f":
         _check_finite(values, name, table)
@@ -135,10 +151,19 @@ def _from_numbers(raw: Numbers, name: str, table: Table, task: str | None) -> Ty
         n_classes <= FEW_VALUES
         and all(value % 1 == 0 for value in coded.values)
         and 2 * n_classes <= np.count_nonzero(coded.codes != MISSING)
+        and (needs_classes or not _holds_quantity(coded, table.target_counts))
     ):
         return _numeric(raw.floats(), name, table)
     _check_classes(n_classes, name)
     return Column(name, "category", tuple(coded.values)), coded.codes
+
+
+def _holds_quantity(coded: Coded, row_counts: np.ndarray | None) -> bool:
+    is_known = coded.codes != MISSING
+    counts = np.bincount(
+        coded.codes[is_known], None if row_counts is None else row_counts[is_known]
+    )
+    return is_quantity(np.array(coded.values, np.float64), counts)
 
 
 def _numeric(values: np.ndarray, name: str, table: Table) -> Typed:
