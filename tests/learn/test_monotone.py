@@ -308,8 +308,8 @@ def test_folds_keep_to_the_class_of_the_whole_table():
 
 
 def test_a_notice_says_when_it_is_about_the_first_class():
-    table = pd.DataFrame({"u": [1, 2, 3, 4, 5], "y": [0, 0, 1, 1, 1]})
-    with pytest.warns(gt.GaintreeWarning, match="probability of 0, the class with fewer rows"):
+    table = pd.DataFrame({"u": [1, 2, 3, 4, 5], "y": [2, 2, 4, 4, 4]})
+    with pytest.warns(gt.GaintreeWarning, match="probability of 2, the class with fewer rows"):
         assert gt.fit(table, algorithm="cart", monotone={"u": -1}).n_leaves == 2
 
 

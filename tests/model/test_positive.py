@@ -1,6 +1,8 @@
 """The class of interest, and rates that are free of class weights."""
 
 import json
+import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,3 +84,65 @@ def test_a_wrong_class_is_refused(call):
         call("example:penguins", "species", positive=["Gentoo"])
     with pytest.raises(gt.GaintreeError, match="holds numbers"):
         call("example:penguins", "body_mass_g", positive=3)
+
+
+def mostly(common, rare, n_rows=300):
+    """The common label grows likelier as x rises."""
+    random = np.random.default_rng(n_rows)
+    x = random.integers(0, 4, n_rows)
+    is_common = random.random(n_rows) < np.array([0.2, 0.8, 0.9, 1])[x]
+    return {"x": x, "y": [common if each else rare for each in is_common]}
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "expected"),
+    [
+        *((yes, no, yes) for yes, no in [(1, 0), (1.0, 0.0), ("1", "0"), (True, False)]),
+        *(
+            (yes, no, yes)
+            for yes, no in [("TRUE", "FALSE"), ("Yes", "no"), ("Y", "N"), "是否", "有无"]
+        ),
+        (0, 1, 1),
+        ("no", "yes", "yes"),
+        (1, 2, 2),
+        (2, 1, 1),
+        ("yes", "maybe", "maybe"),
+        ("M", "F", "F"),
+    ],
+)
+def test_every_function_has_the_same_default_class(common, rare, expected):
+    table = mostly(common, rare)
+    model = gt.fit(table, "y", "cart")
+    found = [
+        model.classes[model.fitted.positive],
+        gt.evaluate(model, table).positive,
+        gt.segments(model).positive,
+        gt.cross_validate(table, "y", 2, "cart").positive,
+        gt.rank(table, "y").positive,
+        model.classes[gt.edit(table, "y").model.fitted.positive],
+        model.classes[gt.fit(table, "y", "rules", min_rate=0.6).fitted.positive],
+    ]
+    assert found == [expected] * 7
+
+
+@pytest.mark.parametrize("labels", [(1, 0), ("Yes", "no")], ids=str)
+@pytest.mark.parametrize("n_rows", [100, 2000])
+def test_monotone_is_about_the_affirmative_class_without_a_notice(labels, n_rows):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", gt.GaintreeWarning)
+        model = gt.fit(mostly(*labels, n_rows), "y", "cart", monotone={"x": 1})
+    rates = model.predict_proba({"x": [0, 1, 2, 3]})[:, model.classes.index(labels[0])]
+    assert (np.diff(rates) >= 0).all() and rates[-1] - rates[0] > 0.5
+
+
+def test_a_model_of_format_2_keeps_its_rarer_class_and_its_constraint(tmp_path):
+    released = Path(__file__).parent / "released" / "habits" / "format-2-monotone.json"
+    table = released.with_suffix(".csv")
+    gt.load(released).save(again := tmp_path / "again.json")
+    for model in (gt.load(released), gt.load(again)):
+        assert model.predict({"debt": [3]}).tolist() == ["Yes"]  # a tie, which "no" must not win
+        for each in (model, model.refresh(table), gt.edit(table, model=model, holdout=0).model):
+            assert each.classes[each.fitted.positive] == "no"
+            assert each.cautions == []
+            rates = each.predict_proba({"debt": [1, 2, 3, 4]})[:, each.classes.index("no")]
+            assert rates == pytest.approx([0, 1 / 6, 1 / 2, 3 / 4])

@@ -40,7 +40,7 @@ def test_a_model_comes_back_whole(algorithm, path):
     model = fitted(algorithm)
     model.save(path)
     saved, copy = path.read_bytes(), gt.load(path)
-    assert json.loads(saved)["format"] == 2
+    assert json.loads(saved)["format"] == 3
     assert (copy.to_dict(), copy.importances) == (model.to_dict(), model.importances)
     assert copy.predict(penguins()).tolist() == model.predict(penguins()).tolist()
     copy.save(path)
@@ -55,7 +55,7 @@ def test_released_files_still_open(file):
 
 def test_each_format_has_its_files():
     formats = [json.loads(file.read_bytes())["format"] for file in (*RELEASED, *WITH_TABLES)]
-    assert Counter(formats) == {1: 16, 2: 10}
+    assert Counter(formats) == {1: 16, 2: 11}
 
 
 @pytest.mark.parametrize("file", WITH_TABLES, ids=lambda file: file.stem)
@@ -88,7 +88,7 @@ def test_labels_keep_their_type(labels, path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda saved: saved.update(format=3), "newer"),
+        (lambda saved: saved.update(format=4), "newer"),
         (lambda saved: saved.pop("format"), "not a saved gaintree model"),
         (lambda saved: saved["nodes"][0].update(children=[1, 999]), "child is out of range"),
         (lambda saved: saved["nodes"][1].update(children=[0, 1]), "cycle"),

@@ -107,7 +107,7 @@ def cross_validate(
     ----------
     data, target, algorithm, **options
         As for `fit`. `random_state` also deals the folds. The gains table seeks `positive`, by
-        default the rarest class.
+        default 1, true or yes, and for other labels the rarest class.
     folds : int, array or str
         A number of stratified folds, one fold number per row, or the column that holds them.
     sizes : bool

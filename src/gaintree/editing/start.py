@@ -18,7 +18,7 @@ from gaintree.model.cautions import notify_unweighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import Learner
-from gaintree.model.outcomes import default_positive
+from gaintree.model.positive import default_positive
 from gaintree.options.description import described
 from gaintree.options.reading import CELL_OPTIONS, COLUMN_OPTIONS, FILE_OPTIONS, TABLE_OPTIONS
 from gaintree.table import read_dataset, read_labelled
@@ -121,7 +121,8 @@ def _options_of(first: Fitted, learner: Learner, rows: Dataset) -> dict[str, Any
     """Those of a model's options that this learner takes."""
     options, classes = dict(first.options), first.schema.classes
     if (positive := first.positive) is not None and (
-        first.named_positive is not None or positive != default_positive(class_totals(rows))
+        first.named_positive is not None
+        or positive != default_positive(rows.schema.classes, class_totals(rows))
     ):
         options["positive"] = classes[positive]
     if first.costs is not None:
@@ -158,7 +159,7 @@ def settings_below(start: Opening, fitted: Fitted, node: int, given: Mapping[str
     if learner.name != own.name:
         options.pop("criterion", None)
         options.pop("missing", None)
-    if options.get("monotone") and fitted.positive is not None:  # a node's rarer class may differ
+    if options.get("monotone") and fitted.positive is not None:  # a node's default class may differ
         options["positive"] = fitted.schema.classes[fitted.positive]
     if node:
         options.pop("first_split", None)

@@ -52,7 +52,8 @@ class CompactTreeClassifier(Classifier, algorithm="compact"):
         The column to split on first.
     monotone : dict or list, optional
         By column, 1 if the probability of `positive` (or the number) may never fall as it rises,
-        or -1 if it may never rise. CART has it too. By default `positive` is the rarer class.
+        or -1 if it may never rise. CART has it too. By default `positive` is 1, true or yes, and
+        for other labels the rarer class.
     max_depth, max_leaves, min_samples_leaf, positive, class_weight, costs, n_jobs, random_state
         As for `gaintree.fit`. Every classifier has them.
     ignore, categorical, numeric, bins

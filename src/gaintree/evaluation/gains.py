@@ -11,6 +11,7 @@ from gaintree.language import Phrase, _
 from gaintree.learn.weights import positive_named
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.labels import premise_texts
+from gaintree.model.positive import default_positive
 from gaintree.model.schema import Schema
 
 N_BANDS = 10
@@ -18,9 +19,11 @@ _LINES_WITH_RULES = 200
 
 
 def positive_code(schema: Schema, totals: np.ndarray, positive: Any) -> int | None:
-    """The class that is sought: the one named, or else the rarest, the later of equals."""
+    """The class that is sought: the one named, the default of two, or the rarest of more."""
     if positive is not None or schema.is_regression:
         return positive_named(schema, positive)
+    if (code := default_positive(schema.classes, totals)) is not None:
+        return code
     return len(totals) - 1 - int(np.where(totals > 0, totals, np.inf)[::-1].argmin())
 
 

@@ -23,7 +23,7 @@ from gaintree.learn.contingency import MAX_CELLS, Contingency, contingency_table
 from gaintree.learn.weights import positive_named
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.labels import rows_text
-from gaintree.model.outcomes import default_positive
+from gaintree.model.positive import default_positive
 from gaintree.model.schema import Category, Column, Schema
 from gaintree.model.wording import join_sentences, show, show_amount, show_estimate, show_number
 from gaintree.options.calls import RankCuts, RankMissing, RankOrder
@@ -259,7 +259,7 @@ def rank_tables(
     total = contingencies[0].table.sum(axis=0, keepdims=True)
     code = positive_named(Schema((), target, ()), scoring.positive)
     if code is None and not is_regression:
-        code = default_positive(total[0])
+        code = default_positive(target.categories, total[0])
     if code is None and by == "iv":
         raise _no_class_of_interest(target.name, is_regression)
     scores = [

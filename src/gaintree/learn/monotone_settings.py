@@ -10,7 +10,7 @@ from gaintree.language import _
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES
 from gaintree.learn.weights import Totals, Weighing, positive_named
-from gaintree.model.outcomes import default_positive
+from gaintree.model.positive import affirmative_class, default_positive
 from gaintree.model.schema import Schema
 from gaintree.model.wording import show
 
@@ -87,9 +87,10 @@ def _held_class(settings: Settings, schema: Schema, weighing: Weighing, totals: 
             ).format(count=len(present))
         )
     factors = weighing.weights(present, np.ones(len(present)))
-    place = default_positive(totals.per_class[present] / factors)
-    if place == 0:  # such as 0 or "no", where most would expect the other
-        first, second = (show(schema.classes[code]) for code in present)
+    labels, sizes = [schema.classes[code] for code in present], totals.per_class[present] / factors
+    place = default_positive(labels, sizes)
+    if place == 0 and affirmative_class(labels, sizes) is None:  # scikit-learn takes the second
+        first, second = map(show, labels)
         notify(
             _(
                 "monotone is taken to be about the probability of {first}, the class with fewer "

@@ -91,8 +91,10 @@ def decoded(saved: dict[str, Any]) -> Fitted:
     shape = (_rule_list if learner.is_rule_list else _tree)(schema, entries, outcomes)
     notes = tuple(_all_of(saved["notes"], str))
     positive, factors = saved.get("positive"), saved.get("class_factors")
-    if positive is not None:
-        _indices([positive], len(schema.classes), N_("a class is out of range"))
+    kept_positive = saved.get("kept_positive")
+    for code in (positive, kept_positive):
+        if code is not None:
+            _indices([code], len(schema.classes), N_("a class is out of range"))
     if factors is not None:
         factors = numbers_in(factors, 0)
         _require(len(factors) == len(schema.classes), N_("class factors are astray"))
@@ -111,6 +113,7 @@ def decoded(saved: dict[str, Any]) -> Fitted:
     has_counts, is_edited = _all_of([saved.get(k, False) for k in ("has_counts", "edited")], bool)
     return replace(
         fitted,
+        kept_positive=kept_positive,
         cautions=cautions,
         has_counts=has_counts,
         ranges=ranges,

@@ -16,9 +16,9 @@ from gaintree.model.outcomes import (
     MeanOutcomes,
     Outcomes,
     choose_classes,
-    default_positive,
     expected_of,
 )
+from gaintree.model.positive import default_positive
 from gaintree.model.schema import Category, Schema
 from gaintree.model.tree import Tree
 
@@ -86,6 +86,11 @@ class Fitted:
 
     A tree that has any does not blend.
     """
+    kept_positive: int | None = None
+    """The class of interest of a model from an earlier format, where today's default differs.
+
+    Unlike `named_positive` it does not win ties, so the model predicts as it always did.
+    """
 
     @property
     def tree(self) -> Tree:
@@ -128,9 +133,12 @@ class Fitted:
 
     @cached_property
     def positive(self) -> int | None:
-        """The code of the class of interest: the one named or, of two, the one with fewer rows."""
-        named = self.named_positive
-        return default_positive(self.class_totals) if named is None else named
+        """The code of the class of interest: the one named, or else `default_positive`."""
+        if self.named_positive is not None:
+            return self.named_positive
+        if self.kept_positive is not None:
+            return self.kept_positive
+        return default_positive(self.schema.classes, self.class_totals)
 
     @cached_property
     def accuracies(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from gaintree.language import N_, _, reworded
 from gaintree.model.decoding import LARGEST_FLOAT, Damaged, decoded, numbers_in
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes
+from gaintree.model.positive import rarer_class
 from gaintree.model.saving import FORMAT
 from gaintree.model.wording import category_text, printable
 
@@ -49,7 +50,8 @@ def read_model(path: Any) -> Fitted:
         )
     try:
         with np.errstate(all="raise", under="ignore"):
-            return _from_format_1(saved) if version == 1 else decoded(saved)
+            fitted = _from_format_1(saved) if version == 1 else decoded(saved)
+            return _with_rarer_class_kept(fitted) if version <= 2 else fitted
     except KeyError as error:
         problem = _("{key} is missing or unknown").format(key=error)
     except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
@@ -61,6 +63,17 @@ def read_model(path: Any) -> Fitted:
             name=name, problem=printable(problem)[:200]
         )
     )
+
+
+def _with_rarer_class_kept(fitted: Fitted) -> Fitted:
+    """Up to format 2, the class of interest was by default the rarer, whatever its label.
+
+    The model's rates and its `monotone` constraint are about that class.
+    """
+    rarer = rarer_class(fitted.class_totals)
+    if fitted.named_positive is not None or rarer == fitted.positive:
+        return fitted
+    return replace(fitted, kept_positive=rarer)
 
 
 _NOTES_OF_FORMAT_1 = (
@@ -79,7 +92,7 @@ _NOTES_OF_FORMAT_1 = (
 def _from_format_1(saved: dict[str, Any]) -> Fitted:
     """Its categories may hold quotes or a second header, so new files must be read as literally.
 
-    Every other key of format 2 is optional, and means what format 1 did when it is absent.
+    Every other key of later formats is optional, and means what format 1 did when it is absent.
     """
     fitted = decoded(saved | {"appearance": {"is_literal": True}})
     class_weight, outcomes = fitted.options.get("class_weight"), fitted.outcomes

@@ -22,15 +22,6 @@ def choose_classes(
     return first if favoured is None else np.where(is_best[..., favoured], favoured, first)
 
 
-def default_positive(totals: np.ndarray) -> int | None:
-    """If just two classes have rows, the one with fewer; of equals, the later."""
-    present = totals.nonzero()[0].tolist()
-    if len(present) != 2:
-        return None
-    earlier, later = present
-    return int(earlier if totals[earlier] < totals[later] * (1 - 1e-9) else later)
-
-
 def above_zero(probabilities: np.ndarray) -> tuple[np.ndarray, ...]:
     """The row, the class and the value of each."""
     places, classes = probabilities.nonzero()

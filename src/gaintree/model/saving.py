@@ -13,7 +13,7 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Column, Schema
 from gaintree.model.tree import BLEND, STOP, Tree
 
-FORMAT = 2
+FORMAT = 3
 POLICY_WORDS = {STOP: "stop", BLEND: "blend"}
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
@@ -39,6 +39,7 @@ def dumps(fitted: Fitted) -> bytes:
         "answers": {str(node): answer for node, answer in sorted(fitted.set_answers.items())},
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "positive": fitted.named_positive,
+        "kept_positive": fitted.kept_positive,
         "class_factors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
         "source_names": schema.source_names,
         "appearance": asdict(schema.appearance),

@@ -46,7 +46,7 @@ class PositiveOption(TypedDict, total=False):
     positive: Annotated[
         Any,
         Option(
-            N_("The class of interest. [default: of two, the rarer]"),
+            N_("The class of interest. [default: of two, 1, true or yes; otherwise the rarer]"),
             "CLASS",
             one_label,
             needs_classes=True,

@@ -19,7 +19,7 @@ from gaintree.learn.sizing import CLEAR_SIGNAL
 from gaintree.learn.weights import class_totals, is_unweighted, positive_named
 from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
-from gaintree.model.outcomes import default_positive
+from gaintree.model.positive import default_positive
 from gaintree.model.wording import show
 from gaintree.table.messages import listed
 
@@ -56,7 +56,8 @@ def floor_of(training: MemoryTraining) -> Floor | None:
             )
         )
     code = positive_named(schema, settings.options["positive"])
-    code = default_positive(class_totals(training.dataset)) if code is None else code
+    if code is None:
+        code = default_positive(schema.classes, class_totals(training.dataset))
     if code is None:
         raise GaintreeError(
             _(
