@@ -98,10 +98,9 @@ def mostly(common, rare, n_rows=300):
     ("common", "rare", "expected"),
     [
         *((yes, no, yes) for yes, no in [(1, 0), (1.0, 0.0), ("1", "0"), (True, False)]),
-        *(
-            (yes, no, yes)
-            for yes, no in [("TRUE", "FALSE"), ("Yes", "no"), ("Y", "N"), "是否", "有无"]
-        ),
+        *((yes, no, yes) for yes, no in [("TRUE", "FALSE"), ("Yes", "no"), ("Y", "N")]),
+        ("是", "否", "是"),
+        ("有", "无", "有"),
         (0, 1, 1),
         ("no", "yes", "yes"),
         (1, 2, 2),

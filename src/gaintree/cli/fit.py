@@ -42,7 +42,7 @@ def fit(
       gaintree fit example:penguins -t species --max-leaves 4 -o penguins.json -o penguins.png
     """
     from gaintree.api.fitting import fit_and_describe
-    from gaintree.cli.show import summary_lines
+    from gaintree.cli.show import with_summary
 
     for output in outputs or ():
         check_output(output, [data, options.get("validation")])
@@ -52,8 +52,8 @@ def fit(
     if as_json:
         print_json(model.to_dict())
     else:
-        print(*reading.summary_lines(), "", _tree_text(model.fitted, empty_branches), "", sep="\n")
-        print(*summary_lines(model), sep="\n")
+        tree = _tree_text(model.fitted, empty_branches)
+        print(*reading.summary_lines(), "", with_summary(tree, model), sep="\n")
     for output in outputs or ():
         tell_written(output)
 

@@ -37,7 +37,14 @@ def show(
         print_json(model.to_dict())
     else:
         tree = as_text(model.fitted, max_depth, empty_branches=empty_branches)
-        print(tree, "", *summary_lines(model), sep="\n")
+        print(with_summary(tree, model))
+
+
+def with_summary(tree: str, model: "Model") -> str:
+    """Any model of a constant target would score perfectly, so that one gets no summary."""
+    if model.fitted.has_constant_target:
+        return tree
+    return "\n".join([tree, "", *summary_lines(model)])
 
 
 def summary_lines(model: "Model") -> list[str]:

@@ -10,7 +10,7 @@ from gaintree.editing.rows import EditedRows, subtree_of
 from gaintree.editing.splits import Split, decided
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _, reworded
-from gaintree.learn.fitting import ONE_ANSWER, finish, fit_training
+from gaintree.learn.fitting import CONSTANT_TARGET, ONE_ANSWER, finish, fit_training
 from gaintree.learn.growth.assembly import groups_of, largest_branches
 from gaintree.learn.growth.grafting import relinked
 from gaintree.learn.monotone import made_monotone, violations
@@ -89,7 +89,8 @@ def grown(
     with rows.training_at(rows.reach(tree, node), settings) as training:
         learned = fit_training(training.altered(ignored=barred) if barred else training)
     for note in learned.notes:
-        if not (node and note == ONE_ANSWER):  # which would seem to be said of the whole tree
+        # Below the root, these two would seem to be said of the whole tree.
+        if not (node and note in (ONE_ANSWER, CONSTANT_TARGET)):
             notify(reworded(note))
     answers, expected = (
         _without(fitted.set_answers, subtree_of(tree, node)),

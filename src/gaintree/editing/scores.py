@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.document import Block, Document, Grid
 from gaintree.evaluation.display import show_decimals
-from gaintree.evaluation.scores import pairs, scores_for
+from gaintree.evaluation.scores import has_constant_target, pairs, scores_for
 from gaintree.language import N_, _
 from gaintree.model.dataset import Dataset
 from gaintree.model.labels import show_share
@@ -61,4 +61,6 @@ def _measured(predictor: Predictor, rows: Dataset) -> dict[str, Any]:
     scores = scores_for(schema)
     scores.add(predictor, target, weights, routed, np.arange(len(predictor.fitted.schema.classes)))
     results = scores.results(schema, predictor.fitted.costs) | {"rows": rows.n_rows}
+    if schema.is_regression and has_constant_target(results):
+        results["r2"] = None
     return {name: results[name] for name in ("score", *_MEASURES) if name in results}

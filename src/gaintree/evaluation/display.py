@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from gaintree.document import Block, Grid
+from gaintree.evaluation.scores import has_constant_target
 from gaintree.evaluation.segments_display import sought_text
 from gaintree.language import N_, _, pgettext, worded
 from gaintree.model.labels import rows_text, show_share
@@ -15,6 +16,9 @@ Results = dict[str, Any]
 _MAX_LINES = 20
 _MAX_CLASSES_ACROSS = 12
 _CALIBRATION = N_("how far the expected rates are from the actual ones")
+SCORE_OF_A_CONSTANT = N_(
+    "The target is constant in these rows, so a score says nothing about the model."
+)
 
 
 class Section(NamedTuple):
@@ -38,12 +42,17 @@ def show_decimals(score: float) -> str:
     return f"{round(score, 3) + 0:.3f}"  # never -0.000
 
 
+def show_r2(results: Results, score: float) -> str:
+    """A dash for a constant target, which has no variance to explain."""
+    return "-" if has_constant_target(results) else show_decimals(score)
+
+
 def _or_dash(value: float | None, form: Callable[[float], str] = show_decimals) -> str:
     return "-" if value is None else form(value)
 
 
 def _score(results: Results, value: float) -> str:
-    return show_decimals(value) if results["metric"] == "r2" else _percent(value)
+    return show_r2(results, value) if results["metric"] == "r2" else _percent(value)
 
 
 def _percent(share: float) -> str:
@@ -123,6 +132,8 @@ def _headline(results: Results) -> Section:
             algorithm=algorithm, subject=subject
         )
         footnote = _("This is a fair test only if the model was fitted on none of these rows.")
+    if has_constant_target(results):
+        footnote = _(SCORE_OF_A_CONSTANT)
     has_interval = results["interval"] and kind != "training"
     interval = (
         _("95% interval: {interval}").format(interval=_interval(results)) if has_interval else ""
@@ -317,4 +328,5 @@ def comparison_sections(learners: list[Results]) -> list[Section]:
     baseline = _("Baseline, {answer}: {score}").format(
         answer=_baseline(first), score=_score(first, first["baseline"])
     )
-    return [Section(title, table, baseline)]
+    footnote = _(SCORE_OF_A_CONSTANT) if has_constant_target(first) else baseline
+    return [Section(title, table, footnote)]

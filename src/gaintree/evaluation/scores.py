@@ -29,6 +29,13 @@ def r_squared(squared_error: float, spread: float) -> float:
     return float(1 - squared_error / spread if spread > 0 else squared_error == 0)
 
 
+def has_constant_target(results: dict[str, Any]) -> bool:
+    """Whether the scored rows all have one class or one number, so that a score shows nothing."""
+    if results["metric"] == "r2":
+        return bool(results["baseline_rmse"] == 0)
+    return sum(line["support"] > 0 for line in results["per_class"]) == 1
+
+
 class _Scores:
     def __init__(self) -> None:
         self.n_rows, self.weight = 0, 0.0

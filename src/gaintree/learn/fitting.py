@@ -16,6 +16,9 @@ from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 
 ONE_ANSWER = N_("Every leaf gives the same answer, so read their rates: those are what differ.")
+CONSTANT_TARGET = N_(
+    "The target is constant: every training row has the same value, so there is nothing to learn."
+)
 
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
@@ -31,6 +34,8 @@ def fit_training(training: Training) -> Fitted:
         from gaintree.learn.monotone_pruning import without_idle_splits
 
         fitted = without_idle_splits(fitted, training.settings.keeps_root)
+    if fitted.has_constant_target:  # the learner's own notes would blame the predictors
+        fitted = replace(fitted, notes=(CONSTANT_TARGET,))
     _check_leaf_share(fitted, training.settings)
     shape, first_split = fitted.shape, training.settings.options["first_split"]
     if not isinstance(shape, Tree):

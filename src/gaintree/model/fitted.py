@@ -23,6 +23,7 @@ from gaintree.model.schema import Category, Schema
 from gaintree.model.tree import Tree
 
 _CELLS_AT_ONCE = 1 << 20
+_ROUNDING = 1e-14  # the relative spread that the rounding of a mean leaves among equal numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +140,16 @@ class Fitted:
         if self.kept_positive is not None:
             return self.kept_positive
         return default_positive(self.schema.classes, self.class_totals)
+
+    @property
+    def has_constant_target(self) -> bool:
+        """Whether all the training rows had one class, or one number."""
+        outcomes = self.outcomes
+        if isinstance(outcomes, MeanOutcomes):
+            spread = np.sqrt(outcomes.errors[0] / outcomes.weight[0])
+            return not self.used_columns and bool(spread <= _ROUNDING * abs(outcomes.mean[0]))
+        hides_a_class = self.class_factors is not None and not self.class_factors.all()
+        return int(np.count_nonzero(self.class_totals)) == 1 and not hides_a_class
 
     @cached_property
     def accuracies(self) -> np.ndarray:

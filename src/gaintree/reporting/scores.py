@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.evaluation.display import Results, show_decimals
+from gaintree.evaluation.display import Results, show_r2
 from gaintree.language import N_, _
 from gaintree.model.labels import leaves_text, show_share
 from gaintree.model.wording import show, show_amount, show_estimate
@@ -29,7 +29,7 @@ _MEASURES = {
 
 
 def show_score(results: Results, score: float) -> str:
-    return show_decimals(score) if results["metric"] == "r2" else show_share(score)
+    return show_r2(results, score) if results["metric"] == "r2" else show_share(score)
 
 
 def score_view(results: Results) -> dict[str, Any]:

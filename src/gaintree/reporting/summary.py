@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.evaluation.display import SCORE_OF_A_CONSTANT
+from gaintree.evaluation.scores import has_constant_target
 from gaintree.language import _, ngettext, npgettext
 from gaintree.learn.context import MIN_ROWS_TO_VALIDATE
 from gaintree.learn.importance import importances
@@ -68,7 +70,7 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         (f"{n_rows:,}", npgettext("number of", "row", "rows", n_rows)),
     ]
     trust = _trust(results)
-    if results:
+    if results and not has_constant_target(results):
         if fitted.positive is not None and results["auc"] is not None:
             phrase = _("It ranks rows with an AUC of {auc}, where chance gives 0.5.")
             trust.append(phrase.format(auc=f"{results['auc']:.3f}"))
@@ -104,6 +106,8 @@ def _trust(results: Results | None) -> list[str]:
                 "does on new rows."
             )
         ]
+    if has_constant_target(results):
+        return [_(SCORE_OF_A_CONSTANT)]
     if results["metric"] == "r2":
         errors = {name: show_estimate(results[name]) for name in ("rmse", "baseline_rmse")}
         sentences = [
