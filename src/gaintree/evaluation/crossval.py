@@ -73,7 +73,7 @@ def cross_validate_dataset(
         if settings.options["costs"] is None
         else cost_matrix(schema, settings.options["costs"])
     )
-    scores, curve = scores_for(schema), SizeCurve(dataset)
+    scores, curve = scores_for(schema), SizeCurve(dataset, costs)
     per_fold: list[dict[str, Any]] = []
     leaves = []
     n_threads = _threads_for_folds(dataset, settings, dealt.count)

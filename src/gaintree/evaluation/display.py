@@ -283,7 +283,13 @@ def _gains(results: Results) -> Section:
 
 
 def _sizes(results: Results) -> Section:
-    name = _metric(results)
+    form: Callable[[float], str]
+    if "cost" in results:  # the tree minimises cost, so its accuracy would mislead
+        name, key, form = _("cost per row"), "cost", show_decimals
+        title = _("Cost against size (lower is better)")
+    else:
+        name, key, form = _metric(results), "score", partial(_score, results)
+        title = _("R2 against size") if results["metric"] == "r2" else _("Accuracy against size")
     table = [
         [
             pgettext("count", "leaves"),
@@ -292,9 +298,8 @@ def _sizes(results: Results) -> Section:
         ]
     ]
     for point in results["sizes"]:
-        scores = (_score(results, point[key]) for key in ("score", "training_score"))
-        table.append([show_amount(round(point["leaves"], 1)), *scores])
-    title = _("R2 against size") if results["metric"] == "r2" else _("Accuracy against size")
+        leaves = show_amount(round(point["leaves"], 1))
+        table.append([leaves, form(point[key]), form(point[f"training_{key}"])])
     return Section(title, table)
 
 

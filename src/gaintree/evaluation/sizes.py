@@ -52,19 +52,23 @@ def _unpruned(fold: Fold, fitted: Fitted) -> Whole:
     return fitted, _training_costs(fitted)
 
 
-def _test_losses(fitted: Fitted, tree: Tree, test: Dataset) -> np.ndarray:
+def _test_losses(fitted: Fitted, fold: Fold, costs: np.ndarray | None = None) -> np.ndarray:
     """Per node, what the test loss gains if the rows that reach it are answered by it.
 
     That is its loss on them less its parent's. So a pruned tree's loss is the sum over its nodes,
-    even where a row stops at a split for want of a branch.
+    even where a row stops at a split for want of a branch. The loss is the squared error, the
+    number of mistakes, or their cost by `costs`, which is a matrix over the whole table's classes.
     """
+    tree, test = fitted.tree, fold.test
     nodes, changes = Router(tree).route(test.cells, 1).nodes, np.zeros(tree.n_nodes)
-    target, weights = test.target, test.row_weights
+    target, weights = fold.target, test.row_weights
 
     def losses() -> np.ndarray:
         answers = fitted.answers[nodes]
-        is_regression = fitted.schema.is_regression
-        return weights * ((answers - target) ** 2 if is_regression else answers != target)
+        if fitted.schema.is_regression:
+            return weights * (answers - target) ** 2
+        answers = fold.codes[answers]
+        return weights * (answers != target if costs is None else costs[target, answers])
 
     own = losses()
     while len(nodes):  # every row climbs to the root, a step at a time
@@ -80,16 +84,24 @@ def _test_losses(fitted: Fitted, tree: Tree, test: Dataset) -> np.ndarray:
 def _training_costs(fitted: Fitted) -> np.ndarray:
     if fitted.costs is None or not isinstance(fitted.outcomes, ClassOutcomes):
         return fitted.errors
-    return (fitted.outcomes.counts() * fitted.costs.T[fitted.answers]).sum(axis=1)
+    return _costs_of_mistakes(fitted.outcomes, fitted.answers, fitted.costs)
+
+
+def _costs_of_mistakes(
+    outcomes: ClassOutcomes, answers: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    """Per node, what predicting its class costs on its training rows."""
+    return (outcomes.counts() * costs.T[answers]).sum(axis=1)
 
 
 class SizeCurve:
     """Sums over the folds, per price. A price is a share of the root's training loss."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset, self._n_folds = dataset, 0
+    def __init__(self, dataset: Dataset, cost_matrix: np.ndarray | None) -> None:
+        self._dataset, self._cost_matrix, self._n_folds = dataset, cost_matrix, 0
         self._prices = np.append(np.geomspace(1, 0.3 / dataset.n_rows, _N_PRICES - 1), 0)
         self._leaves, self._training, self._loss = np.zeros((3, _N_PRICES))
+        self._training_cost, self._test_cost = np.zeros((2, _N_PRICES))
 
     def add(self, fold: Fold, fitted: Fitted, costs: np.ndarray) -> None:
         tree, errors = fitted.tree, fitted.errors
@@ -103,10 +115,19 @@ class SizeCurve:
         self._n_folds += 1
         self._leaves += is_leaf.sum(axis=0)
         self._training += 1 - weighted_sum(is_leaf, errors) / (whole or 1)
-        self._loss += weighted_sum(is_kept, _test_losses(fitted, tree, fold.test))
+        self._loss += weighted_sum(is_kept, _test_losses(fitted, fold))
+        matrix, observed = self._cost_matrix, fitted.observed
+        if matrix is not None and isinstance(observed, ClassOutcomes):
+            own = matrix[np.ix_(fold.codes, fold.codes)]
+            paid = _costs_of_mistakes(observed, fitted.answers, own)
+            self._training_cost += weighted_sum(is_leaf, paid) / whole
+            self._test_cost += weighted_sum(is_kept, _test_losses(fitted, fold, matrix))
 
     def points(self) -> list[dict[str, Any]]:
-        """From the smallest tree to the largest: mean leaves, held-out score and training score."""
+        """From the smallest tree to the largest: mean leaves, held-out score and training score.
+
+        With a cost matrix, each point also has the held-out and the training cost per row.
+        """
         if not self._n_folds:
             return []
         target, weights = self._dataset.target, self._dataset.weights
@@ -122,7 +143,7 @@ class SizeCurve:
                 or last < leaves[price] == leaves[-1]
             ):
                 shown.append(price)
-        return [
+        points = [
             {
                 "leaves": float(leaves[price]),
                 "score": r_squared(max(self._loss[price], 0.0), whole),
@@ -130,3 +151,8 @@ class SizeCurve:
             }
             for price in shown
         ]
+        if self._cost_matrix is not None:
+            for point, price in zip(points, shown, strict=True):
+                point["cost"] = float(max(self._test_cost[price], 0.0) / whole)
+                point["training_cost"] = float(self._training_cost[price] / self._n_folds)
+        return points

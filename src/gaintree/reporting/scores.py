@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.evaluation.display import Results, show_r2
+from gaintree.evaluation.display import Results, show_decimals, show_r2
 from gaintree.language import N_, _
 from gaintree.model.labels import leaves_text, show_share
 from gaintree.model.wording import show, show_amount, show_estimate
@@ -76,13 +76,17 @@ def _confusion(results: Results) -> dict[str, Any] | None:
 
 
 def _curve(results: Results) -> dict[str, Any]:
-    """Score against leaves, on a logarithmic axis, with the fitted learner's own point."""
-    sizes, is_r2 = results["sizes"], results["metric"] == "r2"
-    scores = [point[key] for point in (*sizes, results) for key in point if key.endswith("score")]
+    """Score or cost against leaves, on a logarithmic axis, with the fitted learner's own point."""
+    sizes, is_cost = results["sizes"], "cost" in results
+    key = "cost" if is_cost else "score"
+    training_key, is_share = f"training_{key}", not is_cost and results["metric"] != "r2"
+    scores = [results[key], *(point[each] for point in sizes for each in (key, training_key))]
     low, high = max(min(scores), -1.0), max(scores)
     low = 0.0 if -0.05 < low < 0 else low  # a lone leaf's held-out R² is always just under 0
-    rough = max(high - low, 0.04) / 5
-    step = next(s for s in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if s >= rough)
+    scale = (high or 1.0) if is_cost else 1.0  # costs are in the user's own unit
+    rough = max(high - low, 0.04 * scale) / 5
+    power = 10.0 ** floor(log10(rough))
+    step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
     last = ceil(high / step - 1e-9)
     first = min(floor(low / step + 1e-9), last - 1)
     most = max(sizes[-1]["leaves"], results["leaves"], 2)
@@ -96,21 +100,26 @@ def _curve(results: Results) -> dict[str, Any]:
     multiples = (1, 2, 5) if most <= 300 else (1,)
     counts = [m * 10**power for power in range(floor(log10(most)) + 1) for m in multiples]
     levels = [tick * step for tick in range(first, last + 1)]
+    if is_cost:
+        title = _("Cost against size (lower is better)")
+    else:
+        title = _("Accuracy against size") if is_share else _("R² against size")
     return {
+        "title": title,
         "left": _LEFT,
         "right": _RIGHT,
         "bottom": _BOTTOM,
         "x_ticks": [(x(count), f"{count:,}") for count in counts if count <= most],
-        "y_ticks": [(y(level), f"{level:.2g}" if is_r2 else f"{level:.0%}") for level in levels],
+        "y_ticks": [(y(level), f"{level:.0%}" if is_share else f"{level:,g}") for level in levels],
         "points": [
             {
                 "x": x(point["leaves"]),
-                "y": y(point["score"]),
-                "training_y": y(point["training_score"]),
+                "y": y(point[key]),
+                "training_y": y(point[training_key]),
                 "leaves": leaves_text(round(point["leaves"], 1)),
-                "score": show_score(results, point["score"]),
+                "score": show_decimals(point[key]) if is_cost else show_score(results, point[key]),
             }
             for point in sizes
         ],
-        "own": (x(results["leaves"]), y(results["score"])),
+        "own": (x(results["leaves"]), y(results[key])),
     }
