@@ -33,7 +33,10 @@ def customers(n_rows=400, rate=0.3, seed=0):
 
 
 def cautions(table, target="left", algorithm="cart", **options):
-    return [tuple(each) for each in gt.fit(table, target, algorithm, **options).cautions]
+    return [
+        tuple(field for field in each if field is not None)
+        for each in gt.fit(table, target, algorithm, **options).cautions
+    ]
 
 
 @pytest.mark.parametrize("algorithm", LEARNERS)
@@ -108,7 +111,9 @@ def test_public_tables_and_lessons_raise_one_alarm():
     lessons = [*shared_data.DATA.glob("textbooks/*.csv"), *shared_data.DATA.glob("worked/*.csv")]
     tables = {name: shared_data.table(name) for name in names} | {p.stem: p for p in lessons}
     found = {name: find_leaks(read_dataset(table)[0]) for name, table in tables.items()}
-    assert {name: each for name, each in found.items() if each} == {"mushroom": [("leak", "odor")]}
+    assert {name: each for name, each in found.items() if each} == {
+        "mushroom": [gt.Caution("leak", "odor")]
+    }
 
 
 def test_other_front_doors_say_it_once(tmp_path):
@@ -175,7 +180,7 @@ def test_growing_in_parts_finds_the_same(tmp_path, monkeypatch):
         table[part::2].to_parquet(tmp_path / f"{part}.parquet")
     monkeypatch.setattr("gaintree.partitioned.fitting.is_small", lambda *_: False)
     whole, parts = (gt.fit(data, "left", "cart", max_depth=2) for data in (table, tmp_path))
-    assert parts.cautions == whole.cautions == [("filled", "refund")]
+    assert parts.cautions == whole.cautions == [gt.Caution("filled", "refund")]
     assert parts.fitted.ranges == whole.fitted.ranges != {}
 
 

@@ -181,7 +181,7 @@ def test_an_edit_that_breaks_a_constraint_is_flagged(tmp_path):
     with pytest.warns(gt.GaintreeWarning, match="constraint on 'age' is broken"):
         editor.split(0, "age")
     editor.model.save(tmp_path / "m.json")
-    assert ("monotone", "age") in gt.load(tmp_path / "m.json").cautions
+    assert gt.Caution("monotone", "age") in gt.load(tmp_path / "m.json").cautions
     assert editor.prune(0).model.cautions == []
 
 

@@ -18,6 +18,7 @@ from gaintree.language import _
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
 from gaintree.learn.weights import class_totals, cost_matrix
+from gaintree.model.cautions import notify_cautions
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.predict import Predictor
@@ -120,6 +121,8 @@ def cross_validate_dataset(
     scores.n_rows, scores.evidence = min(scores.n_rows, dataset.n_rows), dealt.evidence
     for notice in of_whole:
         notify(notice)
+    # A pair is sought among a model's columns, so the caller could not look for one beforehand.
+    notify_cautions([caution for caution in on_all.cautions if caution.kind == "pair"])
     said = {notice.subject for notice in of_whole}
     if news := [notice for notice in notices if notice.subject not in said]:
         notify(

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from gaintree.learn.context import MIN_ROWS_TO_VALIDATE
+from gaintree.learn.leaking_pairs import leaking_pair, pair_candidates
 from gaintree.learn.repeats import find_repeats
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Dataset, is_missing
@@ -47,12 +48,16 @@ def class_sizes(target: np.ndarray, n_classes: int) -> np.ndarray:
 
 
 def find_leaks(rows: Dataset, suspects: Sequence[int] | None = None) -> list[Caution]:
-    """`suspects` are a model's columns, from the top down. The rest are judged if one leaks."""
+    """`suspects` are a model's columns, from the top down. The rest are judged if one leaks.
+
+    Pairs are sought only among the suspects, since a wide table has too many to try.
+    """
     rates = np.ones(max(len(rows.schema.classes), 1))
     if rows.n_rows > _ROWS_SAMPLED:
         rates = sampling_rates(class_sizes(rows.target, len(rows.schema.classes)))
         rows = rows.take(sampled_rows(rows.target, rates))
-    return leaks_in_sample(rows, rates, suspects)
+    candidates = pair_candidates(rows.schema, suspects or ())
+    return leaks_in_sample(rows, rates, suspects) + leaking_pair(rows, rates, candidates)
 
 
 def leaks_in_sample(

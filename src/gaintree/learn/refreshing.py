@@ -34,7 +34,7 @@ def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
     if fitted.class_factors is not None:
         weights = fitted.class_factors[rows.target] * (1 if rows.weights is None else rows.weights)
         rows = replace(rows, weights=weights).take(weights.nonzero()[0])
-    leaks = [caution for caution in fitted.cautions if caution.kind in ("leak", "filled")]
+    leaks = [caution for caution in fitted.cautions if caution.kind in ("leak", "filled", "pair")]
     fitted = with_safeguards(fitted, lambda suspects: leaks, values)
     return refreshed_from(fitted, [leaf_sums(fitted.shape, rows)])
 

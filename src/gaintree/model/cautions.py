@@ -7,7 +7,7 @@ from gaintree.errors import notify
 from gaintree.language import N_, _
 from gaintree.model.wording import join_names, show
 
-CautionKind = Literal["leak", "filled", "date", "monotone"]
+CautionKind = Literal["leak", "filled", "pair", "date", "monotone"]
 _MOST_NOTICES, _MOST_NAMES = 5, 20
 _TEXTS = {
     "leak": N_(
@@ -17,6 +17,11 @@ _TEXTS = {
     "filled": N_(
         "The column {column} gives the answer away by merely being filled or empty. If that is "
         "known only after the outcome, the score is too good to be true."
+    ),
+    "pair": N_(
+        "The columns {column} and {partner} together give the target away, by their sum, "
+        "difference, product or ratio. If either is known only after the outcome, the score is "
+        "too good to be true."
     ),
     "date": N_(
         "The model rests on the dates in {column}. It treats all later ones like the last in "
@@ -34,16 +39,27 @@ class Caution(NamedTuple):
 
     kind: CautionKind
     column: str
+    partner: str | None = None
+    """The second column of a `pair`."""
 
     def __str__(self) -> str:
-        return _(_TEXTS[self.kind]).format(column=show(self.column))
+        return _(_TEXTS[self.kind]).format(
+            column=show(self.column), partner=show(self.partner or "")
+        )
 
 
 def notify_cautions(cautions: Sequence[Caution]) -> None:
     for caution in cautions[:_MOST_NOTICES]:
         advice = _("{caution} To leave the column out, name it in ignore (--ignore).")
+        if caution.partner is not None:
+            advice = _("{caution} To leave one of them out, name it in ignore (--ignore).")
         notify(advice.format(caution=caution), column=caution.column)
-    if others := [show(caution.column) for caution in cautions[_MOST_NOTICES:]]:
+    if others := [
+        show(name)
+        for caution in cautions[_MOST_NOTICES:]
+        for name in (caution.column, caution.partner)
+        if name is not None
+    ]:
         names = join_names(others[:_MOST_NAMES] + ["..."] * (len(others) > _MOST_NAMES))
         notify(_("These columns are in doubt too: {names}.").format(names=names))
 

@@ -139,7 +139,8 @@ def _set_answers(fitted: Fitted, saved: dict[str, Any]) -> dict[int, float]:
 
 def _caution(schema: Schema, saved: dict[str, Any]) -> Caution:
     _require(saved["kind"] in get_args(CautionKind), N_("a caution's kind is unknown"))
-    return Caution(saved["kind"], schema.columns[schema.index_of[saved["column"]]].name)
+    keys = ("column", "partner") if saved["kind"] == "pair" else ("column",)
+    return Caution(saved["kind"], *(schema.columns[schema.index_of[saved[k]]].name for k in keys))
 
 
 def _ranges(schema: Schema, saved: dict[str, Any]) -> dict[int, Range]:

@@ -26,7 +26,10 @@ def dumps(fitted: Fitted) -> bytes:
         "algorithm": fitted.learner.name,
         "options": fitted.options,
         "notes": fitted.notes,
-        "cautions": [caution._asdict() for caution in fitted.cautions],
+        "cautions": [
+            {key: value for key, value in caution._asdict().items() if value is not None}
+            for caution in fitted.cautions
+        ],
         "ranges": {
             schema.columns[index].name: {
                 key: value for key, value in fitted.ranges[index]._asdict().items() if value != ""

@@ -6,12 +6,15 @@ import numpy as np
 
 from gaintree.language import _
 from gaintree.learn.leakage import class_sizes, leaks_in_sample, sampled_rows, sampling_rates
+from gaintree.learn.leaking_pairs import leaking_pair, pair_candidates
 from gaintree.learn.safeguards import ranged_columns, with_safeguards
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.partitioned.io.local_runner import Kept
-from gaintree.partitioned.prepare.shards import Encoded
+from gaintree.partitioned.prepare.shards import Coding, Encoded
+
+_PARTS_READ_AGAIN = 3
 
 
 def _class_sizes_in(shard: Kept, n_classes: int) -> np.ndarray:
@@ -24,8 +27,26 @@ def _sample_of(shard: Kept, rates: np.ndarray) -> tuple[np.ndarray, ...]:
     return shard["codes"][:, rows], shard["target"][rows], weights
 
 
+def _exact_sample_of(shard: Kept, coding: Coding, rates: np.ndarray) -> tuple[np.ndarray, ...]:
+    rows, weights = sampled_rows(shard["target"], rates), shard["weights"]
+    weights = np.ones(len(rows)) if weights is None else weights[rows]
+    return shard["target"][rows], weights, *coding.cells(shard, rows).columns
+
+
+def _leaking_pair_in(encoded: Encoded, rates: np.ndarray, candidates: list[int]) -> list[Caution]:
+    """Bins would blur a small difference of large values, so a few parts give their exact ones."""
+    coding, step = encoded.coding, -(-len(encoded.shards) // _PARTS_READ_AGAIN)
+    rates = np.minimum(rates * step, 1.0)
+    parts = encoded.runner.map(
+        _("Screening"), _exact_sample_of, encoded.shards[::step], coding, rates
+    )
+    target, weights, *columns = map(np.concatenate, zip(*parts, strict=True))
+    sample = Dataset(coding.schema, Cells(len(target), columns), target, weights)
+    return leaking_pair(sample, rates, candidates)
+
+
 def guarded_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
-    """A bin's least value stands for the bin, so that no part is read again."""
+    """For single columns a bin's least value stands for the bin, so no part is read again."""
     schema, spans, run = fitted.schema, encoded.coding.spans, encoded.runner.map
 
     def leaks_among(suspects: Sequence[int]) -> list[Caution]:
@@ -38,7 +59,10 @@ def guarded_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
             for own, bins in zip(codes, spans, strict=True)
         ]
         sample = Dataset(schema, Cells(len(target), columns), target, weights)
-        return leaks_in_sample(sample, rates, suspects)
+        cautions = leaks_in_sample(sample, rates, suspects)
+        if candidates := pair_candidates(schema, suspects):
+            cautions += _leaking_pair_in(encoded, rates, candidates)
+        return cautions
 
     is_narrow = encoded.coding.typing.is_narrow
     values = {
