@@ -48,7 +48,7 @@ def test_fit_show_and_predict(tmp_path):
     ]
     one = run("predict", model, "--row", "outlook=sunny", "--row", "humidity=70")
     assert one.returncode == 0, one.stderr
-    assert one.stdout.startswith("play = yes, because:\n  outlook = sunny (no: 60% of 5 rows)\n")
+    assert one.stdout.startswith("play = yes, because:\n  outlook = sunny (yes: 40% of 5 rows)\n")
 
 
 @pytest.mark.parametrize(

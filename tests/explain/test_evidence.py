@@ -42,11 +42,11 @@ def test_figures_are_optbinnings(name, theirs):
 
 def test_weather_by_hand():
     ranking = gt.rank("example:weather", by="iv", bins={"temperature": [70, 80]})
-    assert ranking.positive == "no"
+    assert ranking.positive == "yes"
     assert [s.iv for s in ranking] == sorted((s.iv for s in ranking), reverse=True)
     found = {b.label: (b.rows, b.rate, b.woe) for b in ranking[0].bins}
-    assert found["sunny"] == pytest.approx((5, 3 / 5, log((2 / 9) / (3 / 5))))
-    assert found["overcast"] == pytest.approx((4, 0, log((4 / 9) / (0.5 / 5))))
+    assert found["sunny"] == pytest.approx((5, 2 / 5, log((3 / 5) / (2 / 9))))
+    assert found["overcast"] == pytest.approx((4, 1, log((0.5 / 5) / (4 / 9))))
     labels = [b["label"] for b in by_column(ranking)["temperature"]["bins"]]
     assert labels == ["< 70", "70 <= x < 80", ">= 80"]
 

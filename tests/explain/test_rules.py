@@ -131,9 +131,9 @@ def test_a_rule_list():
     shape = RuleList(((humid,), (windy,), ()), ClassOutcomes.of_counts(counts, counts.sum(axis=1)))
     model = gt.Model(Fitted(schema, shape, LEARNERS["rules"]))
     assert str(model.rules()).splitlines()[1:] == [
-        "1. if humidity > 80 then play = no  [support 5, confidence 60%, lift 1.68; no: 60%]",
-        "2. if windy = true then play = yes  [support 4, confidence 75%, lift 1.17; no: 25%]",
-        "3. otherwise play = yes  [support 5, confidence 80%, lift 1.24; no: 20%]",
+        "1. if humidity > 80 then play = no  [support 5, confidence 60%, lift 1.68; yes: 40%]",
+        "2. if windy = true then play = yes  [support 4, confidence 75%, lift 1.17; yes: 75%]",
+        "3. otherwise play = yes  [support 5, confidence 80%, lift 1.24; yes: 80%]",
         "A missing or unseen value fails a condition.",
     ]
     text = str(model.explain({"humidity": None, "windy": True}))

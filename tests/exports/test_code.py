@@ -151,7 +151,7 @@ def test_markdown_shows_text_literally():
 
 def test_markdown_nests_cuts_and_numbers():
     model = gt.fit(gt.example("weather"), algorithm="id3")
-    nested = "- outlook = rain (no: 40% of 5 rows)\n  - windy = false → **yes"
+    nested = "- outlook = rain (yes: 60% of 5 rows)\n  - windy = false → **yes"
     assert nested in gt.export(model, "markdown")
     assert gt.export(model, "markdown", max_depth=1).count("splits further") == 2
     deep = chain(200)[0]

@@ -45,7 +45,7 @@ def test_every_node_and_branch_is_labelled():
     shown = texts(gt.export(model, "svg"))
     for words in ("outlook", "= sunny", "= overcast", "≤ 75", "> 75"):
         assert words in shown
-    assert {"no: 35.7% of 14 rows", "no: 0% of 4 rows"} <= set(shown)
+    assert {"yes: 64.3% of 14 rows", "yes: 100% of 4 rows"} <= set(shown)
     assert shown.count("yes") == 3
 
 

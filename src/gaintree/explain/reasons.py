@@ -40,7 +40,7 @@ class Clause(NamedTuple):
 
 
 def reasons(predictor: Predictor, table: Table, cells: Cells, routed: Routed) -> np.ndarray:
-    """For example "outlook = sunny; humidity = 70 (<= 75) -> yes (no: 0% of 2 rows)"."""
+    """For example "outlook = sunny; humidity = 70 (<= 75) -> yes (yes: 100% of 2 rows)"."""
     fitted = predictor.fitted
     if not cells.n_rows:
         return np.empty(0, object)
