@@ -59,9 +59,9 @@ def test_parts_with_different_categories_and_classes(tmp_path):
     check(mixed().sort_values(["town", "y"], ascending=False), tmp_path, "id3")
 
 
-def test_a_target_far_from_zero(tmp_path):
+def test_class_labels_far_from_zero(tmp_path):
     frame = mixed(n_classes=0)
-    check(frame.assign(y=frame["y"].round() + 1e9), tmp_path, max_depth=4)
+    check(frame.assign(y=frame["y"].round() + 1e9), tmp_path, max_depth=4, task="classification")
 
 
 def test_one_table_at_a_time_and_any_number_of_threads(tmp_path, monkeypatch):
