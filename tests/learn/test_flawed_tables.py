@@ -5,8 +5,6 @@ import polars as pl
 import pytest
 
 import gaintree as gt
-from gaintree.learn.association import is_associated
-from gaintree.table import read_dataset
 from tests import shared_data
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -244,7 +242,7 @@ def test_weak_effects_add_up_and_noise_does_not(overlap):
         values = np.sqrt(1 - overlap) * own + np.sqrt(overlap) * shared
         score, noise = values.sum(axis=1) / values.sum(axis=1).std(), random.normal(size=300)
         labels = noise > 0, 0.6 * score + noise > 0
-        n_found += [is_associated(read_dataset(values, each)[0]) for each in labels]
+        n_found += [gt.fit(values, each).n_leaves > 1 for each in labels]
     assert n_found[0] <= 2
     assert n_found[1] >= 38
 

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from gaintree.learn.interactions import _surprises
 
 import gaintree as gt
-from gaintree.learn.interactions import _surprises
 from gaintree.learn.learners import compact_large
 
 pytestmark = pytest.mark.usefixtures("compiled")

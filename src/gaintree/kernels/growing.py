@@ -1,7 +1,7 @@
 """Growing a tree depth first. Each node goes through four steps:
 
 1. `open_node` takes it off the stack and makes it the current node.
-2. `search_node` finds each column's best split.
+2. `search_columns` finds each column's best split.
 3. `split_node` selects one, marks each row with its branch, and records the children.
 4. `partition_columns` divides the presorted lists among the children.
 
@@ -19,7 +19,7 @@ from gaintree.kernels.branch_assignment import (
     record_histogram_split,
 )
 from gaintree.kernels.compiler import EntryPoint, inlined, large_entry_point
-from gaintree.kernels.histogram import clear, count_chosen, count_codes, count_runs, row_of
+from gaintree.kernels.histogram import clear, count_codes, count_runs, row_of
 from gaintree.kernels.histogram_splitter import assign_branches, search_histogram
 from gaintree.kernels.nodes import add_node, make_current
 from gaintree.kernels.partition import partition_in_many, partition_in_two
@@ -41,7 +41,6 @@ from gaintree.kernels.sorted_splitter import forbid_close_cuts, search_sorted
 from gaintree.kernels.split_selection import forced_or_selected, gain_to_rival, select_column
 
 _COLUMNS_PER_PASS = 64  # whose histograms stay in the cache together
-_MODULUS, _MULTIPLIER = 2**31 - 1, 48271
 _HEIRS_SHARE = 0.55
 _ROWS_PER_NODE = 16  # what a node costs beyond its rows, for the budget
 
@@ -63,7 +62,7 @@ def take_steps(space: Workspace, steps: int, first: int, last: int, budget: int)
         if steps & OPEN and not open_node(space):
             return False
         if steps & SEARCH:
-            search_node(space, first, last)
+            search_columns(space, first, last)
         if steps & SPLIT and not split_node(space):
             return False
         if steps & PARTITION:
@@ -110,31 +109,8 @@ def open_node(space: Workspace) -> bool:
 
 
 @inlined
-def search_node(space: Workspace, first: int, last: int) -> None:
-    """Search these columns; or `n_sampled` at random, and more only if none can split the node."""
-    params: GrowthParams = space.params[0]
-    current: CurrentNode = space.buffers.current[0]
-    splits, order = space.buffers.splits, space.scratch.column_order
-    wanted = params.n_sampled if params.n_sampled else last - first
-    if params.n_sampled:
-        # Seeded by the node's own range, so that it does not matter which thread grows it.
-        state = (int(params.seed) + int(current.start) * 7919 + int(current.stop)) % _MODULUS
-        for column in range(len(splits)):  # a Fisher-Yates shuffle
-            state = (state + 1) * (state + 1) % _MODULUS * _MULTIPLIER % _MODULUS
-            place, splits[column].gain = state % (column + 1), NO_GAIN
-            order[column] = order[place]
-            order[place] = column
-    for start in range(first, last, max(wanted, 1)):
-        stop = min(start + wanted, last)
-        search_columns(space, start, stop)
-        for column in order[start:stop]:
-            if splits[column].gain > NO_GAIN:
-                return
-
-
-@inlined
 def search_columns(space: Workspace, first: int, last: int) -> None:
-    """Those at these places of `column_order`."""
+    """Find the best split of each column from `first` up to `last`."""
     criterion, targets, scratch = space.criterion, space.targets, space.scratch
     buffers, total = space.buffers, space.buffers.total
     params: GrowthParams = space.params[0]
@@ -144,7 +120,7 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
     # One column's gain spares the next ones work.
     is_forced = current.depth == 0 and params.first_column >= 0
     to_beat = params.min_gain if params.min_gain > 0 and not is_forced else NO_GAIN
-    for index in scratch.column_order[first:last]:
+    for index in range(first, last):
         column: ColumnInfo = space.predictors.columns[index]
         split: SplitInfo = buffers.splits[index]
         entries = buffers.lists[column.sorted, current.start : current.stop]
@@ -168,8 +144,8 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
             search_sorted(
                 criterion, params, targets, current, total, entries, scratch, to_beat, split
             )
+        rival = gain_to_rival(criterion, params, current, column.is_categorical, split)
         if not is_forced:
-            rival = gain_to_rival(criterion, params, current, column.is_categorical, split)
             to_beat = max(to_beat, rival)
 
 
@@ -201,8 +177,7 @@ def split_node(space: Workspace) -> bool:
     hand_down_weights(space, count)
     classes = tree.class_weights[node.class_start : node.class_stop]
     add_nodes(space, count, current.depth + 1, classes)
-    # Leaves need no lists, unless growth stopped early and may be taken up again.
-    if usage.tasks == waiting_before and not space.params[0].min_gain:
+    if usage.tasks == waiting_before:  # every child is a leaf, and leaves need no lists
         current.n_branches = 0
     choose_heir(space, waiting_before)
     return True
@@ -216,7 +191,7 @@ def choose_heir(space: Workspace, first_task: int) -> None:
     """
     current: CurrentNode = space.buffers.current[0]
     targets, tasks, stop = space.targets, space.tree.tasks, space.tree.usage[0].tasks
-    if len(targets.weights) or len(targets.values) or space.params[0].n_sampled:
+    if len(targets.weights) or len(targets.values):
         return
     for task in tasks[first_task:stop]:
         child: Node = space.tree.nodes[task.node]
@@ -263,16 +238,10 @@ def build_histograms(space: Workspace, first: int, last: int) -> None:
     """Of the coded columns among these."""
     predictors, histograms = space.predictors, space.buffers.histograms
     current: CurrentNode = space.buffers.current[0]
-    chosen = space.scratch.column_order[first:last]
-    for index in chosen:
-        column: ColumnInfo = predictors.columns[index]
+    for column in predictors.columns[first:last]:
         for bin in range(column.n_bins + 1 if column.coded >= 0 else 0):
             clear(histograms[column.histogram_start + bin], current.width)
-    if space.params[0].n_sampled:
-        members, codes = space.buffers.lists[-1, current.start : current.stop], predictors.codes
-        count_chosen(space.targets, members, codes, chosen, predictors.histogram_starts, histograms)
-    else:
-        count_rows(space, first, last, current.start, current.stop, 1.0)
+    count_rows(space, first, last, current.start, current.stop, 1.0)
 
 
 @inlined

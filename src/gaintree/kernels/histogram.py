@@ -93,23 +93,6 @@ def count_codes(
 
 
 @kernel
-def count_chosen(
-    targets: Targets,
-    entries: np.ndarray,
-    codes: np.ndarray,
-    columns: np.ndarray,
-    histogram_starts: np.ndarray,
-    histogram: np.ndarray,
-) -> None:
-    """The same for scattered columns of a forest, which has classes and codes every column."""
-    for entry in entries:
-        row_codes, weight = codes[row_of(targets, entry)], weigh(targets, entry)
-        slot = slot_of(targets, entry)
-        for column in columns:
-            histogram[u64(histogram_starts[u64(column)] + row_codes[u64(column)]), slot] += weight
-
-
-@kernel
 def count_runs(
     targets: Targets, current: CurrentNode, entries: np.ndarray, histogram: np.ndarray
 ) -> int:

@@ -31,21 +31,6 @@ def may_split(params: GrowthParams, node: Node, depth: int) -> bool:
 
 
 @kernel
-def is_reducible(
-    params: GrowthParams, targets: Targets, entries: np.ndarray, node: Node, tree: TreeBuffers
-) -> bool:
-    """Soft labels never make a pure node, so growth stops where they hardly differ."""
-    if not len(targets.floors):
-        return True
-    cost = node.weight
-    for present in tree.class_weights[node.class_start : node.class_stop]:
-        cost -= present.amount**2 / node.weight
-    for entry in entries:
-        cost -= targets.floors[row_of(targets, entry)]
-    return cost > params.min_reducible
-
-
-@kernel
 def sum_targets(targets: Targets, entries: np.ndarray, node: Node) -> None:
     # Relative to one of them, equal targets have exactly their own mean and no error.
     anchor = targets.values[row_of(targets, entries[0])]
@@ -115,7 +100,7 @@ def add_node(
     else:
         sum_classes(targets, entries, classes, sums[LEFT], tree, node)
     node.class_stop = usage.class_weights
-    if may_split(params, node, depth) and is_reducible(params, targets, entries, node, tree):
+    if may_split(params, node, depth):
         task: Task = tree.tasks[usage.tasks]
         task.node, task.start, task.stop = usage.nodes, start, start + len(entries)
         task.depth = depth

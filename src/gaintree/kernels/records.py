@@ -33,19 +33,15 @@ class GrowthParams(Record):
     is_multiway: bool
     max_depth: int
     first_column: int  # forced at the root, or -1
-    first_share: float  # of the root's weight, that each side of its split must have
     n_classes: int
     positive: int  # the class whose rate is held monotone, or -1
     min_leaf: float
     min_split: float
     min_errors: float  # a node with no more errors than this is a leaf
-    min_reducible: float  # with soft labels, so is one whose Gini cost can fall by no more
-    min_gain: float  # if above 0, a split must gain this, and more than it is charged
+    min_gain: float  # a split must lower the cost by at least this much
     min_gap: float
-    n_sampled: int  # the columns that a node draws at random, or 0 for all
-    seed: int
     category_prior: float  # weight of the node's own rate when categories are put in order
-    category_bits: float  # PENALISED: the charge per category beyond two
+    category_bits: float  # PENALISED: see `split_selection.category_reliability`
     cut_bits: float  # PENALISED: the charge per bit that names a threshold
     ratio_damping: float  # PENALISED: added to split information before dividing
 
@@ -97,9 +93,11 @@ class SplitInfo(Record):
     """A column's best split of the current node."""
 
     direction: int  # given: 1 if a cut's right side may not be lower, -1 if not higher; else 0
+    prior_bits: float  # given, for PENALISED: the charge for choosing this column
     gain: float  # the drop in cost, or NO_GAIN
     split_cost: float  # weight times split information
-    penalty: float
+    penalty: float  # what the learner subtracts from the gain, in bits
+    net_bits: float  # PENALISED: the gain in bits, less the penalty
     score: float  # what the learner compares; NO_GAIN if the column is not eligible
     baseline: float  # the cost that `gain` is measured from
     cost: float
@@ -171,7 +169,6 @@ class Targets(NamedTuple):
     labels: np.ndarray
     values: np.ndarray  # empty unless the task is regression
     weights: np.ndarray  # empty if every row weighs 1
-    floors: np.ndarray  # with soft labels, per row: the Gini cost that no split removes
     slot_of: np.ndarray  # a class's place among those present in the current node
 
 
@@ -209,7 +206,6 @@ class Scratch(NamedTuple):
     before: np.ndarray  # statistics ahead of each block of a presorted list
     blocks: np.ndarray  # per block: its cuts, and the least and greatest second statistic
     sides: np.ndarray  # of a batch of entries
-    column_order: np.ndarray  # the table's own, unless the current node samples columns
     spare: np.ndarray  # entries on their way to their child
     next_free: np.ndarray  # per child, in a many-way partition
     last_run: np.ndarray  # per child, the run of equal values that it was last given

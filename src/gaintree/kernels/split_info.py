@@ -109,8 +109,7 @@ def begin_split(
     elif set_aside:
         split.baseline -= cost_of(criterion, missing, width)
     split.gain, split.cost, split.position, split.n_cuts = NO_GAIN, np.inf, -1, 0
-    least_share = 0.0 if current.depth else params.first_share
-    split.min_side = max(params.min_leaf, least_share * current.weight) - EPS
+    split.min_side = params.min_leaf - EPS
     split.prefers_even = width > MANY_CLASSES and not params.is_multiway
     is_charged = split.prefers_even and width > VERY_MANY_CLASSES
     split.fair_side = _FAIR_SHARE * current.errors if is_charged else 0.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaintree.kernels.compiler import kernel
+from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.criteria import SQUARED_ERROR
 from gaintree.kernels.records import (
     AS_C45,
@@ -58,6 +58,20 @@ def select_as_c45(current: CurrentNode, columns: np.ndarray, splits: np.ndarray)
     return chosen
 
 
+@inlined
+def category_reliability(
+    bits: float, n_categories: float, weight: float, category_bits: float
+) -> float:
+    """The share of a split's gain, in bits, that is not due to grouping categories by their labels.
+
+    Sorting m categories of pure noise into two groups gains about `category_bits` per category,
+    and twice that when each category is a single row. New rows show only this share of the
+    difference between the two groups. It is negative if the gain is less than noise would give.
+    The arguments may also be arrays, with one entry per split.
+    """
+    return 1 - category_bits * (n_categories - 2) * (1 + n_categories / weight) / bits
+
+
 @kernel
 def penalised_score(
     criterion: Criterion,
@@ -66,15 +80,24 @@ def penalised_score(
     is_categorical: bool,
     split: SplitInfo,
 ) -> float:
-    """Bits saved, less the bits that name the cut; if any are left, as a damped gain ratio."""
+    """Score a split by its gain in bits, less what the search for it would gain on noise.
+
+    A positive net gain is divided by the split information plus `ratio_damping`, as in C4.5's
+    gain ratio. For a numeric target, the gain in bits is n / 2 * log2(SSE before / SSE after).
+    """
     bits = charged_gain(split)
     if criterion.kind == SQUARED_ERROR:
-        bits = current.weight * split.gain / current.errors / math.log(4.0)
+        bits = -current.weight / 2 * math.log2(max(1 - split.gain / current.errors, EPS))
+    split.penalty = split.prior_bits
     if is_categorical:
-        split.penalty = params.category_bits * (split.n_present - 2)
+        gained = max(bits, EPS)
+        kept = category_reliability(gained, split.n_present, current.weight, params.category_bits)
+        # Gain grows with the square of the difference between the two sides.
+        split.penalty += gained * (1 - (kept * kept if kept > 0 else kept))
     else:
-        split.penalty = params.cut_bits * math.log2(split.n_cuts)
-    net = (bits - split.penalty) / current.weight
+        split.penalty += params.cut_bits * math.log2(split.n_cuts)
+    split.net_bits = bits - split.penalty
+    net = split.net_bits / current.weight
     return net / (split.split_cost / current.weight + params.ratio_damping) if net > 0 else net
 
 
@@ -94,7 +117,7 @@ def gain_to_rival(
     score = penalised_score(criterion, params, current, is_categorical, split) - 2 * RATIO_TIE
     bits = score * params.ratio_damping * current.weight  # with no charge and no split information
     if criterion.kind == SQUARED_ERROR:
-        return bits * current.errors * math.log(4.0) / current.weight
+        return current.errors * (1 - 4.0 ** (-bits / current.weight)) if bits > 0 else NO_GAIN
     return bits
 
 
@@ -141,5 +164,4 @@ def forced_or_selected(
     """As `select_column`, but the root takes the user's first column if that can split it."""
     if current.depth == 0 and params.first_column >= 0:
         return params.first_column if splits[params.first_column].gain > NO_GAIN else -1
-    index = select_column(criterion, params, current, columns, splits)
-    return -1 if index >= 0 and params.min_gain > 0 and splits[index].score <= 0 else index
+    return select_column(criterion, params, current, columns, splits)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,8 +20,7 @@ from gaintree.learn.folds import (
 )
 from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown, assemble
-from gaintree.learn.growth.grafting import grafted, list_ranges
-from gaintree.learn.growth.grower import grow
+from gaintree.learn.growth.grower import grow, search_root
 from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.presort import Presorted, presort
 from gaintree.learn.monotone_settings import with_directions
@@ -31,11 +30,12 @@ from gaintree.learn.screening import Bounds, altered
 from gaintree.learn.settings import Settings
 from gaintree.learn.statistics import weighted_sum
 from gaintree.learn.validation import Trial, arrivals
-from gaintree.learn.weights import Totals, class_totals, weighted, with_leaf_weight
-from gaintree.model.dataset import Dataset
+from gaintree.learn.weights import Totals, class_totals, is_unweighted, weighted, with_leaf_weight
+from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
+from gaintree.predict import Router
 from gaintree.threads import Result, Threads, count_threads
 
 LARGEST_TARGET = 1e140  # whose squares can still be summed
@@ -43,13 +43,22 @@ MIN_CELLS_FOR_POOL = 20_000
 N_FOLDS = 5
 MIN_ROWS_TO_VALIDATE = 30
 MAX_ROWS_IN_FOLDS = 15_000
-"""A larger table holds out just one fold, and grows no forest."""
+"""A larger table is dealt into folds by hash, and by default holds out just one."""
 LARGE_TABLE = 100_000
-"""From so many rows on, a sample is validated or searched in place of them all."""
+"""From so many rows on, `rules` searches a sample, and copies are sought in a few columns first."""
 _FEW_REPEATS = 0.05
 
 Unpruned = tuple[Tree, np.ndarray]
 """A whole tree, and the cost of each node as a leaf by which its learner prunes it."""
+
+
+class RootSearch(NamedTuple):
+    """Per column, what the search for its best split of all the rows found."""
+
+    net_bits: np.ndarray
+    """The gain of that split, less its penalty; at least 0."""
+    n_cuts: np.ndarray
+    """How many splits were tried."""
 
 
 class Training(Protocol):
@@ -75,20 +84,33 @@ class Training(Protocol):
     def root(self) -> Outcomes:
         """All the rows as one leaf."""
 
-    def grow(self, *, again: bool = False, **changes: float) -> Grown:
-        """A tree, with `changes` to its `GrowthParams`. `again` says that another will follow."""
+    def grow(
+        self, prior_bits: np.ndarray | None = None, /, *, again: bool = False, **changes: float
+    ) -> Grown:
+        """A tree, with `changes` to its `GrowthParams`. `again` says that another will follow.
 
-    def grow_on(self, grown: Grown, leaves: np.ndarray, **changes: float) -> Grown | None:
-        """The last tree, which `min_gain` stopped, with these leaves grown as if they were roots.
-
-        None if a leaf has more rows than memory holds.
+        `prior_bits` is what penalised selection charges for choosing each column.
         """
+
+    @property
+    def root_search(self) -> RootSearch: ...
+
+    def branch(self, stump: Tree, child: int) -> "Training | None":
+        """The rows that a tree of one split sends to node 1 or to node 2; None if it sends none."""
 
     def placed(self, grown: Grown) -> Tree:
         """The tree with its thresholds where this learner puts them."""
 
-    def validate(self, grow: "Callable[[Training], Tree]") -> list[Trial]:
-        """Trees grown without some of the rows, and how those rows arrive in them."""
+    def validate(
+        self, grow: "Callable[[Training], Tree]", n_folds: int | None = None
+    ) -> list[Trial]:
+        """For each of the first `n_folds` folds, a tree grown without it and how its rows arrive.
+
+        By default that is all `N_FOLDS`, or just one of a large table.
+        """
+
+    def without_class_weights(self) -> "Training":
+        """The same rows with the user's own weights, free of `class_weight` and `costs`."""
 
     def independent(self) -> "Training":
         """The same table whatever its order, with copies merged and weights in rows of evidence."""
@@ -106,6 +128,14 @@ class Training(Protocol):
 
     def recounted(self, tree: Tree) -> Tree:
         """The tree with the outcomes of these rows."""
+
+
+def all_class_factors(training: Training) -> np.ndarray:
+    """Per class, what `class_weight` and `costs` together multiplied its rows' weights by."""
+    factors = np.ones(len(training.schema.classes))
+    for more in (training.class_factors, training.cost_factors):
+        factors = factors if more is None else factors * more
+    return factors
 
 
 @dataclass
@@ -127,8 +157,6 @@ class MemoryTraining:
     """The rows to grow on, if not all."""
     sorted_already: Presorted | None = None
     class_factors: np.ndarray | None = None
-    _stopped: Presorted | None = None
-    """The lists as the last growth left them, if it may be taken up again."""
 
     def __post_init__(self) -> None:
         self.n_draws = self.n_draws or self.dataset.n_rows
@@ -145,7 +173,8 @@ class MemoryTraining:
 
     @cached_property
     def root(self) -> Outcomes:
-        rows = self.kept_rows
+        rows = replace(self.dataset, cells=Cells(self.dataset.n_rows, []))
+        rows = rows if self.is_kept is None else rows.take(self.is_kept.nonzero()[0])
         n_rows = np.array([float(rows.n_rows)])
         if not self.schema.is_regression:
             return ClassOutcomes.of_counts(class_totals(rows)[None].astype(np.float64), n_rows)
@@ -171,23 +200,37 @@ class MemoryTraining:
         self.sorted_already = None
         return presorted
 
-    def grow(self, *, again: bool = False, **changes: float) -> Grown:
+    def grow(
+        self, prior_bits: np.ndarray | None = None, /, *, again: bool = False, **changes: float
+    ) -> Grown:
         params = growth_params(self.schema, self.settings, **changes)
         criterion = criterion_for(self.settings)
-        self._stopped = self._take_presorted(again)
-        workers = grow(self._stopped, criterion, params, self.threads)
-        if not changes.get("min_gain"):
-            self._stopped = None
+        workers = grow(self._take_presorted(again), criterion, params, self.threads, prior_bits)
         return assemble(workers, self.settings)
 
-    def grow_on(self, grown: Grown, leaves: np.ndarray, **changes: float) -> Grown:
-        tree, settings = grown.tree, self.settings
-        assert self._stopped
-        params = growth_params(self.schema, settings, **changes)
-        params["max_depth"] -= len(tree.path_to(int(leaves.max()))) - 1  # of the deepest
-        ranges = list_ranges(tree, leaves)
-        workers = grow(self._stopped, criterion_for(settings), params, self.threads, ranges)
-        return grafted(grown, leaves, [assemble(workers, settings)], 1 + np.arange(len(leaves)))
+    @cached_property
+    def root_search(self) -> RootSearch:
+        params = growth_params(self.schema, self.settings)
+        worker = search_root(self.presorted, criterion_for(self.settings), params, self.threads)
+        if worker is None:
+            return RootSearch(*np.zeros((2, len(self.schema.columns))))
+        splits = worker.space.buffers.splits
+        return RootSearch(splits["net_bits"].clip(0), splits["n_cuts"].copy())
+
+    def branch(self, stump: Tree, child: int) -> "MemoryTraining | None":
+        is_kept = Router(stump).route(self.dataset.cells, self.threads.count).nodes == child
+        is_kept &= True if self.is_kept is None else self.is_kept
+        if not is_kept.any():
+            return None
+        return replace(self, is_kept=is_kept, sorted_already=self.presorted.select(is_kept))
+
+    def without_class_weights(self) -> "MemoryTraining":
+        if is_unweighted(self.settings):
+            return self
+        weights = None
+        if self.given_weights is not None:
+            weights = self.dataset.row_weights / all_class_factors(self)[self.dataset.target]
+        return replace(self, dataset=replace(self.dataset, weights=weights), sorted_already=None)
 
     def placed(self, grown: Grown) -> Tree:
         columns = self.dataset.cells.columns
@@ -243,6 +286,8 @@ class MemoryTraining:
         return self.hashes is hashes
 
     def sample(self, share: float) -> "MemoryTraining":
+        if share >= 1:
+            return self
         assert self.hashes is not None
         seed = self.settings.options["random_state"]
         kept = is_drawn(self.hashes, share, seed).nonzero()[0]
@@ -264,17 +309,17 @@ class MemoryTraining:
     def recounted(self, tree: Tree) -> Tree:
         return recounted(tree, [leaf_sums(tree, self.dataset)])
 
-    def validate(self, grow: Callable[[Training], Tree]) -> list[Trial]:
+    def validate(self, grow: Callable[[Training], Tree], n_folds: int | None = None) -> list[Trial]:
         def trial(part: Training, held_out: Dataset) -> Trial:
             tree = grow(part)
             return tree, arrivals(tree, held_out)
 
-        return self.without_each_fold(trial)
+        return self.without_each_fold(trial, n_folds)
 
     def without_each_fold(
-        self, trial: "Callable[[MemoryTraining, Dataset], Result]"
+        self, trial: "Callable[[MemoryTraining, Dataset], Result]", n_folds: int | None = None
     ) -> list[Result]:
-        """Run a trial without each fold, a thread to each; on a large table, without just one."""
+        """Run a trial without each fold, a thread to each. See `Training.validate`."""
         whole, folds, seed = self.presorted, self.folds, self.settings.options["random_state"]
         if folds is None and self.hashes is not None:
             folds = deal_by_hash(self.hashes, N_FOLDS, seed)
@@ -282,7 +327,8 @@ class MemoryTraining:
             folds = deal_rows(replace(self.dataset, weights=self.given_weights), N_FOLDS, seed)
         if not folds.any():  # its rows are all copies of one
             return []
-        n_parts = 1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else int(folds.max()) + 1
+        usual = 1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else N_FOLDS
+        n_parts = min(n_folds or usual, int(folds.max()) + 1)
         threads = self.threads if n_parts == 1 else Threads(1)
 
         def run(fold: int) -> Result:

@@ -4,28 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.learn.context import Training
 from gaintree.learn.monotone import made_monotone
 from gaintree.learn.reshaping import cut
-from gaintree.learn.sizing import Loss
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.subtree_sums import families
-from gaintree.model.tree import Tree
 
 _ROUNDING = 1e-14
-
-
-def costs_in_order(training: Training, tree: Tree, loss: Loss) -> np.ndarray:
-    """Each node's cost on its own rows, when it answers as the constraints allow."""
-    settings = training.settings
-    positive = None if settings.held_class < 0 else settings.held_class
-    fitted = made_monotone(
-        Fitted(training.schema, tree, settings.learner, settings.options, named_positive=positive)
-    )
-    if not isinstance(fitted.outcomes, ClassOutcomes):
-        return fitted.errors
-    return loss.of_estimates(fitted.outcomes.probabilities(), fitted.outcomes.counts())
 
 
 def without_idle_splits(fitted: Fitted, keeps_root: bool) -> Fitted:

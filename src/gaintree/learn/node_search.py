@@ -9,10 +9,10 @@ from gaintree.kernels import growing
 from gaintree.kernels.records import NO_GAIN, CurrentNode
 from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.assembly import Grown, tree_of, values_at
-from gaintree.learn.growth.grower import MIN_CELLS_TO_SHARE_A_NODE
+from gaintree.learn.growth.grower import search_root
 from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.presort import column_kinds
-from gaintree.learn.growth.worker import Worker, enlarged
+from gaintree.learn.growth.worker import enlarged
 from gaintree.model.dataset import Dataset
 
 
@@ -57,23 +57,11 @@ def each_best_split(
     settings, presorted = training.settings, training.presorted
     presorted = presorted.copy() if settings.options["min_gap"] else presorted
     settings = settings.changed(max_depth=1, max_leaves=None, first_split=None)
-    # As when a column is forced, none is then cut short by the gain of another.
-    params = growth_params(training.schema, settings, first_column=0, **changes)
-    criterion, n_columns = criterion_for(settings), len(training.schema.columns)
-    cells = presorted.n_rows * (n_columns if columns is None else len(columns))
-    n_shares = training.threads.count if cells >= MIN_CELLS_TO_SHARE_A_NODE else 1
-    worker = Worker(presorted, criterion, params, 4 * cells)
-    worker.plant(worker.whole_table())
-    if not worker.n_tasks or not n_columns:
+    params = growth_params(training.schema, settings, **changes)
+    worker = search_root(presorted, criterion_for(settings), params, training.threads, columns)
+    if worker is None:
         return None
-    while not worker.open_node():
-        pass
-    splits = worker.space.buffers.splits
-    splits["gain"] = NO_GAIN
-    if columns is None:
-        training.threads.map(lambda share: worker.search_columns(*share), worker.shares(n_shares))
-    for index in columns or ():
-        worker.search_columns(range(index, index + 1), worker.space.scratch)
+    splits, n_columns = worker.space.buffers.splits, len(training.schema.columns)
 
     nodes, room = worker.tree.nodes[:1].repeat(n_columns), presorted.predictors.columns["n_bins"]
     buffers = worker.tree._replace(categories=enlarged(worker.tree.categories, room.sum()))

@@ -1,6 +1,7 @@
 """Deciding which splits of a grown tree to keep, by array work on one generation at a time."""
 
 import heapq
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from gaintree.kernels.impurity import node_costs
 from gaintree.kernels.records import Criterion
 from gaintree.model.subtree_sums import families
 from gaintree.model.tree import Tree
+
+LOWEST_PRICE = 0.125
 
 
 def survivors(tree: Tree, is_split: np.ndarray) -> np.ndarray:
@@ -22,6 +25,12 @@ def survivors(tree: Tree, is_split: np.ndarray) -> np.ndarray:
 def savings(tree: Tree, costs: np.ndarray) -> np.ndarray:
     """Per node, its cost less its children's."""
     return np.asarray(costs - np.bincount(tree.parent[1:], costs[1:], tree.n_nodes))
+
+
+def prices_up_to(highest: float) -> np.ndarray:
+    """Prices per leaf to try: zero, and then steps of a factor √2 until `highest` is passed."""
+    n_steps = math.ceil(2 * math.log2(max(highest, 1.0) / LOWEST_PRICE)) + 2
+    return np.concatenate([[0.0], LOWEST_PRICE * 2 ** (np.arange(n_steps) / 2)])
 
 
 def splits_worth(tree: Tree, costs: np.ndarray, prices: np.ndarray, keeps_root: bool) -> np.ndarray:

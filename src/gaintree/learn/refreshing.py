@@ -10,18 +10,18 @@ from gaintree.learn.recounting import LeafSums, Shape, leaf_sums, recounted, wit
 from gaintree.learn.repeats import counts_observations
 from gaintree.learn.safeguards import ranged_columns, telling_values, with_safeguards
 from gaintree.learn.settings import settings_for
-from gaintree.learn.shrinkage import agreeing
 from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES
 from gaintree.learn.weights import weighted
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes, Outcomes, expected_of
+from gaintree.model.outcomes import ClassOutcomes, Outcomes, choose_classes, expected_of
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 
 PRIOR_ROWS = 4.0
 """A recounted node's estimate takes in so many rows at the rates of the node above it."""
+_RETREAT = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 0.9, 1])
 
 
 def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
@@ -123,3 +123,14 @@ def _shrink(
         seen = rates[nodes]
         drawn = seen + (above - seen) * pull[nodes, None]
         rates[nodes] = agreeing(drawn, seen)
+
+
+def agreeing(estimates: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Move each estimate, in place, toward the observed rates until both predict the same class."""
+    answers = choose_classes(seen)
+    if len(wrong := (choose_classes(estimates) != answers).nonzero()[0]):
+        start, end = estimates[wrong, None], seen[wrong, None]
+        choices = start * (1 - _RETREAT[:, None]) + end * _RETREAT[:, None]
+        agrees = choose_classes(choices) == answers[wrong, None]
+        estimates[wrong] = choices[np.arange(len(wrong)), agrees.argmax(axis=1)]
+    return estimates

@@ -92,7 +92,9 @@ def find_repeats(
         return_counts=True,
     )
     weights, sizes = dataset.weights, sizes if merged is None else merged[first]
-    has_counts = weights is not None and _are_counts(weights, sizes)
+    # A weighted number is an average of n values that differ, and not n copies of one value.
+    is_regression = dataset.schema.is_regression
+    has_counts = weights is not None and not is_regression and _are_counts(weights, sizes)
     counts = np.bincount(group, weights).astype(np.int64) if has_counts else sizes
     draws = counts
     if counts.max() > 1:

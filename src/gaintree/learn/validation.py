@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.learn.pruning import survivors
 from gaintree.learn.statistics import group_statistics
 from gaintree.model.dataset import Dataset
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import ClassOutcomes, Outcomes
 from gaintree.model.subtree_sums import families, sum_over_leaves, sum_over_subtrees
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
@@ -17,6 +17,13 @@ MAX_CLASSES_WITH_ESTIMATES = 256
 
 Trial = tuple[Tree, np.ndarray]
 """A tree grown without some rows, and their `arrivals` at its nodes."""
+
+
+def has_estimates(outcomes: Outcomes) -> bool:
+    """Whether a tree with these outcomes may keep shrunk estimates beside its counts."""
+    return (
+        not isinstance(outcomes, ClassOutcomes) or outcomes.n_classes <= MAX_CLASSES_WITH_ESTIMATES
+    )
 
 
 def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:

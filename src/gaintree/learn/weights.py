@@ -114,6 +114,11 @@ class Weighing:
         largest, mean = self.own_scale
         return self.class_factors * (largest / self.largest) * (mean / self.mean)
 
+    def without_class_weights(self) -> "Weighing":
+        """The rows' own weights alone, except that a class of weight 0 is still left out."""
+        is_used = None if self.class_factors is None else np.sign(self.class_factors)
+        return Weighing(is_used, *self.own_scale, own_scale=self.own_scale)
+
     def weights(self, target: np.ndarray, given: np.ndarray | None) -> np.ndarray | None:
         weights = given
         if self.class_factors is not None:

@@ -12,24 +12,11 @@ from gaintree.model.ragged import spans, starts_of
 from gaintree.model.tree import Tree
 
 
-def list_ranges(tree: Tree, nodes: np.ndarray) -> list[tuple[int, int]]:
-    """Where growth left these nodes of a two-way tree in the presorted lists."""
-    rows, starts = tree.outcomes.rows.astype(np.int64), np.zeros(tree.n_nodes, np.int64)
-    for generation in tree.generations[1:]:
-        parents = tree.parent[generation]
-        is_second = np.arange(generation.start, generation.stop) > tree.first_child[parents]
-        starts[generation] = starts[parents] + is_second * (rows[parents] - rows[generation])
-    return list(zip(starts[nodes].tolist(), (starts + rows)[nodes].tolist(), strict=True))
-
-
-def grafted(
-    top: Grown, leaves: np.ndarray, subtrees: list[Grown], roots: np.ndarray | None = None
-) -> Grown:
-    """The tree with a subtree in place of each of these nodes. A forest has several `roots`."""
+def grafted(top: Grown, leaves: np.ndarray, subtrees: list[Grown]) -> Grown:
+    """The tree with a subtree in place of each of these nodes."""
     grown = [top, *subtrees]
     trees = [each.tree for each in grown]
-    roots = first_nodes(trees)[1:] if roots is None else top.tree.n_nodes + roots
-    tree, old = relinked(trees, leaves, roots)
+    tree, old = relinked(trees, leaves, first_nodes(trees)[1:])
     return Grown(tree, _joined(grown, "low")[old], _joined(grown, "high")[old])
 
 

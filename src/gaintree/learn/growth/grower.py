@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gaintree.kernels.records import Criterion
+from gaintree.kernels.records import NO_GAIN, Criterion
 from gaintree.language import _
 from gaintree.learn.growth.presort import Presorted
 from gaintree.learn.growth.worker import Subtree, Worker
@@ -29,9 +29,12 @@ def grow(
     criterion: Criterion,
     params: np.ndarray,
     threads: Threads,
-    forest: Sequence[tuple[int, int]] = (),
+    prior_bits: np.ndarray | None = None,
 ) -> list[Worker]:
-    """Grow the tree, whose root is the first node of the first worker. See `plant_forest` too."""
+    """Grow the tree, whose root is the first node of the first worker.
+
+    `prior_bits` is a charge per column: see `SplitInfo.prior_bits`.
+    """
     n_columns = len(presorted.predictors.columns)
     cells = presorted.n_rows * (n_columns + 1)
     steps = cells * min(int(params["max_depth"][0]), math.log2(presorted.n_rows + 1)) * 2
@@ -39,10 +42,9 @@ def grow(
     workers = [Worker(presorted, criterion, params, steps) for __ in range(count)]
     per_call = CELLS_PER_CALL if count > 1 else CELLS_PER_LONE_CALL
     main, budget = workers[0], per_call // (n_columns + 1) + 1
-    if forest:
-        main.plant_forest(forest)
-    else:
-        main.plant(main.whole_table())
+    for worker in workers if prior_bits is not None else ():
+        worker.space.buffers.splits["prior_bits"] = prior_bits
+    main.plant(main.whole_table())
     if cells < MIN_CELLS_FOR_THREADS:
         while main.n_tasks:
             main.grow(budget)
@@ -53,12 +55,42 @@ def grow(
         def report() -> None:
             line.show(sum(worker.usage["settled"] for worker in workers) / weight)
 
-        queue = _TaskQueue([] if forest else _grow_large_nodes(workers, threads, report), count)
+        queue = _TaskQueue(_grow_large_nodes(workers, threads, report), count)
         try:
             threads.map(lambda worker: queue.work(worker, budget, report), workers)
         finally:
             queue.close()
     return workers
+
+
+def search_root(
+    presorted: Presorted,
+    criterion: Criterion,
+    params: np.ndarray,
+    threads: Threads,
+    columns: Sequence[int] | None = None,
+) -> Worker | None:
+    """Find the best split of all the rows on each of these columns, or on every column.
+
+    The splits are in the returned worker's buffers. It is None if the rows cannot be split.
+    """
+    params = params.copy()
+    params["first_column"] = 0  # when a column is forced, no search is cut short by another's gain
+    n_columns = len(presorted.predictors.columns)
+    cells = presorted.n_rows * (n_columns if columns is None else len(columns))
+    n_shares = threads.count if cells >= MIN_CELLS_TO_SHARE_A_NODE else 1
+    worker = Worker(presorted, criterion, params, 4 * cells)
+    worker.plant(worker.whole_table())
+    if not worker.n_tasks or not n_columns:
+        return None
+    while not worker.open_node():
+        pass
+    worker.space.buffers.splits["gain"] = NO_GAIN
+    if columns is None:
+        threads.map(lambda share: worker.search_columns(*share), worker.shares(n_shares))
+    for index in columns or ():
+        worker.search_columns(range(index, index + 1), worker.space.scratch)
+    return worker
 
 
 def _grow_large_nodes(

@@ -11,10 +11,16 @@ from gaintree.kernels.criteria import CRITERIA, ENTROPY, criterion_of
 from gaintree.kernels.records import Criterion, GrowthParams
 from gaintree.kernels.split_info import EPS
 from gaintree.language import _
+from gaintree.learn import tuning
 from gaintree.learn.settings import Settings
 from gaintree.model.schema import Schema
 
-BY_RATIO = {"category_prior": 1.0, "category_bits": 1.0, "cut_bits": 1.2, "ratio_damping": 0.15}
+BY_RATIO = {
+    "category_prior": 1.0,
+    "category_bits": tuning.CATEGORY_BITS,
+    "cut_bits": tuning.THRESHOLD_BITS,
+    "ratio_damping": tuning.RATIO_DAMPING,
+}
 """How penalised selection scores a split: see `kernels.split_selection.penalised_score`."""
 BY_GAIN = BY_RATIO | {"ratio_damping": 100.0}
 """Even splits, which suit regression and a tight limit on leaves."""
@@ -66,17 +72,13 @@ def growth_params(schema: Schema, settings: Settings, **changes: float) -> np.nd
         "is_multiway": learner.is_multiway,
         "max_depth": max_depth,
         "first_column": -1 if first is None else schema.index_of[first],
-        "first_share": 0.0,
         "n_classes": len(schema.classes),
         "positive": settings.held_class,
         "min_leaf": min_leaf,
         "min_split": max(min_split, 2 * min_leaf),
         "min_errors": EPS if is_c45 else 0.0,
-        "min_reducible": 0.0,
         "min_gain": 0.0,
         "min_gap": options["min_gap"],
-        "n_sampled": 0,
-        "seed": 0,
         **(penalties if learner.selection == "penalised" else dict.fromkeys(penalties, 0.0)),
     }
     return GrowthParams.of(**values | changes)

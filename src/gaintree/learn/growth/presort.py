@@ -1,7 +1,7 @@
 """Preparing a table for growth: few-valued columns as one-byte codes, the rest as sorted lists."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,8 +43,6 @@ class Presorted:
     has_missing: bool
     directions: np.ndarray
     """Per column: see `SplitInfo.direction`."""
-    floors: np.ndarray = field(default_factory=lambda: NO_FLOATS)
-    """See `Targets.floors`."""
 
     def row_numbers(self) -> np.ndarray:
         """Before growth, the rows that it holds, rising."""
@@ -82,10 +80,7 @@ def own(array: np.ndarray, dtype: type) -> np.ndarray:
     return array if array.flags.writeable and array.flags.aligned else array.copy()
 
 
-def presort(
-    dataset: Dataset, settings: Settings, threads: Threads, code_all: bool = False
-) -> Presorted:
-    """`code_all` codes every column of categories or bins that fits in a byte."""
+def presort(dataset: Dataset, settings: Settings, threads: Threads) -> Presorted:
     schema, n_rows = dataset.schema, dataset.n_rows
     row_bits = (n_rows - 1).bit_length()
     if row_bits + FLAG_BITS > 32:
@@ -99,7 +94,7 @@ def presort(
         class_bits = 0
     shift = class_bits + FLAG_BITS
 
-    coded = _code_few_valued(dataset, settings, threads, code_all)
+    coded = _code_few_valued(dataset, settings, threads)
     listed = [index for index in range(len(schema.columns)) if index not in coded]
     lists = np.empty((len(listed) + 1, n_rows), np.uint32)
     lists[-1] = np.arange(0, n_rows << shift, 1 << shift, dtype=np.uint32)
@@ -146,14 +141,14 @@ ByteCodes = tuple[np.ndarray, float, int]  # one-byte codes, the lowest value, t
 
 
 def _code_few_valued(
-    dataset: Dataset, settings: Settings, threads: Threads, code_all: bool
+    dataset: Dataset, settings: Settings, threads: Threads
 ) -> dict[int, ByteCodes]:
     cells, columns = dataset.cells, dataset.schema.columns
     is_shallow = (
         settings.options["max_depth"] is not None
         and cells.n_rows >> settings.options["max_depth"] >= 128
     )
-    few = FEW_VALUES_IN_LARGE_NODES if is_shallow or code_all else FEW_VALUES
+    few = FEW_VALUES_IN_LARGE_NODES if is_shallow else FEW_VALUES
     hopeful = [i for i, column in enumerate(columns) if 0 < len(column.categories) <= few]
     if cells.n_rows >= MIN_ROWS_TO_COUNT_NUMBERS and not settings.options["min_gap"]:
         numbers = [i for i, column in enumerate(columns) if not column.has_categories]

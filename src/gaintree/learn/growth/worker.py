@@ -1,6 +1,5 @@
 """One thread's buffers for the growing kernels, enlarged as they ask."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -58,7 +57,7 @@ def check_spread(entries: int, n_lists: int, n_rows: int) -> None:
         )
 
 
-def new_scratch(n_rows: int, width: int, most_bins: int, n_columns: int = 0) -> Scratch:
+def new_scratch(n_rows: int, width: int, most_bins: int) -> Scratch:
     n_blocks = min(n_rows // MIN_BLOCK + 1, MAX_BLOCKS, _BLOCK_CELLS // width + 1) + 2
     return Scratch(
         sums=np.empty((N_SUMS, width)),
@@ -68,7 +67,6 @@ def new_scratch(n_rows: int, width: int, most_bins: int, n_columns: int = 0) -> 
         before=np.empty((n_blocks, width)),
         blocks=np.empty((n_blocks, 3)),
         sides=np.empty(512, np.uint8),
-        column_order=np.arange(n_columns, dtype=np.int64),
         spare=np.empty(n_rows + 1, np.uint32),
         next_free=np.empty(most_bins, np.int64),
         last_run=np.empty(most_bins, np.int64),
@@ -95,7 +93,6 @@ class Worker:
             labels=own(dataset.target, np.int32) if n_classes else NO_INTS,
             values=NO_FLOATS if n_classes else own(dataset.target, np.float64),
             weights=np.empty(n_rows) if self._spreads else predictors.weights,
-            floors=presorted.floors,
             slot_of=np.empty(width, np.int32),
         )
         buffers = NodeBuffers(
@@ -124,7 +121,7 @@ class Worker:
             every_class=records.ClassWeight.zeros(n_classes),
         )
         self.tree.every_class["label"] = np.arange(n_classes)
-        scratch = new_scratch(presorted.n_rows, width, most_bins, len(n_bins))
+        scratch = new_scratch(presorted.n_rows, width, most_bins)
         self.space = Workspace(criterion, params, targets, predictors, buffers, scratch, self.tree)
         self.usage = self.tree.usage.view(np.dtype(records.Usage.dtype.descr))[0]
         self.grafts: list[tuple[Worker, int, int]] = []
@@ -152,15 +149,6 @@ class Worker:
         current["start"], current["stop"], current["depth"] = subtree[2:5]
         self._take_steps(self.space, growing.PLANT, 0, 0, 0)
 
-    def plant_forest(self, ranges: Sequence[tuple[int, int]]) -> None:
-        """A tree for each range of the lists, as the children of a root that tests nothing."""
-        self.plant(self.whole_table())
-        self.usage["tasks"] = 0
-        for start, stop in ranges:
-            self._make_room()
-            self.plant(Subtree(self.presorted.lists, NO_FLOATS, start, stop, 0, None))
-        self.tree.nodes["first_child"][0], self.tree.nodes["n_children"][0] = 1, len(ranges)
-
     def give_away(self, place: int) -> Subtree:
         """Take a waiting task off the stack, for another thread to grow."""
         tasks, count = self.tree.tasks, self.n_tasks
@@ -186,7 +174,7 @@ class Worker:
         """The columns in so many parts, each with a scratch space for the thread that takes it."""
         n_columns, scratch = len(self.space.buffers.splits), self.space.scratch
         edges = [n_columns * part // count for part in range(count + 1)]
-        sizes = self.presorted.n_rows, len(self.space.buffers.total), len(scratch.order), n_columns
+        sizes = self.presorted.n_rows, len(self.space.buffers.total), len(scratch.order)
         return [
             (range(first, last), new_scratch(*sizes) if first else scratch)
             for first, last in pairwise(edges)

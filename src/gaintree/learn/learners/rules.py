@@ -9,17 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.language import N_
-from gaintree.learn import sizing
+from gaintree.learn import tuning
 from gaintree.learn.bitsets import Scale
 from gaintree.learn.context import LARGE_TABLE, MIN_ROWS_TO_VALIDATE, N_FOLDS, MemoryTraining
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
-from gaintree.learn.learners import compact, compact_validated
+from gaintree.learn.learners import compact
+from gaintree.learn.learners.compact.associations import find_associations
+from gaintree.learn.learners.compact.method import NO_SPLIT
+from gaintree.learn.learners.compact.sizing import beats_one_leaf, choose, size_aversion
 from gaintree.learn.learners.rules_floor import floor_of, rules_above, why_no_rule
 from gaintree.learn.learners.rules_leaves import leaves_as_rules
 from gaintree.learn.learners.rules_pool import Pool, build_pool, class_rows, passing_rows
 from gaintree.learn.learners.rules_rates import Floor, Rules, Shrinkage, counted, shrinkage_from
 from gaintree.learn.learners.rules_search import Choice, choices, shortened, simplified, standing
+from gaintree.learn.loss import Loss
+from gaintree.learn.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
+from gaintree.learn.pruning import LOWEST_PRICE, prices_up_to
 from gaintree.learn.reshaping import pruned_at
 from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES, arrivals
 from gaintree.learn.weights import class_totals
@@ -34,7 +40,9 @@ TREE_PRICE, TREE_SHARE = 1.0, 0.15
 LEAST_PRICE = 0.5
 SCORINGS = (BY_RATIO, BY_GAIN)
 """Two differently grown trees give a better pool than one; a third adds nothing."""
-_LOSS = sizing.LOSSES["auto"]
+_LOSS = Loss(0.25, 0.75, 0.05)  # by which those trees are pruned
+_MOST_LOSS_PER_ERROR = 2.45  # about the most that a node loses per row outside its largest class
+_PULL_TO_USUAL = 0.3  # in standard errors
 _SMALL_ERROR_RATE = 0.05  # below it the charge eases, or a rare class would never be worth a rule
 _RULES_PAST_THE_BEST = 30
 _NO_RULE = N_(
@@ -62,7 +70,7 @@ def learn(training: MemoryTraining) -> RuleList:
 
 
 def _for_one_class(training: MemoryTraining, floor: Floor) -> RuleList:
-    whole, least = compact.screened(training), training.settings.options["min_samples_leaf"]
+    whole, least = observations_of(training), training.settings.options["min_samples_leaf"]
     assert isinstance(whole, MemoryTraining)
     scale = float(whole.root.weight[0] / training.root.weight[0])
     rules, shrinkage = rules_above(floor, training, _sample(whole), scale)
@@ -76,33 +84,33 @@ def _from_one_tree(training: MemoryTraining) -> RuleList:
     most = training.settings.options["max_leaves"]  # which does not count the default
     settings = training.settings.changed(max_leaves=most and most + 1)
     tree = compact.learn(replace(training, settings=settings, unpruned=None))
-    if compact.NO_SPLIT in training.notes:
-        training.notes.remove(compact.NO_SPLIT)
+    if NO_SPLIT in training.notes:
+        training.notes.remove(NO_SPLIT)
     return leaves_as_rules(tree, training.schema)
 
 
 def _searched(training: MemoryTraining) -> RuleList:
-    settings, whole = training.settings, compact.screened(training)
+    settings, whole = training.settings, observations_of(training)
     assert isinstance(whole, MemoryTraining)
-    rows, finest = _sample(whole), compact_validated.finest_errors(whole.root)
-    if (least := compact.least_leaf(training, rows).get("min_leaf")) is not None:
+    rows, finest = _sample(whole), tuning.NEGLIGIBLE_SHARE * float(whole.root.errors[0])
+    if least := min_leaf_weight(training, rows):
         rows = replace(rows, settings=rows.settings.changed(min_samples_leaf=least))
-    prices = sizing.prices_up_to(float(rows.root.weight[0]) / 8)[1:]
+    prices = prices_up_to(float(rows.root.weight[0]) / 8)[1:]
     tree_price, shrinkage, is_noise = 0.0, Shrinkage(), False
     found: tuple[Pool, Choice] | None = None
     if rows.n_draws < MIN_ROWS_TO_VALIDATE:
-        training.notes.append(compact.TOO_FEW_ROWS)
+        training.notes.append(TOO_FEW_ROWS)
     else:
         parts = rows.without_each_fold(
             lambda part, held_out: RuleTrial(_trees(part, finest, 0.0), part, held_out)
         )
         trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
-        for_a_tree = compact_validated.choose(rows, trials, _LOSS)
-        is_noise = for_a_tree.is_noise
+        for_a_tree = choose(rows, trials, _LOSS)
+        is_noise = not beats_one_leaf(for_a_tree, find_associations(rows))
         tree_price = TREE_SHARE * min(for_a_tree.price, trials[0][0].outcomes.errors[0] / 100)
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
         if not is_noise:
-            best, shrinkage, tried = _validated(parts, prices, tree_price, sizing.thrift(settings))
+            best, shrinkage, tried = _validated(parts, prices, tree_price, size_aversion(settings))
             prices = prices[best:]
             if rows.dataset is not whole.dataset:  # a second sample would find no better
                 found = tried
@@ -128,7 +136,7 @@ def _sample(whole: MemoryTraining) -> MemoryTraining:
 
 
 def _trees(training: MemoryTraining, finest: float, price: float) -> list[Grown]:
-    least = max(finest, price / _LOSS.most_per_error)
+    least = max(finest, price / _MOST_LOSS_PER_ERROR)
     return [training.grow(again=True, min_errors=least, **scoring) for scoring in SCORINGS]
 
 
@@ -192,11 +200,15 @@ def _validated(
         sizes += [(len(choice.members) + 1) / len(parts) for choice in found]
         lists.append((pool, found))
     weight = sum(class_totals(part.held_out).sum() for part in parts)
-    rates = sizing.smoothed(errors / weight)
+    padded = np.pad(errors / weight, 1, "edge")
+    rates = (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4  # smoothed, since validation is noisy
     least = min(rates.min() + 1 / weight, 0.5)
     charge = _eased(CHARGE * thrift, least)
-    doubt = sizing.doubt(prices, 1.0, math.sqrt(least * (1 - least) / weight))
-    best = sizing.last_least(rates + charge * np.log(sizes) + doubt)
+    # Where few rows leave the error rates unsure, a price near 1, which usually serves, should win.
+    distances = np.log(np.maximum(prices, LOWEST_PRICE)) ** 2
+    pull = _PULL_TO_USUAL * math.sqrt(least * (1 - least) / weight) * np.minimum(distances, 9)
+    scores = rates + charge * np.log(sizes) + pull
+    best = int((scores <= scores.min() + 1e-12).nonzero()[0][-1])
     trials = [
         (_rules(pool, found[best]), part.training.kept_rows, part.held_out)
         for (pool, found), part in zip(lists, parts, strict=True)

@@ -12,10 +12,9 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
 from gaintree.learn.context import MAX_ROWS_IN_FOLDS, MIN_ROWS_TO_VALIDATE, MemoryTraining
-from gaintree.learn.learners import compact
 from gaintree.learn.learners.rules_beam import Goal, RuleFinder
 from gaintree.learn.learners.rules_rates import Floor, Rules, Shrinkage, rule_counts, shrinkage_from
-from gaintree.learn.sizing import CLEAR_SIGNAL
+from gaintree.learn.observations import TOO_FEW_ROWS
 from gaintree.learn.weights import class_totals, is_unweighted, positive_named
 from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
@@ -30,6 +29,8 @@ EASING = 0.5
 With no such limit, a sure rule would be padded with rows that have nothing to do with it."""
 TEST_ROWS, TEST_SHARE = 0.5, 0.01
 """A test must save so many rows of the class, and this share of them all."""
+CLEAR_SIGNAL = 1.5
+"""The standard errors by which the rules must beat the table's own rate on held-out rows."""
 FIRST_GUESS = Shrinkage(2.0, by_length=True)
 
 _NO_RULE = N_(
@@ -107,7 +108,7 @@ def rules_above(
     everyone, folds = np.arange(table.n_rows), rows.folds
     assert folds is not None
     if rows.n_draws < MIN_ROWS_TO_VALIDATE or not folds.any():
-        training.notes.append(compact.TOO_FEW_ROWS)
+        training.notes.append(TOO_FEW_ROWS)
         return cover(everyone, Shrinkage()), Shrinkage()
     trials = []
     is_ample = table.n_rows > MAX_ROWS_IN_FOLDS and totals.min() > MAX_ROWS_IN_FOLDS / 10

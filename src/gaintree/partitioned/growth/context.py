@@ -12,6 +12,7 @@ from gaintree.learn.context import (
     MAX_ROWS_IN_FOLDS,
     N_FOLDS,
     MemoryTraining,
+    RootSearch,
     Training,
     Unpruned,
     check_target_size,
@@ -31,8 +32,7 @@ from gaintree.model.outcomes import Outcomes
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.partitioned.growth.levelwise import Grower
-from gaintree.partitioned.growth.passes import Selection
-from gaintree.partitioned.growth.subtrees import ByValues, rows_that_fit, with_subtrees
+from gaintree.partitioned.growth.passes import Branch, Selection
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.prepare.column_summaries import MAX_BINS
 from gaintree.partitioned.prepare.shards import Coding, Encoded
@@ -48,6 +48,10 @@ def _rows_in(shard: Kept, coding: Coding, selection: Selection, is_held: bool = 
     rows, weights = np.flatnonzero(selection.rows(shard, is_held)), selection.weights(shard)
     weights = None if weights is None else weights[rows]
     return Dataset(coding.schema, coding.cells(shard, rows), selection.target(shard)[rows], weights)
+
+
+def _has_rows(shard: Kept, selection: Selection) -> bool:
+    return bool(selection.rows(shard).any())
 
 
 def _arrivals_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree) -> np.ndarray:
@@ -130,33 +134,52 @@ class PartitionedTraining:
     def root(self) -> Outcomes:
         return self.grow(max_depth=0).tree.outcomes
 
-    def grow(self, *, again: bool = False, **changes: float) -> Grown:
-        grower = Grower(self.encoded, self.settings, self.selection, **changes)
+    def grow(
+        self, prior_bits: np.ndarray | None = None, /, *, again: bool = False, **changes: float
+    ) -> Grown:
+        grower = Grower(self.encoded, self.settings, self.selection, prior_bits, **changes)
         grown = grower.grow()
         note = _ON_BINS.format(bins=MAX_BINS, names=binned_names(self.encoded.coding))
         if grower.used_bins and note not in self.notes:
             self.notes.append(note)
         return grown
 
-    def grow_on(self, grown: Grown, leaves: np.ndarray, **changes: float) -> Grown | None:
-        tree, encoded = grown.tree, self.encoded
-        if tree.outcomes.rows[leaves].max() > rows_that_fit(encoded):
+    @cached_property
+    def root_search(self) -> RootSearch:
+        """Estimated from a sample that fits in memory."""
+        n_cells = self.encoded.n_rows * (len(self.schema.columns) + 1)
+        share = min(_CELLS_TO_GATHER / n_cells, 1.0)
+        sample = self.sample(share)
+        if not sample.dataset.n_rows:
+            return RootSearch(*np.zeros((2, len(self.schema.columns))))
+        return sample.root_search._replace(net_bits=sample.root_search.net_bits / share)
+
+    def branch(self, stump: Tree, child: int) -> Training | None:
+        branches = (*self.selection.branches, Branch(stump, child, self.encoded.coding))
+        selection = replace(self.selection, branches=branches)
+        if not any(list(self._map(_("Counting"), _has_rows, selection))):
             return None
-        depths = {leaf: len(tree.path_to(leaf)) - 1 for leaf in leaves.tolist()}
-        descent = ByValues(tree, encoded.coding, self.selection)
-        return with_subtrees(encoded, self.settings, descent, grown, depths, changes)
+        return replace(self, selection=selection)
+
+    def without_class_weights(self) -> Training:
+        if is_unweighted(self.settings):
+            return self
+        weighing = self.selection.weighing.without_class_weights()
+        return replace(self, selection=replace(self.selection, weighing=weighing))
 
     def placed(self, grown: Grown) -> Tree:
         is_narrow = self.encoded.coding.typing.is_narrow
         return thresholds.placed(grown, self.settings.learner, self.schema, is_narrow)
 
-    def validate(self, grow: Callable[[Training], Tree]) -> list[Trial]:
-        """One trial, with a fifth of the rows held out. Their arrivals are summed over shards."""
-        selection, encoded = replace(self.selection, held_fold=0), self.encoded
-        tree = grow(replace(self, selection=selection))
-        asked = encoded.coding, selection, tree
-        per_shard = self._map(_("Validating"), _arrivals_in, *asked)
-        return [(tree, np.asarray(sum(per_shard)))]
+    def validate(self, grow: Callable[[Training], Tree], n_folds: int | None = None) -> list[Trial]:
+        """The arrivals of the held-out rows are summed over the shards."""
+        trials = []
+        for fold in range(n_folds or 1):
+            selection = replace(self.selection, held_fold=fold)
+            tree = grow(replace(self, selection=selection))
+            asked = self.encoded.coding, selection, tree
+            trials.append((tree, np.asarray(sum(self._map(_("Validating"), _arrivals_in, *asked)))))
+        return trials
 
     def independent(self) -> Training:
         """In memory, if the distinct rows are few. Otherwise equal rows just share a fold."""

@@ -47,9 +47,15 @@ class Grower:
     """One tree. Nodes are numbered breadth first, and `level` holds those of the deepest."""
 
     def __init__(
-        self, encoded: Encoded, settings: Settings, selection: passes.Selection, **changes: float
+        self,
+        encoded: Encoded,
+        settings: Settings,
+        selection: passes.Selection,
+        prior_bits: np.ndarray | None,
+        **changes: float,
     ) -> None:
         self.encoded, self.settings, self.changes = encoded, settings, changes
+        self.prior_bits = prior_bits
         self.schema = schema = encoded.coding.schema
         self.criterion, self.params = (
             criterion_for(settings),
@@ -97,7 +103,9 @@ class Grower:
                         wanted.append(node)
                 self._split(wanted, threads)
         top = self._over_values()
-        return with_subtrees(self.encoded, self.settings, self.descent, top, small, self.changes)
+        return with_subtrees(
+            self.encoded, self.settings, self.descent, top, small, self.prior_bits, self.changes
+        )
 
     def _is_small(self, n_rows: int, depth_left: int) -> bool:
         """Whether to finish a node in memory. Counts of many classes may outweigh its rows."""
@@ -246,6 +254,7 @@ class Grower:
             np.empty(most_bins, records.CategoryBranch.dtype),
         )
         search.splits["direction"] = self.directions
+        search.splits["prior_bits"] = 0 if self.prior_bits is None else self.prior_bits
         scratch, own = new_scratch(0, len(slots), most_bins), self.nodes[node : node + 1]
         kernel = split_from_counts.for_work(8 * counts.size * len(self.level))
         kernel(self.criterion, self.params, own, search, scratch)

@@ -15,9 +15,24 @@ from gaintree.learn.repeats import hash_predictors
 from gaintree.learn.screening import Bounds
 from gaintree.learn.weights import Weighing
 from gaintree.model.dataset import Cells
+from gaintree.model.tree import Tree
 from gaintree.partitioned.io.local_runner import Kept, Sums
+from gaintree.partitioned.prepare.shards import Coding
+from gaintree.predict import Router
 
 _NO_COUNTS = np.empty(0, np.int64)
+
+
+class Branch(NamedTuple):
+    """One side of a split. See `Training.branch`."""
+
+    stump: Tree
+    child: int
+    coding: Coding
+
+    def rows(self, shard: Kept) -> np.ndarray:
+        cells = self.coding.cells(shard, np.arange(len(shard["target"])))
+        return np.asarray(Router(self.stump).route(cells, 1).nodes == self.child)
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,8 @@ class Selection:
     ignored: frozenset[int] = frozenset()
     bounds: Bounds | None = None
     """See `Training.altered`."""
+    branches: tuple[Branch, ...] = ()
+    """Only the rows that take all of these are used."""
 
     def target(self, shard: Kept) -> np.ndarray:
         return shard["target"].clip(*self.bounds) if self.bounds else shard["target"]
@@ -43,6 +60,8 @@ class Selection:
         """A mask of the rows to grow on, or of those held out. Equal rows stay together."""
         weights, n_rows = self.weights(shard), len(shard["target"])
         is_used = np.ones(n_rows, bool) if weights is None else weights > 0
+        for branch in self.branches:
+            is_used &= branch.rows(shard)
         if self.held_fold is None:
             return is_used
         hashes = hash_predictors(Cells.of_matrix(shard["codes"].T))

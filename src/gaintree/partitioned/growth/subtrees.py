@@ -1,7 +1,7 @@
 """Growing small nodes in memory, on their exact values, and joining them to the tree's top."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +13,10 @@ from gaintree.learn.growth.params import growth_params
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import MISSING, Schema
-from gaintree.model.tree import Tree
-from gaintree.partitioned.growth.passes import Descent, Selection
+from gaintree.partitioned.growth.passes import Descent
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.limits import working_memory
 from gaintree.partitioned.prepare.shards import Coding, Encoded
-from gaintree.predict import Router
 from gaintree.threads import Threads, count_threads
 
 _ROWS_SHARE = 0.6
@@ -68,20 +66,8 @@ def _joined_pieces(pieces: list[Kept], order: np.ndarray | slice, schema: Schema
     return Dataset(schema, Cells(len(target), columns), target, joined.get("weights"))
 
 
-class ByValues(NamedTuple):
-    """In place of a `Descent`, for a finished tree."""
-
-    tree: Tree
-    coding: Coding
-    selection: Selection
-
-    def nodes(self, shard: Kept) -> np.ndarray:
-        cells = self.coding.cells(shard, np.arange(len(shard["target"])))
-        return np.where(self.selection.rows(shard), Router(self.tree).route(cells, 1).nodes, -1)
-
-
 def _set_aside(
-    shard: Kept, coding: Coding, descent: Descent | ByValues, nodes: np.ndarray, n_nodes: int
+    shard: Kept, coding: Coding, descent: Descent, nodes: np.ndarray, n_nodes: int
 ) -> tuple[Kept, None]:
     """The rows of these nodes, node by node."""
     place_of = np.full(n_nodes + 1, -1, np.int32)
@@ -112,7 +98,12 @@ def _datasets(cuts: list[Kept], batch: range, schema: Schema) -> list[Dataset]:
 
 
 def _grow_batch(
-    cuts: list[Kept], batch: range, schema: Schema, settings: Settings, per_node: Sequence[Any]
+    cuts: list[Kept],
+    batch: range,
+    schema: Schema,
+    settings: Settings,
+    per_node: Sequence[Any],
+    prior_bits: np.ndarray | None,
 ) -> list[Grown]:
     datasets = _datasets(cuts, batch, schema)
     with Threads(count_threads(settings.options["n_jobs"])) as threads:
@@ -123,7 +114,9 @@ def _grow_batch(
                 max_depth=params["max_depth"] if params["max_depth"] < 64 else None
             )
             grown.append(
-                MemoryTraining(dataset, own, Threads(1) if is_tiny else threads).grow(**params)
+                MemoryTraining(dataset, own, Threads(1) if is_tiny else threads).grow(
+                    prior_bits, **params
+                )
             )
     return grown
 
@@ -131,9 +124,10 @@ def _grow_batch(
 def with_subtrees(
     encoded: Encoded,
     settings: Settings,
-    descent: Descent | ByValues,
+    descent: Descent,
     top: Grown,
     depths: Mapping[int, int],
+    prior_bits: np.ndarray | None,
     changes: Mapping[str, float],
 ) -> Grown:
     """The tree with a subtree at each leaf in `depths`. Rows meet in batches within the limit."""
@@ -145,9 +139,7 @@ def with_subtrees(
         {
             **changes,
             "max_depth": int(params["max_depth"]) - depth,
-            "first_column": int(params["first_column"])
-            if not depth or params["first_share"]
-            else -1,
+            "first_column": -1 if depth else int(params["first_column"]),
         }
         for depth in depths.values()
     ]
@@ -161,7 +153,9 @@ def with_subtrees(
     pieces = [
         piece for piece, __ in runner.keep(_("Gathering"), _set_aside, encoded.shards, *asked)
     ]
-    results = runner.regroup(_cut, pieces, batches, _grow_batch, schema, settings, per_node)
+    results = runner.regroup(
+        _cut, pieces, batches, _grow_batch, schema, settings, per_node, prior_bits
+    )
     subtrees = [grown for batch in results for grown in batch]
     runner.release(pieces)
     return grafted(top, nodes, subtrees)

@@ -1,0 +1,136 @@
+"""Two quick tests for signal that greedy growth and validation are poor at seeing.
+
+Both cut every column of a sample at its median, and correlate the halves with the target.
+
+- Several weak effects add up in a test of all the columns together, although a tree that uses any
+  one of them hardly beats a single leaf.
+- Two columns may predict the target only together, as in XOR. Greedy growth misses them, since
+  the first split gains nothing, but the product of their halves is correlated with the target.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.learn import tuning
+from gaintree.learn.context import MemoryTraining, Training
+from gaintree.learn.settings import settings_for
+from gaintree.learn.statistics import weighted_sum
+from gaintree.model.dataset import Dataset
+from gaintree.model.schema import Column
+from gaintree.model.tree import Tree
+from gaintree.predict import Router
+
+# These bound the work. The test of all pairs takes rows times columns squared.
+_MOST_PRODUCTS, _MOST_ROWS, _FEWEST_ROWS, _MOST_PAIRS = 20_000_000, 10_000, 200, 3
+
+
+class Associations(NamedTuple):
+    z_score: float
+    """How strongly the columns together correlate with the target; about N(0, 1) for noise."""
+    opening_splits: list[Tree]
+    """For each hidden pair, the strongest first, a tree of one split on one of its columns."""
+
+
+def find_associations(training: Training) -> Associations:
+    """Nothing is found in a table of more than about 300 columns, which would take too long."""
+    n_rows = min(_MOST_PRODUCTS // len(training.schema.columns) ** 2, _MOST_ROWS)
+    if n_rows < _FEWEST_ROWS:
+        return Associations(0.0, [])
+    sample = training.sample(min(n_rows / float(training.root.rows[0]), 1.0))
+    rows = sample.dataset
+    if rows.n_rows < 2:
+        return Associations(0.0, [])
+    residuals, halves, weights = _residuals(rows), _upper_halves(rows), rows.row_weights
+    scores = _standardised(halves, weights)
+    alone, together = _chi_squared(scores, residuals, weights)
+    stumps = [
+        _opening_split(sample, first, second, residuals, halves[second])
+        for first, second in _hidden_pairs(alone, together)
+    ]
+    splits = [stump for stump in stumps if stump.n_nodes > 1]
+    return Associations(_z_score(alone, scores, weights), splits)
+
+
+def _residuals(rows: Dataset) -> np.ndarray:
+    """Whether each row is above the mean, or of the largest class, less the rate of that."""
+    if rows.schema.is_regression:
+        is_high = rows.target > np.average(rows.target, weights=rows.weights)
+    else:
+        is_high = rows.target == np.bincount(rows.target, rows.weights).argmax()
+    return np.asarray(is_high - np.average(is_high, weights=rows.weights))
+
+
+def _upper_halves(rows: Dataset) -> np.ndarray:
+    """Columns by rows: whether the value is in the upper half. Ties join the smaller half."""
+    values, middle = rows.cells.stack(range(len(rows.schema.columns))), rows.n_rows // 2
+    medians = np.partition(values, middle)[:, middle, None]
+    is_above, is_below = values > medians, values < medians
+    takes_ties = is_above.sum(axis=1, keepdims=True) < is_below.sum(axis=1, keepdims=True)
+    return np.asarray(is_above | (takes_ties & (values == medians)))
+
+
+def _standardised(halves: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each column with mean 0 and variance 1, or all 0 if it is constant."""
+    rates = np.average(halves, axis=1, weights=weights)[:, None]
+    spreads = np.sqrt((rates * (1 - rates)).clip(0))
+    return np.asarray((halves - rates) / np.where(spreads > 1e-6, spreads, np.inf), np.float32)
+
+
+def _chi_squared(
+    scores: np.ndarray, residuals: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """n * correlation^2 with the residuals: of each column, and of the product of each two."""
+    spread = math.sqrt(weighted_sum(residuals**2, weights)) or 1.0
+    terms = scores * (weights * residuals / spread).astype(np.float32)
+    return terms.sum(axis=1) ** 2, np.einsum("an,bn->ab", terms, scores) ** 2
+
+
+def _z_score(alone: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    """Of the sum of the columns' chi-squared statistics, by Wilson and Hilferty's cube root."""
+    shares = (weights / weights.sum()).astype(np.float32)
+    correlations = np.einsum("an,bn->ab", scores * shares, scores)
+    if not (expected := float(correlations.trace())):
+        return 0.0
+    # Columns that repeat each other count as fewer degrees of freedom.
+    variance = 2 * float((correlations**2).sum()) / (9 * expected**2)
+    return (math.cbrt(alone.sum() / expected) - 1 + variance) / math.sqrt(variance)
+
+
+def _hidden_pairs(alone: np.ndarray, together: np.ndarray) -> list[tuple[int, int]]:
+    """Pairs that share no column, beat chance, and tell far more than their columns do alone."""
+    by_chance = tuning.PAIR_CHI_SQUARED + 4 * math.log(len(alone))
+    visible = np.maximum(4 * np.maximum(alone[:, None], alone), alone.max() / 10)
+    together = np.triu(np.where(together > np.maximum(visible, by_chance), together, 0), 1)
+    pairs: list[tuple[int, int]] = []
+    while together.any() and len(pairs) < _MOST_PAIRS:
+        first, second = divmod(int(together.argmax()), len(alone))
+        pairs.append((first, second))
+        together[[first, second]] = together[:, [first, second]] = 0
+    return pairs
+
+
+def _opening_split(
+    sample: MemoryTraining, first: int, second: int, residuals: np.ndarray, is_upper: np.ndarray
+) -> Tree:
+    """The exact split on `first`. Starting from a median, each column is cut given the other."""
+    for column in (first, second, first):
+        stump = _best_split(sample, column, np.where(is_upper, residuals, -residuals))
+        is_upper = Router(stump).route(sample.dataset.cells, 1).nodes == 2
+    return stump
+
+
+def _best_split(sample: MemoryTraining, column: int, target: np.ndarray) -> Tree:
+    """The regression tree of one split on this column, for other values in place of the target."""
+    rows = sample.dataset.only(column)
+    schema = replace(rows.schema, target=Column(rows.schema.target.name, "number"))
+    settings = settings_for("compact", True, {"max_depth": 1})
+    settings = settings.changed(monotone=sample.settings.options["monotone"])
+    training = sample.on(replace(rows, schema=schema, target=target), settings)
+    stump = training.placed(training.grow())
+    return replace(
+        stump,
+        column=np.where(stump.n_children > 0, column, stump.column).astype(stump.column.dtype),
+    )

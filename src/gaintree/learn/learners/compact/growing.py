@@ -1,0 +1,68 @@
+"""Growing the unpruned tree, in the same way for each fold and for the whole table."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.kernels.impurity import node_costs
+from gaintree.learn import tuning
+from gaintree.learn.context import Training
+from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.growth.grafting import grafted
+from gaintree.learn.growth.params import criterion_for
+from gaintree.learn.learners.compact.sizing import leaf_limit
+from gaintree.model.tree import Tree
+
+
+class Plan(NamedTuple):
+    """How to grow a tree."""
+
+    min_leaf: float
+    """The least weight of a leaf."""
+    first_splits: tuple[Tree, ...] = ()
+    """Trees of one split each, which make up the top levels: see `associations.py`."""
+    least_gain: float = tuning.NEGLIGIBLE_SHARE
+    """The share of the root's impurity that a split must remove."""
+
+
+def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
+    """The tree for these rows. `depth` counts the levels of `first_splits` that lie above it."""
+    settings, limit = training.settings, leaf_limit(training.schema, training.settings)
+    max_depth = (
+        limit - 1 if settings.options["max_depth"] is None else settings.options["max_depth"]
+    )
+    levels_left = min(max_depth, limit - 1) - depth
+    if plan.first_splits and levels_left > 1:
+        return _below_first_split(training, plan, depth)
+    root_cost = float(node_costs(criterion_for(settings), training.root)[0])
+    changes = {
+        "max_depth": levels_left,
+        "min_leaf": plan.min_leaf,
+        "min_split": 2 * plan.min_leaf,
+        "min_gain": plan.least_gain * root_cost,
+    }
+    if not training.schema.is_regression:
+        changes["ratio_damping"] = tuning.RATIO_DAMPING + tuning.EVEN_SPLIT_LEAVES / limit
+    return training.grow(_column_prior(training), again=False, **changes)
+
+
+def _column_prior(training: Training) -> np.ndarray:
+    """A charge in bits per column, which is higher for those that tell less about all the rows.
+
+    Deep in a tree there are few rows, and many columns split them about equally well. The charge
+    settles such near-ties by the evidence of the whole table. It is too small to stop a clear gain.
+    """
+    gains = training.root_search.net_bits + tuning.COLUMN_PRIOR_FLOOR
+    return np.asarray(tuning.COLUMN_PRIOR * np.log2(gains.max() / gains))
+
+
+def _below_first_split(training: Training, plan: Plan, depth: int) -> Grown:
+    stump, rest = plan.first_splits[0], plan._replace(first_splits=plan.first_splits[1:])
+    sides = [training.branch(stump, child) for child in stump.children(0)]
+    if not all(side and side.root.weight[0] >= plan.min_leaf for side in sides):
+        return grow(training, rest, depth)
+    subtrees = [grow(side, rest, depth + 1) for side in sides if side]
+    stump = replace(stump, outcomes=training.root.take(np.zeros(stump.n_nodes, int)))
+    is_placed = np.full(stump.n_nodes, np.nan)  # its threshold is not to be moved again
+    return grafted(Grown(stump, is_placed, is_placed), np.array(stump.children(0)), subtrees)

@@ -1,0 +1,163 @@
+"""The steps of the default learner, in order. The package's docstring describes them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.language import N_
+from gaintree.learn import tuning
+from gaintree.learn.context import MIN_ROWS_TO_VALIDATE, Training, all_class_factors
+from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.learners.compact.associations import find_associations
+from gaintree.learn.learners.compact.estimates import Evidence, with_estimates
+from gaintree.learn.learners.compact.growing import Plan, grow
+from gaintree.learn.learners.compact.sizing import (
+    Choice,
+    beats_one_leaf,
+    choose,
+    folds_needed,
+    leaf_limit,
+)
+from gaintree.learn.learners.compact.tails import clipped, tails_in, with_wild_leaves_restored
+from gaintree.learn.loss import Loss, loss_for
+from gaintree.learn.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
+from gaintree.learn.pruning import best_of_size
+from gaintree.learn.refreshing import agreeing
+from gaintree.learn.reshaping import cut_grown, pruned_at
+from gaintree.learn.screening import Tails
+from gaintree.learn.validation import has_estimates
+from gaintree.learn.weights import is_unweighted
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.tree import Tree
+
+NO_SPLIT = N_(
+    "No split was found that would reliably help on new rows, so the tree is a lone leaf."
+)
+_LIMITED = N_(
+    "A larger tree would predict new rows better; to allow more than {limit} leaves, set "
+    "max_leaves (--max-leaves)."
+)
+_TRY_ID3 = N_('For the textbook tree that fits every row, use algorithm="id3" (-a id3).')
+
+
+class Validated(NamedTuple):
+    """A way to grow a tree on some rows, with what validation found for it."""
+
+    rows: Training
+    plan: Plan
+    choice: Choice
+
+
+def learn(training: Training) -> Tree:
+    own = training.without_class_weights()
+    rows, options = observations_of(own), training.settings.options
+    if not rows.root.errors[0] or not training.schema.columns:
+        return training.placed(training.grow(max_depth=0))
+    loss, tails = loss_for(training, rows.root), tails_in(rows)
+    associations = find_associations(clipped(rows, tails.for_growth))
+    found = _best_plan(rows, Plan(_min_leaf(own, rows)), loss, tails, associations.opening_splits)
+    is_tiny = rows.n_draws < MIN_ROWS_TO_VALIDATE
+    limit = leaf_limit(training.schema, training.settings)
+    if is_tiny:
+        # So few held-out rows cannot choose a size. The tree summarises the rows, and says so.
+        found = found._replace(choice=found.choice._replace(price=0.0, noise=0.0))
+        by_rows = max(math.ceil(math.sqrt(rows.n_draws)), 2 * len(rows.schema.classes))
+        limit = options["max_leaves"] or by_rows
+
+    def finished(grown: Grown) -> Tree:
+        """With round thresholds, the counts of the table as it was given, and estimates."""
+        tree = rows.placed(grown)
+        counted = tree if found.rows is training else training.recounted(tree)
+        if not has_estimates(tree.outcomes):
+            return counted
+        if tails.for_growth:
+            tree = clipped(rows, tails.for_estimates).recounted(tree)
+        estimates = Evidence(tree, found.rows).estimates(np.array([found.choice.strength]))[:, 0]
+        if isinstance(counted.outcomes, ClassOutcomes):
+            estimates = _for_predictions(training, counted.outcomes, estimates, is_tiny)
+        counted = with_estimates(counted, estimates)
+        if tails.for_estimates:
+            return with_wild_leaves_restored(counted, tree, tails.for_estimates)
+        return counted
+
+    keeps_root = training.settings.keeps_root
+    has_signal = is_tiny or beats_one_leaf(found.choice, associations)
+    if has_signal or keeps_root or training.unpruned is not None:
+        full = grow(found.rows, _for_final_tree(found))
+    else:
+        full = found.rows.grow(max_depth=0)
+    costs = Evidence(full.tree, found.rows).pruning_costs(loss)
+    if training.unpruned is not None:
+        training.unpruned.append((finished(full), costs))
+    price = found.choice.price if has_signal else costs[0] + 1
+    grown = pruned_at(full, costs, price, keeps_root)
+    if is_over_limit := grown.tree.n_leaves > limit:
+        costs = Evidence(grown.tree, found.rows).pruning_costs(loss)
+        grown = cut_grown(grown, best_of_size(grown.tree, costs, limit, keeps_root))
+
+    if is_tiny:
+        training.notes.append(TOO_FEW_ROWS)
+        if not training.schema.is_regression:
+            training.notes.append(_TRY_ID3)
+    elif grown.tree.n_nodes == 1 and options["max_depth"] != 0 and options["max_leaves"] != 1:
+        training.notes.append(NO_SPLIT)
+    elif is_over_limit and found.choice.wants_more_leaves and options["max_leaves"] is None:
+        training.notes.append(_LIMITED.format(limit=limit))
+    return finished(grown)
+
+
+def _min_leaf(own: Training, rows: Training) -> float:
+    """The user's limit. A share is taken again here, since class weights do not count in it."""
+    if (share := own.settings.leaf_share) is not None:
+        return share * float(rows.root.weight[0])
+    return min_leaf_weight(own, rows)
+
+
+def _validated(rows: Training, plan: Plan, loss: Loss) -> Validated:
+    trials = rows.validate(lambda part: grow(part, plan).tree, folds_needed(rows.root))
+    return Validated(rows, plan, choose(rows, trials, loss))
+
+
+def _best_plan(
+    rows: Training, plan: Plan, loss: Loss, tails: Tails, opening_splits: list[Tree]
+) -> Validated:
+    """Validate plain growth, and then each split that would open the way to a pair of columns."""
+    best = _validated(clipped(rows, tails.for_estimates), plan, loss)
+    if tails.for_growth != tails.for_estimates and best.choice.noise > tuning.UNEXPLAINED_TAIL:
+        best = _validated(clipped(rows, tails.for_growth), plan, loss)
+    for stump in () if rows.settings.keeps_root else opening_splits:
+        longer = best.plan._replace(first_splits=(*best.plan.first_splits, stump))
+        other = _validated(best.rows, longer, loss)
+        # A tie goes to the pair: the folds may have found it by luck, which the last tree may lack.
+        if other.choice.penalised_loss < best.choice.penalised_loss + best.choice.tolerance:
+            best = other
+    return best
+
+
+def _for_final_tree(found: Validated) -> Plan:
+    """The validated plan, adjusted to the noise that validation found.
+
+    With much noise a few rows agree by chance, so they get no leaf of their own. With little, even
+    the smallest gains are real.
+    """
+    noise, schema = found.choice.noise, found.rows.schema
+    plan = found.plan._replace(least_gain=found.plan.least_gain * math.sqrt(noise))
+    if plan.min_leaf:
+        return plan
+    most = tuning.NOISY_LEAF_ROWS / max(len(schema.classes) - 1, 1)
+    full_noise = tuning.FULL_NOISE["regression" if schema.is_regression else "classification"]
+    least = most * min(noise / full_noise, 1) ** 4
+    return plan._replace(min_leaf=least * (1 - 1e-6) if least > 1 else 0.0)
+
+
+def _for_predictions(
+    training: Training, counted: ClassOutcomes, estimates: np.ndarray, is_tiny: bool
+) -> np.ndarray:
+    """A model keeps its probabilities weighted by class, as it does its counts."""
+    if not is_unweighted(training.settings):
+        estimates = estimates * all_class_factors(training)
+        estimates /= estimates.sum(axis=1, keepdims=True)
+    if is_tiny:  # the tree only describes its rows, so each leaf predicts its own majority
+        return agreeing(estimates, counted.counts() / counted.weight[:, None])
+    return estimates

@@ -1,0 +1,172 @@
+"""Choosing the size of the tree, and the strength of shrinkage, on held-out rows.
+
+Each fold's tree is pruned at a range of prices per leaf, as in CART's cost-complexity pruning, and
+scored on that fold. With losses given as shares of a single leaf's loss, a price is judged by
+
+    held-out loss + SIZE_PENALTY * learnable * sqrt(noise) * ln(leaves + FREE_LEAVES)
+                  + LEAF_PENALTY * noise * leaves / rows
+
+where `noise` is the least held-out loss at any price, and `learnable` is 1 - noise. Size is thus
+charged against what can be learned at all, which keeps weak but real groups, and it is nearly free
+in a table that can be solved, which keeps rare cases. The held-out loss is itself noisy, so the
+chosen price is not the best one but a weighted median, in which better prices weigh more.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.learn import tuning
+from gaintree.learn.context import N_FOLDS, Training
+from gaintree.learn.learners.compact.associations import Associations
+from gaintree.learn.learners.compact.estimates import Evidence
+from gaintree.learn.loss import Loss
+from gaintree.learn.pruning import prices_up_to, splits_worth, survivors
+from gaintree.learn.settings import Settings
+from gaintree.learn.validation import Trial, errors_as_leaves, has_estimates, squared_errors
+from gaintree.model.outcomes import ClassOutcomes, Outcomes
+from gaintree.model.schema import Schema
+
+_CELLS_AT_ONCE = 1 << 21
+
+
+class Choice(NamedTuple):
+    """What validation found. Losses are shares of a single leaf's held-out loss."""
+
+    price: float
+    """The loss that a leaf must save on the training rows to be kept."""
+    strength: float
+    """How hard estimates are shrunk toward those of their ancestors."""
+    noise: float
+    """The least held-out loss of a tree of any size."""
+    penalised_loss: float
+    """The least penalised loss within the limit on leaves, by which ways to grow are compared."""
+    tolerance: float
+    """Penalised losses that differ by less than this are about equally good."""
+    rows_saved: float
+    """By how many rows of loss the best tree's estimates beat a single leaf's."""
+    wants_more_leaves: bool
+    """Whether a tree beyond the limit on leaves did clearly better than any within it."""
+
+
+class _Curves(NamedTuple):
+    """Held-out results, by rising price per leaf. The last price leaves a single leaf."""
+
+    leaves: np.ndarray
+    """The mean over the folds."""
+    losses: np.ndarray
+    """Prices by strengths: the loss that the options ask for."""
+    probability_losses: np.ndarray
+    """The loss of the estimates alone, which costs and `optimize` do not alter."""
+    rows: float
+    """The weight of the held-out rows."""
+
+
+def leaf_limit(schema: Schema, settings: Settings) -> int:
+    return settings.options["max_leaves"] or tuning.LEAVES_PER_CLASS * max(len(schema.classes), 2)
+
+
+def size_aversion(settings: Settings) -> float:
+    """What penalties on size are multiplied by. Up to the user's own limit, size is nearly free."""
+    return 1.0 if settings.options["max_leaves"] is None else 0.1
+
+
+def folds_needed(root: Outcomes) -> int:
+    """One fold of a large table tells as much as five of a small one, unless a class is rare."""
+    errors = root.errors[0] if isinstance(root, ClassOutcomes) else root.weight[0] / 2
+    return min(math.ceil(tuning.HELD_OUT_ERRORS * N_FOLDS / max(errors, 1)), N_FOLDS)
+
+
+def choose(training: Training, trials: Sequence[Trial], loss: Loss) -> Choice:
+    """`trials` are the unpruned trees of the folds, with the statistics of their held-out rows."""
+    n_rows = float(training.root.weight[0])
+    prices = prices_up_to(n_rows) * float(loss.of_leaves(training.root)[0]) / n_rows
+    curves = _curves(training, trials, loss, prices)
+    best_strengths = curves.probability_losses.argmin(axis=1)
+    held = curves.losses[np.arange(len(prices)), best_strengths]
+    least = min(float(held.min()), 1.0)
+    noise = least + 1 / n_rows  # no sample shows that a table has no noise at all
+
+    by_log_size = tuning.SIZE_PENALTY * (1 - least) * math.sqrt(least)
+    penalty = by_log_size * np.log(curves.leaves + tuning.FREE_LEAVES)
+    penalised = held + size_aversion(training.settings) * penalty
+    penalised += tuning.LEAF_PENALTY * noise * curves.leaves / n_rows
+
+    # One row of loss, as a share. Differences of a few of these are within chance.
+    one_row = 1 / curves.rows
+    is_tree = curves.leaves > curves.leaves[-1]
+    is_tree[0] = True
+    excess = np.where(is_tree, penalised - penalised[is_tree].min(), np.inf)
+    tolerance = tuning.SIZE_TOLERANCE * one_row * noise
+    weights = np.exp(-excess / tolerance)
+    below = (weights.cumsum() - weights / 2) / weights.sum()
+
+    is_allowed = curves.leaves <= leaf_limit(training.schema, training.settings)
+    is_allowed[-1] = True
+    at_limit = int(is_allowed.argmax())
+    within_limit = np.bincount(np.arange(len(prices)).clip(at_limit), weights)
+    strength = np.argmin(np.einsum("p,ps->s", within_limit, curves.probability_losses))
+    least_allowed = float(held[is_allowed].min())
+    margin = tuning.CLEARLY_BETTER * least_allowed + tuning.SIZE_TOLERANCE * one_row
+    return Choice(
+        price=float(np.interp(0.5, below, prices)),
+        strength=tuning.SHRINKAGE_STRENGTHS[strength],
+        noise=noise,
+        penalised_loss=float(penalised[is_allowed].min()),
+        tolerance=tolerance,
+        rows_saved=(1 - float(curves.probability_losses.min())) * curves.rows,
+        wants_more_leaves=bool(held.min() < least_allowed - margin),
+    )
+
+
+def beats_one_leaf(choice: Choice, associations: Associations) -> bool:
+    """Whether the table has any signal, by its held-out rows and its correlations together.
+
+    Either alone is a weak test on a small table. Pure noise passes their sum about 3 times in 100.
+    """
+    return (
+        choice.rows_saved + tuning.CORRELATION_WEIGHT * associations.z_score
+        > tuning.LONE_LEAF_MARGIN
+    )
+
+
+def _curves(training: Training, trials: Sequence[Trial], loss: Loss, prices: np.ndarray) -> _Curves:
+    leaves, rows = np.zeros(len(prices)), 0.0
+    sums = np.zeros((2, len(prices), len(tuning.SHRINKAGE_STRENGTHS)))
+    of_one_leaf = np.zeros(2)
+    for tree, held_out in trials:
+        evidence = Evidence(tree, training)
+        costs = evidence.pruning_costs(loss)
+        is_split = splits_worth(tree, costs, prices, training.settings.keeps_root)
+        is_leaf = survivors(tree, is_split) & ~(is_split & (tree.n_children > 0)[:, None])
+        losses = _held_out_losses(evidence, held_out, loss)
+        sums += np.einsum("np,kns->kps", is_leaf.astype(float), losses)
+        of_one_leaf += losses[:, 0, 0]
+        leaves += is_leaf.sum(axis=0) / len(trials)
+        rows += held_out[0, 0] if training.schema.is_regression else held_out[0].sum()
+    if not of_one_leaf.all():  # nothing was held out, or only rows that a single leaf gets right
+        return _Curves(leaves.clip(1), np.ones(sums[0].shape), np.ones(sums[0].shape), 1.0)
+    return _Curves(leaves, sums[0] / of_one_leaf[0], sums[1] / of_one_leaf[1], rows)
+
+
+def _held_out_losses(evidence: Evidence, held_out: np.ndarray, loss: Loss) -> np.ndarray:
+    """The loss of the held-out rows at each node if it were a leaf, for each strength.
+
+    The result is 2 by nodes by strengths: first under `loss`, and then of the estimates alone.
+    """
+    tree, strengths = evidence.tree, np.array(tuning.SHRINKAGE_STRENGTHS)
+    losses = np.empty((2, tree.n_nodes, len(strengths)))
+    if not has_estimates(tree.outcomes):
+        losses[:] = errors_as_leaves(tree, held_out)[:, None]
+        return losses
+    step = max(_CELLS_AT_ONCE // held_out.size, 1)
+    for some in (slice(first, first + step) for first in range(0, len(strengths), step)):
+        estimates = evidence.estimates(strengths[some])
+        if isinstance(tree.outcomes, ClassOutcomes):
+            losses[:, :, some] = loss.of_probabilities(estimates, held_out[:, None])
+        else:
+            offsets = estimates[:, :, 0] - tree.outcomes.mean[0]
+            losses[:, :, some] = squared_errors(offsets, held_out[:, None])
+    return losses

@@ -1,0 +1,61 @@
+"""Keeping a few extreme values of a numeric target from deciding the tree.
+
+`learn/screening.py` says where to clip (winsorise) the target. Wild values, such as 99999 for
+"unknown", are clipped for the splits and the estimates alike. A long tail is real, so it counts in
+full in the estimates, and is clipped only while the splits are chosen.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gaintree.errors import notify
+from gaintree.language import ngettext
+from gaintree.learn.context import Training
+from gaintree.learn.screening import Bounds, Tails, tails_of
+from gaintree.model.outcomes import MeanOutcomes
+from gaintree.model.tree import Tree
+from gaintree.model.wording import show_estimate
+
+
+def tails_in(rows: Training) -> Tails:
+    """Where to clip the target, if at all. Wild values are named in a notice."""
+    if not rows.schema.is_regression:
+        return Tails(None, None, np.empty(0))
+    tails = tails_of(rows.excerpt(None).target)
+    if len(wild := tails.wild):
+        low, high = map(show_estimate, tails.for_estimates or ())
+        example = show_estimate(wild[np.abs(wild).argmax()])
+        notify(
+            ngettext(
+                "The target has {count:,} wild value, such as {example}, where all others lie "
+                "between {low} and {high}. The estimates take such a value as the nearer of those, "
+                "except in a leaf where most are wild. If it is a code for missing, name it in "
+                "missing_values.",
+                "The target has {count:,} wild values, such as {example}, where all others lie "
+                "between {low} and {high}. The estimates take such a value as the nearer of those, "
+                "except in a leaf where most are wild. If it is a code for missing, name it in "
+                "missing_values.",
+                len(wild),
+            ).format(count=len(wild), example=example, low=low, high=high)
+        )
+    return tails
+
+
+def clipped(rows: Training, bounds: Bounds | None) -> Training:
+    return rows.altered(bounds=bounds) if bounds else rows
+
+
+def with_wild_leaves_restored(tree: Tree, of_clipped: Tree, bounds: Bounds) -> Tree:
+    """A node in which nearly every value is wild predicts its real mean.
+
+    `of_clipped` is the same tree, counted on the target clipped to `bounds`.
+    """
+    real, clipped = tree.outcomes, of_clipped.outcomes
+    assert isinstance(real, MeanOutcomes) and isinstance(clipped, MeanOutcomes)
+    assert real.estimates is not None
+    low, high = bounds
+    is_at_a_bound = abs((clipped.mean - low) / (high - low) - 0.5) > 0.45
+    is_wild = is_at_a_bound & ((real.mean < low) | (real.mean > high))
+    estimates = np.where(is_wild, real.mean, real.estimates)
+    return replace(tree, outcomes=replace(real, estimates=estimates))

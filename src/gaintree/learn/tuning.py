@@ -1,0 +1,62 @@
+"""The constants of the default learner, `compact`. Its method is in `learners/compact/`.
+
+docs/accuracy.md says how they were chosen. A "row of loss" is the average loss per row of a tree
+with one leaf. "Noise" is the share of that loss which the best tree still has on held-out rows.
+"""
+
+# Choosing a split.
+
+THRESHOLD_BITS = 0.75
+"""A numeric column is charged this many bits times log2(number of thresholds tried)."""
+CATEGORY_BITS = 0.45
+"""The gain in bits, per category, of the best grouping of a column that is pure noise."""
+COLUMN_PRIOR = 1.75
+"""A column is charged this many bits for each halving of its gain at the root, against the best."""
+COLUMN_PRIOR_FLOOR = 3.0
+"""Bits added to each column's gain at the root, so that gains near zero count as alike."""
+RATIO_DAMPING = 0.15
+"""Added to the split information in the gain ratio, so that tiny branches are not overrated."""
+EVEN_SPLIT_LEAVES = 4.0
+"""This number over the leaf limit is added to the damping: a tight limit favours even splits."""
+NEGLIGIBLE_SHARE = 2e-5
+"""Growth makes no split that removes less than this share of the root's impurity."""
+PAIR_CHI_SQUARED = 10.0
+"""Two of p columns interact if their chi-squared statistic exceeds this plus 4 ln(p)."""
+
+# Choosing the size.
+
+HELD_OUT_ERRORS = 2000
+"""Folds are validated until they hold this many rows outside the largest class, or all five are."""
+LOSS_WEIGHTS = {
+    "auto": (0.25, 0.75, 0.2),
+    "accuracy": (1.0, 0.0, 0.0),
+    "log_loss": (0.0, 0.0, 1.0),
+}
+"""By `optimize`: the weights of misclassification, Brier score and log loss in bits."""
+SIZE_PENALTY = 0.06
+"""The weight of the penalty on ln(leaves): see the formula in `learners/compact/sizing.py`."""
+FREE_LEAVES = 8
+"""The size penalty is on ln(leaves + this), which makes the first few leaves cheap."""
+LEAF_PENALTY = 0.4
+"""Each leaf is also charged this many rows of loss, times the noise."""
+SIZE_TOLERANCE = 10.0
+"""Sizes whose penalised losses differ by about this many rows of loss count as equally good."""
+LONE_LEAF_MARGIN, CORRELATION_WEIGHT = 11.0, 4.0
+"""A tree needs: rows of loss saved + CORRELATION_WEIGHT * z-score > LONE_LEAF_MARGIN."""
+NOISY_LEAF_ROWS = 5.0
+"""A leaf needs this many rows times min(noise / FULL_NOISE, 1)^4, divided by (classes - 1)."""
+FULL_NOISE = {"classification": 0.65, "regression": 0.4}
+"""It is lower for regression, where a single outlier can decide the mean of a small leaf."""
+LEAVES_PER_CLASS = 32
+"""The default limit on leaves. A numeric target gets as many as two classes."""
+CLEARLY_BETTER = 0.03
+"""The share of the held-out loss that a tree beyond the default limit must save to be mentioned."""
+UNEXPLAINED_TAIL = 0.4
+"""The long tail of a numeric target is clipped while splits are chosen if noise exceeds this."""
+
+# Estimating rates and means.
+
+SHRINKAGE_STRENGTHS = (0.01, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+"""The strengths among which validation chooses: see `learners/compact/estimates.py`."""
+UNSEEN_CLASS_ROWS = 0.3
+"""No class is estimated below what this many extra rows, at the table's rates, would give it."""
