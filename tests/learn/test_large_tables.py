@@ -1,12 +1,11 @@
-"""On a large table, `compact` validates a sample and stops its one tree early."""
+"""On a large table, `compact` validates on one fold, and grows no negligible split."""
 
 import numpy as np
 import polars as pl
 import pytest
-from gaintree.learn.interactions import _surprises
 
 import gaintree as gt
-from gaintree.learn.learners import compact_large
+from gaintree.learn import tuning
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -33,7 +32,8 @@ def fit_and_score(target, **options):
 @pytest.mark.parametrize("name", TARGETS)
 def test_it_scores_as_a_tree_that_is_grown_and_validated_in_full(name, max_leaves, monkeypatch):
     score = fit_and_score(TARGETS[name], max_leaves=max_leaves)[1]
-    monkeypatch.setattr(compact_large, "LARGE_TABLE", 10 * N_ROWS)
+    monkeypatch.setattr(tuning, "HELD_OUT_ERRORS", N_ROWS)
+    monkeypatch.setattr(tuning, "NEGLIGIBLE_SHARE", 0)
     assert score >= fit_and_score(TARGETS[name], max_leaves=max_leaves)[1] - 0.006
 
 
@@ -41,12 +41,6 @@ def test_a_surveys_weights_count_at_any_scale():
     weights = np.random.default_rng(1).uniform(0.2, 3, N_ROWS)
     small, large = (fit_and_score(TARGETS["sum"], weights=weights * s) for s in (1e-3, 1e3))
     assert small[0].n_leaves == large[0].n_leaves > 4 and small[1] == large[1]
-
-
-def test_a_price_that_the_sample_overstates_is_put_right(monkeypatch):
-    score = fit_and_score(TARGETS["product"])[1]
-    monkeypatch.setattr(compact_large, "_GAIN_PER_PRICE", 8)
-    assert fit_and_score(TARGETS["product"])[1] == pytest.approx(score, abs=0.006)
 
 
 def test_many_classes_that_need_many_leaves_get_them():
@@ -62,7 +56,7 @@ def test_noise_gives_a_lone_leaf():
 
 
 @pytest.mark.parametrize("options", [{}, {"max_depth": 5}, {"min_samples_leaf": 2000}])
-def test_growth_that_is_taken_up_again_keeps_true_counts_and_the_limits(options):
+def test_it_keeps_true_counts_and_the_limits(options):
     model = fit_and_score(TARGETS["product"], **options)[0]
     tree = model.fitted.shape
     counts = np.bincount(model.apply(TABLE[:N_ROWS]), minlength=tree.n_nodes)
@@ -84,15 +78,6 @@ def test_in_parts_it_scores_as_in_memory(tmp_path):
     models = gt.fit(frame[:N_ROWS]), gt.fit(tmp_path, memory_limit="4MB")
     whole, parts = (gt.evaluate(model, frame[N_ROWS:]).to_dict()["score"] for model in models)
     assert parts == pytest.approx(whole, abs=0.006)
-
-
-def test_a_pairs_surprise_is_its_squared_z_score():
-    is_above = RANDOM.random((4, 300)) < [[0.5], [0.3], [0.5], [0.8]]
-    is_high = is_above[0] ^ is_above[2] ^ (RANDOM.random(300) < 0.2)
-    centred = is_above - is_above.mean(axis=1, keepdims=True)
-    terms = centred[:, None] * centred * (is_high - is_high.mean())
-    expected = np.tril(terms.sum(axis=-1) ** 2 / (terms**2).sum(axis=-1), -1)
-    assert _surprises(is_above, is_high) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("algorithm", ["compact", "cart"])

@@ -81,7 +81,7 @@ def constrained(model, wanted):
     "options",
     [
         {"algorithm": "compact"},
-        {"algorithm": "compact", "max_leaves": 9, "weights": np.linspace(0.1, 3, 300)},
+        {"algorithm": "compact", "max_leaves": 14, "weights": np.linspace(0.1, 3, 300)},
         {"algorithm": "cart"},
         {"algorithm": "cart", "ccp_alpha": 0.004, "first_split": "v"},
         {"algorithm": "cart", "pruning": "post", "validation": 1},

@@ -137,7 +137,7 @@ def _own_split(
 ) -> CompetingSplit:
     """The tree's split, measured on the node's rows.
 
-    A search need not find it: it may have been chosen on a forest's votes, or raised by pruning.
+    A search need not find it: it may open the way to a pair of columns, or be raised by pruning.
     """
     index, settings = router.tree.column[node], training.settings
     branch_of = training_branches(router, node, rows.cells.columns[index], settings.learner)

@@ -60,16 +60,25 @@ def select_as_c45(current: CurrentNode, columns: np.ndarray, splits: np.ndarray)
 
 @inlined
 def category_reliability(
-    bits: float, n_categories: float, weight: float, category_bits: float
+    bits: float, n_categories: float, weight: float, errors: float, category_bits: float
 ) -> float:
     """The share of a split's gain, in bits, that is not due to grouping categories by their labels.
 
-    Sorting m categories of pure noise into two groups gains about `category_bits` per category,
-    and twice that when each category is a single row. New rows show only this share of the
-    difference between the two groups. It is negative if the gain is less than noise would give.
+    New rows show only this share of the difference between the two groups. It is negative if the
+    gain is less than noise would give. Per category, noise gives the larger of:
+
+    - `category_bits`, rising to twice that when each category is a single row;
+    - r * log2(1 / (1 - exp(-r))), for setting apart the categories that happen to have no row
+      outside the largest class. `errors` is the weight of such rows, or 0 for a numeric target,
+      and r is its mean per category.
+
     The arguments may also be arrays, with one entry per split.
     """
-    return 1 - category_bits * (n_categories - 2) * (1 + n_categories / weight) / bits
+    rare = errors / n_categories + EPS
+    by_chance = np.maximum(
+        category_bits * (1 + n_categories / weight), -rare * np.log2(1 - np.exp(-rare))
+    )
+    return 1 - by_chance * (n_categories - 2) / bits
 
 
 @kernel
@@ -85,13 +94,15 @@ def penalised_score(
     A positive net gain is divided by the split information plus `ratio_damping`, as in C4.5's
     gain ratio. For a numeric target, the gain in bits is n / 2 * log2(SSE before / SSE after).
     """
-    bits = charged_gain(split)
+    bits, errors = charged_gain(split), current.errors
     if criterion.kind == SQUARED_ERROR:
-        bits = -current.weight / 2 * math.log2(max(1 - split.gain / current.errors, EPS))
+        bits, errors = -current.weight / 2 * math.log2(max(1 - split.gain / errors, EPS)), 0.0
     split.penalty = split.prior_bits
     if is_categorical:
         gained = max(bits, EPS)
-        kept = category_reliability(gained, split.n_present, current.weight, params.category_bits)
+        kept = category_reliability(
+            gained, split.n_present, current.weight, errors, params.category_bits
+        )
         # Gain grows with the square of the difference between the two sides.
         split.penalty += gained * (1 - (kept * kept if kept > 0 else kept))
     else:

@@ -274,7 +274,8 @@ class MemoryTraining:
         """With weights that add up to what a survey's rows are worth."""
         weights = self.dataset.weights
         assert weights is not None
-        scale = evidence_of(given / given.max(), np.ones(len(given))) / weights.sum()
+        values = self.dataset.target if self.schema.is_regression else None
+        scale = evidence_of(given / given.max(), np.ones(len(given)), values) / weights.sum()
         return replace(self.on(replace(self.dataset, weights=weights * scale)), hashes=self.hashes)
 
     def _keeps_hashes(self, of_predictors: np.ndarray) -> bool:

@@ -18,7 +18,8 @@ _GOLDEN, _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD
 _CELLS_AT_ONCE, _STEPS_PER_JOB = 1 << 16, 8
 _BY_CHANCE = 0.15
 """A repeat is natural if columns that were independent would give it this share of its count."""
-_TOO_MANY_TO_BE_COPIES = 0.05  # of the table, in one repeated row
+_TOO_MANY_TO_BE_COPIES, _FEWEST_TOO_MANY = 0.05, 5
+"""A row that makes up this share of the table, and occurs at least this often, is no copy."""
 _FEW_VALUES, _ROWS_TO_SHOW_A_FACTOR = 32, 30
 
 
@@ -100,7 +101,8 @@ def find_repeats(
     if counts.max() > 1:
         draws = _draws(dataset.take(first), of_predictors[first], counts)
     amounts = sizes if weights is None else np.bincount(group, weights / weights.max())
-    return Repeats(first, group, hashes, draws, evidence_of(amounts, draws), has_counts)
+    evidence = evidence_of(amounts, draws, dataset.target[first] if is_regression else None)
+    return Repeats(first, group, hashes, draws, evidence, has_counts)
 
 
 def counts_observations(dataset: Dataset) -> bool:
@@ -141,7 +143,7 @@ def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> 
     if distinct.schema.is_regression and not is_tariff:
         chances *= chance_of(distinct.target)
     is_natural = chances >= _BY_CHANCE * counts / total
-    is_natural |= counts >= _TOO_MANY_TO_BE_COPIES * total
+    is_natural |= counts >= max(_TOO_MANY_TO_BE_COPIES * total, _FEWEST_TOO_MANY)
     if not distinct.schema.is_regression:  # copies agree on their class
         is_natural |= n_targets[same_predictors] > 1
         chances /= n_targets[same_predictors]
@@ -151,10 +153,24 @@ def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> 
     return np.where(is_natural, counts // factor, 1)
 
 
-def evidence_of(amounts: np.ndarray, draws: np.ndarray) -> float:
-    """Kish's effective sample size, which a few heavy rows are not allowed to decide."""
+def evidence_of(amounts: np.ndarray, draws: np.ndarray, values: np.ndarray | None) -> float:
+    """The effective sample size of rows with these weights and numbers of separate observations.
+
+    `values` is their numeric target, if they have one. If its heavier rows vary less, they are
+    averages, and each row counts in full. Otherwise it is Kish's sum(w)^2 / sum(w^2), which a few
+    heavy rows are not allowed to decide.
+    """
     each = amounts / draws
-    if each.min() == each.max():
+    if each.min() == each.max() or (values is not None and _are_averages(values, each)):
         return float(draws.sum())
     capped = np.minimum(each, np.sort(each)[-min(len(each), 5 + len(each) // 500)])
     return float(min((capped * draws).sum() ** 2 / (capped**2 * draws).sum(), draws.sum()))
+
+
+def _are_averages(values: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether a variance that falls with the weight, as w^-0.5, is likelier than a constant one.
+
+    Averages of w values have a variance in 1 / w, but real differences between rows dilute that.
+    """
+    squares, precisions = (values - np.average(values, weights=weights)) ** 2, np.sqrt(weights)
+    return bool((squares * precisions).mean() < squares.mean() * np.exp(np.log(precisions).mean()))

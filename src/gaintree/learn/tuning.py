@@ -33,9 +33,9 @@ LOSS_WEIGHTS = {
     "log_loss": (0.0, 0.0, 1.0),
 }
 """By `optimize`: the weights of misclassification, Brier score and log loss in bits."""
-SIZE_PENALTY = 0.06
+SIZE_PENALTY = 0.08
 """The weight of the penalty on ln(leaves): see the formula in `learners/compact/sizing.py`."""
-FREE_LEAVES = 8
+FREE_LEAVES = 16
 """The size penalty is on ln(leaves + this), which makes the first few leaves cheap."""
 LEAF_PENALTY = 0.4
 """Each leaf is also charged this many rows of loss, times the noise."""
@@ -51,6 +51,10 @@ LEAVES_PER_CLASS = 32
 """The default limit on leaves. A numeric target gets as many as two classes."""
 CLEARLY_BETTER = 0.03
 """The share of the held-out loss that a tree beyond the default limit must save to be mentioned."""
+LOSS_WITHIN_A_LIMIT = (1.0, 0.3, 0.02)
+"""The weights for "auto" when `max_leaves` binds: the few leaves go to predicting the class."""
+FEW_LEAVES, OTHER_ROOTS = 16, 3
+"""If `max_leaves` is at most FEW_LEAVES, this many other columns are tried at the root."""
 UNEXPLAINED_TAIL = 0.4
 """The long tail of a numeric target is clipped while splits are chosen if noise exceeds this."""
 

@@ -180,8 +180,8 @@ def choice_remark(settings: Settings) -> str:
     if settings.learner.selection == "penalised":
         return _(
             "The chosen split need not gain most on these rows. This learner looks for one that "
-            "will hold on new rows: it charges for the number of cuts tried and, where it can, "
-            "judges by a small forest's votes, which even out noise."
+            "will also work on new rows: it subtracts a penalty for the number of cuts tried, and "
+            "prefers columns that tell much about the whole table."
         )
     return _(
         "The chosen split does not lead here: the learner ruled the others out, or it was forced "

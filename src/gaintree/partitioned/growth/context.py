@@ -22,7 +22,7 @@ from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.monotone_settings import with_directions
 from gaintree.learn.recounting import LeafSums, leaf_sums, recounted
-from gaintree.learn.repeats import hash_predictors, hash_rows
+from gaintree.learn.repeats import evidence_of, hash_predictors, hash_rows
 from gaintree.learn.screening import Bounds
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation import Trial, arrivals
@@ -188,13 +188,21 @@ class PartitionedTraining:
         for more in self._map(_("Gathering"), _distinct_in, self.encoded.coding, self.selection):
             found = found.joined(more) if found else more
             if len(found.hashes) > most:
-                return self
+                return self._in_evidence() if self.selection.has_weights else self
         assert found
         weights = self.selection.weighing.weights(found.target, found.given_weights)
         rows = Dataset(self.schema, Cells(len(found.target), found.columns), found.target, weights)
         gathered = MemoryTraining(rows, self.settings, Threads(1), self.cost_factors, self.notes)
         gathered.given_weights = found.given_weights
         return gathered.independent(found.sizes.astype(np.int64))
+
+    def _in_evidence(self) -> Training:
+        """With weights that add up to the effective sample size, as judged from an excerpt."""
+        rows, weighing = self.excerpt(None), self.selection.weighing
+        weights, values = rows.row_weights, rows.target if self.schema.is_regression else None
+        evidence = evidence_of(weights / weights.max(), np.ones(rows.n_rows), values)
+        weighing = replace(weighing, mean=weighing.mean * float(weights.sum()) / evidence)
+        return replace(self, selection=replace(self.selection, weighing=weighing))
 
     def sample(self, share: float) -> MemoryTraining:
         asked = self.encoded.coding, self.selection, share

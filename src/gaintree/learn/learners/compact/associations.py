@@ -1,6 +1,7 @@
 """Two quick tests for signal that greedy growth and validation are poor at seeing.
 
-Both cut every column of a sample at its median, and correlate the halves with the target.
+Both cut every column of a sample at its median, and correlate the halves with the target. A
+numeric target is cut at its mean.
 
 - Several weak effects add up in a test of all the columns together, although a tree that uses any
   one of them hardly beats a single leaf.
@@ -36,14 +37,20 @@ class Associations(NamedTuple):
 
 def find_associations(training: Training) -> Associations:
     """Nothing is found in a table of more than about 300 columns, which would take too long."""
-    n_rows = min(_MOST_PRODUCTS // len(training.schema.columns) ** 2, _MOST_ROWS)
+    n_columns = len(training.schema.columns)
+    n_rows = min(_MOST_PRODUCTS // n_columns**2, _MOST_ROWS) if n_columns else 0
     if n_rows < _FEWEST_ROWS:
         return Associations(0.0, [])
     sample = training.sample(min(n_rows / float(training.root.rows[0]), 1.0))
     rows = sample.dataset
     if rows.n_rows < 2:
         return Associations(0.0, [])
-    residuals, halves, weights = _residuals(rows), _upper_halves(rows), rows.row_weights
+    if training.n_draws <= training.root.rows[0]:
+        # These weights do not count observations, and would make chance look like signal.
+        rows = replace(rows, weights=None)
+    labels, halves, weights = _labels(rows), _upper_halves(rows), rows.row_weights
+    is_commonest = labels == np.bincount(labels, weights).argmax()
+    residuals = is_commonest - np.average(is_commonest, weights=weights)
     scores = _standardised(halves, weights)
     alone, together = _chi_squared(scores, residuals, weights)
     stumps = [
@@ -51,16 +58,15 @@ def find_associations(training: Training) -> Associations:
         for first, second in _hidden_pairs(alone, together)
     ]
     splits = [stump for stump in stumps if stump.n_nodes > 1]
-    return Associations(_z_score(alone, scores, weights), splits)
+    return Associations(_z_score(scores, labels, weights), splits)
 
 
-def _residuals(rows: Dataset) -> np.ndarray:
-    """Whether each row is above the mean, or of the largest class, less the rate of that."""
+def _labels(rows: Dataset) -> np.ndarray:
+    """Each row's class, or whether its number is above the mean, numbered from 0 without gaps."""
+    target = rows.target
     if rows.schema.is_regression:
-        is_high = rows.target > np.average(rows.target, weights=rows.weights)
-    else:
-        is_high = rows.target == np.bincount(rows.target, rows.weights).argmax()
-    return np.asarray(is_high - np.average(is_high, weights=rows.weights))
+        target = target > np.average(target, weights=rows.weights)
+    return np.asarray(np.unique(target, return_inverse=True)[1])
 
 
 def _upper_halves(rows: Dataset) -> np.ndarray:
@@ -88,15 +94,17 @@ def _chi_squared(
     return terms.sum(axis=1) ** 2, np.einsum("an,bn->ab", terms, scores) ** 2
 
 
-def _z_score(alone: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    """Of the sum of the columns' chi-squared statistics, by Wilson and Hilferty's cube root."""
+def _z_score(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
+    """The sum of the columns' chi-squared statistics, made normal by a cube root."""
+    totals = np.bincount(labels, weights)
+    observed = sum((np.bincount(labels, each * weights) ** 2 / totals).sum() for each in scores)
     shares = (weights / weights.sum()).astype(np.float32)
     correlations = np.einsum("an,bn->ab", scores * shares, scores)
-    if not (expected := float(correlations.trace())):
+    if not (expected := float(correlations.trace()) * (len(totals) - 1)):
         return 0.0
     # Columns that repeat each other count as fewer degrees of freedom.
-    variance = 2 * float((correlations**2).sum()) / (9 * expected**2)
-    return (math.cbrt(alone.sum() / expected) - 1 + variance) / math.sqrt(variance)
+    variance = 2 * float((correlations**2).sum()) * (len(totals) - 1) / (9 * expected**2)
+    return (math.cbrt(observed / expected) - 1 + variance) / math.sqrt(variance)
 
 
 def _hidden_pairs(alone: np.ndarray, together: np.ndarray) -> list[tuple[int, int]]:

@@ -51,8 +51,10 @@ class Evidence:
         tree, training = self.tree, self._training
         is_ordered = np.array([*map(training.settings.keeps_order, training.schema.columns), True])
         n_grouped = np.where(is_ordered[tree.column], 0, np.diff(tree.category_start)).clip(2)
-        weight, per_category = tree.outcomes.weight, tuning.CATEGORY_BITS
-        return np.clip(category_reliability(self.bits, n_grouped, weight, per_category), 0, 1)  # type: ignore[arg-type]
+        outcomes = tree.outcomes
+        errors = outcomes.errors if isinstance(outcomes, ClassOutcomes) else 0.0
+        bits, weight, per_category = self.bits, outcomes.weight, tuning.CATEGORY_BITS
+        return np.clip(category_reliability(bits, n_grouped, weight, errors, per_category), 0, 1)  # type: ignore[arg-type]
 
     @cached_property
     def clarity(self) -> np.ndarray:

@@ -20,19 +20,19 @@ class Plan(NamedTuple):
 
     min_leaf: float
     """The least weight of a leaf."""
+    least_gain: float
+    """The share of the root's impurity that a split must remove."""
     first_splits: tuple[Tree, ...] = ()
     """Trees of one split each, which make up the top levels: see `associations.py`."""
-    least_gain: float = tuning.NEGLIGIBLE_SHARE
-    """The share of the root's impurity that a split must remove."""
+    first_column: int | None = None
+    """A column that the root must split."""
 
 
 def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
     """The tree for these rows. `depth` counts the levels of `first_splits` that lie above it."""
     settings, limit = training.settings, leaf_limit(training.schema, training.settings)
-    max_depth = (
-        limit - 1 if settings.options["max_depth"] is None else settings.options["max_depth"]
-    )
-    levels_left = min(max_depth, limit - 1) - depth
+    max_depth = settings.options["max_depth"]
+    levels_left = min(limit - 1, limit if max_depth is None else max_depth) - depth
     if plan.first_splits and levels_left > 1:
         return _below_first_split(training, plan, depth)
     root_cost = float(node_costs(criterion_for(settings), training.root)[0])
@@ -42,6 +42,8 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
         "min_split": 2 * plan.min_leaf,
         "min_gain": plan.least_gain * root_cost,
     }
+    if plan.first_column is not None:
+        changes["first_column"] = plan.first_column
     if not training.schema.is_regression:
         changes["ratio_damping"] = tuning.RATIO_DAMPING + tuning.EVEN_SPLIT_LEAVES / limit
     return training.grow(_column_prior(training), again=False, **changes)

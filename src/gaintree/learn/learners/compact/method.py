@@ -12,6 +12,7 @@ from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.learners.compact.associations import find_associations
 from gaintree.learn.learners.compact.estimates import Evidence, with_estimates
 from gaintree.learn.learners.compact.growing import Plan, grow
+from gaintree.learn.learners.compact.limiting import within_limit
 from gaintree.learn.learners.compact.sizing import (
     Choice,
     beats_one_leaf,
@@ -22,9 +23,8 @@ from gaintree.learn.learners.compact.sizing import (
 from gaintree.learn.learners.compact.tails import clipped, tails_in, with_wild_leaves_restored
 from gaintree.learn.loss import Loss, loss_for
 from gaintree.learn.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
-from gaintree.learn.pruning import best_of_size
 from gaintree.learn.refreshing import agreeing
-from gaintree.learn.reshaping import cut_grown, pruned_at
+from gaintree.learn.reshaping import pruned_at
 from gaintree.learn.screening import Tails
 from gaintree.learn.validation import has_estimates
 from gaintree.learn.weights import is_unweighted
@@ -56,7 +56,8 @@ def learn(training: Training) -> Tree:
         return training.placed(training.grow(max_depth=0))
     loss, tails = loss_for(training, rows.root), tails_in(rows)
     associations = find_associations(clipped(rows, tails.for_growth))
-    found = _best_plan(rows, Plan(_min_leaf(own, rows)), loss, tails, associations.opening_splits)
+    plan = Plan(_min_leaf(own, rows), tuning.NEGLIGIBLE_SHARE)
+    found = _best_plan(rows, plan, loss, tails, associations.opening_splits)
     is_tiny = rows.n_draws < MIN_ROWS_TO_VALIDATE
     limit = leaf_limit(training.schema, training.settings)
     if is_tiny:
@@ -81,10 +82,10 @@ def learn(training: Training) -> Tree:
             return with_wild_leaves_restored(counted, tree, tails.for_estimates)
         return counted
 
-    keeps_root = training.settings.keeps_root
+    keeps_root, final_plan = training.settings.keeps_root, _for_final_tree(found)
     has_signal = is_tiny or beats_one_leaf(found.choice, associations)
     if has_signal or keeps_root or training.unpruned is not None:
-        full = grow(found.rows, _for_final_tree(found))
+        full = grow(found.rows, final_plan)
     else:
         full = found.rows.grow(max_depth=0)
     costs = Evidence(full.tree, found.rows).pruning_costs(loss)
@@ -93,8 +94,7 @@ def learn(training: Training) -> Tree:
     price = found.choice.price if has_signal else costs[0] + 1
     grown = pruned_at(full, costs, price, keeps_root)
     if is_over_limit := grown.tree.n_leaves > limit:
-        costs = Evidence(grown.tree, found.rows).pruning_costs(loss)
-        grown = cut_grown(grown, best_of_size(grown.tree, costs, limit, keeps_root))
+        grown = within_limit(found.rows, grown, limit, final_plan, loss)
 
     if is_tiny:
         training.notes.append(TOO_FEW_ROWS)
