@@ -1,4 +1,4 @@
-"""On a large table, `compact` validates on one fold, and grows no negligible split."""
+"""On a large table, `compact` validates on one fold of a sample, and grows no negligible split."""
 
 import numpy as np
 import polars as pl
@@ -6,6 +6,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.learn import tuning
+from tests import planted
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -32,7 +33,7 @@ def fit_and_score(target, **options):
 @pytest.mark.parametrize("name", TARGETS)
 def test_it_scores_as_a_tree_that_is_grown_and_validated_in_full(name, max_leaves, monkeypatch):
     score = fit_and_score(TARGETS[name], max_leaves=max_leaves)[1]
-    monkeypatch.setattr(tuning, "HELD_OUT_ERRORS", N_ROWS)
+    monkeypatch.setattr(tuning, "HELD_OUT_EVIDENCE", N_ROWS)
     monkeypatch.setattr(tuning, "NEGLIGIBLE_SHARE", 0)
     assert score >= fit_and_score(TARGETS[name], max_leaves=max_leaves)[1] - 0.006
 
@@ -41,6 +42,16 @@ def test_a_surveys_weights_count_at_any_scale():
     weights = np.random.default_rng(1).uniform(0.2, 3, N_ROWS)
     small, large = (fit_and_score(TARGETS["sum"], weights=weights * s) for s in (1e-3, 1e3))
     assert small[0].n_leaves == large[0].n_leaves > 4 and small[1] == large[1]
+
+
+@pytest.mark.parametrize("name", planted.TABLES)
+def test_validating_a_sample_finds_what_validating_every_row_does(name, monkeypatch):
+    table = planted.TABLES[name](np.random.default_rng(0), 400_000)
+    quick = gt.fit(table)
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS_PER_LEAF", len(table))
+    full = gt.fit(table)
+    assert set(quick.used_columns) == set(full.used_columns)
+    assert quick.n_leaves == pytest.approx(full.n_leaves, rel=0.34)
 
 
 def test_many_classes_that_need_many_leaves_get_them():

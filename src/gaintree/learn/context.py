@@ -102,11 +102,11 @@ class Training(Protocol):
         """The tree with its thresholds where this learner puts them."""
 
     def validate(
-        self, grow: "Callable[[Training], Tree]", n_folds: int | None = None
+        self, grow: "Callable[[Training], Tree]", which: range | None = None
     ) -> list[Trial]:
-        """For each of the first `n_folds` folds, a tree grown without it and how its rows arrive.
+        """For each fold in `which`, a tree grown without it and how its rows arrive in that tree.
 
-        By default that is all `N_FOLDS`, or just one of a large table.
+        By default those are all `N_FOLDS`, or just one of a large table.
         """
 
     def without_class_weights(self) -> "Training":
@@ -117,6 +117,9 @@ class Training(Protocol):
 
     def sample(self, share: float) -> "MemoryTraining":
         """About this share of a large table's rows, whatever their order. After `independent`."""
+
+    def can_gather(self, share: float) -> bool:
+        """Whether a sample of this share of the rows may be held in memory."""
 
     def altered(
         self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
@@ -286,6 +289,9 @@ class MemoryTraining:
             self.hashes = hashes
         return self.hashes is hashes
 
+    def can_gather(self, share: float) -> bool:
+        return True
+
     def sample(self, share: float) -> "MemoryTraining":
         if share >= 1:
             return self
@@ -310,15 +316,15 @@ class MemoryTraining:
     def recounted(self, tree: Tree) -> Tree:
         return recounted(tree, [leaf_sums(tree, self.dataset)])
 
-    def validate(self, grow: Callable[[Training], Tree], n_folds: int | None = None) -> list[Trial]:
+    def validate(self, grow: Callable[[Training], Tree], which: range | None = None) -> list[Trial]:
         def trial(part: Training, held_out: Dataset) -> Trial:
             tree = grow(part)
             return tree, arrivals(tree, held_out)
 
-        return self.without_each_fold(trial, n_folds)
+        return self.without_each_fold(trial, which)
 
     def without_each_fold(
-        self, trial: "Callable[[MemoryTraining, Dataset], Result]", n_folds: int | None = None
+        self, trial: "Callable[[MemoryTraining, Dataset], Result]", which: range | None = None
     ) -> list[Result]:
         """Run a trial without each fold, a thread to each. See `Training.validate`."""
         whole, folds, seed = self.presorted, self.folds, self.settings.options["random_state"]
@@ -328,9 +334,9 @@ class MemoryTraining:
             folds = deal_rows(replace(self.dataset, weights=self.given_weights), N_FOLDS, seed)
         if not folds.any():  # its rows are all copies of one
             return []
-        usual = 1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else N_FOLDS
-        n_parts = min(n_folds or usual, int(folds.max()) + 1)
-        threads = self.threads if n_parts == 1 else Threads(1)
+        usual = range(1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else N_FOLDS)
+        chosen = [fold for fold in which or usual if fold <= folds.max()]
+        threads = self.threads if len(chosen) == 1 else Threads(1)
 
         def run(fold: int) -> Result:
             is_kept = folds != fold
@@ -339,7 +345,7 @@ class MemoryTraining:
             )
             return trial(part, self.dataset.take((~is_kept).nonzero()[0]))
 
-        return [run(0)] if n_parts == 1 else self.threads.map(run, range(n_parts))
+        return [run(chosen[0])] if len(chosen) == 1 else self.threads.map(run, chosen)
 
 
 @contextmanager

@@ -20,13 +20,18 @@ EVEN_SPLIT_LEAVES = 4.0
 """This number over the leaf limit is added to the damping: a tight limit favours even splits."""
 NEGLIGIBLE_SHARE = 2e-5
 """Growth makes no split that removes less than this share of the root's impurity."""
+NEGLIGIBLE_PRICE = 0.1
+"""Nor, on a table that was sampled, one that gains less than this share of a leaf's price."""
 PAIR_CHI_SQUARED = 10.0
 """Two of p columns interact if their chi-squared statistic exceeds this plus 4 ln(p)."""
 
 # Choosing the size.
 
-HELD_OUT_ERRORS = 2000
-"""Folds are validated until they hold this many rows outside the largest class, or all five are."""
+HELD_OUT_EVIDENCE = 2000
+"""Folds are validated until all five are done, or until their held-out rows have both this many
+rows outside the largest class and this many rows of loss saved by the best tree."""
+SAMPLE_ROWS_PER_LEAF = 1500
+"""A larger table is validated on a sample with this many rows for each leaf that is allowed."""
 LOSS_WEIGHTS = {
     "auto": (0.25, 0.75, 0.2),
     "accuracy": (1.0, 0.0, 0.0),

@@ -171,10 +171,10 @@ class PartitionedTraining:
         is_narrow = self.encoded.coding.typing.is_narrow
         return thresholds.placed(grown, self.settings.learner, self.schema, is_narrow)
 
-    def validate(self, grow: Callable[[Training], Tree], n_folds: int | None = None) -> list[Trial]:
+    def validate(self, grow: Callable[[Training], Tree], which: range | None = None) -> list[Trial]:
         """The arrivals of the held-out rows are summed over the shards."""
         trials = []
-        for fold in range(n_folds or 1):
+        for fold in which or range(1):
             selection = replace(self.selection, held_fold=fold)
             tree = grow(replace(self, selection=selection))
             asked = self.encoded.coding, selection, tree
@@ -203,6 +203,9 @@ class PartitionedTraining:
         evidence = evidence_of(weights / weights.max(), np.ones(rows.n_rows), values)
         weighing = replace(weighing, mean=weighing.mean * float(weights.sum()) / evidence)
         return replace(self, selection=replace(self.selection, weighing=weighing))
+
+    def can_gather(self, share: float) -> bool:
+        return share * self.encoded.n_rows * (len(self.schema.columns) + 1) <= 2 * _CELLS_TO_GATHER
 
     def sample(self, share: float) -> MemoryTraining:
         asked = self.encoded.coding, self.selection, share

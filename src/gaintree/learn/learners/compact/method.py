@@ -16,9 +16,8 @@ from gaintree.learn.learners.compact.limiting import within_limit
 from gaintree.learn.learners.compact.sizing import (
     Choice,
     beats_one_leaf,
-    choose,
-    folds_needed,
     leaf_limit,
+    validated,
 )
 from gaintree.learn.learners.compact.tails import clipped, tails_in, with_wild_leaves_restored
 from gaintree.learn.loss import Loss, loss_for
@@ -115,8 +114,10 @@ def _min_leaf(own: Training, rows: Training) -> float:
 
 
 def _validated(rows: Training, plan: Plan, loss: Loss) -> Validated:
-    trials = rows.validate(lambda part: grow(part, plan).tree, folds_needed(rows.root))
-    return Validated(rows, plan, choose(rows, trials, loss))
+    def grow_fold(part: Training, share: float) -> Tree:
+        return grow(part, plan._replace(min_leaf=plan.min_leaf * share)).tree
+
+    return Validated(rows, plan, validated(rows, grow_fold, loss))
 
 
 def _best_plan(
@@ -142,7 +143,8 @@ def _for_final_tree(found: Validated) -> Plan:
     the smallest gains are real.
     """
     noise, schema = found.choice.noise, found.rows.schema
-    plan = found.plan._replace(least_gain=found.plan.least_gain * math.sqrt(noise))
+    least_gain = max(found.plan.least_gain * math.sqrt(noise), found.choice.least_gain)
+    plan = found.plan._replace(least_gain=least_gain)
     if plan.min_leaf:
         return plan
     most = tuning.NOISY_LEAF_ROWS / max(len(schema.classes) - 1, 1)

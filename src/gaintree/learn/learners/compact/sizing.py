@@ -13,7 +13,7 @@ chosen price is not the best one but a weighted median, in which better prices w
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from gaintree.learn.settings import Settings
 from gaintree.learn.validation import Trial, errors_as_leaves, has_estimates, squared_errors
 from gaintree.model.outcomes import ClassOutcomes, Outcomes
 from gaintree.model.schema import Schema
+from gaintree.model.tree import Tree
 
 _CELLS_AT_ONCE = 1 << 21
 
@@ -37,6 +38,8 @@ class Choice(NamedTuple):
 
     price: float
     """The loss that a leaf must save on the training rows to be kept."""
+    price_at_limit: float
+    """The least price at which the validated trees were within the limit on leaves."""
     strength: float
     """How hard estimates are shrunk toward those of their ancestors."""
     noise: float
@@ -49,6 +52,8 @@ class Choice(NamedTuple):
     """By how many rows of loss the best tree's estimates beat a single leaf's."""
     wants_more_leaves: bool
     """Whether a tree beyond the limit on leaves did clearly better than any within it."""
+    least_gain: float = 0.0
+    """A split that removes less than this share of the root's impurity would only be pruned."""
 
 
 class _Curves(NamedTuple):
@@ -73,10 +78,36 @@ def size_aversion(settings: Settings) -> float:
     return 1.0 if settings.options["max_leaves"] is None else 0.1
 
 
-def folds_needed(root: Outcomes) -> int:
-    """One fold of a large table tells as much as five of a small one, unless a class is rare."""
+def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: Loss) -> Choice:
+    """Grow trees without some of the rows, and `choose` by them.
+
+    `grow` takes some rows and the share of the table that they were sampled from. Two shortcuts
+    save work on a large table. With thousands of rows per leaf a tree no longer overfits and the
+    penalty alone decides, so a sample is enough. And once the held-out rows hold enough evidence,
+    the other folds are skipped.
+    """
+    n_leaves = max(leaf_limit(rows.schema, rows.settings), 2 * tuning.LEAVES_PER_CLASS)
+    share = float(
+        max(tuning.SAMPLE_ROWS_PER_LEAF * n_leaves / rows.root.rows[0], _folds(rows.root))
+    )
+    sample = rows.sample(share) if share < 1 and rows.can_gather(share) else rows
+    share = float(sample.root.weight[0] / rows.root.weight[0])
+    trials: list[Trial] = []
+    n_done, n_wanted = 0, min(math.ceil(_folds(sample.root)), N_FOLDS)
+    while n_done < n_wanted:
+        trials += sample.validate(lambda part: grow(part, share), range(n_done, n_wanted))
+        choice, n_done = choose(sample, trials, loss), n_wanted
+        by_saving = n_done * tuning.HELD_OUT_EVIDENCE / max(choice.rows_saved, 1)
+        n_wanted = min(math.ceil(by_saving), N_FOLDS)
+    negligible = tuning.NEGLIGIBLE_PRICE * max(choice.price, choice.price_at_limit)
+    least_gain = negligible / float(loss.of_leaves(sample.root)[0]) if share < 1 else 0.0
+    return choice._replace(price=choice.price / share, least_gain=least_gain)
+
+
+def _folds(root: Outcomes) -> float:
+    """How many folds it takes to hold out enough rows outside the largest class."""
     errors = root.errors[0] if isinstance(root, ClassOutcomes) else root.weight[0] / 2
-    return min(math.ceil(tuning.HELD_OUT_ERRORS * N_FOLDS / max(errors, 1)), N_FOLDS)
+    return float(tuning.HELD_OUT_EVIDENCE * N_FOLDS / max(errors, 1))
 
 
 def choose(training: Training, trials: Sequence[Trial], loss: Loss) -> Choice:
@@ -112,6 +143,7 @@ def choose(training: Training, trials: Sequence[Trial], loss: Loss) -> Choice:
     margin = tuning.CLEARLY_BETTER * least_allowed + tuning.SIZE_TOLERANCE * one_row
     return Choice(
         price=float(np.interp(0.5, below, prices)),
+        price_at_limit=float(prices[at_limit]),
         strength=tuning.SHRINKAGE_STRENGTHS[strength],
         noise=noise,
         penalised_loss=float(penalised[is_allowed].min()),
