@@ -33,7 +33,6 @@ NOT_MESSAGES = {  # keys, values in JSON, and words that are looked for in table
     "partitioned/prepare/shards.py": ("values {}",),
     "reporting/form.py": ("trace, classes",),
     "table/inference/identifiers.py": ("row counter", "row names", "free text"),
-    "table/io/cleanup.py": ("grand total",),
     "table/parsing/dates.py": ("january february",),
 }
 

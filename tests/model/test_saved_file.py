@@ -203,6 +203,7 @@ def test_every_key_of_format_2_is_kept(name, path):
     file = Path(__file__).parent / "released" / "habits" / f"format-2-{name}.json"
     gt.load(file).save(path)
     before, after = (json.loads(each.read_bytes()) for each in (file, path))
+    before["appearance"]["n_subheaders"] = len(before["appearance"].pop("subheaders"))
     assert before | {"format": after["format"]} == {key: after[key] for key in before}
 
 

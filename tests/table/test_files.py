@@ -226,7 +226,7 @@ def test_the_header_option(write, each_parser):
             {"extra_cells": "drop"},
             3,
         ),
-        ("x,y\n1,a,7\n2,b,8\n", "Line 2 has 3 cells", {"extra_cells": "drop"}, 2),
+        ("x,y\n1,a,7\n2,b,8\n", "every row under it has 3", {"extra_cells": "drop"}, 2),
         (
             "x,x,y\n1,2,a\n",
             "columns 1, 2.*'x'.*--duplicate-names",
@@ -285,7 +285,7 @@ def test_unreadable_files(tmp_path, write):
         (write(b"PK\x03\x04junk", "c.xlsx"), "Cannot open"),
         (write(b"PAR1junk", "d.parquet"), "Parquet"),
         (write(gzip.compress(b"x,y\n1,a\n")[:-9], "e.csv.gz"), "damaged"),
-        (write('{"x": 1}\n{"x":\n', "f.jsonl"), "Line 2"),
+        (write('{"x": 1}\n{"x":\n', "f.jsonl"), "line 2"),
         ("example:wether", "Did you mean 'weather'"),
     ]:
         with pytest.raises(GaintreeError, match=message):

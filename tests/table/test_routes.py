@@ -67,7 +67,10 @@ def saved_file(rng):
                 text = line(row[:2] if habit == "short" else row)
         lines.append(text)
         rows.append(row)
-    lines += [line(["Total", "9", "9", "9"])] * sometimes() + [""] * rng.randint(0, 3)
+    if sometimes():  # no column adds up to it, so it is data
+        rows.append(["Total", "9", "9", "9"])
+        lines.append(line(rows[-1]))
+    lines += [""] * rng.randint(0, 3)
     return rng.choice(["\n", "\r\n"]).join(lines).encode(encoding), rows
 
 

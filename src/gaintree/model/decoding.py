@@ -157,13 +157,15 @@ def _ranges(schema: Schema, saved: dict[str, Any]) -> dict[int, Range]:
 
 def _appearance(saved: dict[str, Any]) -> Appearance:
     has_header, separator = saved.get("has_header"), saved.get("separator")
+    # Format 2 holds the rows themselves, of which only the number is kept.
+    n_subheaders = saved.get("n_subheaders", len(_all_of(saved.get("subheaders", []), list)))
     _require(
         type(has_header) in (bool, type(None))
+        and type(n_subheaders) is int
         and (separator is None or (type(separator) is str and len(separator) == 1)),
         N_("its table's appearance is misdescribed"),
     )
-    rows = tuple(tuple(_all_of(row, str)) for row in _all_of(saved.get("subheaders", []), list))
-    return Appearance(has_header, separator, rows, saved.get("is_literal") is True)
+    return Appearance(has_header, separator, n_subheaders, saved.get("is_literal") is True)
 
 
 def _square(rows: Any, height: int, width: int) -> np.ndarray:

@@ -89,8 +89,8 @@ class Appearance:
     has_header: bool | None = None
     """None if the table did not come from a text file or a workbook."""
     separator: str | None = None
-    subheaders: tuple[tuple[str, ...], ...] = ()
-    """Further header rows that were passed over."""
+    n_subheaders: int = 0
+    """The number of further header rows, such as units, under the names."""
     is_literal: bool = False
     """Whether comments, single quotes and further header rows were read as ordinary cells."""
 

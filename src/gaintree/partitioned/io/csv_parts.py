@@ -64,19 +64,22 @@ class _File:
     def body(self, span: _Span) -> Body:
         return self.layout.body(self.content(span), span.first_line, span.ends_file)
 
-    def count_above_last(self, column: int, cell: str) -> int:
-        """Which tells a row of totals from a category."""
-        holding = (span for span in self.spans[:-1] if cell.encode() in self.content(span))
-        with held_notices():
-            return sum(self.body(span).count(column, cell) for span in holding)
+    def rows(self, span: _Span) -> Body:
+        """The span's rows of data, without repeated headers or totals."""
+        return clean_rows(self.body(span), self.layout.start, span.ends_file, self._earlier_rows())
+
+    def _earlier_rows(self) -> Iterator[Body]:
+        """The rows of every span but the last, against which a row of totals is checked."""
+        for span in self.spans[:-1]:
+            with held_notices():
+                rows = self.rows(span)
+            yield rows
 
     def filled_columns(self, wanted: set[int]) -> set[int]:
         filled: set[int] = set()
         for span in self.spans:
             with held_notices():
-                body = clean_rows(
-                    self.body(span), self.layout.start, span.ends_file, self.count_above_last
-                )
+                body = self.rows(span)
             filled |= {index for index in wanted - filled if not body.is_blank(index)}
             if filled == wanted:
                 break
@@ -96,9 +99,8 @@ class CsvPart:
         return repr(self.file.layout.name)
 
     def read(self) -> Table:
-        file, span = self.file, self.file.spans[self.number]
-        body = clean_rows(file.body(span), file.layout.start, span.ends_file, file.count_above_last)
-        return file.layout.table(body, self.heading)
+        file = self.file
+        return file.layout.table(file.rows(file.spans[self.number]), self.heading)
 
 
 def csv_parts(

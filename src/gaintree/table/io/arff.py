@@ -1,4 +1,4 @@
-"""Weka's attribute-relation file format, dense or sparse."""
+"""Weka's attribute-relation file format, dense or sparse, and KEEL's dialect of it."""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ class _Attribute:
 
     def read(self, cell: Any) -> Any:
         """A category's code, a number, a date or text; None for missing."""
-        if cell is None:
+        if cell is None or (cell == "<null>" and cell not in self.categories):  # KEEL's mark
             return None
         if not isinstance(cell, str):
             raise ValueError(_("a brace is out of place"))
@@ -168,6 +168,7 @@ def _row(words: list[Any], attributes: list[_Attribute]) -> list[Any]:
 def read_arff(text: str, name: str) -> Table:
     attributes: list[_Attribute] = []
     rows, places, weights, in_data = [], [], [], False
+    outputs: list[str] = []
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         try:
@@ -182,6 +183,8 @@ def read_arff(text: str, name: str) -> Table:
                 places.append(number)
             elif keyword == "@attribute":
                 attributes.append(_attribute(words[1:]))
+            elif keyword in ("@inputs", "@input", "@outputs", "@output"):
+                outputs += words[1:] if keyword.startswith("@output") else []
             elif keyword == "@data":
                 in_data = True
                 if len(attributes) * (len(lines) - number) > MAX_CELLS:
@@ -200,10 +203,13 @@ def read_arff(text: str, name: str) -> Table:
         raise GaintreeError(
             _("{name!r} is not a whole ARFF file: it has no @data line.").format(name=name)
         )
+    # KEEL names its target, which goes last so that it is the default one.
+    order = sorted(range(len(attributes)), key=lambda at: attributes[at].name in outputs)
+    attributes = [attributes[at] for at in order]
     names, blank = header_names([attribute.name for attribute in attributes])
 
     def column(index: int) -> Raw:
-        cells = [row[index] for row in rows]
+        cells = [row[order[index]] for row in rows]
         if attributes[index].kind != "nominal":
             return column_of_list(cells, names[index])
         codes = np.array([MISSING if code is None else code for code in cells], np.int32)

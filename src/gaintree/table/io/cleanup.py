@@ -4,21 +4,27 @@
 and `table_of_body` then names any of its rows alike.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
 
 from gaintree.errors import notify
 from gaintree.language import _, ngettext
 from gaintree.model.schema import Appearance
 from gaintree.table.io.grid_options import GridOptions
 from gaintree.table.io.header_detection import HEAD_ROWS, Row, Start, is_empty
-from gaintree.table.messages import counted, on_line, quoted
+from gaintree.table.messages import counted, listed, on_line, option, quoted
 from gaintree.table.names import header_names, made_up_names, plain_form
-from gaintree.table.parsing.columns import is_blank, looks_like_number
+from gaintree.table.parsing.columns import is_blank, is_quantity, number_of
 from gaintree.table.raw import Raw, Table
 
-_TOTALS = ("total", "totals", "grand total", "合计", "总计", "合計", "總計")
+_TOTALS = ("total", "totals", "grandtotal", "合计", "总计", "合計", "總計")
+_COLUMNS_SUMMED = 10
+_ROUNDING = 0.005
+"""The share by which a printed total may differ from the sum of the rounded cells above it."""
 
 
 class Body(Protocol):
@@ -42,8 +48,6 @@ class Body(Protocol):
 
     def without(self, row: Row) -> Self:
         """The rows that differ from this one."""
-
-    def count(self, column: int, cell: str) -> int: ...
 
     def count_empty_rows(self) -> int: ...
 
@@ -72,18 +76,18 @@ def clean_rows(
     body: B,
     start: Start,
     ends_file: bool = True,
-    count_above: Callable[[int, str], int] = lambda column, cell: 0,
+    earlier_parts: Iterable[Body] = (),
 ) -> B:
     """Without repeats of the header, as where files were joined, and without a last row of totals.
 
-    For a part of a file, `count_above` says how often the parts before it hold a cell in a column.
+    For a part of a file, `earlier_parts` is read only if there is a possible total to check.
     """
     rows = body
     for header in start.header_rows if body.width > 1 else ():
         rows = rows if is_empty(header) else rows.without(header)
     n_repeats = len(body) - len(rows)
     if ends_file:
-        rows = _without_totals(rows, count_above)
+        rows = _without_totals(rows, earlier_parts)
     if n_repeats:
         notify(
             ngettext(
@@ -95,27 +99,47 @@ def clean_rows(
     return rows
 
 
-def _without_totals(body: B, count_above: Callable[[int, str], int]) -> B:
-    """Totals are a word for them that no other row has in its column, and then only numbers."""
+def _without_totals(body: B, earlier_parts: Iterable[Body]) -> B:
+    """Drop a last row that starts with a word such as "Total", if a column adds up to it.
+
+    One column is enough, since such a row often has averages or rates in the others.
+    """
     last_page = reversed(range(max(len(body) - HEAD_ROWS, 0), len(body)))
     last = next((index for index in last_page if not is_empty(body.row(index))), None)
     if last is None:
         return body
-    (column, word), *sums = (pair for pair in enumerate(body.row(last)) if not is_blank(pair[1]))
-    if (
-        not sums
-        or plain_form(str(word)).lower().rstrip(":") not in _TOTALS
-        or not all(looks_like_number(cell) for __, cell in sums)
-        or body.count(column, word) > 1
-        or count_above(column, word)
-    ):
+    (column, word), *others = (pair for pair in enumerate(body.row(last)) if not is_blank(pair[1]))
+    totals = [pair for pair in others if is_quantity(pair[1])][:_COLUMNS_SUMMED]
+    if not totals or "".join(plain_form(str(word)).lower().rstrip(":").split()) not in _TOTALS:
         return body
-    notify(
-        _("Skipped line {line}, the row of totals headed {word}.").format(
-            line=body.line(last), word=quoted(word)
+    above, sums = body.head(last), np.zeros((len(totals), 2))
+    for part in chain([above], earlier_parts):
+        if word in part.column(column, "").coded().values:
+            return body  # the word is one of the column's categories
+        sums += [_sums(part.column(at, "")) for at, __ in totals]
+    stated = np.array([[number_of(cell, mark) for mark in ".,"] for __, cell in totals], float)
+    line = body.line(last)
+    if (np.isclose(sums, stated, _ROUNDING) & (stated != 0)).any():
+        notify(
+            _("Skipped line {line}, the row of totals headed {word}.").format(
+                line=line, word=quoted(word)
+            )
         )
+        return above
+    notify(
+        _(
+            "Line {line} starts with {word}, but no column adds up to it, so it was read as data. "
+            "To leave it out, pass {skip}."
+        ).format(line=line, word=quoted(word), skip=option("skip", [line]))
     )
-    return body.head(last)
+    return body
+
+
+def _sums(column: Raw) -> list[float]:
+    """The sum of a column's numbers with a decimal point, and with a decimal comma."""
+    coded = column.coded()
+    numbers = np.array([[number_of(cell, mark) for cell in coded.values] for mark in ".,"], float)
+    return list(np.where(np.isfinite(numbers), numbers * coded.counts(), 0).sum(axis=1))
 
 
 def settle_heading(
@@ -129,6 +153,14 @@ def settle_heading(
         for index in range(start.width)
         if by_position or (header and not is_blank(header[index])) or not is_unused(index)
     ]
+    if start.edge is not None and (beside := [at for at in kept if at >= start.edge]):
+        kept = kept[: -len(beside)]
+        notify(
+            _(
+                "Skipped the cells beside the table, in columns {places}. They have no header, and "
+                "an empty column separates them from it."
+            ).format(places=listed([at + 1 for at in beside]))
+        )
     if header is None:
         return ColumnNames(start, kept, made_up_names(len(kept)), frozenset())
     numbers_duplicates = options.duplicate_names == "number"
@@ -137,7 +169,6 @@ def settle_heading(
 
 def table_of_body(body: Body, heading: ColumnNames) -> Table:
     kept, names, start, short_lines = heading.kept, heading.names, heading.start, body.short_lines
-    subheaders = tuple(tuple(str(cell).strip() for cell in row) for row in start.header_rows[1:])
     if len(short_lines) and kept and kept[-1] == body.width - 1:
         notify(
             _(
@@ -157,5 +188,5 @@ def table_of_body(body: Body, heading: ColumnNames) -> Table:
         n_empty=body.count_empty_rows(),
         origin=lambda: ([body.line(row) for row in range(len(body))], kept),
         has_row_names=start.has_row_names,
-        appearance=Appearance(start.names is not None, subheaders=subheaders),
+        appearance=Appearance(start.names is not None, n_subheaders=len(start.header_rows[1:])),
     )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from gaintree.errors import GaintreeError, notify
@@ -16,7 +16,7 @@ from gaintree.language import _
 from gaintree.table.io.grid_options import GridOptions
 from gaintree.table.messages import option, quoted
 from gaintree.table.names import plain_form
-from gaintree.table.parsing.columns import looks_like_date, looks_like_number
+from gaintree.table.parsing.columns import is_quantity, looks_like_date, looks_like_number
 from gaintree.table.parsing.numbers import is_marker
 
 SEPARATORS = ",;\t|"
@@ -26,6 +26,7 @@ _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"
 _FULL_WIDTH = "，；\u3000"
 """What a Chinese keyboard types for them."""
 _MOST = 0.9
+_COLUMNS_JUDGED = 20
 
 
 class Cell(NamedTuple):
@@ -54,7 +55,8 @@ class Dialect:
     """The number of cells in most lines."""
     has_comments: bool = False
     """Whether a line that starts with # may be one."""
-    starts_with_number: bool = False
+    numeric_columns: tuple[int, ...] = ()
+    """The columns that hold only numbers or dates in the first lines."""
     quotes_all_text: bool = False
     blanks_bare_na: bool = False
     """For a file in which "NA" is a value and NA is missing."""
@@ -94,13 +96,26 @@ class Dialect:
         return [text.lstrip(" ") for text in texts] if is_padded else texts
 
     def is_comment(self, line: str) -> bool:
-        """A row may start with #, as colours do; but not among numbers, nor as in "# a note"."""
+        """Whether a line is a comment or a drawn rule, and so no row of the table.
+
+        A line that starts with # and has the table's width is a row, as "#fff,3" is, unless it has
+        a word where the table has numbers.
+        """
         if not self.has_comments or not line.startswith("#"):
             return self.has_comments and self.width > 1 and is_rule(line)
-        first, *others = self.split(line) or [""]
-        if self.starts_with_number or (self.width > 1 and re.match(r"#+ [^\W\d]", line)):
-            return not is_marker(first)
-        return len(others) + 1 != self.width and (not others or line[1:2] in ("#", " "))
+        cells = self.split(line) or [""]
+        if is_marker(cells[0]):  # such as #N/A
+            return False
+        if len(cells) != self.width:
+            return 0 in self.numeric_columns or len(cells) == 1 or line[1:2] in ("#", " ")
+        if self.separator == WHITE_SPACE and self.width > 1 and not cells[0].strip("#"):
+            return True
+        return any(is_word(cells[at]) for at in self.numeric_columns if at < len(cells))
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number, a date nor a mark for a missing value."""
+    return not is_quantity(cell) and not looks_like_number(cell)
 
 
 def is_rule(line: str) -> bool:
@@ -158,12 +173,17 @@ def sniff(lines: Sequence[str], separator: Any, options: GridOptions) -> Dialect
                 separator=option("separator", "space")
             )
         )
-    firsts = [row[0] for row in rows[1:] if row and not is_marker(row[0])][-20:]
+    columns = zip(*[row for row in rows[1:] if len(row) == width][-20:], strict=True)
+    numeric = (
+        at
+        for at, cells in enumerate(islice(columns, _COLUMNS_JUDGED))
+        if any(map(is_quantity, cells)) and not any(map(is_word, cells))
+    )
     return replace(
         dialect,
         width=width,
         has_comments=not is_literal,
-        starts_with_number=bool(firsts) and all(map(looks_like_number, firsts)),
+        numeric_columns=tuple(numeric),
         quotes_all_text=not is_literal and _quotes_all_text(dialect, lines),
     )
 

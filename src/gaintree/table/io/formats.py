@@ -1,20 +1,18 @@
 """From a path or a stream to the reader for its format."""
 
 import io
-import json
 import os
 import re
 import sys
-from dataclasses import replace
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
 from gaintree.errors import GaintreeError, cause_of, did_you_mean
 from gaintree.language import _
-from gaintree.table.io.arrays import table_of_rows
 from gaintree.table.io.grid_options import Expected, GridOptions
 from gaintree.table.io.text import as_utf8, encoding_of
-from gaintree.table.messages import on_line, quoted
+from gaintree.table.messages import quoted
 from gaintree.table.raw import Table
 
 MAX_GUNZIPPED_BYTES = 4 * 2**30
@@ -24,6 +22,21 @@ _STATISTICS = {
     ".dta": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
     ".sas7bdat": rb"\0{12}\xc2\xea\x81\x60",
     ".xpt": rb"HEADER RECORD\*{7}LIB",
+}
+# Formats that are not read, by how their files start. Those that are text would pass for CSV.
+_OTHER_FORMATS = {
+    "HTML": rb"(?i)\s*(<!--|<(!doctype|html|head|meta|body|style|div|table)(\s|>[^,;\t]))",
+    "XML": rb"\s*<\?xml",
+    "MHTML": rb"MIME-Version:",
+    # The look-ahead asks for a pair that is not a time of day, such as 9:30.
+    "LIBSVM": rb"(#.*\n)*(?=.*\s\d+:(?![0-5]\d\b(?!\.)))[-+.,\d]+([ \t]+(\d+|qid):[-+.\deE]+)+\s",
+    "PDF": rb"%PDF-",
+    "SQLite": rb"SQLite format 3",
+    "RData": rb"RD[AX][23]\n|X\n\0\0\0",
+    "MATLAB": rb"MATLAB \d.\d MAT-file",
+    "HDF5": rb"\x89HDF",
+    "NumPy": rb"\x93NUMPY",
+    "Feather": rb"ARROW1\0",
 }
 
 
@@ -65,7 +78,9 @@ def read_file(
         from gaintree.table.io.statistics import read_statistics
 
         return read_statistics(content, name, usual, utf8)
+    _refuse_other_formats(content, name)
     content = utf8(content)
+    _refuse_other_formats(content, name)  # a byte order mark or UTF-16 hid its start
     if not content[:65536].strip() and not content.strip():
         raise GaintreeError(_("{name!r} is empty.").format(name=name))
     form = text_format(content, suffix)
@@ -80,17 +95,44 @@ def read_file(
 
         return read_arff(content.decode(), name)
     if form == "json":
-        return _read_json(content.decode(), name)
+        from gaintree.table.io.json_rows import read_json
+
+        return read_json(content.decode(), name, options)
     from gaintree.table.io.delimited import read_delimited
 
     return read_delimited(content, name, separator, options)
 
 
+def _other_format(content: bytes) -> str | None:
+    head = content[:4096]
+    return next((form for form, start in _OTHER_FORMATS.items() if re.match(start, head)), None)
+
+
+def _refuse_other_formats(content: bytes, name: str) -> None:
+    if form := _other_format(content):
+        raise GaintreeError(
+            _(
+                "{name!r} is in {format} format, which gaintree does not read. Open it in a "
+                "program that does, and save the table as CSV or xlsx."
+            ).format(name=name, format=form)
+        )
+    if content.startswith(b"version https://git-lfs"):
+        raise GaintreeError(
+            _(
+                "{name!r} is a Git LFS pointer, not the data itself. Run `git lfs pull` to fetch "
+                "the file."
+            ).format(name=name)
+        )
+
+
 def text_format(content: bytes, suffix: str) -> str:
+    """The format of a text: "delimited", "arff", "json", or the name of one that is not read."""
+    if other := _other_format(content.removeprefix(BOM_UTF8)):
+        return other
     start = content[:65536].lstrip().lower()
     if suffix == ".arff" or (start[:1] in b"%@" and b"\n@attribute" in start):
         return "arff"
-    is_json = suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"')
+    is_json = suffix in (".jsonl", ".ndjson", ".json") or re.match(rb'(\[\s*)?\{\s*"', start)
     return "json" if is_json else "delimited"
 
 
@@ -166,26 +208,3 @@ def _read_parquet(content: bytes, name: str) -> Table:
         raise GaintreeError(
             _("{name!r} is not a whole Parquet file: {cause}.").format(name=name, cause=cause)
         ) from error
-
-
-def _read_json(text: str, name: str) -> Table:
-    """One object per line, or one list of them."""
-    lines = [text] if text.lstrip().startswith("[") else text.split("\n")
-    rows, numbers = [], []
-    for number, line in enumerate(lines, 1):
-        try:
-            found = json.loads(line) if line.strip() else []
-        except (ValueError, RecursionError):
-            found = None
-        found = found if isinstance(found, list) else [found]
-        if not all(isinstance(row, dict) for row in found):
-            raise GaintreeError(
-                _(
-                    "Line {line} of {name!r} is not a JSON object. JSON Lines has one whole object "
-                    'on each line, such as {{"outlook": "sunny", "humidity": 70}}.'
-                ).format(line=number, name=name)
-            )
-        rows += found
-        numbers += [number] * len(found)
-    table = table_of_rows(rows)
-    return table if len(lines) == 1 else replace(table, place=lambda row: on_line(numbers[row]))

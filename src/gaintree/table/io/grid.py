@@ -56,9 +56,6 @@ class ListBody:
         rows, lines = list(compress(self.rows, differs)), list(compress(self.lines, differs))
         return replace(self, rows=rows, lines=lines)
 
-    def count(self, column: int, cell: str) -> int:
-        return sum(row[column] == cell for row in self.rows)
-
     def count_empty_rows(self) -> int:
         return sum(map(is_empty, self.rows))
 

@@ -39,6 +39,13 @@ class GridOptions:
         columns = (*schema.columns, schema.target) if isinstance(schema, Schema) else ()
         return frozenset(c for column in columns for c in column.categories if isinstance(c, str))
 
+    @cached_property
+    def numeric_names(self) -> frozenset[str]:
+        """The model's columns in which a word is an error."""
+        columns = self.expected.columns if isinstance(self.expected, Schema) else ()
+        strict = (c for c in columns if not c.has_categories and not c.reading.get("lenient"))
+        return frozenset(plain_form(column.name) for column in strict)
+
     @property
     def known(self) -> frozenset[str]:
         return self.names | self.categories

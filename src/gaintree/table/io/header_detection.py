@@ -11,9 +11,14 @@ from typing import Any
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _, ngettext
 from gaintree.table.io.grid_options import GridOptions
-from gaintree.table.io.subheaders import count_subheaders, count_words_over_numbers, joined_names
+from gaintree.table.io.subheaders import (
+    count_subheaders,
+    count_words_over_numbers,
+    is_unlike,
+    joined_names,
+)
 from gaintree.table.messages import check_width, counted, listed, option
-from gaintree.table.names import plain_form
+from gaintree.table.names import made_up_names, plain_form
 from gaintree.table.parsing.columns import is_blank, is_quantity, number_of
 from gaintree.table.parsing.numbers import is_marker
 
@@ -32,6 +37,8 @@ class Start:
     header_rows: Sequence[Row] = ()
     names: Row | None = None
     has_row_names: bool = False
+    edge: int | None = None
+    """The empty column beyond which cells are notes beside the table, if there are any."""
 
 
 def n_filled(row: Row) -> int:
@@ -58,7 +65,7 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
     """Whether a row is like the rows below it, so that it cannot be their header."""
     below = [other for other in below if other != row]
     votes = 0
-    is_named = False
+    is_named = has_known_word = False
     width = len(row)
     half = _VOTING_COLUMNS // 2
     for index in {*range(min(half, width)), *range(max(width - half, 0), width)}:
@@ -72,7 +79,7 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
         if is_quantity(cell):
             votes += is_numeric or not column or str(cell).strip() in texts
         elif str(cell).strip() in texts:
-            votes += 1
+            votes, has_known_word = votes + 1, True
         elif is_numeric:
             return False
         else:
@@ -80,7 +87,7 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
             votes -= 2 * len(texts) <= len(column) and bool(column)
     if is_named or votes <= 0:
         return False
-    if not _counts_columns(row):
+    if has_known_word or not _counts_columns(row):
         return True
     # Small numbers can run 1, 2, 3 by chance; then they also occur further down.
     return all(any(r[i : i + 1] == row[i : i + 1] for r in below) for i in range(min(width, 50)))
@@ -93,15 +100,19 @@ def find_start(
     check_width(max(map(len, head), default=0))
     if not options.trained.is_literal and type(options.header) is not int:
         head, lines = _without_comments(head, lines, options)
-    index, has_header = _first_row(head, lines, options)
+    edge = _edge(head, options)
+    index, has_header = _first_row([row[:edge] for row in head], lines, options)
     if not has_header:
         return Start(lines[index], len(head[index]))
     header, below = head[index], [row for row in head[index + 1 :] if row]
     has_row_names = _has_row_names(header, below, options, quotes_all_text)
     header = ["", *header] if has_row_names else header
     width = len(header)
+    if options.extra_cells != "drop":
+        _check_header_width(width, below, lines[index])
+    edge = edge if is_empty(header[edge:]) else None
     following = [[*row, *[""] * width][:width] for row in head[index + 1 :]]
-    subheaders = following[: count_subheaders(header, following, options)]
+    subheaders = following[: count_subheaders(header, [r[:edge] for r in following], options)]
     if subheaders:
         notify(
             ngettext(
@@ -114,12 +125,53 @@ def find_start(
                 cells=listed([c for c in subheaders[0] if c != ""], 3),
             )
         )
+    elif following and not options.is_for_model and is_unlike(following[0], following[1:]):
+        notify(
+            _(
+                "Line {line} was read as data, though it shares no value with the rows that follow "
+                "it. If it is a second header row, pass {skip}."
+            ).format(line=lines[index + 1], skip=option("skip", [lines[index + 1]]))
+        )
     first = index + 1 + len(subheaders)
     line = lines[first] if first < len(lines) else sys.maxsize
     if not any("\n" in str(cell) for cell in head[first - 1]):
         line = lines[first - 1] + 1
     names = joined_names(header, subheaders[0]) if subheaders else header
-    return Start(line, width, (header, *subheaders), names, has_row_names)
+    return Start(line, width, (header, *subheaders), names, has_row_names, edge)
+
+
+def _edge(head: Sequence[Row], options: GridOptions) -> int | None:
+    """The first empty column after the table, if under half of the rows have cells beyond it."""
+    rows = [row for row in head if not is_empty(row)]
+    n_used, width = 0, max(map(len, rows), default=0)
+    for at in range(width):
+        if any(at < len(row) and not is_blank(row[at]) for row in rows):
+            n_used += 1
+        elif n_used > 1:
+            n_beside = sum(not is_empty(row[at:]) for row in rows)
+            if 2 * n_beside < len(rows):
+                is_wanted = not options.names.isdisjoint(made_up_names(width)[n_used:])
+                return at if n_beside and not is_wanted else None
+    return None
+
+
+def _check_header_width(width: int, below: Sequence[Row], line: int) -> None:
+    """Blame the header, and not the first row, if the rows agree on a greater width."""
+    widths = set(map(len, below))
+    if len(below) < 2 or len(widths) > 1 or any(is_empty(row[width:]) for row in below):
+        return
+    raise GaintreeError(
+        _(
+            "The header on line {line} has {names}, but every row under it has {cells}. Add the "
+            "missing names to the header, or put quotes around cells that hold the separator. To "
+            "read the rows without the header, pass {skip} and header=False (--header none)."
+        ).format(
+            line=line,
+            names=counted(width, "cell"),
+            cells=counted(widths.pop(), "cell"),
+            skip=option("skip", [line]),
+        )
+    )
 
 
 def _without_comments(
@@ -131,6 +183,12 @@ def _without_comments(
     if not marked or len(marked) == len(order):
         return head, lines
     first, *below = (head[index] for index in order[len(marked) :])
+    for at in marked:
+        row = head[at]
+        is_full = len(row) == len(first) and row[0].strip("#")
+        is_like_data = is_full and is_plainly_data(row, [first, *below], options.names)
+        if is_like_data and _is_data(first, below, options):  # no header follows
+            return head[at:], lines[at:]
     full = [
         at for at in marked if len(head[at]) == len(first) and not re.match("#[ #]", head[at][0])
     ]

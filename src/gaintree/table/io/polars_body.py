@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from gaintree.table.io.dialect import Dialect
+from gaintree.table.io.dialect import Dialect, is_word
 from gaintree.table.io.header_detection import Row
 from gaintree.table.raw import Text
 
@@ -56,10 +56,12 @@ class PolarsBody:
             n_marks = (width - 1) * cells.height + (has_quotes and cells.select(within).item())
             if _count(content, mark, offset) != n_marks:
                 return None
-        low = cells[:, 0].filter(cells[:, 0] < "$")  # comparing is quicker than matching
-        hashed = low.filter(low.str.starts_with("#")).unique()
-        if any(dialect.is_comment(cell + mark * (width - 1)) for cell in hashed):
-            return None
+        low = cells.filter(cells[:, 0] < "$")  # comparing is quicker than matching
+        hashed = low.filter(low[:, 0].str.starts_with("#"))
+        for column in (hashed[:, at] for at in dialect.numeric_columns if at < width):
+            unread = column.filter(column.cast(pl.Float64, strict=False).is_null())
+            if any(map(is_word, unread.drop_nulls().unique())):  # one of the rows may be a comment
+                return None
         return cls(cells, lambda row: first_line + row)
 
     @classmethod
@@ -108,10 +110,6 @@ class PolarsBody:
         cells = (pl.nth(at).str.strip_chars_start(" ").fill_null("") for at in range(self.width))
         same = (cell == text for cell, text in zip(cells, row, strict=True))
         return self.filter(~self._in_every_column(*same))
-
-    def count(self, column: int, cell: str) -> int:
-        cells = self._cells.to_series(column)
-        return int((cells == cell).sum()) if cell else cells.null_count()
 
     def are_empty(self) -> np.ndarray:
         if not all(cells.null_count() for cells in self._cells):

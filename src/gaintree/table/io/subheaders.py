@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 from gaintree.table.io.grid_options import GridOptions
+from gaintree.table.names import plain_form
 from gaintree.table.parsing.columns import is_blank, is_quantity
 from gaintree.table.parsing.numbers import is_marker
 
@@ -40,21 +41,15 @@ def count_subheaders(header: Row, rows: Sequence[Row], options: GridOptions) -> 
     """How many of the rows under the header still belong to it."""
     if options.trained.is_literal or not rows:
         return 0
-    count = 0
-    for row, trained in zip(rows, options.trained.subheaders, strict=False):
-        values = set(_values(row).values())
-        if not values <= set(trained) or not (values or count):
-            break
-        count += 1
-    if count or len(header) < 2:
-        return count
+    if len(header) < 2 and not options.trained.n_subheaders:
+        return 0
     if _are_orange(rows):
         return 2
     if len(rows) > 1 and re.fullmatch(_QUALTRICS_CELL, str(rows[1][0])):
         return 2
     # The lowest is tried first, since it would hide that the columns below it are numbers.
     for count in range(min(_MOST_ROWS, len(rows)), 0, -1):
-        if all(_is_subheader(row, rows[count:], options) for row in rows[:count]):
+        if all(_is_subheader(row, header, rows[count:], options) for row in rows[:count]):
             return count
     return 0
 
@@ -72,8 +67,12 @@ def _are_orange(rows: Sequence[Row]) -> bool:
     )
 
 
-def _is_subheader(row: Row, below: Sequence[Row], options: GridOptions) -> bool:
-    """It has no value in common with the rows below, where a row of data surely would."""
+def _is_subheader(row: Row, header: Row, below: Sequence[Row], options: GridOptions) -> bool:
+    """Whether the table proves that a row is not data. Rare values alone are no proof.
+
+    The row must share no value with those below it, and have words where they have numbers, or
+    repeat a name of the header, as cells that are merged over both rows do.
+    """
     values = _values(row)
     if any(re.fullmatch(_SURVEY_CELL, text) for text in values.values()):
         return all(
@@ -83,26 +82,33 @@ def _is_subheader(row: Row, below: Sequence[Row], options: GridOptions) -> bool:
         )
     if not values or any(is_quantity(row[at]) for at in values):
         return False
-    columns = []
-    for at, text in values.items():
-        columns.append(Counter(str(cell).strip() for cell in _column(below, at)))
-        if text in columns[-1] or text in options.categories:
-            return False
+    if any(text in options.categories or text in _counts(below, at) for at, text in values.items()):
+        return False
+    names = [plain_form(str(header[at])) for at in values]
+    if any(name == plain_form(text) for name, text in zip(names, values.values(), strict=True)):
+        return True
     n_words = count_words_over_numbers(row, below)
-    if n_words and all(re.fullmatch(_UNIT, text) for text in values.values()):
-        return True
-    if options.is_for_model:  # a new row may well be unlike the others, and must not be lost
-        return n_words > 1 or (
-            n_words > 0 and any(" " in text for text in values.values()) and len(values) > 1
-        )
-    # Good and Turing: a new value turns up about as often as values that were seen once.
-    chances = [(sum(n == 1 for n in seen.values()) + 1) / (seen.total() + 1) for seen in columns]
-    if n_words > (len(below) <= 2):
-        return True
-    are_phrases = all(text.count(" ") > 1 or text.endswith(("?", "？")) for text in values.values())
-    return sum(chance < 0.2 for chance in chances) > 1 and prod(chances) < (
-        0.02 if are_phrases else 0.001
-    )
+    n_misfits = sum(name in options.numeric_names for name in names)
+    are_units = all(re.fullmatch(_UNIT, text) for text in values.values())
+    if are_units or options.trained.n_subheaders:
+        return n_words + n_misfits > 0
+    return n_misfits > 1 if options.is_for_model else n_words > (len(below) <= 2)
+
+
+def _counts(rows: Sequence[Row], index: int) -> Counter[str]:
+    return Counter(str(cell).strip() for cell in _column(rows, index))
+
+
+def is_unlike(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row of text has only new values, in columns that otherwise repeat a few."""
+    chances = []
+    for at, text in _values(row).items():
+        seen = _counts(below, at)
+        if text in seen or is_quantity(text):
+            return False
+        # Good and Turing: a new value turns up about as often as values that were seen once.
+        chances.append((sum(n == 1 for n in seen.values()) + 1) / (seen.total() + 1))
+    return sum(chance < 0.2 for chance in chances) > 1 and prod(chances) < 0.02
 
 
 def joined_names(header: Row, subheader: Row) -> Row:

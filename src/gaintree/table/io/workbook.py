@@ -45,10 +45,10 @@ class _Sheet:
     """The rows and columns before the first cell."""
 
     def fill_down(self, merged: Sequence[tuple[Cell, Cell]]) -> None:
-        """Cells merged down one column show one value for all their rows."""
+        """Give a merged cell's value to each of its rows, in its first column."""
         rows, top, left = self.rows, self.top, self.left
-        for (first, column), (last, end) in merged:
-            if column == end and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+        for (first, column), (last, __) in merged:
+            if 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
                 for row in rows[first - top + 1 : last - top + 1]:
                     row[column - left] = rows[first - top][column - left]
 
@@ -214,8 +214,9 @@ def _first(book: CalamineWorkbook) -> _Sheet:
             break
     if best is None:
         raise GaintreeError(_("The workbook has no table: its visible sheets are all empty."))
-    if len(names) > 1:
-        other = next(name for name in names if name != chosen)
+    others = (name for name in names if name != chosen)
+    filled_others = (n for n in others if book.get_sheet_by_name(n, load_merged_cells=False).start)
+    if other := next(filled_others, None):
         notify(
             _(
                 "Read sheet {chosen}, the first with a table among {names}. For another, pass "

@@ -23,6 +23,7 @@ from gaintree.table.parsing.numbers import (
     parse_number,
     signs_in,
 )
+from gaintree.table.parsing.swapped_dates import swapped_dates_error
 from gaintree.table.parsing.units import without_unit
 from gaintree.table.raw import Coded, Table, Text
 
@@ -258,6 +259,7 @@ def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Pars
         return "dmy" if "." in value[:3] else shown_elsewhere(table, "date_order")
 
     parsed = _settle(coded, name, table, trained, "date_order", hint)
+    parsed = replace(parsed, doubt=swapped_dates_error(coded.values, name) or parsed.doubt)
     return replace(parsed, reading={**parsed.reading, **date_form(coded.values[:_SAMPLE])})
 
 
