@@ -11,6 +11,7 @@ import pytest
 import gaintree as gt
 from gaintree import GaintreeError
 from gaintree.errors import held_notices
+from gaintree.partitioned.io.csv_parts import csv_parts
 from gaintree.table import read_table
 from tests.table.helpers import contents, read
 
@@ -182,3 +183,36 @@ def test_keel_names_its_target(write):
     head = "@relation r\n@attribute y{a, b}\n@attribute x real [1.0, 9.0]\n@inputs x\n@outputs y\n"
     dataset, _ = read(write(head + "@data\na, 1.5\nb, <null>\n", "table.dat"))
     assert (dataset.schema.target.name, contents(dataset)["x"][2]) == ("y", [1.5, None])
+
+
+GROUP = "north,a,5,p\nnorth,b,7,q\nnorth,c,1,p\n"
+
+
+@pytest.mark.parametrize(("subtotal", "n_rows"), [(13, 300), (14, 401)])
+def test_subtotals_must_add_up(subtotal, n_rows, write, each_parser):
+    path = write("area,shop,sold,y\n" + f"{GROUP}north,小计,{subtotal},\n" * 100 + "合计,,1300,\n")
+    assert table_and_notices(path)[0].n_rows == n_rows
+    with held_notices():
+        assert sum(part.read().n_rows for part in csv_parts(str(path), 500, (), {})) == n_rows
+
+
+def test_a_second_table_under_its_own_title_is_refused(write, each_parser):
+    table = "area,shop,sold,y\n" + GROUP
+    path = write(table + "\nYearly figures\n" + table)
+    with pytest.raises(GaintreeError, match="second table starts on line 6"):
+        read_table(path)
+    assert table_and_notices(path, skip=[6])[0].n_rows == 6
+
+
+@pytest.mark.parametrize(
+    ("end", "n_rows"),
+    [('"---"\n"Query: all"\nCaveats:\n', 3), ("\nAs of 26.04.2020 14:30\n", 3), ("\nsouth\n", 4)],
+)
+def test_notes_under_a_table_are_not_rows(end, n_rows, write, each_parser):
+    assert table_and_notices(write("area,shop,sold,y\n" + GROUP + end))[0].n_rows == n_rows
+
+
+def test_commas_in_a_title_do_not_hide_columns_of_numbers(write):
+    titles = "Station 4\nNorth, 63 metres, on a hill\nAll estimates are starred.\nyear rain sun\n"
+    table, _ = table_and_notices(write(titles + "".join(f"{1900 + n} {n}.5 7\n" for n in range(9))))
+    assert (table.names, table.n_rows) == (("year", "rain", "sun"), 9)

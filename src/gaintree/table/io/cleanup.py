@@ -4,6 +4,7 @@
 and `table_of_body` then names any of its rows alike.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,20 +12,16 @@ from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
-from gaintree.errors import notify
+from gaintree.errors import GaintreeError, notify
 from gaintree.language import _, ngettext
 from gaintree.model.schema import Appearance
 from gaintree.table.io.grid_options import GridOptions
-from gaintree.table.io.header_detection import HEAD_ROWS, Row, Start, is_empty
+from gaintree.table.io.header_detection import HEAD_ROWS, Row, Start, is_empty, n_filled
+from gaintree.table.io.totals import is_total_word, places_of_numbers, states_sum, sums_of
 from gaintree.table.messages import counted, listed, on_line, option, quoted
-from gaintree.table.names import header_names, made_up_names, plain_form
-from gaintree.table.parsing.columns import is_blank, is_quantity, number_of
+from gaintree.table.names import header_names, made_up_names
+from gaintree.table.parsing.columns import is_blank
 from gaintree.table.raw import Raw, Table
-
-_TOTALS = ("total", "totals", "grandtotal", "合计", "总计", "合計", "總計")
-_COLUMNS_SUMMED = 10
-_ROUNDING = 0.005
-"""The share by which a printed total may differ from the sum of the rounded cells above it."""
 
 
 class Body(Protocol):
@@ -45,6 +42,8 @@ class Body(Protocol):
         """The line of the file on which a row starts."""
 
     def head(self, n_rows: int) -> Self: ...
+
+    def filter(self, is_kept: np.ndarray) -> Self: ...
 
     def without(self, row: Row) -> Self:
         """The rows that differ from this one."""
@@ -78,7 +77,7 @@ def clean_rows(
     ends_file: bool = True,
     earlier_parts: Iterable[Body] = (),
 ) -> B:
-    """Without repeats of the header, as where files were joined, and without a last row of totals.
+    """Without repeats of the header, as where files were joined, and without rows of totals.
 
     For a part of a file, `earlier_parts` is read only if there is a possible total to check.
     """
@@ -86,6 +85,10 @@ def clean_rows(
     for header in start.header_rows if body.width > 1 else ():
         rows = rows if is_empty(header) else rows.without(header)
     n_repeats = len(body) - len(rows)
+    if n_repeats:
+        _check_one_table(body, rows)
+    if start.subtotal_column is not None:
+        rows = _without_subtotals(rows, start.subtotal_column)
     if ends_file:
         rows = _without_totals(rows, earlier_parts)
     if n_repeats:
@@ -99,6 +102,32 @@ def clean_rows(
     return rows
 
 
+def _check_one_table(body: Body, kept: Body) -> None:
+    """Refuse a header that comes again under a title, since it may start another kind of rows."""
+    repeat = bisect_left(range(len(kept)), True, key=lambda at: kept.line(at) != body.line(at))
+    title = body.row(repeat - 1) if repeat else ()
+    if body.width > 2 and n_filled(title) == 1 and not is_blank(title[0]):
+        line = body.line(repeat - 1)
+        raise GaintreeError(
+            _(
+                "A second table starts on line {line}, under the title {title}. Keep one table in "
+                "the file, or to join their rows, pass {skip}."
+            ).format(line=line, title=quoted(title[0]), skip=option("skip", [line]))
+        )
+
+
+def _without_subtotals(body: B, column: int) -> B:
+    coded = body.column(column, "").coded()
+    is_total = coded.spread(list(map(is_total_word, coded.values)), False, bool)
+    if is_total.any():
+        notify(
+            _("Skipped {rows} of totals and subtotals, first on line {line}.").format(
+                rows=counted(int(is_total.sum()), "row"), line=body.line(int(is_total.argmax()))
+            )
+        )
+    return body.filter(~is_total)
+
+
 def _without_totals(body: B, earlier_parts: Iterable[Body]) -> B:
     """Drop a last row that starts with a word such as "Total", if a column adds up to it.
 
@@ -108,18 +137,16 @@ def _without_totals(body: B, earlier_parts: Iterable[Body]) -> B:
     last = next((index for index in last_page if not is_empty(body.row(index))), None)
     if last is None:
         return body
-    (column, word), *others = (pair for pair in enumerate(body.row(last)) if not is_blank(pair[1]))
-    totals = [pair for pair in others if is_quantity(pair[1])][:_COLUMNS_SUMMED]
-    if not totals or "".join(plain_form(str(word)).lower().rstrip(":").split()) not in _TOTALS:
+    row, line = body.row(last), body.line(last)
+    column, word = next(pair for pair in enumerate(row) if not is_blank(pair[1]))
+    if not is_total_word(word) or not (places := places_of_numbers(row)):
         return body
-    above, sums = body.head(last), np.zeros((len(totals), 2))
-    for part in chain([above], earlier_parts):
+    above, sums = body.head(last), np.zeros((len(places), 2))
+    for part in chain[Body]([above], earlier_parts):
         if word in part.column(column, "").coded().values:
             return body  # the word is one of the column's categories
-        sums += [_sums(part.column(at, "")) for at, __ in totals]
-    stated = np.array([[number_of(cell, mark) for mark in ".,"] for __, cell in totals], float)
-    line = body.line(last)
-    if (np.isclose(sums, stated, _ROUNDING) & (stated != 0)).any():
+        sums += [sums_of(part.column(at, "")) for at in places]
+    if any(states_sum(row[at], each) for at, each in zip(places, sums, strict=True)):
         notify(
             _("Skipped line {line}, the row of totals headed {word}.").format(
                 line=line, word=quoted(word)
@@ -133,13 +160,6 @@ def _without_totals(body: B, earlier_parts: Iterable[Body]) -> B:
         ).format(line=line, word=quoted(word), skip=option("skip", [line]))
     )
     return body
-
-
-def _sums(column: Raw) -> list[float]:
-    """The sum of a column's numbers with a decimal point, and with a decimal comma."""
-    coded = column.coded()
-    numbers = np.array([[number_of(cell, mark) for cell in coded.values] for mark in ".,"], float)
-    return list(np.where(np.isfinite(numbers), numbers * coded.counts(), 0).sum(axis=1))
 
 
 def settle_heading(

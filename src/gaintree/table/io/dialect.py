@@ -264,7 +264,9 @@ def _is_spaced(
         return False
     spaced = _evenest_rows(lines, WHITE_SPACE)
     width, share = _usual_width(spaced[1:] or spaced)
-    if share < _MOST or len(spaced[0]) == 1 == len(spaced) - 1:
+    full = [row for row in spaced if len(row) == width][-20:]
+    are_numbers = width > 2 and all(2 * sum(map(is_quantity, row)) > width for row in full[1:])
+    if share < (0.5 if are_numbers else _MOST) or len(spaced[0]) == 1 == len(spaced) - 1:
         return False
     if any(share >= _MOST for mark, share in shares.items() if mark != "\t"):
         return (

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Self
 
+import numpy as np
+
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.table.io.cleanup import clean_rows, settle_heading, table_of_body
@@ -51,10 +53,12 @@ class ListBody:
     def head(self, n_rows: int) -> Self:
         return replace(self, rows=self.rows[:n_rows], lines=self.lines[:n_rows])
 
-    def without(self, row: Row) -> Self:
-        differs = [other != row for other in self.rows]
-        rows, lines = list(compress(self.rows, differs)), list(compress(self.lines, differs))
+    def filter(self, is_kept: np.ndarray) -> Self:
+        rows, lines = list(compress(self.rows, is_kept)), list(compress(self.lines, is_kept))
         return replace(self, rows=rows, lines=lines)
+
+    def without(self, row: Row) -> Self:
+        return self.filter(np.array([other != row for other in self.rows], bool))
 
     def count_empty_rows(self) -> int:
         return sum(map(is_empty, self.rows))
@@ -121,7 +125,12 @@ def _without_margins(
         if len(row) < width and is_empty(row):
             held += [(line, [""])] * (width == 1)
             is_apart = True
-        elif len(row) != width and has_notes and width > 1 and _is_note(row, above, is_apart):
+        elif (
+            len(row) != width
+            and has_notes
+            and width > 1
+            and _is_note(row, above, is_apart, bool(held))
+        ):
             held.append((line, row))
         else:
             if held:
@@ -135,18 +144,18 @@ def _without_margins(
         notify(_("Skipped the notes under the table, from line {line} on.").format(line=held[0][0]))
 
 
-def _is_note(row: Row, above: Row, is_apart: bool) -> bool:
-    """Words, set apart from the table or under a column of numbers."""
+def _is_note(row: Row, above: Row, is_apart: bool, follows_note: bool) -> bool:
+    """Words, set apart from the table or under a column of numbers; or a dividing line."""
+    if len(row) == 1 and above and not is_quantity(row[0]):
+        is_divider = len(row[0]) > 2 and not row[0].strip("-_=")
+        is_phrase = len(row[0].split()) > 1
+        if follows_note or is_divider or (is_phrase and (is_apart or is_quantity(above[0]))):
+            return True
     words = " ".join(map(str, row)).split()
     is_prose = (
         len(words) > 1 and 2 * sum(map(is_quantity, words)) < len(words) and not is_quantity(row[0])
     )
-    return (
-        is_prose
-        and bool(above)
-        and not is_blank(row[0])
-        and (is_quantity(above[0]) or (is_apart and len(row) == 1))
-    )
+    return is_prose and bool(above) and not is_blank(row[0]) and is_quantity(above[0])
 
 
 def _extra_cells(row: Row, line: int, width: int) -> GaintreeError:

@@ -17,6 +17,7 @@ from gaintree.table.io.subheaders import (
     is_unlike,
     joined_names,
 )
+from gaintree.table.io.totals import subtotal_column
 from gaintree.table.messages import check_width, counted, listed, option
 from gaintree.table.names import made_up_names, plain_form
 from gaintree.table.parsing.columns import is_blank, is_quantity, number_of
@@ -39,6 +40,8 @@ class Start:
     has_row_names: bool = False
     edge: int | None = None
     """The empty column beyond which cells are notes beside the table, if there are any."""
+    subtotal_column: int | None = None
+    """The column in which a word such as "Total" marks rows of subtotals, if there are any."""
 
 
 def n_filled(row: Row) -> int:
@@ -137,17 +140,18 @@ def find_start(
     if not any("\n" in str(cell) for cell in head[first - 1]):
         line = lines[first - 1] + 1
     names = joined_names(header, subheaders[0]) if subheaders else header
-    return Start(line, width, (header, *subheaders), names, has_row_names, edge)
+    subtotals = subtotal_column([row for row in following if not is_empty(row)])
+    return Start(line, width, (header, *subheaders), names, has_row_names, edge, subtotals)
 
 
 def _edge(head: Sequence[Row], options: GridOptions) -> int | None:
     """The first empty column after the table, if under half of the rows have cells beyond it."""
     rows = [row for row in head if not is_empty(row)]
-    n_used, width = 0, max(map(len, rows), default=0)
+    n_used, last_used, width = 0, 0, max(map(len, rows), default=0)
     for at in range(width):
         if any(at < len(row) and not is_blank(row[at]) for row in rows):
-            n_used += 1
-        elif n_used > 1:
+            n_used, last_used = n_used + 1, at
+        elif n_used > 1 and at == last_used + 1:
             n_beside = sum(not is_empty(row[at:]) for row in rows)
             if 2 * n_beside < len(rows):
                 is_wanted = not options.names.isdisjoint(made_up_names(width)[n_used:])
@@ -169,7 +173,9 @@ def _check_header_width(width: int, below: Sequence[Row], line: int) -> None:
             line=line,
             names=counted(width, "cell"),
             cells=counted(widths.pop(), "cell"),
-            skip=option("skip", [line]),
+            skip=f"skip=range(1, {line + 1}) (--skip 1-{line})"
+            if line > 1
+            else option("skip", [1]),
         )
     )
 
