@@ -12,6 +12,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import gaintree as gt
+from gaintree.serving.output import OutputFile
 from gaintree.serving.server import Server
 from gaintree.serving.session import Session
 
@@ -51,7 +52,7 @@ def chinese_tree() -> bytes:
 
 def editor_screenshot() -> bytes:
     editor = gt.edit(PENGUINS, "sex").split(0, "bill_depth_mm", 16.5).split(1, "body_mass_g", 5000)
-    server = Server(Session(editor.split(2, "body_mass_g"), Path("policy.json")))
+    server = Server(Session(editor.split(2, "body_mass_g"), OutputFile(Path("policy.json"))))
     Thread(target=server.run, daemon=True).start()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

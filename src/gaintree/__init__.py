@@ -12,6 +12,9 @@ from importlib import import_module
 from typing import Any
 
 from gaintree.errors import import_extra
+from gaintree.forks import watch_forks
+
+watch_forks()
 
 # The stub lists the public names. Each is imported on first use, so that a call loads only what
 # it needs.

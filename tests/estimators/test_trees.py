@@ -15,7 +15,7 @@ from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 import gaintree as gt
@@ -164,3 +164,39 @@ def test_without_scikit_learn_the_extra_is_named():
     code = "import sys; sys.modules['sklearn'] = None; from gaintree import CARTClassifier"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "`sklearn` extra" in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("kind", [*CLASSIFIERS.values(), *REGRESSORS])
+def test_a_column_that_counts_the_rows_is_used(kind):
+    X = np.column_stack([np.arange(100), np.random.default_rng(0).random(100)])
+    y = (X[:, 0] >= 45).astype(int)
+    with warnings.catch_warnings(record=True) as notices:
+        warnings.simplefilter("always")
+        assert kind().fit(X, y).score(X, y) > 0.97
+    assert not any("counter" in str(n.message) or "identif" in str(n.message) for n in notices)
+    assert gt.GainSelector(k=1).fit(X, y).get_support().tolist() == [True, False]
+
+
+def test_identifiers_and_the_targets_namesake_are_used_too():
+    X = pd.DataFrame({"id": np.arange(40) * 3 + 500, "price": np.arange(40) % 7})
+    X["remark"] = [f"a remark on row {row}" for row in range(40)]
+    y = X.price.shift(-1, fill_value=5)
+    with pytest.warns(gt.GaintreeWarning, match="look like identifiers.*'id', 'remark'"):
+        assert gt.CARTRegressor().fit(X, y).model_.columns == ["id", "price", "remark"]
+    assert gt.CARTRegressor(ignore=["id", "remark"]).fit(X, y).model_.columns == ["price"]
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], ["a", "b", "c"]])
+def test_class_weight_may_name_a_class_that_y_lacks(labels):
+    X, y = [[0], [0], [0], [1]], np.array(labels)[[0, 0, 1, 1]]
+    class_weight = dict(zip(labels, [1, 5, 9], strict=True))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ours, theirs = (
+            kind(class_weight=class_weight).fit(X, y).predict_proba(X)
+            for kind in (gt.CARTClassifier, DecisionTreeClassifier)
+        )
+    np.testing.assert_allclose(ours, theirs)
+    with pytest.warns(gt.GaintreeWarning, match="which y lacks"):
+        unweighted = gt.CARTClassifier(class_weight={labels[2]: 9}).fit(X, y)
+    np.testing.assert_allclose(unweighted.predict_proba([[0]]), [[2 / 3, 1 / 3]])

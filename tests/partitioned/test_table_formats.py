@@ -1,14 +1,18 @@
 """Folders that other systems wrote: Delta Lake and its like, Hive partitions and Dask's output."""
 
 import json
+from datetime import date
 
 import dask.dataframe as dd
 import pandas as pd
+import polars as pl
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
 import gaintree as gt
+from gaintree.cli import main
 from gaintree.partitioned.predicting import for_each_table
+from gaintree.table import refuse_inputs
 
 FRAME = pd.DataFrame({"x": range(40), "k": ["p q", "r"] * 20, "y": ["a"] * 20 + ["b"] * 20})
 
@@ -82,3 +86,76 @@ def test_the_manuals_dask_example(tmp_path, labels):
     rows.assign(prediction=model.predict(rows)).to_parquet(tmp_path / "scored")
     scored = pd.read_parquet(tmp_path / "scored")
     assert scored["prediction"].tolist() == scored["y"].tolist()
+
+
+def moved_behind_a_link(path, place):
+    path.rename(place)
+    path.symlink_to(place)
+
+
+@pytest.mark.parametrize("is_delta", [False, True])
+def test_linked_partitions_are_read_once(tmp_path, is_delta):
+    folder = tmp_path / "t"
+    if is_delta:
+        write_deltalake(folder, FRAME.assign(x=-1), partition_by=["k"])
+        write_deltalake(folder, FRAME, partition_by=["k"], mode="overwrite")
+    else:
+        FRAME.to_parquet(folder, partition_cols=["k"])
+    FRAME.assign(x=-2).to_parquet(tmp_path / "beside.parquet")
+    moved_behind_a_link(folder / "k=r", tmp_path / "elsewhere")
+    links = {"latest": "k=r", "k=alias": "k=p%20q", "up": "..", "k=r/back": folder, "k=r/self": "."}
+    for name, target in links.items():
+        (folder / name).symlink_to(target)
+    assert xs(folder) == list(range(40))
+    keys = for_each_table(lambda table: table.frame["k"].to_list(), folder, gt.fit(FRAME).fitted)
+    assert list(keys) == [["p q"] * 20, ["r"] * 20]
+    assert xs(folder / "k=p%20q") == list(range(0, 40, 2))
+
+
+def test_a_link_to_a_partition_of_a_delta_table_gives_its_live_rows(tmp_path):
+    write_deltalake(tmp_path / "t", FRAME.assign(x=-1), partition_by=["k"])
+    write_deltalake(tmp_path / "t", FRAME, partition_by=["k"], mode="overwrite")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "k=r").symlink_to(tmp_path / "t" / "k=r")
+    assert xs(tmp_path / "mine") == list(range(1, 40, 2))
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"), [("gone", "leads nowhere"), ("k=s", "leads nowhere"), ("k=r", "same file")]
+)
+def test_a_broken_or_ambiguous_link_is_refused(tmp_path, target, cause):
+    FRAME.to_parquet(folder := tmp_path / "t", partition_cols=["k"])
+    moved_behind_a_link(folder / "k=r", tmp_path / "elsewhere")
+    (folder / "k=s").symlink_to(target)
+    with pytest.raises(gt.GaintreeError, match=cause):
+        gt.fit(folder)
+
+
+def test_a_file_in_a_linked_partition_is_not_overwritten(tmp_path):
+    FRAME.to_parquet(folder := tmp_path / "t", partition_cols=["k"])
+    moved_behind_a_link(folder / "k=r", tmp_path / "elsewhere")
+    with pytest.raises(gt.GaintreeError, match="overwrite the input"):
+        refuse_inputs(next((folder / "k=r").iterdir()), [str(folder)])
+
+
+@pytest.mark.parametrize("keys", [None, ["k"]])
+@pytest.mark.parametrize(
+    "added", [["u", "v"], [1.5, 2.5], [3, 4], [False, True], [date(2020, 1, 2), date(2021, 3, 4)]]
+)
+def test_a_column_that_a_delta_table_gained_is_missing_in_older_files(tmp_path, keys, added):
+    folder = tmp_path / "t"
+    write_deltalake(folder, FRAME.assign(y="old"), partition_by=keys)
+    later = FRAME.assign(new=[added[label == "b"] for label in FRAME.y])
+    write_deltalake(folder, later, partition_by=keys, mode="append", schema_mode="merge")
+    whole = pl.read_delta(str(folder))
+    assert whole["new"].null_count() == 40
+    options = {"target": "y", "algorithm": "cart", "ignore": ["x", "k"]}
+    model = gt.fit(folder, **options)
+    assert model.to_dict() == gt.fit(whole, **options).to_dict()
+    assert gt.evaluate(model, folder).score == 1
+    model.save(tmp_path / "m.json")
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", *(str(tmp_path / name) for name in ("m.json", "t")), "-o", f"{folder}.pq"])
+    scored = pl.read_parquet(f"{folder}.pq")
+    assert scored["new"].sort().equals(whole["new"].sort())
+    assert scored["prediction"].to_list() == scored["y"].to_list()

@@ -4,6 +4,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.language import speaking
+from gaintree.serving.output import OutputFile
 from gaintree.serving.server import Server
 from gaintree.serving.session import Session
 
@@ -15,7 +16,7 @@ def serve(tmp_path):
 
     def start(data, target=None, lang="en", **options):
         with speaking(lang):
-            session = Session(gt.edit(data, target, **options), tmp_path / "model.json")
+            session = Session(gt.edit(data, target, **options), OutputFile(tmp_path / "model.json"))
             server = Server(session)
         running.append((server, threading.Thread(target=server.run)))
         running[-1][1].start()

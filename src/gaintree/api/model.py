@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, held_notices, import_extra, notices_once
 from gaintree.extrapolation import Beyond, check_ranges
-from gaintree.files import FilePath, write_file
+from gaintree.files import FilePath, check_suffix, write_file
 from gaintree.language import _
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Cells
@@ -36,8 +36,8 @@ class Model:
     """
 
     def __init__(self, fitted: Fitted, n_jobs: int | None = None) -> None:
-        self.fitted = fitted
-        self.predictor = Predictor(fitted, n_jobs)
+        self.fitted = fitted.without_unused_values()
+        self.predictor = Predictor(self.fitted, n_jobs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.fitted, self.predictor.n_jobs)
@@ -221,9 +221,13 @@ class Model:
             return converted(self.fitted, None if data is None else self._cells(data, {}))
 
     def save(self, path: FilePath) -> None:
-        """Write the model as JSON. If that fails, a file already there is left whole."""
+        """Write the model as JSON. If that fails, a file already there is left whole.
+
+        A path whose suffix names another format, such as .png or .csv, is refused.
+        """
         from gaintree.model.saving import dumps
 
+        check_suffix(path, [".json"], _(" For a picture or code, call gaintree.export."))
         write_file(path, dumps(self.fitted))
 
     def __str__(self) -> str:

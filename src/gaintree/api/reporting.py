@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from gaintree.api.options import prepare
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.crossval import cross_validate_dataset
-from gaintree.files import FilePath, output_file, write_file
+from gaintree.files import FilePath, check_suffix, output_file, write_file
 from gaintree.language import _, speaking
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.settings import Settings
@@ -60,6 +60,7 @@ def report(
     """
     lang, file = language("lang", lang), _output_file(path, data)
     refuse_inputs(file, [options.get("validation")])
+    check_suffix(file, [".html"])
     whole_number(2)("folds", folds)
     with speaking(lang), notices_once():
         dataset, reading, settings = prepare(data, target, algorithm, options)

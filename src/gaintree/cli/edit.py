@@ -1,9 +1,10 @@
 """gaintree edit"""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +14,11 @@ from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
 from gaintree.model.learners import LEARNERS
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
+
+if TYPE_CHECKING:
+    from gaintree.api.editing import Editor
+    from gaintree.serving.output import OutputFile
+    from gaintree.serving.session import Session
 
 _OF_TREES = {name: each for name, each in LEARNERS.items() if not each.is_rule_list}
 
@@ -69,26 +75,75 @@ def edit(
       gaintree edit example:penguins -o policy.json
       gaintree edit example:penguins --model penguins.json -o adjusted.json
     """
-    import webbrowser
-
     from gaintree.api import editing
-    from gaintree.files import output_file
-    from gaintree.serving.server import Server
+    from gaintree.files import check_suffix, output_file
+    from gaintree.serving.output import OutputFile, locked
     from gaintree.serving.session import Session
     from gaintree.table import refuse_inputs
 
     held_out: Any = holdout
     with suppress(ValueError):
         held_out = float(holdout)
-    file = None if output is None else output_file(output)
-    if file:
-        refuse_inputs(file, [data, holdout, options.get("validation")])
+    path = None if output is None else output_file(output)
+    if path:
+        refuse_inputs(path, [data, holdout, options.get("validation")])
+        check_suffix(path, [".json"])
     options["algorithm"] = algorithm
-    editor = editing.edit(data, target, _start(model, file), held_out, **options)
-    session = Session(editor, file)
-    server = Server(session, port)
-    if file and not file.exists():  # which shows at once that it can be written
-        editor.model.save(file)
+
+    def editor_from(start: Any) -> "Editor":
+        return editing.edit(data, target, start, held_out, **options)
+
+    with locked(path):
+        file = OutputFile(path) if path else None
+        editor = _resumed(file, model, editor_from) if file and file.content else editor_from(model)
+        _serve(Session(editor, file), port, browser)
+
+
+def _resumed(
+    file: "OutputFile", model: str | None, editor_from: Callable[[Any], "Editor"]
+) -> "Editor":
+    """The editor for an output that is not empty: it goes on from that file, or loses nothing.
+
+    A model that is about to be overwritten is passed whole, so that the script holds it.
+    """
+    from gaintree.api.model import load
+    from gaintree.model.saving import dumps
+    from gaintree.model.wording import printable
+
+    name = printable(str(file.path))
+    try:
+        earlier = load(file.path)
+    except GaintreeError as error:
+        message = _("{error} The editor will not overwrite that file; choose another output.")
+        raise GaintreeError(message.format(error=error)) from error
+    if model and Path(model).expanduser().resolve() == file.path.resolve():
+        return editor_from(earlier)
+    if earlier.fitted.is_edited:
+        message = _("Going on with the edited tree in {output}.")
+        if model:
+            message += _(" To start from --model again, choose another output.")
+        tell(message.format(output=name))
+        return editor_from(earlier)
+    editor = editor_from(model)
+    # A run that ended without an edit left a lone leaf, or the tree that it started from.
+    if earlier.used_columns and dumps(editor.model.fitted) != file.content:
+        raise GaintreeError(
+            _(
+                "{output} holds a model that the first edit would overwrite. Choose another "
+                "output or, to edit that model in place, name it as --model too."
+            ).format(output=name)
+        )
+    return editor
+
+
+def _serve(session: "Session", port: int, browser: bool) -> None:
+    import webbrowser
+
+    from gaintree.serving.server import Server
+
+    server, file = Server(session, port), session.output
+    if file and not file.path.exists():  # which shows at once that it can be written
+        file.save(session.editor.model)
     try:
         print(server.address, flush=True)
         tell(_("The editor is at that address. Ctrl-C ends it."))
@@ -101,32 +156,5 @@ def edit(
         if session.editor.n_edits:
             tell("\n" + _("This script repeats the edits:"))
             print(session.editor.script(), flush=True)
-            if output:
-                tell_written(output)
-
-
-def _start(model: str | None, output: Path | None) -> Any:
-    """A model that is about to be overwritten is passed whole, so that the script holds it."""
-    from gaintree.api.model import load
-    from gaintree.model.wording import printable
-
-    earlier = None
-    if output and output.is_file():
-        with suppress(GaintreeError):
-            earlier = load(output)
-    if not (output and earlier):
-        return model
-    if model and Path(model).expanduser().resolve() == output.resolve():
-        return earlier
-    if not earlier.fitted.is_edited:
-        return model
-    name = printable(str(output))
-    if model:
-        raise GaintreeError(
-            _(
-                "{output} holds edits that this would overwrite. Leave out --model to go on with "
-                "them, or choose another output."
-            ).format(output=name)
-        )
-    tell(_("Going on with the edited tree in {output}.").format(output=name))
-    return earlier
+            if file:
+                tell_written(str(file.path))

@@ -43,7 +43,7 @@ def export(
     """
     from gaintree.api import exporting
     from gaintree.api.model import load
-    from gaintree.files import write_file
+    from gaintree.files import check_suffix, write_file
 
     output = None if output == "-" else output
     to = to or SUFFIXES.get(Path(output or "").suffix[1:].lower())
@@ -57,6 +57,7 @@ def export(
     to = exporting.format_named(to)
     if output is not None:
         check_output(output, [model_path])
+        check_suffix(output, [f".{suffix}" for suffix in FORMATS[to].suffixes])
     content = exporting.exported(load(model_path).fitted, to, options)
     if isinstance(content, str) and not content.endswith("\n"):
         content += "\n"

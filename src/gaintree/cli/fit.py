@@ -13,7 +13,7 @@ from gaintree.cli.options import (
     learner_options,
     with_options,
 )
-from gaintree.cli.output import check_output, print_json, save_model, tell_written
+from gaintree.cli.output import check_model_output, print_json, save_model, tell_written
 from gaintree.language import _
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
@@ -45,7 +45,7 @@ def fit(
     from gaintree.cli.show import with_summary
 
     for output in outputs or ():
-        check_output(output, [data, options.get("validation")])
+        check_model_output(output, [data, options.get("validation")])
     model, reading = fit_and_describe(data, target, algorithm, options)
     for output in outputs or ():
         save_model(model, output)

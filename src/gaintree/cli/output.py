@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaintree.errors import GaintreeError
-from gaintree.files import output_file, write_file
+from gaintree.files import check_suffix, output_file, write_file
 from gaintree.language import _, both, either
 from gaintree.options.exports import SUFFIXES
 
@@ -32,7 +32,9 @@ class Output:
             return
         check_output(self._path, inputs)
         forms = {end: form for end, form in _FORMS.items() if form != "csv" or form in flags}
-        if not asked and (suffix := Path(self._path).suffix.lower()):
+        if asked:
+            check_suffix(self._path, [end for end, form in forms.items() if form == self._form])
+        elif suffix := Path(self._path).suffix.lower():
             if suffix not in forms:
                 message = _("This is written as {suffixes}, not {suffix}.")
                 raise GaintreeError(message.format(suffixes=either(forms), suffix=suffix))
@@ -61,15 +63,26 @@ def check_output(path: str, inputs: Iterable[Any]) -> None:
     refuse_inputs(output_file(path), inputs)
 
 
+def check_model_output(path: str, inputs: Iterable[Any]) -> None:
+    """Refuse, before the work, a path that `save_model` cannot write."""
+    check_output(path, inputs)
+    if _export_format(path) is None:
+        advice = _(" For a picture or code, use {suffixes}.")
+        check_suffix(path, [".json"], advice.format(suffixes=either(f".{s}" for s in SUFFIXES)))
+
+
+def _export_format(path: str) -> str | None:
+    return SUFFIXES.get(Path(path).suffix[1:].lower())
+
+
 def save_model(model: "Model", path: str) -> None:
-    """As a picture or as code if the suffix tells one; else as a model file."""
+    """As text, a picture or code if the suffix tells one; else as a model file."""
     from gaintree.api.exporting import exported
 
-    format = SUFFIXES.get(Path(path).suffix[1:].lower(), "text")
-    if format == "text":
-        model.save(path)
-    else:
+    if format := _export_format(path):
         write_file(path, exported(model.fitted, format, {}))
+    else:
+        model.save(path)
 
 
 def print_json(value: Any) -> None:

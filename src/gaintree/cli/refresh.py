@@ -3,7 +3,7 @@
 from typing import Any
 
 from gaintree.cli.options import Data, Json, Labels, ModelFiles, ModelPath, Weights, with_options
-from gaintree.cli.output import check_output, print_json, save_model, tell_written
+from gaintree.cli.output import check_model_output, print_json, save_model, tell_written
 from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
 
 
@@ -26,7 +26,7 @@ def refresh(
     from gaintree.api.model import load
 
     for output in outputs or ():
-        check_output(output, [data])
+        check_model_output(output, [data])
     model = load(model_path).refresh(data, target, weights=weights, **options)
     for output in outputs or ():
         save_model(model, output)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from os import PathLike
 from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
@@ -21,8 +22,10 @@ from gaintree.estimators.inputs import (
     checked_table,
     checked_target,
     checked_weights,
+    notify_of_identifiers,
     refuse_missing_labels,
     taking_raw_tables,
+    without_absent_classes,
 )
 from gaintree.estimators.paths import path_matrix
 from gaintree.extrapolation import check_ranges
@@ -128,6 +131,7 @@ class TreeEstimator(BaseEstimator):
             options["random_state"] = seed.randint(2**31 - 1)
         least_share = options.pop("min_weight_fraction_leaf", 0)
         dataset, settings = self._prepare(X, y, options)
+        settings = without_absent_classes(settings, dataset.schema)
         if dataset.weights is not None and not dataset.weights.all():
             # Every bootstrap has rows of weight 0, so they go without a notice.
             dataset = dataset.take(dataset.weights.nonzero()[0])
@@ -139,9 +143,18 @@ class TreeEstimator(BaseEstimator):
         raise NotImplementedError
 
     def _read(self, X: Any, y: Any, options: dict[str, Any], task: str) -> tuple[Dataset, Settings]:
-        dataset, reading, settings = prepare(X, y, self._algorithm, {**options, "task": task})
+        options = {**options, "task": task}
+        dataset, reading, settings = prepare(X, y, self._algorithm, options, keep_all=True)
+        notify_of_identifiers(reading)
         refuse_missing_labels(0 if reading.kept_rows is None else X.shape[0] - dataset.n_rows)
         return dataset, settings
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle of a fitted estimator leaves out the rows of its `validation` parameter."""
+        state = dict(super().__getstate__())
+        if "model_" in state and not isinstance(state.get("validation", ""), str | PathLike):
+            state["validation"] = None
+        return state
 
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)

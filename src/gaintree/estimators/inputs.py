@@ -11,9 +11,15 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from gaintree.errors import GaintreeError
+from gaintree.errors import GaintreeError, notify
 from gaintree.language import _, ngettext
+from gaintree.learn.settings import Settings
+from gaintree.learn.weights import find_class
+from gaintree.model.schema import Schema
+from gaintree.table import Reading
+from gaintree.table.inference.identifiers import ROW_COUNTER
 from gaintree.table.io.arrays import check_row_order, library_of, row_labels_of
+from gaintree.table.messages import listed
 
 
 def taking_raw_tables(tags: Tags) -> Tags:
@@ -107,6 +113,34 @@ def checked_weights(sample_weight: Any) -> np.ndarray | None:
             )
         )
     return weights
+
+
+def without_absent_classes(settings: Settings, schema: Schema) -> Settings:
+    """Drop the entries of `class_weight` for classes that y lacks, as a fold of it may."""
+    given = settings.options["class_weight"]
+    if not isinstance(given, Mapping):
+        return settings
+    present = {label: given[label] for label in given if find_class(schema, label) is not None}
+    absent = [label for label in given if label not in present]
+    if absent and len(present) < len(schema.classes):  # one may be a misspelling of another
+        notify(
+            _("class_weight names {absent}, which y lacks. The classes in y are {classes}.").format(
+                absent=listed(absent), classes=listed(schema.classes)
+            )
+        )
+    return settings.changed(class_weight=present or None)
+
+
+def notify_of_identifiers(reading: Reading) -> None:
+    """Warn of the columns that `gaintree.fit` would leave out. 0, 1, 2, ... is often meant."""
+    if names := [name for name, why in reading.useless.items() if why != ROW_COUNTER]:
+        notify(
+            _(
+                "An estimator uses every column of X, but these look like identifiers or free "
+                "text: {names}. A tree that tests one stores its values and predicts new rows "
+                "badly. To leave them out, name them in `ignore`."
+            ).format(names=listed(names))
+        )
 
 
 def refuse_missing_labels(count: int) -> None:

@@ -1,6 +1,6 @@
 """Choosing columns by gain, and cutting numbers into intervals, as scikit-learn transformers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from numbers import Real
 from typing import Any, Literal, Self, get_args
@@ -21,6 +21,7 @@ from gaintree.estimators.inputs import (
     taking_raw_tables,
 )
 from gaintree.explain.ranking import Scoring, rank_dataset
+from gaintree.forks import require_polars
 from gaintree.learn.contingency import contingency_tables, intervals_of
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
@@ -29,6 +30,7 @@ from gaintree.options.calls import RankCuts, RankMissing, RankOrder
 from gaintree.options.checks import non_negative, one_of, whole_number
 from gaintree.options.reading import Bins, Columns, Task
 from gaintree.table import read_cells, read_dataset
+from gaintree.table.inference.identifiers import ROW_COUNTER
 from gaintree.table.io.arrays import library_of
 
 _Encoding = Literal["ordinal", "label"]
@@ -53,7 +55,8 @@ class _Supervised(BaseEstimator):
             X, y, keep_identifiers=True, weights=checked_weights(sample_weight), **options
         )
         refuse_missing_labels(X.shape[0] - dataset.n_rows)
-        return dataset, reading.identifiers
+        # Rows may be sorted by a predictor that runs 0, 1, 2, so that alone proves nothing.
+        return dataset, tuple(n for n in reading.identifiers if reading.useless[n] != ROW_COUNTER)
 
     def _checked(self, X: Any) -> Any:
         """X for transforming. A frame stays one if its names are those of the fit."""
@@ -86,6 +89,7 @@ class GainSelector(SelectorMixin, _Supervised):
     Attributes
     ----------
     ranking_ : Ranking
+        Only the kept columns have their `bins` and `cuts`, which show a column's values.
     scores_, pvalues_ : ndarray
         One per column of X, in its order.
     """
@@ -116,7 +120,9 @@ class GainSelector(SelectorMixin, _Supervised):
         if limit is not None:
             good = list(takewhile(lambda name: sign * scores[name] >= sign * limit, good))
         kept = set(good[: None if self.k == "all" else self.k])
-        self.ranking_, self.support_ = ranking, np.array([name in kept for name in names])
+        entries = (s if s.column in kept else replace(s, bins=[], cuts=None) for s in ranking)
+        self.ranking_ = replace(ranking, entries=tuple(entries))
+        self.support_ = np.array([name in kept for name in names])
         self.scores_ = np.array([scores.get(name, np.nan) for name in names])
         self.pvalues_ = np.array([p_values.get(name, np.nan) for name in names])
         return self
@@ -159,7 +165,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, _Supervised):
         with notices_once():
             dataset, _ = self._read(X, y, sample_weight)
             contingencies = contingency_tables(dataset, "mdl", self.n_jobs)
-        self.schema_ = dataset.schema
+        self.schema_ = dataset.schema.without_unused_values(used=())  # categories pass through
         self.cuts_ = {
             t.column.name: np.array(t.cuts) for t in contingencies if not t.column.has_categories
         }
@@ -195,6 +201,7 @@ def _with_columns(X: Any, replaced: dict[int, np.ndarray]) -> Any:
     if library == "polars":
         import polars as pl
 
+        require_polars()
         return X.with_columns(
             pl.Series(X.columns[place], values.tolist(), pl.String)
             if values.dtype == object

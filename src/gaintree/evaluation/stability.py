@@ -43,7 +43,7 @@ class Stability:
     """Counts over the folds, for the model that was fitted on all the rows."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self._fitted, self._n_folds = fitted, 0
+        self._fitted, self._n_folds = fitted.without_unused_values(), 0  # the results hold it
         shape = fitted.shape
         top = (
             range(len(shape.rules) - 1)[:_MAX_RULES] if isinstance(shape, RuleList) else _top(shape)

@@ -19,13 +19,19 @@ LARGEST_COUNT = 2**52
 _MOST_LEAF_SHARE = 0.25
 
 
-def class_code(schema: Schema, label: Any, option: str) -> int:
-    """A class named by its value or, as on the command line, by its text."""
-    texts = [category_text(category) for category in schema.classes]
+def find_class(schema: Schema, label: Any) -> int | None:
+    """The code of a class named by its value or, as on the command line, by its text."""
     if label in schema.classes:
         return schema.classes.index(label)
-    if category_text(label) in texts:
-        return texts.index(category_text(label))
+    texts = [category_text(category) for category in schema.classes]
+    return texts.index(category_text(label)) if category_text(label) in texts else None
+
+
+def class_code(schema: Schema, label: Any, option: str) -> int:
+    """As `find_class`, but it is an error if `option` names a class that the target lacks."""
+    if (code := find_class(schema, label)) is not None:
+        return code
+    texts = [category_text(category) for category in schema.classes]
     hint = did_you_mean(label, texts) or _(" The classes are {classes}.").format(
         classes=join_names(texts[:20])
     )

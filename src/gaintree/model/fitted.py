@@ -1,7 +1,7 @@
 """Everything that a fit leaves behind, and that a saved file holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.model.cautions import Caution, Range
 from gaintree.model.condition import Condition
-from gaintree.model.learners import Learner
+from gaintree.model.learners import LEARNERS, Learner
 from gaintree.model.outcomes import (
     CLASS_TIE,
     ClassOutcomes,
@@ -18,7 +18,7 @@ from gaintree.model.outcomes import (
     choose_classes,
     expected_of,
 )
-from gaintree.model.positive import default_positive
+from gaintree.model.positive import default_positive, rarer_class
 from gaintree.model.schema import Category, Schema
 from gaintree.model.tree import Tree
 
@@ -92,6 +92,37 @@ class Fitted:
 
     Unlike `named_positive` it does not win ties, so the model predicts as it always did.
     """
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickle, and bring a pickle from the time of format 2 up to date as its file is."""
+        vars(self).update(state)
+        if "kept_positive" not in state:
+            current = replace(
+                self,
+                schema=replace(self.schema, appearance=replace(self.schema.appearance)),
+                learner=LEARNERS[self.learner.name].with_options(self.options),
+            ).with_rarer_class_kept()
+            vars(self).clear()
+            vars(self).update(vars(current))
+
+    def with_rarer_class_kept(self) -> "Fitted":
+        """Up to format 2, the class of interest was by default the rarer, whatever its label.
+
+        The model's rates and its `monotone` constraint are about that class.
+        """
+        rarer = rarer_class(self.class_totals)
+        if self.named_positive is not None or rarer == self.positive:
+            return self
+        return replace(self, kept_positive=rarer)
+
+    def without_unused_values(self) -> "Fitted":
+        """The same model, without the categories and ranges of the columns that no test reads."""
+        used = set(self.used_columns)
+        schema = self.schema.without_unused_values(used)
+        if schema is self.schema and self.ranges.keys() <= used:
+            return self
+        ranges = {index: ends for index, ends in self.ranges.items() if index in used}
+        return replace(self, schema=schema, ranges=ranges)
 
     @property
     def tree(self) -> Tree:

@@ -12,7 +12,6 @@ from gaintree.language import N_, _, reworded
 from gaintree.model.decoding import LARGEST_FLOAT, Damaged, decoded, numbers_in
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes
-from gaintree.model.positive import rarer_class
 from gaintree.model.saving import FORMAT
 from gaintree.model.wording import category_text, printable
 
@@ -51,7 +50,7 @@ def read_model(path: Any) -> Fitted:
     try:
         with np.errstate(all="raise", under="ignore"):
             fitted = _from_format_1(saved) if version == 1 else decoded(saved)
-            return _with_rarer_class_kept(fitted) if version <= 2 else fitted
+            return fitted.with_rarer_class_kept() if version <= 2 else fitted
     except KeyError as error:
         problem = _("{key} is missing or unknown").format(key=error)
     except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
@@ -63,17 +62,6 @@ def read_model(path: Any) -> Fitted:
             name=name, problem=printable(problem)[:200]
         )
     )
-
-
-def _with_rarer_class_kept(fitted: Fitted) -> Fitted:
-    """Up to format 2, the class of interest was by default the rarer, whatever its label.
-
-    The model's rates and its `monotone` constraint are about that class.
-    """
-    rarer = rarer_class(fitted.class_totals)
-    if fitted.named_positive is not None or rarer == fitted.positive:
-        return fitted
-    return replace(fitted, kept_positive=rarer)
 
 
 _NOTES_OF_FORMAT_1 = (

@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from math import inf, isnan
 from typing import Any
 
@@ -20,6 +20,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def dumps(fitted: Fitted) -> bytes:
+    fitted = fitted.without_unused_values()
     schema, shape = fitted.schema, fitted.shape
     head = {
         "format": FORMAT,
@@ -48,7 +49,7 @@ def dumps(fitted: Fitted) -> bytes:
         "appearance": asdict(schema.appearance),
         "target": _column(schema.target),
     }
-    lists = {"columns": map(_column, _without_unused_values(fitted))}
+    lists = {"columns": map(_column, schema.columns)}
     tests = _rules(schema, shape) if isinstance(shape, RuleList) else _splits(schema, shape)
     lists["rules" if isinstance(shape, RuleList) else "nodes"] = map(
         lambda test, outcome: test | outcome, tests, _outcomes(fitted)
@@ -58,14 +59,6 @@ def dumps(fitted: Fitted) -> bytes:
         parts.append(f' "{key}": [\n  ' + ",\n  ".join(map(_encode, items)) + "\n ]")
     # A lone surrogate, which UTF-8 cannot hold, becomes the JSON escape for itself.
     return ("{\n" + ",\n".join(parts) + "\n}\n").encode(errors="backslashreplace")
-
-
-def _without_unused_values(fitted: Fitted) -> Iterator[Column]:
-    """A column that no test reads may hold names or notes, which must not travel with the model."""
-    used = set(fitted.used_columns)
-    for index, column in enumerate(fitted.schema.columns):
-        is_unused = column.kind == "category" and index not in used and not column.is_flag
-        yield replace(column, categories=(), spellings=()) if is_unused else column
 
 
 def _column(column: Column) -> dict[str, Any]:

@@ -5,9 +5,9 @@ time zone. A time of day is seconds since midnight. A category or a bin is the i
 category, or MISSING or UNSEEN.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isfinite
 from typing import Literal
@@ -123,3 +123,16 @@ class Schema:
     @cached_property
     def index_of(self) -> dict[str, int]:
         return {column.name: index for index, column in enumerate(self.columns)}
+
+    def without_unused_values(self, used: Container[int]) -> "Schema":
+        """The same schema, with categories only in the columns whose indices are in `used`.
+
+        Any other column may hold names or notes, which must not travel with a model.
+        """
+        columns = tuple(
+            replace(column, categories=(), spellings=())
+            if column.kind == "category" and index not in used and not column.is_flag
+            else column
+            for index, column in enumerate(self.columns)
+        )
+        return self if columns == self.columns else replace(self, columns=columns)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from gaintree.errors import GaintreeError, cause_of
+from gaintree.forks import require_polars
 from gaintree.language import N_, _
 from gaintree.table.messages import quoted
 
@@ -18,6 +19,7 @@ def reading(path: str, problem: str = _NOT_A_TABLE) -> Iterator[None]:
     """Word what goes wrong in the block as a file that cannot be read, or with this message."""
     import polars as pl
 
+    require_polars()
     try:
         yield
     except GaintreeError:

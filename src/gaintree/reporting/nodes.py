@@ -148,7 +148,10 @@ def candidate_data(
     nodes = heaviest[:MOST_SPLITS_WITH_CANDIDATES].tolist()
     found = node_candidates(dataset, settings, fitted, nodes)
     columns = fitted.schema.columns
-    withheld = {
+    # A candidate's condition would show a category, or a threshold that may be one row's value.
+    withheld = {column.name for column in columns if not column.has_categories}
+    withheld -= {columns[index].name for index in fitted.used_columns}
+    withheld |= {
         columns[index].name
         for index, codes in tested_categories(fitted).items()
         if len(codes) < len(columns[index].categories)

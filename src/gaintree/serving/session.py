@@ -1,7 +1,6 @@
 """One person's work in the page: the editor as it stands, and the file that it is kept in."""
 
 from copy import copy
-from pathlib import Path
 from typing import Any
 
 from gaintree.api.editing import Editor
@@ -14,6 +13,7 @@ from gaintree.options.description import described
 from gaintree.options.exports import SQLOptions
 from gaintree.reporting.template import filled
 from gaintree.serving import views
+from gaintree.serving.output import OutputFile
 from gaintree.serving.requests import Request, lacking
 from gaintree.serving.views import View
 
@@ -23,7 +23,7 @@ class Stale(GaintreeError):
 
 
 class Session:
-    def __init__(self, editor: Editor, output: Path | None) -> None:
+    def __init__(self, editor: Editor, output: OutputFile | None) -> None:
         self.editor, self.output = editor, output
         self._view = views.tree_view(editor) | {"version": 0}
 
@@ -36,7 +36,7 @@ class Session:
             self._view,
             summary={"title": _("Shaping a tree for {target}").format(target=target)},
             legend=[],
-            output=self.output and show(str(self.output)),
+            output=self.output and show(str(self.output.path)),
             dialects=described(SQLOptions)["dialect"].choices,
         )
 
@@ -57,7 +57,7 @@ class Session:
             view = views.tree_view(editor)
             view["version"] = self._view["version"] + 1
         if self.output:
-            editor.model.save(self.output)
+            self.output.save(editor.model)
         self.editor, self._view = editor, view
         return view | {"notices": [each for each in notices if each not in view["cautions"]]}
 

@@ -118,7 +118,7 @@ def profile_view(
 ) -> View:
     """The chart of a column, set to the split that is asked for, or the node's, or the best."""
     best, fitted = editor.candidates(node).split_on(index), editor.model.fitted
-    tree, column = fitted.tree, fitted.schema.columns[index]
+    tree, column = fitted.tree, editor.rows.own.schema.columns[index]
     own = Split.at(tree, node) if tree.column[node] == index and not wants_best else None
     splits = [split for split in (asked, own, best) if split]
     shown = splits[0] if splits else None

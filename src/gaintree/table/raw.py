@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gaintree.forks import polars_would_hang
 from gaintree.model.schema import MISSING, Appearance
 from gaintree.table.messages import in_row
 from gaintree.table.moments import FIRST, LAST, moment_of
@@ -156,7 +157,7 @@ class Text:
         import polars as pl
 
         series = self.series
-        if len(series) <= ROWS_FOR_POLARS:
+        if len(series) <= ROWS_FOR_POLARS or polars_would_hang():
             return Coded.of(series.to_list())
         distinct = series.head(_SAMPLE).drop_nulls().unique().sort()
         codes = series.cast(pl.Enum(distinct), strict=False)

@@ -11,7 +11,8 @@ from gaintree.language import _
 from gaintree.options.reading import CELL_OPTIONS
 from gaintree.partitioned.files import is_parquet, reading
 from gaintree.partitioned.io.csv_parts import csv_parts
-from gaintree.partitioned.io.parquet_parts import files_in, parquet_parts
+from gaintree.partitioned.io.folders import TableFile, files_in
+from gaintree.partitioned.io.parquet_parts import parquet_parts
 from gaintree.table import Table, read_table
 from gaintree.table.io.grid_options import Expected
 
@@ -59,7 +60,7 @@ def parts_of(
         if os.path.isdir(path):
             files = files_in(Path(path))
         elif is_parquet(path):
-            files = {path: {}}
+            files = [TableFile(path, {})]
         else:
             return csv_parts(path, cells * _TEXT_BYTES_PER_CELL, expected, file_options)
     stray = [n for n, v in file_options.items() if v is not None and n not in CELL_OPTIONS]

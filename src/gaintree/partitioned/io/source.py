@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gaintree.errors import GaintreeError, Notice, held_notices, notify
+from gaintree.forks import require_polars
 from gaintree.language import _
 from gaintree.options.checks import is_sequence
 from gaintree.options.reading import CELL_OPTIONS
@@ -95,6 +96,7 @@ def opened(
     expected: Expected = (),
 ) -> Iterator[Source]:
     """Whatever is stored for the source, here or on a cluster, is gone when the block ends."""
+    require_polars()
     limit = limit_in_bytes(memory_limit)
     parts: Sequence[Any] = ()
     if is_dask(data):

@@ -18,23 +18,32 @@ _HARMLESS = {"columnMapping", "deletionVectors", "timestampNtz", "vacuumProtocol
 _HARMLESS |= {"v2Checkpoint", "typeWidening", "variantType"}
 
 
-def live_files(folder: Path, found: list[Path]) -> list[Path]:
-    """Those of the files found in a folder whose rows were neither deleted nor replaced."""
-    parents = {parent for path in found for parent in path.parents if parent.is_relative_to(folder)}
-    above = folder.resolve()
-    while "=" in above.name or above.name == "data":  # a partition, or Iceberg's data files
-        parents.add(above := above.parent)
-    for root in sorted(parents):
+def live_files(folder: Path, found: list[Path]) -> dict[Path, tuple[str, ...]]:
+    """Those of the files found in a folder whose rows were neither deleted nor replaced.
+
+    Each comes with the columns that its table's log declares, or with none if there is no log.
+    """
+    searched = {above for path in found for above in path.parents if above.is_relative_to(folder)}
+    resolved = {each.resolve() for each in searched}
+    roots = set(searched)
+    for above in searched | resolved:
+        while "=" in above.name or above.name == "data":  # a partition, or Iceberg's data files
+            roots.add(above := above.parent)
+    kept = dict.fromkeys(found, tuple[str, ...]())
+    for root in sorted(roots):
         if (root / _LOG).is_dir():
-            real, live = root.resolve(), _delta_files(root)
-            # By folder, so that a file which is itself a link keeps its name.
-            places = {path: path.parent.resolve() / path.name for path in found}
-            wanted = {path for path in live if path.is_relative_to(folder.resolve())}
-            if lost := wanted.difference(places.values()):
-                raise _refusal(
-                    root, _("its log names {path!r}, which is absent").format(path=str(min(lost)))
-                )
-            found = [p for p, at in places.items() if at in live or not at.is_relative_to(real)]
+            real, (named, columns) = root.resolve(), _delta_files(root)
+            places = {path: _place_of(path) for path in found}
+            live = {_place_of(path): path for path in named}
+            for place in sorted(live.keys() - places.values()):
+                if live[place].is_relative_to(folder) or not resolved.isdisjoint(place.parents):
+                    cause = _("its log names {path!r}, which is absent")
+                    raise _refusal(root, cause.format(path=str(live[place])))
+            for path, place in places.items():
+                if place in live:
+                    kept[path] = columns
+                elif path.is_relative_to(root) or place.is_relative_to(real):
+                    kept.pop(path, None)
         elif kind := _other_format(root):
             raise GaintreeError(
                 _(
@@ -42,11 +51,16 @@ def live_files(folder: Path, found: list[Path]) -> list[Path]:
                     "Read it with its own library, and pass the frame or save that as Parquet."
                 ).format(root=str(root), kind=kind)
             )
-    if not found:
+    if not kept:
         raise GaintreeError(
             _("The Delta Lake table in {folder!r} has no rows.").format(folder=str(folder))
         )
-    return found
+    return kept
+
+
+def _place_of(path: Path) -> Path:
+    """With its folder's links resolved. A file that is itself a link keeps its name."""
+    return path.parent.resolve() / path.name
 
 
 def _other_format(root: Path) -> str:
@@ -85,7 +99,8 @@ def _actions(root: Path) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, filter(bytes.strip, commits[later].read_bytes().splitlines()))
 
 
-def _delta_files(root: Path) -> set[Path]:
+def _delta_files(root: Path) -> tuple[list[Path], tuple[str, ...]]:
+    """The live files, and the table's columns other than those that partition it."""
     live: dict[str, Any] = {}
     features: set[str] = set()
     about: dict[str, Any] = {}
@@ -103,6 +118,7 @@ def _delta_files(root: Path) -> set[Path]:
                 raise _refusal(root, _("its checkpoint is in several kinds of file"))
             about = action.get("metaData") or about
         keys = about["partitionColumns"]
+        names = [field["name"] for field in json.loads(about["schemaString"])["fields"]]
         is_mapped = "delta.columnMapping.physicalName" in about["schemaString"]
     except GaintreeError:
         raise
@@ -120,4 +136,4 @@ def _delta_files(root: Path) -> set[Path]:
     }
     if cause := next((cause for cause, holds in causes.items() if holds), None):
         raise _refusal(root, cause)
-    return {root.resolve() / path for path in live}
+    return [root / path for path in live], tuple(name for name in names if name not in keys)

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 from gaintree.errors import held_notices
+from gaintree.forks import polars_would_hang
 from gaintree.table.io.cleanup import Body, ColumnNames, clean_rows, settle_heading, table_of_body
 from gaintree.table.io.dialect import SEPARATORS, WHITE_SPACE, Dialect, sniff
 from gaintree.table.io.grid import ListBody, evened
@@ -95,7 +96,8 @@ class Layout:
 def read_delimited(content: bytes, name: str, separator: Any, options: GridOptions) -> Table:
     """A table of text, from UTF-8."""
     layout = settle_layout(_lines(content), name, separator, options).knowing_na([content])
-    body = clean_rows(layout.body(content, is_long=len(content) > LONG_FILE), layout.start)
+    is_long = len(content) > LONG_FILE and not polars_would_hang()
+    body = clean_rows(layout.body(content, is_long=is_long), layout.start)
     return layout.table(body, settle_heading(layout.start, body.is_blank, options))
 
 

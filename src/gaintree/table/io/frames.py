@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, notify
+from gaintree.forks import polars_would_hang, require_polars
 from gaintree.language import _
 from gaintree.model.schema import MISSING
 from gaintree.table.io.values import column_of_array, column_of_list, plain_value
@@ -23,7 +25,9 @@ def table_of_frame(data: Any, library: str) -> Table:
     if library == "pandas":
         return _pandas_table(data.to_frame() if hasattr(data, "to_frame") else data)
     if library == "polars":
-        data = data.collect() if hasattr(data, "collect") else data
+        if hasattr(data, "collect"):
+            require_polars()
+            data = data.collect()
         return polars_table(data.to_frame() if hasattr(data, "to_frame") else data)
     data = data.read_all() if hasattr(data, "read_all") else data
     if not hasattr(data, "column_names"):
@@ -47,15 +51,26 @@ def _index_first(names: list[str], about: dict[str, Any]) -> list[str]:
     return named + [name for name in names if name not in index]
 
 
-def parquet_table(source: bytes | str, rows: range | None = None) -> Table:
-    """Polars forgets much about categories that pandas or Arrow wrote, so that is put back."""
+def parquet_table(
+    source: bytes | str, rows: range | None = None, columns: Sequence[str] = ()
+) -> Table:
+    """Polars forgets much about categories that pandas or Arrow wrote, so that is put back.
+
+    Any of `columns` that the file lacks is read as missing values, in its place among them.
+    """
     import polars as pl
+
+    require_polars()
 
     def opened() -> Any:
         return io.BytesIO(source) if isinstance(source, bytes) else source
 
     scan = pl.scan_parquet(opened(), glob=False, hive_partitioning=False)
     frame = (scan if rows is None else scan.slice(rows.start, len(rows))).collect()
+    stored = {name.casefold(): name for name in frame.columns}
+    if absent := [name for name in columns if name.casefold() not in stored]:
+        frame = frame.with_columns(pl.lit(None).alias(name) for name in absent)
+        frame = frame[:, [stored.get(name.casefold(), name) for name in columns]]
     metadata = pl.read_parquet_metadata(opened())
     about = json.loads(metadata.get("pandas", "{}"))
     frame = frame[:, _index_first(frame.columns, about)]
@@ -213,6 +228,8 @@ def polars_column(series: Any, name: str) -> Raw:
     if isinstance(dtype, pl.Extension) and dtype.ext_name() == "pandas.period":
         ordinals = polars_column(series.ext.storage(), name)
         return _stored_periods(ordinals, dtype.ext_metadata() or "", name)
+    if polars_would_hang() and (dtype in (pl.String, pl.Boolean) or dtype.is_integer()):
+        return column_of_list(series.to_list(), name)
     if dtype == pl.String:
         return Text(series)
     if dtype.is_float():

@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from gaintree.errors import GaintreeError, import_extra, notify
+from gaintree.forks import require_polars
 from gaintree.language import _
 from gaintree.model.schema import MISSING
 from gaintree.model.wording import category_text
@@ -36,6 +37,7 @@ def read_statistics(
     content: bytes, name: str, suffix: str, as_utf8: Callable[[bytes], bytes]
 ) -> Table:
     """`suffix` is the usual one of the file's format. Declared missing values are missing."""
+    require_polars()
     package = _PACKAGES[suffix]
     readstat = import_extra(
         "polars_readstat", "stats", _("Reading {package} files").format(package=package)

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, cause_of, notify
-from gaintree.files import FilePath, atomic_writer, descriptor_of
+from gaintree.files import FilePath, atomic_writer, check_suffix, descriptor_of, files_under
+from gaintree.forks import require_polars
 from gaintree.language import _
 from gaintree.model.wording import category_text
 from gaintree.table.categories import as_category
@@ -31,7 +32,6 @@ _FORMULA = r"^(?:[\t\r]|\s*[-+=@－＋＝＠])"
 _HARMLESS = r"^ *[-+](?:[$€£¥￥]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)? ?[%€]?)? *$"
 _CODE = r"0[0-9][^.]*|[0-9]{16,}"  # digits that a number would lose
 _ROWS_PER_WRITE = 100_000
-_UNWRITTEN = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".arff")
 
 
 def _neutral(text: str) -> str:
@@ -77,6 +77,7 @@ def write_predictions(
     sources : iterable of paths
         Inputs, which are never overwritten.
     """
+    require_polars()
     name = Path(path or "").name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     is_parquet = suffix in (".parquet", ".pq")
@@ -90,13 +91,8 @@ def write_predictions(
                 sys.stdout.write(for_terminal(block.decode()))
         sys.stdout.flush()
         return
-    if suffix in _UNWRITTEN:
-        raise GaintreeError(
-            _("Predictions are written as .csv, .tsv or .parquet, not {suffix}.").format(
-                suffix=suffix
-            )
-        )
     refuse_inputs(path, sources)
+    check_suffix(re.sub(r"(?i)\.gz$", "", str(path)), [".csv", ".tsv", ".parquet"])
     with ExitStack() as stack:
         stream: Any = stack.enter_context(atomic_writer(path))
         if name.endswith(".gz"):
@@ -117,6 +113,14 @@ def for_terminal(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
 
 
+def _is_within(path: Path, folder: Path) -> bool:
+    """Whether a file is in the folder, or in what the folder's symbolic links lead to."""
+    real = path.resolve()
+    return real.is_relative_to(folder.resolve()) or (
+        folder.is_dir() and any(file.resolve() == real for file in files_under(folder))
+    )
+
+
 def refuse_inputs(output: FilePath, sources: Iterable[Any]) -> None:
     """Never overwrite what is being read."""
     path = Path(output).expanduser()
@@ -125,7 +129,7 @@ def refuse_inputs(output: FilePath, sources: Iterable[Any]) -> None:
             found = sys.stdin.fileno() if source == "-" else os.path.expanduser(located(source))
             if path.is_file() and (
                 os.path.samestat(path.stat(), os.stat(found))
-                or (isinstance(found, str) and path.resolve().is_relative_to(Path(found).resolve()))
+                or (isinstance(found, str) and _is_within(path, Path(found)))
             ):
                 break
     else:
