@@ -69,9 +69,12 @@ def output_file(path: FilePath) -> Path:
     return file
 
 
-def check_suffix(path: FilePath, suffixes: Sequence[str], advice: str = "") -> None:
+def check_suffix(
+    path: FilePath, suffixes: Sequence[str], advice: str = "", may_gzip: bool = False
+) -> None:
     """Refuse a path whose suffix names another format than those of `suffixes`, such as ".json"."""
-    suffix = Path(path).suffix.lower()
+    name = Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz") if may_gzip else name).suffix
     fitting = {same for each in suffixes for same in (each, *_SAME_FORMAT.get(each, ()))}
     if suffix in _SUFFIXES_OF_FORMATS and suffix not in fitting:
         message = _("Cannot write {path!r}: {suffix} names another format. Use {suffixes}.")

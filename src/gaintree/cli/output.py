@@ -67,7 +67,7 @@ def check_model_output(path: str, inputs: Iterable[Any]) -> None:
     """Refuse, before the work, a path that `save_model` cannot write."""
     check_output(path, inputs)
     if _export_format(path) is None:
-        advice = _(" For a picture or code, use {suffixes}.")
+        advice = _(" For text, a picture or code, use {suffixes}.")
         check_suffix(path, [".json"], advice.format(suffixes=either(f".{s}" for s in SUFFIXES)))
 
 
@@ -79,7 +79,9 @@ def save_model(model: "Model", path: str) -> None:
     """As text, a picture or code if the suffix tells one; else as a model file."""
     from gaintree.api.exporting import exported
 
-    if format := _export_format(path):
+    if (format := _export_format(path)) == "text":
+        write_file(path, f"{model}\n")
+    elif format:
         write_file(path, exported(model.fitted, format, {}))
     else:
         model.save(path)

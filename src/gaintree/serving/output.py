@@ -61,7 +61,7 @@ def locked(path: Path | None) -> Iterator[None]:
     try:
         descriptor = os.open(lock_path, os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:
-        raise cannot_write(path, error) from error
+        raise cannot_write(lock_path if lock_path.exists() else path, error) from error
     if _is_locked_by_another(descriptor):
         os.close(descriptor)
         raise GaintreeError(

@@ -92,7 +92,7 @@ def write_predictions(
         sys.stdout.flush()
         return
     refuse_inputs(path, sources)
-    check_suffix(re.sub(r"(?i)\.gz$", "", str(path)), [".csv", ".tsv", ".parquet"])
+    check_suffix(path, [".csv", ".tsv", ".parquet"], may_gzip=True)
     with ExitStack() as stack:
         stream: Any = stack.enter_context(atomic_writer(path))
         if name.endswith(".gz"):
