@@ -119,9 +119,9 @@ class _Sample:
         filled = both.sum()
         spread = filled * (1 - filled) * shares * (1 - shares)
         strength = (both - filled * shares) ** 2 / np.maximum(spread, 1e-300)
-        # The smaller side may hold only some of its class, as when a reason is not always given.
-        within = both / filled if filled < 0.5 else (shares - both) / (1 - filled)
-        is_pure = 1 - within <= _IMPURITY_LEFT * (1 - shares)
+        # A column that only one class fills may miss some of its rows, as when a reason is not
+        # always given. One that is merely empty in part of a class has an ordinary gap.
+        is_pure = (filled < 0.5) & (1 - both / filled <= _IMPURITY_LEFT * (1 - shares))
         is_large = shares >= _LARGE_CLASS * (1 - shares.max())
         return bool((is_large & (strength >= np.where(is_pure, _STRONG_IF_PURE, _STRONG))).any())
 

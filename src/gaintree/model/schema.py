@@ -51,6 +51,11 @@ class Column:
         return [type(category) for category in self.categories[:3]] == [bool, bool]
 
     @property
+    def takes_any_number(self) -> bool:
+        """Whether a cell that comes as a number is used as it is, with nothing to check."""
+        return not self.missing_values and "percent_limit" not in self.reading
+
+    @property
     def missing_numbers(self) -> list[float]:
         return [] if self.kind in ("date", "time") else numbers_among(self.missing_values)
 

@@ -1,5 +1,6 @@
 """Categories: which spellings are one category, and in what order."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
@@ -19,6 +20,8 @@ from gaintree.table.parsing.numbers import is_marker
 from gaintree.table.raw import Coded
 
 BOOLEANS = {"true": True, "false": False}
+_MOST_LISTED = 1000
+"""Nobody reads a longer list of categories, so its order is not worth the time."""
 
 
 def as_category(value: Any) -> Category | None:
@@ -46,6 +49,30 @@ def categorised(coded: Coded, values: Sequence[Any]) -> tuple[np.ndarray, tuple[
     return coded.spread([code_of[key] for key in keys], MISSING, np.int32), categories
 
 
+def in_natural_order(
+    codes: np.ndarray, categories: tuple[Category, ...]
+) -> tuple[np.ndarray, tuple[Category, ...]]:
+    """The same cells, with text categories ordered by the numbers in them: 5-9 before 10-14."""
+    texts = [category for category in categories[:_MOST_LISTED] if isinstance(category, str)]
+    if len(texts) < len(categories) or not re.search(r"\d", "".join(texts)):
+        return codes, categories
+
+    def key(code: int) -> list[Any]:
+        text = plain_form(texts[code]).lstrip("<>≤≥=[($€£¥ ")
+        pieces = re.split(r"((?:^-)?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)", text)
+        return [float(p.replace(",", "")) if at % 2 else p for at, p in enumerate(pieces)]
+
+    order = sorted(range(len(texts)), key=key)
+    new_codes = Coded(codes, texts).spread(np.argsort(order), MISSING, np.int32)
+    return new_codes, tuple(texts[code] for code in order)
+
+
+def without_full_stop(text: str) -> str:
+    """A word's plain form, without the full stop that some files put after their last column."""
+    text = plain_form(text)
+    return text[:-1] if text.endswith((".", "。")) and text[-2:-1].isalpha() else text
+
+
 def _groups(texts: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
     """The sets of two or more texts that share a key."""
     distinct = set(texts)
@@ -67,11 +94,12 @@ def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
     """Each value with its text cleaned, and spellings of one word replaced by the commonest."""
     if set(map(type, values)) == {str} and "".join(values).isascii():  # the usual case, quickly
         stripped = list(map(str.strip, values))
-        if all(stripped) and len(set(map(str.lower, stripped))) == len(stripped):
+        words = {text.lower().removesuffix(".") for text in stripped}
+        if all(stripped) and len(words) == len(stripped):
             return stripped
     values = [(clean_text(value) or None) if isinstance(value, str) else value for value in values]
     texts = [value for value in values if isinstance(value, str)]
-    groups = _groups(texts, lambda text: plain_form(text).lower())
+    groups = _groups(texts, lambda text: without_full_stop(text).lower())
     if not groups:
         return values
     rows: dict[Any, int] = defaultdict(int)
@@ -79,15 +107,15 @@ def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
         rows[value] += count
     merged, kept = [], []
     for group in groups:
-        forms = set(map(plain_form, group))
+        forms = set(map(without_full_stop, group))
         if len(forms) == 1 or all(map(is_ordinary_word, forms)):
             merged.append(group)
         else:
             kept.append(group)
-            merged += _groups(group, plain_form)
+            merged += _groups(group, without_full_stop)
     commonest = {}
     for group in merged:
-        best = max(group, key=lambda text: (rows[text], text == plain_form(text), text))
+        best = max(group, key=lambda text: (rows[text], text == without_full_stop(text), text))
         commonest.update(dict.fromkeys(group, best))
     if merged:
         notify(
@@ -113,6 +141,17 @@ def replaced_spellings(texts: Sequence[str], categories: Sequence[Any]) -> tuple
         return ()
     pairs = zip(map(str.strip, texts), categories, strict=True)
     return tuple(sorted({text for text, category in pairs if category not in (None, text)}))
+
+
+def full_stop_reading(values: Sequence[Any], categories: Sequence[Any]) -> dict[str, bool]:
+    """For a column's `reading`: whether `cleaned` merged a word with and without a full stop."""
+    is_merged = values != categories and any(
+        isinstance(value, str)
+        and isinstance(category, str)
+        and plain_form(value).endswith((".", "。")) != plain_form(category).endswith((".", "。"))
+        for value, category in zip(values, categories, strict=True)
+    )
+    return {"full_stop": True} if is_merged else {}
 
 
 def _examples(groups: list[list[str]]) -> str:

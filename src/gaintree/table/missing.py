@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.model.schema import numbers_among
+from gaintree.model.schema import MISSING, numbers_among
 from gaintree.model.wording import category_text, show_date
 from gaintree.table.moments import seconds_of
 from gaintree.table.names import clean_text
-from gaintree.table.raw import Dates, Numbers, Raw, Text
+from gaintree.table.raw import Coded, Dates, Numbers, Raw, Text
 
 
 def is_among(value: Any, markers: Sequence[str]) -> bool:
@@ -23,6 +23,17 @@ def is_among(value: Any, markers: Sequence[str]) -> bool:
         return True
     numbers = numbers_among(markers)
     return bool(numbers) and any(number in numbers for number in numbers_among([text]))
+
+
+def are_empty(raw: Raw) -> np.ndarray:
+    """Per row, whether the source has no value at all."""
+    if isinstance(raw, Text):
+        return raw.series.is_null().to_numpy()
+    if isinstance(raw, Coded):
+        return np.asarray(raw.codes == MISSING)
+    if isinstance(raw, Numbers) and raw.missing is not None:
+        return raw.missing
+    return np.isnan(raw.values if isinstance(raw, Numbers) else raw.seconds)
 
 
 def blank_numbers(values: np.ndarray, markers: Sequence[str]) -> np.ndarray:

@@ -14,7 +14,8 @@ from gaintree.options.parsing import WIDE_COMMAS
 from gaintree.table.messages import check_width, listed, option, quoted
 
 _IDENTIFIER = (
-    r"(^| )(id|uid|uuid|guid|qq|ssn|phone|mobile|tel|telephone|rownames|rowid)( |$)"
+    r"(^| )(id|uid|uuid|guid|qq|ssn|rownames|rowid)( |$)"
+    r"|(^| )(phone|mobile|tel|telephone)( (num|number|\d+))?$"
     r"|^(index|idx|row|no|nr|key|serial|account|unnamed \d+|level 0|index level \d+)$"
     r"|^(s[lr]? ?no|[rt]id|obs|instance|example|样本|样例|实例)$"
     r"|(^| )(row|serial|account|order|customer|student|employee|record|case|invoice|ticket|card"

@@ -10,12 +10,12 @@ import polars as pl
 
 from gaintree.errors import GaintreeError, held_notices
 from gaintree.language import _
-from gaintree.model.schema import MISSING
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import Form, Source
 from gaintree.table.inference.identifiers import Run, counted_run, suspect_names
 from gaintree.table.inference.markers import symbols_by_column
 from gaintree.table.messages import contents, quoted
+from gaintree.table.missing import are_empty
 from gaintree.table.parsing.polars_casts import may_hold_codes
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Text
 
@@ -130,20 +130,20 @@ def summarise(
 
 
 def _joined_runs(runs: dict[int, Run], later: dict[int, Run]) -> dict[int, Run]:
-    return {
-        at: Run(min(run.first, more.first), max(run.last, more.last), run.length + more.length)
-        for at, run in runs.items()
-        if (more := later.get(at)) and run.last < more.first
-    }
+    return {at: run.followed_by(later[at]) for at, run in runs.items() if at in later}
 
 
 def _of_part(part: Part, plan: SummaryPlan) -> TableSummary:
     with held_notices():  # the pass that encodes meets them again
         table = plan.form.read(part)
     n_rows, labels = table.n_rows, table.column(plan.target)
-    symbols = symbols_by_column(table)
-    runs = {at: run for at in plan.columns if (run := counted_run(table.column(at))) is not None}
-    is_unlabelled = _is_missing(labels)
+    symbols, suspects = symbols_by_column(table), suspect_names(table)
+    runs = {
+        at: run
+        for at in plan.columns
+        if (run := counted_run(table.column(at), table.names[at] in suspects)) is not None
+    }
+    is_unlabelled = are_empty(labels)
     if plan.unlabelled:
         coded = labels.coded()
         is_unlabelled = coded.spread([v in plan.unlabelled for v in coded.values], True, bool)
@@ -151,7 +151,6 @@ def _of_part(part: Part, plan: SummaryPlan) -> TableSummary:
         table = table.take(np.flatnonzero(~is_unlabelled))
     summaries, random = {}, np.random.default_rng(part.number)
     sample = random.choice(table.n_rows, min(table.n_rows, plan.part_sample_size), replace=False)
-    suspects = suspect_names(table)
     for index, role in plan.columns.items():
         raw, is_suspect = table.column(index), table.names[index] in suspects
         summary = None
@@ -176,23 +175,13 @@ def _sampled(raw: Raw, sample: np.ndarray, origin: str) -> ColumnSummary | None:
     if len(np.unique(numbers)) <= MAX_BINS:
         return None
     summary = _counted(raw.take(sample), origin, False)
-    share = np.count_nonzero(~_is_missing(raw)) / max(summary.counts.sum(), 1)
+    share = np.count_nonzero(~are_empty(raw)) / max(summary.counts.sum(), 1)
     return replace(summary, counts=summary.counts * share, is_complete=False)
-
-
-def _is_missing(raw: Raw) -> np.ndarray:
-    if isinstance(raw, Text):
-        return raw.series.is_null().to_numpy()
-    if isinstance(raw, Coded):
-        return np.asarray(raw.codes == MISSING)
-    if isinstance(raw, Numbers) and raw.missing is not None:
-        return raw.missing
-    return np.isnan(raw.values if isinstance(raw, Numbers) else raw.seconds)
 
 
 def _known(raw: Raw) -> np.ndarray:
     assert isinstance(raw, Numbers | Dates)
-    values, missing = raw.values if isinstance(raw, Numbers) else raw.seconds, _is_missing(raw)
+    values, missing = raw.values if isinstance(raw, Numbers) else raw.seconds, are_empty(raw)
     return values[~missing] if missing.any() else values
 
 

@@ -17,7 +17,7 @@ from gaintree.table.encoding.new_rows import named_table
 from gaintree.table.missing import blanked
 from gaintree.table.names import Finder
 from gaintree.table.parsing.columns import CONVENTIONS, notify_other_convention
-from gaintree.table.parsing.units import without_unit
+from gaintree.table.parsing.units import bare_numbers
 from gaintree.table.raw import Coded, Raw, Text
 
 _KEYS = {"number": "decimal", "binned": "decimal", "date": "date_order"}
@@ -47,7 +47,7 @@ def count_misfits(table: Table, schema: Schema, columns: Sequence[Column]) -> Mi
     for column in columns:
         raw = table.column(finder.find(column.name, "data"))
         values = _shapes(blanked(raw, column.missing_values + table.missing_values), column)
-        values = without_unit(values, column.units[-1]) if column.units else values
+        values = bare_numbers(values, column.reading)
         read, choices = CONVENTIONS[_KEYS[column.kind]]
         for choice in choices:
             misfits[column.name, choice] = sum(read(value, choice) is None for value in values)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, Notice, held_notices
 from gaintree.language import _
-from gaintree.model.dataset import Dataset
+from gaintree.model.dataset import Dataset, is_missing
 from gaintree.model.schema import MISSING, Column
 from gaintree.partitioned.io.source import Source, refuse_arrays
 from gaintree.partitioned.prepare.column_summaries import (
@@ -23,14 +23,15 @@ from gaintree.table.inference.dataset import column_roles, last_column
 from gaintree.table.inference.identifiers import (
     CONSTANT_COLUMNS,
     FREE_TEXT,
-    IDENTIFIER,
     IDENTIFIER_SHARE,
     counts_rows,
     is_free_text,
     is_identifier,
     suspect_names,
+    why_distinct,
 )
 from gaintree.table.inference.markers import columns_by_marker
+from gaintree.table.inference.target import check_default_target
 from gaintree.table.messages import MAX_CLASSES, option, quoted
 from gaintree.table.names import Finder
 from gaintree.table.raw import Coded, Numbers, Raw
@@ -83,7 +84,8 @@ def type_source(
     weights_at = None if weights is None else finder.find(weights, "weights")
     unused = {index for index, role in roles.items() if role == "ignore"}
     unused |= set() if weights_at is None else {weights_at}
-    if target is None:
+    is_default = target is None
+    if is_default:
         keys = map(names.index, source.form.fields["folder_keys"])
         target = last_column(names, unused.union(keys))
     target_at = finder.find(target, "target")
@@ -91,6 +93,8 @@ def type_source(
     unlabelled: set[Any] = set()
     while True:  # again only if some labels, such as "NA", turn out to mean missing
         found = summarise(source, target_at, columns, unlabelled)
+        if is_default and not unlabelled:
+            check_default_target(target, found.n_labelled, sum(found.part_rows))
         with held_notices() as notices:
             table = _typing_sample(source, found, target_at)
             dataset, reading = read_dataset(
@@ -109,7 +113,7 @@ def type_source(
     suspects = suspect_names(table)
     pairs = list(zip(dataset.schema.columns, summaries, strict=True))
     useless = dict(reading.useless) | {
-        column.name: IDENTIFIER
+        column.name: why_distinct(column, column.name in suspects)
         for (column, summary), values in zip(pairs, dataset.cells.columns, strict=True)
         if names.index(column.name) not in roles
         and _is_sampled_identifier(column, values, summary, suspects, found.n_labelled)
@@ -161,10 +165,13 @@ def _typing_sample(source: Source, found: TableSummary, target_at: int) -> Table
         return raw.take(np.resize(present, n_rows))
 
     names = source.form.names
+    suspects = suspect_names(Table(n_rows=0, column=column, **source.form.fields))
     form = source.form.knowing(
         markers=columns_by_marker(found.symbols),
         counters={
-            names[at] for at, run in found.runs.items() if counts_rows(run, found.n_labelled)
+            names[at]
+            for at, run in found.runs.items()
+            if counts_rows(run, found.n_labelled, names[at] in suspects)
         },
         free_text={
             names[at]
@@ -202,10 +209,13 @@ def _is_too_wide(column: Column, summary: ColumnSummary) -> bool:
 def _is_sampled_identifier(
     column: Column, values: np.ndarray, summary: ColumnSummary, suspects: Set[str], n_rows: int
 ) -> bool:
-    """For a column with more values than the sample shows, which its hashes count instead."""
-    if summary.is_complete or summary.hashes is None:
-        return False
+    """For what the sample cannot show: values beyond its size, and the rows that lack one."""
     is_suspect = column.name in suspects
+    if (summary.is_complete and not is_suspect) or summary.hashes is None:
+        return False
+    if is_suspect:
+        is_known = ~is_missing(values[: np.count_nonzero(summary.counts)])
+        n_rows = round(summary.counts[summary.counts > 0][is_known].sum())
     return is_identifier(column, values, is_suspect, n_rows, lambda: summary.n_distinct)
 
 

@@ -6,7 +6,13 @@ from typing import Any
 
 from gaintree.model.schema import MISSING, UNSEEN, Category, Column
 from gaintree.model.wording import category_text
-from gaintree.table.categories import BOOLEANS, as_category, is_ordinary_word, spelled_number
+from gaintree.table.categories import (
+    BOOLEANS,
+    as_category,
+    is_ordinary_word,
+    spelled_number,
+    without_full_stop,
+)
 from gaintree.table.missing import is_among
 from gaintree.table.names import clean_text, plain_form
 from gaintree.table.parsing.dates import parse_date
@@ -20,6 +26,7 @@ class Matcher:
         self.categories = column.categories
         self.missing_values = column.missing_values
         self.is_exact = bool(column.reading.get("exact"))
+        self.ignores_full_stop = bool(column.reading.get("full_stop"))
         self.decimal = str(column.reading.get("decimal", "."))
         self.texts = {
             category: code
@@ -46,7 +53,7 @@ class Matcher:
         if not isinstance(value, str):
             kind = "boolean" if isinstance(value, bool) else "number"
             return [("typed", kind, value), (kind, value), ("text", category_text(value))]
-        text = plain_form(value)
+        text = without_full_stop(value) if self.ignores_full_stop else plain_form(value)
         meanings: list[Any] = [("text", clean_text(value)), ("plain", text)]
         if text.lower() in BOOLEANS:
             meanings.append(("boolean", BOOLEANS[text.lower()]))

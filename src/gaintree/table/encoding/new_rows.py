@@ -113,7 +113,7 @@ def _cells(table: Table, schema: Schema, needed: Sequence[int]) -> Cells:
         matrix is not None
         and 0 < len(columns) <= matrix.shape[1]
         and table.names[: len(columns)] == tuple(schema.index_of)
-        and all(column.kind == "number" and not column.missing_values for column in columns)
+        and all(column.kind == "number" and column.takes_any_number for column in columns)
         and not table.missing_values
     ):
         return Cells.of_matrix(

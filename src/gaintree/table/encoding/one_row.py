@@ -29,7 +29,7 @@ def _reader(column: Column) -> Callable[[Any, list[str]], float]:
         if column.kind == "category" and not isinstance(category, str)
     }
     room = len(known) + _REMEMBERED
-    plain_kind = None if column.missing_values else column.kind
+    plain_kind = column.kind if column.takes_any_number else None
 
     def read(value: Any, unseen: list[str]) -> float:
         kind = type(value)
@@ -69,7 +69,7 @@ def row_encoder(
     numbers, others = [], []
     for index in needed:
         column = schema.columns[index]
-        if column.kind == "number" and not column.missing_values:
+        if column.kind == "number" and column.takes_any_number:
             numbers.append((index, column.name, _reader(column)))
         else:
             categories = column.categories if column.kind == "category" else ()

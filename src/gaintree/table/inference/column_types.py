@@ -18,14 +18,18 @@ from gaintree.table.categories import (
     categorised,
     cleaned,
     exact_values,
+    full_stop_reading,
+    in_natural_order,
     replaced_spellings,
     whole_as_int,
 )
-from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
+from gaintree.table.inference.identifiers import IDENTIFIER_SHARE, are_nearly_all_distinct
 from gaintree.table.inference.markers import unmarked
+from gaintree.table.inference.numbers_in_text import holds_numbers_in_text
 from gaintree.table.messages import contents, listed, option, quoted
 from gaintree.table.missing import blank_numbers, blanked
 from gaintree.table.names import names_an_identifier
+from gaintree.table.parsing.ambiguities import check_centuries, checked_numbers
 from gaintree.table.parsing.columns import (
     Parsed,
     Settled,
@@ -41,7 +45,7 @@ from gaintree.table.parsing.columns import (
 )
 from gaintree.table.parsing.numbers import choices_in, is_code, is_list_of_choices
 from gaintree.table.parsing.quantities import read_quantities
-from gaintree.table.parsing.units import commonest_unit, without_unit
+from gaintree.table.parsing.units import bare_numbers, unit_reading
 from gaintree.table.raw import ROWS_FOR_POLARS, Coded, Dates, Numbers, Raw, Table, Text
 
 Typed = tuple[Column, np.ndarray]
@@ -54,7 +58,8 @@ def infer_column(raw: Raw, name: str, table: Table) -> Typed:
     """A column about which the user said nothing, and its cells encoded."""
     if isinstance(raw, Coded) and raw.declared:
         return exact_category(raw, name, table)
-    found = infer_quantity(blanked(raw, table.missing_values), name, table)
+    raw = blanked(raw, table.missing_values)
+    found = _compact_timestamps(raw, name, table) or infer_quantity(raw, name, table)
     if isinstance(found, Coded):
         found = infer_time(found, name, table) or infer_amount(found, name, table) or found
     if not isinstance(found, Coded):
@@ -65,10 +70,45 @@ def infer_column(raw: Raw, name: str, table: Table) -> Typed:
         texts = [v if type(v) is str else _text_of(v) for v in found.values]
         values = cleaned(found, name, unmarked(texts, name, table))
         spellings = replaced_spellings(texts, values)
-    codes, categories = categorised(found, values)
+    codes, categories = in_natural_order(*categorised(found, values))
     if not categories:
         return Column(name, "number"), np.full(len(codes), np.nan)
-    return Column(name, "category", categories, spellings=spellings), codes
+    _notify_numbers_in_text(categories, name, table)
+    reading = full_stop_reading(found.values, values)
+    return Column(name, "category", categories, reading=reading, spellings=spellings), codes
+
+
+def _notify_numbers_in_text(categories: Sequence[Any], name: str, table: Table) -> None:
+    """A few values serve well as categories. Nearly all distinct, they get another notice."""
+    if (
+        len(categories) > FEW_VALUES
+        and not are_nearly_all_distinct(len(categories), table.n_rows)
+        and holds_numbers_in_text(categories)
+        and not names_an_identifier(name)
+    ):
+        notify(
+            _(
+                "Column {name} was read as categories, because its numbers stand within other "
+                "text, as in {example}. To split on their size, give each number a column of its "
+                "own."
+            ).format(name=quoted(name), example=quoted(categories[len(categories) // 2])),
+            column=name,
+        )
+
+
+def _compact_timestamps(raw: Raw, name: str, table: Table) -> Typed | None:
+    """Whole numbers such as 20240315173000, if every one of them is a valid date and time."""
+    if isinstance(raw, Dates) or (isinstance(raw, Numbers) and (raw.values[:1] < 1e11).any()):
+        return None
+    numbers = [number_of(value) or 0 for value in raw.take(slice(FEW_VALUES)).coded().values]
+    known = [number for number in numbers if number == number]
+    is_likely = known and all(number > 1e11 and looks_like_date(number) for number in known)
+    if not is_likely or names_an_identifier(name):
+        return None
+    parsed = parse_dates(raw.coded(), name, table, {})
+    if parsed.words:
+        return None
+    return Column(name, "date", reading=parsed.reading), parsed.per_row()
 
 
 def _text_of(value: Any) -> str:
@@ -99,15 +139,22 @@ def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
     sample = _sample(coded)
     if not sample or bool in set(map(type, coded.values)) or _are_choices(coded, name, table):
         return coded
-    if _are_common(sample, looks_like_number):
+    # Beside other dates, 20240315 is a date too.
+    are_dates = not all(map(looks_like_number, sample)) and all(
+        looks_like_date(value, table.date_order) for value in sample
+    )
+    if not are_dates and _are_common(sample, looks_like_number):
         parsed = parse_numbers(coded, name, table, {})
         if _are_codes(parsed, name) or _loses_digits(parsed, name):
             return coded
+        if parsed.words and unit_reading(sample).get("multipliers"):
+            return coded  # for `infer_amount`
         if _accept(parsed, "number", name, table):
-            return _number(name, parsed.per_row(), parsed.reading, table)
+            return _number(coded, name, parsed.per_row(), parsed.reading, table)
     if _are_common(sample, lambda value: looks_like_date(value, table.date_order)):
         parsed = parse_dates(coded, name, table, {})
         if _accept(parsed, "date", name, table):
+            check_centuries(parsed, name, table, is_settled=False)
             return Column(name, "date", reading=parsed.reading), parsed.per_row()
     return coded
 
@@ -118,6 +165,8 @@ def infer_time(coded: Coded, name: str, table: Table) -> Typed | None:
         return None
     parsed = parse_times(coded, name, table, {})
     if parsed.words:
+        if are_nearly_all_distinct(len(coded.values), table.n_rows) and _are_strays(parsed):
+            raise _stray_error(parsed, contents("time"), name, table)
         _notify_words(parsed, contents("time"), name)
         return None
     return Column(name, "time"), parsed.per_row()
@@ -125,29 +174,42 @@ def infer_time(coded: Coded, name: str, table: Table) -> Typed | None:
 
 def infer_amount(coded: Coded, name: str, table: Table) -> Typed | None:
     """Numbers that all have one unit. Only a zero may lack it: beside 125K, 900 is not 900K."""
-    unit = commonest_unit(_sample(coded))
-    if unit is None:
+    reading = _unit_reading(coded)
+    if not reading or names_an_identifier(name):
         return None
-    parsed = parse_numbers(coded, name, table, {"unit": unit})
-    pairs = zip(coded.values, without_unit(coded.values, unit), parsed.numbers, strict=True)
-    bare = [
-        at for at, (cell, amount, number) in enumerate(pairs) if cell is amount and abs(number) > 0
-    ]
-    if parsed.words or bare:
-        if parsed.n_read > FEW_VALUES:
-            words = parsed.words + bare
-            _notify_words(replace(parsed, words=words), contents("number", unit), name)
+    parsed, unit = parse_numbers(coded, name, table, reading), reading.get("unit")
+    if not reading.get("multipliers"):
+        pairs = zip(coded.values, bare_numbers(coded.values, reading), strict=True)
+        lacks_unit = np.array([cell is amount for cell, amount in pairs])
+        lacks_unit &= np.abs(parsed.numbers) > 0
+        words = parsed.words + np.flatnonzero(lacks_unit).tolist()
+        parsed = replace(parsed, numbers=np.where(lacks_unit, np.nan, parsed.numbers), words=words)
+    is_few = len(coded.values) <= FEW_VALUES
+    if parsed.words and is_few and not are_nearly_all_distinct(len(coded.values), table.n_rows):
         return None
-    if parsed.n_read < 2 or names_an_identifier(name):
+    if parsed.n_read < 2 or not _accept(parsed, "number", name, table):
         return None
-    notify(
+    message = (
         _(
+            "Column {name} was read as numbers, with 万 as 10,000 and 亿 as 100,000,000. If its "
+            "values are names, pass {categorical}."
+        )
+        if reading.get("multipliers")
+        else _(
             "Column {name} was read as numbers of {unit}. If its values are names, pass "
             "{categorical}."
-        ).format(name=quoted(name), unit=quoted(unit), categorical=option("categorical", [name])),
-        column=name,
+        )
     )
-    return _number(name, parsed.per_row(), parsed.reading, table)
+    keep = option("categorical", [name])
+    notify(message.format(name=quoted(name), unit=quoted(unit), categorical=keep), column=name)
+    return _number(coded, name, parsed.per_row(), parsed.reading, table)
+
+
+def _unit_reading(coded: Coded) -> Settled:
+    """A sample shows whether there is a unit, but may miss a rare 亿 among many 万."""
+    reading = unit_reading(_sample(coded))
+    is_multiple = not str(reading.get("unit", "")).isascii() and "multipliers" not in reading
+    return unit_reading(list(filter(_has_digit, coded.values))) if is_multiple else reading
 
 
 def _sample(coded: Coded) -> list[Any]:
@@ -155,8 +217,9 @@ def _sample(coded: Coded) -> list[Any]:
     return list(filter(_has_digit, coded.values[:: len(coded.values) // _SAMPLE + 1]))
 
 
-def _number(name: str, values: np.ndarray, reading: Settled, table: Table) -> Typed:
+def _number(raw: Raw, name: str, values: np.ndarray, reading: Settled, table: Table) -> Typed:
     values = blank_numbers(values, table.missing_values)
+    reading = checked_numbers(raw, values, name, table, reading, {})
     return Column(name, "number", reading=reading), _narrowed(values)
 
 
@@ -173,7 +236,7 @@ def _cast(raw: Text, name: str, table: Table) -> Typed | None:
             is_doubtful = casts.is_zero_padded(series, values)
         if is_doubtful or (reading and choices_in(series.head(_SAMPLE).drop_nulls())):
             return None
-        return _number(name, values, reading, table)
+        return _number(raw, name, values, reading, table)
     if cast := casts.cast_dates(series, table, {}):
         return Column(name, "date", reading=cast[1]), cast[0]
     return None
@@ -246,8 +309,14 @@ def _are_whole(numbers: np.ndarray) -> bool:
 
 def _are_codes(parsed: Parsed, name: str) -> bool:
     """Whether these are whole numbers of which some have leading zeros, as postcodes do."""
-    code = next((v for v in parsed.coded.values if isinstance(v, str) and is_code(v)), None)
-    if code is None or not _are_whole(parsed.numbers):
+    values = parsed.coded.values
+    codes = [value for value in values if isinstance(value, str) and is_code(value)]
+    if not codes or not _are_whole(parsed.numbers):
+        return False
+    # Zeros pad codes to one width. A lone 012 among longer numbers is a slip of typing.
+    code = codes[0]
+    n_longer = np.count_nonzero(parsed.numbers >= 10.0 ** min(len(code), 300))
+    if len(codes) == 1 and len(values) > FEW_VALUES and 2 * n_longer > len(values):
         return False
     if not parsed.words:
         notify(
@@ -281,21 +350,37 @@ def _accept(parsed: Parsed, kind: str, name: str, table: Table) -> bool:
         and n_read + n_words >= IDENTIFIER_SHARE * table.n_rows
     ):
         return False  # such as national numbers, of which a few end in X; it will be left out
-    if n_read + n_words > FEW_VALUES and n_words <= max(3, _STRAY_SHARE * (n_read + n_words)):
-        raise GaintreeError(
-            _(
-                "Column {name} holds {kind}, but also {cell}. Correct it, or pass {numeric} to "
-                "read such cells as missing, or {categorical} to read every value as a category."
-            ).format(
-                name=quoted(name),
-                kind=contents(kind),
-                cell=parsed.first_word(table),
-                numeric=option("numeric", [name]),
-                categorical=option("categorical", [name]),
-            )
-        )
-    _notify_words(parsed, contents(kind), name)
+    what = contents(kind, parsed.reading.get("unit"))
+    if n_read + n_words > FEW_VALUES and _are_strays(parsed):
+        raise _stray_error(parsed, what, name, table)
+    # As categories, these would be left out as an identifier. Only codes such as 1041 and A/17
+    # deserve that, and amounts or dates never do.
+    if are_nearly_all_distinct(n_read + n_words, table.n_rows) and not names_an_identifier(name):
+        are_plain_and_whole = kind == "number" and not parsed.reading and _are_whole(parsed.numbers)
+        words = [str(parsed.coded.values[index]) for index in parsed.words]
+        if not are_plain_and_whole or not any(map(_has_digit, words)):
+            raise _stray_error(parsed, what, name, table)
+    _notify_words(parsed, what, name)
     return False
+
+
+def _are_strays(parsed: Parsed) -> bool:
+    return len(parsed.words) <= max(3, _STRAY_SHARE * (parsed.n_read + len(parsed.words)))
+
+
+def _stray_error(parsed: Parsed, what: str, name: str, table: Table) -> GaintreeError:
+    return GaintreeError(
+        _(
+            "Column {name} holds {kind}, but also {cell}. Correct it, or pass {numeric} to "
+            "read such cells as missing, or {categorical} to read every value as a category."
+        ).format(
+            name=quoted(name),
+            kind=what,
+            cell=parsed.first_word(table),
+            numeric=option("numeric", [name]),
+            categorical=option("categorical", [name]),
+        )
+    )
 
 
 def _notify_words(parsed: Parsed, what: str, name: str) -> None:
@@ -316,6 +401,8 @@ def exact_category(raw: Raw, name: str, table: Table) -> Typed:
     coded = blanked(raw, table.missing_values).coded()
     values = exact_values(coded, table.has_types)
     codes, categories = categorised(coded, values if coded.declared else whole_as_int(values))
+    if not coded.declared:
+        codes, categories = in_natural_order(codes, categories)
     return Column(name, "category", categories, coded.ordered, reading={"exact": True}), codes
 
 
@@ -334,8 +421,8 @@ def forced_quantity(raw: Raw, name: str, table: Table) -> Typed:
 
 def stated_quantity(raw: Raw, column: Column, table: Table) -> Typed:
     """A column whose kind the user has settled, but not how it is written."""
-    if column.kind == "number" and (unit := commonest_unit(filter(_has_digit, _first_values(raw)))):
-        column = replace(column, reading={**column.reading, "unit": unit})
+    if column.kind == "number" and unit_reading(list(filter(_has_digit, _first_values(raw)))):
+        column = replace(column, reading={**column.reading, **_unit_reading(raw.coded())})
     values, reading = read_quantities(raw, column, table)
     return replace(column, reading={**column.reading, **reading}), values
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import N_, _
 from gaintree.model.dataset import Cells, Dataset
@@ -24,6 +26,7 @@ from gaintree.table.inference.identifiers import (
     CONSTANT_COLUMNS,
     FREE_TEXT,
     IDENTIFIER,
+    NUMBERS_IN_TEXT,
     ROW_COUNTER,
     ROW_NAMES,
     constant_columns,
@@ -35,6 +38,7 @@ from gaintree.table.inference.markers import with_missing_values
 from gaintree.table.inference.summary import MOST_ROWS_NAMED, Reading
 from gaintree.table.inference.target import (
     beside,
+    check_default_target,
     labelled_rows,
     pick,
     read_weights,
@@ -44,6 +48,7 @@ from gaintree.table.inference.target import (
 )
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
+from gaintree.table.missing import are_empty, blanked
 from gaintree.table.names import Finder
 from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Table
@@ -67,6 +72,13 @@ _USELESS = {
         N_(
             "Left out as row names, since the header has no name for the first column: {names}. To "
             "keep one, pass {option}."
+        ),
+        "categorical",
+    ),
+    NUMBERS_IN_TEXT: (
+        N_(
+            "Left out, since their numbers or dates stand within other text and cannot be read: "
+            "{names}. Give each number a column of its own, or pass {option} to keep the text."
         ),
         "categorical",
     ),
@@ -130,9 +142,13 @@ def read_dataset(
         raw_weights, weights_name, weights_at = pick(table, weights, "weights")
         if weights_at is not None:
             left_out[weights_at] = "weights"
-    if target is None:
-        target = last_column(names, left_out)
-    raw, name, target_at = pick(table, target, "target")
+    is_default = target is None
+    raw, name, target_at = pick(
+        table, last_column(names, left_out) if is_default else target, "target"
+    )
+    if is_default:
+        n_filled = np.count_nonzero(~are_empty(blanked(raw, table.missing_values)))
+        check_default_target(name, int(n_filled), n_source_rows)
     if target_at in left_out:
         raise GaintreeError(
             _("Column {name} cannot be both the target and ignored.").format(name=quoted(name))

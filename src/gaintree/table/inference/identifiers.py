@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.model.dataset import Cells
+from gaintree.model.dataset import Cells, is_missing
 from gaintree.model.schema import Column
+from gaintree.table.inference.numbers_in_text import holds_numbers_in_text
 from gaintree.table.names import names_an_identifier
 from gaintree.table.parsing.columns import number_of
 from gaintree.table.raw import Dates, Numbers, Raw, Table, Text
@@ -19,6 +19,7 @@ IDENTIFIER_SHARE = 0.95
 _WORD = r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+"  # Chinese words average two characters
 IDENTIFIER, ROW_COUNTER = "identifier", "row counter"
 ROW_NAMES, FREE_TEXT = "row names", "free text"
+NUMBERS_IN_TEXT = "numbers within text"
 CONSTANT_COLUMNS = "constant_columns"
 """The subject of the notice that lists them."""
 
@@ -40,17 +41,29 @@ def why_useless(
     if table.has_row_names and index == 0:
         return ROW_NAMES
     count = partial(_count_distinct, column, values, table, index)
-    if is_identifier(column, values, is_suspect, table.n_rows, count):
-        return IDENTIFIER
+    # Under an identifier's name, the rows that lack a value say nothing against it.
+    n_rows = int(np.count_nonzero(~is_missing(values))) if is_suspect else table.n_rows
+    if is_identifier(column, values, is_suspect, n_rows, count):
+        return why_distinct(column, is_suspect)
     if index == 0 and _heads_a_tiny_table(column, values, table, is_suspect):
         return IDENTIFIER
     if column.kind != "category" or column.reading.get("exact"):
-        return ROW_COUNTER if _is_row_counter(column, values, table, index) else None
+        return ROW_COUNTER if _is_row_counter(column, values, table, index, is_suspect) else None
     if table.findings.free_text is not None:
         return FREE_TEXT if column.name in table.findings.free_text else None
     return (
         FREE_TEXT if is_free_text(column.categories, lambda: np.bincount(values + 1)[1:]) else None
     )
+
+
+def why_distinct(column: Column, is_suspect: bool) -> str:
+    """Why nearly every row of a column has its own value."""
+    is_measured = not is_suspect and holds_numbers_in_text(column.categories)
+    return NUMBERS_IN_TEXT if is_measured else IDENTIFIER
+
+
+def are_nearly_all_distinct(n_distinct: float, n_rows: int) -> bool:
+    return n_rows >= _IDENTIFIER_ROWS and n_distinct >= IDENTIFIER_SHARE * n_rows
 
 
 def _heads_a_tiny_table(column: Column, values: np.ndarray, table: Table, is_suspect: bool) -> bool:
@@ -68,11 +81,11 @@ def _heads_a_tiny_table(column: Column, values: np.ndarray, table: Table, is_sus
 
 
 def may_hold_identifiers(matrix: np.ndarray) -> bool:
-    """From its first rows: whether a column may count rows, or have lost digits as a float."""
+    """From its first rows: whether a column may count rows, or hold long keys or timestamps."""
     head = matrix[:_IDENTIFIER_ROWS]
     is_rising = (head[1:] > head[:-1]).all(axis=0) & (head[0] == np.floor(head[0]))
     return bool(
-        (len(head) == _IDENTIFIER_ROWS and is_rising.any()) or (np.abs(head[0]) >= 2**53).any()
+        (len(head) == _IDENTIFIER_ROWS and is_rising.any()) or (np.abs(head[0]) >= 1e11).any()
     )
 
 
@@ -87,9 +100,14 @@ def is_identifier(
     if n_rows < _IDENTIFIER_ROWS or column.reading.get("exact"):
         return False
     may_be = column.kind == "category" or (
-        column.kind == "number" and is_suspect and not (values > np.floor(values)).any()
+        is_suspect and _holds_bare_numbers(column) and not (values > np.floor(values)).any()
     )
-    return may_be and count() >= IDENTIFIER_SHARE * n_rows
+    return may_be and are_nearly_all_distinct(count(), n_rows)
+
+
+def _holds_bare_numbers(column: Column) -> bool:
+    """A currency or a unit shows an amount, whatever the column is called."""
+    return column.kind == "number" and {"signs", "unit", "multipliers"}.isdisjoint(column.reading)
 
 
 def _count_distinct(column: Column, values: np.ndarray, table: Table, index: int) -> int:
@@ -101,22 +119,32 @@ def _count_distinct(column: Column, values: np.ndarray, table: Table, index: int
 
 
 class Run(NamedTuple):
-    """Whole numbers that rise from row to row."""
+    """Whole numbers that rise from row to row, except where they start again."""
 
-    first: float = inf
-    last: float = -inf
+    first: float = 0
+    last: float = 0
     length: int = 0
+    n_restarts: int = 0
+
+    def followed_by(self, later: "Run") -> "Run":
+        if not self.length or not later.length:
+            return self if self.length else later
+        n_restarts = self.n_restarts + later.n_restarts + (later.first <= self.last)
+        return Run(self.first, later.last, self.length + later.length, n_restarts)
 
 
-def counted_run(raw: Raw) -> Run | None:
+def counted_run(raw: Raw, may_restart: bool) -> Run | None:
     """A column's known values, if they are one."""
     if isinstance(raw, Dates):
         return None
     for cells in (raw.take(slice(_IDENTIFIER_ROWS)), raw):
         numbers = _known_numbers(cells)
-        if (numbers[1:] <= numbers[:-1]).any() or (numbers > np.floor(numbers)).any():
+        n_restarts = int(np.count_nonzero(numbers[1:] <= numbers[:-1]))
+        if (n_restarts and not may_restart) or (numbers > np.floor(numbers)).any():
             return None
-    return Run(float(numbers[0]), float(numbers[-1]), len(numbers)) if len(numbers) else Run()
+    if not len(numbers):
+        return Run()
+    return Run(float(numbers[0]), float(numbers[-1]), len(numbers), n_restarts)
 
 
 def _known_numbers(raw: Raw) -> np.ndarray:
@@ -130,20 +158,27 @@ def _known_numbers(raw: Raw) -> np.ndarray:
     return numbers[~np.isnan(numbers)]
 
 
-def counts_rows(run: Run | None, n_rows: int) -> bool:
+def counts_rows(run: Run | None, n_rows: int, is_suspect: bool) -> bool:
     """Some rows may have been deleted. Years and other runs that start later are measurements."""
     if run is None or run.length < max(_IDENTIFIER_ROWS, IDENTIFIER_SHARE * n_rows):
         return False
+    if run.n_restarts:
+        # A serial number within each class has a few long runs; a visit's number has many short.
+        return is_suspect and run.first in (0, 1) and (run.n_restarts + 1) ** 2 <= run.length
     return run.first in (0, 1) and run.last <= 1.25 * run.length
 
 
-def _is_row_counter(column: Column, values: np.ndarray, table: Table, index: int) -> bool:
-    if column.kind != "number" or column.units or table.n_rows < _IDENTIFIER_ROWS:
+def _is_row_counter(
+    column: Column, values: np.ndarray, table: Table, index: int, is_suspect: bool
+) -> bool:
+    if not _holds_bare_numbers(column) or table.n_rows < _IDENTIFIER_ROWS:
         return False
     if table.findings.counters is not None:
         return column.name in table.findings.counters
-    is_rising = values[0] < values[1] < values[2] < values[3]
-    return is_rising and counts_rows(counted_run(table.whole.column(index)), table.n_rows)
+    if not is_suspect and not values[0] < values[1] < values[2] < values[3]:
+        return False
+    run = counted_run(table.whole.column(index), is_suspect)
+    return counts_rows(run, table.n_rows, is_suspect)
 
 
 def is_free_text(values: Sequence[Any], count: Callable[[], np.ndarray]) -> bool:

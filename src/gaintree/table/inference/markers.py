@@ -6,14 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.model.schema import Column
 from gaintree.table.messages import listed, option
+from gaintree.table.missing import are_empty
 from gaintree.table.raw import Coded, Raw, Table, Text
 
 _ALWAYS = ("?", "？")
 _DASHES = frozenset({"-", "--", "---", "—", "——", "–", "－"})
+_EMPTY = ""
 _SIGNS = frozenset({"+", "++", "+++", "＋", "±", "1+", "2+", "3+"})
 # Words such as None and 无 are not here: among text they are answers.
 _MARKERS = _DASHES.union(
@@ -39,17 +43,22 @@ def symbols_in(raw: Raw) -> set[str]:
 
 
 def symbols_by_column(table: Table) -> dict[str, set[str]]:
+    """The markers and signs in each column, and the empty text if a column has empty cells."""
     found = {}
     for index, name in enumerate(table.names):
         with suppress(GaintreeError):  # it may be a column that is ignored
-            found[name] = symbols_in(table.column(index))
+            raw = table.column(index)
+            found[name] = symbols_in(raw)
+            if np.count_nonzero(are_empty(raw)) > table.n_empty:
+                found[name].add(_EMPTY)
     return found
 
 
 def columns_by_marker(symbols: Mapping[str, set[str]]) -> dict[str, set[str]]:
     columns = defaultdict(set)
     for name, found in symbols.items():
-        for marker in _markers_among(found):
+        # Where missing cells are left empty, NA means something else, such as North America.
+        for marker in _markers_among(found) - ({"NA"} if _EMPTY in found else set()):
             columns[marker].add(name)
     return dict(columns)
 
@@ -59,7 +68,8 @@ def _means_missing(marker: str, name: str, table: Table) -> bool:
     findings = table.findings
     if marker == "NA" and findings.is_na_missing is not None:
         return findings.is_na_missing
-    return marker in _ALWAYS or bool((findings.markers or {}).get(marker, set()) - {name})
+    columns = (findings.markers or {}).get(marker, set())
+    return marker in _ALWAYS or (name in columns and len(columns) > 1)
 
 
 def unmarked(values: Sequence[Any], name: str, table: Table) -> Sequence[Any]:

@@ -9,7 +9,13 @@ from gaintree.language import N_, _
 from gaintree.model.labels import rows_text
 from gaintree.model.schema import Schema
 from gaintree.model.wording import join_names, show
-from gaintree.table.inference.identifiers import FREE_TEXT, IDENTIFIER, ROW_COUNTER, ROW_NAMES
+from gaintree.table.inference.identifiers import (
+    FREE_TEXT,
+    IDENTIFIER,
+    NUMBERS_IN_TEXT,
+    ROW_COUNTER,
+    ROW_NAMES,
+)
 from gaintree.table.messages import counted, with_more
 from gaintree.table.raw import Table
 
@@ -28,6 +34,7 @@ _REASONS = {
     IDENTIFIER: N_("{name} (identifier)"),
     ROW_COUNTER: N_("{name} (row counter)"),
     ROW_NAMES: N_("{name} (row names)"),
+    NUMBERS_IN_TEXT: N_("{name} (numbers within text)"),
     FREE_TEXT: N_("{name} (free text)"),
 }
 

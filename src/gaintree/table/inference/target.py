@@ -1,5 +1,6 @@
 """The target and the weights: which task the labels mean, and which rows have none."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from gaintree.table.categories import (
     categorised,
     cleaned,
     exact_values,
+    full_stop_reading,
     whole_as_int,
 )
 from gaintree.table.inference.class_codes import is_quantity
@@ -34,8 +36,11 @@ from gaintree.table.messages import MAX_CLASSES, counted, listed, option, quoted
 from gaintree.table.missing import blanked
 from gaintree.table.names import Finder
 from gaintree.table.parsing.quantities import read_quantities
-from gaintree.table.parsing.units import commonest_unit
+from gaintree.table.parsing.units import unit_reading
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table
+
+_REMARKS = r"(?i)(?:remarks?|comments?|notes|memo|[备備][注註]|附[注註]|[说說]明)\W*"
+_LEAST_FILLED = 0.25
 
 
 def pick(table: Table, given: Any, purpose: str) -> tuple[Raw, str, int | None]:
@@ -103,7 +108,7 @@ def type_target(
         # Text that came as text stays so, unless it is plainly a measurement.
         has_numbers = any(type(value) in (int, float) for value in coded.values)
         is_measured = len(coded.values) > FEW_VALUES and (
-            any("." in str(v) for v in coded.values) or commonest_unit(coded.values[:FEW_VALUES])
+            any("." in str(v) for v in coded.values) or unit_reading(coded.values[:FEW_VALUES])
         )
         if task or not (has_numbers or is_measured):
             given = unmarked([as_category(value) for value in coded.values], name, table)
@@ -174,7 +179,8 @@ def _numeric(values: np.ndarray, name: str, table: Table) -> Typed:
 def _classes(coded: Coded, labels: list[Any], name: str, reading: Any = None) -> Typed:
     codes, categories = categorised(coded, labels)
     _check_classes(len(categories), name)
-    return Column(name, "category", categories, reading=reading or {}), codes
+    reading = reading or full_stop_reading(coded.values, labels)
+    return Column(name, "category", categories, reading=reading), codes
 
 
 def _check_finite(values: np.ndarray, name: str, table: Table) -> None:
@@ -201,6 +207,30 @@ def _check_classes(n_classes: int, name: str) -> None:
                 task=option("task", "regression"),
             )
         )
+
+
+def check_default_target(name: str, n_filled: int, n_rows: int) -> None:
+    """Where no target is named, refuse a last column that is plainly not meant as one."""
+    if n_filled < _LEAST_FILLED * n_rows:
+        message = _(
+            "No target was named, and the last column, {name}, is empty in {n_empty:,} of "
+            "{n_rows:,} rows. Name the column to predict with {target}."
+        )
+    elif re.fullmatch(_REMARKS, name):
+        message = _(
+            "No target was named, and the last column, {name}, seems to hold remarks. Name the "
+            "column to predict with {target}."
+        )
+    else:
+        return
+    raise GaintreeError(
+        message.format(
+            name=quoted(name),
+            n_empty=n_rows - n_filled,
+            n_rows=n_rows,
+            target=option("target", "NAME"),
+        )
+    )
 
 
 def refuse_class_per_row(target: Column, n_rows: int) -> None:

@@ -15,7 +15,7 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.table.messages import option, quoted
 from gaintree.table.moments import seconds_of
-from gaintree.table.parsing.dates import parse_date, parse_time
+from gaintree.table.parsing.dates import parse_compact_date, parse_date, parse_time
 from gaintree.table.parsing.numbers import (
     decimal_shown_by,
     is_list_of_choices,
@@ -24,7 +24,7 @@ from gaintree.table.parsing.numbers import (
     signs_in,
 )
 from gaintree.table.parsing.swapped_dates import swapped_dates_error
-from gaintree.table.parsing.units import without_unit
+from gaintree.table.parsing.units import bare_numbers
 from gaintree.table.raw import Coded, Table, Text
 
 Settled = Mapping[str, str | bool]
@@ -69,8 +69,11 @@ def number_of(value: Any, decimal: str = ".") -> float | None:
 
 
 def date_of(value: Any, order: str = "dmy") -> float | None:
+    if isinstance(value, int | float):
+        return parse_compact_date(str(value))
     if isinstance(value, str):
-        return parse_date(value, order)
+        seconds = parse_date(value, order)
+        return parse_compact_date(value) if seconds is None else seconds
     return seconds_of(value) if isinstance(value, date) else nan if value is None else None
 
 
@@ -209,18 +212,17 @@ def shown_elsewhere(table: Table, key: str) -> str | None:
 
 
 def parse_numbers(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
-    if unit := trained.get("unit"):
-        bare = replace(coded, values=without_unit(coded.values, str(unit)))
-        parsed = parse_numbers(bare, name, table, {**trained, "unit": ""})
-        return replace(parsed, coded=coded, reading={**parsed.reading, "unit": unit})
-    texts = [value for value in coded.values if isinstance(value, str)]
-    parsed = _with_decimal_settled(coded, texts, name, table, trained)
+    bare = replace(coded, values=bare_numbers(coded.values, trained))
+    texts = [value for value in bare.values if isinstance(value, str)]
+    parsed = _with_decimal_settled(bare, texts, name, table, trained)
     amounts = (
         cell
-        for cell, number in zip(coded.values, parsed.numbers.tolist(), strict=True)
+        for cell, number in zip(bare.values, parsed.numbers.tolist(), strict=True)
         if number == number and isinstance(cell, str)
     )
-    return replace(parsed, reading={**parsed.reading, **signs_in(" ".join(amounts))})
+    units = {key: trained[key] for key in ("unit", "multipliers") if key in trained}
+    reading = {**parsed.reading, **signs_in(" ".join(amounts)), **units}
+    return replace(parsed, coded=coded, reading=reading)
 
 
 def _with_decimal_settled(
@@ -265,7 +267,7 @@ def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Pars
 
 def date_form(values: Iterable[Any]) -> Settled:
     """For a column's `reading`: whether some date is not in ISO's form."""
-    texts = (value for value in values if isinstance(value, str))
+    texts = (str(value) for value in values if isinstance(value, str | int | float))
     is_local = any(not is_marker(t) and not re.match(r" *\d{4}-\d\d-\d\d", t) for t in texts)
     return {"local": True} if is_local else {}
 

@@ -36,6 +36,7 @@ _TIME = (
     r"(?::?(?P<second>\d\d(?:[.,]\d+)?)秒?)? ?(?P<meridiem>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?)?"
 )
+_COMPACT = r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T _]?(\d\d):?(\d\d)(?::?(\d\d))?)?(?:\.0)?"
 
 _TIME_OF_DAY = r"([01]?[0-9]|2[0-3]|24(?=:00(?::00)?$)):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?"
 
@@ -59,6 +60,18 @@ def parse_date(text: str, order: str = "dmy") -> float | None:
             except (ValueError, KeyError, OverflowError):
                 return None
     return None
+
+
+def parse_compact_date(text: str) -> float | None:
+    """Seconds since 1970 from digits alone, as in 20240315 or 20240315173000, or else None."""
+    match = re.fullmatch(_COMPACT, plain_form(text))
+    if match is None:
+        return None
+    year, month, day, hour, minute, second = map(int, match.groups("0"))
+    try:
+        return seconds_of(datetime(year, month, day, hour, minute, second))
+    except ValueError:
+        return None
 
 
 def parse_time(text: str) -> float | None:

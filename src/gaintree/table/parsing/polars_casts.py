@@ -58,8 +58,8 @@ def cast_numbers(series: pl.Series, table: Table, trained: Settled) -> Cast | No
         if mended is None:
             return None
         numbers = numbers.scatter(failed, mended)
-        amounts = rest.filter(mended.is_not_nan()).head(MANY)
-        reading = {**reading, **signs_in(" ".join(amounts))}
+        signs = rest.filter(mended.is_not_nan()).str.replace_all("[0-9.,]+", " ").unique()
+        reading = {**reading, **signs_in(" ".join(signs))}
     return numbers.to_numpy(), reading
 
 

@@ -9,6 +9,7 @@ from gaintree.language import _
 from gaintree.model.schema import Column
 from gaintree.table.messages import contents, counted, quoted
 from gaintree.table.missing import blank_numbers, blanked
+from gaintree.table.parsing.ambiguities import check_centuries, checked_numbers
 from gaintree.table.parsing.columns import Settled, parse_dates, parse_numbers, parse_times
 from gaintree.table.raw import ROWS_FOR_POLARS, Dates, Numbers, Raw, Table, Text
 from gaintree.table.twofold import form_for
@@ -22,8 +23,12 @@ def read_quantities(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray,
     markers = column.missing_values + table.missing_values
     if settled := table.findings.settled.get(column.name):
         table = replace(table, **settled)
-    values, reading = _read(blanked(form_for(raw, column), markers), kind, column, table)
-    return (blank_numbers(values, markers) if kind == "number" else values), reading
+    raw = blanked(form_for(raw, column), markers)
+    values, reading = _read(raw, kind, column, table)
+    if kind != "number":
+        return values, reading
+    values = blank_numbers(values, markers)
+    return values, checked_numbers(raw, values, column.name, table, reading, column.reading)
 
 
 def _read(raw: Raw, kind: str, column: Column, table: Table) -> tuple[np.ndarray, Settled]:
@@ -42,6 +47,8 @@ def _read(raw: Raw, kind: str, column: Column, table: Table) -> tuple[np.ndarray
     if coded.declared:
         coded = coded.without_unused()
     parsed = _PARSERS[kind](coded, column.name, table, column.reading)
+    if kind == "date":
+        check_centuries(parsed, column.name, table, is_settled=True)
     if parsed.words:
         what = contents(kind, column.reading["unit"] if column.units else None)
         if not column.reading.get("lenient"):

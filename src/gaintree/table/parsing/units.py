@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gaintree.model.schema import unit_spellings
@@ -11,6 +11,8 @@ from gaintree.table.parsing.numbers import is_code, is_marker, parse_number
 
 _WORD = r"(?:[^\W\d_]|[°℃℉㎀-㏟])(?:[^\W\d_]|[°/.·]){0,11}"
 _AMOUNT = rf"(.{{0,30}}?\d)\s?({_WORD}(?: {_WORD})?[23]?)"
+_POWERS = {"万亿": 12, "亿": 8, "億": 8, "千万": 7, "百万": 6, "万": 4, "萬": 4}
+_MULTIPLIER = re.compile(rf"(?<=\d) ?({'|'.join(_POWERS)})(?!\d)")
 _NOT_UNITS = ("am", "pm", "st", "nd", "rd", "th")
 
 
@@ -34,6 +36,42 @@ def commonest_unit(values: Iterable[Any]) -> str | None:
         if 2 * count >= len(texts) and key.removesuffix("s") not in _NOT_UNITS:
             return next(unit for unit in units if _key(unit) == key)
     return None
+
+
+def unit_reading(values: Sequence[Any]) -> dict[str, str | bool]:
+    """For a column's `reading`: the unit of these values, and whether 万 and 亿 multiply them.
+
+    Where every number has the same multiplier, that is simply part of the unit.
+    """
+    reading: dict[str, str | bool] = {}
+    if _mixes_multipliers(values):
+        reading["multipliers"] = True
+    unit = commonest_unit(bare_numbers(values, reading))
+    return reading | ({"unit": unit} if unit else {})
+
+
+def _mixes_multipliers(values: Sequence[Any]) -> bool:
+    texts = [plain_form(str(value)) for value in values]
+    matches = [match for match in map(_MULTIPLIER.search, texts) if match]
+    if not matches:
+        return False
+    others = [text for text in texts if not _MULTIPLIER.search(text) and re.search("[1-9]", text)]
+    plain = [float(text) for text in others if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text)]
+    if not plain:
+        return bool(others) or len({match[1] for match in matches}) > 1
+    # Beside 1.2万, 9876 counts ones. Beside 350万, 420 has more likely lost its 万.
+    factors = [parse_number(match.string[: match.start()]) for match in matches]
+    return max(map(abs, plain)) > 100 * min(map(abs, filter(None, factors)), default=0)
+
+
+def bare_numbers(values: Sequence[Any], reading: Mapping[str, str | bool]) -> Sequence[Any]:
+    """The values without the column's unit, and with an exponent in place of 万 or 亿."""
+    if reading.get("multipliers"):
+        values = [
+            _MULTIPLIER.sub(lambda match: f"e{_POWERS[match[1]]}", v) if isinstance(v, str) else v
+            for v in values
+        ]
+    return without_unit(values, str(reading["unit"])) if reading.get("unit") else values
 
 
 def without_unit(values: Sequence[Any], unit: str) -> list[Any]:
