@@ -65,6 +65,13 @@ def test_a_leak_need_not_be_perfect():
     assert cautions(table.assign(paid=paid)) == [("filled", "paid")]
 
 
+def test_a_gap_in_part_of_one_class_is_no_leak():
+    amount = np.random.default_rng(0).random(36)
+    amount[:11] = np.nan
+    table = {"amount": amount, "plan": list("pq") * 18, "left": [True] * 18 + [False] * 18}
+    assert not find_leaks(read_dataset(table, "left")[0])
+
+
 def test_a_rare_class_survives_the_sample():
     table, left, _ = customers(40_000, rate=0.001)
     assert cautions(table.assign(case=np.where(left, 1.0, np.nan)), max_depth=2) == [

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import N_, _
 from gaintree.model.dataset import Cells, Dataset
@@ -48,7 +46,7 @@ from gaintree.table.inference.target import (
 )
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
-from gaintree.table.missing import are_empty, blanked
+from gaintree.table.missing import are_empty
 from gaintree.table.names import Finder
 from gaintree.table.per_column import per_column
 from gaintree.table.raw import Numbers, Table
@@ -147,8 +145,7 @@ def read_dataset(
         table, last_column(names, left_out) if is_default else target, "target"
     )
     if is_default:
-        n_filled = np.count_nonzero(~are_empty(blanked(raw, table.missing_values)))
-        check_default_target(name, int(n_filled), n_source_rows)
+        check_default_target(name, int((~are_empty(raw)).sum()), n_source_rows)
     if target_at in left_out:
         raise GaintreeError(
             _("Column {name} cannot be both the target and ignored.").format(name=quoted(name))

@@ -22,6 +22,7 @@ from gaintree.table.messages import check_width, counted, listed, option
 from gaintree.table.names import made_up_names, plain_form
 from gaintree.table.parsing.columns import is_blank, is_quantity, number_of
 from gaintree.table.parsing.numbers import is_marker
+from gaintree.table.parsing.units import digit_pattern
 
 Row = Sequence[Any]
 HEAD_ROWS = 200
@@ -85,6 +86,8 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
             votes, has_known_word = votes + 1, True
         elif is_numeric:
             return False
+        elif str(cell)[:1].isdigit() and digit_pattern(str(cell)) in map(digit_pattern, texts):
+            votes += 1  # an amount with its unit, above others like it
         else:
             is_named |= plain_form(str(cell)) in expected
             votes -= 2 * len(texts) <= len(column) and bool(column)

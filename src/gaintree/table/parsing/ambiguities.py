@@ -59,7 +59,7 @@ def checked_numbers(
                 ignore=option("ignore", [name]),
             )
         )
-    if "%" in signs or "percent_limit" in trained:
+    if "%" in signs - known or "percent_limit" in trained:
         limit = _check_percentages(raw, values, name, table, trained)
         return {**reading, "percent_limit": limit}
     return reading

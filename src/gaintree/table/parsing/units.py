@@ -20,6 +20,11 @@ def _key(unit: str) -> str:
     return unit_spellings(plain_form(unit).lower())[0]
 
 
+def digit_pattern(text: str) -> str:
+    """The text with 0 for each run of digits, which makes 3.45 km and 12.8 km alike."""
+    return re.sub(r"\d+", "0", text)
+
+
 def commonest_unit(values: Iterable[Any]) -> str | None:
     """The unit that follows most of these values' numbers, in its first spelling."""
     texts = [clean_text(value) for value in values if isinstance(value, str)]
