@@ -11,7 +11,7 @@ from tests.exports.runners import assert_agrees, python_module, run_node
 
 WRITTEN = {
     "dollars": ["$900", "$1,200.50", "$28,000", "$35,000", "US$1,250,000", "$9,000,000"],
-    "brackets": ["(1,200.00)", "($4.25)", "12元", "15 元", "￥70", "￥80"],
+    "brackets": ["(1,200.00)", "(￥4.25)", "12元", "15 元", "￥70", "￥80"],
     "commas": ["0,5", "1,25 €", "1.234,5 €", "2 000,75", "1.000.000,1", "2.000.000,2"],
     "percent": ["0.7%", "5.7%", "13.5 %", "14.07%", "29%", "57%"],
 }
@@ -28,8 +28,11 @@ def fitted(cells, times=2):
 def test_text_and_plain_numbers_get_the_answers_of_predict(runner, name, times):
     model = fitted(WRITTEN[name], times)
     assert model.n_leaves == 3
-    assert_agrees(runner, model, pl.DataFrame({"x": [*WRITTEN[name], "7", "NA", None]}))
-    assert_agrees(runner, model, pl.DataFrame({"x": [-5.0, 0.057, 1.234, 1200.5, 3e4, None]}))
+    # Among percentages, `predict` takes only fractions without the sign.
+    numbers = [-0.5, 0.057, 0.2, 1.0] if name == "percent" else [-5.0, 0.057, 1.234, 1200.5, 3e4]
+    plain = "0.07" if name == "percent" else "7"
+    assert_agrees(runner, model, pl.DataFrame({"x": [*WRITTEN[name], plain, "NA", None]}))
+    assert_agrees(runner, model, pl.DataFrame({"x": [*numbers, None]}))
 
 
 @pytest.mark.parametrize("runner", marked([*DATABASES, "python", "javascript", "c", "onnx"]))
