@@ -138,7 +138,7 @@ def test_one_padded_number_does_not_make_codes():
 )
 def test_numbers_within_text_are_named_as_the_cause(form):
     cells = [form.format(n) for n in range(30, 70)]
-    assert left_out(x=cells) == {"x": "numbers within text"}
+    assert left_out(x=cells) == {"x": "numbers_in_text"}
     assert "its numbers stand within other text" in one_column(cells * 3)[2]
     assert not one_column(cells[:5] * 9)[2]
 

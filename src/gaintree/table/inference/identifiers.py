@@ -19,7 +19,7 @@ IDENTIFIER_SHARE = 0.95
 _WORD = r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+"  # Chinese words average two characters
 IDENTIFIER, ROW_COUNTER = "identifier", "row counter"
 ROW_NAMES, FREE_TEXT = "row names", "free text"
-NUMBERS_IN_TEXT = "numbers within text"
+NUMBERS_IN_TEXT = "numbers_in_text"
 CONSTANT_COLUMNS = "constant_columns"
 """The subject of the notice that lists them."""
 
