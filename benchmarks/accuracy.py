@@ -129,10 +129,6 @@ def main() -> None:
         others = peers.filter(task=task).rename({"score": score})
         if score in ours.columns:
             print(means(pl.concat([ours, others], how="diagonal_relaxed"), [score]))
-    # Constants were set on every other table of each group, and then left.
-    place = pl.int_range(pl.len()).over("group", "peer") % 2
-    half = pl.format("{}, {}", "group", place.replace_strict({0: "set on", 1: "confirmed on"}))
-    print(means(ours.drop_nulls("accuracy").with_columns(half=half), scores, "half"))
     print_rates(ours)
 
 

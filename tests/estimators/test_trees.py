@@ -177,12 +177,12 @@ def test_a_column_that_counts_the_rows_is_used(kind):
     assert gt.GainSelector(k=1).fit(X, y).get_support().tolist() == [True, False]
 
 
-def test_identifiers_and_the_targets_namesake_are_used_too():
+def test_every_number_is_used_but_no_text_that_only_names_a_row():
     X = pd.DataFrame({"id": np.arange(40) * 3 + 500, "price": np.arange(40) % 7})
     X["remark"] = [f"a remark on row {row}" for row in range(40)]
     y = X.price.shift(-1, fill_value=5)
-    with pytest.warns(gt.GaintreeWarning, match="look like identifiers.*'id', 'remark'"):
-        assert gt.CARTRegressor().fit(X, y).model_.columns == ["id", "price", "remark"]
+    with pytest.warns(gt.GaintreeWarning, match="look like identifiers: 'id'"):
+        assert gt.CARTRegressor().fit(X, y).model_.columns == ["id", "price"]
     assert gt.CARTRegressor(ignore=["id", "remark"]).fit(X, y).model_.columns == ["price"]
 
 

@@ -53,12 +53,12 @@ def parts_if_large(
 
 
 def prepare(
-    data: Any, target: Any, algorithm: str, options: Mapping[str, Any], keep_all: bool = False
+    data: Any, target: Any, algorithm: str, options: Mapping[str, Any], keep_numbers: bool = False
 ) -> tuple[Dataset, Reading, Settings]:
     """Read a training table and settle the learner's settings. A mistyped option fails first."""
     table_options, learner_options = split_options(with_validation(data, options))
     check_names(algorithm, learner_options, TABLE_OPTIONS)
     table_options["needs_classes"] = needs_classes(algorithm, learner_options)
     with asking_for(options.get("n_jobs")):
-        dataset, reading = read_dataset(data, target, keep_all=keep_all, **table_options)
+        dataset, reading = read_dataset(data, target, keep_numbers=keep_numbers, **table_options)
     return dataset, reading, settings_for(algorithm, dataset.schema.is_regression, learner_options)

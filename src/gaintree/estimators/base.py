@@ -144,7 +144,7 @@ class TreeEstimator(BaseEstimator):
 
     def _read(self, X: Any, y: Any, options: dict[str, Any], task: str) -> tuple[Dataset, Settings]:
         options = {**options, "task": task}
-        dataset, reading, settings = prepare(X, y, self._algorithm, options, keep_all=True)
+        dataset, reading, settings = prepare(X, y, self._algorithm, options, keep_numbers=True)
         notify_of_identifiers(reading)
         refuse_missing_labels(0 if reading.kept_rows is None else X.shape[0] - dataset.n_rows)
         return dataset, settings

@@ -132,13 +132,13 @@ def without_absent_classes(settings: Settings, schema: Schema) -> Settings:
 
 
 def notify_of_identifiers(reading: Reading) -> None:
-    """Warn of the columns that `gaintree.fit` would leave out. 0, 1, 2, ... is often meant."""
-    if names := [name for name, why in reading.useless.items() if why != ROW_COUNTER]:
+    """Warn of the numbers that `gaintree.fit` would leave out. 0, 1, 2, ... is often meant."""
+    used = reading.schema.index_of
+    if names := [n for n, why in reading.useless.items() if n in used and why != ROW_COUNTER]:
         notify(
             _(
-                "An estimator uses every column of X, but these look like identifiers or free "
-                "text: {names}. A tree that tests one stores its values and predicts new rows "
-                "badly. To leave them out, name them in `ignore`."
+                "An estimator uses every numeric column of X, but these look like identifiers: "
+                "{names}. To leave them out, name them in `ignore`."
             ).format(names=listed(names))
         )
 

@@ -95,7 +95,7 @@ def read_dataset(
     target: Any = None,
     *,
     keep_identifiers: bool = False,
-    keep_all: bool = False,
+    keep_numbers: bool = False,
     needs_classes: bool = False,
     ignore: Any = None,
     categorical: Any = None,
@@ -115,8 +115,8 @@ def read_dataset(
         and not the weights.
     keep_identifiers : bool
         Keep identifier columns in the schema, as ranking does.
-    keep_all : bool
-        Keep every column that no option leaves out, as the estimators do.
+    keep_numbers : bool
+        Keep every numeric column that no option leaves out, as scikit-learn's estimators do.
     needs_classes : bool
         The caller cannot use a numeric target, so take any few whole numbers as classes.
     ignore, categorical, numeric, bins, weights, task
@@ -156,7 +156,7 @@ def read_dataset(
         )
     if target_at is None and name in names:
         twin = names.index(name)
-        is_source = getattr(target, "name", None) == name and not keep_all
+        is_source = getattr(target, "name", None) == name and not keep_numbers
         if is_source and twin not in roles and twin not in left_out:
             left_out[twin] = "target"
             notify(
@@ -184,7 +184,9 @@ def read_dataset(
         row_weights = read_weights(raw_weights, weights_name, table)
 
     used = [index for index in range(len(names)) if index != target_at and index not in left_out]
-    columns, cells, useless = type_predictors(table, used, roles, cuts, keep_identifiers, keep_all)
+    columns, cells, useless = type_predictors(
+        table, used, roles, cuts, keep_identifiers, keep_numbers
+    )
     constant = tuple(columns[index].name for index in constant_columns(cells))
     reasons = {names[index]: reason for index, reason in left_out.items()}
     kept_names = {column.name for column in columns} if useless else set()
@@ -291,7 +293,7 @@ def type_predictors(
     roles: Mapping[int, str],
     cuts: Mapping[int, Any],
     keep_identifiers: bool,
-    keep_all: bool = False,
+    keep_numbers: bool = False,
 ) -> tuple[tuple[Column, ...], Cells, dict[str, str]]:
     """The columns, their cells, and why nothing can be learned from some."""
     suspects = suspect_names(table)
@@ -314,6 +316,8 @@ def type_predictors(
     if len(useless) == len(used):  # then a counter is meant as the x of a series
         useless.pop(next((name for name in useless if useless[name] == ROW_COUNTER), ""), None)
     dropped = {name for name, why in useless.items() if why == FREE_TEXT or not keep_identifiers}
-    typed = [(column, values) for column, values in typed if keep_all or column.name not in dropped]
+    if keep_numbers:
+        dropped &= {column.name for column, __ in typed if column.kind == "category"}
+    typed = [(column, values) for column, values in typed if column.name not in dropped]
     cells = Cells(table.n_rows, [values for __, values in typed])
     return tuple(column for column, __ in typed), cells, useless
