@@ -77,6 +77,15 @@ def test_xor_gets_four_leaves(make, n_rows):
         assert model.n_leaves <= 5 and accuracy(model, new_rows(make)) > 0.935
 
 
+def test_rare_flags_that_meet_in_one_row_are_not_taken_for_a_pair():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        size, flags = random.random(3000), random.random((40, 3000)) < 0.004
+        table = {"size": size} | {f"flag {number}": flag for number, flag in enumerate(flags)}
+        model = gt.fit(table, size + random.normal(0, 0.3, 3000))
+        assert model.fitted.tree.column[0] == 0
+
+
 @pytest.mark.parametrize(
     ("make", "most_leaves"),
     [(planted.xor_of_numbers, 8), (planted.pure_group, 4), (planted.noise, 1)],

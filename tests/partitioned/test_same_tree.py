@@ -64,6 +64,17 @@ def test_class_labels_far_from_zero(tmp_path):
     check(frame.assign(y=frame["y"].round() + 1e9), tmp_path, max_depth=4, task="classification")
 
 
+def test_a_numeric_target_far_from_zero(tmp_path):
+    frame = mixed(n_classes=0)
+    frame = frame.assign(y=frame["y"] + 1e9)
+    frame.to_parquet(tmp_path / "t.parquet")
+    parts = gt.fit(tmp_path / "t.parquet", "y", "cart", memory_limit=LIMIT, max_depth=4)
+    whole = gt.fit(frame, "y", "cart", max_depth=4)
+    assert (parts.apply(frame) == whole.apply(frame)).all()
+    # A float near 1e9 is exact to about 1e-7, and a running mean gathers a few such errors.
+    assert parts.predict(frame) == pytest.approx(whole.predict(frame), rel=0, abs=1e-4)
+
+
 def test_one_table_at_a_time_and_any_number_of_threads(tmp_path, monkeypatch):
     monkeypatch.setattr(levelwise, "_LEAST_FOR_HISTOGRAMS", 0)
     frame = mixed(n_classes=0)

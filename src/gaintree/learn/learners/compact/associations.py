@@ -18,7 +18,6 @@ import numpy as np
 from gaintree.learn import tuning
 from gaintree.learn.context import MemoryTraining, Training
 from gaintree.learn.settings import settings_for
-from gaintree.learn.statistics import weighted_sum
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Column
 from gaintree.model.tree import Tree
@@ -26,6 +25,7 @@ from gaintree.predict import Router
 
 # These bound the work. The test of all pairs takes rows times columns squared.
 _MOST_PRODUCTS, _MOST_ROWS, _FEWEST_ROWS, _MOST_PAIRS = 20_000_000, 10_000, 200, 3
+_TINY = 1e-12
 
 
 class Associations(NamedTuple):
@@ -88,10 +88,16 @@ def _standardised(halves: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _chi_squared(
     scores: np.ndarray, residuals: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """n * correlation^2 with the residuals: of each column, and of the product of each two."""
-    spread = math.sqrt(weighted_sum(residuals**2, weights)) or 1.0
-    terms = scores * (weights * residuals / spread).astype(np.float32)
-    return terms.sum(axis=1) ** 2, np.einsum("an,bn->ab", terms, scores) ** 2
+    """Score tests against the residuals: of each column, and of the product of each two.
+
+    Each is (sum of terms)^2 / (sum of terms^2). The product of two rare flags is huge in a few
+    rows, and this form, unlike n * correlation^2, does not take those few for strong evidence.
+    """
+    terms = scores * (weights * residuals).astype(np.float32)
+    squares = scores**2 * (weights * residuals**2).astype(np.float32)
+    alone = terms.sum(axis=1) ** 2 / squares.sum(axis=1).clip(_TINY)
+    of_pairs = np.einsum("an,bn->ab", squares, scores**2).clip(_TINY)
+    return alone, np.einsum("an,bn->ab", terms, scores) ** 2 / of_pairs
 
 
 def _z_score(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
