@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -92,6 +93,26 @@ def run_javascript(model, table):
     # JavaScript has one type of number.
     are_floats = not has_classes(model) or isinstance(model.classes[0], float)
     return list(map(float, labels) if are_floats else labels), rates
+
+
+def answers_or_refusals(engine, model, table):
+    """The labels, with None where SQL gives NULL in every new column or where code raises."""
+    if engine == "javascript":
+        call = "{ try { return model.predict(row); } catch (error) { "
+        call += "if (error.message.startsWith('Column ')) return null; throw error; } }"
+        return run_node(gt.export(model, "javascript"), table.to_dicts(), call)
+    if engine == "python":
+        answers, predict = [None] * table.height, python_module(model)["predict"]
+        for place, row in enumerate(table.to_dicts()):
+            with suppress(ValueError):
+                answers[place] = predict(row)
+        return answers
+    query = gt.export(model, "sql", dialect=engine, proba=len(model.classes) < 9, node=True)
+    with connect(engine) as database:
+        database.load(with_row_ids(table))
+        rows = scored(database, query, with_row_ids(table))[1]
+    assert all(set(row) == {None} or None not in row for row in rows)
+    return [row[0] for row in rows]
 
 
 def plain_cells(model, table, columns):

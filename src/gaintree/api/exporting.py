@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, Literal, Unpack, overload
 
 from gaintree.api.model import AnyModel, model_from
-from gaintree.errors import GaintreeError, did_you_mean, held_notices, notices_once, notify
+from gaintree.errors import GaintreeError, did_you_mean, held_notices, notices_once
 from gaintree.language import ENGLISH, _, current_language, language_held, speaking
 from gaintree.model.fitted import Fitted
 from gaintree.model.wording import join_names
@@ -24,7 +24,6 @@ from gaintree.options.exports import (
     SQLOptions,
     TextOptions,
 )
-from gaintree.table.messages import listed
 
 
 @overload
@@ -97,7 +96,9 @@ def exported(fitted: Fitted, name: str, options: Mapping[str, Any]) -> str | byt
         if not format.is_code:
             return job()
         content = _in_english(job)
-        _notify_local_spellings(fitted, format.reads_marks)
+        from gaintree.exports.unread_forms import notify_unread_forms
+
+        notify_unread_forms(fitted, name)
     return content
 
 
@@ -111,21 +112,6 @@ def _in_english(write: Callable[[], str | bytes]) -> str | bytes:
             return content
     write()  # for what it has to say
     return content
-
-
-def _notify_local_spellings(fitted: Fitted, reads_marks: bool) -> None:
-    def is_unread(reading: Mapping[str, Any]) -> bool:
-        unread = {"date_order", "local", *(() if reads_marks else ("decimal", "signs"))}
-        return reading.get("decimal") == "," or not unread.isdisjoint(reading)  # 1.234 is in doubt
-
-    columns = [fitted.schema.columns[index] for index in fitted.used_columns]
-    if local := [c.name for c in columns if c.kind != "category" and is_unread(c.reading)]:
-        notify(
-            _(
-                "In training, {names} had numbers or dates in a local form, not all of which this "
-                "code reads. Give it plain numbers and ISO dates."
-            ).format(names=listed(local))
-        )
 
 
 def format_named(format: object) -> str:

@@ -72,6 +72,19 @@ def _left_over(schema: Schema, tree: Tree, node: int, fate: int) -> Condition | 
     return CategorySet(index, frozenset(), barred, missing, unseen)
 
 
+def first_tests(tree: Tree) -> set[int]:
+    """The splits whose column no split above them tests. There a row first needs that cell."""
+    columns, parents = tree.column.tolist(), tree.parent.tolist()
+    tested: dict[int, int] = {}  # for each split, one bit per column
+    found = set()
+    for node in tree.n_children.nonzero()[0].tolist():
+        above = tested[parents[node]] if node else 0
+        tested[node] = above | 1 << columns[node]
+        if tested[node] != above:
+            found.add(node)
+    return found
+
+
 def branch_share(tree: Tree, node: int, child: int) -> float:
     """The part of a blended row that goes down one branch."""
     return float(tree.outcomes.weight[child] / tree.outcomes.weight[node])

@@ -1,24 +1,35 @@
-"""The texts that exported code knows for each category, and for a number."""
+"""The texts that exported code knows for each category."""
 
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from decimal import Decimal
 from math import isfinite
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
-from gaintree.model.schema import MISSING, UNSEEN, Category, Column, numbers_among
+from gaintree.model.schema import UNSEEN, Category, Column, numbers_among
 from gaintree.model.wording import category_text
 from gaintree.table.encoding.category_matching import matcher_of
+from gaintree.table.names import clean_text
+from gaintree.table.parsing.numbers import MARKERS
 
 _TRUTHS = ("true", "True", "TRUE", "1", "1.0", "false", "False", "FALSE", "0", "0.0")
-MISSING_MARKERS = ("", "?", "-", "--", ".", "na", "n/a", "<na>", "nan", "nat", "null", "none")
-"""Lower-case text that Python and JavaScript take for a missing number, date or time."""
+PADDING = (
+    *((0x9, 0xD), (0x1C, 0x20), (0x85, 0x85), (0xA0, 0xA0), (0x1680, 0x1680), (0x2000, 0x200B)),
+    *((0x200E, 0x200F), (0x2028, 0x2029), (0x202F, 0x202F), (0x205F, 0x205F), (0x3000, 0x3000)),
+    (0xFEFF, 0xFEFF),
+)
+"""The ranges of the characters that `predict` trims from a cell."""
+PADDING_CHARACTERS = "".join(chr(code) for low, high in PADDING for code in range(low, high + 1))
+MARKER_SPELLINGS = sorted({case(m) for m in MARKERS for case in (str, str.upper, str.title)})
+MARKER_SPELLINGS += ["NaN", "NaT"]
 
 
-def rewrites_of(column: Column) -> dict[str, str]:
-    """The replacements that make a plain number, in turn, of text that has one of its `marks`."""
-    marks = column.marks
-    decimal = {".": "", ",": "."} if marks.get(",") else {}
-    return {mark: marks[mark] for mark in marks if mark not in decimal} | decimal | {" ": ""}
+def padding_pattern(escape: str) -> str:
+    """A regular expression for the padding at either end. `escape` formats a character's code."""
+    ranges = ("-".join(map(escape.format, dict.fromkeys(ends))) for ends in PADDING)
+    return "^[{0}]+|[{0}]+$".format("".join(ranges))
 
 
 def category_texts(column: Column) -> list[str]:
@@ -33,21 +44,34 @@ def category_texts(column: Column) -> list[str]:
     return texts
 
 
+def told_apart_by_padding(column: Column) -> list[str]:
+    """The trimmed texts that several categories share. Such a cell must not be trimmed."""
+    counts = Counter(map(clean_text, category_texts(column)))
+    return [text for text, count in counts.items() if count > 1]
+
+
+def takes_markers(column: Column) -> bool:
+    """Whether NA and its like are missing here, as among numbers. Among text they may be levels."""
+    return not any(isinstance(category, str) for category in column.categories)
+
+
 def other_spellings(column: Column) -> dict[str, int]:
-    """What else a category may look like once it is text, such as 2.0 for 2, and its code.
+    """What else a trimmed cell may look like, such as 2.0 for 2 or PARIS for Paris, and its code.
 
     The empty text is among them, as MISSING. `predict`'s own matcher has the last word on each.
     """
-    texts = category_texts(column)
-    values = (*column.categories, *column.missing_values)
-    guesses = [*column.missing_values, *column.spellings]
-    guesses += [guess for value in values for guess in _guesses(value)]
-    if not any(isinstance(category, str) for category in column.categories):
-        guesses += ["NA", "NaN", "?"]
-    known, code = set(texts), matcher_of(column).code
+    guesses = ["", *column.missing_values]
+    guesses += [guess for value in (*column.categories, *guesses) for guess in _guesses(value)]
+    for text in map(clean_text, (*category_texts(column), *column.spellings)):
+        guesses += [text, text.lower(), text.upper(), text.title(), text.capitalize()]
+        guesses += [unicodedata.normalize("NFD", text), unicodedata.normalize("NFKC", text)]
+    return _coded(column, [*guesses, *(t.strip(PADDING_CHARACTERS) for t in column.spellings)])
+
+
+def _coded(column: Column, guesses: Iterable[str]) -> dict[str, int]:
+    known, code = set(category_texts(column)), matcher_of(column).code
     found = {guess: code(guess) for guess in dict.fromkeys(guesses) if guess not in known}
-    spellings = {guess: code for guess, code in found.items() if code != UNSEEN}
-    return spellings if "" in known else {"": MISSING, **spellings}
+    return {guess: code for guess, code in found.items() if code != UNSEEN}
 
 
 def _guesses(category: Category) -> list[str]:
@@ -78,7 +102,10 @@ def number_codes(column: Column) -> dict[float, int]:
 
 
 def all_spellings(column: Column) -> dict[str, int]:
-    """Every text that has a code: the categories, then their other spellings."""
-    return {text: code for code, text in enumerate(category_texts(column))} | other_spellings(
-        column
-    )
+    """Every text that has a code, for exports that can only look a cell up.
+
+    So the markers of missing values are listed too, and the padded cells that training had.
+    """
+    categories = {text: code for code, text in enumerate(category_texts(column))}
+    listed = [*column.spellings, *MARKER_SPELLINGS * takes_markers(column)]
+    return categories | other_spellings(column) | _coded(column, listed)

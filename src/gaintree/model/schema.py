@@ -19,7 +19,6 @@ UNSEEN = -2
 
 Category = str | int | float | bool
 Kind = Literal["number", "date", "time", "category", "binned"]
-_PLAIN_MARKS = {"%": "e-2", "％": "e-2", "‰": "e-3", "(": "-"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,8 @@ class Column:
     missing_values: tuple[str, ...] = ()
     """Cells that are missing here, beside those that are in every column of its kind."""
     spellings: tuple[str, ...] = field(default=(), compare=False)
-    """Rarer spellings of its categories in training, such as "paris", for exports to know."""
+    """For exports to know: the rarer spellings of its categories in training, such as "paris"; or
+    the forms of its numbers, dates or times, such as "$1,111.11"."""
 
     @property
     def has_categories(self) -> bool:
@@ -63,14 +63,6 @@ class Column:
     def units(self) -> tuple[str, ...]:
         """The spellings of the unit that follows its numbers, longest first."""
         return unit_spellings(str(self.reading["unit"])) if "unit" in self.reading else ()
-
-    @property
-    def marks(self) -> dict[str, str]:
-        """What else its numbers were written with, in lower case, and what that is in plain."""
-        marks = [*self.units, *str(self.reading.get("signs", "")).split()]
-        plain = {mark.lower(): _PLAIN_MARKS.get(mark, "") for mark in marks}
-        decimal = self.reading.get("decimal")
-        return plain | ({",": "." if decimal == "," else ""} if decimal else {})
 
 
 def numbers_among(texts: Iterable[str]) -> list[float]:

@@ -94,8 +94,6 @@ class Format(NamedTuple):
     options: type
     suffixes: tuple[str, ...]
     is_code: bool = False
-    reads_marks: bool = False
-    """Whether the code reads a number as training wrote it, such as $1,200."""
 
 
 FORMATS = {
@@ -106,11 +104,9 @@ FORMATS = {
     "svg": Format("pictures.formats", PictureOptions, ("svg",)),
     "png": Format("pictures.formats", PNGOptions, ("png",)),
     "pdf": Format("pictures.formats", PictureOptions, ("pdf",)),
-    "sql": Format("sql.query", SQLOptions, ("sql",), is_code=True, reads_marks=True),
-    "python": Format("code.python", NoOptions, ("py",), is_code=True, reads_marks=True),
-    "javascript": Format(
-        "code.javascript", JavaScriptOptions, ("js", "mjs"), is_code=True, reads_marks=True
-    ),
+    "sql": Format("sql.query", SQLOptions, ("sql",), is_code=True),
+    "python": Format("code.python", NoOptions, ("py",), is_code=True),
+    "javascript": Format("code.javascript", JavaScriptOptions, ("js", "mjs"), is_code=True),
     "c": Format("code.c", COptions, ("h",), is_code=True),
     "onnx": Format("onnx", NoOptions, ("onnx",), is_code=True),
     "pmml": Format("pmml.document", NoOptions, ("pmml",), is_code=True),

@@ -136,10 +136,10 @@ def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
 
 
 def replaced_spellings(texts: Sequence[str], categories: Sequence[Any]) -> tuple[str, ...]:
-    """The texts that `cleaned` changed by more than the spaces around them."""
+    """The texts that `cleaned` changed."""
     if texts == categories:
         return ()
-    pairs = zip(map(str.strip, texts), categories, strict=True)
+    pairs = zip(texts, categories, strict=True)
     return tuple(sorted({text for text, category in pairs if category not in (None, text)}))
 
 

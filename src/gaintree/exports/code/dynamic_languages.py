@@ -5,11 +5,27 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, ClassVar
 
+from gaintree.exports.cell_formats import (
+    AFTER_DAY,
+    INFINITIES,
+    TIME_OF_DAY,
+    WORDS,
+    CellFormat,
+    Layout,
+)
 from gaintree.exports.code.nested_if import Program, wrapped
 from gaintree.exports.predicates import Term, last_moment, rates_at
-from gaintree.exports.spellings import MISSING_MARKERS, category_texts, other_spellings, rewrites_of
-from gaintree.model.schema import MISSING, Category, Column
+from gaintree.exports.spellings import (
+    category_texts,
+    other_spellings,
+    padding_pattern,
+    takes_markers,
+    told_apart_by_padding,
+)
+from gaintree.model.schema import MISSING, Category
 from gaintree.model.wording import show_number, show_time
+from gaintree.table.parsing.dates import MONTHS
+from gaintree.table.parsing.numbers import MARKERS
 
 
 class Script(Program):
@@ -18,7 +34,7 @@ class Script(Program):
     category_tests: ClassVar[dict[str, str]]
     """For every other `Term`, and for "=" and "!=": "in" and "outside" with one category."""
     readers: ClassVar[dict[str, str]]
-    """The template's function for each kind of quantity, and its wrappers "marks" and "missing"."""
+    """The template's functions for the seconds of an ISO "date", and of a "time" of day."""
 
     @abstractmethod
     def literal(self, value: Category | None) -> str:
@@ -64,7 +80,15 @@ class Script(Program):
             "inputs": list(map(self._input, fitted.used_columns)),
             "classes": wrapped(classes, self.indent),
             "ends": wrapped(ends, self.indent),
-            "markers": ", ".join(map(literal, MISSING_MARKERS)),
+            "markers": wrapped(map(literal, sorted(MARKERS)), self.indent),
+            "infinities": ", ".join(map(literal, INFINITIES)),
+            "months": wrapped((f"{literal(k)}: {n}" for k, n in MONTHS.items()), self.indent),
+            "patterns": {
+                "padding": literal(padding_pattern(r"\u{:04x}")),
+                "time": literal(TIME_OF_DAY),
+                "after_day": literal(AFTER_DAY),
+                "words": literal(WORDS),
+            },
         }
 
     def _input(self, index: int) -> dict[str, Any]:
@@ -78,23 +102,37 @@ class Script(Program):
             ]
             facts["categories"] = self._listed(categories)
             facts["others"] = self._listed(others)
-        else:
-            facts |= {"marks": column.marks, "missing": column.missing_values}
-            facts["reader"] = self._reader(column)
-        return facts
+            facts["untrimmed"] = self._literals(told_apart_by_padding(column))
+            return facts | {"takes_markers": self.literal(takes_markers(column))}
+        format = CellFormat(column)
+        if column.kind == "date":
+            facts["arguments"] = [self._listed(list(map(self._layout, format.layouts)))]
+        elif column.kind != "time":
+            affixes = [
+                self._literals([before.lower(), after.lower(), inside, "-" * is_negative, power])
+                for before, after, is_negative, power, inside in format.affixes
+            ]
+            facts["arguments"] = [
+                *map(self.literal, (format.number_pattern, format.group_marks)),
+                self._listed(affixes),
+            ]
+        return facts | {
+            "missing": self._literals([*column.missing_values, *column.missing_numbers]),
+            "markers": self._literals(text for text in format.markers if text not in MARKERS),
+            "has_words": self.literal(format.has_words),
+        }
 
-    def _reader(self, column: Column) -> str:
-        def listed(values: Iterable[Category]) -> str:
-            return f"[{', '.join(map(self.literal, values))}]"
+    def _layout(self, layout: Layout) -> str:
+        """A pattern with a group for each field, the fields' letters, and the pivot year."""
+        pattern = ""
+        for part in layout.parts:
+            choices = "|".join(map("".join, layout.choices(part)))
+            pattern += f"({choices})" if part[0] == "%" else choices
+        fields = "".join(part[1] for part in layout.parts if part[0] == "%")
+        return self._literals([pattern, fields.replace("B", "b"), layout.pivot])
 
-        reader = self.readers[column.kind]
-        if column.marks:
-            pairs = ", ".join(map(listed, rewrites_of(column).items()))
-            reader = f"{self.readers['marks']}({reader}, {listed(column.marks)}, [{pairs}])"
-        if column.missing_values:
-            markers = listed([*column.missing_values, *column.missing_numbers])
-            reader = f"{self.readers['missing']}({reader}, {markers})"
-        return reader
+    def _literals(self, values: Iterable[Category]) -> str:
+        return f"[{', '.join(map(self.literal, values))}]"
 
     def _listed(self, items: list[str]) -> str:
         line, margin = ", ".join(items), self.indent * 2

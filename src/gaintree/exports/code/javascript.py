@@ -27,14 +27,7 @@ class _JavaScript(Script):
     add_end = "ends.push([{0}, {1}]);"
     add_ends = "fromNode{0}(x, {1}, ends);"
 
-    readers: ClassVar = {
-        "number": "toNumber",
-        "binned": "toNumber",
-        "date": "toDate",
-        "time": "toTime",
-        "marks": "withMarks",
-        "missing": "withMissing",
-    }
+    readers: ClassVar = {"date": "iso", "time": "clock"}
     number_tests: ClassVar = {"missing": "Number.isNaN({0})", "known": "!Number.isNaN({0})"}
     category_tests: ClassVar = {
         "missing": "{0} === null",

@@ -23,14 +23,7 @@ class _Python(Script):
     add_end = "ends.append(({0}, {1}))"
     add_ends = "_from_node_{0}(x, {1}, ends)"
 
-    readers: ClassVar = {
-        "number": "_number",
-        "binned": "_binned",
-        "date": "_date",
-        "time": "_time",
-        "marks": "_with_marks",
-        "missing": "_with_missing",
-    }
+    readers: ClassVar = {"date": "_iso", "time": "_clock"}
     number_tests: ClassVar = {"missing": "isnan({0})", "known": "not isnan({0})"}
     category_tests: ClassVar = {
         "missing": "{0} is None",

@@ -7,6 +7,7 @@ takes every value as missing, and JPMML refuses `2024-03-01 09:30` and drops par
 import re
 from functools import cached_property, reduce
 
+from gaintree.exports.cell_formats import CellFormat
 from gaintree.exports.pmml.markup import (
     NOT_XML,
     Fields,
@@ -17,7 +18,12 @@ from gaintree.exports.pmml.markup import (
     ref,
     unwritable,
 )
-from gaintree.exports.spellings import MISSING_MARKERS, all_spellings
+from gaintree.exports.spellings import (
+    MARKER_SPELLINGS,
+    all_spellings,
+    padding_pattern,
+    told_apart_by_padding,
+)
 from gaintree.model.schema import MISSING, Column
 
 _CLOCK = r"([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?"
@@ -30,8 +36,6 @@ _DATE = (
 )
 # Milliseconds since 1970, as pypmml sends a DataFrame's dates: a midnight, or too long for seconds.
 _MILLISECONDS = r"0|-?\d{3,}00000|-?\d{11,13}"
-_MARKERS = [*(case for text in MISSING_MARKERS for case in (text, text.upper())), "NaN", "NaT"]
-_MARKERS += ["None", "Null"]
 _MARCH_OF_YEAR_0 = -719_468  # in days since 1970
 _EXACT_INTEGERS = 2**53
 
@@ -43,7 +47,7 @@ class Input:
         self.column, self._fields, self._given = column, fields, ref(column.name)
         self.values: list[list[str]] = [[] for _ in column.categories]
         """For each category, the values of `field` that stand for it."""
-        self.missing = [*_MARKERS, *column.missing_values]
+        self.missing = [*MARKER_SPELLINGS, *column.missing_values]
         self.is_text = True
         if column.kind == "category":
             self.field = self._category()
@@ -93,8 +97,8 @@ class Input:
             self.values, self.is_text = [[number(n)] for n in numbers], False
             return self.column.name
         spellings, text = all_spellings(self.column), self._given
-        if all(spelling == spelling.strip() for spelling in spellings):
-            text = apply("trimBlanks", text)
+        if not told_apart_by_padding(self.column):
+            text = apply("replace", text, constant(padding_pattern(r"\u{:04x}")), constant(""))
         # XML cannot hold some characters, so both sides of a test put others in their place.
         used, swaps = set("".join(spellings)), {}
         spare = (chr(code) for code in range(0xE000, 0xF900) if chr(code) not in used)
@@ -114,9 +118,13 @@ class Input:
         return self._derive("category", _if_known(self._given, text), "string")
 
     def _amount(self) -> str:
-        units = "|".join(re.sub(r"[.\\?*+{}()\[\]^$|-]", r"\\\g<0>", u) for u in self.column.units)
-        pattern = constant(rf"^\s*(.*?)\s*(?:{units.lower()})?\s*$")
+        format, pattern = CellFormat(self.column), constant(_amount_pattern(self.column))
         bare = apply("replace", apply("lowercase", self._given), pattern, constant("$1"))
+        if format.group_marks or format.decimal == ",":  # 1.200 kg may be more than a tonne
+            plain = apply("replace", bare, constant(f"[_{format.group_marks}]"), constant(""))
+            plain = apply("replace", plain, constant(","), constant("."))
+            is_number = apply("matches", bare, constant(f"^({format.number_pattern})$"))
+            bare = apply("if", is_number, plain, constant("unreadable"))
         field = self._derive("number", _if_known(self._given, bare))
         if not (markers := list(map(constant, self.column.missing_numbers))):
             return field
@@ -158,10 +166,26 @@ class Input:
         )
         clock = (hour, 3600), (minute, 60), (zone_hour, -3600), (zone_minute, -60), (second, 1)
         written = _if_known(year, _total((days, 86_400), *clock))
+        if any(re.match("1{8}", form) for form in self.column.spellings):
+            return self._derive("seconds", written)  # here 202403151730 counts no milliseconds
         is_count = apply("matches", self._given, constant(f"^(?:{_MILLISECONDS})$"))
         counted = apply("/", self._part("milliseconds", f"({_MILLISECONDS})", "$1"), constant(1000))
         seconds = apply("if", is_count, counted, written)
         return self._derive("seconds", _if_known(self._given, seconds))
+
+
+def reads(column: Column, form: str) -> bool:
+    """Whether a document reads cells of this form, which is one of the column's `spellings`."""
+    if column.kind in ("date", "time"):
+        return bool(re.fullmatch(_DATE if column.kind == "date" else _TIME, form.upper()))
+    bare = re.sub(_amount_pattern(column), r"\1", form.lower())
+    return bool(column.units and re.fullmatch(CellFormat(column).number_pattern, bare))
+
+
+def _amount_pattern(column: Column) -> str:
+    """Its first group is the text before the unit."""
+    units = "|".join(re.sub(r"[.\\?*+{}()\[\]^$|-]", r"\\\g<0>", unit) for unit in column.units)
+    return rf"^\s*(.*?)\s*(?:{units.lower()})?\s*$"
 
 
 def _if_known(value: str, expression: str) -> str:

@@ -12,7 +12,13 @@ from math import isinf
 from gaintree.exports.sql.cleaning import SOURCE
 from gaintree.exports.sql.dialects import indented
 from gaintree.exports.sql.values import SqlValues
-from gaintree.exports.sql.walk_tables import HEAVINESS, LEAST_SHARE, WalkTables, step_factor
+from gaintree.exports.sql.walk_tables import (
+    HEAVINESS,
+    LEAST_SHARE,
+    REFUSED,
+    WalkTables,
+    step_factor,
+)
 from gaintree.model.outcomes import CLASS_TIE
 from gaintree.model.tree import Tree
 
@@ -26,7 +32,7 @@ def array_query(
     values: SqlValues, tree: Tree, table: str, outputs: list[str], with_node: bool
 ) -> str:
     """`outputs` names the prediction, then any probabilities, then the node if asked."""
-    fitted, tables = values.fitted, WalkTables(values.fitted, tree)
+    fitted, tables = values.fitted, WalkTables(values, tree)
     inputs, reached, parts, totals, best = (
         values.prefix + name for name in ("inputs", "reached", "parts", "totals", "best")
     )
@@ -76,6 +82,8 @@ def array_query(
             ),
         ]
         results.append(f"INT({heaviest}.line[1])")
+    is_refused = f"EXISTS({parts}, part -> part.class = {REFUSED})"
+    results = [f"IF({is_refused}, NULL, {result})" for result in results]
     added = "".join(f",\n  {r} AS {name}" for r, name in zip(results, outputs, strict=True))
     return "\n".join(["SELECT", f"  {SOURCE}.*{added}", f"FROM {table} AS {SOURCE}", *views])
 

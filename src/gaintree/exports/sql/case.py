@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.exports.predicates import fork_at, spell_out
+from gaintree.exports.predicates import first_tests, fork_at, spell_out
 from gaintree.exports.sql.values import SqlValues
 from gaintree.model.condition import Condition
 from gaintree.model.fitted import Fitted, RuleList
@@ -36,10 +36,14 @@ def case_lines(values: SqlValues, settled: frozenset[int] = frozenset()) -> list
         return spell_out(conditions, values.fitted.schema, values.term, _WORDS, is_operand)
 
     if isinstance(shape, RuleList):
-        whens: list[Line] = [
-            (f"  WHEN {test(rule) or '1 = 1'} THEN ", n) for n, rule in enumerate(shape.rules[:-1])
-        ]
-        default = len(whens)
+        whens: list[Line] = []
+        unchecked = set(filter(values.can_be_unreadable, values.readers))
+        default = len(shape.rules) - 1
+        for number, rule in enumerate(shape.rules[:default]):
+            for index in sorted(unchecked.intersection(condition.column for condition in rule)):
+                whens.append((f"  WHEN {values.is_unreadable(index)} THEN NULL", None))
+                unchecked.remove(index)
+            whens.append((f"  WHEN {test(rule) or '1 = 1'} THEN ", number))
         return [("CASE", None), *whens, ("  ELSE ", default), ("END", None)] if whens else [("", 0)]
     if shape.n_nodes == 1 or 0 in settled:
         return [("", 0)]
@@ -60,7 +64,8 @@ class _Cases:
     def __init__(
         self, values: SqlValues, tree: Tree, test: Callable[..., str], settled: frozenset[int]
     ) -> None:
-        self.fitted, self.test = values.fitted, test
+        self.values, self.fitted, self.test = values, values.fitted, test
+        self.first_tests = first_tests(tree)
         self.size, self.height = [1] * tree.n_nodes, [0] * tree.n_nodes
         for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
             if parent in settled:
@@ -80,6 +85,10 @@ class _Cases:
 
     def _split(self, node: int, nesting: int, guards: tuple[str, ...]) -> Iterator[Any]:
         ways, margin = fork_at(self.fitted, node).ways, "  " * nesting
+        index = ways[0].condition.column
+        if node in self.first_tests and self.values.can_be_unreadable(index):
+            refusal = " AND ".join([*guards, self.values.is_unreadable(index)])
+            yield f"{margin}WHEN {refusal} THEN NULL", None
         if nesting + self.height[node] - 1 > _MAX_NESTING:
             sizes = [0 if way.node == node else self.size[way.node] for way in ways]
             ways.append(ways.pop(sizes.index(max(sizes))))

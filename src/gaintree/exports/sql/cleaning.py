@@ -1,32 +1,34 @@
 """How a query reads one of the user's columns, whose type it does not know."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
 
+from gaintree.exports.cell_formats import CellFormat
 from gaintree.exports.spellings import (
-    all_spellings,
     category_texts,
     number_codes,
     other_spellings,
-    rewrites_of,
+    takes_markers,
+    told_apart_by_padding,
 )
-from gaintree.exports.sql.dialects import Dialect, indented
+from gaintree.exports.sql.cell_text import UNREADABLE, TextReader, is_marker
+from gaintree.exports.sql.dialects import MYSQL_TEXT, Dialect, case
 from gaintree.model.cautions import Range
 from gaintree.model.schema import MISSING, UNSEEN, Column, numbers_among
+from gaintree.table.parsing.numbers import MARKERS
 
+_FEW_SPELLINGS = 20
 SOURCE = "source"
 """What a query calls the user's table. Qualified, a misspelt name cannot be taken for text."""
 
 
-def _case(start: str, lines: Iterable[str]) -> str:
-    return "\n".join([f"CASE {start}".rstrip(), *map(indented, lines), "END"])
-
-
 class Quantity:
     """A number, binned or not, a date or a time of day."""
+
+    type = "DOUBLE"
+    """Of `cleaned`, in MySQL, which alone must be told."""
 
     def __init__(self, column: Column, dialect: Dialect, seen: Range | None = None) -> None:
         self.column, self.dialect = column, dialect
@@ -35,55 +37,47 @@ class Quantity:
         self.cell = f"{SOURCE}.{dialect.quoted(column.name)}"
         self.text = dialect.text.format(self.cell)
 
-    @property
-    def type(self) -> str:
-        """Of `cleaned`, in MySQL, which alone must be told."""
-        return "DATETIME(6)" if self.column.kind == "date" else "DOUBLE"
-
     def cleaned(self) -> str:
-        """As a double or a timestamp; NULL if missing."""
-        column, dialect, value = self.column, self.dialect, self._read()
+        """As a double, in seconds for a date or a time. NULL if missing, or else `UNREADABLE`."""
+        column, dialect = self.column, self.dialect
+        value = TextReader(CellFormat(column), dialect).value(self.text, self.is_flag)
+        if typed := self._typed():
+            value = f"COALESCE({typed},\n{value})"
         for number in column.missing_numbers:
             value = f"NULLIF({value}, {dialect.real(number)})"
         if len(column.missing_numbers) == len(column.missing_values):
             return value
         markers = ", ".join(map(dialect.string, column.missing_values))
-        return f"CASE WHEN TRIM({self.text}) NOT IN ({markers}) THEN {value} END"
+        return f"CASE WHEN {dialect.trimmed(self.text)} NOT IN ({markers}) THEN {value} END"
 
     def coded(self) -> str:
-        """As a number: seconds for a date, and the code of a bin; NULL if missing."""
-        column, value = self.column, self.cleaned()
-        if column.kind != "binned":
-            return self.dialect.seconds.format(value) if column.kind == "date" else value
-        edges = enumerate(map(self.dialect.real, column.bins))
-        whens = [f"WHEN {value} < {edge} THEN {code}" for code, edge in edges]
-        return _case("", [*whens, f"WHEN {value} IS NOT NULL THEN {len(column.bins)}"])
+        """The same, but with the code of a bin in place of its number."""
+        if self.column.kind != "binned":
+            return self.cleaned()
+        edges = list(map(self.dialect.real, self.column.bins))
+        return self._code_of([f"< {edge}" for edge in edges], len(edges))
 
-    def _read(self) -> str:
-        column, dialect, text = self.column, self.dialect, self.text
-        if column.kind == "date":
-            return dialect.moment.format(self.cell)
-        if column.kind == "time":
-            return self._seconds_of_day(f"LOWER(TRIM({text}))")
-        if self.is_flag and not dialect.casts_flags:
-            number = dialect.number.format(text)
-            number = _case(text, ["WHEN 'true' THEN 1 WHEN 'false' THEN 0", f"ELSE {number}"])
-        else:
-            number = self._restored(dialect.number.format(self.cell), column.missing_numbers)
-        if not (marks := column.marks):
-            return number
+    def _code_of(self, tests: list[str], other: int) -> str:
+        """The place of the first test that the value passes."""
 
-        def rewritten(text: str, changes: Mapping[str, str]) -> str:
-            for old, new in changes.items():
-                text = f"REPLACE({text}, LOWER({dialect.string(old)}), '{new}')"
-            return text
+        def code(value: str) -> str:
+            whens = [f"WHEN {value} {test} THEN {place}" for place, test in enumerate(tests)]
+            first = f"WHEN {value} = {UNREADABLE} THEN {UNREADABLE}"
+            return case("", [first, *whens, f"WHEN {value} IS NOT NULL THEN {other}"])
 
-        lower = f"LOWER({text})"
-        is_plain = f"{rewritten(lower, dict.fromkeys(marks, ''))} = {lower}"
-        if marks.get(",") == "":  # a comma that marks no thousands must not be dropped
-            is_plain += f"\n  OR {text} LIKE '%,_' OR {text} LIKE '%,__'"
-        amount = dialect.number.format(rewritten(lower, rewrites_of(column)))
-        return _case("", [f"WHEN {is_plain}\nTHEN {number}", f"ELSE {amount}"])
+        return self.dialect.let("gt_value", self.cleaned(), code, "DOUBLE")
+
+    def _typed(self) -> str | None:
+        """The value if the column has a type that needs no reading, and otherwise NULL."""
+        dialect = self.dialect
+        if self.column.kind == "date":
+            return dialect.moment and dialect.moment.format(self.cell)
+        if self.column.kind == "time" or (self.is_flag and not dialect.casts_flags):
+            return None
+        return f"CASE WHEN NOT ({dialect.is_text.format(self.cell)}) THEN {self._number()} END"
+
+    def _number(self) -> str:
+        return self._restored(self.dialect.number.format(self.cell), self.column.missing_numbers)
 
     def _restored(self, number: str, known: list[float]) -> str:
         """Where values must be equal, a 32-bit 0.7 is the double 0.7 and not 0.699999988."""
@@ -97,31 +91,8 @@ class Quantity:
         ]
         if not (whens and is_float32):
             return number
-        restored = _case("", [f"WHEN {is_float32.format(self.cell)} THEN {_case(number, whens)}"])
+        restored = case("", [f"WHEN {is_float32.format(self.cell)} THEN {case(number, whens)}"])
         return f"COALESCE({restored}, {number})"
-
-    def _seconds_of_day(self, text: str) -> str:
-        """From 5:30, 17:30:05 or 5:30 pm. Engines' own casts differ on which of these they take."""
-        bare = f"TRIM(REPLACE(REPLACE({text}, 'am', ''), 'pm', ''))"
-        whens = [f"WHEN {text} NOT BETWEEN '0' AND ':' THEN NULL"]  # it starts with no digit
-        for width in (1, 2):
-            hour, minute, second = (
-                f"{self.dialect.cast}({part} AS {self.dialect.double})"
-                for part in (
-                    f"SUBSTR({text}, 1, {width})",
-                    f"SUBSTR({text}, {width + 2}, 2)",
-                    f"NULLIF(SUBSTR({bare}, {width + 5}), '')",
-                )
-            )
-            whens.append(
-                f"WHEN {text} LIKE '{'_' * width}:__%' THEN\n"
-                f"  3600 * ({hour} + CASE\n"
-                f"    WHEN {text} LIKE '12%am' THEN -12\n"
-                f"    WHEN {text} LIKE '%pm' AND {text} NOT LIKE '12%' THEN 12 ELSE 0 END)\n"
-                f"  + 60 * {minute}\n"
-                f"  + COALESCE({second}, 0)"
-            )
-        return _case("", whens)
 
 
 class NumericCategory(Quantity):
@@ -131,30 +102,29 @@ class NumericCategory(Quantity):
     def literals(self) -> list[str]:
         return [self.dialect.real(float(category)) for category in self.column.categories]
 
-    def _read(self) -> str:
+    def _number(self) -> str:
         known = [*map(float, self.column.categories), *self.column.missing_numbers]
         return self._restored(self.dialect.any_number.format(self.cell), known)
 
     def coded(self) -> str:
-        value = self.cleaned()
-        whens = [f"WHEN {literal} THEN {code}" for code, literal in enumerate(self.literals)]
-        return f"CASE WHEN {value} IS NOT NULL THEN {_case(value, [*whens, f'ELSE {UNSEEN}'])} END"
+        return self._code_of([f"= {literal}" for literal in self.literals], UNSEEN)
 
 
 class TextCategory:
     """Categories that are compared as text."""
 
-    type = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+    type = MYSQL_TEXT
 
     def __init__(self, column: Column, dialect: Dialect) -> None:
         self.column, self.dialect = column, dialect
         self.cell = f"{SOURCE}.{dialect.quoted(column.name)}"
-        self.text, self.end = dialect.text.format(self.cell), ""
         self.texts, self.numbers = category_texts(column), number_codes(column)
-        if all(text == text.strip(" ") for text in self.texts):
-            self.text = f"TRIM({self.text})"
-        elif dialect.name == "mysql":  # it would take no notice of spaces at the end
-            self.text, self.end = f"CONCAT({self.text}, '|')", "|"
+        exact, self.end = dialect.text.format(self.cell), ""
+        self.text = dialect.trimmed(exact)
+        if shared := ", ".join(map(dialect.string, told_apart_by_padding(column))):
+            self.text = f"CASE WHEN {self.text} IN ({shared}) THEN {exact} ELSE {self.text} END"
+            if dialect.name == "mysql":  # it would take no notice of spaces at the end
+                self.text, self.end = f"CONCAT({self.text}, '|')", "|"
         self.literals = list(map(self._literal, self.texts))
 
     def _literal(self, text: str) -> str:
@@ -163,31 +133,43 @@ class TextCategory:
     def cleaned(self) -> str:
         """As one of `literals`, or as other text if unseen; NULL if missing."""
         spellings = self._beyond_numbers(other_spellings(self.column))
-        if not self.numbers and spellings == {"": MISSING}:
+        if not (self.numbers or takes_markers(self.column)) and spellings == {"": MISSING}:
             return f"NULLIF({self.text}, {self._literal('')})"
         if self.numbers:  # of the categories 1.5 and 1.50, the number means only one
             own = {text: code for code, text in enumerate(self.texts) if "." in text}
             spellings |= self._beyond_numbers(own)
-        by_code = defaultdict(list)
-        for spelling, code in spellings.items():
-            by_code[code].append(self._literal(spelling))
         results = {MISSING: "NULL", **dict(enumerate(self.literals))}
-        whens = [
-            f"WHEN {self.text} IN ({', '.join(texts)}) THEN {results[code]}"
-            for code, texts in by_code.items()
-        ]
-        other = self._by_number(results, self.text)
-        return _case("", [*whens, f"ELSE {other}"]) if whens else other
+        return self._looked_up(spellings, results, None)
 
     def coded(self) -> str:
         """As a category's code; NULL if missing."""
         results = {MISSING: "NULL"} | {code: str(code) for code in range(len(self.texts))}
-        whens = [
-            f"WHEN {self._literal(text)} THEN {results[code]}"
-            for text, code in all_spellings(self.column).items()
-        ]
-        matched = _case(self.text, [*whens, f"ELSE {self._by_number(results, str(UNSEEN))}"])
-        return f"CASE WHEN {self.cell} IS NOT NULL THEN {matched} END"
+        own = {text: code for code, text in enumerate(self.texts)}
+        value = self._looked_up(own | other_spellings(self.column), results, str(UNSEEN))
+        return f"CASE WHEN {self.cell} IS NOT NULL THEN {value} END"
+
+    def _looked_up(
+        self, spellings: dict[str, int], results: dict[int, str], unseen: str | None
+    ) -> str:
+        """The result for the cell's code. Any other cell gives `unseen`, or else its own text."""
+        dialect, by_code = self.dialect, defaultdict(list)
+        for spelling, code in spellings.items():
+            by_code[code].append(f"WHEN {self._literal(spelling)} THEN {results[code]}")
+
+        def result(text: str) -> str:
+            other = self._by_number(text, results, unseen or text)
+            if takes_markers(self.column):
+                is_missing = is_marker(f"LOWER({text})", sorted(MARKERS), dialect)
+                other = case("", [f"WHEN {is_missing} THEN NULL", f"ELSE {other}"])
+            found = case(text, [*map(" ".join, by_code.values()), f"ELSE {other}"])
+            if unseen or len(by_code) <= _FEW_SPELLINGS:
+                return found
+            is_level = f"{text} IN ({', '.join(self.literals)})"  # as most cells are
+            return case("", [f"WHEN {is_level} THEN {text}", f"ELSE {found}"])
+
+        # MariaDB reuses a subquery's result for cells that the column's collation calls equal.
+        is_cached = dialect.name == "mysql"
+        return result(self.text) if is_cached else dialect.let("gt_text", self.text, result)
 
     def _beyond_numbers(self, spellings: dict[str, int]) -> dict[str, int]:
         """Without those that `_by_number` finds."""
@@ -197,7 +179,7 @@ class TextCategory:
             if "." not in text or code not in map(self.numbers.get, numbers_among([text]))
         }
 
-    def _by_number(self, results: dict[int, str], other: str) -> str:
+    def _by_number(self, text: str, results: dict[int, str], other: str) -> str:
         """A DECIMAL prints 1 as 1.00, and a BIT does not print it at all.
 
         Text without a point is not taken for a number: 01 is a code, and differs from 1.
@@ -207,11 +189,11 @@ class TextCategory:
         dialect, is_text = self.dialect, self.dialect.is_text.format(self.cell)
         found = [f"WHEN {dialect.real(n)} THEN {results[c]}" for n, c in self.numbers.items()]
         whens = [
-            f"WHEN {is_text} AND {self.text} NOT LIKE '%.%' THEN {other}",
-            f"WHEN LOWER({self.text}) = 'nan' THEN NULL",
-            f"ELSE {_case(dialect.any_number.format(self.cell), [*found, f'ELSE {other}'])}",
+            f"WHEN {is_text} AND {text} NOT LIKE '%.%' THEN {other}",
+            f"WHEN LOWER({text}) = 'nan' THEN NULL",
+            f"ELSE {case(dialect.any_number.format(self.cell), [*found, f'ELSE {other}'])}",
         ]
-        return _case("", whens)
+        return case("", whens)
 
 
 def reader_of(column: Column, dialect: Dialect, seen: Range | None) -> Quantity | TextCategory:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from math import copysign, isinf, ulp
@@ -9,6 +10,7 @@ from string import whitespace
 from typing import Literal
 
 from gaintree.errors import GaintreeError, did_you_mean
+from gaintree.exports.spellings import PADDING_CHARACTERS, padding_pattern
 from gaintree.language import _
 from gaintree.model.wording import printable, show_number
 
@@ -18,6 +20,10 @@ _LINE_BREAK = "\0"
 
 def indented(sql: str, margin: str = "  ") -> str:
     return margin + sql.replace("\n", "\n" + margin)
+
+
+def case(start: str, lines: Iterable[str]) -> str:
+    return "\n".join([f"CASE {start}".rstrip(), *map(indented, lines), "END"])
 
 
 def finished(sql: str) -> str:
@@ -31,25 +37,30 @@ class Dialect:
     name: str
     double: str
     number: str
-    """As a double. NULL for text such as NA, and for NaN, which several engines sort last."""
+    """A column that is not text, as a double. NULL for NaN, which several engines sort last."""
     any_number: str
     """The same for a column of any type and any text at all, where `number` might raise."""
     text: str
     """As text that compares exactly, whatever the column's collation."""
     is_text: str
-    moment: str
-    """As a timestamp without a zone: in UTC if it had one. NULL for text such as NA."""
-    seconds: str
-    """A `moment` as seconds since 1970."""
+    midnight: str
+    """The start of a real day, given as ISO text, in seconds since 1970."""
+    regex: str | None
+    """Whether the text {0} matches the regular expression {1}, if the engine has any."""
+    binding: str | None
+    """An expression {body} in which {name} stands for {value}, if the engine can write one."""
     scope: Literal["subquery", "lateral", "json", "EXCLUDE", "EXCEPT"]
     """How cleaned values get names without joining the result's columns."""
     walk: Literal["recursion", "joins", "arrays"] = "recursion"
-    cast: str = "CAST"
-    """The cast of text that gives NULL in place of an error, if there is one."""
+    moment: str | None = None
+    """A date or a timestamp in seconds since 1970, and NULL for any other type. Without this, they
+    are read as the text that they print as."""
+    to_double: str = "CAST({0} AS DOUBLE)"
+    """Of text that is known to be a number."""
+    length: str = "LENGTH"
     is_float32: str | None = None
     casts_flags: bool = True
     """Whether `number` reads a BOOLEAN and a BIT."""
-    moment_literal: str = "TIMESTAMP '{0}'"
     values: str = "{name} ({columns}) AS (VALUES\n{rows}\n)"
     row: str = "({0})"
     same: str = "{0} IS NOT DISTINCT FROM {1}"
@@ -106,6 +117,41 @@ class Dialect:
         # Spark substitutes ${x} anywhere in a query, before it parses it.
         return literal.replace("${", "$\\u007b") if self.name == "spark" else literal
 
+    def let(self, name: str, value: str, body: Callable[[str], str], type: str = "") -> str:
+        """An expression that uses a value several times, and if possible works it out only once.
+
+        MySQL must be told the value's `type`, if it is not text.
+        """
+        if self.binding is None:
+            return body(value)
+        text = indented(body(name))
+        return self.binding.format(name=name, value=value, body=text, type=type or MYSQL_TEXT)
+
+    def joined(self, texts: list[str]) -> str:
+        is_function = self.name == "mysql" and len(texts) > 1
+        return f"CONCAT({', '.join(texts)})" if is_function else " || ".join(texts)
+
+    def trimmed(self, text: str) -> str:
+        """Without the spaces, tabs, no-break spaces and the like that `predict` trims."""
+        if self.name == "sqlite":
+            return f"TRIM({text}, CHAR({','.join(str(ord(c)) for c in PADDING_CHARACTERS)}))"
+        if self.name == "snowflake":
+            return f"TRIM({text}, '{_escaped(PADDING_CHARACTERS, '[^ ]')}')"
+        pattern = padding_pattern(r"\u{:04x}" if self.name == "postgres" else r"\x{{{:x}}}")
+        at_both_ends = ", 'g'" * (self.name in ("postgres", "duckdb"))
+        return f"REGEXP_REPLACE({text}, {self.string(pattern)}, ''{at_both_ends})"
+
+    def matches(self, text: str, pattern: str) -> str | None:
+        """Whether all of the text matches a regular expression. None if the engine has none."""
+        if self.name == "postgres":  # the server's encoding may lack these characters
+            pattern = _escaped(pattern, "[^ -~]")
+        return self.regex and self.regex.format(text, self.string(f"^({pattern})$"))
+
+    def like(self, text: str, glob: str) -> str:
+        """Whether the text matches a GLOB of plain characters, [sets] and *."""
+        pattern = re.sub(r"\*(?!\])", ".*", glob)
+        return self.matches(text, pattern) or f"{text} GLOB {self.string(glob)}"
+
     def comment(self, text: str) -> str:
         """Printable text to the end of the line. In Spark, a last backslash would continue it."""
         return "-- " + text.replace("${", "$ {") + "." * text.endswith("\\")
@@ -130,8 +176,11 @@ class Dialect:
         return text if "e" in text or self.name in ("postgres", "bigquery") else f"{text}e0"
 
 
+def _escaped(text: str, characters: str) -> str:
+    return re.sub(characters, lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 _DIGITS = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?"
-_HAS_OFFSET = "':.*[-+]'"
 
 # A plain CAST would turn "NA" or empty text into 0.
 _SQLITE_NUMBER = "CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END"
@@ -142,10 +191,11 @@ _SQLITE = Dialect(
     any_number=_SQLITE_NUMBER,
     text="CAST({0} AS TEXT) COLLATE BINARY",
     is_text="typeof({0}) = 'text'",
-    moment="strftime('%Y-%m-%d %H:%M:%f', REPLACE(TRIM({0}), '/', '-'))",
-    seconds="strftime('%s', {0}) + substr({0}, 20)",
+    midnight="strftime('%s', {0})",
+    regex=None,
+    binding="(SELECT\n{body}\nFROM (SELECT {value} AS {name}))",
     scope="subquery",
-    moment_literal="'{0:.23}'",
+    to_double="CAST({0} AS REAL)",
     same="{0} IS {1}",
 )
 
@@ -155,38 +205,41 @@ _DUCKDB = Dialect(
     number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
     any_number="NULLIF(TRY_CAST(CAST({0} AS VARCHAR) AS DOUBLE), 'NaN')",
     text="CAST({0} AS VARCHAR) COLLATE C",
-    is_text="typeof({0}) = 'VARCHAR'",
-    moment="CASE WHEN typeof({0}) NOT IN ('DATE', 'TIMESTAMP')\n"
-    f"    AND regexp_matches(CAST({{0}} AS VARCHAR), {_HAS_OFFSET})\n"
-    "  THEN make_timestamp(epoch_us(TRY_CAST({0} AS TIMESTAMPTZ)))\n"
-    "  ELSE TRY_CAST({0} AS TIMESTAMP)\nEND",
-    seconds="epoch_us({0}) / 1e6",
+    is_text="regexp_matches(typeof({0}), '^(VARCHAR|ENUM)')",
+    midnight="epoch(TRY_CAST({0} AS DATE))",
+    regex="regexp_matches({0}, {1})",
+    binding="[\n{body}\nFOR {name} IN [{value}]][1]",
     scope="EXCLUDE",
-    cast="TRY_CAST",
+    moment="CASE WHEN typeof({0}) IN ('DATE', 'TIMESTAMP')\n"
+    "  THEN epoch_us(TRY_CAST({0} AS TIMESTAMP)) / 1e6\n"
+    "  WHEN typeof({0}) = 'TIMESTAMP WITH TIME ZONE'\n"
+    "  THEN epoch_us(TRY_CAST({0} AS TIMESTAMPTZ)) / 1e6 END",
+    to_double="TRY_CAST({0} AS DOUBLE)",
     is_float32="typeof({0}) = 'FLOAT'",
     casts_flags=False,
     max_case_nodes=6000,
 )
 
-# It has no cast that gives NULL. Text with a digit, such as 1,234, is no marker, and still raises.
 _POSTGRES_TEXT = 'CAST({0} AS TEXT) COLLATE "C"'
-_POSTGRES_IS_TEXT = "pg_typeof({0}) IN ('text', 'varchar', 'bpchar')"
+_POSTGRES_EPOCH = "CAST(EXTRACT(EPOCH FROM CAST({} AS {})) AS DOUBLE PRECISION)"
+_POSTGRES_ISO = "TO_JSON({0}) #>> '{{}}'"  # whatever the session's DateStyle
 _POSTGRES = Dialect(
     "postgres",
     "DOUBLE PRECISION",
-    number=f"CASE WHEN NOT {_POSTGRES_IS_TEXT}\n"
-    f"    OR {_POSTGRES_TEXT} ~* '^[^#]*[0-9]|^[ +-]*inf'\n"
-    "  THEN NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN') END",
+    number="NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
     any_number=f"CASE WHEN {_POSTGRES_TEXT} ~* '^ *({_DIGITS}|-?inf(inity)?) *$'\n"
     "  THEN CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION) END",
     text=_POSTGRES_TEXT,
-    is_text=_POSTGRES_IS_TEXT,
-    moment="CASE WHEN pg_typeof({0}) IN ('date', 'timestamp') THEN CAST({0} AS TIMESTAMP)\n"
-    f"  WHEN pg_typeof({{0}}) = 'timestamptz'::regtype OR {_POSTGRES_TEXT} ~ {_HAS_OFFSET}\n"
-    "  THEN CAST({0} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'\n"
-    f"  WHEN {_POSTGRES_TEXT} ~ '^[^#]*[0-9]' THEN CAST({{0}} AS TIMESTAMP)\nEND",
-    seconds="CAST(EXTRACT(EPOCH FROM {0}) AS DOUBLE PRECISION)",
+    is_text="pg_typeof({0}) IN ('text', 'varchar', 'bpchar')",
+    midnight=_POSTGRES_EPOCH.format("{0}", "DATE"),
+    regex="{0} ~ {1}",
+    binding="(SELECT\n{body}\nFROM (SELECT {value} AS {name} OFFSET 0) AS named)",
     scope="lateral",
+    moment="CASE WHEN pg_typeof({0}) IN ('date', 'timestamp')\n"
+    f"  THEN {_POSTGRES_EPOCH.format(_POSTGRES_ISO, 'TIMESTAMP')}\n"
+    "  WHEN pg_typeof({0}) = 'timestamptz'::regtype\n"
+    f"  THEN {_POSTGRES_EPOCH.format(_POSTGRES_ISO, 'TIMESTAMPTZ')} END",
+    to_double="CAST({0} AS DOUBLE PRECISION)",
     is_float32="pg_typeof({0}) = 'real'::regtype",
     casts_flags=False,
     max_case_nodes=2000,
@@ -200,23 +253,21 @@ _MYSQL_NUMBER = (
     "CASE WHEN CHARSET({0}) = 'binary' THEN {0} + 0e0\n"
     f"  WHEN {_UTF8} REGEXP '^ *{_DIGITS} *$'\n  THEN TRIM({_UTF8}) + 0e0 END"
 )
-_MYSQL_DAY = "[0-9]+[-/]0?[1-9][0-9]?[-/]0?[1-9][0-9]?([ T][0-9][0-9:.]+)?"
+MYSQL_TEXT = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 _MYSQL = Dialect(
     "mysql",
     "DOUBLE",
-    number=_MYSQL_NUMBER,
+    number="{0} + 0e0",
     any_number=_MYSQL_NUMBER,
     text=f"{_UTF8} COLLATE utf8mb4_bin",
     is_text="CHARSET({0}) <> 'binary'",
-    # An offset of +08 becomes the number 80000, which SUBTIME reads as 8:00:00.
-    moment=f"CASE WHEN {_UTF8}\n"
-    f"  REGEXP '^ *[0-9][0-9]{_MYSQL_DAY} ?(Z|UTC|[-+][0-9:]+)? *$'\nTHEN SUBTIME(\n"
-    f"  CAST(REPLACE(REGEXP_SUBSTR({_UTF8},\n"
-    f"    '{_MYSQL_DAY}'), '/', '-') AS DATETIME(6)),\n"
-    f"  RPAD(REPLACE(COALESCE(REGEXP_SUBSTR(SUBSTR(TRIM({_UTF8}), 12),"
-    " '[-+][0-9:]+'), ''), ':', ''), 7, '0') DIV 1\n) END",
-    seconds="TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) / 1e6",
+    midnight="DATEDIFF({0}, '1970-01-01') * 864e2",
+    regex="{0} REGEXP {1}",
+    binding="(SELECT\n{body}\nFROM JSON_TABLE(JSON_MERGE_PATCH('{{}}', JSON_OBJECT('v', {value})),"
+    "\n  '$' COLUMNS ({name} {type} PATH '$.v')) AS {name}_row)",
     scope="json",
+    to_double="({0} + 0e0)",
+    length="CHAR_LENGTH",
     # A FLOAT is printed with six digits, and a double with all of them.
     is_float32="CHARSET({0}) = 'binary' AND CONCAT({0}) <> CONCAT({0} + 0e0)",
     # LIMIT has the rows stored and indexed.
@@ -228,29 +279,29 @@ _MYSQL = Dialect(
     max_name=64,
 )
 
-_SPARK_DAY = "REPLACE(CAST({0} AS STRING), '/', '-')"
+# From Spark 4 a column may have a collation, which Databricks keeps in a cast to STRING. Bytes have
+# none. A COLLATE clause would do too, but Spark 3 does not know it.
 _SPARK = Dialect(
     "spark",
     "DOUBLE",
     number="NANVL(TRY_CAST({0} AS DOUBLE), NULL)",
     any_number="NANVL(TRY_CAST(CAST({0} AS STRING) AS DOUBLE), NULL)",
-    text="CAST({0} AS STRING)",
+    text="DECODE(ENCODE(CAST({0} AS STRING), 'UTF-8'), 'UTF-8')",
     is_text="TYPEOF({0}) RLIKE 'string|char'",
-    moment=f"CASE WHEN CAST({{0}} AS STRING) RLIKE {_HAS_OFFSET}\n"
-    "  THEN TIMESTAMP_NTZ '1970-01-01 00:00:00'\n"
-    f"    + UNIX_MICROS(TRY_CAST({_SPARK_DAY} AS TIMESTAMP)) * INTERVAL '0.000001' SECOND\n"
-    f"  ELSE TRY_CAST({_SPARK_DAY} AS TIMESTAMP_NTZ)\nEND",
-    # TIMESTAMPDIFF would place both in the session's zone, where some hours do not exist.
-    seconds="CAST({0} - TIMESTAMP_NTZ '1970-01-01 00:00:00' AS DECIMAL(18, 6))",
+    midnight="DOUBLE(UNIX_DATE(TRY_CAST({0} AS DATE))) * 86400",
+    regex="{0} RLIKE {1}",
+    binding="TRANSFORM(ARRAY({value}), {name} ->\n{body}\n)[0]",
     scope="lateral",
     walk="arrays",
-    cast="TRY_CAST",
+    # TIMESTAMPDIFF would place both in the session's zone, where some hours do not exist.
+    moment="CASE WHEN TYPEOF({0}) RLIKE '^(date|timestamp)' THEN DOUBLE(CAST(\n"
+    "  TRY_CAST(CAST({0} AS STRING) AS TIMESTAMP_NTZ) - TIMESTAMP_NTZ '1970-01-01 00:00:00'\n"
+    "AS DECIMAL(18, 6))) END",
+    to_double="TRY_CAST({0} AS DOUBLE)",
     is_float32="TYPEOF({0}) = 'float'",
-    moment_literal="TIMESTAMP_NTZ '{0}'",
     max_case_nodes=800,
 )
 
-_BIGQUERY_DAY = "REPLACE(TRIM(CAST({0} AS STRING)), '/', '-')"
 _BIGQUERY = Dialect(
     "bigquery",
     "FLOAT64",
@@ -258,16 +309,13 @@ _BIGQUERY = Dialect(
     any_number="SAFE_CAST(NULLIF(LOWER(CAST({0} AS STRING)), 'nan') AS FLOAT64)",
     text="COLLATE(CAST({0} AS STRING), '')",
     is_text="ASCII(FORMAT('%T', {0})) IN (34, 39)",  # its literal starts with a quote
-    # Its cast needs the seconds.
-    moment=f"DATETIME(COALESCE(\n  SAFE_CAST({_BIGQUERY_DAY} AS TIMESTAMP),\n"
-    f"  SAFE_CAST(REGEXP_REPLACE({_BIGQUERY_DAY}, '([ T][0-9]+:[0-9]+)', r'\\1:00')"
-    " AS TIMESTAMP)\n))",
-    seconds="DATETIME_DIFF({0}, DATETIME '1970-01-01', MICROSECOND) / 1e6",
+    midnight="UNIX_DATE(SAFE_CAST({0} AS DATE)) * 864e2",
+    regex="REGEXP_CONTAINS({0}, {1})",
+    binding="(SELECT\n{body}\nFROM UNNEST([{value}]) AS {name})",
     scope="EXCEPT",
     walk="joins",  # WITH RECURSIVE cannot stand in a subquery
-    cast="SAFE_CAST",
+    to_double="SAFE_CAST({0} AS FLOAT64)",
     casts_flags=False,
-    moment_literal="DATETIME '{0}'",
     values="{name} AS (SELECT * FROM UNNEST(ARRAY<STRUCT<{typed}>>[\n{rows}\n]))",
     max_steps=100,
     max_name=300,
@@ -276,25 +324,25 @@ _BIGQUERY = Dialect(
 
 # Its TRY_ functions take only text, and a number may lose digits on the way there.
 _SNOWFLAKE_TEXT = "COLLATE({0}::VARCHAR, '')"
-_SNOWFLAKE_DAY = f"REPLACE(TRIM({_SNOWFLAKE_TEXT}), '/', '-')"
 _SNOWFLAKE = Dialect(
     "snowflake",
     "DOUBLE",
-    number="NULLIF(COALESCE(\n"
-    "  TO_DOUBLE(IFF(IS_VARCHAR(TO_VARIANT({0})), NULL, TO_VARIANT({0}))),\n"
-    "  TRY_TO_DOUBLE(TRIM({0}::VARCHAR))\n), 'NaN'::DOUBLE)",
+    number="NULLIF(TO_DOUBLE(IFF(IS_VARCHAR(TO_VARIANT({0})), NULL, TO_VARIANT({0}))),"
+    " 'NaN'::DOUBLE)",
     any_number="NULLIF(COALESCE(AS_DOUBLE(TO_VARIANT({0})), TRY_TO_DOUBLE(TRIM({0}::VARCHAR))),"
     " 'NaN'::DOUBLE)",
     text=_SNOWFLAKE_TEXT,
     is_text="IS_VARCHAR(TO_VARIANT({0}))",
-    moment=f"CASE WHEN REGEXP_INSTR({_SNOWFLAKE_TEXT}, {_HAS_OFFSET}) > 0\n"
-    f"  THEN CONVERT_TIMEZONE('UTC', TRY_TO_TIMESTAMP_TZ({_SNOWFLAKE_DAY}))::TIMESTAMP_NTZ\n"
-    "  ELSE COALESCE(AS_TIMESTAMP_NTZ(TO_VARIANT({0})), AS_DATE(TO_VARIANT({0}))::TIMESTAMP_NTZ,\n"
-    f"    TRY_TO_TIMESTAMP_NTZ({_SNOWFLAKE_DAY}))\nEND",
-    seconds="DATE_PART(EPOCH_MICROSECOND, {0})::DOUBLE / 1000000",
+    midnight="DATEDIFF(DAY, '1970-01-01'::DATE, TRY_TO_DATE({0}, 'YYYY-MM-DD'))::DOUBLE * 86400",
+    regex="REGEXP_LIKE({0}, {1})",
+    binding=None,
     scope="EXCLUDE",
-    cast="TRY_CAST",
-    moment_literal="'{0}'::TIMESTAMP_NTZ",
+    moment="COALESCE(\n"
+    "  DATE_PART(EPOCH_MICROSECOND, AS_TIMESTAMP_NTZ(TO_VARIANT({0}))),\n"
+    "  DATE_PART(EPOCH_MICROSECOND, AS_TIMESTAMP_TZ(TO_VARIANT({0}))),\n"
+    "  DATE_PART(EPOCH_MICROSECOND, AS_TIMESTAMP_LTZ(TO_VARIANT({0}))),\n"
+    "  DATE_PART(EPOCH_MICROSECOND, AS_DATE(TO_VARIANT({0}))::TIMESTAMP_NTZ)\n)::DOUBLE / 1000000",
+    to_double="TRY_TO_DOUBLE({0})",
     values="{name} AS (SELECT * FROM (VALUES\n{rows}\n) AS listed ({columns}))",
     max_name=255,
 )

@@ -12,6 +12,7 @@ from gaintree.exports.sql.values import SqlValues
 from gaintree.exports.sql.walk_tables import (
     HEAVINESS,
     LEAST_SHARE,
+    REFUSED,
     BranchRow,
     End,
     EndNode,
@@ -62,7 +63,7 @@ class Walk:
         dialect, is_regression = self.dialect, self.fitted.schema.is_regression
         source, star = self._source(table)
         n_probabilities = len(outputs) - 1 - self.with_node
-        tables, real = WalkTables(self.fitted, self.tree), cache(dialect.real)
+        tables, real = WalkTables(self.values, self.tree), cache(dialect.real)
         ends = [([str(n), str(code), real(p), real(m)], "") for n, code, p, m in tables.ends()]
         nodes = [([*map(str, node)], "") for node in tables.nodes()] if self.with_node else []
         # So far above any precedence that ROUND parts the two. Not every engine has FLOOR.
@@ -103,7 +104,7 @@ class Walk:
             joint += "\nLEFT JOIN gt_nodes ON gt_nodes.precedence = "
             joint += f"{heaviest} - ROUND({heaviest} / {score_step}) * {score_step}"
         if self.is_numbered:
-            joint += f"\nORDER BY gt_answers.{_POSITION}"
+            joint += f"\nORDER BY {_POSITION}"
         return (
             f"WITH{' RECURSIVE' * (dialect.walk == 'recursion')}\n" + ",\n".join(parts) + "\n"
             f"SELECT\n  {star}{added}\nFROM {source}\nLEFT JOIN gt_answers {joint}"
@@ -241,5 +242,6 @@ class Walk:
             f"    {choice} AS choice"
             f"{probabilities}\n"
             f"  FROM (\n    SELECT *, MAX(total) OVER (PARTITION BY {key}) AS best FROM gt_totals\n"
-            f"  ) AS ranked\n  GROUP BY {key}\n)"
+            f"  ) AS ranked\n  GROUP BY {key}\n"
+            f"  HAVING MIN(class_code) > {REFUSED} -- no answer if a needed cell is unreadable\n)"
         )

@@ -4,7 +4,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gaintree.exports.predicates import Term, identifiers, last_moment
-from gaintree.exports.sql.cleaning import NumericCategory, TextCategory, reader_of
+from gaintree.exports.sql.cell_text import UNREADABLE
+from gaintree.exports.sql.cleaning import NumericCategory, Quantity, TextCategory, reader_of
 from gaintree.exports.sql.dialects import Dialect
 from gaintree.model.fitted import Fitted
 from gaintree.model.schema import Category
@@ -59,6 +60,13 @@ class SqlValues:
         ]
         return [*found.values(), *flags]
 
+    def can_be_unreadable(self, index: int) -> bool:
+        """Any text is a category, if only an unseen one."""
+        return isinstance(self.readers[index], Quantity)
+
+    def is_unreadable(self, index: int) -> str:
+        return f"{self.names[index]} = {self._threshold.format(UNREADABLE)} /* unreadable */"
+
     def term(self, index: int, term: Term) -> str:
         (op, value), name = term, self.names[index]
         if op in ("missing", "known"):
@@ -75,11 +83,11 @@ class SqlValues:
             else:
                 test = f"{name} {'IN' if is_in else 'NOT IN'} ({', '.join(named)})"
             return f"({test} OR {name} IS NULL)" if op == "outside" else test
-        if self.columns[index].kind == "date":
-            moment = last_moment(value).isoformat(" ", "microseconds")
-            literal = self.dialect.moment_literal.format(moment)
-            return f"{name} {op} {literal.replace('.000000', '')}"
-        remark = f" /* {show_time(value)} */" if self.columns[index].kind == "time" else ""
+        kind, remark = self.columns[index].kind, ""
+        if kind == "date":
+            remark = f" /* {last_moment(value).isoformat(' ').removesuffix(' 00:00:00')} */"
+        elif kind == "time":
+            remark = f" /* {show_time(value)} */"
         return f"{name} {op} {self._threshold.format(self.dialect.real(value))}{remark}"
 
     @cached_property

@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
-from gaintree.exports.predicates import branch_share, fork_at, passing_codes, rates_at
+from gaintree.exports.predicates import branch_share, first_tests, fork_at, passing_codes, rates_at
+from gaintree.exports.sql.cell_text import UNREADABLE
+from gaintree.exports.sql.values import SqlValues
 from gaintree.model.condition import Condition, Interval
-from gaintree.model.fitted import Fitted
 from gaintree.model.schema import MISSING
 from gaintree.model.tree import Tree
 from gaintree.model.wording import describe
 
 _MOST_NOTED = 10_000  # nodes; nobody reads the steps of more, and their notes are slow to word
+REFUSED = -1
+"""In place of a class. If any share of a row ends there, all of its results are NULL."""
 LEAST_SHARE = "1e-30"
 """Shares too small to matter are dropped, since PostgreSQL refuses to underflow."""
 HEAVINESS = "ROUND({0} * 1e9 + 0.137)"
@@ -52,9 +55,11 @@ class EndNode(NamedTuple):
 
 
 class WalkTables:
-    def __init__(self, fitted: Fitted, tree: Tree) -> None:
-        self.fitted, self.tree = fitted, tree
-        self._answering = {node: node for node in fitted.ends.tolist()}
+    def __init__(self, values: SqlValues, tree: Tree) -> None:
+        self.values, self.fitted, self.tree = values, values.fitted, tree
+        self._refusal = tree.n_nodes
+        """The end for a row that needs a cell which could not be read. Its class is REFUSED."""
+        self._answering = {node: node for node in self.fitted.ends.tolist()}
         """For each step's end, the node that answers."""
         self.steps = list(self._steps())
 
@@ -66,11 +71,16 @@ class WalkTables:
         return [(first - 1.0, float(last)) for first, last in runs if not first == last == MISSING]
 
     def _steps(self) -> Iterator[BranchRow]:
-        tree, schema, spare = self.tree, self.fitted.schema, self.tree.n_nodes
+        tree, schema, spare = self.tree, self.fitted.schema, self._refusal + 1
+        checked, around = first_tests(tree), (float(UNREADABLE) * 1.01, float(UNREADABLE) * 0.99)
         has_notes = tree.n_nodes <= _MOST_NOTED
         places = {index: place for place, index in enumerate(self.fitted.used_columns)}
         for node in tree.n_children.nonzero()[0].tolist():
             ways, blended = fork_at(self.fitted, node)
+            index = ways[0].condition.column
+            if node in checked and self.values.can_be_unreadable(index):
+                note = "unreadable" * has_notes
+                yield BranchRow(node, places[index], *around, self._refusal, 1.0, 0.0, note)
             blended_ranges = self._ranges(blended) if blended else []
             for condition, child in ways:
                 moves = [(*bounds, 1.0) for bounds in self._ranges(condition)]
@@ -91,6 +101,7 @@ class WalkTables:
     def ends(self) -> Iterator[End]:
         fitted, answering = self.fitted, self._answering
         answers, merits = fitted.answers.tolist(), fitted.merits
+        yield End(self._refusal, REFUSED, 0.0, 0.0)
         if fitted.schema.is_regression:
             yield from (End(end, 0, answers[node], 0.0) for end, node in answering.items())
             return
@@ -107,6 +118,7 @@ class WalkTables:
     def nodes(self) -> list[EndNode]:
         turn = {node: place for place, (node, _) in enumerate(self.tree.walk())}
         ends = sorted(self._answering.items(), key=lambda end: -turn[end[1]])
+        ends.append((self._refusal, 0))
         return [EndNode(end, place, node) for place, (end, node) in enumerate(ends)]
 
 

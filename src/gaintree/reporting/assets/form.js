@@ -5,8 +5,8 @@
 
 function numberText(text, { hasDecimalComma }) {
   if (text.includes(hasDecimalComma ? "." : ",")) return null;
-  const plain = text.replace(",", ".").replace("−", "-");
-  const mayEndInAUnit = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\D*$/i;
+  const plain = text.replace("−", "-");
+  const mayEndInAUnit = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\D*$/i;
   return mayEndInAUnit.test(plain) ? plain : null;
 }
 

@@ -446,7 +446,7 @@ def binned(typed: Typed, cuts: Any) -> Typed:
     labels = (f"<{shown[0]}", *(f"[{a}, {b})" for a, b in pairwise(shown)), f">={shown[-1]}")
     if values.dtype == np.float32:
         edges = [_taking_in_its_float32(edge, values) for edge in edges]
-    result = Column(column.name, "binned", labels, True, tuple(edges), column.reading)
+    result = replace(column, kind="binned", categories=labels, ordered=True, bins=tuple(edges))
     return result, bin_codes(values, result)
 
 

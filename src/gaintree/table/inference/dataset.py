@@ -44,6 +44,7 @@ from gaintree.table.inference.target import (
     type_target,
     weights_for,
 )
+from gaintree.table.inference.written_forms import with_written_forms
 from gaintree.table.io.sources import read_table
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.missing import are_empty
@@ -272,13 +273,14 @@ def column_roles(
 def _type_named(table: Table, index: int, role: str | None, cuts: Mapping[int, Any]) -> Typed:
     raw, name = table.column(index), table.names[index]
     if role is None:
-        return infer_column(raw, name, table)
-    if role == "categorical":
+        typed = infer_column(raw, name, table)
+    elif role == "categorical":
         return exact_category(raw, name, table)
-    if role == "numeric":
+    elif role == "numeric":
         typed = forced_quantity(raw, name, table)
     else:
         typed = stated_quantity(raw, Column(name, "number"), table)
+    typed = with_written_forms(*typed, raw, table), typed[1]
     return binned(typed, cuts[index]) if index in cuts else typed
 
 

@@ -12,7 +12,7 @@ from gaintree.table.parsing.numbers import MARKERS
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for length in (3, 9)
@@ -97,7 +97,7 @@ def _seconds(parts: dict[str, str], order: str) -> float:
     hour = int(parts["hour"] or 0)
     if (half := parts["meridiem"] or parts["half"]) and hour <= 12:
         hour = hour % 12 + 12 * (half in ("pm", "下午"))
-    month_number = int(month) if month.isdigit() else _MONTHS[month]
+    month_number = int(month) if month.isdigit() else MONTHS[month]
     moment = datetime(
         century + int(year), month_number, int(day or 1), hour, int(parts["minute"] or 0)
     )
