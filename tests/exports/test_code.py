@@ -34,7 +34,8 @@ def test_python_imports_only_the_standard_library():
     tree = ast.parse(gt.export(random_case("c45")[0], "python"))
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
     assert imports
-    assert {node.module for node in imports} <= sys.stdlib_module_names
+    modules = {getattr(node, "module", None) or node.names[0].name for node in imports}
+    assert modules <= sys.stdlib_module_names
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT, ""])

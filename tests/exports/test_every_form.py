@@ -6,6 +6,7 @@ misread, or taken for missing, changes the answer.
 
 import random
 import warnings
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache
 
@@ -61,7 +62,7 @@ _DATES = [
     *("%m/%d/%Y", "%d/%m/%Y", "{m}/{d}/%y", "{m}/{d}/%Y, {I}:%M:%S %p", "%d.%m.%Y", "%d-%m-%y"),
     *("{d}. {m}. %Y", "%Y/{m}/{d}", "%Y.%m.%d", "%d-%b-%y", "%d%b%Y", "%B {d}, %Y", "%b %Y"),
     *("%Y-%m", "%Y年{m}月{d}日", "%Y年{m}月", "%y年%m月%d日 %H:%M", "%Y年{m}月{d}日{H}时%M分"),
-    *("%Y년 {m}월 {d}일", "\t%d/%m/%Y\u00a0"),
+    *("%a, %d %b %Y", "%Y년 {m}월 {d}일", "\t%d/%m/%Y\u00a0"),
 ]
 READ = {
     "plain": number("{}", negative="-{}"),
@@ -90,7 +91,6 @@ READ = {
 }
 UNREAD = {
     "full-width digits": either(number("{}"), lambda rng: number("{}")(rng).translate(_WIDE)),
-    "weekdays": date("%a, %d %b %Y"),
     "afternoon": date("%Y/{m}/{d} 下午 {I}:%M"),
     "a zone after PM": date("%Y-%m-%d %I:%M %p +01:00"),
     "ranges, named in numeric": either(number("{}"), number("{}"), lambda rng: "3 to 5"),
@@ -98,24 +98,12 @@ UNREAD = {
 FORMS = READ | UNREAD
 _MARKERS = ["", " ", "NA", "#N/A", "缺失", "\\N", None]
 _ODD = [
-    *("now", "1_000", "0x10", "1d", "1e999", "1,2,3", "1,23", "12,3456", "0,123", "5,", "1 2", "∞"),
-    *(
-        "1.5",
-        "1.234",
-        "1,234",
-        "43-",
-        "--5",
-        "(-5)",
-        "$",
-        "1.2万",
-        "3亿",
-        "20220831045100",
-        "2459000",
-    ),
-    *("2023-02-29", "2024-02-29", "1900-02-29", "0000-01-01", "31/04/2022", "31-08-22", "1850-08"),
-    *("2022-08-31 24:00", "2022-08-31 4:61", "2022-08-31 13:00 pm", "2022-08-31 0:30 am", "24:00"),
-    *("2022-08-31 04:51 EST", "2022-08-31 04:51:00 GMT+8", "2022-08-31+08", "24:30", "13:00 pm"),
-]
+    "now", "1_000", "0x10", "1d", "1e999", "1,2,3", "1,23", "12,3456", "0,123", "5,", "1 2", "∞",
+    "1.5", "1.234", "1,234", "43-", "--5", "(-5)", "$", "1.2万", "3亿", "20220831045100", "2459000",
+    "2023-02-29", "2024-02-29", "1900-02-29", "0000-01-01", "31/04/2022", "31-08-22", "1850-08",
+    "2022-08-31 24:00", "2022-08-31 4:61", "2022-08-31 13:00 pm", "2022-08-31 0:30 am", "24:00",
+    "2022-08-31 04:51 EST", "2022-08-31 04:51:00 GMT+8", "2022-08-31+08", "24:30", "13:00 pm",
+]  # fmt: skip
 
 
 def with_a_typo(rng, cell):
@@ -175,16 +163,26 @@ def test_only_a_row_that_needs_the_cell_is_refused(engine, algorithm, options):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("blends", [False, True])
 def test_padded_and_recased_categories(engine, blends):
-    levels = ["New York", "rome", "晴", "Genève", None]
-    model = gt.fit({"x": levels * 3, "y": list("abcde") * 3}, "y", "cart")
+    levels = ["New York", "rome", "晴", "Genève", "其他(含A)", None]
+    model = gt.fit({"x": levels * 3, "y": list("abcdef") * 3}, "y", "cart")
     model = blending(model) if blends else model
     cells = ["\tNew York", "rome\u00a0", "\u3000晴\r\n", "\ufeffGenève", "\t", "NEW YORK", "Rome"]
-    table = pl.DataFrame({"x": [*cells, "GENÈVE", "Gene\u0300ve", "Oslo"]})
+    table = pl.DataFrame({"x": [*cells, "GENÈVE", "Gene\u0300ve", "其他（含A）", "Oslo"]})
     assert answers_or_refusals(engine, model, table) == model.predict(table).tolist()
 
 
-@pytest.mark.parametrize("engine", marked(DATABASES))
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_bare_number_beyond_the_percentages_is_refused(engine):
+    model = gt.fit({"x": ["1%", "98%"] * 3}, list("ab") * 3, "cart").fitted
+    column = model.schema.columns[0]
+    column = replace(column, reading={**column.reading, "percent_limit": "1"})
+    model = gt.Model(replace(model, schema=replace(model.schema, columns=(column,))))
+    for cells in (["0.01", "500%", "5"], [0.01, 0.98, 5.0]):
+        assert answers_or_refusals(engine, model, pl.DataFrame({"x": cells})) == ["a", "b", None]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_text_among_numeric_categories_is_not_missing(engine):
     model = gt.fit({"x": [2, 7, 1000, None] * 3}, list("abcd") * 3, "cart", categorical=["x"])
-    table = pl.DataFrame({"x": ["7", "NA", "1,000", "007", "seven"]})
-    assert answers_or_refusals(engine, model, table) == ["b", "d", None, None, None]
+    table = pl.DataFrame({"x": ["7", "7.00", "n/A", "1,000", "007"]})
+    assert answers_or_refusals(engine, model, table) == ["b", "b", "d", None, None]

@@ -67,7 +67,7 @@ def test_a_notice_names_columns_whose_text_needed_cleaning(tmp_path):
     (tmp_path / "t.csv").write_text("x;y\n1,5;a\n2,5;a\n7,25;b\n8,5;b\n")
     model = gt.fit(tmp_path / "t.csv", algorithm="cart")
     with pytest.warns(gt.GaintreeWarning, match="'x'.*plain numbers"):
-        gt.export(model, "sql")
+        gt.export(model, "pmml")
 
 
 def test_the_command_prints_or_infers_the_format(run, model, tmp_path):

@@ -17,7 +17,7 @@ from gaintree.model.tree import STOP
 from tests.editing.tables import rows_of
 from tests.editing.test_random_edits import edit_at_random
 from tests.exports.cases import LEARNERS, SPECIAL, chain, random_case, special_case
-from tests.exports.pmml_runner import EVALUATORS, assert_agrees, by_jpmml, in_pypmml
+from tests.exports.pmml_runner import EVALUATORS, assert_agrees, by_jpmml, by_pypmml, in_pypmml
 from tests.exports.test_same_answers import real_case
 from tests.references import with_table
 
@@ -162,3 +162,27 @@ def test_files_for_programs_are_the_same_in_every_language(name, format):
     with speaking("zh"):
         written = gt.export(model, format)
     assert written == gt.export(model, format)
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "c45", "rules"])
+@pytest.mark.parametrize(
+    "cells", [["1/13/2020", "1/13/2022"], ["9:30 AM", "17:00"], ["1 kg", "20 kg"]]
+)
+def test_text_that_cannot_be_read_is_not_missing(cells, algorithm):
+    model = gt.fit({"x": cells * 20, "y": list("ab") * 20}, "y", algorithm)
+    document, if_missing = gt.export(model, "pmml"), model.predict_one({"x": None})
+    assert by_pypmml(document, {"x": ["1/13/2022", "NA"]})["predicted_y"] == [None, if_missing]
+    with pytest.raises(ValueError, match="Exception"):
+        by_jpmml(document, {"x": ["1/13/2022"]})
+
+
+def test_a_unit_after_a_decimal_comma():
+    cells = ["1,1 kg", "1,5 kg", "1.200 kg", "1.300,5 kg"]
+    model = gt.fit({"x": cells * 3}, list("abcd") * 3, "cart")
+    assert_agrees(model, pl.DataFrame({"x": cells}))
+    assert_agrees(model, pl.DataFrame({"x": [1.401, 1200.0]}))
+
+
+def test_padded_categories():
+    model = gt.fit({"x": ["Paris", "Rome", "Oslo"] * 3}, list("abc") * 3, "cart")
+    assert_agrees(model, pl.DataFrame({"x": ["\tParis", "Rome\u00a0", "\u3000OSLO"]}))

@@ -1,6 +1,7 @@
 """Numbers and words as people write them are read by exported code as `predict` reads them."""
 
 import warnings
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -44,6 +45,30 @@ def test_spellings_that_training_merged_get_the_answers_of_predict(runner, tmp_p
     assert_agrees(runner, model, pl.DataFrame({"x": [*cells, "Oslo", None]}))
 
 
+@pytest.mark.parametrize("runner", ["c", "onnx"])
+def test_padding_that_training_had_is_known_without_trimming(runner):
+    cells = ["Paris", "\tParis", "Rome\u00a0", "Rome", " Oslo", "Oslo"]
+    assert_agrees(runner, fitted(cells), pl.DataFrame({"x": [*cells, "PARIS"]}))
+
+
+@pytest.mark.parametrize("runner", ["sqlite", "python", "javascript"])
+@pytest.mark.parametrize(
+    "cells",
+    [*WRITTEN.values(), [f"{day}/03/2024" for day in range(11, 17)]],
+    ids=[*WRITTEN, "dates"],
+)
+def test_a_model_saved_without_forms_reads_its_training_cells(runner, cells):
+    model = fitted(cells).fitted
+    columns = tuple(replace(column, spellings=()) for column in model.schema.columns)
+    older = gt.Model(replace(model, schema=replace(model.schema, columns=columns)))
+    assert_agrees(runner, older, pl.DataFrame({"x": cells}))
+
+
+def test_a_form_holds_no_value(tmp_path):
+    fitted([f"{day} Mar 2024" for day in (4, 5, 16, 17, 28, 29)]).save(tmp_path / "model.json")
+    assert gt.load(tmp_path / "model.json").fitted.schema.columns[0].spellings == ("1 jan 1111",)
+
+
 def test_a_comma_that_marks_no_thousands_is_not_dropped():
     model = fitted(WRITTEN["dollars"])
     with pytest.raises(ValueError, match="28000,5"):
@@ -57,14 +82,19 @@ def test_a_comma_that_marks_no_thousands_is_not_dropped():
     [
         (WRITTEN["percent"], "sql", False),
         (WRITTEN["percent"], "pmml", True),
-        (WRITTEN["commas"], "sql", True),
-        ([f"2024-03-0{day}" for day in range(1, 7)], "sql", False),
-        ([f"2024年3月{day}日" for day in range(1, 7)], "sql", True),
-        ([f"2024/3/{day}" for day in range(1, 7)] * 40, "python", True),
+        (WRITTEN["percent"], "c", True),
+        (WRITTEN["commas"], "sql", False),
+        ([f"{weight} kg" for weight in range(1, 7)], "pmml", False),
+        ([f"2024-03-0{day}" for day in range(1, 7)], "onnx", False),
+        ([f"2024-03-0{day}T09:30+08:00" for day in range(1, 7)], "pmml", False),
+        ([f"2024年3月{day}日" for day in range(1, 7)], "sql", False),
+        ([f"2024年3月{day}日" for day in range(1, 7)], "pmml", True),
+        ([f"2024/3/{day}" for day in range(1, 7)] * 40, "python", False),
+        ([f"2024/3/{day} 下午 5:30" for day in range(1, 7)] * 40, "python", True),
     ],
 )
 def test_what_the_code_does_not_read_is_said(cells, format, is_said):
     model = gt.fit(pl.DataFrame({"x": cells, "y": list("aabbcc" * (len(cells) // 6))}))
     with warnings.catch_warnings(record=True, action="always") as said:
         gt.export(model, format)
-    assert ["local form" in str(notice.message) for notice in said] == [True] * is_said
+    assert ["In training, 'x'" in str(notice.message) for notice in said] == [True] * is_said

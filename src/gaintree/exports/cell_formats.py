@@ -31,6 +31,7 @@ TIME_OF_DAY = f"{_CLOCK_12}|{_CLOCK_24}|24:00(:00)?"
 AFTER_DAY = f"((t|,? )({_CLOCK_12}|{_CLOCK_24}( ?({_ZONE}))?))?"
 """What may follow the day in a date: nothing, or a time with AM or PM or with a time zone."""
 WORDS = f"[{WORD_CHARACTERS}]*"
+PERCENT_SIGN = "[%％‰]"
 INFINITIES = ("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")
 
 _GROUP_MARKS = ",. '’\u00a0\u202f"
@@ -104,6 +105,8 @@ class CellFormat:
         self.decimal = str(column.reading.get("decimal", "."))
         self.has_words = bool(column.reading.get("lenient"))
         """Whether a word, in a column named in `numeric`, is missing."""
+        self.percent_limit = float(column.reading.get("percent_limit", 0))
+        """Among percentages, the largest number that may come without a sign. Otherwise 0."""
         self._forms = () if column.kind == "category" else column.spellings or _likely_forms(column)
         self.markers = sorted(MARKERS.union(map(str.lower, filter(is_marker, self._forms))))
         """The texts that mean a missing value."""

@@ -15,6 +15,8 @@ from gaintree.table.names import clean_text
 from gaintree.table.parsing.numbers import MARKERS
 
 _TRUTHS = ("true", "True", "TRUE", "1", "1.0", "false", "False", "FALSE", "0", "0.0")
+_WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
+_WIDE_PUNCTUATION = {code: wide for code, wide in _WIDE.items() if not chr(code).isalnum()}
 PADDING = (
     *((0x9, 0xD), (0x1C, 0x20), (0x85, 0x85), (0xA0, 0xA0), (0x1680, 0x1680), (0x2000, 0x200B)),
     *((0x200E, 0x200F), (0x2028, 0x2029), (0x202F, 0x202F), (0x205F, 0x205F), (0x3000, 0x3000)),
@@ -65,6 +67,8 @@ def other_spellings(column: Column) -> dict[str, int]:
     for text in map(clean_text, (*category_texts(column), *column.spellings)):
         guesses += [text, text.lower(), text.upper(), text.title(), text.capitalize()]
         guesses += [unicodedata.normalize("NFD", text), unicodedata.normalize("NFKC", text)]
+        if not text.isascii():  # a Chinese keyboard may type its brackets or letters in full width
+            guesses += [text.translate(_WIDE_PUNCTUATION), text.translate(_WIDE)]
     return _coded(column, [*guesses, *(t.strip(PADDING_CHARACTERS) for t in column.spellings)])
 
 

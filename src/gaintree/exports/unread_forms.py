@@ -21,9 +21,9 @@ def notify_unread_forms(fitted: Fitted, format: str) -> None:
         )
     elif format == "pmml":
         message = _(
-            "In training, {names} had text in a form that PMML cannot read. JPMML refuses such a "
-            "row, and other evaluators may take the cell for missing. Convert those cells to plain "
-            "numbers or ISO dates."
+            "In training, {names} had text in a form that PMML cannot read. Such a row gets an "
+            "error or no prediction, but pypmml takes text in a numeric field for missing. Convert "
+            "those cells to plain numbers or ISO dates."
         )
     elif format in ("c", "onnx"):
         message = _(

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from gaintree.exports.cell_formats import (
     AFTER_DAY,
     INFINITIES,
+    PERCENT_SIGN,
     TIME_OF_DAY,
     WORDS,
     CellFormat,
@@ -87,6 +88,9 @@ class Script(Program):
                 "padding": literal(padding_pattern(r"\u{:04x}")),
                 "time": literal(TIME_OF_DAY),
                 "after_day": literal(AFTER_DAY),
+                "percent_sign": literal(PERCENT_SIGN),
+                "zeros": literal("^(-?[0-9]+[.][0-9]+?)0+$"),
+                "plain": literal("^([^0-9]*|-?(0|[1-9][0-9]*)([.][0-9]+)?)$"),
                 "words": literal(WORDS),
             },
         }
@@ -119,6 +123,7 @@ class Script(Program):
         return facts | {
             "missing": self._literals([*column.missing_values, *column.missing_numbers]),
             "markers": self._literals(text for text in format.markers if text not in MARKERS),
+            "percent_limit": format.percent_limit,
             "has_words": self.literal(format.has_words),
         }
 

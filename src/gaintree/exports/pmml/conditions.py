@@ -27,6 +27,22 @@ class Conditions:
     def conjunction(self, conditions: Iterable[Condition]) -> str:
         return _compound("and", list(map(self.predicate, conditions)))
 
+    def unreadable(self) -> str | None:
+        """Whether some cell holds text that could not be read. None if no cell can."""
+        presence = '<SimplePredicate field="{}" operator="{}"/>'.format
+        tests = [
+            _compound(
+                "and",
+                [
+                    presence(escaped(given.column.name), "isNotMissing"),
+                    presence(escaped(given.read), "isMissing"),
+                ],
+            )
+            for given in self._inputs.values()
+            if given.read
+        ]
+        return _compound("or", tests) if tests else None
+
     def predicate(self, condition: Condition) -> str:
         if not isinstance(condition, CategorySet):
             return self._predicate(condition)

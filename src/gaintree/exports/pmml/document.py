@@ -46,6 +46,10 @@ def as_pmml(fitted: Fitted) -> str:
         answering = _Nodes(fitted, [] if blend else [*fitted.ends.tolist(), *stops])
         nodes = _tree_lines(shape, forks, answering, conditions, blend)
     body = list(nodes)  # first, since a predicate may derive a field
+    if unreadable := conditions.unreadable():
+        # JPMML raises an error for such text. pypmml would take it for missing, so the root's first
+        # child catches the row, and has no answer.
+        body.insert(1, f' <Node id="unreadable">{unreadable}</Node>')
     target = schema.target.name
     classes = [element("Value", value=text) for text in category_texts(schema.target)]
     declarations = [given.declaration() for given in inputs.values()]

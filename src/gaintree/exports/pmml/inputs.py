@@ -49,10 +49,12 @@ class Input:
         """For each category, the values of `field` that stand for it."""
         self.missing = [*MARKER_SPELLINGS, *column.missing_values]
         self.is_text = True
+        self.read: str | None = None
+        """For a quantity given as text, a field that is missing if the text could not be read."""
         if column.kind == "category":
             self.field = self._category()
         elif column.kind in ("date", "time"):
-            self.field = self._date() if column.kind == "date" else self._time()
+            self.field = self.read = self._date() if column.kind == "date" else self._time()
         elif column.units:
             self.field = self._amount()
         else:
@@ -124,8 +126,12 @@ class Input:
             plain = apply("replace", bare, constant(f"[_{format.group_marks}]"), constant(""))
             plain = apply("replace", plain, constant(","), constant("."))
             is_number = apply("matches", bare, constant(f"^({format.number_pattern})$"))
-            bare = apply("if", is_number, plain, constant("unreadable"))
-        field = self._derive("number", _if_known(self._given, bare))
+            # Without its unit, the cell may be a typed number, whose point is a decimal point.
+            has_unit = apply("notEqual", bare, apply("trimBlanks", apply("lowercase", self._given)))
+            bare = apply(
+                "if", has_unit, apply("if", is_number, plain, constant("unreadable")), bare
+            )
+        field = self.read = self._derive("number", _if_known(self._given, bare))
         if not (markers := list(map(constant, self.column.missing_numbers))):
             return field
         kept = apply("if", apply("isNotIn", ref(field), *markers), ref(field))

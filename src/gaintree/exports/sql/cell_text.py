@@ -20,6 +20,7 @@ from gaintree.exports.cell_formats import (
     literal_pattern,
 )
 from gaintree.exports.sql.dialects import Dialect, case
+from gaintree.table.inference.written_forms import WORD_CHARACTERS
 from gaintree.table.parsing.dates import MONTHS
 
 UNREADABLE = "-9e299"
@@ -50,14 +51,13 @@ class TextReader:
         read = {"date": self._date, "time": self._time}.get(kind, self._number)
 
         def value(text: str) -> str:
-            whens = [
-                f"WHEN {text} IS NULL OR {is_marker(text, self.format.markers, dialect)}\nTHEN NULL"
-            ]
+            is_missing = is_marker(text, self.format.markers, dialect)
+            whens = [f"WHEN {text} IS NULL OR {is_missing}\nTHEN NULL"]
             if is_flag:
                 whens.append(f"WHEN {text} = 'true' THEN 1 WHEN {text} = 'false' THEN 0")
             if self.format.has_words:
-                is_word = dialect.matches(text, WORDS) or dialect.like(text, f"*[^{WORDS[1:]}")
-                is_word = is_word if dialect.regex else f"NOT {is_word}"
+                has_other = dialect.like(text, f"*[^{WORD_CHARACTERS}]*")
+                is_word = dialect.matches(text, WORDS) or f"NOT {has_other}"
                 whens.append(f"WHEN {is_word} AND {text} NOT LIKE '%inf%' THEN NULL")
             if kind == "category":  # 007 is a code, which differs from the level 7
                 whens.append(f"WHEN {dialect.like(text, '0[0-9]*')} THEN {UNREADABLE}")

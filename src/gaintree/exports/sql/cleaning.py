@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.exports.cell_formats import CellFormat
+from gaintree.exports.cell_formats import PERCENT_SIGN, CellFormat
 from gaintree.exports.spellings import (
     category_texts,
     number_codes,
@@ -19,7 +19,6 @@ from gaintree.model.cautions import Range
 from gaintree.model.schema import MISSING, UNSEEN, Column, numbers_among
 from gaintree.table.parsing.numbers import MARKERS
 
-_FEW_SPELLINGS = 20
 SOURCE = "source"
 """What a query calls the user's table. Qualified, a misspelt name cannot be taken for text."""
 
@@ -39,12 +38,14 @@ class Quantity:
 
     def cleaned(self) -> str:
         """As a double, in seconds for a date or a time. NULL if missing, or else `UNREADABLE`."""
-        column, dialect = self.column, self.dialect
-        value = TextReader(CellFormat(column), dialect).value(self.text, self.is_flag)
+        column, dialect, format = self.column, self.dialect, CellFormat(self.column)
+        value = TextReader(format, dialect).value(self.text, self.is_flag)
         if typed := self._typed():
             value = f"COALESCE({typed},\n{value})"
         for number in column.missing_numbers:
             value = f"NULLIF({value}, {dialect.real(number)})"
+        if format.percent_limit:
+            value = self._within(format.percent_limit, value)
         if len(column.missing_numbers) == len(column.missing_values):
             return value
         markers = ", ".join(map(dialect.string, column.missing_values))
@@ -54,18 +55,25 @@ class Quantity:
         """The same, but with the code of a bin in place of its number."""
         if self.column.kind != "binned":
             return self.cleaned()
-        edges = list(map(self.dialect.real, self.column.bins))
-        return self._code_of([f"< {edge}" for edge in edges], len(edges))
-
-    def _code_of(self, tests: list[str], other: int) -> str:
-        """The place of the first test that the value passes."""
 
         def code(value: str) -> str:
-            whens = [f"WHEN {value} {test} THEN {place}" for place, test in enumerate(tests)]
+            edges = enumerate(map(self.dialect.real, self.column.bins))
+            whens = [f"WHEN {value} < {edge} THEN {place}" for place, edge in edges]
             first = f"WHEN {value} = {UNREADABLE} THEN {UNREADABLE}"
-            return case("", [first, *whens, f"WHEN {value} IS NOT NULL THEN {other}"])
+            last = f"WHEN {value} IS NOT NULL THEN {len(whens)}"
+            return case("", [first, *whens, last])
 
         return self.dialect.let("gt_value", self.cleaned(), code, "DOUBLE")
+
+    def _within(self, limit: float, value: str) -> str:
+        """Among percentages a bare 5 may mean 5% or 500%, so `predict` refuses it."""
+        has_sign = self.dialect.like(self.text, f"*{PERCENT_SIGN}*")
+
+        def checked(share: str) -> str:
+            is_doubtful = f"ABS({share}) > {self.dialect.real(limit)} AND NOT ({has_sign})"
+            return f"CASE WHEN {is_doubtful} THEN {UNREADABLE} ELSE {share} END"
+
+        return self.dialect.let("gt_share", value, checked, "DOUBLE")
 
     def _typed(self) -> str | None:
         """The value if the column has a type that needs no reading, and otherwise NULL."""
@@ -107,7 +115,13 @@ class NumericCategory(Quantity):
         return self._restored(self.dialect.any_number.format(self.cell), known)
 
     def coded(self) -> str:
-        return self._code_of([f"= {literal}" for literal in self.literals], UNSEEN)
+        whens = [f"WHEN {literal} THEN {code}" for code, literal in enumerate(self.literals)]
+        whens += [f"WHEN {UNREADABLE} THEN {UNREADABLE}", f"ELSE {UNSEEN}"]
+
+        def code(value: str) -> str:
+            return f"CASE WHEN {value} IS NOT NULL THEN {case(value, whens)} END"
+
+        return self.dialect.let("gt_value", self.cleaned(), code, "DOUBLE")
 
 
 class TextCategory:
@@ -133,13 +147,19 @@ class TextCategory:
     def cleaned(self) -> str:
         """As one of `literals`, or as other text if unseen; NULL if missing."""
         spellings = self._beyond_numbers(other_spellings(self.column))
-        if not (self.numbers or takes_markers(self.column)) and spellings == {"": MISSING}:
-            return f"NULLIF({self.text}, {self._literal('')})"
         if self.numbers:  # of the categories 1.5 and 1.50, the number means only one
             own = {text: code for code, text in enumerate(self.texts) if "." in text}
             spellings |= self._beyond_numbers(own)
         results = {MISSING: "NULL", **dict(enumerate(self.literals))}
-        return self._looked_up(spellings, results, None)
+        level, exact = (
+            self._looked_up(spellings, results, None),
+            self.dialect.text.format(self.cell),
+        )
+        if self.end:
+            return level
+        # Most cells are spelled as their level is, and need no trimming.
+        is_level = f"{exact} IN ({', '.join(self.literals)})"
+        return case("", [f"WHEN {is_level}\nTHEN {exact}", f"ELSE {level}"])
 
     def coded(self) -> str:
         """As a category's code; NULL if missing."""
@@ -161,11 +181,7 @@ class TextCategory:
             if takes_markers(self.column):
                 is_missing = is_marker(f"LOWER({text})", sorted(MARKERS), dialect)
                 other = case("", [f"WHEN {is_missing} THEN NULL", f"ELSE {other}"])
-            found = case(text, [*map(" ".join, by_code.values()), f"ELSE {other}"])
-            if unseen or len(by_code) <= _FEW_SPELLINGS:
-                return found
-            is_level = f"{text} IN ({', '.join(self.literals)})"  # as most cells are
-            return case("", [f"WHEN {is_level} THEN {text}", f"ELSE {found}"])
+            return case(text, [*map(" ".join, by_code.values()), f"ELSE {other}"])
 
         # MariaDB reuses a subquery's result for cells that the column's collation calls equal.
         is_cached = dialect.name == "mysql"

@@ -7,6 +7,7 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.exports.predicates import rates_at
 from gaintree.exports.sql.array_walk import array_query
 from gaintree.exports.sql.case import case_lines, filled, unanimous
+from gaintree.exports.sql.cell_text import UNREADABLE
 from gaintree.exports.sql.cleaning import SOURCE
 from gaintree.exports.sql.dialects import Dialect, dialect_named, finished, indented
 from gaintree.exports.sql.join_walk import Walk
@@ -35,6 +36,9 @@ def as_sql(fitted: Fitted, dialect: str, table: str, proba: bool, node: bool, co
         query = Walk(values, shape, with_node=node).query(table, outputs)
     # The comment is inside, since some tools look at a query's first word.
     first, rest = query.split("\n", 1)
+    if any(map(values.can_be_unreadable, values.readers)):
+        remark = f"{UNREADABLE} stands for text that cannot be read. A row that needs it gets NULL."
+        rest = f"  {engine.comment(remark)}\n{rest}"
     query = finished(f"{first} {engine.comment(heading(fitted))}\n{rest}\n")
     if (size := len(query.encode(errors="replace"))) > engine.max_length:
         message = _(

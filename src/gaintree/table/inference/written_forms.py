@@ -42,10 +42,13 @@ def with_written_forms(column: Column, values: np.ndarray, raw: Raw, table: Tabl
         forms.update(_form_of_unread(str(cell)) for cell in unread if cell is not None)
         raw = raw.take(np.flatnonzero(~np.isnan(values)))
     examples: dict[str, str] = {}
+    unit = str(column.reading.get("unit", ""))
     for text in sorted(_masked_cells(raw, column.kind), key=lambda text: (len(text), text)):
         form = clean_text(text)
         if column.kind == "number":
             layout = re.sub(r"\d(?=\d)", "", form)
+            if form[-1:] == "1" and form[-2:-1].isalpha() and unit[-1:].isdigit():
+                form = form[:-1] + unit[-1]  # the 2 of m2 is no part of the number
         else:
             form = re.sub("[a-z]+", _as_january, form.lower())
             layout = re.sub(r"(?<!\d)\d(\d)(?!\d)", r"\1", form)
