@@ -212,3 +212,12 @@ def test_a_name_that_an_engine_cannot_have_is_refused(dialect, name):
     model = gt.fit({name: [1, 2, 3, 4], "y": list("aabb")}, algorithm="cart")
     with pytest.raises(gt.GaintreeError, match="Rename"):
         gt.export(model, "sql", dialect=dialect)
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "c45"])
+def test_sqlites_parser_has_room_for_the_users_own_query(algorithm):
+    model = gt.fit({"x": ["1/13/20 4:00", "1/14/22 5:00"] * 5}, list("ab") * 5, algorithm)
+    query = "SELECT * FROM (" * 5 + gt.export(model, "sql") + ")" * 5
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE data AS SELECT '1/15/22' AS x")
+        assert database.execute(query).fetchall() == [("1/15/22", "b")]

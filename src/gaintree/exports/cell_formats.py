@@ -91,7 +91,8 @@ class Layout(NamedTuple):
         fields |= {"%Y": f"{moment.year:04}", "%y": f"{moment.year % 100:02}"}
         fields |= {"%M": f"{moment.minute:02}", "%S": f"{moment.second:02}"}
         month = month or next(name for name in MONTHS if MONTHS[name] == moment.month)
-        return "".join((fields | {"%b": month, "%B": month}).get(p, p) for p in self.parts)
+        fields |= {"%b": month, "%B": month}
+        return "".join(fields.get(part, part) for part in self.parts).upper()
 
 
 ISO = Layout(("%Y", "-", "%m", "-", "%d"), is_padded=True)

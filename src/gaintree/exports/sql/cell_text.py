@@ -6,7 +6,7 @@ expressions, so each check is also written there with GLOB.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 
 from gaintree.exports.cell_formats import (
@@ -19,7 +19,7 @@ from gaintree.exports.cell_formats import (
     Layout,
     literal_pattern,
 )
-from gaintree.exports.sql.dialects import Dialect, case
+from gaintree.exports.sql.dialects import Dialect, case, indented
 from gaintree.table.inference.written_forms import WORD_CHARACTERS
 from gaintree.table.parsing.dates import MONTHS
 
@@ -44,6 +44,7 @@ def is_marker(text: str, markers: list[str], dialect: Dialect) -> str:
 class TextReader:
     def __init__(self, format: CellFormat, dialect: Dialect) -> None:
         self.format, self.dialect = format, dialect
+        self._steps: list[str] = []
 
     def value(self, text: str, is_flag: bool = False) -> str:
         """A double, in seconds for a date or a time. NULL if missing, or else `UNREADABLE`."""
@@ -67,7 +68,21 @@ class TextReader:
                     whens.append(f"WHEN {text} IN ({words}) THEN {dialect.real(number)}")
             return case("", [*whens, f"ELSE COALESCE({read(text)}, {UNREADABLE})"])
 
-        return dialect.let("gt_text", f"LOWER({dialect.trimmed(text)})", value)
+        result = self._let("gt_text", f"LOWER({dialect.trimmed(text)})", value)
+        if not self._steps:
+            return result
+        # OFFSET keeps SQLite from copying a step into each use of it.
+        source = f"(SELECT {self._steps[0]})"
+        for step in self._steps[1:]:
+            source = f"(SELECT *, {step}\nFROM {source} LIMIT 1 OFFSET 0)"
+        return f"(SELECT\n{indented(result)}\nFROM {source})"
+
+    def _let(self, name: str, value: str, body: Callable[[str], str]) -> str:
+        """SQLite's parser allows little nesting, so there the values are named in a chain."""
+        if self.dialect.name != "sqlite":
+            return self.dialect.let(name, value, body)
+        self._steps.append(f"{value} AS {name}")
+        return body(name)
 
     def _number(self, text: str) -> str:
         dialect, whens = self.dialect, []
@@ -80,7 +95,7 @@ class TextReader:
             whens.append(f"WHEN {fits} THEN {dialect.joined(parts)}")
         if not whens:
             return self._bare_number(text)
-        return dialect.let("gt_number", case("", [*whens, f"ELSE {text}"]), self._bare_number)
+        return self._let("gt_number", case("", [*whens, f"ELSE {text}"]), self._bare_number)
 
     def _bare_number(self, text: str) -> str:
         format, dialect, plain = self.format, self.dialect, text
@@ -150,7 +165,7 @@ class TextReader:
             return self._iso_date(text)
         is_iso = self.dialect.like(text, f"{_TWO}{_TWO}-{_TWO}-{_TWO}*")
         iso = case("", [f"WHEN {is_iso} THEN {text}", *whens])
-        return self.dialect.let("gt_iso", iso, self._iso_date)
+        return self._let("gt_iso", iso, self._iso_date)
 
     def _as_iso(self, text: str, layout: Layout) -> Iterator[tuple[int, str]]:
         """For each width that its fields may have: the whole width, and a WHEN that reorders it."""
@@ -197,7 +212,9 @@ class TextReader:
             return case("", [f"WHEN {clock} = '' THEN 0", other])
 
         # Counting whole microseconds rounds once, as `predict` does.
-        clock = dialect.let("gt_clock", self._skipped(rest, "t, "), microseconds)
+        clock = self._let("gt_clock", self._skipped(rest, "t, "), microseconds)
+        if dialect.name == "sqlite":
+            clock = self._let("gt_microseconds", clock, str)
         return (
             f"CASE WHEN {is_date}\n  AND {text} NOT LIKE '0000%'\n"
             f"THEN ({dialect.midnight.format(day)} * 1e6 + {clock}) / 1e6 END"
