@@ -85,6 +85,12 @@ class Layout(NamedTuple):
             return [[_DIGIT] * 2, [_DIGIT]]
         return [[_DIGIT] * 2] if part[0] == "%" else [literal_pattern(part)]
 
+    @property
+    def pattern(self) -> str:
+        """A regular expression with one group for each field."""
+        choices = ((part, "|".join(map("".join, self.choices(part)))) for part in self.parts)
+        return "".join(f"({text})" if part[0] == "%" else text for part, text in choices)
+
     def written(self, moment: datetime, is_padded: bool = True, month: str = "") -> str:
         numbers = {"%m": moment.month, "%d": moment.day, "%H": moment.hour}
         fields = {part: f"{number:0{1 + is_padded}}" for part, number in numbers.items()}

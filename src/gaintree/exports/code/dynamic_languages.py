@@ -129,12 +129,8 @@ class Script(Program):
 
     def _layout(self, layout: Layout) -> str:
         """A pattern with a group for each field, the fields' letters, and the pivot year."""
-        pattern = ""
-        for part in layout.parts:
-            choices = "|".join(map("".join, layout.choices(part)))
-            pattern += f"({choices})" if part[0] == "%" else choices
         fields = "".join(part[1] for part in layout.parts if part[0] == "%")
-        return self._literals([pattern, fields.replace("B", "b"), layout.pivot])
+        return self._literals([layout.pattern, fields.replace("B", "b"), layout.pivot])
 
     def _literals(self, values: Iterable[Category]) -> str:
         return f"[{', '.join(map(self.literal, values))}]"

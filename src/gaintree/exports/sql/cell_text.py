@@ -165,7 +165,12 @@ class TextReader:
             return self._iso_date(text)
         is_iso = self.dialect.like(text, f"{_TWO}{_TWO}-{_TWO}-{_TWO}*")
         iso = case("", [f"WHEN {is_iso} THEN {text}", *whens])
-        return self._let("gt_iso", iso, self._iso_date)
+        if self.dialect.binding or any("%H" in layout.parts for layout in layouts):
+            return self._let("gt_iso", iso, self._iso_date)
+        # The time is used many times over, so without a name for `iso` it is cut from the cell.
+        days = "|".join(layout.pattern for layout in self.format.layouts)
+        start = self.dialect.string(f"^({days})([t, ]+|$)")
+        return self._iso_date(iso, f"REGEXP_REPLACE({text}, {start}, '')")
 
     def _as_iso(self, text: str, layout: Layout) -> Iterator[tuple[int, str]]:
         """For each width that its fields may have: the whole width, and a WHEN that reorders it."""
@@ -192,7 +197,7 @@ class TextReader:
             fits = self.dialect.like(text, pattern)
             yield width, f"WHEN {fits}\nTHEN {self.dialect.joined(parts)}"
 
-    def _iso_date(self, text: str) -> str:
+    def _iso_date(self, text: str, clock: str = "") -> str:
         dialect, day, rest = self.dialect, f"SUBSTR({text}, 1, 10)", f"SUBSTR({text}, 11)"
         is_date = dialect.matches(text, f"({_REAL_DAY}){AFTER_DAY}") or (
             f"date({day}, '+0 days') = {day}\n"
@@ -212,7 +217,7 @@ class TextReader:
             return case("", [f"WHEN {clock} = '' THEN 0", other])
 
         # Counting whole microseconds rounds once, as `predict` does.
-        clock = self._let("gt_clock", self._skipped(rest, "t, "), microseconds)
+        clock = self._let("gt_clock", clock or self._skipped(rest, "t, "), microseconds)
         if dialect.name == "sqlite":
             clock = self._let("gt_microseconds", clock, str)
         return (

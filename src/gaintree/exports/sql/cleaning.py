@@ -14,7 +14,7 @@ from gaintree.exports.spellings import (
     told_apart_by_padding,
 )
 from gaintree.exports.sql.cell_text import UNREADABLE, TextReader, is_marker
-from gaintree.exports.sql.dialects import MYSQL_TEXT, Dialect, case
+from gaintree.exports.sql.dialects import Dialect, case
 from gaintree.model.cautions import Range
 from gaintree.model.schema import MISSING, UNSEEN, Column, numbers_among
 from gaintree.table.parsing.numbers import MARKERS
@@ -63,7 +63,7 @@ class Quantity:
             last = f"WHEN {value} IS NOT NULL THEN {len(whens)}"
             return case("", [first, *whens, last])
 
-        return self.dialect.let("gt_value", self.cleaned(), code, "DOUBLE")
+        return self.dialect.let("gt_value", self.cleaned(), code)
 
     def _within(self, limit: float, value: str) -> str:
         """Among percentages a bare 5 may mean 5% or 500%, so `predict` refuses it."""
@@ -73,7 +73,7 @@ class Quantity:
             is_doubtful = f"ABS({share}) > {self.dialect.real(limit)} AND NOT ({has_sign})"
             return f"CASE WHEN {is_doubtful} THEN {UNREADABLE} ELSE {share} END"
 
-        return self.dialect.let("gt_share", value, checked, "DOUBLE")
+        return self.dialect.let("gt_share", value, checked)
 
     def _typed(self) -> str | None:
         """The value if the column has a type that needs no reading, and otherwise NULL."""
@@ -121,13 +121,13 @@ class NumericCategory(Quantity):
         def code(value: str) -> str:
             return f"CASE WHEN {value} IS NOT NULL THEN {case(value, whens)} END"
 
-        return self.dialect.let("gt_value", self.cleaned(), code, "DOUBLE")
+        return self.dialect.let("gt_value", self.cleaned(), code)
 
 
 class TextCategory:
     """Categories that are compared as text."""
 
-    type = MYSQL_TEXT
+    type = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 
     def __init__(self, column: Column, dialect: Dialect) -> None:
         self.column, self.dialect = column, dialect
@@ -183,9 +183,7 @@ class TextCategory:
                 other = case("", [f"WHEN {is_missing} THEN NULL", f"ELSE {other}"])
             return case(text, [*map(" ".join, by_code.values()), f"ELSE {other}"])
 
-        # MariaDB reuses a subquery's result for cells that the column's collation calls equal.
-        is_cached = dialect.name == "mysql"
-        return result(self.text) if is_cached else dialect.let("gt_text", self.text, result)
+        return dialect.let("gt_text", self.text, result)
 
     def _beyond_numbers(self, spellings: dict[str, int]) -> dict[str, int]:
         """Without those that `_by_number` finds."""

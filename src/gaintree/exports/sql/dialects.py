@@ -117,15 +117,11 @@ class Dialect:
         # Spark substitutes ${x} anywhere in a query, before it parses it.
         return literal.replace("${", "$\\u007b") if self.name == "spark" else literal
 
-    def let(self, name: str, value: str, body: Callable[[str], str], type: str = "") -> str:
-        """An expression that uses a value several times, and if possible works it out only once.
-
-        MySQL must be told the value's `type`, if it is not text.
-        """
+    def let(self, name: str, value: str, body: Callable[[str], str]) -> str:
+        """An expression that uses a value several times, and if possible works it out only once."""
         if self.binding is None:
             return body(value)
-        text = indented(body(name))
-        return self.binding.format(name=name, value=value, body=text, type=type or MYSQL_TEXT)
+        return self.binding.format(name=name, value=value, body=indented(body(name)))
 
     def joined(self, texts: list[str]) -> str:
         is_function = self.name == "mysql" and len(texts) > 1
@@ -138,6 +134,8 @@ class Dialect:
         if self.name == "snowflake":
             return f"TRIM({text}, '{_escaped(PADDING_CHARACTERS, '[^ ]')}')"
         pattern = padding_pattern(r"\u{:04x}" if self.name == "postgres" else r"\x{{{:x}}}")
+        if self.name == "mysql":  # shorter, since there it is written out at every use
+            pattern = "^[{0}]+|[{0}]+$".format("[:space:]\x1c-\x1f\u200b\u200e\u200f\ufeff")
         at_both_ends = ", 'g'" * (self.name in ("postgres", "duckdb"))
         return f"REGEXP_REPLACE({text}, {self.string(pattern)}, ''{at_both_ends})"
 
@@ -253,7 +251,6 @@ _MYSQL_NUMBER = (
     "CASE WHEN CHARSET({0}) = 'binary' THEN {0} + 0e0\n"
     f"  WHEN {_UTF8} REGEXP '^ *{_DIGITS} *$'\n  THEN TRIM({_UTF8}) + 0e0 END"
 )
-MYSQL_TEXT = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 _MYSQL = Dialect(
     "mysql",
     "DOUBLE",
@@ -263,8 +260,7 @@ _MYSQL = Dialect(
     is_text="CHARSET({0}) <> 'binary'",
     midnight="DATEDIFF({0}, '1970-01-01') * 864e2",
     regex="{0} REGEXP {1}",
-    binding="(SELECT\n{body}\nFROM JSON_TABLE(JSON_MERGE_PATCH('{{}}', JSON_OBJECT('v', {value})),"
-    "\n  '$' COLUMNS ({name} {type} PATH '$.v')) AS {name}_row)",
+    binding=None,  # in JSON_TABLE's argument, MySQL hides the user's table from a subquery
     scope="json",
     to_double="({0} + 0e0)",
     length="CHAR_LENGTH",
