@@ -85,6 +85,7 @@ READ = {
     "a unit in capitals": number("{} МБ", ".", ","),
     "ten thousands": number("{}万元"),
     **{template: date(template) for template in _DATES},
+    "compact timestamps": date("%Y%m%d%H%M%S"),
     "two layouts": either(date("%d/%m/%Y"), date("%Y-%m-%d {H}:%M")),
     "times": either(date("{H}:%M"), date("%H:%M:%S.%f"), date("{I}:%M %p")),
     "words, named in numeric": either(number("{}"), lambda rng: rng.choice(["ask us", "面议"])),
