@@ -46,9 +46,13 @@ def test_spellings_that_training_merged_get_the_answers_of_predict(runner, tmp_p
 
 
 @pytest.mark.parametrize("runner", ["c", "onnx"])
-def test_padding_that_training_had_is_known_without_trimming(runner):
+@pytest.mark.parametrize("categorical", [[], ["x"]])
+def test_padding_that_training_had_is_known_without_trimming(runner, categorical, tmp_path):
     cells = ["Paris", "\tParis", "Rome\u00a0", "Rome", " Oslo", "Oslo"]
-    assert_agrees(runner, fitted(cells), pl.DataFrame({"x": [*cells, "PARIS"]}))
+    pl.DataFrame({"x": cells * 2, "y": list("aabbcc" * 2)}).write_csv(tmp_path / "t.csv")
+    model = gt.fit(tmp_path / "t.csv", algorithm="cart", categorical=categorical)
+    assert model.n_leaves == 3
+    assert_agrees(runner, model, pl.DataFrame({"x": [*cells, "PARIS", " "]}))
 
 
 @pytest.mark.parametrize("runner", ["sqlite", "python", "javascript"])

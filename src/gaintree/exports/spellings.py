@@ -111,5 +111,5 @@ def all_spellings(column: Column) -> dict[str, int]:
     So the markers of missing values are listed too, and the padded cells that training had.
     """
     categories = {text: code for code, text in enumerate(category_texts(column))}
-    listed = [*column.spellings, *MARKER_SPELLINGS * takes_markers(column)]
+    listed = [" ", *column.spellings, *MARKER_SPELLINGS * takes_markers(column)]
     return categories | other_spellings(column) | _coded(column, listed)

@@ -275,7 +275,7 @@ def _type_named(table: Table, index: int, role: str | None, cuts: Mapping[int, A
     if role is None:
         typed = infer_column(raw, name, table)
     elif role == "categorical":
-        return exact_category(raw, name, table)
+        typed = exact_category(raw, name, table)
     elif role == "numeric":
         typed = forced_quantity(raw, name, table)
     else:

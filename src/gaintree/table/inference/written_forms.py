@@ -19,7 +19,7 @@ from gaintree.table.raw import ROWS_FOR_POLARS, Coded, Dates, Numbers, Raw, Tabl
 
 WORD_CHARACTERS = " !-/:-@_a-z\u4e00-\u9fa5"
 """Lower-case text of only these characters is no number or date, unless it spells infinity."""
-WORD, OTHER_TEXT = "word", "other text 1"
+WORD, OTHER_TEXT = "word", "unreadable"
 """The forms of the cells that became missing because the column was named in `numeric`."""
 
 _PLAIN = {
@@ -32,6 +32,8 @@ _TO_ONES = str.maketrans("0123456789０１２３４５６７８９", "1" * 10 + 
 
 def with_written_forms(column: Column, values: np.ndarray, raw: Raw, table: Table) -> Column:
     """The column with its forms as its `spellings`. Plain numbers and ISO dates need none."""
+    if column.reading.get("exact"):
+        return _with_padded_cells(column, raw)
     is_typed = isinstance(raw, Dates) or (isinstance(raw, Numbers) and column.kind == "number")
     if column.kind not in _PLAIN or is_typed:
         return column
@@ -57,6 +59,13 @@ def with_written_forms(column: Column, values: np.ndarray, raw: Raw, table: Tabl
     forms.update(examples.values())
     spellings = tuple(sorted(form for form in forms if form.lower() not in MARKERS))
     return replace(column, spellings=spellings) if spellings else column
+
+
+def _with_padded_cells(column: Column, raw: Raw) -> Column:
+    """C and ONNX do not trim a category, so they must know the padding that a file gave it."""
+    texts = {cell for cell in raw.coded().values if isinstance(cell, str)}
+    padded = {text for text in texts if text != clean_text(text)}.difference(column.categories)
+    return replace(column, spellings=tuple(sorted(padded)))
 
 
 def _masked_cells(raw: Raw, kind: str) -> set[str]:
