@@ -111,5 +111,7 @@ def all_spellings(column: Column) -> dict[str, int]:
     So the markers of missing values are listed too, and the padded cells that training had.
     """
     categories = {text: code for code, text in enumerate(category_texts(column))}
-    listed = [" ", *column.spellings, *MARKER_SPELLINGS * takes_markers(column)]
+    # A CSV file's reader drops the space after a comma, so training cannot have recorded it.
+    spaced = [f" {text}" for text in ("", *categories, *column.missing_values, *column.spellings)]
+    listed = [*spaced, *column.spellings, *MARKER_SPELLINGS * takes_markers(column)]
     return categories | other_spellings(column) | _coded(column, listed)

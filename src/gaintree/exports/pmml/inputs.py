@@ -21,6 +21,7 @@ from gaintree.exports.pmml.markup import (
 from gaintree.exports.spellings import (
     MARKER_SPELLINGS,
     all_spellings,
+    category_texts,
     padding_pattern,
     told_apart_by_padding,
 )
@@ -101,6 +102,8 @@ class Input:
         spellings, text = all_spellings(self.column), self._given
         if not told_apart_by_padding(self.column):
             text = apply("replace", text, constant(padding_pattern(r"\u{:04x}")), constant(""))
+            own = category_texts(self.column)
+            spellings = {s: code for s, code in spellings.items() if s == s.strip() or s in own}
         # XML cannot hold some characters, so both sides of a test put others in their place.
         used, swaps = set("".join(spellings)), {}
         spare = (chr(code) for code in range(0xE000, 0xF900) if chr(code) not in used)
