@@ -84,6 +84,7 @@ READ = {
     "a unit": number("{} m2"),
     "a unit in capitals": number("{} МБ", ".", ","),
     "ten thousands": number("{}万元"),
+    "wan and yi": either(number("{}万"), number("{}亿"), number("{}")),
     **{template: date(template) for template in _DATES},
     "compact timestamps": date("%Y%m%d%H%M%S"),
     "two layouts": either(date("%d/%m/%Y"), date("%Y-%m-%d {H}:%M")),

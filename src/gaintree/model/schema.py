@@ -126,10 +126,18 @@ class Schema:
 
         Any other column may hold names or notes, which must not travel with a model.
         """
+
+        def emptied(column: Column) -> Column:
+            keeps_categories = column.kind != "category" or column.is_flag
+            if not column.spellings and (keeps_categories or not column.categories):
+                return column
+            return replace(
+                column, categories=column.categories if keeps_categories else (), spellings=()
+            )
+
         columns = tuple(
-            replace(column, categories=(), spellings=())
-            if column.kind == "category" and index not in used and not column.is_flag
-            else column
+            column if index in used else emptied(column)
             for index, column in enumerate(self.columns)
         )
-        return self if columns == self.columns else replace(self, columns=columns)
+        is_same = all(new is old for new, old in zip(columns, self.columns, strict=True))
+        return self if is_same else replace(self, columns=columns)

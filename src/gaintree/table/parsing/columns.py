@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from math import inf, nan
@@ -261,15 +260,7 @@ def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Pars
         return "dmy" if "." in value[:3] else shown_elsewhere(table, "date_order")
 
     parsed = _settle(coded, name, table, trained, "date_order", hint)
-    parsed = replace(parsed, doubt=swapped_dates_error(coded.values, name) or parsed.doubt)
-    return replace(parsed, reading={**parsed.reading, **date_form(coded.values[:_SAMPLE])})
-
-
-def date_form(values: Iterable[Any]) -> Settled:
-    """For a column's `reading`: whether some date is not in ISO's form."""
-    texts = (str(value) for value in values if isinstance(value, str | int | float))
-    is_local = any(not is_marker(t) and not re.match(r" *\d{4}-\d\d-\d\d", t) for t in texts)
-    return {"local": True} if is_local else {}
+    return replace(parsed, doubt=swapped_dates_error(coded.values, name) or parsed.doubt)
 
 
 def parse_times(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:

@@ -7,7 +7,7 @@ distinct values, and that is also where every error is worded.
 import numpy as np
 import polars as pl
 
-from gaintree.table.parsing.columns import Settled, date_form, shown_elsewhere
+from gaintree.table.parsing.columns import Settled, shown_elsewhere
 from gaintree.table.parsing.dates import parse_date
 from gaintree.table.parsing.numbers import (
     CURRENCY,
@@ -99,12 +99,12 @@ def cast_dates(series: pl.Series, table: Table, trained: Settled) -> Cast | None
         return None
     if series.str.contains(_YEAR_FIRST).all():
         seconds = _seconds(series, "%Y-%m-%d")
-        return None if seconds is None else (seconds, date_form(head))
+        return None if seconds is None else (seconds, {})
     if not series.str.contains(_YEAR_LAST).all():
         return None
     known = table.date_order or trained.get("date_order")
     fitting: list[Cast] = [
-        (seconds, {"date_order": order, "local": True})
+        (seconds, {"date_order": order})
         for order, spelling in _FORMATS.items()
         if known in (None, order) and (seconds := _seconds(series, spelling)) is not None
     ]
