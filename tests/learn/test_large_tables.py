@@ -62,6 +62,10 @@ def test_many_classes_that_need_many_leaves_get_them():
     assert (model.predict(table[N_ROWS:]) == labels[N_ROWS:]).mean() > 0.3
 
 
+def test_rules_are_found_on_a_sample_of_a_large_table():
+    assert fit_and_score(TARGETS["sum"], algorithm="rules")[1] > 0.73
+
+
 def test_noise_gives_a_lone_leaf():
     assert fit_and_score(NOISE > 0)[0].n_leaves == 1
 

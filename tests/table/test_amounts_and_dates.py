@@ -168,7 +168,7 @@ def test_a_table_in_parts_leaves_out_and_keeps_the_same(in_parts):
             "y": ["good", "bad"] * 449 + ["good.", "bad"],
         }
     )
-    schema = in_parts(frame).fitted.schema
+    schema = in_parts(frame, first_split="size").fitted.schema  # an unused column has no levels
     assert schema == read(frame)[0].schema
     assert [column.name for column in schema.columns] == ["visit_no", "zone", "size"]
     assert schema.classes == ("bad", "good")

@@ -106,7 +106,7 @@ def _searched(training: MemoryTraining) -> RuleList:
         )
         trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
         for_a_tree = choose(rows, trials, _LOSS)
-        is_noise = not beats_one_leaf(for_a_tree, find_associations(rows))
+        is_noise = not beats_one_leaf(for_a_tree, find_associations(whole))
         tree_price = TREE_SHARE * min(for_a_tree.price, trials[0][0].outcomes.errors[0] / 100)
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
         if not is_noise:
