@@ -39,6 +39,7 @@ class GrowthParams(Record):
     min_split: float
     min_errors: float  # a node with no more errors than this is a leaf
     min_gain: float  # a split must lower the cost by at least this much
+    min_doubtful_gain: float  # PENALISED: and by this much if it gains less than its penalty
     min_gap: float
     category_prior: float  # weight of the node's own rate when categories are put in order
     category_bits: float  # PENALISED: see `split_selection.category_reliability`

@@ -175,4 +175,7 @@ def forced_or_selected(
     """As `select_column`, but the root takes the user's first column if that can split it."""
     if current.depth == 0 and params.first_column >= 0:
         return params.first_column if splits[params.first_column].gain > NO_GAIN else -1
-    return select_column(criterion, params, current, columns, splits)
+    index = select_column(criterion, params, current, columns, splits)
+    if index >= 0 and params.min_doubtful_gain > 0 and splits[index].score <= 0:
+        return index if splits[index].gain >= params.min_doubtful_gain else -1
+    return index

@@ -20,8 +20,10 @@ EVEN_SPLIT_LEAVES = 4.0
 """This number over the leaf limit is added to the damping: a tight limit favours even splits."""
 NEGLIGIBLE_SHARE = 2e-5
 """Growth makes no split that removes less than this share of the root's impurity."""
+DOUBTFUL_FACTOR = 15
+"""That share is this many times higher for a split that gains no more than noise would."""
 NEGLIGIBLE_PRICE = 0.1
-"""Nor, on a table that was sampled, one that gains less than this share of a leaf's price."""
+"""On a table that was sampled, a split must also gain this share of a leaf's price."""
 PAIR_CHI_SQUARED = 10.0
 """Two of p columns interact if their chi-squared statistic exceeds this plus 4 ln(p)."""
 

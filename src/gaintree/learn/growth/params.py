@@ -78,6 +78,7 @@ def growth_params(schema: Schema, settings: Settings, **changes: float) -> np.nd
         "min_split": max(min_split, 2 * min_leaf),
         "min_errors": EPS if is_c45 else 0.0,
         "min_gain": 0.0,
+        "min_doubtful_gain": 0.0,
         "min_gap": options["min_gap"],
         **(penalties if learner.selection == "penalised" else dict.fromkeys(penalties, 0.0)),
     }

@@ -41,6 +41,7 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
         "min_leaf": plan.min_leaf,
         "min_split": 2 * plan.min_leaf,
         "min_gain": plan.least_gain * root_cost,
+        "min_doubtful_gain": plan.least_gain * root_cost * tuning.DOUBTFUL_FACTOR,
     }
     if plan.first_column is not None:
         changes["first_column"] = plan.first_column
