@@ -41,6 +41,8 @@ LEAST_PRICE = 0.5
 SCORINGS = (BY_RATIO, BY_GAIN)
 """Two differently grown trees give a better pool than one; a third adds nothing."""
 _LOSS = Loss(0.25, 0.75, 0.05)  # by which those trees are pruned
+_RAW_PRICE = 3.0
+"""`compact` discounts what a split saves by luck. Undiscounted, its price is this much higher."""
 _MOST_LOSS_PER_ERROR = 2.45  # about the most that a node loses per row outside its largest class
 _PULL_TO_USUAL = 0.3  # in standard errors
 _SMALL_ERROR_RATE = 0.05  # below it the charge eases, or a rare class would never be worth a rule
@@ -107,7 +109,8 @@ def _searched(training: MemoryTraining) -> RuleList:
         trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
         for_a_tree = choose(rows, trials, _LOSS)
         is_noise = not beats_one_leaf(for_a_tree, find_associations(whole))
-        tree_price = TREE_SHARE * min(for_a_tree.price, trials[0][0].outcomes.errors[0] / 100)
+        lone_price = _RAW_PRICE * for_a_tree.price
+        tree_price = TREE_SHARE * min(lone_price, trials[0][0].outcomes.errors[0] / 100)
         prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
         if not is_noise:
             best, shrinkage, tried = _validated(parts, prices, tree_price, size_aversion(settings))

@@ -54,9 +54,10 @@ def learn(training: Training) -> Tree:
     if not rows.root.errors[0] or not training.schema.columns:
         return training.placed(training.grow(max_depth=0))
     loss, tails = loss_for(training, rows.root), tails_in(rows)
+    found = _plain_growth(rows, Plan(_min_leaf(own, rows), tuning.NEGLIGIBLE_SHARE), loss, tails)
     associations = find_associations(clipped(rows, tails.for_growth))
-    plan = Plan(_min_leaf(own, rows), tuning.NEGLIGIBLE_SHARE)
-    found = _best_plan(rows, plan, loss, tails, associations.opening_splits)
+    if not training.settings.keeps_root:
+        found = _with_pairs(found, associations.opening_splits, loss)
     is_tiny = rows.n_draws < MIN_ROWS_TO_VALIDATE
     limit = leaf_limit(training.schema, training.settings)
     if is_tiny:
@@ -120,19 +121,25 @@ def _validated(rows: Training, plan: Plan, loss: Loss) -> Validated:
     return Validated(rows, plan, validated(rows, grow_fold, loss))
 
 
-def _best_plan(
-    rows: Training, plan: Plan, loss: Loss, tails: Tails, opening_splits: list[Tree]
-) -> Validated:
-    """Validate plain growth, and then each split that would open the way to a pair of columns."""
+def _plain_growth(rows: Training, plan: Plan, loss: Loss, tails: Tails) -> Validated:
+    """Validate greedy growth. A long tail that it cannot explain is clipped, and it runs again."""
     best = _validated(clipped(rows, tails.for_estimates), plan, loss)
     if tails.for_growth != tails.for_estimates and best.choice.noise > tuning.UNEXPLAINED_TAIL:
         best = _validated(clipped(rows, tails.for_growth), plan, loss)
-    for stump in () if rows.settings.keeps_root else opening_splits:
-        longer = best.plan._replace(first_splits=(*best.plan.first_splits, stump))
-        other = _validated(best.rows, longer, loss)
+    return best
+
+
+def _with_pairs(best: Validated, opening_splits: list[Tree], loss: Loss) -> Validated:
+    """Start the tree with each split that opens the way to a pair of columns, if that helps."""
+    plan = best.plan
+    for stump in opening_splits:
+        first_splits = (*best.plan.first_splits, stump)
+        least_gain = max(plan.least_gain, best.choice.least_gain)
+        other = _validated(best.rows, Plan(plan.min_leaf, least_gain, first_splits), loss)
         # A tie goes to the pair: the folds may have found it by luck, which the last tree may lack.
-        if other.choice.penalised_loss < best.choice.penalised_loss + best.choice.tolerance:
-            best = other
+        if other.choice.penalised_loss > best.choice.penalised_loss + best.choice.tolerance:
+            break  # the other pairs are weaker still
+        best = other
     return best
 
 
