@@ -47,7 +47,7 @@ FREE_LEAVES = 16
 LEAF_PENALTY = 0.4
 """Each leaf is also charged this many rows of loss, times the noise."""
 SIZE_TOLERANCE = 10.0
-"""Sizes whose penalised losses differ by about this many rows of loss count as equally good."""
+"""Sizes whose penalised losses differ by this many rows of loss, at least, are about as good."""
 LONE_LEAF_MARGIN, CORRELATION_WEIGHT = 11.0, 4.0
 """A tree needs: rows of loss saved + CORRELATION_WEIGHT * z-score > LONE_LEAF_MARGIN."""
 NOISY_LEAF_ROWS = 5.0

@@ -125,12 +125,15 @@ def choose(training: Training, trials: Sequence[Trial], loss: Loss) -> Choice:
     penalised = held + size_aversion(training.settings) * penalty
     penalised += tuning.LEAF_PENALTY * noise * curves.leaves / n_rows
 
-    # One row of loss, as a share. Differences of a few of these are within chance.
+    # One row of loss, as a share. Chance moves the curve by some of these, and by more where the
+    # trees save more.
     one_row = 1 / curves.rows
     is_tree = curves.leaves > curves.leaves[-1]
     is_tree[0] = True
     excess = np.where(is_tree, penalised - penalised[is_tree].min(), np.inf)
-    tolerance = tuning.SIZE_TOLERANCE * one_row * noise
+    rows_saved = (1 - float(curves.probability_losses.min())) * curves.rows
+    by_chance = max(tuning.SIZE_TOLERANCE, math.sqrt(max(rows_saved, 0) / 2))
+    tolerance = by_chance * one_row * noise
     weights = np.exp(-excess / tolerance)
     below = (weights.cumsum() - weights / 2) / weights.sum()
 
@@ -148,7 +151,7 @@ def choose(training: Training, trials: Sequence[Trial], loss: Loss) -> Choice:
         noise=noise,
         penalised_loss=float(penalised[is_allowed].min()),
         tolerance=tolerance,
-        rows_saved=(1 - float(curves.probability_losses.min())) * curves.rows,
+        rows_saved=rows_saved,
         wants_more_leaves=bool(held.min() < least_allowed - margin),
     )
 
