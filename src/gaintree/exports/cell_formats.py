@@ -31,7 +31,6 @@ TIME_OF_DAY = f"{_CLOCK_12}|{_CLOCK_24}|24:00(:00)?"
 AFTER_DAY = f"((t|,? )({_CLOCK_12}|{_CLOCK_24}( ?({_ZONE}))?))?"
 """What may follow the day in a date: nothing, or a time with AM or PM or with a time zone."""
 WORDS = f"[{WORD_CHARACTERS}]*"
-PERCENT_SIGN = "[%％‰]"
 INFINITIES = ("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")
 
 _GROUP_MARKS = ",. '’\u00a0\u202f"

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from gaintree.exports.cell_formats import (
     AFTER_DAY,
     INFINITIES,
-    PERCENT_SIGN,
     TIME_OF_DAY,
     WORDS,
     CellFormat,
@@ -25,6 +24,7 @@ from gaintree.exports.spellings import (
 )
 from gaintree.model.schema import MISSING, Category
 from gaintree.model.wording import show_number, show_time
+from gaintree.table.parsing.ambiguities import PERCENT_SIGN
 from gaintree.table.parsing.dates import MONTHS
 from gaintree.table.parsing.numbers import MARKERS
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.exports.cell_formats import PERCENT_SIGN, CellFormat
+from gaintree.exports.cell_formats import CellFormat
 from gaintree.exports.spellings import (
     category_texts,
     number_codes,
@@ -17,6 +17,7 @@ from gaintree.exports.sql.cell_text import UNREADABLE, TextReader, is_marker
 from gaintree.exports.sql.dialects import Dialect, case
 from gaintree.model.cautions import Range
 from gaintree.model.schema import MISSING, UNSEEN, Column, numbers_among
+from gaintree.table.parsing.ambiguities import PERCENT_SIGN
 from gaintree.table.parsing.numbers import MARKERS
 
 SOURCE = "source"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,10 @@ import numpy as np
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.model.schema import Column, Kind
-from gaintree.model.wording import category_text, show_number
+from gaintree.model.wording import category_text
 from gaintree.table.categories import (
     as_booleans,
     as_category,
-    bin_codes,
     categorised,
     cleaned,
     exact_values,
@@ -23,7 +21,7 @@ from gaintree.table.categories import (
     replaced_spellings,
     whole_as_int,
 )
-from gaintree.table.inference.identifiers import IDENTIFIER_SHARE, are_nearly_all_distinct
+from gaintree.table.inference.identifiers import are_nearly_all_distinct
 from gaintree.table.inference.markers import unmarked
 from gaintree.table.inference.numbers_in_text import holds_numbers_in_text
 from gaintree.table.messages import contents, listed, option, quoted
@@ -344,18 +342,15 @@ def _accept(parsed: Parsed, kind: str, name: str, table: Table) -> bool:
     n_words, n_read = len(parsed.words), parsed.n_read
     if not n_words or n_read < n_words:
         return not n_words
-    if (
-        n_read > FEW_VALUES
-        and names_an_identifier(name)
-        and n_read + n_words >= IDENTIFIER_SHARE * table.n_rows
-    ):
+    are_distinct = are_nearly_all_distinct(n_read + n_words, table.n_rows)
+    if n_read > FEW_VALUES and are_distinct and names_an_identifier(name):
         return False  # such as national numbers, of which a few end in X; it will be left out
     what = contents(kind, parsed.reading.get("unit"))
     if n_read + n_words > FEW_VALUES and _are_strays(parsed):
         raise _stray_error(parsed, what, name, table)
     # As categories, these would be left out as an identifier. Only codes such as 1041 and A/17
     # deserve that, and amounts or dates never do.
-    if are_nearly_all_distinct(n_read + n_words, table.n_rows) and not names_an_identifier(name):
+    if are_distinct and not names_an_identifier(name):
         are_plain_and_whole = kind == "number" and not parsed.reading and _are_whole(parsed.numbers)
         words = [str(parsed.coded.values[index]) for index in parsed.words]
         if not are_plain_and_whole or not any(map(_has_digit, words)):
@@ -430,52 +425,3 @@ def stated_quantity(raw: Raw, column: Column, table: Table) -> Typed:
 def _first_values(raw: Raw) -> Sequence[Any]:
     is_text = isinstance(raw, Coded | Text)
     return raw.take(slice(10 * _SAMPLE)).coded().values[:_SAMPLE] if is_text else ()
-
-
-def binned(typed: Typed, cuts: Any) -> Typed:
-    """A numeric column cut into left-closed intervals."""
-    column, values = typed
-    edges = _cut_points(cuts, column.name)
-    if column.kind != "number":
-        raise GaintreeError(
-            _("`bins` needs numbers, but column {name} holds {kind}.").format(
-                name=quoted(column.name), kind=contents(column.kind)
-            )
-        )
-    shown = [show_number(edge) for edge in edges]
-    labels = (f"<{shown[0]}", *(f"[{a}, {b})" for a, b in pairwise(shown)), f">={shown[-1]}")
-    if values.dtype == np.float32:
-        edges = [_taking_in_its_float32(edge, values) for edge in edges]
-    result = replace(column, kind="binned", categories=labels, ordered=True, bins=tuple(edges))
-    return result, bin_codes(values, result)
-
-
-def _taking_in_its_float32(edge: float, values: np.ndarray) -> float:
-    """A float32 0.7 is just below 0.7, but belongs in the bin that starts there.
-
-    The cut itself is moved, so that every way of predicting draws the same line.
-    """
-    with np.errstate(over="ignore"):
-        narrow = np.float32(edge)
-    is_its_spelling = float(narrow) < edge == float(str(narrow))
-    return float(narrow) if is_its_spelling and (values == narrow).any() else edge
-
-
-def _cut_points(cuts: Any, name: str) -> Sequence[float]:
-    try:
-        edges = np.asarray(cuts, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        edges = np.empty(0)
-    if (
-        edges.ndim != 1
-        or not len(edges)
-        or not np.isfinite(edges).all()
-        or (np.diff(edges) <= 0).any()
-    ):
-        raise GaintreeError(
-            _(
-                "The bins of {name} must be a list of rising, finite cut points such as [70, 80], "
-                "not {cuts}."
-            ).format(name=quoted(name), cuts=quoted(cuts))
-        )
-    return edges.tolist()

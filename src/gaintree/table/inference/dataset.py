@@ -12,9 +12,9 @@ from gaintree.model.schema import Column, Schema
 from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.description import checked
 from gaintree.options.reading import COLUMN_OPTIONS
+from gaintree.table.inference.binning import binned
 from gaintree.table.inference.column_types import (
     Typed,
-    binned,
     exact_category,
     forced_quantity,
     infer_column,

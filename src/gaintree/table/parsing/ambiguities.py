@@ -15,6 +15,7 @@ from gaintree.table.names import plain_form
 from gaintree.table.parsing.columns import Parsed, Settled
 from gaintree.table.raw import Numbers, Raw, Table
 
+PERCENT_SIGN = "[%％‰]"
 _MEANINGS = (
     {"$", "US$", "USD"},
     *({"$", country + "$"} for country in ("HK", "A", "C")),
@@ -82,7 +83,7 @@ def _check_percentages(
     is_bare = np.ones(len(rows), bool)
     if len(rows) and not isinstance(raw, Numbers):
         coded = raw.take(rows).coded()
-        lacks_sign = [not re.search("[%％‰]", str(cell)) for cell in coded.values]
+        lacks_sign = [not re.search(PERCENT_SIGN, str(cell)) for cell in coded.values]
         is_bare = coded.spread(lacks_sign, False, bool)
     if "percent_limit" not in trained:
         limit = float(np.ceil(sizes[rows[~is_bare]].max(initial=1)))

@@ -10,6 +10,7 @@ numeric target is cut at its mean.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,8 +32,11 @@ _TINY = 1e-12
 class Associations(NamedTuple):
     z_score: float
     """How strongly the columns together correlate with the target; about N(0, 1) for noise."""
-    opening_splits: list[Tree]
-    """For each hidden pair, the strongest first, a tree of one split on one of its columns."""
+    opening_splits: Iterable[Tree]
+    """For each hidden pair, the strongest first, a tree of one split on one of its columns.
+
+    Each is searched for only when it is reached, and they can be iterated once.
+    """
 
 
 def find_associations(training: Training) -> Associations:
@@ -53,11 +57,11 @@ def find_associations(training: Training) -> Associations:
     residuals = is_commonest - np.average(is_commonest, weights=weights)
     scores = _standardised(halves, weights)
     alone, together = _chi_squared(scores, residuals, weights)
-    stumps = [
+    stumps = (
         _opening_split(sample, first, second, residuals, halves[second])
         for first, second in _hidden_pairs(alone, together)
-    ]
-    splits = [stump for stump in stumps if stump.n_nodes > 1]
+    )
+    splits = (stump for stump in stumps if stump.n_nodes > 1)
     return Associations(_z_score(scores, labels, weights), splits)
 
 

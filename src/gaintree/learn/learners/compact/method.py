@@ -1,6 +1,7 @@
 """The steps of the default learner, in order. The package's docstring describes them."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -129,7 +130,7 @@ def _plain_growth(rows: Training, plan: Plan, loss: Loss, tails: Tails) -> Valid
     return best
 
 
-def _with_pairs(best: Validated, opening_splits: list[Tree], loss: Loss) -> Validated:
+def _with_pairs(best: Validated, opening_splits: Iterable[Tree], loss: Loss) -> Validated:
     """Start the tree with each split that opens the way to a pair of columns, if that helps."""
     plan = best.plan
     for stump in opening_splits:

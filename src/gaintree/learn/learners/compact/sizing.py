@@ -82,7 +82,7 @@ def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: Los
     """Grow trees without some of the rows, and `choose` by them.
 
     `grow` takes some rows and the share of the table that they were sampled from. Two shortcuts
-    save work on a large table. With thousands of rows per leaf a tree no longer overfits and the
+    save work on a large table. With thousands of rows per leaf a tree does not overfit and the
     penalty alone decides, so a sample is enough. And once the held-out rows hold enough evidence,
     the other folds are skipped.
     """
