@@ -199,6 +199,16 @@ def test_expected_rates_hold_after_a_split_on_many_categories(n_rows, n_levels):
     assert np.mean(gaps) < 0.03
 
 
+def test_an_effect_of_many_categories_is_not_lost_by_sampling():
+    """With under seven rows per shop, half of the table would show too little of it."""
+    for seed in range(2):
+        random = np.random.default_rng(seed)
+        shop = random.integers(30_000, size=200_000)
+        table = {"shop": np.char.add("S", shop.astype(str)), "x": random.random(200_000)}
+        labels = random.random(200_000) < np.where(shop % 2, 0.65, 0.35)
+        assert gt.fit(table, labels).used_columns == ["shop"]
+
+
 def test_a_column_of_thousands_of_codes_stays_out_of_a_large_tree():
     random = np.random.default_rng(0)
     plane, hour = random.integers(4000, size=100_000), random.integers(24, size=100_000)

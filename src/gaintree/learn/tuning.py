@@ -32,8 +32,9 @@ PAIR_CHI_SQUARED = 10.0
 HELD_OUT_EVIDENCE = 2000
 """Folds are validated until all five are done, or until their held-out rows have both this many
 rows outside the largest class and this many rows of loss saved by the best tree."""
-SAMPLE_ROWS_PER_LEAF = 1500
-"""A larger table is validated on a sample with this many rows for each leaf that is allowed."""
+SAMPLE_ROWS_PER_LEAF, SAMPLE_ROWS_PER_CATEGORY = 1500, 50
+"""A larger table is validated on a sample with this many rows for each leaf that is allowed, and
+for each category of the column that has most."""
 LOSS_WEIGHTS = {
     "auto": (0.25, 0.75, 0.2),
     "accuracy": (1.0, 0.0, 0.0),

@@ -87,9 +87,11 @@ def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: Los
     the other folds are skipped.
     """
     n_leaves = max(leaf_limit(rows.schema, rows.settings), 2 * tuning.LEAVES_PER_CLASS)
-    share = float(
-        max(tuning.SAMPLE_ROWS_PER_LEAF * n_leaves / rows.root.rows[0], _folds(rows.root))
+    n_categories = max(len(column.categories) for column in rows.schema.columns)
+    n_rows = max(
+        tuning.SAMPLE_ROWS_PER_LEAF * n_leaves, tuning.SAMPLE_ROWS_PER_CATEGORY * n_categories
     )
+    share = float(max(n_rows / rows.root.rows[0], _folds(rows.root)))
     sample = rows.sample(share) if share < 1 and rows.can_gather(share) else rows
     share = float(sample.root.weight[0] / rows.root.weight[0])
     trials: list[Trial] = []
