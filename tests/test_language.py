@@ -13,7 +13,7 @@ import pytest
 import gaintree as gt
 from gaintree import language
 from gaintree.language import CATALOGUES, current_language, languages, speaking
-from gaintree.model.wording import plural_count, show
+from gaintree.model.formatting import plural_count, show
 from tests import catalogues, sentences
 
 each_catalogue = pytest.mark.parametrize("lang", languages()[1:])

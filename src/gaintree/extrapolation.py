@@ -8,7 +8,8 @@ from gaintree.errors import notify
 from gaintree.language import _
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted
-from gaintree.model.wording import show, show_threshold
+from gaintree.model.formatting import show
+from gaintree.model.text.wording import show_threshold
 
 _LEAST_ROWS = 10
 _ROWS_SAMPLED = 200

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.kernels import routing
-from gaintree.kernels.routing import Blender, Routes, RowBlock, branch_for, routes_of
+from gaintree.kernels.routing import Blender, Link, Routes, RowBlock, branch_for
+from gaintree.model.column import MISSING, Category
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import MISSING, Category
 from gaintree.model.tree import BLEND, Tree
 from gaintree.threads import Threads, count_threads
 
@@ -274,3 +274,20 @@ class Predictor:
         if node is None:
             return self.labels(self.route(self.cells_of(values))).tolist()[0]
         return self.fitted.labels[node]
+
+
+def routes_of(tree: Tree, places: np.ndarray | None = None) -> Routes:
+    """`places` gives each schema column's place in the blocks, if that is not its own number."""
+    links = Link.empty(tree.n_nodes)
+    for name in ("threshold", "first_child", "n_children", "missing_to", "absent_to", "unseen_to"):
+        links[name] = getattr(tree, name)
+    links["column"] = tree.column if places is None else np.append(places, -1)[tree.column]
+    leaves = (tree.n_children == 0).nonzero()[0]  # each leads back to itself
+    for name, value in (("threshold", np.inf), ("column", 0), ("missing_to", 0)):
+        links[name][leaves] = value
+    links["first_child"][leaves] = leaves
+    links["category_start"], links["category_stop"] = (
+        tree.category_start[:-1],
+        tree.category_start[1:],
+    )
+    return Routes(links, tree.categories.astype(np.int32), tree.category_branch.astype(np.int32))

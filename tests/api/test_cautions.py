@@ -10,7 +10,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.cli import main
-from gaintree.learn.leakage import find_leaks
+from gaintree.learn.checks.leakage import find_leaks
 from gaintree.table import read_dataset
 from tests import shared_data
 

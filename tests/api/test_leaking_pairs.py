@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
-from gaintree.learn.leakage import find_leaks
+from gaintree.learn.checks.leakage import find_leaks
 from gaintree.table import read_dataset
 from tests import shared_data
 

@@ -17,7 +17,7 @@ import pytest
 import gaintree as gt
 from gaintree.cli import main
 from gaintree.language import speaking
-from gaintree.model.saving import dumps
+from gaintree.model.storage.saving import dumps
 from tests.exports import pmml_runner
 from tests.exports.runners import assert_agrees
 

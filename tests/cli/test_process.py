@@ -87,7 +87,7 @@ def test_every_command_has_help_with_examples():
 def test_a_small_fit_imports_nothing_heavy():
     result = run("-X", "importtime", *COMMAND[1:], "fit", "example:weather", command=COMMAND[:1])
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert "gaintree.learn.learners.compact" in imported or "gaintree.learn.context" in imported
+    assert "gaintree.learn.learners.compact" in imported or "gaintree.learn.training" in imported
     assert not imported & {"numba", "sklearn", "pandas", "scipy"}
 
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import gaintree as gt
-from gaintree.learn.monotone import violations
+from gaintree.learn.monotone.pooling import violations
 from tests.conversion.cases import TREES, assert_same, case, classes_of, rows_around, table
 
 pytestmark = pytest.mark.usefixtures("compiled")

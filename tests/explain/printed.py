@@ -2,7 +2,7 @@
 
 import re
 
-from gaintree.model.wording import category_text
+from gaintree.model.formatting import category_text
 
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _LINE = re.compile(r"\d+\. (otherwise,? )?(?:if (.*) then |always )?\S+ = (.*?)  \[.*\]")

@@ -9,8 +9,8 @@ import pytest
 
 import gaintree as gt
 from gaintree.explain.reasons import reasons
-from gaintree.model.labels import premise_text
-from gaintree.model.wording import show, show_estimate
+from gaintree.model.formatting import show, show_estimate
+from gaintree.model.text.labels import premise_text
 from gaintree.table import read_cells, read_table
 from tests.explain.printed import parse
 

@@ -9,8 +9,7 @@ import pytest
 import gaintree as gt
 from gaintree.cli.show import summary_lines
 from gaintree.exports.pictures.node_labels import Cards
-from gaintree.model.labels import show_share
-from gaintree.model.wording import show_estimate
+from gaintree.model.formatting import show_estimate, show_share
 
 
 def table_of(kind):

@@ -11,7 +11,6 @@ import gaintree as gt
 from gaintree.api.options import prepare
 from gaintree.document import Formulas
 from gaintree.explain.competing_splits import node_candidates
-from gaintree.kernels.impurity import node_costs
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.growth.params import criterion_for
 from tests import shared_data
@@ -224,7 +223,7 @@ def test_compacts_candidates_come_best_first(is_regression):
 def test_the_split_that_was_made_is_always_a_candidate(name, compiled):
     dataset, _, settings = prepare(shared_data.table(name), None, "compact", {})
     fitted = fit_dataset(dataset, settings)
-    tree, costs = fitted.shape, node_costs(criterion_for(settings), fitted.outcomes)
+    tree, costs = fitted.shape, fitted.outcomes.costs(criterion_for(settings))
     found = node_candidates(dataset, settings, fitted, tree.n_children.nonzero()[0], top=1)
     for node, candidates in found.items():
         (own,) = (candidate for candidate in candidates if candidate.is_chosen)

@@ -12,7 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import gaintree as gt
-from gaintree.model.wording import show
+from gaintree.model.formatting import show
 from tests.exports.cases import AWKWARD, chain, random_case, special_case
 from tests.exports.runners import assert_agrees, python_module, run_node, run_program
 

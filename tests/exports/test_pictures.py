@@ -18,7 +18,7 @@ from gaintree.exports.pictures.diagram import sketch, wrap
 from gaintree.exports.pictures.graphviz import draw, lacking_a_font
 from gaintree.exports.pictures.palette import CLASS_COLOURS
 from gaintree.exports.pictures.tree_layout import placed_source
-from gaintree.model.wording import show
+from gaintree.model.formatting import show
 
 SVG = "{http://www.w3.org/2000/svg}"
 FORMATS = ["svg", "png", "pdf", "dot", "mermaid"]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import gaintree as gt
-from gaintree.learn import context
+from gaintree.learn import training as context
 from gaintree.learn.growth import grower, presort
-from gaintree.learn.learners import c45_pruning
+from gaintree.learn.learners.c45 import pruning as c45_pruning
 from tests.learn import obvious
 
 pytestmark = pytest.mark.usefixtures("either_mode", "any_layout")

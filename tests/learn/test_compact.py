@@ -7,8 +7,8 @@ import pytest
 import gaintree as gt
 from gaintree.learn.growth.thresholds import shortest_between
 from gaintree.learn.importance import importances
-from gaintree.learn.pruning import best_of_size
-from gaintree.learn.reshaping import cut
+from gaintree.learn.pruning.cost_complexity import best_of_size
+from gaintree.learn.pruning.cutting import cut
 from tests import shared_data
 
 pytestmark = pytest.mark.usefixtures("compiled")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
-from gaintree.learn import context
+from gaintree.learn import training as context
 from gaintree.learn.growth import grower, presort
 from tests.learn import obvious
 from tests.learn.test_against_obvious import assert_same, fit

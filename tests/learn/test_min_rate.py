@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
-from gaintree.learn.learners.rules_beam import Goal, RuleFinder
-from gaintree.learn.learners.rules_rates import Shrinkage
+from gaintree.learn.learners.rules.beam import Goal, RuleFinder
+from gaintree.learn.learners.rules.rates import Shrinkage
 from gaintree.table import read_dataset
 
 

@@ -11,8 +11,8 @@ from scipy.optimize import nnls
 
 import gaintree as gt
 from gaintree.cli import main
-from gaintree.learn.monotone import made_monotone, violations
-from gaintree.learn.monotone_isotonic import isotonic
+from gaintree.learn.monotone.isotonic import isotonic
+from gaintree.learn.monotone.pooling import made_monotone, violations
 from tests import shared_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaintree.GaintreeWarning")

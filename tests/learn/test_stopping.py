@@ -6,10 +6,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import gaintree as gt
 from gaintree.api.options import prepare
-from gaintree.kernels.impurity import node_costs
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.pruning import splits_worth, weakest_links
+from gaintree.learn.pruning.cost_complexity import splits_worth, weakest_links
 from gaintree.model.subtree_sums import sum_over_leaves
 
 
@@ -30,7 +29,7 @@ def route(step):
 def grown(x, y, algorithm, **options):
     dataset, _, settings = prepare(x, y, algorithm, options)
     tree = fit_dataset(dataset, settings).shape
-    return tree, node_costs(criterion_for(settings), tree.outcomes)
+    return tree, tree.outcomes.costs(criterion_for(settings))
 
 
 @pytest.mark.parametrize("criterion", ["gini", "log_loss", "squared_error"])

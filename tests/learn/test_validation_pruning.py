@@ -11,10 +11,10 @@ import pytest
 import gaintree as gt
 from gaintree.api.options import prepare
 from gaintree.cli import main
-from gaintree.learn.context import training_on
-from gaintree.learn.pruning import survivors
-from gaintree.learn.reshaping import cut
-from gaintree.learn.validation import arrivals, errors_by_pruning
+from gaintree.learn.pruning.cost_complexity import survivors
+from gaintree.learn.pruning.cutting import cut
+from gaintree.learn.training import training_on
+from gaintree.learn.validation.held_out import arrivals, errors_by_pruning
 from gaintree.table import read_labelled
 from tests.explain.test_agreement import training_rows
 from tests.partitioned.tables import LIMIT, as_folder, assert_same_model, mixed

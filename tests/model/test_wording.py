@@ -5,8 +5,8 @@ import pytest
 
 import gaintree as gt
 from gaintree.explain.reasons import reasons
-from gaintree.model.labels import fallback_text, leaves_text
-from gaintree.model.wording import show, show_amount, show_estimate
+from gaintree.model.formatting import leaves_text, show, show_amount, show_estimate
+from gaintree.model.text.labels import fallback_text
 from gaintree.table import read_cells, read_table
 
 PLANS = {

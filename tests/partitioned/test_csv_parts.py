@@ -9,7 +9,7 @@ from gaintree.errors import held_notices, notify
 from gaintree.partitioned.io.csv_parts import csv_parts
 from gaintree.partitioned.io.source import notify_for_parts
 from gaintree.table import read_table
-from gaintree.table.io import delimited
+from gaintree.table.io.delimited import layout as delimited
 from tests.partitioned.tables import LIMIT, assert_same_model
 
 HEADER = "shop,sold,y\n"

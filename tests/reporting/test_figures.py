@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gaintree as gt
-from gaintree.model.labels import show_share
+from gaintree.model.formatting import show_share
 from tests.reporting.driving import chosen, column_of, only_in_chromium, try_row
 
 pytestmark = only_in_chromium

@@ -8,8 +8,8 @@ import pytest
 import gaintree as gt
 from gaintree.api import reporting
 from gaintree.cli import main
+from gaintree.model.column import MISSING, UNSEEN
 from gaintree.model.dataset import Cells
-from gaintree.model.schema import MISSING, UNSEEN
 from gaintree.predict import Predictor
 from gaintree.reporting.privacy import tested_categories as categories_tested
 from gaintree.reporting.privacy import without_untested_categories

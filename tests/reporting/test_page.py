@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gaintree as gt
-from gaintree.model.wording import show
+from gaintree.model.formatting import show
 from tests.reporting.driving import CHOSEN, PENGUINS, chosen, column_of, is_in_frame, try_row
 from tests.shared_data import table
 

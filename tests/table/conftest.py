@@ -1,6 +1,6 @@
 import pytest
 
-from gaintree.table.io import delimited
+from gaintree.table.io.delimited import layout as delimited
 
 
 @pytest.fixture

@@ -15,7 +15,8 @@ import xlwt
 
 from gaintree import GaintreeError
 from gaintree.table import read_dataset, read_table
-from gaintree.table.io import formats, workbook
+from gaintree.table.io import formats
+from gaintree.table.io.workbook import reader as workbook
 from tests import shared_data
 from tests.table.helpers import contents, read
 

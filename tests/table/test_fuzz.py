@@ -13,7 +13,7 @@ import pytest
 from gaintree import GaintreeError
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
 from gaintree.table import read_dataset
-from gaintree.table.io import delimited
+from gaintree.table.io.delimited import layout as delimited
 from gaintree.table.parsing import polars_casts
 from gaintree.table.parsing.dates import parse_date, parse_time
 from gaintree.table.parsing.numbers import parse_number

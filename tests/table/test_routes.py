@@ -13,7 +13,7 @@ import gaintree as gt
 from gaintree.errors import held_notices
 from gaintree.partitioned.io.csv_parts import csv_parts
 from gaintree.table import read_table
-from gaintree.table.io import delimited
+from gaintree.table.io.delimited import layout as delimited
 from tests.partitioned.tables import LIMIT, assert_same_model
 
 NAMES = ["size", "town", "note", "y"]

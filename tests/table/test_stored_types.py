@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import gaintree as gt
-from gaintree.model.schema import Column, Schema
+from gaintree.model.column import Column
+from gaintree.model.schema import Schema
 from gaintree.table import read_table, write_predictions
 from tests.table.helpers import contents, read, score
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from gaintree import GaintreeError
-from gaintree.model.wording import show_date
+from gaintree.model.formatting import show_date
 from gaintree.table import example_path, read_dataset, type_values
 from tests.table.helpers import contents, one_column, read
 

@@ -14,7 +14,7 @@ from odf.text import P
 
 from gaintree.errors import held_notices
 from gaintree.table import read_table, write_predictions
-from gaintree.table.io.number_formats import shown_text
+from gaintree.table.io.workbook.number_formats import shown_text
 
 ROWS = [["zip", "secret", "twice", "y"], *([501 + n, n, None, "ab"[n % 2]] for n in range(4))]
 

@@ -20,15 +20,15 @@ from gaintree.editing.start import settings_below, start_of
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.exports.text import as_text
 from gaintree.language import ENGLISH, _, speaking
-from gaintree.learn.context import LARGEST_TARGET
-from gaintree.learn.leakage import find_leaks
+from gaintree.learn.checks.leakage import find_leaks
+from gaintree.learn.checks.safeguards import ranged_columns, telling_values, with_safeguards
 from gaintree.learn.refreshing import with_breaches
-from gaintree.learn.repeats import counts_observations
-from gaintree.learn.safeguards import ranged_columns, telling_values, with_safeguards
-from gaintree.learn.weights import class_code
+from gaintree.learn.rows.repeats import counts_observations
+from gaintree.learn.rows.weights import class_code
+from gaintree.learn.training import LARGEST_TARGET
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import branch_texts
 from gaintree.model.learners import Algorithm
+from gaintree.model.text.labels import branch_texts
 from gaintree.options.calls import GrowOptions, InMemoryOptions
 from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.reading import PerRow

@@ -15,7 +15,7 @@ from gaintree.evaluation.results import Comparison, Evaluation
 from gaintree.evaluation.segments import LaterRows, Segments
 from gaintree.extrapolation import check_ranges
 from gaintree.language import _
-from gaintree.learn.leakage import find_leaks
+from gaintree.learn.checks.leakage import find_leaks
 from gaintree.learn.settings import (
     LEARNER_OPTIONS,
     algorithm_named,

@@ -10,7 +10,7 @@ from gaintree.api.model import AnyModel, model_from
 from gaintree.errors import GaintreeError, did_you_mean, held_notices, notices_once
 from gaintree.language import ENGLISH, _, current_language, language_held, speaking
 from gaintree.model.fitted import Fitted
-from gaintree.model.wording import join_names
+from gaintree.model.formatting import join_names
 from gaintree.options.checks import refuse_unknown
 from gaintree.options.description import completed, described
 from gaintree.options.exports import (

@@ -12,10 +12,10 @@ from gaintree.extrapolation import Beyond, check_ranges
 from gaintree.files import FilePath, check_suffix, write_file
 from gaintree.language import _
 from gaintree.model.cautions import Caution
+from gaintree.model.column import Category
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import Algorithm
-from gaintree.model.schema import Category
 from gaintree.options.calls import EvaluateOptions, PredictOptions
 from gaintree.options.reading import PerRow, Task
 from gaintree.partitioned.limits import is_dask, is_partitioned
@@ -83,7 +83,7 @@ class Model:
     @property
     def notes(self) -> list[str]:
         """What the learner has to say about how the model was sized, and if it was edited."""
-        from gaintree.model.labels import edit_remarks, note_texts
+        from gaintree.model.text.labels import edit_remarks, note_texts
 
         return [*note_texts(self.fitted), *edit_remarks(self.fitted)]
 
@@ -225,7 +225,7 @@ class Model:
 
         A path whose suffix names another format, such as .png or .csv, is refused.
         """
-        from gaintree.model.saving import dumps
+        from gaintree.model.storage.saving import dumps
 
         check_suffix(path, [".json"], _(" For a picture or code, call gaintree.export."))
         write_file(path, dumps(self.fitted))
@@ -262,7 +262,7 @@ AnyModel = Model | FittedEstimator | FilePath
 
 def load(path: FilePath | IO[Any]) -> Model:
     """Read a saved model from a path or an open file. All of it is checked, and none is run."""
-    from gaintree.model.loading import read_model
+    from gaintree.model.storage.loading import read_model
 
     return Model(read_model(path))
 

@@ -30,7 +30,7 @@ def with_validation(data: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options, with any validation table ready to be read as `data` is."""
     if (given := options.get("validation")) is None:
         return dict(options)
-    from gaintree.learn.validation_table import ValidationTable
+    from gaintree.learn.validation.table import ValidationTable
 
     is_ready = isinstance(given, ValidationTable)
     return {**options, "validation": given if is_ready else ValidationTable(given, data, options)}

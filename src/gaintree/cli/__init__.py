@@ -84,7 +84,7 @@ def _app_for(arguments: list[str]) -> typer.Typer:
 
 
 def _say(form: str, message: Any) -> None:
-    from gaintree.model.wording import printable
+    from gaintree.model.formatting import printable
 
     text = "\n".join(map(printable, str(message).split("\n")))
     print(_(form).format(message=text), file=sys.stderr)

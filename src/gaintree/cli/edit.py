@@ -107,8 +107,8 @@ def _resumed(
     A model that is about to be overwritten is passed whole, so that the script holds it.
     """
     from gaintree.api.model import load
-    from gaintree.model.saving import dumps
-    from gaintree.model.wording import printable
+    from gaintree.model.formatting import printable
+    from gaintree.model.storage.saving import dumps
 
     name = printable(str(file.path))
     try:

@@ -10,7 +10,7 @@ from gaintree.cli.options import ModelPath, options_of, with_options
 from gaintree.cli.output import check_output, tell_written
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, Phrase, _, either
-from gaintree.model.wording import join_names
+from gaintree.model.formatting import join_names
 from gaintree.options.exports import FORMATS, SUFFIXES
 
 

@@ -11,8 +11,8 @@ import typer
 from gaintree.cli.usage import with_default
 from gaintree.language import N_, Phrase, _, either, worded
 from gaintree.learn.settings import defaults_for
+from gaintree.model.formatting import join_names, join_sentences
 from gaintree.model.learners import LEARNERS, Learner
-from gaintree.model.wording import join_names, join_sentences
 from gaintree.options.checks import meant
 from gaintree.options.description import Option, described
 from gaintree.options.exports import EMPTY_BRANCHES

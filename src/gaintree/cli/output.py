@@ -121,7 +121,7 @@ def _deep_json(value: Any) -> Iterator[str]:
 
 
 def tell_written(path: str) -> None:
-    from gaintree.model.wording import printable
+    from gaintree.model.formatting import printable
 
     tell(_("Saved to {output}").format(output=printable(path)))
 

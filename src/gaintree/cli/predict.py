@@ -107,7 +107,7 @@ def _one_row(model: "Model", cells: list[str]) -> dict[str, str]:
 def _added_columns(
     model: "Model", table: "Table", beyond: "Beyond", proba: bool, node: bool, why: bool
 ) -> dict[str, "np.ndarray"]:
-    from gaintree.model.wording import category_text
+    from gaintree.model.formatting import category_text
     from gaintree.table import read_cells
 
     fitted, predictor = model.fitted, model.predictor

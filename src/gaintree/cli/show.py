@@ -49,9 +49,8 @@ def with_summary(tree: str, model: "Model") -> str:
 
 def summary_lines(model: "Model") -> list[str]:
     """The training score, labelled as one, and the columns that matter most."""
-    from gaintree.model.labels import show_share
+    from gaintree.model.formatting import join_names, join_sentences, show, show_share
     from gaintree.model.tree import Tree
-    from gaintree.model.wording import join_names, join_sentences, show
 
     fitted, shape = model.fitted, model.fitted.shape
     ends = shape.n_children == 0 if isinstance(shape, Tree) else slice(None)

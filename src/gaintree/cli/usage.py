@@ -144,7 +144,7 @@ def _help_page(command: Any, context: Any) -> str:
 
 
 def _cause(error: Any, command: Any) -> str:
-    from gaintree.model.wording import printable
+    from gaintree.model.formatting import printable
 
     parameter, text = getattr(error, "param", None), error.format_message()
     if parameter is None or not error.message:

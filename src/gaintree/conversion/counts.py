@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.language import N_
-from gaintree.learn.recounting import leaf_sums, recounted
+from gaintree.learn.growth.recounting import leaf_sums, recounted
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes

@@ -13,8 +13,8 @@ from gaintree.conversion.counts import counted
 from gaintree.conversion.table import read_for
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import N_, _
+from gaintree.learn.checks.safeguards import guarded
 from gaintree.learn.growth.assembly import with_fallbacks
-from gaintree.learn.safeguards import guarded
 from gaintree.learn.settings import Settings, settings_for
 from gaintree.model import float32
 from gaintree.model.dataset import Cells, is_missing

@@ -14,8 +14,9 @@ from gaintree.language import _
 from gaintree.model import float32
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted
+from gaintree.model.formatting import show
+from gaintree.model.text.wording import show_threshold
 from gaintree.model.tree import Tree
-from gaintree.model.wording import show, show_threshold
 from gaintree.predict import Router
 
 _FINEST_SHARE = 1e-5

@@ -9,8 +9,9 @@ from sklearn.base import is_classifier
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
+from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import MISSING, Column, Schema
+from gaintree.model.schema import Schema
 from gaintree.table import Table, read_table, type_values
 from gaintree.table.categories import as_booleans
 from gaintree.table.encoding.column import encode_column

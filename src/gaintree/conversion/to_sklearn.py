@@ -8,14 +8,14 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree
 from gaintree.conversion.rounding import rounded_thresholds
 from gaintree.errors import GaintreeError, notify
 from gaintree.kernels.criteria import CRITERIA, ENTROPY, GINI, criterion_of
-from gaintree.kernels.impurity import node_costs
 from gaintree.language import _
+from gaintree.model.column import Column
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted
+from gaintree.model.formatting import show
 from gaintree.model.outcomes import CLASS_TIE, MeanOutcomes
-from gaintree.model.schema import Column, Schema
+from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
-from gaintree.model.wording import show
 from gaintree.predict import Router
 from gaintree.table.messages import listed
 from gaintree.table.names import made_up_names
@@ -35,7 +35,7 @@ def converted(fitted: Fitted, cells: Cells | None) -> Any:
     nodes["right_child"] = np.where(is_split, tree.first_child + ~is_swapped, _tree.TREE_LEAF)
     nodes["feature"] = places[tree.column]
     nodes["threshold"] = np.where(is_split, thresholds, _tree.TREE_UNDEFINED)
-    nodes["impurity"] = node_costs(criterion_of(kind), outcomes) / outcomes.weight
+    nodes["impurity"] = outcomes.costs(criterion_of(kind)) / outcomes.weight
     nodes["n_node_samples"] = outcomes.rows.round()
     nodes["weighted_n_node_samples"] = outcomes.weight
     nodes["missing_go_to_left"] = tree.missing_to == is_swapped

@@ -15,11 +15,12 @@ from gaintree.explain.column_score import RARE_VALUES
 from gaintree.explain.gain_headings import gain_headings
 from gaintree.language import _
 from gaintree.learn.node_search import each_best_split
+from gaintree.model.column import Column
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import branch_texts, rows_text, show_gain
-from gaintree.model.schema import Column
+from gaintree.model.formatting import aside, rows_text, show, show_gain
+from gaintree.model.text.labels import branch_texts
+from gaintree.model.text.wording import plain_quantity
 from gaintree.model.tree import STOP, Tree
-from gaintree.model.wording import aside, plain_quantity, show
 
 CATEGORIES_NAMED = 5
 

@@ -13,16 +13,16 @@ from gaintree.language import _, reworded
 from gaintree.learn.fitting import CONSTANT_TARGET, ONE_ANSWER, finish, fit_training
 from gaintree.learn.growth.assembly import groups_of, largest_branches
 from gaintree.learn.growth.grafting import relinked
-from gaintree.learn.monotone import made_monotone, violations
-from gaintree.learn.recounting import leaf_sums
+from gaintree.learn.growth.recounting import leaf_sums
+from gaintree.learn.monotone.pooling import made_monotone, violations
+from gaintree.learn.pruning.cutting import cut
 from gaintree.learn.refreshing import as_monotone, renewed
-from gaintree.learn.reshaping import cut
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import expected_of
 from gaintree.model.ragged import distinct
+from gaintree.model.text.wording import show_threshold
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
-from gaintree.model.wording import show_threshold
 from gaintree.predict import Router
 from gaintree.table.messages import quoted
 

@@ -9,10 +9,10 @@ from gaintree.editing.rows import EditedRows
 from gaintree.editing.splits import Split, decided, gain_of
 from gaintree.explain.gain_headings import gain_headings
 from gaintree.language import _
-from gaintree.learn.recounting import leaf_sums, recounted
+from gaintree.learn.growth.recounting import leaf_sums, recounted
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import branch_texts, class_text, rate_texts, show_gain
-from gaintree.model.wording import show, show_amount
+from gaintree.model.formatting import class_text, show, show_amount, show_gain
+from gaintree.model.text.labels import branch_texts, rate_texts
 
 
 class Preview(Document):

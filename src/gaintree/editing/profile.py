@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.learn.growth.thresholds import round_between
-from gaintree.learn.statistics import group_statistics
+from gaintree.learn.rows.statistics import group_statistics
 from gaintree.model.dataset import Dataset
 
 _MOST_BINS, _FEWEST_BINS, _ROWS_PER_BIN, _VALUES_SAMPLED = 40, 12, 20, 20_000

@@ -11,12 +11,12 @@ import numpy as np
 
 from gaintree.errors import held_notices
 from gaintree.evaluation.folds import Folds
-from gaintree.learn.context import MemoryTraining, training_on
-from gaintree.learn.recounting import Pieces, pieces_of
-from gaintree.learn.screening import near_identifiers
+from gaintree.learn.growth.recounting import Pieces, pieces_of
+from gaintree.learn.rows.screening import near_identifiers
 from gaintree.learn.settings import Settings
+from gaintree.learn.training import MemoryTraining, training_on
+from gaintree.model.column import MISSING
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import MISSING
 from gaintree.model.tree import Tree
 from gaintree.threads import Threads
 

@@ -10,8 +10,7 @@ from gaintree.evaluation.display import show_decimals
 from gaintree.evaluation.scores import has_constant_target, pairs, scores_for
 from gaintree.language import N_, _
 from gaintree.model.dataset import Dataset
-from gaintree.model.labels import show_share
-from gaintree.model.wording import show_amount, show_estimate
+from gaintree.model.formatting import show_amount, show_estimate, show_share
 from gaintree.predict import Predictor, Routed
 
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {

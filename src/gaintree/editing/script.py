@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from gaintree.model.fitted import Fitted
-from gaintree.model.saving import dumps
-from gaintree.model.wording import printable
+from gaintree.model.formatting import printable
+from gaintree.model.storage.saving import dumps
 
 _TABLES = ("data", "target", "holdout", "weights", "validation")
 """Given in memory, these hold rows, which stay out of a script."""

@@ -12,13 +12,13 @@ from gaintree.kernels.impurity import table_costs
 from gaintree.language import _
 from gaintree.learn.growth.assembly import with_fallbacks
 from gaintree.learn.growth.params import criterion_for
+from gaintree.learn.rows.statistics import group_statistics
 from gaintree.learn.settings import Settings
-from gaintree.learn.statistics import group_statistics
+from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.dataset import Dataset
+from gaintree.model.formatting import category_text, show_number
 from gaintree.model.outcomes import MeanOutcomes, Outcomes
-from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
-from gaintree.model.wording import category_text, show_number
 from gaintree.options.checks import is_sequence
 from gaintree.predict import Router
 from gaintree.table.encoding.category_matching import matcher_of

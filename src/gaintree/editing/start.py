@@ -12,8 +12,8 @@ from gaintree.editing.rows import EditedRows, held_out_share, subtree_of
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.learn.refreshing import with_schema
+from gaintree.learn.rows.weights import class_totals
 from gaintree.learn.settings import Settings, check_names, needs_classes, settings_for
-from gaintree.learn.weights import class_totals
 from gaintree.model.cautions import notify_unweighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList

@@ -29,18 +29,17 @@ from gaintree.estimators.inputs import (
 )
 from gaintree.estimators.paths import path_matrix
 from gaintree.extrapolation import check_ranges
-from gaintree.kernels.impurity import node_costs
 from gaintree.language import _
-from gaintree.learn.context import training_on
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.pruning import weakest_links
+from gaintree.learn.pruning.cost_complexity import weakest_links
+from gaintree.learn.rows.weights import Totals, weighted, with_leaf_weight
 from gaintree.learn.settings import Settings, defaults_for
-from gaintree.learn.weights import Totals, weighted, with_leaf_weight
+from gaintree.learn.training import training_on
 from gaintree.model.cautions import notify_cautions
+from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
-from gaintree.model.schema import MISSING, Column
 from gaintree.model.tree import Tree
 from gaintree.options.checks import non_negative
 from gaintree.options.description import described
@@ -214,7 +213,7 @@ class CostComplexity(TreeEstimator):
             dataset, settings = clone(self)._training_set(X, y, sample_weight)
             with training_on(dataset, settings.changed(ccp_alpha=0.0, pruning=None)) as training:
                 tree = import_module(settings.learner.module).learn(training)
-        costs = node_costs(criterion_for(settings), tree.outcomes)
+        costs = tree.outcomes.costs(criterion_for(settings))
         links = weakest_links(tree, costs, settings.keeps_root)
         return Bunch(ccp_alphas=links.alphas, impurities=links.impurities)
 

@@ -13,8 +13,8 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _, ngettext
+from gaintree.learn.rows.weights import find_class
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import find_class
 from gaintree.model.schema import Schema
 from gaintree.table import Reading
 from gaintree.table.inference.identifiers import ROW_COUNTER

@@ -23,9 +23,9 @@ from gaintree.estimators.inputs import (
 from gaintree.explain.ranking import Scoring, rank_dataset
 from gaintree.forks import require_polars
 from gaintree.learn.contingency import contingency_tables, intervals_of
+from gaintree.model.column import Column
 from gaintree.model.dataset import Dataset
-from gaintree.model.schema import Column
-from gaintree.model.wording import show_threshold
+from gaintree.model.text.wording import show_threshold
 from gaintree.options.calls import RankCuts, RankMissing, RankOrder
 from gaintree.options.checks import non_negative, one_of, whole_number
 from gaintree.options.reading import Bins, Columns, Task

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from gaintree.learn.statistics import weighted_sum
+from gaintree.learn.rows.statistics import weighted_sum
 
 
 class Auc:

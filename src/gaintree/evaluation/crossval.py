@@ -16,8 +16,8 @@ from gaintree.evaluation.sizes import SizeCurve, Whole, fit_fold
 from gaintree.evaluation.stability import Stability
 from gaintree.language import _
 from gaintree.learn.fitting import fit_dataset
+from gaintree.learn.rows.weights import class_totals, cost_matrix
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import class_totals, cost_matrix
 from gaintree.model.cautions import notify_cautions
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted

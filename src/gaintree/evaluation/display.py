@@ -8,9 +8,15 @@ from gaintree.document import Block, Grid
 from gaintree.evaluation.scores import has_constant_target
 from gaintree.evaluation.segments_display import sought_text
 from gaintree.language import N_, _, pgettext, worded
-from gaintree.model.labels import rows_text, show_share
+from gaintree.model.formatting import (
+    rows_text,
+    show,
+    show_amount,
+    show_estimate,
+    show_number,
+    show_share,
+)
 from gaintree.model.learners import LEARNERS
-from gaintree.model.wording import show, show_amount, show_estimate, show_number
 
 Results = dict[str, Any]
 _MAX_LINES = 20

@@ -9,14 +9,15 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, held_notices, notify
 from gaintree.language import _
-from gaintree.learn.context import MAX_ROWS_IN_FOLDS, training_on
-from gaintree.learn.folds import deal_counts, deal_rows
 from gaintree.learn.growth.presort import Presorted
-from gaintree.learn.repeats import Repeats, find_repeats
+from gaintree.learn.rows.repeats import Repeats, find_repeats
+from gaintree.learn.rows.weights import class_code, positive_named
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import class_code, positive_named
+from gaintree.learn.training import MAX_ROWS_IN_FOLDS, training_on
+from gaintree.learn.validation.folds import deal_counts, deal_rows
+from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.model.schema import Schema
 
 
 class Fold(NamedTuple):

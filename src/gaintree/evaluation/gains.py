@@ -8,11 +8,11 @@ import numpy as np
 
 from gaintree.evaluation.scores import ratio
 from gaintree.language import Phrase, _
-from gaintree.learn.weights import positive_named
+from gaintree.learn.rows.weights import positive_named
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import premise_texts
 from gaintree.model.positive import default_positive
 from gaintree.model.schema import Schema
+from gaintree.model.text.labels import premise_texts
 
 N_BANDS = 10
 _LINES_WITH_RULES = 200

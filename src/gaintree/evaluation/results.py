@@ -9,8 +9,8 @@ from gaintree.evaluation.display import blocks_of, comparison_sections, evaluati
 from gaintree.evaluation.gains_chart import gains_chart
 from gaintree.evaluation.segments_display import sought_text
 from gaintree.language import N_, _
+from gaintree.model.column import Category
 from gaintree.model.learners import Algorithm
-from gaintree.model.schema import Category
 from gaintree.options.reading import Task
 
 _CURVE = ("cumulative_rows", "cumulative_gain")

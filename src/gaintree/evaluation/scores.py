@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.evaluation.auc import Auc
 from gaintree.evaluation.calibration import Calibration, expected_rates
 from gaintree.evaluation.intervals import Z95, wilson_intervals
-from gaintree.learn.statistics import weighted_sum
+from gaintree.learn.rows.statistics import weighted_sum
 from gaintree.model.outcomes import ClassOutcomes, above_zero
 from gaintree.model.ragged import distinct
 from gaintree.model.schema import Schema

@@ -14,11 +14,11 @@ from gaintree.evaluation.gains_chart import gains_chart
 from gaintree.evaluation.intervals import mean_intervals, wilson_intervals
 from gaintree.evaluation.segments_display import Summary, segment_blocks, sought_text
 from gaintree.language import ENGLISH, _, speaking
+from gaintree.model.column import Category
 from gaintree.model.dataset import is_missing
 from gaintree.model.divergence import divergence
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import MeanOutcomes
-from gaintree.model.schema import Category
 from gaintree.predict import Routed
 
 _LINES_IN_A_PREVIEW = 60

@@ -5,10 +5,17 @@ from typing import Any, NamedTuple
 
 from gaintree.document import Block, Grid
 from gaintree.language import _
+from gaintree.model.column import Category
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import fallback_text, rows_text, show_share
-from gaintree.model.schema import Category
-from gaintree.model.wording import join_sentences, show, show_amount, show_estimate
+from gaintree.model.formatting import (
+    join_sentences,
+    rows_text,
+    show,
+    show_amount,
+    show_estimate,
+    show_share,
+)
+from gaintree.model.text.labels import fallback_text
 
 Line = dict[str, Any]
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from gaintree.evaluation.folds import Fold
 from gaintree.evaluation.scores import r_squared
-from gaintree.learn.context import training_on
 from gaintree.learn.fitting import finish, fit_dataset, fit_training
 from gaintree.learn.growth.presort import Presorted
-from gaintree.learn.pruning import splits_worth, survivors
-from gaintree.learn.statistics import weighted_sum
+from gaintree.learn.pruning.cost_complexity import splits_worth, survivors
+from gaintree.learn.rows.statistics import weighted_sum
+from gaintree.learn.training import training_on
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes

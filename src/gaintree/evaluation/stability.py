@@ -19,9 +19,10 @@ from gaintree.language import Phrase
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts, premise_text
+from gaintree.model.formatting import show
+from gaintree.model.text.labels import branch_texts, premise_text
+from gaintree.model.text.wording import plain_quantity
 from gaintree.model.tree import Tree
-from gaintree.model.wording import plain_quantity, show
 from gaintree.predict import Router, first_matches
 
 LEAST_OVERLAP = 2 / 3

@@ -9,11 +9,12 @@ import numpy as np
 
 from gaintree.explain.values import OwnValues
 from gaintree.model.cautions import Range
+from gaintree.model.column import MISSING, Category, Column
 from gaintree.model.condition import Condition, Interval
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.schema import MISSING, Category, Column
-from gaintree.model.wording import SHOW_CLOCK, plain_quantity
+from gaintree.model.formatting import SHOW_CLOCK
+from gaintree.model.text.wording import plain_quantity
 from gaintree.table.moments import FIRST, LAST
 
 OWN = 1

@@ -11,8 +11,8 @@ from gaintree.kernels.criteria import ENTROPY, GINI, criterion_of
 from gaintree.kernels.impurity import table_costs
 from gaintree.language import N_
 from gaintree.learn.contingency import Contingency
-from gaintree.learn.screening import are_mostly_rare, tell_little
-from gaintree.model.wording import SHOW_CLOCK
+from gaintree.learn.rows.screening import are_mostly_rare, tell_little
+from gaintree.model.formatting import SHOW_CLOCK
 from gaintree.options.calls import RankMissing
 
 # The values of `note`. Programs rely on them, so they are translated only for display.

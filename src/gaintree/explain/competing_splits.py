@@ -11,19 +11,18 @@ import numpy as np
 from gaintree.errors import held_notices
 from gaintree.kernels.impurity import table_costs
 from gaintree.kernels.records import NO_GAIN, SplitInfo
-from gaintree.learn.context import MemoryTraining, training_on
 from gaintree.learn.contingency import statistics
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.node_search import search_node
-from gaintree.learn.reshaping import rows_at, training_branches
+from gaintree.learn.node_search import rows_at, search_node, training_branches
 from gaintree.learn.settings import Settings
+from gaintree.learn.training import MemoryTraining, training_on
+from gaintree.model.column import Category
 from gaintree.model.condition import Interval
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import branch_texts
-from gaintree.model.schema import Category
+from gaintree.model.text.labels import branch_texts
+from gaintree.model.text.wording import describe
 from gaintree.model.tree import Tree
-from gaintree.model.wording import describe
 from gaintree.predict import Router
 
 CATEGORIES_NAMED = 12

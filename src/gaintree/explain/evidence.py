@@ -11,11 +11,12 @@ import numpy as np
 from gaintree.document import Block, Document, Grid
 from gaintree.language import _, pgettext
 from gaintree.learn.contingency import Contingency
+from gaintree.model.column import Category
 from gaintree.model.condition import CategorySet, Interval
 from gaintree.model.divergence import divergence
-from gaintree.model.labels import show_share
-from gaintree.model.schema import Category, Schema
-from gaintree.model.wording import category_text, describe, printable, show, show_amount
+from gaintree.model.formatting import category_text, printable, show, show_amount, show_share
+from gaintree.model.schema import Schema
+from gaintree.model.text.wording import describe
 
 _BINS_PRINTED = 30
 _MISSING, _KNOWN = "missing", "not missing"

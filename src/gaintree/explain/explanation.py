@@ -13,30 +13,29 @@ from gaintree.explain.alternatives import Cell, own_cells
 from gaintree.explain.values import OwnValues, stated
 from gaintree.explain.what_if import WhatIf, WhatIfs
 from gaintree.language import ENGLISH, _, speaking
+from gaintree.model.column import UNSEEN, Category
 from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import RuleList
-from gaintree.model.labels import (
-    branch_texts,
-    class_text,
-    met_conditions,
-    outcome_text,
-    rate_texts,
-    show_share,
-    split_text,
-)
-from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import UNSEEN, Category
-from gaintree.model.tree import BLEND, STOP, Tree
-from gaintree.model.wording import (
-    Wording,
+from gaintree.model.formatting import (
     aside,
+    class_text,
     join_clauses,
     join_sentences,
     show,
     show_amount,
     show_estimate,
-    word,
+    show_share,
 )
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.text.labels import (
+    branch_texts,
+    met_conditions,
+    outcome_text,
+    rate_texts,
+    split_text,
+)
+from gaintree.model.text.wording import Wording, word
+from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.predict import Predictor
 from gaintree.table import read_cells, read_table
 

@@ -6,8 +6,8 @@ from math import inf, isnan
 
 from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import met_conditions
 from gaintree.model.schema import Schema
+from gaintree.model.text.labels import met_conditions
 from gaintree.model.tree import BLEND, STOP, Tree
 
 Path = tuple[Condition, ...]

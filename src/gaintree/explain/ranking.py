@@ -20,12 +20,19 @@ from gaintree.explain.column_score import (
 from gaintree.explain.evidence import WeightsOfEvidence
 from gaintree.language import _, pgettext
 from gaintree.learn.contingency import MAX_CELLS, Contingency, contingency_tables
-from gaintree.learn.weights import positive_named
+from gaintree.learn.rows.weights import positive_named
+from gaintree.model.column import Category, Column
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.labels import rows_text
+from gaintree.model.formatting import (
+    join_sentences,
+    rows_text,
+    show,
+    show_amount,
+    show_estimate,
+    show_number,
+)
 from gaintree.model.positive import default_positive
-from gaintree.model.schema import Category, Column, Schema
-from gaintree.model.wording import join_sentences, show, show_amount, show_estimate, show_number
+from gaintree.model.schema import Schema
 from gaintree.options.calls import RankCuts, RankMissing, RankOrder
 from gaintree.options.checks import one_of
 from gaintree.table.messages import option

@@ -14,14 +14,15 @@ from gaintree.explain.paths import met_paths
 from gaintree.explain.values import OwnValues, stated
 from gaintree.language import _, pgettext
 from gaintree.learn.growth.assembly import groups_of
+from gaintree.model.column import Column
 from gaintree.model.condition import CategorySet, Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts, of_positive, outcome_text, show_share
+from gaintree.model.formatting import SHOW_CLOCK, aside, join_clauses, show, show_share
 from gaintree.model.ragged import owners, spans, starts_of
-from gaintree.model.schema import Column
+from gaintree.model.text.labels import branch_texts, of_positive, outcome_text
+from gaintree.model.text.wording import describe
 from gaintree.model.tree import STOP, Tree
-from gaintree.model.wording import SHOW_CLOCK, aside, describe, join_clauses, show
 from gaintree.predict import Predictor, Routed, Router
 from gaintree.table import Table
 

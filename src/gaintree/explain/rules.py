@@ -10,19 +10,20 @@ import numpy as np
 from gaintree.document import Block, Grid, ListDocument, to_html
 from gaintree.explain.paths import Path, met_paths, met_stopping_path, paths, stopping_path
 from gaintree.language import ENGLISH, _, current_language, language_held, pgettext, speaking
+from gaintree.model.column import Category
 from gaintree.model.condition import Condition
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import class_text, fallback_text, rate_remarks, show_rates, show_share
-from gaintree.model.schema import Category, Schema
-from gaintree.model.wording import (
-    Wording,
+from gaintree.model.formatting import (
+    class_text,
     join_clauses,
-    join_tests,
     show,
     show_amount,
     show_estimate,
-    word,
+    show_share,
 )
+from gaintree.model.schema import Schema
+from gaintree.model.text.labels import fallback_text, rate_remarks, show_rates
+from gaintree.model.text.wording import Wording, join_tests, word
 
 _RULES_IN_A_PREVIEW = 100
 

@@ -4,9 +4,11 @@ import numpy as np
 
 from gaintree.errors import held_notices
 from gaintree.language import _
+from gaintree.model.column import MISSING, UNSEEN, Category, Column
 from gaintree.model.dataset import Cells
-from gaintree.model.schema import MISSING, UNSEEN, Category, Column, Schema
-from gaintree.model.wording import plain_quantity, show, show_number
+from gaintree.model.formatting import show, show_number
+from gaintree.model.schema import Schema
+from gaintree.model.text.wording import plain_quantity
 from gaintree.table import Table
 from gaintree.table.categories import as_category
 from gaintree.table.encoding.new_rows import named_table

@@ -16,12 +16,12 @@ from gaintree.document import Block, Listing
 from gaintree.explain.alternatives import OWN, Alternative, Alternatives, Cell
 from gaintree.explain.values import stated
 from gaintree.language import _
+from gaintree.model.column import Category
 from gaintree.model.condition import Condition, branch_conditions
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import RuleList
-from gaintree.model.schema import Category
+from gaintree.model.formatting import join_clauses, show, show_estimate
 from gaintree.model.tree import BLEND, Tree
-from gaintree.model.wording import join_clauses, show, show_estimate
 from gaintree.predict import Predictor
 
 _MOST_SUGGESTIONS = 5

@@ -15,7 +15,7 @@ from itertools import product
 from typing import NamedTuple
 
 from gaintree.errors import GaintreeError, held_notices
-from gaintree.model.schema import Column
+from gaintree.model.column import Column
 from gaintree.table.inference.written_forms import WORD, WORD_CHARACTERS
 from gaintree.table.moments import seconds_of
 from gaintree.table.parsing.dates import MONTHS

@@ -4,11 +4,11 @@ from math import inf
 from typing import Any
 
 from gaintree.language import ENGLISH, speaking
+from gaintree.model.column import Column
 from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import Column
-from gaintree.model.wording import describe, plain_quantity
+from gaintree.model.text.wording import describe, plain_quantity
 
 
 @speaking(ENGLISH)

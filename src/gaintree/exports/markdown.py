@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from gaintree.exports.text import heading, remarks
 from gaintree.language import _, pgettext
-from gaintree.model.branches import empty_outcome_text, lines_of
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import outcome_text, premise_text, split_text
+from gaintree.model.formatting import remembered
+from gaintree.model.text.branches import empty_outcome_text, lines_of
+from gaintree.model.text.labels import outcome_text, premise_text, split_text
 from gaintree.model.tree import Tree
-from gaintree.model.wording import remembered
 
 _MAX_NESTING = 8  # some renderers drop what is nested deeper
 _ACTIVE = re.compile(

@@ -12,12 +12,12 @@ from gaintree.exports.predicates import Way, fork_at, passing_codes
 from gaintree.exports.spellings import all_spellings
 from gaintree.exports.text import heading
 from gaintree.language import _
+from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.condition import Condition, Interval
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.formatting import category_text
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import MISSING, UNSEEN, Column
 from gaintree.model.tree import Tree
-from gaintree.model.wording import category_text
 from gaintree.version import __version__
 
 _ML = "ai.onnx.ml"

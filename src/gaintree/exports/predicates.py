@@ -11,12 +11,13 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
+from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions
 from gaintree.model.fitted import Fitted
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.model.schema import Schema
+from gaintree.model.text.wording import bin_ranges
 from gaintree.model.tree import BLEND, STOP, Tree
-from gaintree.model.wording import bin_ranges
 from gaintree.table.moments import FIRST, LAST, moment_of, seconds_of
 
 _CELLS_AT_ONCE = 1 << 20

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gaintree.language import _, language_held, pgettext
-from gaintree.model.branches import Line, empty_outcome_text, lines_of
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import (
-    leaves_text,
+from gaintree.model.formatting import aside, leaves_text, printable, show
+from gaintree.model.text.branches import Line, empty_outcome_text, lines_of
+from gaintree.model.text.labels import (
     note_texts,
     of_positive,
     outcome_text,
@@ -17,7 +17,6 @@ from gaintree.model.labels import (
     split_text,
     support_text,
 )
-from gaintree.model.wording import aside, printable, show
 
 _MAX_INDENT = 30
 

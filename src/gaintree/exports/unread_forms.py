@@ -4,8 +4,8 @@ from gaintree.errors import notify
 from gaintree.exports.cell_formats import CellFormat
 from gaintree.exports.pmml import inputs
 from gaintree.language import _
+from gaintree.model.column import Column
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import Column
 from gaintree.table.messages import listed
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gaintree.kernels.compiler import kernel
+from gaintree.kernels.criteria import EPS
 from gaintree.kernels.histogram import row_of, weigh
 from gaintree.kernels.records import (
     EVERY_BRANCH,
@@ -15,7 +16,7 @@ from gaintree.kernels.records import (
     SplitInfo,
     Targets,
 )
-from gaintree.kernels.split_info import EPS, missing_branch
+from gaintree.kernels.split_info import missing_branch
 
 
 @kernel

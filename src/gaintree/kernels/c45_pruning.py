@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel, large_entry_point
+from gaintree.kernels.criteria import EPS
 from gaintree.kernels.histogram import u64
 from gaintree.kernels.pessimistic_error import pessimistic_errors
 from gaintree.kernels.record import Record
 from gaintree.kernels.routing import Link, Routes, branch_for
-from gaintree.kernels.split_info import EPS
 
 # What a frame is for: pruning; trying rows on a raised subtree; writing the pruned tree down; or
 # finding the way down to the subtrees that one thread is to prune.

@@ -1,11 +1,15 @@
-"""Every impurity formula, over additive statistics.
+"""Every impurity formula, over statistics that add up over rows.
 
-The statistics of some rows are their class weights or, for regression, their weight and weighted
-sum. Their cost is weight times impurity: bits for entropy. Squared error leaves out the sum of
-squares, which no split changes.
+The statistics of some rows are their weight in each class or, for a numeric target, their weight
+and their weighted sum. Their cost is weight times impurity, which for entropy is in bits.
+
+A criterion for a numeric target is a loss whose best constant prediction is the mean, as squared
+error and Poisson deviance are. To add one, give it a number from SQUARED_ERROR on, a name in
+CRITERIA, and a case in each of `row_cost`, `centre_for` and `pair_cost`.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +20,9 @@ GINI, ENTROPY, SQUARED_ERROR = range(3)
 CRITERIA = {"gini": GINI, "squared_error": SQUARED_ERROR}
 CRITERIA |= dict.fromkeys(("entropy", "gain", "gain_ratio"), ENTROPY)
 
+EPS = 1e-6
+"""C4.5's tolerance, which also serves wherever a weight must reach a limit."""
+
 _BITS_PER_NAT = 1 / math.log(2)  # the natural logarithm is much the quicker
 _WHOLE = np.arange(1 << 14, dtype=np.float64)
 _XLOGX = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
@@ -23,6 +30,27 @@ _XLOGX = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
 
 def criterion_of(kind: int, tiny: float = 1e-300) -> Criterion:
     return Criterion(kind, tiny, _XLOGX)
+
+
+@inlined
+def is_numeric(criterion: Criterion) -> bool:
+    return criterion.kind >= SQUARED_ERROR
+
+
+@inlined
+def row_cost(criterion: Criterion, target: Any, prediction: Any) -> Any:
+    """The loss of a prediction for a numeric target. Both are numbers, or arrays of numbers."""
+    return (target - prediction) ** 2
+
+
+@inlined
+def centre_for(criterion: Criterion, mean: Any) -> Any:
+    """What is subtracted from a node's targets before they are summed.
+
+    Squared error does not change with such a shift, and the sums are more precise for it. A loss
+    that does change must return 0.
+    """
+    return mean
 
 
 @inlined
@@ -49,12 +77,15 @@ def class_cost(criterion: Criterion, weight: float, terms: float) -> float:
 
 @inlined
 def pair_weight(criterion: Criterion, first: float, second: float) -> float:
-    return first if criterion.kind == SQUARED_ERROR else first + second
+    return first if is_numeric(criterion) else first + second
 
 
 @inlined
 def pair_cost(criterion: Criterion, first: float, second: float) -> float:
-    """The cost of two statistics: two classes, or regression."""
+    """The cost of two statistics: two class weights, or a weight and a weighted sum.
+
+    Terms that add up over rows, such as the sum of squares, are left out: no split changes them.
+    """
     if criterion.kind == SQUARED_ERROR:
         return -second * second / first if first > 0 else 0.0
     return class_cost(criterion, first + second, term(criterion, first) + term(criterion, second))
@@ -63,7 +94,7 @@ def pair_cost(criterion: Criterion, first: float, second: float) -> float:
 @inlined
 def weight_of(criterion: Criterion, stats: np.ndarray, width: int) -> float:
     weight = stats[0]
-    if criterion.kind != SQUARED_ERROR:
+    if not is_numeric(criterion):
         for slot in range(1, width):
             weight += stats[slot]
     return weight
@@ -90,3 +121,35 @@ def rest_cost(criterion: Criterion, total: np.ndarray, part: np.ndarray, width: 
         weight += total[slot] - part[slot]
         terms += term(criterion, total[slot] - part[slot])
     return class_cost(criterion, weight, terms)
+
+
+@inlined
+def ordering_slot(criterion: Criterion) -> int:
+    """Of two statistics, the one by whose share of the weight categories are put in order."""
+    return 1 if is_numeric(criterion) else 0
+
+
+@inlined
+def minority_weight(criterion: Criterion, errors: Any) -> Any:
+    """The weight outside a node's largest class, given its errors. A numeric target has none."""
+    return 0.0 * errors if is_numeric(criterion) else errors
+
+
+@inlined
+def gain_in_bits(criterion: Criterion, gain: Any, errors: Any, weight: Any) -> Any:
+    """A split's gain as a log-likelihood ratio in bits, given its node's errors and weight.
+
+    A gain of entropy is that already. For a numeric target it is
+    weight / 2 * log2(loss before / loss after). The arguments may be numbers or arrays.
+    """
+    if is_numeric(criterion):
+        return -weight / 2 * np.log2(np.maximum(1 - gain / errors, EPS))
+    return gain
+
+
+@inlined
+def gain_for_bits(criterion: Criterion, bits: float, errors: float, weight: float) -> float:
+    """The inverse of `gain_in_bits`."""
+    if is_numeric(criterion):
+        return errors * (1 - 4.0 ** (-bits / weight)) if bits > 0 else -np.inf
+    return bits

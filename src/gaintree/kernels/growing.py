@@ -19,7 +19,7 @@ from gaintree.kernels.branch_assignment import (
     record_histogram_split,
 )
 from gaintree.kernels.compiler import EntryPoint, inlined, large_entry_point
-from gaintree.kernels.histogram import clear, count_codes, count_runs, row_of
+from gaintree.kernels.histogram import clear, count_codes, count_runs, has_whole_counts, row_of
 from gaintree.kernels.histogram_splitter import assign_branches, search_histogram
 from gaintree.kernels.nodes import add_node, make_current
 from gaintree.kernels.partition import partition_in_many, partition_in_two
@@ -191,7 +191,7 @@ def choose_heir(space: Workspace, first_task: int) -> None:
     """
     current: CurrentNode = space.buffers.current[0]
     targets, tasks, stop = space.targets, space.tree.tasks, space.tree.usage[0].tasks
-    if len(targets.weights) or len(targets.values):
+    if not has_whole_counts(targets):
         return
     for task in tasks[first_task:stop]:
         child: Node = space.tree.nodes[task.node]
@@ -251,11 +251,13 @@ def count_rows(space: Workspace, first: int, last: int, start: int, stop: int, s
     for column in predictors.columns[first:last]:
         if column.coded >= 0:
             first_coded, n_coded = first_coded if n_coded else column.coded, n_coded + 1
-    members, mean = space.buffers.lists[-1, start:stop], space.buffers.current[0].centre
+    members, centre = space.buffers.lists[-1, start:stop], space.buffers.current[0].centre
     for skipped in range(0, n_coded, _COLUMNS_PER_PASS):
         place, count = first_coded + skipped, min(_COLUMNS_PER_PASS, n_coded - skipped)
         starts = predictors.histogram_starts[place : place + count]
-        count_codes(space.targets, mean, sign, members, predictors.codes, place, starts, histograms)
+        count_codes(
+            space.targets, centre, sign, members, predictors.codes, place, starts, histograms
+        )
 
 
 @inlined
@@ -328,7 +330,17 @@ def add_nodes(space: Workspace, count: int, depth: int, classes: np.ndarray) -> 
         start, stop = buffers.bounds[child], buffers.bounds[child + 1]
         members = buffers.lists[-1, start:stop]
         take_weights(space, start, stop)
-        add_node(space.params[0], targets, members, start, depth, classes, space.scratch.sums, tree)
+        add_node(
+            space.criterion,
+            space.params[0],
+            targets,
+            members,
+            start,
+            depth,
+            classes,
+            space.scratch.sums,
+            tree,
+        )
         if len(buffers.carried):  # a spread row counts as its share of a row
             node: Node = tree.nodes[tree.usage[0].nodes - 1]
             node.rows = node.weight

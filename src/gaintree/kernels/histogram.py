@@ -37,19 +37,25 @@ def weigh(targets: Targets, entry: int) -> float:
 
 
 @inlined
-def pair_of(targets: Targets, entry: int, mean: float) -> tuple[float, float]:
+def has_whole_counts(targets: Targets) -> bool:
+    """Whether every statistic is a count of rows, so that histograms can be subtracted exactly."""
+    return len(targets.weights) == 0 and len(targets.values) == 0
+
+
+@inlined
+def pair_of(targets: Targets, entry: int, centre: float) -> tuple[float, float]:
     """A row's two statistics, in regression or in a node with two classes."""
     weight = weigh(targets, entry)
     if len(targets.values):
-        return weight, weight * (targets.values[row_of(targets, entry)] - mean)
+        return weight, weight * (targets.values[row_of(targets, entry)] - centre)
     second = weight * targets.slot_of[class_of(targets, entry)]
     return weight - second, second
 
 
 @inlined
-def add_row(targets: Targets, entry: int, mean: float, stats: np.ndarray) -> None:
+def add_row(targets: Targets, entry: int, centre: float, stats: np.ndarray) -> None:
     if len(targets.values):
-        weight, amount = pair_of(targets, entry, mean)
+        weight, amount = pair_of(targets, entry, centre)
         stats[0] += weight
         stats[1] += amount
     else:
@@ -66,7 +72,7 @@ def clear(stats: np.ndarray, width: int) -> None:
 @kernel
 def count_codes(
     targets: Targets,
-    mean: float,
+    centre: float,
     sign: float,
     entries: np.ndarray,
     codes: np.ndarray,
@@ -81,7 +87,7 @@ def count_codes(
     for entry in entries:
         row_codes = codes[row_of(targets, entry), first:]
         if len(targets.values):
-            weight, amount = pair_of(targets, entry, mean)
+            weight, amount = pair_of(targets, entry, centre)
             for column in range(len(histogram_starts)):
                 bin = u64(histogram_starts[column] + row_codes[column])
                 histogram[bin, 0] += weight
@@ -97,14 +103,14 @@ def count_runs(
     targets: Targets, current: CurrentNode, entries: np.ndarray, histogram: np.ndarray
 ) -> int:
     """Fill the histogram of a presorted category with a bin per value present; count those."""
-    bin, width, mean = 0, current.width, current.centre
+    bin, width, centre = 0, current.width, current.centre
     clear(histogram[0], width)
     for entry in entries:
         if entry & IS_MISSING:
-            add_row(targets, entry, mean, histogram[0])
+            add_row(targets, entry, centre, histogram[0])
             continue
         if entry & IS_FRESH or bin == 0:
             bin += 1
             clear(histogram[bin], width)
-        add_row(targets, entry, mean, histogram[bin])
+        add_row(targets, entry, centre, histogram[bin])
     return bin

@@ -4,9 +4,9 @@ import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.criteria import (
-    SQUARED_ERROR,
     class_cost,
     cost_of,
+    ordering_slot,
     rest_cost,
     term,
     weight_of,
@@ -230,7 +230,7 @@ def search_histogram(
     if not is_categorical:
         stop = begin_threshold(criterion, params, current, total, sums, split)
     elif width == 2 or len(order) == 2 or has_one_order(current, split):
-        first = 1 if criterion.kind == SQUARED_ERROR else 0
+        first = ordering_slot(criterion)
         stop = first + 1
     for scan in range(first, stop):
         if is_subset:

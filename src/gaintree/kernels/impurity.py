@@ -6,7 +6,6 @@ from gaintree.kernels.compiler import EntryPoint
 from gaintree.kernels.criteria import class_cost, term
 from gaintree.kernels.pessimistic_error import pessimistic_errors
 from gaintree.kernels.records import Criterion
-from gaintree.model.outcomes import MeanOutcomes, Outcomes
 
 
 @EntryPoint
@@ -42,20 +41,14 @@ def pessimistic_costs(weights: np.ndarray, errors: np.ndarray, confidence: float
     return costs
 
 
-def _costs(criterion: Criterion, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+def list_costs(criterion: Criterion, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Weight times impurity of each list of class weights, `amounts[start[i]:start[i + 1]]`."""
     costs = np.empty(len(start) - 1)
     cost_lists.for_work(len(amounts))(criterion, start, amounts, costs)
     return costs
 
 
-def node_costs(criterion: Criterion, outcomes: Outcomes) -> np.ndarray:
-    """Weight times impurity at each node."""
-    if isinstance(outcomes, MeanOutcomes):
-        return outcomes.errors
-    return _costs(criterion, outcomes.start, outcomes.amounts)
-
-
 def table_costs(criterion: Criterion, counts: np.ndarray) -> np.ndarray:
     """Weight times impurity for each row of class weights."""
     start = np.arange(len(counts) + 1, dtype=np.int64) * counts.shape[1]
-    return _costs(criterion, start, counts.astype(np.float64).ravel())
+    return list_costs(criterion, start, counts.astype(np.float64).ravel())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.kernels.compiler import kernel
-from gaintree.kernels.criteria import SQUARED_ERROR, cost_of, xlogx
+from gaintree.kernels.criteria import EPS, centre_for, cost_of, is_numeric, row_cost, xlogx
 from gaintree.kernels.histogram import clear, pair_of, row_of, slot_of, weigh
 from gaintree.kernels.records import (
     AS_C45,
@@ -17,7 +17,7 @@ from gaintree.kernels.records import (
     TreeBuffers,
     Usage,
 )
-from gaintree.kernels.split_info import EPS, LEFT
+from gaintree.kernels.split_info import LEFT
 
 _ROUNDING = 4e-12
 
@@ -31,7 +31,7 @@ def may_split(params: GrowthParams, node: Node, depth: int) -> bool:
 
 
 @kernel
-def sum_targets(targets: Targets, entries: np.ndarray, node: Node) -> None:
+def sum_targets(criterion: Criterion, targets: Targets, entries: np.ndarray, node: Node) -> None:
     # Relative to one of them, equal targets have exactly their own mean and no error.
     anchor = targets.values[row_of(targets, entries[0])]
     weight = amount = errors = 0.0
@@ -41,8 +41,10 @@ def sum_targets(targets: Targets, entries: np.ndarray, node: Node) -> None:
         amount += more_amount
     mean = anchor + amount / weight
     for entry in entries:
-        errors += weigh(targets, entry) * (targets.values[row_of(targets, entry)] - mean) ** 2
-    node.weight, node.centre, node.errors = weight, mean, errors
+        errors += weigh(targets, entry) * row_cost(
+            criterion, targets.values[row_of(targets, entry)], mean
+        )
+    node.weight, node.target_mean, node.errors = weight, mean, errors
 
 
 @kernel
@@ -80,6 +82,7 @@ def sum_classes(
 
 @kernel
 def add_node(
+    criterion: Criterion,
     params: GrowthParams,
     targets: Targets,
     entries: np.ndarray,
@@ -96,7 +99,7 @@ def add_node(
     node.below = node.above = node.category_start = node.category_stop = 0
     node.rows, node.class_start = len(entries), usage.class_weights
     if len(targets.values):
-        sum_targets(targets, entries, node)
+        sum_targets(criterion, targets, entries, node)
     else:
         sum_classes(targets, entries, classes, sums[LEFT], tree, node)
     node.class_stop = usage.class_weights
@@ -115,10 +118,11 @@ def describe_current(
     criterion: Criterion, params: GrowthParams, node: Node, total: np.ndarray, current: CurrentNode
 ) -> None:
     """Given `total` and `current.width`, work out what every column's search shares."""
-    current.weight, current.centre, current.errors = node.weight, node.centre, node.errors
+    current.weight, current.errors = node.weight, node.errors
+    current.centre = centre_for(criterion, node.target_mean)
     current.cost = cost_of(criterion, total, current.width)
     current.size_cost = xlogx(criterion, node.weight)
-    scale = node.errors if criterion.kind == SQUARED_ERROR else node.weight
+    scale = node.errors if is_numeric(criterion) else node.weight
     current.tolerance = scale * (EPS if params.selection == AS_C45 else _ROUNDING)
 
 
@@ -133,9 +137,12 @@ def make_current(
     current: CurrentNode,
 ) -> None:
     """Number the classes present, so that a small node's work does not grow with all classes."""
-    current.width, current.held_slot = 2, -1 if len(targets.values) == 0 else 1
-    total[0], total[1] = node.weight, 0.0
-    if len(targets.values) == 0:
+    if len(targets.values):
+        current.width, current.held_slot = 2, 1
+        total[0] = node.weight
+        total[1] = node.weight * (node.target_mean - centre_for(criterion, node.target_mean))
+    else:
+        current.held_slot = -1
         current.width = node.class_stop - node.class_start
         current.second_class = class_weights[node.class_start + 1].label
         for slot in range(current.width):

@@ -3,7 +3,7 @@
 import math
 
 from gaintree.kernels.compiler import inlined, kernel
-from gaintree.kernels.split_info import EPS
+from gaintree.kernels.criteria import EPS
 
 
 @inlined

@@ -20,6 +20,7 @@ FLAG_BITS = 2
 NO_GAIN = -np.inf
 NO_BRANCH = -1
 EVERY_BRANCH = -2
+MISSING_CODE = -1  # in place of the code of a category
 
 MANY_CLASSES = 32
 """With more in a node, categories are put in one order, and ties go to the most even cut."""
@@ -77,7 +78,7 @@ class CurrentNode(Record):
     second_class: int
     held_slot: int  # the statistic whose rate is held monotone; -1 if the node has none of it
     weight: float
-    centre: float  # its mean: targets are taken relative to it, for precision
+    centre: float  # numeric targets are summed relative to it: see `criteria.centre_for`
     errors: float
     cost: float
     size_cost: float  # x log x of its weight, from which split information starts
@@ -120,7 +121,7 @@ class SplitInfo(Record):
 class Node(Record):
     rows: float
     weight: float
-    centre: float
+    target_mean: float
     errors: float
     column: Int32
     n_children: Int32

@@ -6,8 +6,7 @@ import numpy as np
 
 from gaintree.kernels.compiler import EntryPoint, inlined, kernel
 from gaintree.kernels.record import Int32, Record
-from gaintree.model.schema import MISSING
-from gaintree.model.tree import BLEND, STOP, Tree
+from gaintree.kernels.records import EVERY_BRANCH, MISSING_CODE, NO_BRANCH
 
 LANES, CACHE_LINE = 1024, 64
 _STEPS_PER_ROUND = 3
@@ -43,23 +42,6 @@ class RowBlock(NamedTuple):
     column_step: int
 
 
-def routes_of(tree: Tree, places: np.ndarray | None = None) -> Routes:
-    """`places` gives each schema column's place in the blocks, if that is not its own number."""
-    links = Link.empty(tree.n_nodes)
-    for name in ("threshold", "first_child", "n_children", "missing_to", "absent_to", "unseen_to"):
-        links[name] = getattr(tree, name)
-    links["column"] = tree.column if places is None else np.append(places, -1)[tree.column]
-    leaves = (tree.n_children == 0).nonzero()[0]  # each leads back to itself
-    for name, value in (("threshold", np.inf), ("column", 0), ("missing_to", 0)):
-        links[name][leaves] = value
-    links["first_child"][leaves] = leaves
-    links["category_start"], links["category_stop"] = (
-        tree.category_start[:-1],
-        tree.category_start[1:],
-    )
-    return Routes(links, tree.categories.astype(np.int32), tree.category_branch.astype(np.int32))
-
-
 @inlined
 def value_at(block: RowBlock, row: int, column: int) -> float:
     place = np.int64(row) * block.row_step + np.int64(column) * block.column_step
@@ -68,13 +50,13 @@ def value_at(block: RowBlock, row: int, column: int) -> float:
 
 @inlined
 def branch_for(routes: Routes, link: Link, value: float) -> int:
-    """The branch that a value takes, or STOP or BLEND."""
+    """The branch that a value takes, or NO_BRANCH or EVERY_BRANCH."""
     if link.threshold == link.threshold:
         if value != value:
             return link.missing_to
         return 1 if value > link.threshold else 0
     if value < 0:
-        return link.missing_to if value == MISSING else link.unseen_to
+        return link.missing_to if value == MISSING_CODE else link.unseen_to
     code, place, count = (
         int(value),
         int(link.category_start),
@@ -112,7 +94,7 @@ def read_ahead(block: RowBlock, columns: np.ndarray, start: int, stop: int) -> b
 def step_down(
     routes: Routes, block: RowBlock, nodes: np.ndarray, lanes: np.ndarray, turns: np.ndarray
 ) -> None:
-    """Move each lane's row one split on. One that has no branch ends, and keeps STOP or BLEND."""
+    """Move each lane's row one split on. One that stops or is blended keeps that as its turn."""
     for lane in range(len(lanes)):
         node = turns[lane]
         if node >= 0:
@@ -120,7 +102,7 @@ def step_down(
             branch = branch_for(routes, link, value_at(block, lanes[lane], link.column))
             turns[lane] = link.first_child + branch
             if branch < 0:
-                turns[lane], nodes[lanes[lane]] = branch, -1 if branch == BLEND else node
+                turns[lane], nodes[lanes[lane]] = branch, -1 if branch == EVERY_BRANCH else node
 
 
 @EntryPoint
@@ -152,7 +134,7 @@ def descend(
                     nodes[row], lanes[still_moving], turns[still_moving] = node, row, node
                     still_moving += np.uint64(routes.links[np.uint64(node)].n_children > 0)
                 else:
-                    n_blended += node == BLEND
+                    n_blended += node == EVERY_BRANCH
             moving = int(still_moving)
     return n_blended
 
@@ -179,13 +161,13 @@ def blend_row(
     while waiting:
         waiting -= 1
         node, share = nodes[waiting], shares[waiting]
-        link, branch = routes.links[node], STOP
+        link, branch = routes.links[node], NO_BRANCH
         if link.n_children:
             branch = branch_for(routes, link, value_at(block, row, link.column))
         if branch >= 0:
             nodes[waiting] = link.first_child + branch
             waiting += 1
-        elif branch == BLEND:
+        elif branch == EVERY_BRANCH:
             for child in range(link.first_child + link.n_children - 1, link.first_child - 1, -1):
                 nodes[waiting], shares[waiting] = child, share * weight[child] / weight[node]
                 waiting += 1

@@ -10,6 +10,7 @@ import numpy as np
 
 from gaintree.kernels.branch_assignment import record_histogram_split
 from gaintree.kernels.compiler import EntryPoint, inlined, large_entry_point
+from gaintree.kernels.criteria import row_cost
 from gaintree.kernels.histogram import u64
 from gaintree.kernels.histogram_splitter import assign_branches, search_histogram
 from gaintree.kernels.nodes import describe_current
@@ -93,7 +94,9 @@ def move_rows(routes: Routes, codes: np.ndarray, nodes: np.ndarray) -> None:
 
 
 @EntryPoint
-def sum_by_node(labels: Labels, nodes: np.ndarray, first_node: int, sums: np.ndarray) -> None:
+def sum_by_node(
+    criterion: Criterion, labels: Labels, nodes: np.ndarray, first_node: int, sums: np.ndarray
+) -> None:
     """Sum the nodes from `first_node` on. Equal targets give exactly their mean, and no error."""
     for row in range(len(nodes)):
         if nodes[row] < first_node:
@@ -103,11 +106,11 @@ def sum_by_node(labels: Labels, nodes: np.ndarray, first_node: int, sums: np.nda
         if len(labels.classes):
             sums[place, u64(labels.classes[row] + 1)] += weight
         else:
-            before, offset = sums[place, WEIGHT], labels.target[row] - sums[place, MEAN]
-            share = weight / (before + weight)
-            sums[place, WEIGHT] += weight
-            sums[place, MEAN] += offset * share
-            sums[place, ERRORS] += offset * offset * before * share
+            before, old_mean, target = sums[place, WEIGHT], sums[place, MEAN], labels.target[row]
+            mean = old_mean + (target - old_mean) * (weight / (before + weight))
+            sums[place, WEIGHT], sums[place, MEAN] = before + weight, mean
+            sums[place, ERRORS] += before * row_cost(criterion, old_mean, mean)
+            sums[place, ERRORS] += weight * row_cost(criterion, target, mean)
 
 
 @EntryPoint

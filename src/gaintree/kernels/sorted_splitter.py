@@ -66,7 +66,7 @@ def add_blocks(
     before: np.ndarray,
     blocks: np.ndarray,
 ) -> None:
-    width, mean = current.width, current.centre
+    width, centre = current.width, current.centre
     is_plain_pair = width == 2 and targets.class_mask != 0 and len(targets.weights) == 0
     mask = np.uint32(targets.class_mask << FLAG_BITS)
     second_class = np.uint32(current.second_class << FLAG_BITS)
@@ -84,7 +84,7 @@ def add_blocks(
             greatest = second = second + seconds
         elif width == 2:
             for entry in members:
-                more_first, more_second = pair_of(targets, entry, mean)
+                more_first, more_second = pair_of(targets, entry, centre)
                 first += more_first
                 second += more_second
                 least = second if second < least else least
@@ -145,7 +145,7 @@ def walk_pair(
     """Offer each cut ahead of a block's entries, given `sums[LEFT]` at its start."""
     first, second, scanned = sums[LEFT, 0], sums[LEFT, 1], sums[SCANNED]
     lightest, heaviest = split.min_side, split.scanned_weight - split.min_side
-    mean, tolerance, n_cuts = current.centre, current.tolerance, 0
+    centre, tolerance, n_cuts = current.centre, current.tolerance, 0
     ceiling = split.cost + tolerance
     for place in range(len(members)):
         entry, weight = members[place], pair_weight(criterion, first, second)
@@ -160,7 +160,7 @@ def walk_pair(
             ):
                 offer(split, tolerance, cost, start + place, scan, weight)
                 ceiling = split.cost + tolerance
-        more_first, more_second = pair_of(targets, entry, mean)
+        more_first, more_second = pair_of(targets, entry, centre)
         first += more_first
         second += more_second
     split.n_cuts += n_cuts

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
-from gaintree.kernels.criteria import cost_of, rest_cost, weight_of, xlogx
+from gaintree.kernels.criteria import EPS, cost_of, rest_cost, weight_of, xlogx
 from gaintree.kernels.records import (
     AS_C45,
     EITHER_SIDE,
@@ -19,9 +19,6 @@ from gaintree.kernels.records import (
     GrowthParams,
     SplitInfo,
 )
-
-EPS = 1e-6
-"""C4.5's tolerance, which also serves wherever a weight must reach a limit."""
 
 # Rows of `Scratch.sums`.
 MISSING, SCANNED, LEFT, OFFSET = range(4)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
-from gaintree.kernels.criteria import SQUARED_ERROR
+from gaintree.kernels.criteria import EPS, gain_for_bits, gain_in_bits, minority_weight
 from gaintree.kernels.records import (
     AS_C45,
     BY_GAIN,
@@ -17,7 +17,7 @@ from gaintree.kernels.records import (
     GrowthParams,
     SplitInfo,
 )
-from gaintree.kernels.split_info import EPS, charged_gain
+from gaintree.kernels.split_info import charged_gain
 
 RATIO_TIE = 1e-10
 AVERAGE_SLACK = 1e-3
@@ -92,14 +92,12 @@ def penalised_score(
     """Score a split by its gain in bits, less what the search for it would gain on noise.
 
     A positive net gain is divided by the split information plus `ratio_damping`, as in C4.5's
-    gain ratio. For a numeric target, the gain in bits is n / 2 * log2(SSE before / SSE after).
+    gain ratio.
     """
-    bits, errors = charged_gain(split), current.errors
-    if criterion.kind == SQUARED_ERROR:
-        bits, errors = -current.weight / 2 * math.log2(max(1 - split.gain / errors, EPS)), 0.0
+    bits = gain_in_bits(criterion, charged_gain(split), current.errors, current.weight)
     split.penalty = split.prior_bits
     if is_categorical:
-        gained = max(bits, EPS)
+        gained, errors = max(bits, EPS), minority_weight(criterion, current.errors)
         kept = category_reliability(
             gained, split.n_present, current.weight, errors, params.category_bits
         )
@@ -127,9 +125,7 @@ def gain_to_rival(
         return charged_gain(split) if params.selection == BY_GAIN else NO_GAIN
     score = penalised_score(criterion, params, current, is_categorical, split) - 2 * RATIO_TIE
     bits = score * params.ratio_damping * current.weight  # with no charge and no split information
-    if criterion.kind == SQUARED_ERROR:
-        return current.errors * (1 - 4.0 ** (-bits / current.weight)) if bits > 0 else NO_GAIN
-    return bits
+    return gain_for_bits(criterion, bits, current.errors, current.weight)
 
 
 @kernel

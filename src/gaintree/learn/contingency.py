@@ -7,11 +7,11 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
-from gaintree.learn.context import training_on
 from gaintree.learn.mdl import cut_settings, find_cuts
-from gaintree.learn.statistics import group_statistics
+from gaintree.learn.rows.statistics import group_statistics
+from gaintree.learn.training import training_on
+from gaintree.model.column import Column
 from gaintree.model.dataset import Dataset
-from gaintree.model.schema import Column
 from gaintree.options.calls import RankCuts
 
 MAX_CELLS = 1 << 27

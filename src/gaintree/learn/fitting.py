@@ -5,13 +5,13 @@ from importlib import import_module
 
 from gaintree.errors import notify
 from gaintree.language import N_, _
-from gaintree.learn.context import Training, training_on
-from gaintree.learn.safeguards import guarded
+from gaintree.learn.checks.safeguards import guarded
+from gaintree.learn.rows.weights import cost_matrix, is_unweighted, positive_named
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import cost_matrix, is_unweighted, positive_named
+from gaintree.learn.training import Training, training_on
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import show_share
+from gaintree.model.formatting import show_share
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 
@@ -31,7 +31,7 @@ def fit_training(training: Training) -> Fitted:
     positive_named(training.schema, training.settings.options["positive"])  # a typo fails first
     fitted = finish(training, import_module(training.settings.learner.module).learn(training))
     if training.settings.options["monotone"]:
-        from gaintree.learn.monotone_pruning import without_idle_splits
+        from gaintree.learn.monotone.pruning import without_idle_splits
 
         fitted = without_idle_splits(fitted, training.settings.keeps_root)
     if fitted.has_constant_target:  # the learner's own notes would blame the predictors
@@ -88,6 +88,6 @@ def finish(training: Training, shape: Tree | RuleList) -> Fitted:
     )
     if not settings.options["monotone"]:
         return fitted
-    from gaintree.learn.monotone import made_monotone
+    from gaintree.learn.monotone.pooling import made_monotone
 
     return made_monotone(fitted)

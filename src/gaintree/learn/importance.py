@@ -3,9 +3,9 @@
 import numpy as np
 
 from gaintree.kernels.criteria import CRITERIA, ENTROPY, criterion_of
-from gaintree.kernels.impurity import node_costs, table_costs
+from gaintree.kernels.impurity import table_costs
 from gaintree.kernels.records import Criterion
-from gaintree.learn.pruning import savings
+from gaintree.learn.pruning.cost_complexity import savings
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.tree import Tree
 
@@ -22,7 +22,7 @@ def importances(fitted: Fitted) -> np.ndarray:
 
 
 def _credit_splits(tree: Tree, criterion: Criterion, removed: np.ndarray) -> None:
-    costs, splits = node_costs(criterion, tree.outcomes), tree.n_children > 0
+    costs, splits = tree.outcomes.costs(criterion), tree.n_children > 0
     gains = savings(tree, costs)
     np.add.at(removed, tree.column[splits], gains[splits].clip(0))
 

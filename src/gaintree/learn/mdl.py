@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.kernels.criteria import cost_of
-from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.assembly import assemble
 from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.worker import Worker
 from gaintree.learn.settings import Settings, settings_for
+from gaintree.learn.training import MemoryTraining
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Schema
 from gaintree.options.calls import RankCuts

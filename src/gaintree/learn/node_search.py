@@ -1,19 +1,22 @@
 """Every column's best split of one node, found by the growing kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.kernels import growing
 from gaintree.kernels.records import NO_GAIN, CurrentNode
-from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.assembly import Grown, tree_of, values_at
 from gaintree.learn.growth.grower import search_root
 from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.presort import column_kinds
 from gaintree.learn.growth.worker import enlarged
-from gaintree.model.dataset import Dataset
+from gaintree.learn.training import MemoryTraining
+from gaintree.model.dataset import Dataset, is_missing
+from gaintree.model.learners import Learner
+from gaintree.predict import Router
 
 
 class NodeSplits(NamedTuple):
@@ -87,3 +90,53 @@ def _below_one_root(leaf: np.ndarray, splits: np.ndarray) -> np.ndarray:
     nodes["first_child"] = 1 + len(splits)
     nodes["first_child"][0], nodes["n_children"][0] = 1, len(splits)
     return nodes
+
+
+def rows_at(
+    router: Router, training: MemoryTraining, nodes: Iterable[int]
+) -> Iterator[tuple[int, Dataset]]:
+    """The training rows at these nodes, in reading order, with C4.5's fractions as weights."""
+    return ((node, rows) for node, _places, rows in members_at(router, training, nodes))
+
+
+def members_at(
+    router: Router, training: MemoryTraining, nodes: Iterable[int]
+) -> Iterator[tuple[int, np.ndarray, Dataset]]:
+    """The same, with each row's place in the table."""
+    tree, dataset, wanted = router.tree, training.dataset, set(map(int, nodes))
+    on_the_way: set[int] = set()
+    for node in wanted:
+        while node >= 0 and node not in on_the_way:
+            on_the_way.add(node)
+            node = int(tree.parent[node])
+    weights = dataset.row_weights
+    waiting = [(0, np.arange(dataset.n_rows), weights)] if wanted else []
+    while waiting:
+        node, rows, weights = waiting.pop()
+        if node in wanted:
+            here = dataset.take(rows) if node else dataset
+            yield node, rows, replace(here, weights=None if (weights == 1).all() else weights)
+        children = tree.children(node)
+        if on_the_way.isdisjoint(children):
+            continue
+        values = dataset.cells.columns[tree.column[node]][rows]
+        branches = training_branches(router, node, values, training.settings.learner)
+        is_spread = branches == len(children)
+        for branch, child in reversed(list(enumerate(children))):
+            if child in on_the_way:
+                is_own = branches == branch
+                share = weights[is_own].sum() / weights[~is_spread].sum()
+                kept = is_own | is_spread
+                shared = np.where(is_spread, weights * share, weights)
+                waiting.append((child, rows[kept], shared[kept]))
+
+
+def training_branches(
+    router: Router, node: int, values: np.ndarray, learner: Learner
+) -> np.ndarray:
+    """Each training row's branch. One past the last stands for C4.5's "all of them"."""
+    branches = router.branches_at(node, values)
+    is_spread = branches < 0
+    if learner.missing == "spread":  # whatever prediction does with missing values
+        is_spread |= is_missing(values)
+    return np.where(is_spread, router.tree.n_children[node], branches)

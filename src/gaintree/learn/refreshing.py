@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.learn.monotone import made_monotone, violations
-from gaintree.learn.recounting import LeafSums, Shape, leaf_sums, recounted, with_outcomes
-from gaintree.learn.repeats import counts_observations
-from gaintree.learn.safeguards import ranged_columns, telling_values, with_safeguards
+from gaintree.learn.checks.safeguards import ranged_columns, telling_values, with_safeguards
+from gaintree.learn.growth.recounting import LeafSums, Shape, leaf_sums, recounted, with_outcomes
+from gaintree.learn.monotone.pooling import made_monotone, violations
+from gaintree.learn.rows.repeats import counts_observations
+from gaintree.learn.rows.weights import weighted
 from gaintree.learn.settings import settings_for
-from gaintree.learn.validation import MAX_CLASSES_WITH_ESTIMATES
-from gaintree.learn.weights import weighted
+from gaintree.learn.validation.held_out import MAX_CLASSES_WITH_ESTIMATES
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted

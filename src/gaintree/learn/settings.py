@@ -6,8 +6,8 @@ from typing import Any, Unpack, cast
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _, both, either
+from gaintree.model.column import Column
 from gaintree.model.learners import LEARNERS, Learner
-from gaintree.model.schema import Column
 from gaintree.options.checks import meant, no_option, one_of, refuse_unknown
 from gaintree.options.description import described
 from gaintree.options.learning import LearnerOptions

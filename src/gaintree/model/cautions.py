@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from gaintree.errors import notify
 from gaintree.language import N_, _
-from gaintree.model.wording import join_names, show
+from gaintree.model.formatting import join_names, show
 
 CautionKind = Literal["leak", "filled", "pair", "date", "monotone"]
 _MOST_NOTICES, _MOST_NAMES = 5, 20

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.model import float32
-from gaintree.model.schema import MISSING, UNSEEN
+from gaintree.model.column import MISSING, UNSEEN
 from gaintree.model.tree import Tree
 
 _FEW_NAMED = 8  # categories, which are quicker to compare with than to look up

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.model.cautions import Caution, Range
+from gaintree.model.column import Category
 from gaintree.model.condition import Condition
 from gaintree.model.learners import LEARNERS, Learner
 from gaintree.model.outcomes import (
@@ -19,7 +20,7 @@ from gaintree.model.outcomes import (
     expected_of,
 )
 from gaintree.model.positive import default_positive, rarer_class
-from gaintree.model.schema import Category, Schema
+from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 
 _CELLS_AT_ONCE = 1 << 20

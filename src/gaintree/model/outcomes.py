@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from gaintree.kernels.impurity import list_costs
+from gaintree.kernels.records import Criterion
 from gaintree.model.ragged import owners, spans, starts_of
 
 CLASS_TIE = 1e-6
@@ -66,6 +68,10 @@ class ClassOutcomes:
         most = np.maximum.reduceat(self.amounts, self.start[:-1]).repeat(np.diff(self.start))
         candidates = np.where(self.amounts == most, self.classes, self.n_classes)
         return np.minimum.reduceat(candidates, self.start[:-1])
+
+    def costs(self, criterion: Criterion) -> np.ndarray:
+        """Weight times impurity at each node."""
+        return list_costs(criterion, self.start, self.amounts)
 
     def counts(self, nodes: np.ndarray | None = None) -> np.ndarray:
         """Class weights of the given nodes, or of all: nodes by classes."""
@@ -129,6 +135,10 @@ class MeanOutcomes:
     """The weighted sum of squared differences from `mean`."""
     estimates: np.ndarray | None = None
     """Shrunk means, which answer in place of the observed ones."""
+
+    def costs(self, criterion: Criterion) -> np.ndarray:
+        """Weight times impurity at each node. A kind of numeric target has only one criterion."""
+        return self.errors
 
     def take(self, nodes: np.ndarray) -> "MeanOutcomes":
         estimates = None if self.estimates is None else self.estimates[nodes]

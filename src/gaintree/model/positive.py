@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaintree.model.schema import Category
+from gaintree.model.column import Category
 
 _AFFIRMATIVE = frozenset({"1", "1.0", "true", "t", "yes", "y", "是", "有"})
 _NEGATIVE = frozenset({"0", "0.0", "false", "f", "no", "n", "否", "无"})

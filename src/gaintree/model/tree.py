@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from gaintree.kernels.records import EVERY_BRANCH, NO_BRANCH
 from gaintree.model.outcomes import Outcomes
 from gaintree.model.ragged import starts_of
 
 LEAF = -1
 """In `column`: the node tests nothing."""
-STOP = -1
+STOP = NO_BRANCH
 """In place of a branch: the row goes no further, and this node answers."""
-BLEND = -2
+BLEND = EVERY_BRANCH
 """In place of a branch: the row goes down every branch, in proportion to their weights."""
 
 

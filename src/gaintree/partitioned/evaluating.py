@@ -10,8 +10,9 @@ import numpy as np
 from gaintree.errors import held_notices
 from gaintree.extrapolation import Beyond, count_beyond
 from gaintree.language import _
+from gaintree.model.column import MISSING
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import MISSING, Schema
+from gaintree.model.schema import Schema
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import (
     Form,

@@ -10,8 +10,8 @@ import numpy as np
 from gaintree.errors import held_notices, notices_once
 from gaintree.extrapolation import check_ranges
 from gaintree.language import current_language, in_this_language, speaking
+from gaintree.model.column import Column
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import Column
 from gaintree.partitioned.limits import is_partitioned, limit_in_bytes
 from gaintree.predict import Predictor
 from gaintree.table import Table, read_cells, read_table

@@ -9,10 +9,10 @@ from gaintree.language import _
 from gaintree.learn.contingency import Contingency
 from gaintree.learn.growth.assembly import midpoints
 from gaintree.learn.mdl import cut_settings, find_cuts
-from gaintree.learn.statistics import group_statistics
+from gaintree.learn.rows.statistics import group_statistics
+from gaintree.model.column import Column
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.outcomes import MeanOutcomes
-from gaintree.model.schema import Column
 from gaintree.options.calls import RankCuts
 from gaintree.partitioned.growth.context import MAX_BINS, binned_names, training_on_shards
 from gaintree.partitioned.growth.passes import Selection

@@ -7,9 +7,9 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
-from gaintree.learn.recounting import LeafSums, sums_at
+from gaintree.learn.growth.recounting import LeafSums, sums_at
 from gaintree.learn.refreshing import refreshed_from, with_schema
-from gaintree.learn.weights import Totals
+from gaintree.learn.rows.weights import Totals
 from gaintree.model.fitted import Fitted
 from gaintree.partitioned.evaluating import route_labelled
 from gaintree.partitioned.io.source import Source

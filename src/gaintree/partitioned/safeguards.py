@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaintree.language import _
-from gaintree.learn.leakage import class_sizes, leaks_in_sample, sampled_rows, sampling_rates
-from gaintree.learn.leaking_pairs import leaking_pair, pair_candidates
-from gaintree.learn.safeguards import ranged_columns, with_safeguards
+from gaintree.learn.checks.leakage import class_sizes, leaks_in_sample, sampled_rows, sampling_rates
+from gaintree.learn.checks.leaking_pairs import leaking_pair, pair_candidates
+from gaintree.learn.checks.safeguards import ranged_columns, with_safeguards
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted

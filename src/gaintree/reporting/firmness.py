@@ -6,8 +6,8 @@ from typing import NamedTuple
 from gaintree.evaluation.display import Results, band_texts, in_the_folds, recurrence_texts
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import branch_texts, premise_text, show_share
-from gaintree.model.wording import show
+from gaintree.model.formatting import show, show_share
+from gaintree.model.text.labels import branch_texts, premise_text
 
 _CATEGORIES_NAMED = 4
 

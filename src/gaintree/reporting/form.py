@@ -5,7 +5,7 @@ from typing import Any
 from gaintree.exports.code.javascript import as_javascript
 from gaintree.language import ENGLISH, _, speaking
 from gaintree.model.fitted import Fitted
-from gaintree.model.wording import category_text, show
+from gaintree.model.formatting import category_text, show
 from gaintree.reporting.privacy import stand_in, tested_categories, without_untested_categories
 
 

@@ -10,8 +10,8 @@ from gaintree.evaluation.segments import Segments
 from gaintree.evaluation.segments_display import sought_text
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, rows_text, show_share
-from gaintree.model.wording import show, show_estimate
+from gaintree.model.formatting import rows_text, show, show_estimate, show_share
+from gaintree.model.text.labels import answer_text
 
 _HIGH_GROUPS, _GROUPS, _CATEGORIES_NAMED = 3, 4, 6
 _MOST_SEGMENTS = 200

@@ -14,18 +14,17 @@ from gaintree.exports.pictures.palette import GREYS
 from gaintree.language import _, pgettext
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
-from gaintree.model.labels import (
-    answer_text,
-    branch_texts,
+from gaintree.model.formatting import (
     class_text,
-    rate_texts,
     rows_text,
+    show,
+    show_estimate,
     show_gain,
     show_share,
-    support_text,
 )
+from gaintree.model.text.labels import answer_text, branch_texts, rate_texts, support_text
+from gaintree.model.text.wording import bracketed, word
 from gaintree.model.tree import Tree
-from gaintree.model.wording import bracketed, show, show_estimate, word
 from gaintree.reporting.privacy import tested_categories
 
 MOST_SPLITS_WITH_CANDIDATES = 500

@@ -10,8 +10,8 @@ from gaintree.learn.importance import importances
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import fallback_text, note_texts, rate_remarks, show_gain, show_share
-from gaintree.model.wording import join_names, show
+from gaintree.model.formatting import join_names, show, show_gain, show_share
+from gaintree.model.text.labels import fallback_text, note_texts, rate_remarks
 from gaintree.reporting.firmness import firmness_panels
 from gaintree.reporting.form import form_parts
 from gaintree.reporting.groups import groups_view, segments_view

@@ -7,8 +7,7 @@ import numpy as np
 
 from gaintree.evaluation.display import Results, show_decimals, show_r2
 from gaintree.language import N_, _
-from gaintree.model.labels import leaves_text, show_share
-from gaintree.model.wording import show, show_amount, show_estimate
+from gaintree.model.formatting import leaves_text, show, show_amount, show_estimate, show_share
 
 _MAX_CLASSES = 30
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 544, 16, 236

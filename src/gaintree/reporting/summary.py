@@ -7,11 +7,10 @@ import numpy as np
 from gaintree.evaluation.display import SCORE_OF_A_CONSTANT
 from gaintree.evaluation.scores import has_constant_target
 from gaintree.language import _, ngettext, npgettext
-from gaintree.learn.context import MIN_ROWS_TO_VALIDATE
 from gaintree.learn.importance import importances
+from gaintree.learn.training import MIN_ROWS_TO_VALIDATE
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import rows_text, show_share
-from gaintree.model.wording import join_sentences, show, show_estimate
+from gaintree.model.formatting import join_sentences, rows_text, show, show_estimate, show_share
 from gaintree.reporting.firmness import firmness_sentences
 from gaintree.reporting.scores import Results, show_score
 

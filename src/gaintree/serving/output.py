@@ -11,7 +11,7 @@ from gaintree.api.model import Model
 from gaintree.errors import GaintreeError
 from gaintree.files import cannot_write, descriptor_of, write_file
 from gaintree.language import _
-from gaintree.model.saving import dumps
+from gaintree.model.storage.saving import dumps
 
 
 def is_stream(path: Path) -> bool:

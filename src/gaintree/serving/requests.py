@@ -11,8 +11,8 @@ from gaintree.api.editing import Editor
 from gaintree.editing.splits import typed_quantity
 from gaintree.errors import GaintreeError
 from gaintree.language import _
-from gaintree.model.schema import Column
-from gaintree.model.wording import plain_quantity
+from gaintree.model.column import Column
+from gaintree.model.text.wording import plain_quantity
 
 Item = TypeVar("Item")
 _LONGEST_TEXT = 200

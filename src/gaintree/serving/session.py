@@ -7,8 +7,8 @@ from gaintree.api.editing import Editor
 from gaintree.api.exporting import exported
 from gaintree.errors import GaintreeError, held_notices
 from gaintree.language import _
-from gaintree.model.saving import dumps
-from gaintree.model.wording import show
+from gaintree.model.formatting import show
+from gaintree.model.storage.saving import dumps
 from gaintree.options.description import described
 from gaintree.options.exports import SQLOptions
 from gaintree.reporting.template import filled

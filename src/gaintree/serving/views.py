@@ -17,22 +17,21 @@ from gaintree.explain.gain_headings import gain_headings
 from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS, POSITIVE
 from gaintree.language import _
-from gaintree.learn.recounting import leaf_sums, recounted
+from gaintree.learn.growth.recounting import leaf_sums, recounted
 from gaintree.learn.refreshing import with_schema
 from gaintree.model.condition import Interval
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import (
+from gaintree.model.formatting import (
     class_text,
     leaves_text,
-    rate_remarks,
-    rate_texts,
     rows_text,
-    seen_text,
+    show,
+    show_estimate,
     show_gain,
     show_share,
-    support_text,
 )
-from gaintree.model.wording import describe, show, show_estimate, show_threshold
+from gaintree.model.text.labels import rate_remarks, rate_texts, seen_text, support_text
+from gaintree.model.text.wording import describe, show_threshold
 from gaintree.reporting.nodes import tree_data
 
 MAX_LEAVES, MAX_CATEGORIES = 5_000, 1_000

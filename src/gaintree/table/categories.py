@@ -11,8 +11,8 @@ import numpy as np
 
 from gaintree.errors import notify
 from gaintree.language import _
-from gaintree.model.schema import MISSING, Category, Column
-from gaintree.model.wording import show_date
+from gaintree.model.column import MISSING, Category, Column
+from gaintree.model.formatting import show_date
 from gaintree.table.messages import listed, quoted
 from gaintree.table.moments import seconds_of
 from gaintree.table.names import clean_text, plain_form

@@ -5,7 +5,7 @@ from typing import Literal
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _, ngettext
-from gaintree.model.wording import join_names
+from gaintree.model.formatting import join_names
 
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 10_000

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.model.schema import MISSING, numbers_among
-from gaintree.model.wording import category_text, show_date
+from gaintree.model.column import MISSING, numbers_among
+from gaintree.model.formatting import category_text, show_date
 from gaintree.table.moments import seconds_of
 from gaintree.table.names import clean_text
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Text

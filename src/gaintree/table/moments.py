@@ -2,7 +2,7 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from gaintree.model.wording import EPOCH
+from gaintree.model.formatting import EPOCH
 
 # Only these years can be printed. Databases mark "never" with dates at or just past their ends.
 FIRST = (datetime.min - EPOCH).total_seconds()

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaintree.forks import polars_would_hang
-from gaintree.model.schema import MISSING, Appearance
+from gaintree.model.column import MISSING
+from gaintree.model.schema import Appearance
 from gaintree.table.messages import in_row
 from gaintree.table.moments import FIRST, LAST, moment_of
 

@@ -1,6 +1,6 @@
 """What to call the rows of a small table, in a worked solution."""
 
-from gaintree.model.schema import Category
+from gaintree.model.column import Category
 from gaintree.table.inference.identifiers import suspect_names
 from gaintree.table.inference.summary import Reading
 from gaintree.table.raw import Table

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.model.schema import Column
+from gaintree.model.column import Column
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, RowIndex
 
 

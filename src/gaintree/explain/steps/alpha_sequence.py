@@ -9,10 +9,9 @@ import numpy as np
 from gaintree.document import Block, Grid
 from gaintree.explain.steps.figures import count_in_formula, figure, significant
 from gaintree.explain.steps.growth_trace import Step
-from gaintree.kernels.impurity import node_costs
 from gaintree.language import _, pgettext
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.pruning import WeakestLinks, survivors, weakest_links
+from gaintree.learn.pruning.cost_complexity import WeakestLinks, survivors, weakest_links
 from gaintree.learn.settings import Settings
 from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
@@ -24,7 +23,7 @@ def alpha_sequence(
     tree: Tree, settings: Settings, alpha: float, steps: Sequence[Step]
 ) -> Iterator[Block]:
     number, weight = partial(figure, settings=settings), float(tree.outcomes.weight[0])
-    costs = node_costs(criterion_for(settings), tree.outcomes)
+    costs = tree.outcomes.costs(criterion_for(settings))
     links, costs = weakest_links(tree, costs, settings.keeps_root), costs / weight
     rows = [
         [

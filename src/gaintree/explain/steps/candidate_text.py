@@ -22,8 +22,8 @@ from gaintree.explain.steps.growth_trace import Step
 from gaintree.explain.steps.node_reasons import is_spent
 from gaintree.language import N_, _, pgettext
 from gaintree.learn.settings import Settings
-from gaintree.model.schema import Category
-from gaintree.model.wording import show, show_amount, show_estimate, show_number
+from gaintree.model.column import Category
+from gaintree.model.formatting import show, show_amount, show_estimate, show_number
 
 _SYMBOLS = {"entropy": "H", "gini": "Gini", "squared_error": "SSE"}
 _MAX_BRANCHES, _MAX_CLASSES, _MAX_CLASSES_AT_A_CUT = 20, 12, 6

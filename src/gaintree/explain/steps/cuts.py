@@ -17,7 +17,8 @@ from gaintree.learn.growth.thresholds import round_between
 from gaintree.learn.settings import Settings
 from gaintree.model.condition import CategorySet, Condition, Interval
 from gaintree.model.dataset import Dataset, is_missing
-from gaintree.model.wording import describe, join_names, show_amount
+from gaintree.model.formatting import join_names, show_amount
+from gaintree.model.text.wording import describe
 
 _MOST_GROUPED = 5
 """Up to this many categories every grouping is listed; beyond, those that the learner tries."""

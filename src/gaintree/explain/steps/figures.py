@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from gaintree.explain.competing_splits import Member
 from gaintree.language import _, npgettext
 from gaintree.learn.settings import Settings
-from gaintree.model.wording import join_names, plural_count, show, show_amount
+from gaintree.model.formatting import join_names, plural_count, show, show_amount
 
 _NAMES_LISTED, _MAX_TERMS = 8, 10
 

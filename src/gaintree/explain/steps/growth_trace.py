@@ -11,16 +11,16 @@ from gaintree.explain.competing_splits import CompetingSplit, Member, candidates
 from gaintree.explain.steps import node_reasons
 from gaintree.explain.steps.cuts import ColumnAtNode
 from gaintree.explain.steps.pruning_trace import Verdict
-from gaintree.kernels.impurity import node_costs
-from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.node_search import search_node
+from gaintree.learn.training import MemoryTraining
+from gaintree.model.column import Category
 from gaintree.model.condition import Condition, merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
+from gaintree.model.formatting import join_sentences
 from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.schema import Category
-from gaintree.model.wording import bracketed, join_sentences, word
+from gaintree.model.text.wording import bracketed, word
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def work_node(
         members=tuple(members),
         counts=counts,
         prediction=grown.labels[node],
-        impurity=float(node_costs(criterion_for(settings), outcome)[0]) / weight,
+        impurity=float(outcome.costs(criterion_for(settings))[0]) / weight,
         candidates=tuple(candidates),
         excluded=excluded,
         chosen=chosen,

@@ -5,16 +5,16 @@ from functools import partial
 
 from gaintree.explain.competing_splits import CompetingSplit
 from gaintree.explain.steps.figures import figure, impurity_name, kind_of, listed, squares_text
-from gaintree.kernels.split_info import EPS
+from gaintree.kernels.criteria import EPS
 from gaintree.language import _
-from gaintree.learn.context import MemoryTraining
 from gaintree.learn.growth.params import growth_params
+from gaintree.learn.learners.stopping import ROUNDING
 from gaintree.learn.settings import Settings
-from gaintree.learn.stopping import ROUNDING
+from gaintree.learn.training import MemoryTraining
+from gaintree.model.column import Category
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, show_share
-from gaintree.model.schema import Category
-from gaintree.model.wording import join_sentences, show, show_amount
+from gaintree.model.formatting import join_sentences, show, show_amount, show_share
+from gaintree.model.text.labels import answer_text
 
 
 def is_spent(candidate: CompetingSplit) -> bool:

@@ -19,19 +19,18 @@ from gaintree.explain.steps.growth_trace import Step
 from gaintree.explain.steps.node_reasons import averaged_gains, is_spent
 from gaintree.language import _, pgettext
 from gaintree.learn.settings import Settings
-from gaintree.model.branches import branches_of
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text
-from gaintree.model.wording import (
-    Wording,
+from gaintree.model.formatting import (
     join_clauses,
     join_names,
     join_sentences,
-    join_tests,
     show,
     show_amount,
     show_estimate,
 )
+from gaintree.model.text.branches import branches_of
+from gaintree.model.text.labels import answer_text
+from gaintree.model.text.wording import Wording, join_tests
 
 _MAX_WORKED, _MAX_COMPARED, _MAX_TESTS_IN_A_HEADING = 8, 25, 8
 

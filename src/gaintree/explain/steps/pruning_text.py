@@ -13,11 +13,11 @@ from gaintree.explain.steps.pruning_trace import Trial
 from gaintree.kernels.c45_pruning import RAISING_SLACK
 from gaintree.kernels.impurity import pessimistic_costs
 from gaintree.language import N_, _, pgettext
-from gaintree.learn.reduced_error import Judged
+from gaintree.learn.learners.cart.reduced_error import Judged
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, show_share
-from gaintree.model.wording import join_names, join_sentences, show, show_amount
+from gaintree.model.formatting import join_names, join_sentences, show, show_amount, show_share
+from gaintree.model.text.labels import answer_text
 
 _DECISIONS = {
     "keep": N_("keep"),

@@ -6,19 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.kernels.c45_pruning import KEEP, MAKE_LEAF, RAISE, best_course
-from gaintree.kernels.impurity import node_costs
-from gaintree.learn.context import MemoryTraining
 from gaintree.learn.fitting import finish
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.learners import c45, cart
-from gaintree.learn.learners.c45_pruning import Pruner
-from gaintree.learn.reduced_error import Judged, judge
-from gaintree.learn.reshaping import cut
-from gaintree.learn.stopping import grown_within_limits
+from gaintree.learn.learners.c45 import method as c45
+from gaintree.learn.learners.c45.pruning import Pruner
+from gaintree.learn.learners.cart import method as cart
+from gaintree.learn.learners.cart.reduced_error import Judged, judge
+from gaintree.learn.learners.stopping import grown_within_limits
+from gaintree.learn.pruning.cutting import cut
+from gaintree.learn.training import MemoryTraining
+from gaintree.model.column import Category
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, branch_texts
-from gaintree.model.schema import Category
 from gaintree.model.subtree_sums import sum_over_leaves
+from gaintree.model.text.labels import answer_text, branch_texts
 from gaintree.model.tree import Tree
 from gaintree.predict import Predictor
 
@@ -146,7 +146,7 @@ def _c45(training: MemoryTraining) -> PruningTrace:
 
 def _cost_complexity(training: MemoryTraining, tree: Tree, alpha: float) -> PruningTrace:
     costs, weight = (
-        node_costs(criterion_for(training.settings), tree.outcomes),
+        tree.outcomes.costs(criterion_for(training.settings)),
         tree.outcomes.weight[0],
     )
     is_split = cart.splits_at(training, tree, np.array([alpha]))[:, 0]

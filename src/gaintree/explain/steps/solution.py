@@ -19,20 +19,27 @@ from gaintree.explain.steps.pruning_trace import trace_pruning
 from gaintree.exports.text import indented
 from gaintree.kernels.split_selection import AVERAGE_SLACK
 from gaintree.language import ENGLISH, N_, _, either, languages, speaking
-from gaintree.learn.context import training_on
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.growth.presort import MANY_VALUED_SHARE
-from gaintree.learn.reshaping import members_at
+from gaintree.learn.node_search import members_at
+from gaintree.learn.rows.weights import weighted
 from gaintree.learn.settings import Settings
-from gaintree.learn.weights import weighted
-from gaintree.model.branches import empty_outcome_text, lines_of
+from gaintree.learn.training import training_on
+from gaintree.model.column import Category
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import answer_text, met_conditions, show_share
+from gaintree.model.formatting import (
+    category_text,
+    join_sentences,
+    printable,
+    show,
+    show_amount,
+    show_share,
+)
 from gaintree.model.learners import LEARNERS
-from gaintree.model.schema import Category
+from gaintree.model.text.branches import empty_outcome_text, lines_of
+from gaintree.model.text.labels import answer_text, met_conditions
 from gaintree.model.tree import Tree
-from gaintree.model.wording import category_text, join_sentences, printable, show, show_amount
 from gaintree.options.checks import one_of, whole_number
 from gaintree.predict import Router
 from gaintree.table import Reading

@@ -10,10 +10,11 @@ from gaintree.exports.code.nested_if import Program, wrapped
 from gaintree.exports.predicates import Term, identifiers, last_moment, rates_at, runs
 from gaintree.exports.spellings import all_spellings
 from gaintree.language import _
+from gaintree.model.column import Category
 from gaintree.model.condition import Condition
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import Category
-from gaintree.model.wording import category_text, describe, show, show_time
+from gaintree.model.formatting import category_text, show, show_time
+from gaintree.model.text.wording import describe
 
 # Keywords of C and C++, and the macros in lower case that common headers and compilers define.
 _RESERVED = re.compile(

@@ -22,8 +22,8 @@ from gaintree.exports.spellings import (
     takes_markers,
     told_apart_by_padding,
 )
-from gaintree.model.schema import MISSING, Category
-from gaintree.model.wording import show_number, show_time
+from gaintree.model.column import MISSING, Category
+from gaintree.model.formatting import show_number, show_time
 from gaintree.table.parsing.ambiguities import PERCENT_SIGN
 from gaintree.table.parsing.dates import MONTHS
 from gaintree.table.parsing.numbers import MARKERS

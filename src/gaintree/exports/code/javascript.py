@@ -5,8 +5,8 @@ import re
 from typing import ClassVar
 
 from gaintree.exports.code.dynamic_languages import Script
+from gaintree.model.column import Category
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import Category
 
 _MARKUP = re.compile(r"<(?=[/!a-zA-Z])")
 """What could end, or confuse, a <script> element that holds the module."""

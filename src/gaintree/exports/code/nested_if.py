@@ -15,8 +15,8 @@ from gaintree.exports.text import heading
 from gaintree.language import _
 from gaintree.model.condition import Condition
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import outcome_text
 from gaintree.model.outcomes import CLASS_TIE
+from gaintree.model.text.labels import outcome_text
 from gaintree.model.tree import Tree
 
 # Parsers limit nesting, and compilers are slow on long functions.

@@ -4,8 +4,8 @@ from math import isinf
 from typing import ClassVar
 
 from gaintree.exports.code.dynamic_languages import Script
+from gaintree.model.column import Category
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import Category
 
 
 class _Python(Script):

@@ -10,10 +10,10 @@ from rich.cells import cell_len
 from gaintree.errors import GaintreeError
 from gaintree.exports.pictures.node_labels import Card, Cards, Swatch
 from gaintree.language import _, current_language, speaking
-from gaintree.model.branches import empty_branches
 from gaintree.model.fitted import Fitted
-from gaintree.model.labels import leaves_text, rate_remarks
-from gaintree.model.wording import printable, show
+from gaintree.model.formatting import leaves_text, printable, show
+from gaintree.model.text.branches import empty_branches
+from gaintree.model.text.labels import rate_remarks
 from gaintree.options.description import completed, described
 from gaintree.options.exports import PictureOptions
 

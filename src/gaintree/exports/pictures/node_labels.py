@@ -19,20 +19,19 @@ from gaintree.exports.pictures.palette import (
     scale_colour,
 )
 from gaintree.language import _
-from gaintree.model.branches import branches_of
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.labels import (
+from gaintree.model.formatting import rows_text, show, show_estimate, show_share
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import sum_over_subtrees
+from gaintree.model.text.branches import branches_of
+from gaintree.model.text.labels import (
     answer_text,
     evidence_texts,
     of_positive,
-    rows_text,
     seen_text,
-    show_share,
     support_text,
 )
-from gaintree.model.outcomes import ClassOutcomes
-from gaintree.model.subtree_sums import sum_over_subtrees
-from gaintree.model.wording import bracketed, show, show_estimate, word
+from gaintree.model.text.wording import bracketed, word
 
 _MAX_SEGMENTS = 30
 

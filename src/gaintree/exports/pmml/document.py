@@ -15,10 +15,10 @@ from gaintree.exports.spellings import category_texts
 from gaintree.exports.text import heading
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.formatting import printable
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.subtree_sums import sum_over_subtrees
 from gaintree.model.tree import Tree
-from gaintree.model.wording import printable
 from gaintree.version import __version__
 
 _MAX_CELLS = 5_000_000  # of probabilities, at some 70 bytes each

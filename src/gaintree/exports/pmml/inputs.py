@@ -25,7 +25,7 @@ from gaintree.exports.spellings import (
     padding_pattern,
     told_apart_by_padding,
 )
-from gaintree.model.schema import MISSING, Column
+from gaintree.model.column import MISSING, Column
 
 _CLOCK = r"([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?"
 _TIME = rf"{_CLOCK} ?(?:([AaPp])[Mm])?"

@@ -16,7 +16,7 @@ from gaintree.exports.spellings import (
 from gaintree.exports.sql.cell_text import UNREADABLE, TextReader, is_marker
 from gaintree.exports.sql.dialects import Dialect, case
 from gaintree.model.cautions import Range
-from gaintree.model.schema import MISSING, UNSEEN, Column, numbers_among
+from gaintree.model.column import MISSING, UNSEEN, Column, numbers_among
 from gaintree.table.parsing.ambiguities import PERCENT_SIGN
 from gaintree.table.parsing.numbers import MARKERS
 

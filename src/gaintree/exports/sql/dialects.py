@@ -12,7 +12,7 @@ from typing import Literal
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.exports.spellings import PADDING_CHARACTERS, padding_pattern
 from gaintree.language import _
-from gaintree.model.wording import printable, show_number
+from gaintree.model.formatting import printable, show_number
 
 _LINE_BREAK = "\0"
 """Stands for a line break in a user's text, which indenting must not touch, until `finished`."""

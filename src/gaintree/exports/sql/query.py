@@ -15,8 +15,8 @@ from gaintree.exports.sql.values import Definition, SqlValues
 from gaintree.exports.text import heading
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
+from gaintree.model.formatting import category_text
 from gaintree.model.tree import Tree
-from gaintree.model.wording import category_text
 
 _MAX_COPIED_NODES = 50_000
 

@@ -7,9 +7,9 @@ from gaintree.exports.predicates import Term, identifiers, last_moment
 from gaintree.exports.sql.cell_text import UNREADABLE
 from gaintree.exports.sql.cleaning import NumericCategory, Quantity, TextCategory, reader_of
 from gaintree.exports.sql.dialects import Dialect
+from gaintree.model.column import Category
 from gaintree.model.fitted import Fitted
-from gaintree.model.schema import Category
-from gaintree.model.wording import category_text, show_time
+from gaintree.model.formatting import category_text, show_time
 
 _FEW_CATEGORIES, _MANY_NODES = 8, 4000
 

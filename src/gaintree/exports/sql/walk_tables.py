@@ -10,10 +10,10 @@ from typing import NamedTuple
 from gaintree.exports.predicates import branch_share, first_tests, fork_at, passing_codes, rates_at
 from gaintree.exports.sql.cell_text import UNREADABLE
 from gaintree.exports.sql.values import SqlValues
+from gaintree.model.column import MISSING
 from gaintree.model.condition import Condition, Interval
-from gaintree.model.schema import MISSING
+from gaintree.model.text.wording import describe
 from gaintree.model.tree import Tree
-from gaintree.model.wording import describe
 
 _MOST_NOTED = 10_000  # nodes; nobody reads the steps of more, and their notes are slow to word
 REFUSED = -1

@@ -180,7 +180,7 @@ def tree_of(
 def _outcomes(schema: Schema, nodes: np.ndarray, class_weights: np.ndarray) -> Outcomes:
     if schema.is_regression:
         return MeanOutcomes(
-            *(nodes[name].copy() for name in ("rows", "weight", "centre", "errors"))
+            *(nodes[name].copy() for name in ("rows", "weight", "target_mean", "errors"))
         )
     start, places = spans(nodes["class_start"], nodes["class_stop"] - nodes["class_start"])
     classes, amounts = class_weights["label"][places], class_weights["amount"][places]

@@ -7,9 +7,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.kernels import records
-from gaintree.kernels.criteria import CRITERIA, ENTROPY, criterion_of
+from gaintree.kernels.criteria import CRITERIA, ENTROPY, EPS, criterion_of
 from gaintree.kernels.records import Criterion, GrowthParams
-from gaintree.kernels.split_info import EPS
 from gaintree.language import _
 from gaintree.learn import tuning
 from gaintree.learn.settings import Settings

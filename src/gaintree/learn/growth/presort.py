@@ -11,8 +11,8 @@ from gaintree.kernels.records import FLAG_BITS, ColumnInfo, Predictors
 from gaintree.language import _
 from gaintree.learn.growth.params import directions_of
 from gaintree.learn.settings import Settings
+from gaintree.model.column import Column
 from gaintree.model.dataset import Dataset
-from gaintree.model.schema import Column
 from gaintree.threads import Threads
 
 NO_FLOATS = np.empty(0)

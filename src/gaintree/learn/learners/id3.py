@@ -1,7 +1,7 @@
 """ID3: a branch per value, until the rows are pure or no column separates them."""
 
-from gaintree.learn.context import Training
-from gaintree.learn.learners import cart
+from gaintree.learn.learners.cart import method as cart
+from gaintree.learn.training import Training
 from gaintree.model.tree import Tree
 
 

@@ -8,7 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.language import N_, _
-from gaintree.learn.context import (
+from gaintree.learn.growth import thresholds
+from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.growth.recounting import LeafSums, leaf_sums, recounted
+from gaintree.learn.monotone.settings import with_directions
+from gaintree.learn.rows.repeats import evidence_of, hash_predictors, hash_rows
+from gaintree.learn.rows.screening import Bounds
+from gaintree.learn.rows.weights import (
+    Totals,
+    Weighing,
+    is_unweighted,
+    weighing_for,
+    with_leaf_weight,
+)
+from gaintree.learn.settings import Settings
+from gaintree.learn.training import (
     MAX_ROWS_IN_FOLDS,
     N_FOLDS,
     MemoryTraining,
@@ -17,16 +31,8 @@ from gaintree.learn.context import (
     Unpruned,
     check_target_size,
 )
-from gaintree.learn.folds import deal_by_hash, is_drawn
-from gaintree.learn.growth import thresholds
-from gaintree.learn.growth.assembly import Grown
-from gaintree.learn.monotone_settings import with_directions
-from gaintree.learn.recounting import LeafSums, leaf_sums, recounted
-from gaintree.learn.repeats import evidence_of, hash_predictors, hash_rows
-from gaintree.learn.screening import Bounds
-from gaintree.learn.settings import Settings
-from gaintree.learn.validation import Trial, arrivals
-from gaintree.learn.weights import Totals, Weighing, is_unweighted, weighing_for, with_leaf_weight
+from gaintree.learn.validation.folds import deal_by_hash, is_drawn
+from gaintree.learn.validation.held_out import Trial, arrivals
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.outcomes import Outcomes
 from gaintree.model.schema import Schema

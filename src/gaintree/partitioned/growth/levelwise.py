@@ -8,8 +8,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.kernels import records
+from gaintree.kernels.criteria import centre_for
 from gaintree.kernels.nodes import may_split
-from gaintree.kernels.routing import routes_of
 from gaintree.kernels.shard_histograms import (
     ERRORS,
     MEAN,
@@ -29,6 +29,7 @@ from gaintree.partitioned.growth import passes
 from gaintree.partitioned.growth.subtrees import is_small, rows_that_fit, with_subtrees
 from gaintree.partitioned.limits import working_memory
 from gaintree.partitioned.prepare.shards import Encoded
+from gaintree.predict import routes_of
 from gaintree.threads import Threads, count_threads
 
 _HISTOGRAMS_SHARE = 0.2
@@ -162,16 +163,16 @@ class Grower:
         """One light pass: move the rows down to the new level, and sum their targets there."""
         is_regression, nodes = self.schema.is_regression, self.nodes[self.level.start :]
         sums = np.zeros((len(nodes), 4 if is_regression else len(self.schema.classes) + 1))
-        asked = self.descent, self.level.start, sums.shape[1]
+        asked = self.criterion, self.descent, self.level.start, sums.shape[1]
         label = _("Depth {depth}").format(depth=self.depth)
         for more in self.encoded.runner.map(label, passes.sum_nodes, self.encoded.shards, *asked):
             if is_regression:
-                passes.add_means(sums, more)
+                passes.add_means(self.criterion, sums, more)
             else:
                 sums += more
         nodes["rows"] = sums[:, ROWS]
         if is_regression:
-            nodes["weight"], nodes["centre"], nodes["errors"] = sums.T[[WEIGHT, MEAN, ERRORS]]
+            nodes["weight"], nodes["target_mean"], nodes["errors"] = sums.T[[WEIGHT, MEAN, ERRORS]]
             return
         amounts = sums[:, 1:]
         nodes["weight"] = amounts.sum(axis=1)
@@ -189,7 +190,7 @@ class Grower:
         record = self.nodes[node]
         if self.schema.is_regression:
             spread = math.sqrt(record["weight"]) * math.sqrt(record["errors"])
-            spread += record["weight"] * np.spacing(abs(record["centre"]))
+            spread += record["weight"] * np.spacing(abs(record["target_mean"]))
             return _unit_for(record["weight"]), _unit_for(spread)
         unit = _unit_for(self.nodes[0]["weight"]) if self.descent.selection.has_weights else 1.0
         return unit, unit
@@ -211,7 +212,9 @@ class Grower:
             batch = np.array(counted[start : start + self.most_nodes])
             units = np.array([self._units(node) for node in batch])
             starts = self.columns["histogram_start"].copy()
-            about = passes.Batch(batch, self.nodes["centre"][batch], units, starts)
+            about = passes.Batch(
+                batch, centre_for(self.criterion, self.nodes["target_mean"][batch]), units, starts
+            )
             shape = len(batch), self.n_bins, self.width
             asked = shape, len(self.columns), self.descent, about
             sums = runner.add_up(passes.count, self.encoded.shards, *asked)

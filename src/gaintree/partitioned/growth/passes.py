@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.kernels import shard_histograms
+from gaintree.kernels.criteria import row_cost
+from gaintree.kernels.records import Criterion
 from gaintree.kernels.routing import Routes
 from gaintree.kernels.shard_histograms import ERRORS, MEAN, ROWS, WEIGHT, Labels, Listed
-from gaintree.learn.context import N_FOLDS
-from gaintree.learn.folds import deal_by_hash
 from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, own
-from gaintree.learn.repeats import hash_predictors
-from gaintree.learn.screening import Bounds
-from gaintree.learn.weights import Weighing
+from gaintree.learn.rows.repeats import hash_predictors
+from gaintree.learn.rows.screening import Bounds
+from gaintree.learn.rows.weights import Weighing
+from gaintree.learn.training import N_FOLDS
+from gaintree.learn.validation.folds import deal_by_hash
 from gaintree.model.dataset import Cells
 from gaintree.model.tree import Tree
 from gaintree.partitioned.io.local_runner import Kept, Sums
@@ -96,20 +98,26 @@ class Descent(NamedTuple):
         return Labels(own(target, np.int32), NO_FLOATS, weights)
 
 
-def sum_nodes(shard: Kept, descent: Descent, first_node: int, width: int) -> np.ndarray:
+def sum_nodes(
+    shard: Kept, criterion: Criterion, descent: Descent, first_node: int, width: int
+) -> np.ndarray:
     sums = np.zeros((len(descent.routes.links) - first_node, width))
     sum_by_node = shard_histograms.sum_by_node.for_work(descent.steps)
-    sum_by_node(descent.labels(shard), descent.nodes(shard), first_node, sums)
+    sum_by_node(criterion, descent.labels(shard), descent.nodes(shard), first_node, sums)
     return sums
 
 
-def add_means(sums: np.ndarray, more: np.ndarray) -> None:
-    """Merge regression sums without the sums of squares, which would lose precision."""
-    before, offset = sums[:, WEIGHT].copy(), more[:, MEAN] - sums[:, MEAN]
-    sums[:, [ROWS, WEIGHT]] += more[:, [ROWS, WEIGHT]]
-    share = more[:, WEIGHT] / np.where(sums[:, WEIGHT] > 0, sums[:, WEIGHT], 1)
-    sums[:, MEAN] += offset * share
-    sums[:, ERRORS] += more[:, ERRORS] + offset * offset * before * share
+def add_means(criterion: Criterion, sums: np.ndarray, more: np.ndarray) -> None:
+    """Add another shard's sums of a numeric target to `sums`. Both are nodes by four figures."""
+    weight = sums[:, WEIGHT] + more[:, WEIGHT]
+    share = more[:, WEIGHT] / np.where(weight > 0, weight, 1)
+    mean = sums[:, MEAN] + (more[:, MEAN] - sums[:, MEAN]) * share
+    sums[:, ERRORS] = sum(
+        part[:, ERRORS] + part[:, WEIGHT] * row_cost(criterion, part[:, MEAN], mean)
+        for part in (sums, more)
+    )
+    sums[:, ROWS] += more[:, ROWS]
+    sums[:, WEIGHT], sums[:, MEAN] = weight, mean
 
 
 class Batch(NamedTuple):

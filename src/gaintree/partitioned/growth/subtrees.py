@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from gaintree.language import _
-from gaintree.learn.context import MIN_CELLS_FOR_POOL, MemoryTraining
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.grafting import grafted
 from gaintree.learn.growth.params import growth_params
 from gaintree.learn.settings import Settings
+from gaintree.learn.training import MIN_CELLS_FOR_POOL, MemoryTraining
+from gaintree.model.column import MISSING
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import MISSING, Schema
+from gaintree.model.schema import Schema
 from gaintree.partitioned.growth.passes import Descent
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.limits import working_memory

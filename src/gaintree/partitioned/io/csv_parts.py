@@ -15,11 +15,11 @@ from gaintree.options.description import checked
 from gaintree.options.reading import CELL_OPTIONS, FILE_OPTIONS
 from gaintree.partitioned.files import NOT_TEXT, reading
 from gaintree.table import Table
-from gaintree.table.io.cleanup import Body, ColumnNames, clean_rows, settle_heading
-from gaintree.table.io.delimited import Layout, settle_layout
+from gaintree.table.io.delimited.layout import Layout, settle_layout
+from gaintree.table.io.delimited.records import records
 from gaintree.table.io.formats import text_format
+from gaintree.table.io.grid.cleanup import Body, ColumnNames, clean_rows, settle_heading
 from gaintree.table.io.grid_options import Expected, GridOptions
-from gaintree.table.io.records import records
 from gaintree.table.io.text import as_utf8, encoding_of
 
 _HEAD_BYTES = 1 << 16

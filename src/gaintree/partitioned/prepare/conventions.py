@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from gaintree.errors import held_notices
-from gaintree.model.schema import Column, Schema
+from gaintree.model.column import Column
+from gaintree.model.schema import Schema
 from gaintree.partitioned.io.csv_parts import CsvPart
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import Form

@@ -11,8 +11,9 @@ from gaintree.kernels.routing import LANES
 from gaintree.kernels.shard_histograms import bin_values
 from gaintree.language import _
 from gaintree.learn.growth.presort import own
+from gaintree.model.column import UNSEEN
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import UNSEEN, Schema
+from gaintree.model.schema import Schema
 from gaintree.partitioned.io.local_runner import Kept, Runner
 from gaintree.partitioned.io.parquet_parts import ParquetPart
 from gaintree.partitioned.io.parts import Part

@@ -8,8 +8,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, Notice, held_notices
 from gaintree.language import _
+from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import Dataset, is_missing
-from gaintree.model.schema import MISSING, Column
 from gaintree.partitioned.io.source import Source, refuse_arrays
 from gaintree.partitioned.prepare.column_summaries import (
     MAX_BINS,

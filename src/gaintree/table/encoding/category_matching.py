@@ -4,8 +4,8 @@ import weakref
 from functools import cached_property
 from typing import Any
 
-from gaintree.model.schema import MISSING, UNSEEN, Category, Column
-from gaintree.model.wording import category_text
+from gaintree.model.column import MISSING, UNSEEN, Category, Column
+from gaintree.model.formatting import category_text
 from gaintree.table.categories import (
     BOOLEANS,
     as_category,

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.errors import notify
 from gaintree.language import _, ngettext
-from gaintree.model.schema import MISSING, UNSEEN, Column
+from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.table.categories import as_category, bin_codes
 from gaintree.table.encoding.category_matching import matcher_of
 from gaintree.table.messages import counted, listed, quoted

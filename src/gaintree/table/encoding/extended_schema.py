@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from gaintree.model.schema import Column, Schema
+from gaintree.model.column import Column
+from gaintree.model.schema import Schema
 from gaintree.table.encoding.new_rows import with_new_categories
 from gaintree.table.inference.dataset import column_roles, mention_useless, type_predictors
 from gaintree.table.inference.markers import with_missing_values

@@ -9,8 +9,9 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.language import _, ngettext
+from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.model.schema import Schema
 from gaintree.table.categories import categorised, exact_values
 from gaintree.table.encoding.category_matching import matcher_of
 from gaintree.table.encoding.column import encode_column, notify_unseen

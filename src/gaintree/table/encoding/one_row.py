@@ -9,7 +9,8 @@ from typing import Any
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
-from gaintree.model.schema import MISSING, Column, Schema
+from gaintree.model.column import MISSING, Column
+from gaintree.model.schema import Schema
 from gaintree.table.encoding.column import encode_column, notify_unseen
 from gaintree.table.encoding.new_rows import read_cells
 from gaintree.table.io.arrays import table_of_dict

@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
-from gaintree.model.wording import show_number
+from gaintree.model.formatting import show_number
 from gaintree.table.categories import bin_codes
 from gaintree.table.inference.column_types import Typed
 from gaintree.table.messages import contents, quoted

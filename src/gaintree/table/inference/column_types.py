@@ -8,8 +8,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
-from gaintree.model.schema import Column, Kind
-from gaintree.model.wording import category_text
+from gaintree.model.column import Column, Kind
+from gaintree.model.formatting import category_text
 from gaintree.table.categories import (
     as_booleans,
     as_category,

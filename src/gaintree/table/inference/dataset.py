@@ -7,8 +7,9 @@ from typing import Any
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import N_, _
+from gaintree.model.column import Column
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.schema import Column, Schema
+from gaintree.model.schema import Schema
 from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.description import checked
 from gaintree.options.reading import COLUMN_OPTIONS

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gaintree.model.column import Column
 from gaintree.model.dataset import Cells, is_missing
-from gaintree.model.schema import Column
 from gaintree.table.inference.numbers_in_text import holds_numbers_in_text
 from gaintree.table.names import names_an_identifier
 from gaintree.table.parsing.columns import number_of

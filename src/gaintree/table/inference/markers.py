@@ -10,7 +10,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
-from gaintree.model.schema import Column
+from gaintree.model.column import Column
 from gaintree.table.messages import listed, option
 from gaintree.table.missing import are_empty
 from gaintree.table.raw import Coded, Raw, Table, Text

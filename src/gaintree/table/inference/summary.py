@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.language import N_, _
-from gaintree.model.labels import rows_text
+from gaintree.model.formatting import join_names, rows_text, show
 from gaintree.model.schema import Schema
-from gaintree.model.wording import join_names, show
 from gaintree.table.inference.identifiers import (
     FREE_TEXT,
     IDENTIFIER,

@@ -8,8 +8,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
+from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import is_missing
-from gaintree.model.schema import MISSING, Column
 from gaintree.options.checks import is_sequence
 from gaintree.table.categories import (
     as_booleans,

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.model.schema import Column
+from gaintree.model.column import Column
 from gaintree.table.missing import blanked
 from gaintree.table.names import clean_text
 from gaintree.table.parsing.dates import MONTHS

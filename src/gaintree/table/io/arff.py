@@ -10,7 +10,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
-from gaintree.model.schema import MISSING
+from gaintree.model.column import MISSING
 from gaintree.table.io.values import column_of_list
 from gaintree.table.messages import counted, on_line, quoted
 from gaintree.table.names import header_names

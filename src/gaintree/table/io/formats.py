@@ -58,7 +58,7 @@ def read_file(
         content = _gunzipped(content, name)
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if content.startswith(_WORKBOOK_STARTS):
-        from gaintree.table.io.workbook import read_workbook
+        from gaintree.table.io.workbook.reader import read_workbook
 
         return read_workbook(content, name, sheet, options)
     if sheet is not None:
@@ -98,7 +98,7 @@ def read_file(
         from gaintree.table.io.json_rows import read_json
 
         return read_json(content.decode(), name, options)
-    from gaintree.table.io.delimited import read_delimited
+    from gaintree.table.io.delimited.layout import read_delimited
 
     return read_delimited(content, name, separator, options)
 

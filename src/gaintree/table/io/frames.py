@@ -13,7 +13,7 @@ import numpy as np
 from gaintree.errors import GaintreeError, notify
 from gaintree.forks import polars_would_hang, require_polars
 from gaintree.language import _
-from gaintree.model.schema import MISSING
+from gaintree.model.column import MISSING
 from gaintree.table.io.values import column_of_array, column_of_list, plain_value
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import header_names, made_up_names

@@ -17,8 +17,8 @@ import polars as pl
 from gaintree.errors import GaintreeError, import_extra, notify
 from gaintree.forks import require_polars
 from gaintree.language import _
-from gaintree.model.schema import MISSING
-from gaintree.model.wording import category_text
+from gaintree.model.column import MISSING
+from gaintree.model.formatting import category_text
 from gaintree.table.categories import whole_as_int
 from gaintree.table.io.frames import polars_column, polars_table
 from gaintree.table.messages import listed, quoted

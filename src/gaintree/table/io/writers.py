@@ -18,7 +18,7 @@ from gaintree.errors import GaintreeError, cause_of, notify
 from gaintree.files import FilePath, atomic_writer, check_suffix, descriptor_of, files_under
 from gaintree.forks import require_polars
 from gaintree.language import _
-from gaintree.model.wording import category_text
+from gaintree.model.formatting import category_text
 from gaintree.table.categories import as_category
 from gaintree.table.io.arrays import text_of_cell
 from gaintree.table.io.sources import located

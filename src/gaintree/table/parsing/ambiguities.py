@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
-from gaintree.model.wording import show_number
+from gaintree.model.formatting import show_number
 from gaintree.table.messages import listed, option, quoted
 from gaintree.table.moments import moment_of, seconds_of
 from gaintree.table.names import plain_form

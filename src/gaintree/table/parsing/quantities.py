@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
-from gaintree.model.schema import Column
+from gaintree.model.column import Column
 from gaintree.table.messages import contents, counted, quoted
 from gaintree.table.missing import blank_numbers, blanked
 from gaintree.table.parsing.ambiguities import check_centuries, checked_numbers

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from gaintree.model.schema import unit_spellings
+from gaintree.model.column import unit_spellings
 from gaintree.table.names import clean_text, plain_form
 from gaintree.table.parsing.numbers import is_code, is_marker, parse_number
 

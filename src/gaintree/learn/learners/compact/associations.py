@@ -17,10 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.learn import tuning
-from gaintree.learn.context import MemoryTraining, Training
 from gaintree.learn.settings import settings_for
+from gaintree.learn.training import MemoryTraining, Training
+from gaintree.model.column import Column
 from gaintree.model.dataset import Dataset
-from gaintree.model.schema import Column
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
 

@@ -17,14 +17,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.kernels.criteria import ENTROPY, criterion_of
-from gaintree.kernels.impurity import node_costs
-from gaintree.kernels.split_info import EPS
+from gaintree.kernels.criteria import ENTROPY, EPS, criterion_of
 from gaintree.kernels.split_selection import category_reliability
 from gaintree.learn import tuning
-from gaintree.learn.context import Training
-from gaintree.learn.loss import Loss
-from gaintree.learn.pruning import savings
+from gaintree.learn.learners.loss import Loss
+from gaintree.learn.pruning.cost_complexity import savings
+from gaintree.learn.training import Training
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 
@@ -39,7 +37,7 @@ class Evidence:
     def bits(self) -> np.ndarray:
         """The gain of each split, as in `kernels.split_selection.penalised_score`."""
         outcomes = self.tree.outcomes
-        gains = savings(self.tree, node_costs(criterion_of(ENTROPY), outcomes))
+        gains = savings(self.tree, outcomes.costs(criterion_of(ENTROPY)))
         if not isinstance(outcomes, ClassOutcomes):
             left = 1 - gains / np.where(outcomes.errors > 0, outcomes.errors, 1)
             gains = -outcomes.weight / 2 * np.log2(np.maximum(left, EPS))

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.kernels.impurity import node_costs
 from gaintree.learn import tuning
-from gaintree.learn.context import Training
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.grafting import grafted
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners.compact.sizing import leaf_limit
+from gaintree.learn.training import Training
 from gaintree.model.tree import Tree
 
 
@@ -35,7 +34,7 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
     levels_left = min(limit - 1, limit if max_depth is None else max_depth) - depth
     if plan.first_splits and levels_left > 1:
         return _below_first_split(training, plan, depth)
-    root_cost = float(node_costs(criterion_for(settings), training.root)[0])
+    root_cost = float(training.root.costs(criterion_for(settings))[0])
     changes = {
         "max_depth": levels_left,
         "min_leaf": plan.min_leaf,

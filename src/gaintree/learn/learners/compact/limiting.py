@@ -3,13 +3,13 @@
 import numpy as np
 
 from gaintree.learn import tuning
-from gaintree.learn.context import Training
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.learners.compact.growing import Plan, grow
-from gaintree.learn.loss import Loss
-from gaintree.learn.pruning import best_of_size
-from gaintree.learn.reshaping import cut_grown
+from gaintree.learn.learners.loss import Loss
+from gaintree.learn.pruning.cost_complexity import best_of_size
+from gaintree.learn.pruning.cutting import cut_grown
+from gaintree.learn.training import Training
 
 
 def within_limit(rows: Training, grown: Grown, limit: int, plan: Plan, loss: Loss) -> Grown:

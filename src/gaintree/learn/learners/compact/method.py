@@ -8,7 +8,6 @@ import numpy as np
 
 from gaintree.language import N_
 from gaintree.learn import tuning
-from gaintree.learn.context import MIN_ROWS_TO_VALIDATE, Training, all_class_factors
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.learners.compact.associations import find_associations
 from gaintree.learn.learners.compact.estimates import Evidence, with_estimates
@@ -21,13 +20,14 @@ from gaintree.learn.learners.compact.sizing import (
     validated,
 )
 from gaintree.learn.learners.compact.tails import clipped, tails_in, with_wild_leaves_restored
-from gaintree.learn.loss import Loss, loss_for
-from gaintree.learn.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
+from gaintree.learn.learners.loss import Loss, loss_for
+from gaintree.learn.learners.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
+from gaintree.learn.pruning.cutting import pruned_at
 from gaintree.learn.refreshing import agreeing
-from gaintree.learn.reshaping import pruned_at
-from gaintree.learn.screening import Tails
-from gaintree.learn.validation import has_estimates
-from gaintree.learn.weights import is_unweighted
+from gaintree.learn.rows.screening import Tails
+from gaintree.learn.rows.weights import is_unweighted
+from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, Training, all_class_factors
+from gaintree.learn.validation.held_out import has_estimates
 from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 

@@ -19,13 +19,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.learn import tuning
-from gaintree.learn.context import N_FOLDS, Training
 from gaintree.learn.learners.compact.associations import Associations
 from gaintree.learn.learners.compact.estimates import Evidence
-from gaintree.learn.loss import Loss
-from gaintree.learn.pruning import prices_up_to, splits_worth, survivors
+from gaintree.learn.learners.loss import Loss
+from gaintree.learn.pruning.cost_complexity import prices_up_to, splits_worth, survivors
 from gaintree.learn.settings import Settings
-from gaintree.learn.validation import Trial, errors_as_leaves, has_estimates, squared_errors
+from gaintree.learn.training import N_FOLDS, Training
+from gaintree.learn.validation.held_out import (
+    Trial,
+    errors_as_leaves,
+    has_estimates,
+    squared_errors,
+)
 from gaintree.model.outcomes import ClassOutcomes, Outcomes
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree

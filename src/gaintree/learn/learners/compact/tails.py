@@ -1,6 +1,6 @@
 """Keeping a few extreme values of a numeric target from deciding the tree.
 
-`learn/screening.py` says where to clip (winsorise) the target. Wild values, such as 99999 for
+`learn/rows/screening.py` says where to clip (winsorise) the target. Wild values, such as 99999 for
 "unknown", are clipped for the splits and the estimates alike. A long tail is real, so it counts in
 full in the estimates, and is clipped only while the splits are chosen.
 """
@@ -11,11 +11,11 @@ import numpy as np
 
 from gaintree.errors import notify
 from gaintree.language import ngettext
-from gaintree.learn.context import Training
-from gaintree.learn.screening import Bounds, Tails, tails_of
+from gaintree.learn.rows.screening import Bounds, Tails, tails_of
+from gaintree.learn.training import Training
+from gaintree.model.formatting import show_estimate
 from gaintree.model.outcomes import MeanOutcomes
 from gaintree.model.tree import Tree
-from gaintree.model.wording import show_estimate
 
 
 def tails_in(rows: Training) -> Tails:

@@ -1,0 +1,1 @@
+"""Checks on the training data, whose findings a fitted model keeps as cautions."""

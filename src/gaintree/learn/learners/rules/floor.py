@@ -1,0 +1,146 @@
+"""A few short rules for one class, each of which can be expected to hold at `min_rate`.
+
+Rules are taken one at a time from the rows that are left. The same is first done without each
+fold, to learn how far such rules flatter themselves, and whether they beat chance at all.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.language import N_, _
+from gaintree.learn.learners.observations import TOO_FEW_ROWS
+from gaintree.learn.learners.rules.beam import Goal, RuleFinder
+from gaintree.learn.learners.rules.rates import Floor, Rules, Shrinkage, rule_counts, shrinkage_from
+from gaintree.learn.rows.weights import class_totals, is_unweighted, positive_named
+from gaintree.learn.training import MAX_ROWS_IN_FOLDS, MIN_ROWS_TO_VALIDATE, MemoryTraining
+from gaintree.model.condition import merge
+from gaintree.model.dataset import Dataset
+from gaintree.model.formatting import show
+from gaintree.model.positive import default_positive
+from gaintree.table.messages import listed
+
+MOST_RULES, MOST_TESTS = 8, 4
+"""Unless `max_leaves` and `max_depth` say otherwise."""
+EASING = 0.5
+"""Rows may join a rule while their odds are this share of the floor's, if the whole still holds.
+With no such limit, a sure rule would be padded with rows that have nothing to do with it."""
+TEST_ROWS, TEST_SHARE = 0.5, 0.01
+"""A test must save so many rows of the class, and this share of them all."""
+CLEAR_SIGNAL = 1.5
+"""The standard errors by which the rules must beat the table's own rate on held-out rows."""
+FIRST_GUESS = Shrinkage(2.0, by_length=True)
+
+_NO_RULE = N_(
+    "No rule for {label} was found that stands out from the table's own {share:.1%}, and can "
+    "be expected to hold at {percent:g}% on new rows."
+)
+_NO_RULE_SO_HIGH = N_(
+    "No rule for {label} was found that stands out from the table's own {share:.1%}, and can "
+    "be expected to hold at {percent:g}% on new rows. A lower min_rate may give some."
+)
+
+
+def floor_of(training: MemoryTraining) -> Floor | None:
+    """What `min_rate` asks for. Its class becomes the named `positive`, so the model keeps it."""
+    schema, settings = training.schema, training.settings
+    if (rate := settings.options["min_rate"]) is None:
+        return None
+    if not is_unweighted(settings):
+        raise GaintreeError(
+            _(
+                "min_rate is a share of the rows as they are, so it takes the place of "
+                "class_weight and costs. Leave those out, and lower min_rate to cover more "
+                "of the class."
+            )
+        )
+    code = positive_named(schema, settings.options["positive"])
+    if code is None:
+        code = default_positive(schema.classes, class_totals(training.dataset))
+    if code is None:
+        raise GaintreeError(
+            _(
+                "min_rate needs a class to find rules for. Name one of {classes} in positive "
+                "(--positive)."
+            ).format(classes=listed(schema.classes))
+        )
+    training.settings = settings.changed(positive=schema.classes[code])
+    return Floor(code, rate)
+
+
+def why_no_rule(floor: Floor, rows: Dataset) -> str:
+    totals, label = class_totals(rows), show(rows.schema.classes[floor.code])
+    share = totals[floor.code] / totals.sum()
+    note = _NO_RULE_SO_HIGH if share < floor.rate else _NO_RULE
+    return note.format(label=label, share=share, percent=100 * floor.rate)
+
+
+def rules_above(
+    floor: Floor, training: MemoryTraining, rows: MemoryTraining, scale: float
+) -> tuple[Rules, Shrinkage]:
+    """`rows` are those to search, and `scale` turns the user's weights into theirs."""
+    options, table = training.settings.options, rows.dataset
+    schema = replace(table.schema, target=replace(table.schema.target, categories=(False, True)))
+    table = replace(table, schema=schema, target=(table.target == floor.code).astype(np.int32))
+    totals = class_totals(table)
+    if not totals.all():
+        return [], Shrinkage()
+    base_rate = float(totals[1] / totals.sum())
+    eased = EASING * floor.rate / (EASING * floor.rate + 1 - floor.rate)
+    goal = Goal(
+        floor.rate,
+        break_even=min(floor.rate, max(eased, (base_rate + floor.rate) / 2)),
+        base_rate=base_rate,
+        shrinkage=Shrinkage(),
+        test_price=0.0,
+        least_rows=options["min_samples_leaf"] * scale * (options["min_samples_leaf"] > 1),
+        most_tests=MOST_TESTS if options["max_depth"] is None else options["max_depth"],
+    )
+    finder, most = RuleFinder(table), options["max_leaves"] or MOST_RULES
+
+    def cover(rows: np.ndarray, shrinkage: Shrinkage) -> Rules:
+        n_hits = totals[1] * len(rows) / table.n_rows
+        price = (1 - goal.break_even) * (TEST_ROWS + TEST_SHARE * n_hits)
+        return _cover(finder, rows, replace(goal, shrinkage=shrinkage, test_price=price), most)
+
+    everyone, folds = np.arange(table.n_rows), rows.folds
+    assert folds is not None
+    if rows.n_draws < MIN_ROWS_TO_VALIDATE or not folds.any():
+        training.notes.append(TOO_FEW_ROWS)
+        return cover(everyone, Shrinkage()), Shrinkage()
+    trials = []
+    is_ample = table.n_rows > MAX_ROWS_IN_FOLDS and totals.min() > MAX_ROWS_IN_FOLDS / 10
+    for fold in np.unique(folds)[: 1 if is_ample else None]:
+        kept, held = everyone[folds != fold], everyone[folds == fold]
+        guess = FIRST_GUESS if _can_reach(goal, FIRST_GUESS, totals[1]) else Shrinkage(0.1)
+        trials.append((cover(kept, guess), table.take(kept), table.take(held)))
+    shrinkage = shrinkage_from(trials, by_length=True)
+    return cover(everyone, shrinkage) if _beats_chance(trials, base_rate) else [], shrinkage
+
+
+def _can_reach(goal: Goal, shrinkage: Shrinkage, n_hits: float) -> bool:
+    """Whether a rule that holds a third of the class, and nothing else, would pass the floor."""
+    third = np.array(n_hits / 3)
+    return bool(shrinkage.rates(third, third, goal.base_rate, 2) >= goal.floor)
+
+
+def _cover(finder: RuleFinder, rows: np.ndarray, goal: Goal, most: int) -> Rules:
+    rules: Rules = []
+    while len(rules) < most and (found := finder.best(rows, goal)):
+        draft, merit = found
+        if merit < goal.test_price and rules:  # a further rule costs as much as a test
+            break
+        rules.append(merge(draft.tests))
+        rows = np.setdiff1d(rows, draft.rows, assume_unique=True)
+    return rules
+
+
+def _beats_chance(trials: list[tuple[Rules, Dataset, Dataset]], base_rate: float) -> bool:
+    """Whether the held-out rows that met a rule were of the class more often than the rest."""
+    counts = [rule_counts(rules, held)[1][:-1] for rules, __, held in trials]
+    others, hits = np.vstack(counts).sum(axis=0)
+    met, whole = others + hits, sum(class_totals(held).sum() for _rows, __, held in trials)
+    spread = math.sqrt(max(met * (1 - met / whole), 0) * base_rate * (1 - base_rate))
+    return bool(hits - base_rate * met > CLEAR_SIGNAL * spread)

@@ -1,0 +1,219 @@
+"""An ordered rule list, in the manner of C4.5rules: simplify a tree's paths, then choose a few."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.language import N_
+from gaintree.learn import tuning
+from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
+from gaintree.learn.learners import compact
+from gaintree.learn.learners.compact.associations import find_associations
+from gaintree.learn.learners.compact.method import NO_SPLIT
+from gaintree.learn.learners.compact.sizing import beats_one_leaf, choose, size_aversion
+from gaintree.learn.learners.loss import Loss
+from gaintree.learn.learners.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
+from gaintree.learn.learners.rules.bitsets import Scale
+from gaintree.learn.learners.rules.floor import floor_of, rules_above, why_no_rule
+from gaintree.learn.learners.rules.leaves import leaves_as_rules
+from gaintree.learn.learners.rules.pool import Pool, build_pool, class_rows, passing_rows
+from gaintree.learn.learners.rules.rates import Floor, Rules, Shrinkage, counted, shrinkage_from
+from gaintree.learn.learners.rules.search import Choice, choices, shortened, simplified, standing
+from gaintree.learn.pruning.cost_complexity import LOWEST_PRICE, prices_up_to
+from gaintree.learn.pruning.cutting import pruned_at
+from gaintree.learn.rows.weights import class_totals
+from gaintree.learn.training import LARGE_TABLE, MIN_ROWS_TO_VALIDATE, N_FOLDS, MemoryTraining
+from gaintree.learn.validation.held_out import MAX_CLASSES_WITH_ESTIMATES, arrivals
+from gaintree.model.condition import merge
+from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import RuleList
+
+CHARGE = 0.008
+"""The error rate that a list must save to be e times as long."""
+TREE_PRICE, TREE_SHARE = 1.0, 0.15
+"""The trees that feed the pool are pruned at this price, plus this share of a lone tree's."""
+LEAST_PRICE = 0.5
+SCORINGS = (BY_RATIO, BY_GAIN)
+"""Two differently grown trees give a better pool than one; a third adds nothing."""
+_LOSS = Loss(0.25, 0.75, 0.05)  # by which those trees are pruned
+_RAW_PRICE = 3.0
+"""`compact` discounts what a split saves by luck. Undiscounted, its price is this much higher."""
+_MOST_LOSS_PER_ERROR = 2.45  # about the most that a node loses per row outside its largest class
+_PULL_TO_USUAL = 0.3  # in standard errors
+_SMALL_ERROR_RATE = 0.05  # below it the charge eases, or a rare class would never be worth a rule
+_RULES_PAST_THE_BEST = 30
+_NO_RULE = N_(
+    "No rule was found that would reliably beat one answer for all on new rows. To find "
+    "a rare class, give class_weight or costs, or use the compact learner."
+)
+
+
+class RuleTrial(NamedTuple):
+    """Trees grown on some rows, to be tested on the others."""
+
+    trees: list[Grown]
+    training: MemoryTraining
+    held_out: Dataset
+
+
+def learn(training: MemoryTraining) -> RuleList:
+    if floor := floor_of(training):
+        return _for_one_class(training, floor)
+    is_searched = len(training.schema.classes) <= MAX_CLASSES_WITH_ESTIMATES
+    found = _searched(training) if is_searched else _from_one_tree(training)
+    if len(found.rules) == 1 and training.root.errors[0]:
+        training.notes.append(_NO_RULE)
+    return found
+
+
+def _for_one_class(training: MemoryTraining, floor: Floor) -> RuleList:
+    whole, least = observations_of(training), training.settings.options["min_samples_leaf"]
+    assert isinstance(whole, MemoryTraining)
+    scale = float(whole.root.weight[0] / training.root.weight[0])
+    rules, shrinkage = rules_above(floor, training, _sample(whole), scale)
+    found = counted(rules, training.dataset, least, shrinkage, scale, training.threads.count, floor)
+    if len(found.rules) == 1:
+        training.notes.append(why_no_rule(floor, training.dataset))
+    return found
+
+
+def _from_one_tree(training: MemoryTraining) -> RuleList:
+    most = training.settings.options["max_leaves"]  # which does not count the default
+    settings = training.settings.changed(max_leaves=most and most + 1)
+    tree = compact.learn(replace(training, settings=settings, unpruned=None))
+    if NO_SPLIT in training.notes:
+        training.notes.remove(NO_SPLIT)
+    return leaves_as_rules(tree, training.schema)
+
+
+def _searched(training: MemoryTraining) -> RuleList:
+    settings, whole = training.settings, observations_of(training)
+    assert isinstance(whole, MemoryTraining)
+    rows, finest = _sample(whole), tuning.NEGLIGIBLE_SHARE * float(whole.root.errors[0])
+    if least := min_leaf_weight(training, rows):
+        rows = replace(rows, settings=rows.settings.changed(min_samples_leaf=least))
+    prices = prices_up_to(float(rows.root.weight[0]) / 8)[1:]
+    tree_price, shrinkage, is_noise = 0.0, Shrinkage(), False
+    found: tuple[Pool, Choice] | None = None
+    if rows.n_draws < MIN_ROWS_TO_VALIDATE:
+        training.notes.append(TOO_FEW_ROWS)
+    else:
+        parts = rows.without_each_fold(
+            lambda part, held_out: RuleTrial(_trees(part, finest, 0.0), part, held_out)
+        )
+        trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
+        for_a_tree = choose(rows, trials, _LOSS)
+        is_noise = not beats_one_leaf(for_a_tree, find_associations(whole))
+        lone_price = _RAW_PRICE * for_a_tree.price
+        tree_price = TREE_SHARE * min(lone_price, trials[0][0].outcomes.errors[0] / 100)
+        prices = prices[prices >= min(max(LEAST_PRICE, tree_price), prices[-1])]
+        if not is_noise:
+            best, shrinkage, tried = _validated(parts, prices, tree_price, size_aversion(settings))
+            prices = prices[best:]
+            if rows.dataset is not whole.dataset:  # a second sample would find no better
+                found = tried
+    rules: Rules = []
+    if not is_noise:
+        if found is None:
+            pool = _pool(rows, _trees(rows, finest, tree_price), tree_price)
+            found = pool, list(choices(pool, prices[::-1]))[-1]
+        pool, choice = found
+        if settings.options["max_leaves"] is not None:
+            choice = shortened(pool, choice, settings.options["max_leaves"])
+        rules = _rules(pool, choice)
+    scale = float(whole.root.weight[0] / training.root.weight[0])
+    least = settings.options["min_samples_leaf"]
+    return counted(rules, training.dataset, least, shrinkage, scale, training.threads.count)
+
+
+def _sample(whole: MemoryTraining) -> MemoryTraining:
+    """The rows to search. A limit on the list is no limit on the trees that feed it."""
+    rows = replace(whole, settings=whole.settings.changed(max_leaves=None))
+    share = LARGE_TABLE / (1 - 1 / N_FOLDS) / rows.dataset.n_rows
+    return rows if share >= 1 else rows.sample(share)
+
+
+def _trees(training: MemoryTraining, finest: float, price: float) -> list[Grown]:
+    least = max(finest, price / _MOST_LOSS_PER_ERROR)
+    return [training.grow(again=True, min_errors=least, **scoring) for scoring in SCORINGS]
+
+
+def _pool(training: MemoryTraining, trees: list[Grown], price: float) -> Pool:
+    price += TREE_PRICE
+    pruned = [pruned_at(each, _LOSS.of_leaves(each.tree.outcomes), price, False) for each in trees]
+    return build_pool(list(map(training.placed, pruned)), training.kept_rows, training.threads)
+
+
+def _rules(pool: Pool, choice: Choice) -> Rules:
+    return [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
+
+
+def _held_errors(
+    pool: Pool, prices: np.ndarray, held_out: Dataset, charge: float | None
+) -> Iterator[tuple[Choice, float]]:
+    """The list at each price, from the highest, and its errors.
+
+    A `charge` says that this is the only trial. Once lists have grown well past the best, the last
+    one then stands for the rest, and none is simplified, which among so many rows changes little.
+    """
+    passing, of_class = passing_rows(pool.tests, held_out), class_rows(held_out)
+    scale, weight, best = Scale(held_out.weights), class_totals(held_out).sum(), (math.inf, 0)
+
+    @cache
+    def errors(choice: Choice) -> float:
+        drafts = [pool.drafts[member] for member in choice.members]
+        drafts = simplified(pool, choice) if charge is None else drafts
+        covers = np.empty((len(drafts), passing.shape[1]), np.uint64)
+        for place, (_, tests) in enumerate(drafts):
+            covers[place] = np.bitwise_and.reduce(passing[list(tests)])
+        labels = np.array([label for label, _ in drafts], np.int64)
+        now = standing(covers, labels, choice.default, of_class)
+        return float(scale.weigh(now.unmatched[0] & ~now.right[0]))
+
+    for place, choice in enumerate(choices(pool, prices[::-1])):
+        size = len(choice.members) + 1
+        if charge is not None:
+            rate = errors(choice) / weight
+            best = min(best, (rate + _eased(charge, rate) * math.log(size), size))
+            if size > 2 * best[1] + _RULES_PAST_THE_BEST:
+                yield from [(choice, errors(choice))] * (len(prices) - place)
+                return
+        yield choice, errors(choice)
+
+
+def _eased(charge: float, error_rate: float) -> float:
+    return charge * min(1.0, math.sqrt(error_rate / _SMALL_ERROR_RATE))
+
+
+def _validated(
+    parts: list[RuleTrial], prices: np.ndarray, tree_price: float, thrift: float
+) -> tuple[int, Shrinkage, tuple[Pool, Choice]]:
+    """The place of the best price per rule, how far its rules overstate, and its last list."""
+    (errors, sizes), lists = np.zeros((2, len(prices))), []
+    for part in parts:
+        pool = _pool(part.training, part.trees, tree_price)
+        only = CHARGE * thrift if len(parts) == 1 else None
+        found, held = zip(*[*_held_errors(pool, prices, part.held_out, only)][::-1], strict=True)
+        errors += held
+        sizes += [(len(choice.members) + 1) / len(parts) for choice in found]
+        lists.append((pool, found))
+    weight = sum(class_totals(part.held_out).sum() for part in parts)
+    padded = np.pad(errors / weight, 1, "edge")
+    rates = (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4  # smoothed, since validation is noisy
+    least = min(rates.min() + 1 / weight, 0.5)
+    charge = _eased(CHARGE * thrift, least)
+    # Where few rows leave the error rates unsure, a price near 1, which usually serves, should win.
+    distances = np.log(np.maximum(prices, LOWEST_PRICE)) ** 2
+    pull = _PULL_TO_USUAL * math.sqrt(least * (1 - least) / weight) * np.minimum(distances, 9)
+    scores = rates + charge * np.log(sizes) + pull
+    best = int((scores <= scores.min() + 1e-12).nonzero()[0][-1])
+    trials = [
+        (_rules(pool, found[best]), part.training.kept_rows, part.held_out)
+        for (pool, found), part in zip(lists, parts, strict=True)
+    ]
+    return best, shrinkage_from(trials), (pool, found[best])

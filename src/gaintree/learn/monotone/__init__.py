@@ -1,0 +1,1 @@
+"""The option `monotone`: predictions that never fall, or never rise, as a column rises."""

@@ -1,0 +1,151 @@
+"""Holding a tree's answers monotone in some columns, for every row.
+
+Growth makes no cut that runs the wrong way, but leaves under different splits may still be out of
+order. Their estimates are fitted isotonically, and that is what gives the guarantee.
+"""
+
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from gaintree.learn.growth.params import directions_of
+from gaintree.learn.monotone.isotonic import isotonic
+from gaintree.learn.monotone.order import Order
+from gaintree.model.fitted import Fitted
+from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.subtree_sums import sum_over_leaves
+from gaintree.model.tree import Tree
+
+_SHOWN_PER_COLUMN = 3
+_PAIRS_PER_LEAF = 8
+_LOCAL_ROUNDS = 100  # later ones keep every pair, so that rounding cannot make them cycle
+_STOP_WEIGHT = 1e-6  # of a split's; its training rows all went on, so its answer gives way
+_LEAST_WEIGHT = 1e-10  # of the root's, so that a leaf of no rows is not lost in rounding
+_STEPS_TOWARD = np.linspace(0, 1, 21)[1:, None, None]
+
+
+def violations(fitted: Fitted) -> list[tuple[int, int, int]]:
+    """The worst few breaches of each constraint: its schema column, and two nodes.
+
+    A row goes from the first node to the second as that column alone rises, and its answer or
+    probability then moves the wrong way. Rows that are blended over branches are not judged.
+    """
+    if (directions := _directions(fitted)) is None:
+        return []
+    assert isinstance(fitted.shape, Tree)
+    measures, found = [_held_values(fitted)], []
+    if not fitted.schema.is_regression:
+        measures.append((fitted.answers == fitted.positive).astype(float))
+    whole = Order(fitted.shape, fitted.schema, directions)
+    for column in directions.nonzero()[0].tolist():
+        order, nodes = whole.only(column), []
+        for measure in measures:
+            pairs = order.ends[order.broken_pairs(measure[order.ends], _PAIRS_PER_LEAF)[:, 1:]]
+            worst = (measure[pairs[:, 1]] - measure[pairs[:, 0]]).argsort(kind="stable")
+            nodes += pairs[worst[:_SHOWN_PER_COLUMN], :: directions[column]].tolist()
+        found += list(dict.fromkeys((column, a, b) for a, b in nodes))[:_SHOWN_PER_COLUMN]
+    return found
+
+
+def made_monotone(fitted: Fitted) -> Fitted:
+    """The same splits, with the nearest estimates that respect the constraints.
+
+    Answers that were set by hand take no part, so they alone may still break one.
+    """
+    if (directions := _directions(fitted)) is None:
+        return fitted
+    if answers := fitted.set_answers:
+        return replace(made_monotone(replace(fitted, set_answers={})), set_answers=answers)
+    tree = fitted.tree
+    order, before = Order(tree, fitted.schema, directions), _held_values(fitted)
+    ends, weight = order.ends, tree.outcomes.weight
+    weights = weight[ends] * np.where(tree.n_children[ends], _STOP_WEIGHT, 1)
+    at_ends = _in_order(order, before[ends], weights.clip(_LEAST_WEIGHT * weight[0]))
+    if (at_ends != before[ends]).any():
+        moved = np.zeros(tree.n_nodes)
+        moved[ends] = (at_ends - before[ends]) * weight[ends]
+        after = before + sum_over_leaves(tree, moved) / weight
+        after[ends] = at_ends
+        fitted = _with_estimates(fitted, _estimates_for(fitted, after))
+    if isinstance(tree.outcomes, ClassOutcomes) and tree.outcomes.n_classes > 2:
+        return _with_ordered_answers(fitted, order)
+    return fitted
+
+
+def _directions(fitted: Fitted) -> np.ndarray | None:
+    """Per schema column; None if nothing that the model tests is constrained."""
+    if not fitted.options.get("monotone") or not isinstance(fitted.shape, Tree):
+        return None
+    directions = directions_of(fitted.schema, fitted.options)
+    has_rate = fitted.schema.is_regression or fitted.positive is not None
+    return directions if has_rate and directions[fitted.used_columns].any() else None
+
+
+def _held_values(fitted: Fitted) -> np.ndarray:
+    """Per node, the probability of the positive class, or the number that it answers."""
+    outcomes = fitted.outcomes
+    if isinstance(outcomes, ClassOutcomes):
+        return outcomes.probabilities()[:, fitted.positive]
+    return fitted.answers
+
+
+def _in_order(order: Order, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Fit to the pairs found broken, until none is. Most pairs are never looked at.
+
+    A pool rests only on the pairs within it, so a round fits again just the pools that it must.
+    """
+    fit, pairs = values, np.empty((0, 2), np.int64)
+    for turn in count():
+        if not len(broken := order.broken_pairs(fit, _PAIRS_PER_LEAF, turn)[:, 1:]):
+            break
+        pairs = np.concatenate([pairs, broken])
+        is_open = np.isin(fit, fit[broken]) | (turn >= _LOCAL_ROUNDS)
+        lower, higher = pairs[is_open[pairs].all(axis=1)].T
+        is_tight = (fit[lower] >= fit[higher]) | (turn >= _LOCAL_ROUNDS)
+        fit = np.where(is_open, isotonic(values, weights, lower[is_tight], higher[is_tight]), fit)
+    return fit
+
+
+def _estimates_for(fitted: Fitted, held: np.ndarray) -> np.ndarray:
+    """The other classes share what the positive one leaves, as they did, or as in the parent."""
+    tree, positive = fitted.tree, fitted.positive
+    if not isinstance(tree.outcomes, ClassOutcomes):
+        return held
+    estimates, held = tree.outcomes.probabilities().copy(), held.clip(0, 1)
+    estimates[:, positive] = 0
+    for nodes in tree.generations[1:]:
+        has_others = estimates[nodes].any(axis=1, keepdims=True)
+        estimates[nodes] = np.where(has_others, estimates[nodes], estimates[tree.parent[nodes]])
+    estimates /= estimates.sum(axis=1, keepdims=True)
+    estimates *= 1 - held[:, None]
+    estimates[:, positive] = held
+    return estimates
+
+
+def _with_estimates(fitted: Fitted, estimates: np.ndarray) -> Fitted:
+    tree = fitted.tree
+    outcomes = replace(tree.outcomes, estimates=estimates)
+    return replace(fitted, shape=replace(tree, outcomes=outcomes))
+
+
+def _with_ordered_answers(fitted: Fitted, order: Order) -> Fitted:
+    """Among many classes, the positive one can gain and yet lose to a rival that gains more.
+
+    The rivals' shares there move toward those of the lower leaf, just until it wins again.
+    """
+    positive, outcomes, ends = fitted.positive, fitted.outcomes, order.ends
+    assert isinstance(outcomes, ClassOutcomes)
+    estimates, is_won = outcomes.probabilities().copy(), fitted.answers[ends] == positive
+    if not len(pairs := order.broken_pairs(is_won.astype(float), 1)):
+        return fitted
+    while len(pairs):
+        lower, own = estimates[ends[pairs[:, 1]]], estimates[ends[pairs[:, 2]]]
+        goal = lower * ((1 - own) / np.maximum(1 - lower, 1e-300))[:, positive, None]
+        choices = own + _STEPS_TOWARD * (goal - own)
+        choices[..., positive] = own[:, positive]
+        wins = fitted.choose(choices) == positive
+        estimates[ends[pairs[:, 2]]] = choices[wins.argmax(axis=0), np.arange(len(pairs))]
+        is_won[pairs[:, 2]] = True
+        pairs = order.broken_pairs(is_won.astype(float), 1)
+    return _with_estimates(fitted, estimates)

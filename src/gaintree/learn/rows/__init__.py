@@ -1,0 +1,1 @@
+"""Preparing the rows that a learner sees: their weights, copies and outliers."""

@@ -1,0 +1,176 @@
+"""Equal rows: which are separate observations, and which are copies of one.
+
+Where few distinct rows are possible, repeats are natural and each is evidence. Elsewhere they come
+from a join or from oversampling, and would pass for evidence that is not there. Rows are known by
+a hash of their values, which also gives them an order that does not depend on the table's.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.learn.rows.weights import LARGEST_COUNT
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.threads import Threads
+
+_GOLDEN, _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
+_CELLS_AT_ONCE, _STEPS_PER_JOB = 1 << 16, 8
+_BY_CHANCE = 0.15
+"""A repeat is natural if columns that were independent would give it this share of its count."""
+_TOO_MANY_TO_BE_COPIES, _FEWEST_TOO_MANY = 0.05, 5
+"""A row that makes up this share of the table, and occurs at least this often, is no copy."""
+_FEW_VALUES, _ROWS_TO_SHOW_A_FACTOR = 32, 30
+
+
+def mixed(keys: np.ndarray) -> np.ndarray:
+    """Scramble unsigned 64-bit integers in place."""
+    for _ in range(2):
+        keys ^= keys >> np.uint64(32)
+        keys *= _MULTIPLIER
+    return keys
+
+
+def salted(keys: np.ndarray, salt: np.ndarray | int) -> np.ndarray:
+    return mixed(keys + np.atleast_1d(salt).astype(np.uint64) * _GOLDEN)
+
+
+def _bits(values: np.ndarray) -> np.ndarray:
+    """Of float64 values, which are overwritten. Zero and NaN have several spellings."""
+    values += 0.0
+    values[values != values] = np.nan
+    return values.view(np.uint64)
+
+
+def hash_predictors(
+    cells: Cells, threads: Threads | None = None, columns: Sequence[int] | None = None
+) -> np.ndarray:
+    columns = range(len(cells.columns)) if columns is None else columns
+    hashes, step = np.empty(cells.n_rows, np.uint64), _CELLS_AT_ONCE // (len(columns) + 1) + 64
+    salts = np.arange(1, len(columns) + 1, dtype=np.uint64)[:, None] * _GOLDEN
+
+    def hash_from(first: int) -> None:
+        for start in range(first, min(first + _STEPS_PER_JOB * step, cells.n_rows), step):
+            rows = slice(start, start + step)
+            bits = _bits(cells.stack(columns, rows))
+            bits += salts
+            hashes[rows] = mixed(bits).sum(axis=0)
+
+    (threads or Threads(1)).map(hash_from, range(0, cells.n_rows, _STEPS_PER_JOB * step))
+    return hashes
+
+
+def hash_rows(of_predictors: np.ndarray, target: np.ndarray) -> np.ndarray:
+    return mixed(of_predictors + mixed(_bits(target.astype(np.float64))))
+
+
+class Repeats(NamedTuple):
+    """A table's distinct rows, in the order of their hashes."""
+
+    first: np.ndarray
+    """A row of the table that stands for each."""
+    group: np.ndarray
+    """Per row of the table, its distinct row."""
+    hashes: np.ndarray
+    draws: np.ndarray
+    """The separate observations that each is."""
+    evidence: float
+    """How many rows of equal weight would tell as much as the table does."""
+    has_counts: bool
+    """Whether the weights count rows."""
+
+
+def find_repeats(
+    dataset: Dataset, of_predictors: np.ndarray | None = None, merged: np.ndarray | None = None
+) -> Repeats:
+    """`dataset` has the user's weights. If equal rows are merged already, `merged` counts them."""
+    if of_predictors is None:
+        of_predictors = hash_predictors(dataset.cells)
+    hashes, first, group, sizes = np.unique(
+        hash_rows(of_predictors, dataset.target),
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    weights, sizes = dataset.weights, sizes if merged is None else merged[first]
+    # A weighted number is an average of n values that differ, and not n copies of one value.
+    is_regression = dataset.schema.is_regression
+    has_counts = weights is not None and not is_regression and _are_counts(weights, sizes)
+    counts = np.bincount(group, weights).astype(np.int64) if has_counts else sizes
+    draws = counts
+    if counts.max() > 1:
+        draws = _draws(dataset.take(first), of_predictors[first], counts)
+    amounts = sizes if weights is None else np.bincount(group, weights / weights.max())
+    evidence = evidence_of(amounts, draws, dataset.target[first] if is_regression else None)
+    return Repeats(first, group, hashes, draws, evidence, has_counts)
+
+
+def counts_observations(dataset: Dataset) -> bool:
+    """Whether the user's weights make it a table of counts, rather than of copies or a survey."""
+    weights = dataset.weights
+    if weights is None or (weights % 1).any():
+        return False
+    repeats = find_repeats(dataset.take(weights.nonzero()[0]))
+    return repeats.has_counts and repeats.evidence >= 0.9 * float(weights.sum())
+
+
+def _are_counts(weights: np.ndarray, sizes: np.ndarray) -> bool:
+    """A table of counts lists each row once, or equally often if a column was left out. A survey
+    lists a row as often as chance gave it."""
+    is_whole = weights.max() < LARGEST_COUNT / len(weights) and not (weights % 1).any()
+    return bool(is_whole and (sizes == sizes.max()).mean() >= 0.5)
+
+
+def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    total, chances = counts.sum(), np.ones(len(counts))
+
+    def chance_of(values: np.ndarray) -> np.ndarray:
+        is_number = values.dtype.kind == "f"
+        codes = np.unique(values, return_inverse=True)[1] if is_number else values + 1
+        alike = np.bincount(codes, counts)
+        # A measurement does not make itself likely by being repeated.
+        return np.asarray(
+            (alike[codes] - counts * (is_number and len(alike) > _FEW_VALUES)) / total
+        )
+
+    for values in distinct.cells.columns:
+        chances *= chance_of(values)
+    _, same_predictors, n_targets = np.unique(
+        of_predictors, return_inverse=True, return_counts=True
+    )
+    # Most possible rows are there, by chance and with one target each: it is a tariff.
+    is_tariff = n_targets.max() == 1 and chances.sum() >= 0.5 and np.gcd.reduce(counts) == 1
+    if distinct.schema.is_regression and not is_tariff:
+        chances *= chance_of(distinct.target)
+    is_natural = chances >= _BY_CHANCE * counts / total
+    is_natural |= counts >= max(_TOO_MANY_TO_BE_COPIES * total, _FEWEST_TOO_MANY)
+    if not distinct.schema.is_regression:  # copies agree on their class
+        is_natural |= n_targets[same_predictors] > 1
+        chances /= n_targets[same_predictors]
+    factor = 1
+    if len(counts) >= _ROWS_TO_SHOW_A_FACTOR and chances.sum() < 0.9:  # not every possible row
+        factor = int(np.gcd.reduce(counts))
+    return np.where(is_natural, counts // factor, 1)
+
+
+def evidence_of(amounts: np.ndarray, draws: np.ndarray, values: np.ndarray | None) -> float:
+    """The effective sample size of rows with these weights and numbers of separate observations.
+
+    `values` is their numeric target, if they have one. If its heavier rows vary less, they are
+    averages, and each row counts in full. Otherwise it is Kish's sum(w)^2 / sum(w^2), which a few
+    heavy rows are not allowed to decide.
+    """
+    each = amounts / draws
+    if each.min() == each.max() or (values is not None and _are_averages(values, each)):
+        return float(draws.sum())
+    capped = np.minimum(each, np.sort(each)[-min(len(each), 5 + len(each) // 500)])
+    return float(min((capped * draws).sum() ** 2 / (capped**2 * draws).sum(), draws.sum()))
+
+
+def _are_averages(values: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether a variance that falls with the weight, as w^-0.5, is likelier than a constant one.
+
+    Averages of w values have a variance in 1 / w, but real differences between rows dilute that.
+    """
+    squares, precisions = (values - np.average(values, weights=weights)) ** 2, np.sqrt(weights)
+    return bool((squares * precisions).mean() < squares.mean() * np.exp(np.log(precisions).mean()))

@@ -1,0 +1,115 @@
+"""Flaws of a table that would mislead a tree: near-identifiers, and wild or long-tailed targets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.learn.rows.statistics import group_statistics
+from gaintree.model.column import MISSING
+from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.schema import Schema
+
+MANY_CATEGORIES = 20
+_RARE = 5  # rows of a category
+_LEAST_AGREEMENT = 0.3
+_WILD = 10  # times as far from the median as the next target
+_TAIL_SHARE = 0.3  # of the squared error, in a hundredth of the rows
+_ROWS_TO_SHOW_A_TAIL = 250
+
+Bounds = tuple[float, float]
+
+
+def altered(rows: Dataset, ignored: frozenset[int], bounds: Bounds | None) -> Dataset:
+    """With the `ignored` columns of categories all missing, and the target within `bounds`."""
+    if ignored:
+        missing = np.full(rows.n_rows, MISSING, np.int32)
+        columns = [missing if at in ignored else own for at, own in enumerate(rows.cells.columns)]
+        rows = replace(rows, cells=Cells(rows.n_rows, columns))
+    return replace(rows, target=rows.target.clip(*bounds)) if bounds else rows
+
+
+def near_identifiers(
+    schema: Schema, n_rows: float, excerpt: Callable[[int], Dataset]
+) -> frozenset[int]:
+    """The columns of mostly rare categories, whose rows tell little of each other.
+
+    Splits on such a column fit the training rows well, and say next to nothing about new ones.
+    """
+    return frozenset(
+        index
+        for index, column in enumerate(schema.columns)
+        if len(column.categories) > max(MANY_CATEGORIES, n_rows / 1000)
+        and not column.ordered
+        and _is_near_identifier(excerpt(index))
+    )
+
+
+def _is_near_identifier(rows: Dataset) -> bool:
+    rows = rows.take((rows.cells.columns[0] >= 0).nonzero()[0])
+    codes = rows.cells.columns[0]
+    weights = rows.row_weights
+    sizes, amounts = np.bincount(codes), np.bincount(codes, weights)
+    if not are_mostly_rare(sizes, amounts):
+        return False
+    within, whole = (_spread(rows, groups, weights) for groups in (codes, np.zeros_like(codes)))
+    return tell_little(sizes, amounts, within, whole[0])
+
+
+def are_mostly_rare(sizes: np.ndarray, amounts: np.ndarray) -> bool:
+    """Of categories with these numbers of rows, and these weights."""
+    in_rare = sizes[np.maximum(sizes, amounts) < _RARE].sum()
+    return bool(np.count_nonzero(sizes) > MANY_CATEGORIES and in_rare > sizes.sum() / 2)
+
+
+def tell_little(sizes: np.ndarray, amounts: np.ndarray, within: np.ndarray, whole: float) -> bool:
+    """Whether the spread of the target `within` each category is much as in the `whole`."""
+    has_company = sizes > 1
+    unbiased = within[has_company] * sizes[has_company] / (sizes[has_company] - 1)
+    explained = amounts[has_company].sum() / amounts.sum() * whole - unbiased.sum()
+    return bool(explained < _LEAST_AGREEMENT * whole)
+
+
+def _spread(rows: Dataset, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Per group, its squared error or its Gini cost."""
+    amounts, n_classes = np.bincount(groups, weights), len(rows.schema.classes)
+    if not n_classes:
+        sums = group_statistics(groups, len(amounts), rows.target - rows.target[0], weights, 0)
+        return sums[:, 2] - sums[:, 1] ** 2 / np.where(amounts > 0, amounts, 1)
+    pairs, places = np.unique(groups * np.int64(n_classes) + rows.target, return_inverse=True)
+    squares = np.bincount(pairs // n_classes, np.bincount(places, weights) ** 2)
+    return amounts - squares / np.where(amounts > 0, amounts, 1)
+
+
+class Tails(NamedTuple):
+    """Where a numeric target is clipped, if at all."""
+
+    for_growth: Bounds | None
+    """So that a few rows do not hold most of the squared error."""
+    for_estimates: Bounds | None
+    """Only if some values are `wild`."""
+    wild: np.ndarray
+
+
+def tails_of(target: np.ndarray) -> Tails:
+    centre = float(np.median(target))
+    distances = np.abs(target - centre)
+    # Half the rows may share one value, as where most claims are zero; those set no scale.
+    away = np.sort(distances[distances > 0])
+    if len(away) < _ROWS_TO_SHOW_A_TAIL // 10:
+        return Tails(None, None, np.empty(0))
+    top = away[-max(3, len(away) // 50) - 1 :]
+    jumps = (top[1:] > _WILD * top[:-1]).nonzero()[0]
+    for_growth, wild = None, np.empty(0)
+    if len(jumps):
+        reach = top[jumps[0]]
+        for_growth, away = (centre - reach, centre + reach), np.minimum(away, reach)
+        wild = np.sort(target[distances > reach])
+        if len(wild) > max(3, len(away) // 500) and len(np.unique(wild)) > 2:
+            wild = wild[:0]  # so many, and so varied, are neither slips nor a code for missing
+    for_estimates = for_growth if len(wild) else None
+    squares, n_tail = (away / away[-1]) ** 2, len(away) // 100
+    if len(away) >= _ROWS_TO_SHOW_A_TAIL and squares[-n_tail:].sum() > _TAIL_SHARE * squares.sum():
+        for_growth = centre - away[-3 * n_tail], centre + away[-3 * n_tail]
+    return Tails(for_growth, for_estimates, wild)

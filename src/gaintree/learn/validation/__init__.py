@@ -1,0 +1,1 @@
+"""Holding rows out of growth, and measuring a tree's loss on them."""

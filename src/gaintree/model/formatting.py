@@ -1,0 +1,161 @@
+"""Names, numbers and dates as a person reads them: rounded, and quoted where they could mislead."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from decimal import Decimal
+from functools import cache, lru_cache, reduce
+from itertools import accumulate
+
+from gaintree.language import N_, _, in_other_languages, ngettext, pgettext
+from gaintree.model.column import Category
+
+_ENGLISH_SYNTAX = re.compile(
+    r"""^$|^\s|\s$|[,{}"]|: |(^|\s)(<=?|>=?|!?=)(\s|$)|\s(and|or|in|is|then)\s"""
+    r"|^(missing|unseen)$|^(and|or)\s|\s(and|or|not|is)$|\s->(\s|$)|; |^\.\.\. "
+)
+OR_MISSING, OR_UNSEEN = N_("{test} or missing"), N_("{test} or unseen")
+AND, _SMALLEST_IN_FULL = N_("{first} and {second}"), 1e-9
+EPOCH = datetime(1970, 1, 1)
+remembered = lru_cache(4096)
+"""For wording that is the same in every language. A large tree repeats a few counts and shares."""
+
+
+def printable(text: str) -> str:
+    """Text with control characters spelled out, so that it cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
+
+
+def show_number(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(number)).removesuffix(".0")
+
+
+def in_full(text: str) -> str:
+    """0.00008 for 8e-05, unless the zeros would be too many to count."""
+    return f"{Decimal(text):f}" if "e-" in text and abs(float(text)) >= _SMALLEST_IN_FULL else text
+
+
+@remembered
+def show_amount(amount: float) -> str:
+    """A count or a weight, rounded for reading."""
+    if 0 < amount < 0.005:
+        return in_full(f"{amount:.1g}")
+    return f"{amount:,.2f}".rstrip("0").rstrip(".")
+
+
+@remembered
+def plural_count(amount: float) -> int:
+    """The count that chooses a noun's form after `show_amount`. A fraction takes a plural."""
+    shown = round(amount, 2)
+    return int(shown) if shown == int(shown) else max(int(shown), 2)
+
+
+def join_sentences(sentences: Iterable[str]) -> str:
+    pair = pgettext("two sentences", "{first} {second}")
+    return reduce(lambda first, second: pair.format(first=first, second=second), sentences)
+
+
+def join_names(names: Iterable[str]) -> str:
+    return pgettext("between names", ", ").join(names)
+
+
+def join_clauses(clauses: Iterable[str]) -> str:
+    return pgettext("between clauses", ", ").join(clauses)
+
+
+def aside(remark: str) -> str:
+    """In brackets, to follow other words."""
+    return _(" ({remark})").format(remark=remark)
+
+
+def show_estimate(number: float) -> str:
+    """A predicted number, rounded for reading."""
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e15 else in_full(f"{number:,.5g}")
+
+
+def show_date(seconds: float) -> str:
+    """ISO 8601, with a time of day only where there is one."""
+    return (EPOCH + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")
+
+
+def show_time(seconds: float) -> str:
+    """A time of day, with as many decimals of a second as it takes to read back exactly."""
+    minutes, rest = divmod(seconds, 60)
+    clock = "{:02}:{:02}".format(*divmod(int(minutes), 60))
+    digits = next((n for n in range(20) if minutes * 60 + round(rest, n) == seconds), 20)
+    return f"{clock}:{rest:0{2 + digits + bool(digits)}.{digits}f}" if rest else clock
+
+
+SHOW_CLOCK = {"date": show_date, "time": show_time}
+"""For the kinds of column that hold seconds."""
+
+
+def category_text(category: Category) -> str:
+    """A category as it would stand in a cell."""
+    if isinstance(category, bool):
+        return "true" if category else "false"
+    return show_number(category) if isinstance(category, float) else str(category)
+
+
+@cache
+def _foreign_connectives() -> list[str]:
+    """Those of every catalogue, so that a name is quoted alike in all languages."""
+    phrases = (*in_other_languages(OR_MISSING), *in_other_languages(OR_UNSEEN))
+    endings = [phrase.format(test="").strip() for phrase in phrases]
+    return endings + [phrase.format(first="", second="") for phrase in in_other_languages(AND)]
+
+
+def _has_stray_bracket(text: str) -> bool:
+    if "(" not in text and ")" not in text:
+        return False
+    depths = list(accumulate((c == "(") - (c == ")") for c in text))
+    return min(depths) < 0 or depths[-1] > 0
+
+
+def _could_be_misread(text: str) -> bool:
+    if _ENGLISH_SYNTAX.search(text) or _has_stray_bracket(text):
+        return True
+    # Plain ASCII is let through, so that showing it never loads a catalogue.
+    return not text.isascii() and any(words in text for words in _foreign_connectives())
+
+
+@lru_cache(4096, typed=True)
+def show(value: Category) -> str:
+    """A name or a category, in quotes if it could be taken for part of the sentence around it."""
+    text = category_text(value)
+    if text.isprintable() and not _could_be_misread(text):
+        return text
+    return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+@remembered
+def show_share(share: float) -> str:
+    """A percentage that says 0% or 100% only when it is so."""
+    if 1e-9 < share < 0.001 or 1e-9 < 1 - share < 0.001:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}".replace(".0%", "%")
+
+
+def show_gain(gain: float) -> str:
+    if abs(gain) >= 100:
+        return show_estimate(float(f"{gain:.4g}"))
+    return "<0.001" if 0 < gain < 0.0005 else f"{gain:.3f}"
+
+
+def rows_text(count: float) -> str:
+    phrase = ngettext("{count} row", "{count} rows", plural_count(count))
+    return phrase.format(count=show_amount(count))
+
+
+def leaves_text(count: float) -> str:
+    phrase = ngettext("{count} leaf", "{count} leaves", plural_count(count))
+    return phrase.format(count=show_amount(count))
+
+
+def class_text(label: Category) -> str:
+    """A class as it stands before its rate, where a bare 1 would look like one more figure."""
+    text = show(label)
+    return text if any(map(str.isalpha, text)) else _("class {label}").format(label=text)

@@ -1,0 +1,1 @@
+"""The saved model: writing it as JSON, and opening a file of any released format."""

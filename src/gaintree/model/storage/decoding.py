@@ -1,0 +1,329 @@
+"""From the JSON of a saved model to a `Fitted`. Kernels check no bounds, so all is checked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from math import inf
+from typing import Any, get_args
+
+import numpy as np
+
+from gaintree.language import N_
+from gaintree.model.cautions import Caution, CautionKind, Range
+from gaintree.model.column import Column, Kind
+from gaintree.model.condition import CategorySet, Condition, Interval
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.learners import LEARNERS
+from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
+from gaintree.model.ragged import owners, starts_of
+from gaintree.model.schema import Appearance, Schema
+from gaintree.model.storage.saving import POLICY_WORDS
+from gaintree.model.tree import BLEND, LEAF, STOP, Tree
+
+_POLICIES = {word: policy for policy, word in POLICY_WORDS.items()}
+_LARGEST, LARGEST_FLOAT = 1e141, np.finfo(np.float64).max  # the first can still be squared
+_SECONDS = {"date": (-62_135_596_800, 253_402_300_799), "time": (0, 86_400)}  # years 1 to 9999
+
+
+class Damaged(Exception):
+    pass
+
+
+def _require(is_sound: Any, problem: str) -> None:
+    if not is_sound:
+        raise Damaged(problem)
+
+
+def _all_of(items: Any, *types: type) -> Any:
+    _require(
+        type(items) is list and set(map(type, items)) <= set(types), N_("a list has a stray item")
+    )
+    return items
+
+
+def numbers_in(items: Any, least: float = -inf, most: float = _LARGEST) -> np.ndarray:
+    numbers = np.array(_all_of(items, int, float), np.float64)
+    _require(
+        (np.abs(numbers) <= most).all() and (numbers >= least).all(), N_("a number is out of range")
+    )
+    return numbers
+
+
+def _indices(items: Any, limit: np.ndarray | int, problem: str) -> np.ndarray:
+    indices = np.array(_all_of(items, int), np.int64)
+    _require(((indices >= 0) & (indices < limit)).all(), problem)
+    return indices.astype(np.int32)
+
+
+def _ragged(lists: list[Any]) -> tuple[np.ndarray, list[Any]]:
+    lengths = np.fromiter(map(len, _all_of(lists, list)), np.int64, len(lists))
+    return starts_of(lengths), list(chain.from_iterable(lists))
+
+
+def _rises(start: np.ndarray, items: np.ndarray) -> bool:
+    return bool(((np.diff(items) > 0) | (np.diff(owners(start)) > 0)).all())
+
+
+def decoded(saved: dict[str, Any]) -> Fitted:
+    columns, target = tuple(map(_column, _all_of(saved["columns"], dict))), _column(saved["target"])
+    names = tuple(_all_of(saved["source_names"], str))
+    schema = Schema(columns, target, names, _appearance(saved.get("appearance", {})))
+    _require(len(schema.index_of) == len(columns), N_("two columns share a name"))
+    _require(
+        set(schema.index_of) <= set(schema.source_names), N_("a column is not in source_names")
+    )
+    _require(
+        schema.is_regression or (target.kind == "category" and target.categories),
+        N_("it has no classes"),
+    )
+    algorithm, costs = saved["algorithm"], saved["costs"]
+    _require(
+        algorithm in tuple(LEARNERS) and type(saved["options"]) is dict,
+        N_("the learner is unknown"),
+    )
+    learner = LEARNERS[algorithm].with_options(saved["options"])
+    entries = _all_of(saved["rules" if learner.is_rule_list else "nodes"], dict)
+    _require(
+        entries and [e["id"] for e in entries] == list(range(len(entries))), N_("ids are astray")
+    )
+    outcomes = _outcomes(schema, entries)
+    if costs is not None:
+        costs = _square(costs, len(schema.classes), len(schema.classes))
+    shape = (_rule_list if learner.is_rule_list else _tree)(schema, entries, outcomes)
+    notes = tuple(_all_of(saved["notes"], str))
+    positive, factors = saved.get("positive"), saved.get("class_factors")
+    kept_positive = saved.get("kept_positive")
+    for code in (positive, kept_positive):
+        if code is not None:
+            _indices([code], len(schema.classes), N_("a class is out of range"))
+    if factors is not None:
+        factors = numbers_in(factors, 0)
+        _require(len(factors) == len(schema.classes), N_("class factors are astray"))
+    fitted = Fitted(schema, shape, learner, saved["options"], costs, notes, positive, factors)
+    _require(np.isfinite(fitted.observed.weight).all(), N_("class factors are astray"))
+    cautions = tuple(_caution(schema, each) for each in _all_of(saved.get("cautions", []), dict))
+    ranges = _ranges(schema, saved.get("ranges", {}))
+    _require(
+        ranges.keys() <= set(fitted.used_columns), N_("a range is of a column that is not tested")
+    )
+    for name, direction in (fitted.options.get("monotone") or {}).items():
+        is_sound = name in schema.index_of and direction in (-1, 1)
+        _require(is_sound, N_("a constraint is misdescribed"))
+    if fitted.min_rate is not None:
+        numbers_in([fitted.min_rate], 0, 1)
+    has_counts, is_edited = _all_of([saved.get(k, False) for k in ("has_counts", "edited")], bool)
+    return replace(
+        fitted,
+        kept_positive=kept_positive,
+        cautions=cautions,
+        has_counts=has_counts,
+        ranges=ranges,
+        is_edited=is_edited,
+        set_answers=_set_answers(fitted, saved.get("answers", {})),
+    )
+
+
+def _set_answers(fitted: Fitted, saved: dict[str, Any]) -> dict[int, float]:
+    tree, schema, given = fitted.shape, fitted.schema, list(saved.values())
+    if not given:
+        return {}
+    if not isinstance(tree, Tree) or tree.blends:
+        raise Damaged(N_("only a tree that does not blend has set answers"))
+    nodes = _indices(list(map(int, saved)), tree.n_nodes, N_("a node is out of range"))
+    _require(not tree.n_children[nodes].any(), N_("a split has a set answer"))
+    n_classes = len(schema.classes)
+    answers = numbers_in(given)
+    if n_classes:
+        answers = _indices(given, n_classes, N_("a class is out of range"))
+    return dict(zip(nodes.tolist(), answers.tolist(), strict=True))
+
+
+def _caution(schema: Schema, saved: dict[str, Any]) -> Caution:
+    _require(saved["kind"] in get_args(CautionKind), N_("a caution's kind is unknown"))
+    keys = ("column", "partner") if saved["kind"] == "pair" else ("column",)
+    return Caution(saved["kind"], *(schema.columns[schema.index_of[saved[k]]].name for k in keys))
+
+
+def _ranges(schema: Schema, saved: dict[str, Any]) -> dict[int, Range]:
+    ranges = {}
+    for name, entry in saved.items():
+        column = schema.columns[schema.index_of[name]]
+        low, high = _threshold(column, entry["low"]), _threshold(column, entry["high"])
+        (step,) = numbers_in([entry["step"]], 0, 86_400).tolist()
+        _require(low <= high and not column.has_categories, N_("a range does not fit its column"))
+        (precision,) = _all_of([entry.get("precision", "")], str)
+        ranges[schema.index_of[name]] = Range(low, high, step, precision)
+    return ranges
+
+
+def _appearance(saved: dict[str, Any]) -> Appearance:
+    has_header, separator = saved.get("has_header"), saved.get("separator")
+    # Format 2 holds the rows themselves, of which only the number is kept.
+    n_subheaders = saved.get("n_subheaders", len(_all_of(saved.get("subheaders", []), list)))
+    _require(
+        type(has_header) in (bool, type(None))
+        and type(n_subheaders) is int
+        and (separator is None or (type(separator) is str and len(separator) == 1)),
+        N_("its table's appearance is misdescribed"),
+    )
+    return Appearance(has_header, separator, n_subheaders, saved.get("is_literal") is True)
+
+
+def _square(rows: Any, height: int, width: int) -> np.ndarray:
+    start, items = _ragged(rows)
+    _require(
+        len(rows) == height > 0 and (np.diff(start) == width).all(), N_("a table is misshapen")
+    )
+    return numbers_in(items, 0).reshape(height, width)
+
+
+def _column(saved: dict[str, Any]) -> Column:
+    categories = _all_of(saved.get("levels", []), str, int, float, bool, dict)
+    categories = tuple(
+        float(category["float"]) if type(category) is dict else category for category in categories
+    )
+    bins, reading = numbers_in(saved.get("bins", []), most=LARGEST_FLOAT), saved.get("reading", {})
+    name, kind, ordered = saved["name"], saved["kind"], saved.get("ordered", False)
+    _require(kind in get_args(Kind), N_("a column's kind is unknown"))
+    _require(type(name) is str and type(ordered) is bool, N_("a column is misdescribed"))
+    _all_of(list(reading.values()), str, bool)
+    texts = {
+        key: tuple(_all_of(saved.get(key, []), str)) for key in ("missing_values", "spellings")
+    }
+    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading, **texts)
+    distinct = {(type(category), category) for category in categories if category == category}
+    _require(
+        len(distinct) == len(categories) * column.has_categories,
+        N_("{name!r} has stray categories").format(name=name),
+    )
+    n_bins = len(categories) - 1 if kind == "binned" else 0
+    _require(
+        len(bins) == n_bins and (np.diff(bins) > 0).all(),
+        N_("{name!r} has stray bins").format(name=name),
+    )
+    return column
+
+
+def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
+    def field(name: str) -> list[Any]:
+        return [entry[name] for entry in entries]
+
+    rows, n_classes = numbers_in(field("rows"), 0), len(schema.classes)
+    is_shrunk = any("estimate" in entry for entry in entries)
+    if schema.is_regression:
+        weight, errors = (
+            numbers_in(field("weight"), 5e-324),
+            numbers_in(field("errors"), 0, LARGEST_FLOAT),
+        )
+        estimates = numbers_in(field("estimate")) if is_shrunk else None
+        return MeanOutcomes(rows, weight, numbers_in(field("mean")), errors, estimates)
+    (start, classes), (weights_start, amounts) = (
+        _ragged(field("classes")),
+        _ragged(field("weights")),
+    )
+    _require(
+        np.diff(start).all() and (start == weights_start).all(), N_("class weights are astray")
+    )
+    codes = _indices(classes, n_classes, N_("a class is out of range"))
+    _require(_rises(start, codes), N_("a node's classes are out of order"))
+    estimates = _square(field("estimate"), len(entries), n_classes) if is_shrunk else None
+    _require(
+        estimates is None or np.allclose(estimates.sum(axis=1), 1), N_("estimates do not sum to 1")
+    )
+    return ClassOutcomes(n_classes, rows, start, codes, numbers_in(amounts, 5e-324), estimates)
+
+
+def _threshold(column: Column, saved: Any) -> float:
+    least, most = _SECONDS.get(column.kind, (-inf, inf))
+    is_number = type(saved) in (int, float) and -inf < saved < inf
+    _require(is_number and least <= saved <= most, N_("a threshold is out of range"))
+    return float(saved)
+
+
+def _policy(saved: Any, n_children: int) -> int:
+    if type(saved) is str:
+        return _POLICIES[saved]
+    _require(type(saved) is int and 0 <= saved < n_children, N_("a branch is out of range"))
+    return int(saved)
+
+
+def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes) -> Tree:
+    start, children = _ragged([entry.get("children", []) for entry in entries])
+    n_children = np.diff(start).astype(np.int32)
+    children_ids = _indices(children, len(entries), N_("a child is out of range"))
+    _require(
+        np.array_equal(children_ids, np.arange(1, len(entries)))
+        and (children_ids > owners(start)).all(),
+        N_("its nodes do not form a tree: there is a cycle, or a node is shared or unreachable"),
+    )
+    column, threshold = np.full(len(entries), LEAF, np.int32), np.full(len(entries), np.nan)
+    policies, saw_missing = np.full((3, len(entries)), STOP, np.int32), np.zeros(len(entries), bool)
+    for node, (entry, count) in enumerate(zip(entries, n_children.tolist(), strict=True)):
+        _require(
+            ("column" in entry) == (count > 0) and count != 1, N_("a split lacks its branches")
+        )
+        if count:
+            column[node] = index = schema.index_of[entry["column"]]
+            tested, saw_missing[node] = schema.columns[index], entry["saw_missing"] is True
+            policies[0, node] = missing_to = _policy(entry["missing"], count)
+            _require(
+                bool(entry.get("levels")) == tested.has_categories,
+                N_("a test does not fit its column"),
+            )
+            if tested.has_categories:
+                policies[1:, node] = (
+                    _policy(entry["absent"], count),
+                    _policy(entry["unseen"], count),
+                )
+                unreached = set(range(count)).difference(entry["branches"], [missing_to])
+            else:
+                is_open = entry["threshold"] is None
+                threshold[node] = inf if is_open else _threshold(tested, entry["threshold"])
+                unreached = set(range(count)).difference([0, missing_to], [] if is_open else [1])
+            _require(not unreached, N_("no value leads to one of the branches"))
+    category_start, categories = _ragged([entry.get("levels", []) for entry in entries])
+    branch_start, branches = _ragged([entry.get("branches", []) for entry in entries])
+    _require((category_start == branch_start).all(), N_("categories and branches do not pair up"))
+    node_of = owners(category_start)
+    n_categories = np.array([*(len(column.categories) for column in schema.columns), 0])
+    codes = _indices(categories, n_categories[column[node_of]], N_("a category is out of range"))
+    _require(_rises(category_start, codes), N_("a split's categories are out of order"))
+    category_branch = _indices(branches, n_children[node_of], N_("a branch is out of range"))
+    missing, absent, unseen = policies
+    splits = column, n_children, threshold, category_start, codes, category_branch
+    tree = Tree(*splits, missing, absent, unseen, saw_missing, outcomes)
+    _require(
+        BLEND not in absent and not (tree.blends and schema.is_regression), N_("a stray blend")
+    )
+    below = np.bincount(tree.parent[1:], outcomes.weight[1:], tree.n_nodes)
+    is_whole = np.isclose(below, outcomes.weight, rtol=1e-3, atol=0) | (n_children == 0)
+    may_stop = (missing == STOP) | (np.isnan(threshold) & (np.minimum(absent, unseen) == STOP))
+    is_whole |= may_stop & (policies != BLEND).all(axis=0) & (below < outcomes.weight)
+    _require(is_whole.all(), N_("a node's weight is not that of its branches"))
+    return tree
+
+
+def _rule_list(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes) -> RuleList:
+    if not isinstance(outcomes, ClassOutcomes):
+        raise Damaged(N_("a rule list needs classes"))
+    rules = tuple(
+        tuple(_condition(schema, saved) for saved in _all_of(entry["conditions"], dict))
+        for entry in entries
+    )
+    _require(all(rules[:-1]) and not rules[-1], N_("only the last rule may be without conditions"))
+    return RuleList(rules, outcomes)
+
+
+def _condition(schema: Schema, saved: dict[str, Any]) -> Condition:
+    index = schema.index_of[saved["column"]]
+    column = schema.columns[index]
+    if column.has_categories:
+        categories = _indices(
+            saved["levels"], len(column.categories), N_("a category is out of range")
+        )
+        _require(len(categories), N_("a condition has no categories"))
+        return CategorySet(index, frozenset(categories.tolist()))
+    low = _threshold(column, saved["above"]) if "above" in saved else -inf
+    high = _threshold(column, saved["at_most"]) if "at_most" in saved else inf
+    _require(low < high, N_("a condition's interval is empty"))
+    return Interval(index, low, high)

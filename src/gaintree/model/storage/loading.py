@@ -1,0 +1,106 @@
+"""Opening a saved model, of this format or an earlier one."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError, cause_of
+from gaintree.language import N_, _, reworded
+from gaintree.model.fitted import Fitted
+from gaintree.model.formatting import category_text, printable
+from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes
+from gaintree.model.storage.decoding import LARGEST_FLOAT, Damaged, decoded, numbers_in
+from gaintree.model.storage.saving import FORMAT
+
+
+def read_model(path: Any) -> Fitted:
+    """From a path, or an open file."""
+    is_open = hasattr(path, "read")
+    name = repr(str(getattr(path, "name", type(path).__name__) if is_open else path))
+    try:
+        text = path.read() if is_open else Path(path).expanduser().read_bytes()
+        saved = json.loads(text, parse_constant=int)  # which refuses NaN, as JSON does
+    except (OSError, TypeError) as error:
+        reason = cause_of(error) if isinstance(error, OSError) else _("it is not a path")
+        raise GaintreeError(
+            _("Cannot open the model {name}: {reason}.").format(name=name, reason=reason)
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise GaintreeError(
+            _(
+                "{name} is not a saved model, or was cut short: it is not valid JSON. Make one "
+                "with `gaintree fit DATA -o MODEL.json` or `model.save`."
+            ).format(name=name)
+        ) from error
+    version = saved.get("format") if isinstance(saved, dict) else None
+    if type(version) is not int or version < 1:
+        raise GaintreeError(
+            _('{name} is not a saved gaintree model: it has no "format" number.').format(name=name)
+        )
+    if version > FORMAT:
+        raise GaintreeError(
+            _(
+                "{name} has format {version}, which is newer than this gaintree reads ({format}). "
+                "Upgrade gaintree."
+            ).format(name=name, version=version, format=FORMAT)
+        )
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            fitted = _from_format_1(saved) if version == 1 else decoded(saved)
+            return fitted.with_rarer_class_kept() if version <= 2 else fitted
+    except KeyError as error:
+        problem = _("{key} is missing or unknown").format(key=error)
+    except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
+        problem = _("a value is of the wrong kind")
+    except Damaged as error:
+        problem = reworded(str(error))
+    raise GaintreeError(
+        _("The model {name} is damaged: {problem}. Fit it again.").format(
+            name=name, problem=printable(problem)[:200]
+        )
+    )
+
+
+_NOTES_OF_FORMAT_1 = (
+    N_(
+        "No rule was more accurate than always answering the commonest class. To find a rare "
+        "class, give class_weight or costs, or use the compact learner."
+    ),
+    N_(
+        "No split made the tree more accurate than always answering the commonest class, so it "
+        "was sized by log loss: read the rates in its leaves, not only the answers."
+    ),
+)
+"""No learner writes these now. They are marked so that `reworded` knows them."""
+
+
+def _from_format_1(saved: dict[str, Any]) -> Fitted:
+    """Its categories may hold quotes or a second header, so new files must be read as literally.
+
+    Every other key of later formats is optional, and means what format 1 did when it is absent.
+    """
+    fitted = decoded(saved | {"appearance": {"is_literal": True}})
+    class_weight, outcomes = fitted.options.get("class_weight"), fitted.outcomes
+    if not class_weight or isinstance(outcomes, MeanOutcomes):
+        return fitted
+    factors = _recovered_factors(fitted, outcomes, class_weight)
+    return replace(fitted, class_factors=factors)
+
+
+def _recovered_factors(
+    fitted: Fitted, outcomes: ClassOutcomes, class_weight: Any
+) -> np.ndarray | None:
+    """Format 1 kept the option, and not the factors that it came to."""
+    if isinstance(class_weight, dict):
+        named = [
+            class_weight.get(str(label), class_weight.get(category_text(label), 1))
+            for label in fitted.schema.classes
+        ]
+        factors = numbers_in(named, 0, LARGEST_FLOAT)
+        if np.isclose(fitted.class_totals.sum(), fitted.n_rows):  # it may have been rescaled
+            factors *= replace(fitted, class_factors=factors).class_totals.sum() / fitted.n_rows
+        return factors
+    return outcomes.solved_factors()

@@ -1,0 +1,240 @@
+"""What a node answers and what leads to it, in the words that text and pictures share."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from itertools import pairwise
+
+import numpy as np
+
+from gaintree.language import _, either, pgettext, reworded
+from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions, merge
+from gaintree.model.fitted import Fitted, RuleList
+from gaintree.model.formatting import (
+    aside,
+    class_text,
+    join_clauses,
+    rows_text,
+    show,
+    show_amount,
+    show_estimate,
+    show_share,
+)
+from gaintree.model.text.wording import describe, join_tests, word
+from gaintree.model.tree import BLEND, STOP, Tree
+
+
+def answer_text(fitted: Fitted, node: int) -> str:
+    label = fitted.labels[node]
+    return show_estimate(float(label)) if fitted.schema.is_regression else show(label)
+
+
+def support_text(fitted: Fitted, node: int) -> str:
+    """The training rows at a node and, where it differs, the weight that the user gave them."""
+    rows, weight = rows_text(fitted.observed.rows[node]), fitted.observed.weight[node]
+    if fitted.is_weighted:
+        return _("{rows}, weight {weight}").format(rows=rows, weight=show_amount(weight))
+    return rows
+
+
+def note_texts(fitted: Fitted) -> list[str]:
+    """The learner's notes, which a model keeps in English."""
+    return list(map(reworded, fitted.notes))
+
+
+def show_rates(seen: float, expected: float, is_mean: bool) -> tuple[str, str]:
+    """A rate or a mean seen in training, and the one to expect; that is empty if it reads alike."""
+    shown = show_estimate if is_mean else show_share
+    first, second = shown(seen), shown(expected)
+    return first, second if second != first else ""
+
+
+def rate_texts(fitted: Fitted, node: int) -> tuple[str, str]:
+    """`show_rates` for the class of interest, or else for the node's answer."""
+    seen, expected = fitted.shown_rates
+    return show_rates(float(seen[node]), float(expected[node]), fitted.schema.is_regression)
+
+
+def seen_text(fitted: Fitted, node: int, is_answer: bool = False) -> str:
+    """For example "Yes: 40.8% of 1,136 rows". Without a class of interest, the answer's share.
+
+    Where the node answers, a translation may give its `{accuracy}`, and may take two lines.
+    """
+    (share, expected), rows = rate_texts(fitted, node), rows_text(fitted.observed.rows[node])
+    if not fitted.observed.rows[node]:
+        return rows
+    if fitted.is_weighted:
+        weight = show_amount(fitted.observed.weight[node])
+        rows = _("weight {weight} in {rows}").format(weight=weight, rows=rows)
+    if fitted.positive is None:
+        return pgettext("accuracy", "{share} of {rows}").format(share=share, rows=rows)
+    accuracy = show_share(float(fitted.accuracies[node]))
+    if not is_answer:
+        phrase = _("{label}: {share} of {rows}")
+    elif fitted.answers[node] == fitted.positive or (accuracy == "100%" and not expected):
+        phrase = pgettext("leaf whose accuracy says all", "{label}: {share} of {rows}")
+    else:
+        phrase = pgettext("leaf of another class", "{label}: {share} of {rows}")
+    label = class_text(fitted.schema.classes[fitted.positive])
+    return phrase.format(label=label, share=share, rows=rows, accuracy=accuracy)
+
+
+def of_positive(fitted: Fitted, rate: str) -> str:
+    """A rate, after the class of interest if there is one."""
+    if fitted.positive is None:
+        return rate
+    label = class_text(fitted.schema.classes[fitted.positive])
+    return _("{label}: {rate}").format(label=label, rate=rate)
+
+
+def evidence_texts(fitted: Fitted, node: int) -> list[str]:
+    """What stands behind a node's answer: what training saw, and what to expect if that differs."""
+    seen, expected = rate_texts(fitted, node)
+    by_hand = [_("set by hand")] if node in fitted.set_answers else []
+    if not fitted.observed.rows[node]:
+        return [*by_hand, rows_text(0)]
+    if not fitted.schema.is_regression:
+        text = seen_text(fitted, node, is_answer=True)
+        if fitted.class_factors is not None and not fitted.is_weighted:
+            weight = show_amount(fitted.outcomes.weight[node])
+            text = _("{rows}, weight {weight}").format(rows=text, weight=weight)
+    elif expected or by_hand:
+        text = _("mean {mean} in {support}").format(mean=seen, support=support_text(fitted, node))
+    else:
+        text = support_text(fitted, node)
+    return [
+        *by_hand,
+        *text.split("\n"),
+        *[_("{rate} expected").format(rate=expected)] * bool(expected),
+    ]
+
+
+def outcome_text(fitted: Fitted, node: int) -> str:
+    """For example "No (Yes: 40.8% of 1,136 rows, 39.9% expected)"."""
+    return answer_text(fitted, node) + aside(join_clauses(evidence_texts(fitted, node)))
+
+
+def split_text(fitted: Fitted, node: int) -> str:
+    """What follows the branch into a split: its rate of the class of interest, if there is one."""
+    return "" if fitted.positive is None else aside(seen_text(fitted, node))
+
+
+def rate_remarks(fitted: Fitted, nodes: Iterable[int]) -> list[str]:
+    """What a reader needs to make sense of these nodes' `evidence_texts`."""
+    remarks, nodes = list(_monotone_remarks(fitted)), (n for n in nodes if fitted.has_rows[n])
+    if fitted.outcomes.estimates is not None and any(rate_texts(fitted, n)[1] for n in nodes):
+        remarks.append(
+            _("Means are of the training rows; the answer is the mean expected on new rows.")
+            if fitted.schema.is_regression
+            else _('Rates are of the training rows; "expected" is the rate to expect on new rows.')
+        )
+    if fitted.class_factors is not None:
+        remarks.append(_("The answers allow for class_weight; the rates are free of it."))
+    if fitted.costs is not None:
+        remarks.append(_("The answer is the class with the least expected cost."))
+    return remarks + edit_remarks(fitted)
+
+
+def edit_remarks(fitted: Fitted) -> list[str]:
+    return [_("This tree was edited by hand.")] if fitted.is_edited else []
+
+
+def _monotone_remarks(fitted: Fitted) -> Iterator[str]:
+    if fitted.schema.is_regression:
+        what = show(fitted.schema.target.name)
+    elif fitted.positive is not None:
+        label = class_text(fitted.schema.classes[fitted.positive])
+        what = _("the probability of {label}").format(label=label)
+    else:
+        return
+    directions = fitted.options.get("monotone") or {}
+    for direction, remark in (
+        (1, _("Constraint: {what} may not fall with a rise in {columns}.")),
+        (-1, _("Constraint: {what} may not rise with a rise in {columns}.")),
+    ):
+        if names := [show(name) for name, way in directions.items() if way == direction]:
+            yield remark.format(what=what, columns=either(names))
+
+
+def met_conditions(fitted: Fitted, node: int) -> list[Condition]:
+    """A split's conditions in the tree's own words: only what its training rows brought each way.
+
+    Where other values go is left to `fallback_text`.
+    """
+    tree = fitted.tree
+    saw_missing = bool(tree.saw_missing[node])
+    return [
+        Interval(c.column, c.low, c.high, c.missing and saw_missing)
+        if isinstance(c, Interval)
+        else CategorySet(c.column, c.categories, missing=c.missing and saw_missing)
+        for c in branch_conditions(tree, node)
+    ]
+
+
+def branch_texts(
+    fitted: Fitted, node: int, *, with_name: bool = True, max_categories: int | None = None
+) -> list[str]:
+    """A split's branches, in the tree's own words."""
+    return [
+        describe(c, fitted.schema, with_name=with_name, max_categories=max_categories)
+        for c in met_conditions(fitted, node)
+    ]
+
+
+def premise_text(fitted: Fitted, node: int, max_categories: int | None = None) -> str:
+    """What leads to one node or rule, such as "Contract = Month-to-month and tenure <= 15".
+
+    It is empty for the root, and for a rule list's default.
+    """
+    return next(premise_texts(fitted, [node], max_categories))
+
+
+def premise_texts(
+    fitted: Fitted, nodes: Iterable[int], max_categories: int | None = None
+) -> Iterator[str]:
+    """The same for many nodes, at the cost of one step per node above them."""
+    shape = fitted.shape
+    branches = cache(partial(met_conditions, fitted))
+    worded = cache(partial(word, schema=fitted.schema, max_categories=max_categories))
+    known = dict(enumerate(shape.rules if isinstance(shape, RuleList) else [()]))
+    for node in nodes:
+        if isinstance(shape, Tree):
+            climbed = [node]
+            while climbed[-1] not in known:
+                climbed.append(int(shape.parent[climbed[-1]]))
+            for parent, child in pairwise(reversed(climbed)):
+                branch = branches(parent)[child - shape.first_child[parent]]
+                known[child] = merge((*known[parent], branch))
+        yield join_tests([worded(condition) for condition in merge(known[node])])
+
+
+def fallback_text(fitted: Fitted) -> str:
+    """Where the values go that a model's own words do not name. Empty if it tests nothing."""
+    tree = fitted.shape
+    if not fitted.used_columns:
+        return ""
+    if isinstance(tree, RuleList):
+        return _("A missing or unseen value fails a condition.")
+    splits = tree.n_children.nonzero()[0]
+    by_category = splits[np.isnan(tree.threshold[splits])]
+    without_missing = splits[~tree.saw_missing[splits]]
+    nodes = np.concatenate([without_missing, by_category])
+    fates = np.concatenate([tree.missing_to[without_missing], tree.unseen_to[by_category]])
+    if not len(fates):
+        return ""
+    if (fates == STOP).all():
+        return _(
+            "A value that no branch names, such as a missing one, gets that node's own answer."
+        )
+    if (fates == BLEND).all():
+        return _("A missing or unseen value goes down every branch, and the answers are blended.")
+    weight, heaviest = fitted.outcomes.weight, np.zeros(tree.n_nodes)
+    np.maximum.at(heaviest, tree.parent[1:], weight[1:])
+    if (fates < 0).any() or (
+        weight[tree.first_child[nodes] + fates] < heaviest[nodes] * 0.999
+    ).any():
+        return _(
+            "A value that no branch names, such as a missing one, goes as the rules' records say."
+        )
+    if np.allclose(weight, fitted.outcomes.rows):
+        return _("A value that no branch names, such as a missing one, goes where most rows went.")
+    return _("A value that no branch names, such as a missing one, goes where most weight went.")

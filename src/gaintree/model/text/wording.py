@@ -1,0 +1,169 @@
+"""Conditions in words, such as "age <= 35 or missing": literal, unambiguous and inert."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any, NamedTuple
+
+from gaintree.language import _, pgettext
+from gaintree.model import float32
+from gaintree.model.column import Column
+from gaintree.model.condition import CategorySet, Condition, Interval
+from gaintree.model.formatting import (
+    AND,
+    OR_MISSING,
+    OR_UNSEEN,
+    SHOW_CLOCK,
+    in_full,
+    show,
+    show_number,
+)
+from gaintree.model.schema import Schema
+
+
+class Wording(NamedTuple):
+    """A condition in words, and what a sentence around them needs to know."""
+
+    text: str
+    has_alternatives: bool = False
+    """Whether it is several tests, of which one must hold."""
+    is_one_value: bool = False
+    """Whether it names a single category, or only the missing value."""
+
+
+def show_threshold(column: Column, threshold: float) -> str:
+    if column.reading.get("rounded"):
+        threshold = float32.spelled(threshold)
+    show_clock = SHOW_CLOCK.get(column.kind)
+    return show_clock(threshold) if show_clock else in_full(show_number(threshold))
+
+
+def word(
+    condition: Condition,
+    schema: Schema,
+    *,
+    with_name: bool = True,
+    max_categories: int | None = None,
+) -> Wording:
+    """A condition in words.
+
+    A missing value passes only where the words say so, and an unseen category passes `!=`,
+    `not in` and "or unseen". For a tree's own words, take its conditions from `labels`.
+    """
+    column = schema.columns[condition.column]
+    name = show(column.name) if with_name else ""
+    if isinstance(condition, Interval):
+        known = _interval(condition, column, name)
+    elif column.kind == "binned":
+        known = _bins(condition, column, name)
+    else:
+        known = _categories(condition, column, name, max_categories)
+    if known is None:
+        phrase = _("{name} is anything") if condition.missing else _("{name} is not missing")
+        whole = Wording(phrase.format(name=name))
+    elif not known.text:
+        whole = Wording(_("{name} is missing").format(name=name), is_one_value=True)
+    elif condition.missing:
+        whole = Wording(_(OR_MISSING).format(test=known.text), has_alternatives=True)
+    else:
+        whole = known
+    return whole._replace(text=whole.text.strip())
+
+
+def plain_quantity(column: Column, number: float) -> float | str:
+    """A number as it is; a date or a time as text."""
+    return show_threshold(column, number) if column.kind in SHOW_CLOCK else number
+
+
+def describe(condition: Condition, schema: Schema, **style: Any) -> str:
+    """The text alone of `word`."""
+    return word(condition, schema, **style).text
+
+
+def bracketed(wordings: Sequence[Wording]) -> list[str]:
+    """Tests that must all hold, each safe to set beside an "and"."""
+    is_several = len(wordings) > 1
+    return [f"({w.text})" if is_several and w.has_alternatives else w.text for w in wordings]
+
+
+def join_tests(wordings: Sequence[Wording]) -> str:
+    """Tests that must all hold, in words that have one reading. Empty if there are none."""
+    return _(AND).format(first="", second="").join(bracketed(wordings))
+
+
+# The three below word the known values that pass: None if all do, and no text if none does.
+
+
+def _interval(interval: Interval, column: Column, name: str) -> Wording | None:
+    if not interval.admits_known:
+        return Wording("")
+    low, has_low = _end(column, interval.low) if interval.low > -inf else ("", False)
+    high, lacks_high = _end(column, interval.high) if interval.high < inf else ("", False)
+    up_to_high = f"{'<' if lacks_high else '<='} {high}"
+    if low and high:
+        return Wording(f"{low} {'<=' if has_low else '<'} {name or 'x'} {up_to_high}")
+    if low:
+        return Wording(f"{name} {'>=' if has_low else '>'} {low}")
+    return Wording(f"{name} {up_to_high}") if high else None
+
+
+def _end(column: Column, threshold: float) -> tuple[str, bool]:
+    """The number to show for a threshold, and whether that number itself lies above it."""
+    if column.reading.get("rounded") and (above := float32.spelled_above(threshold)) is not None:
+        return show_threshold(column, above), True
+    return show_threshold(column, threshold), False
+
+
+def bin_ranges(condition: CategorySet, column: Column) -> list[tuple[float, float]]:
+    """The bins that pass, with neighbours joined: each range is low <= x < high."""
+    edges = (-inf, *column.bins, inf)
+    ranges: list[tuple[float, float]] = []
+    for code in filter(condition.admits, range(len(column.categories))):
+        low = ranges.pop()[0] if ranges and ranges[-1][1] == edges[code] else edges[code]
+        ranges.append((low, edges[code + 1]))
+    return ranges
+
+
+def _bins(condition: CategorySet, column: Column, name: str) -> Wording | None:
+    tests = []
+    for low, high in bin_ranges(condition, column):
+        if low > -inf and high < inf:
+            tests.append(f"{show_number(low)} <= {name or 'x'} < {show_number(high)}")
+        elif low > -inf:
+            tests.append(f"{name} >= {show_number(low)}")
+        elif high < inf:
+            tests.append(f"{name} < {show_number(high)}")
+        else:
+            return None
+    between = pgettext("tests", "{first} or {second}").format(first="", second="")
+    return Wording(between.join(tests), has_alternatives=len(tests) > 1)
+
+
+def _categories(
+    condition: CategorySet,
+    column: Column,
+    name: str,
+    max_categories: int | None,
+) -> Wording | None:
+    barred = condition.barred
+    codes = sorted(condition.categories if barred is None else barred)
+    is_cut = max_categories is not None and len(codes) > max_categories + 1
+    words = [show(column.categories[code]) for code in codes[: max_categories if is_cut else None]]
+    if len(words) < len(codes):
+        words.append(_("... {count} more").format(count=len(codes) - len(words)))
+    if barred is not None and not codes:
+        return None
+    or_unseen = barred is None and condition.unseen
+    if not codes:
+        return Wording(_("{name} is unseen").format(name=name) if or_unseen else "")
+    if len(codes) == 1:
+        test = f"{name} {'=' if barred is None else '!='} {words[0]}"
+    else:
+        phrase = (
+            _("{name} in {{{categories}}}")
+            if barred is None
+            else _("{name} not in {{{categories}}}")
+        )
+        test = phrase.format(name=name, categories=", ".join(words))
+    if or_unseen:
+        return Wording(_(OR_UNSEEN).format(test=test), has_alternatives=True)
+    return Wording(test, is_one_value=barred is None and len(codes) == 1)

@@ -1,0 +1,1 @@
+"""Reading Excel and OpenDocument workbooks."""
