@@ -30,7 +30,7 @@ def any_layout(request, monkeypatch):
         monkeypatch.setattr(presort, "MIN_ROWS_TO_COUNT_NUMBERS", 0)
         monkeypatch.setattr(presort, "ENTRY_BITS", 0)
     else:
-        monkeypatch.setattr(presort, "FEW_VALUES", 0)
+        monkeypatch.setattr(presort, "MAX_CODED_VALUES", 0)
 
 
 def random_table(seed, n_classes):

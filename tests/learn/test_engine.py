@@ -37,7 +37,7 @@ def test_blocks_of_sorted_rows_equal_count_tables(algorithm, n_classes, is_weigh
     options = {"weights": random.uniform(0.1, 3, 9000)} if is_weighted else {"min_samples_leaf": 4}
     task, texts = "classification" if n_classes else "regression", []
     for few in (0, 254):
-        monkeypatch.setattr(presort, "FEW_VALUES", few)
+        monkeypatch.setattr(presort, "MAX_CODED_VALUES", few)
         texts.append(str(gt.fit(table, target, algorithm, task=task, **options)))
     assert texts[0] == texts[1]
 

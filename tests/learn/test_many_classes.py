@@ -103,7 +103,7 @@ def test_a_branch_per_category_as_the_twins_give(seed):
 def test_runs_on_two_threads_give_the_tree_that_histograms_do(seed, monkeypatch):
     table, target, weights = random_table(seed, 300)
     with monkeypatch.context() as patch:
-        patch.setattr(presort, "FEW_VALUES", 200)
+        patch.setattr(presort, "MAX_CODED_VALUES", 200)
         expected = fit(table, target, weights, "cart")
     monkeypatch.setattr(context, "count_threads", lambda _: 2)
     monkeypatch.setattr(context, "MIN_CELLS_FOR_POOL", 0)

@@ -1,15 +1,24 @@
-"""Marking each row of a node with its branch under the chosen split."""
+"""Marking each row of a node with its branch under the chosen split.
+
+There is one function for each way in which a column is stored. They record the split in the node,
+and the branch of each row in `branch`, of shape (n_rows,); `growing.mark_rows` marks the rows of a
+coded column itself. `lay_out_children` then counts the marks to find each child's range of the
+lists.
+
+`branch_of` gives the branch of each histogram bin, with missing values at index 0, and `categories`
+is room for the `CategoryBranch` records of the split.
+"""
 
 import numpy as np
 
 from gaintree.kernels.compiler import kernel
 from gaintree.kernels.criteria import EPS
-from gaintree.kernels.histogram import row_of, weigh
+from gaintree.kernels.histogram import row_of, row_weight
 from gaintree.kernels.records import (
     EVERY_BRANCH,
-    IS_FRESH,
     IS_MISSING,
     NO_BRANCH,
+    STARTS_RUN,
     GrowthParams,
     Node,
     NodeBuffers,
@@ -28,7 +37,7 @@ def mark_by_position(
     branch: np.ndarray,
     node: Node,
 ) -> int:
-    """A presorted number. Returns the number of branches."""
+    """Mark rows for a split on a presorted numeric column. Returns the number of branches."""
     n_known, missing_child = split.n_known, missing_branch(params, split)
     cut = split.position if split.position else n_known
     for place in range(len(entries)):
@@ -50,14 +59,17 @@ def mark_by_run(
     branch: np.ndarray,
     categories: np.ndarray,
 ) -> int:
-    """A presorted category. Lists those present and returns their number."""
+    """Mark rows for a split on a presorted categorical column, whose `codes` are (n_rows,).
+
+    Lists the categories present in `categories`, and returns their number.
+    """
     run = 0
     for entry in entries:
         row = row_of(targets, entry)
         if entry & IS_MISSING:
             branch[row] = branch_of[0]
             continue
-        if entry & IS_FRESH or run == 0:
+        if entry & STARTS_RUN or run == 0:
             categories[run].code, categories[run].branch = int(codes[row]), branch_of[run + 1]
             run += 1
         branch[row] = branch_of[run]
@@ -72,7 +84,11 @@ def record_histogram_split(
     categories: np.ndarray,
     node: Node,
 ) -> int:
-    """List the categories of a coded column and return their number, or note a threshold's bins."""
+    """Record a split on a coded column, and return the number of categories listed.
+
+    A categorical split lists its categories. A numeric one lists none, and sets `node.below` and
+    `node.above` to the bins on either side of its threshold.
+    """
     count, below, above = 0, -1, -1
     for code in range(n_bins):
         chosen = branch_of[code + 1]
@@ -94,7 +110,12 @@ def lay_out_children(
     is_spread: bool,
     buffers: NodeBuffers,
 ) -> None:
-    """Find each child's range in the lists and, if rows are spread, its share of them."""
+    """Set `buffers.bounds` to the children's ranges of the lists, beginning at `start`.
+
+    `members` are the node's entries, already marked in `buffers.branch`. A plain two-way split also
+    fills `buffers.side`. If rows are spread, `buffers.shares` gets each child's share of the weight
+    of the rows with a known value, and its range includes room for the spread rows.
+    """
     bounds, shares, branch = buffers.bounds, buffers.shares, buffers.branch
     if n_branches == 2 and not is_spread:
         n_right = np.int64(0)
@@ -115,8 +136,8 @@ def lay_out_children(
             continue
         bounds[chosen + 1] += 1
         if is_spread:
-            shares[chosen] += weigh(targets, entry)
-            known_weight += weigh(targets, entry)
+            shares[chosen] += row_weight(targets, entry)
+            known_weight += row_weight(targets, entry)
     bounds[0] = start
     for child in range(n_branches):
         share = shares[child] / known_weight if is_spread else 0.0

@@ -1,7 +1,15 @@
-"""Decides when kernels are worth compiling, and compiles them.
+"""Deciding when kernels are worth compiling, and compiling them with Numba.
 
-Kernels are plain functions, so a small table pays neither for importing Numba nor for compiling.
+Kernels are plain functions, so a small table waits neither for importing Numba nor for compiling.
 They allocate nothing, which lets Numba leave out reference counting.
+
+A function that Python calls is decorated with `EntryPoint`, and the functions that it calls with
+`kernel` or `inlined`. The caller estimates its work and gets the plain or the compiled function:
+
+    cost_lists.for_work(n_steps)(criterion, start, amounts, costs)
+
+An entry point is compiled once the time spent running it as Python, plus the estimate, reaches a
+limit called its patience. The limit is lower when compiled code is quicker to get.
 """
 
 import math
@@ -24,21 +32,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 MODE_VARIABLE = "GAINTREE_COMPILE"
 """Set this environment variable to `always` or `never` to overrule the choice."""
 
+# The assumed time of one uncompiled inner-loop step.
 _SECONDS_PER_STEP = 2e-6
-# Uncompiled seconds to put up with, against a compile, an import of Numba, and a cache read.
+# The seconds of uncompiled work to accept when the alternative is to compile, to import Numba and
+# read its cache, or only to read the cache.
 _PATIENCE_COLD, _PATIENCE_CACHED, _PATIENCE_LOADED = 2.5, 0.25, 0.01
-_PATIENCE_SMALL = 0.1  # against the compile of one short loop
+# The same when Numba is imported already, and only one short loop must be compiled.
+_PATIENCE_SMALL = 0.1
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _OLDEST_TRIED, _NEWEST_TRIED = (0, 62), (0, 68)
 """The versions of Numba on which `whole_program.py` has passed the tests."""
 _FOLDER = Path(__file__).parent
 
+# The kernels that Numba has not been told of yet, each with whether to inline it.
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
 _lock = threading.Lock()
 _numba_is_loaded = False
 
 
 def _renew_lock() -> None:
+    """Give a forked child its own lock, since another thread may have held the parent's."""
     global _lock
     _lock = threading.Lock()
 
@@ -60,13 +73,14 @@ def inlined(function: Function) -> Function:
 
 
 def _is_tried() -> bool:
+    """Whether the installed Numba is a version on whose inner workings we may rely."""
     from numba import version_info
 
     return bool(_OLDEST_TRIED <= version_info.short <= _NEWEST_TRIED)
 
 
 def _register_kernels() -> dict[str, Any]:
-    """Make them known to Numba. Returns the further options of an entry point."""
+    """Make the marked kernels known to Numba. Returns extra options for an entry point."""
     from numba.extending import register_jitable
 
     kernels, _unregistered[:] = [*_unregistered], []
@@ -84,7 +98,10 @@ def _register_kernels() -> dict[str, Any]:
 
 @cache
 def _sources_hash() -> str:
-    """Numba's cache misses edits to a callee in another file, so its names carry this."""
+    """A hash of all the kernels' sources, which goes into the names of cached code.
+
+    Numba's own check misses edits to a called function that is in another file.
+    """
     sources = b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py")))
     return f"{zlib.crc32(sources):08x}"
 
@@ -95,7 +112,7 @@ class _OptionalCache:
     def __init__(self, files: Any) -> None:
         self._files = files
         self.cache_path, self.flush = files.cache_path, files.flush
-        # The public one first readies the whole compiler, which takes longer than a small fit.
+        # The public method first readies the whole compiler, which takes longer than a small fit.
         self._load = files._load_overload if _is_tried() else files.load_overload
 
     def load_overload(self, *key: Any) -> Any:
@@ -113,16 +130,19 @@ class _OptionalCache:
 
 
 class EntryPoint(Generic[Function]):
-    """A kernel that Python calls."""
+    """Decorator for a kernel that Python calls, through `for_work` or `like`."""
 
     def __init__(self, function: Function, is_large: bool = False) -> None:
-        """A large one takes seconds to compile."""
+        """`is_large` says that the function takes seconds to compile."""
         self.plain, self._is_large = function, is_large
         self._compiled: Function | None = None
         self._seconds_spent = 0.0
 
     def for_work(self, steps: float) -> Function:
-        """The kernel to run for about this many inner-loop steps. Compiling is for good."""
+        """Return the plain or compiled function, for a job of about this many inner-loop steps.
+
+        Once it has been compiled, the compiled function serves jobs of every size.
+        """
         mode = os.environ.get(MODE_VARIABLE)
         if mode == "never":
             return self.plain
@@ -135,7 +155,7 @@ class EntryPoint(Generic[Function]):
         return self._compiled
 
     def like(self, other: "EntryPoint[Any]") -> Function:
-        """The kernel to run as part of another's work: compiled if that one is."""
+        """Return the compiled function if `other` is compiled, and otherwise the plain one."""
         is_compiled = other._compiled is not None and os.environ.get(MODE_VARIABLE) != "never"
         return self.for_work(math.inf) if is_compiled else self.plain
 
@@ -146,6 +166,7 @@ class EntryPoint(Generic[Function]):
         return result
 
     def _patience(self) -> float:
+        """The seconds of uncompiled work at which compiling becomes worthwhile."""
         if not self._is_cached:
             return _PATIENCE_SMALL if _numba_is_loaded and not self._is_large else _PATIENCE_COLD
         return _PATIENCE_LOADED if _numba_is_loaded else _PATIENCE_CACHED
@@ -156,7 +177,10 @@ class EntryPoint(Generic[Function]):
 
     @cached_property
     def _is_cached(self) -> bool:
-        """A guess that spares importing Numba: a read-only install keeps its cache elsewhere."""
+        """Guess whether compiled code is on disk, without importing Numba.
+
+        The guess is wrong for a read-only install, which keeps its cache elsewhere.
+        """
         return any((_FOLDER / "__pycache__").glob(f"*.{self._cache_name}-*.nbi"))
 
     def _compile(self) -> Function:
@@ -164,6 +188,7 @@ class EntryPoint(Generic[Function]):
         import numba
 
         options = {"nogil": True, **_OPTIONS, **_register_kernels()}
+        # Numba names cache files after the function, so compile a copy named with the hash.
         twin = FunctionType(self.plain.__code__, self.plain.__globals__)
         twin.__qualname__ = self._cache_name
         try:
@@ -181,4 +206,5 @@ class EntryPoint(Generic[Function]):
 
 
 def large_entry_point(function: Function) -> EntryPoint[Function]:
+    """Decorator for an entry point that takes seconds to compile."""
     return EntryPoint(function, is_large=True)

@@ -1,13 +1,19 @@
-"""Growing a tree depth first. Each node goes through four steps:
+"""Growing a tree depth first, from a stack of nodes that wait to be split.
+
+`add_root` puts the first node on the stack. Each node then goes through four steps:
 
 1. `open_node` takes it off the stack and makes it the current node.
 2. `search_columns` finds each column's best split.
-3. `split_node` selects one, marks each row with its branch, and records the children.
+3. `split_node` selects one, marks each row with its branch, and records the children. Those that
+   may be split in turn go on the stack.
 4. `partition_columns` divides the presorted lists among the children.
 
 `take_steps` does all four on one thread. For a large node, Python asks for them one by one and
 gives each thread some of the columns in steps 2 and 4. One entry point serves both, since each
-is compiled with all that it calls.
+entry point is compiled with all that it calls.
+
+Throughout, `first` and `last` are a range of columns that excludes `last`, and `members` are a
+node's entries in the list that is in table order. `records` defines the other terms.
 """
 
 import numpy as np
@@ -38,26 +44,32 @@ from gaintree.kernels.records import (
 )
 from gaintree.kernels.run_splitter import search_runs
 from gaintree.kernels.sorted_splitter import forbid_close_cuts, search_sorted
-from gaintree.kernels.split_selection import forced_or_selected, gain_to_rival, select_column
+from gaintree.kernels.split_selection import forced_or_selected, gain_to_compete, select_column
 
 _COLUMNS_PER_PASS = 64  # whose histograms stay in the cache together
-_HEIRS_SHARE = 0.55
-_ROWS_PER_NODE = 16  # what a node costs beyond its rows, for the budget
+# A child with more than this share of its parent's rows gets its histograms by subtraction.
+_SHARE_TO_SUBTRACT = 0.55
+# The fixed work of one node, counted in rows, for the budget of `take_steps`.
+_ROWS_PER_NODE = 16
 
 
-PLANT, OPEN, SEARCH, SPLIT, PARTITION = (1 << bit for bit in range(5))
+ADD_ROOT, OPEN, SEARCH, SPLIT, PARTITION = (1 << bit for bit in range(5))
 EVERY_STEP = OPEN | SEARCH | SPLIT | PARTITION
 
 
 @large_entry_point
 def take_steps(space: Workspace, steps: int, first: int, last: int, budget: int) -> bool:
-    """On these columns of one waiting node, and of more until `budget` rows have been handled.
+    """Run some steps on the next waiting node, and on more nodes until the budget is spent.
 
-    False means that a buffer must be enlarged first. The node is then back on the stack.
+    - `steps`: a union of the flags ADD_ROOT, OPEN, SEARCH, SPLIT and PARTITION.
+    - `first`, `last`: the range of columns to search and to partition.
+    - `budget`: roughly how many rows to handle before returning; 0 handles one node.
+
+    Returns False if a buffer must be enlarged first. The node is then back on the stack.
     """
     current: CurrentNode = space.buffers.current[0]
-    if steps & PLANT:
-        plant(space)
+    if steps & ADD_ROOT:
+        add_root(space)
     while True:
         if steps & OPEN and not open_node(space):
             return False
@@ -73,19 +85,19 @@ def take_steps(space: Workspace, steps: int, first: int, last: int, budget: int)
 
 
 @inlined
-def plant(space: Workspace) -> None:
-    """Record a root, for the range and at the depth that the current node has been given."""
+def add_root(space: Workspace) -> None:
+    """Record a root node, whose range of the lists and depth the caller has put in `current`."""
     current: CurrentNode = space.buffers.current[0]
     space.buffers.bounds[0], space.buffers.bounds[1] = current.start, current.stop
-    for label in range(len(space.tree.every_class)):
-        space.targets.slot_of[label] = label
-    one = int(np.int64(1))  # a plain 1 would compile the callee once more
-    add_nodes(space, one, current.depth, space.tree.every_class)
+    for label in range(len(space.tree.root_classes)):
+        space.targets.class_slots[label] = label
+    one = int(np.int64(1))  # for a literal 1, Numba would compile the callee again
+    add_nodes(space, one, current.depth, space.tree.root_classes)
 
 
 @inlined
 def open_node(space: Workspace) -> bool:
-    """False if there is no room to record its split."""
+    """Make the top task the current node. Returns False if there is no room to record its split."""
     tree, buffers = space.tree, space.buffers
     params: GrowthParams = space.params[0]
     usage: Usage = tree.usage[0]
@@ -101,23 +113,31 @@ def open_node(space: Workspace) -> bool:
     current: CurrentNode = buffers.current[0]
     current.node, current.depth = task.node, task.depth
     current.start, current.stop = task.start, task.stop
-    current.is_heir, current.heir = 0 < current.heir == task.node, 0
+    current.has_histograms, current.large_child = 0 < current.large_child == task.node, 0
     node, classes = tree.nodes[task.node], tree.class_weights
     make_current(space.criterion, params, space.targets, node, classes, buffers.total, current)
-    take_weights(space, task.start, task.stop)
+    load_weights(space, task.start, task.stop)
     return True
 
 
 @inlined
 def search_columns(space: Workspace, first: int, last: int) -> None:
-    """Find the best split of each column from `first` up to `last`."""
+    """Write the best split of each of these columns to `buffers.splits`.
+
+    The splitter depends on the column:
+
+        presorted, numeric                       search_sorted
+        presorted, categorical, many classes     search_runs
+        any other                                search_histogram
+    """
     criterion, targets, scratch = space.criterion, space.targets, space.scratch
     buffers, total = space.buffers, space.buffers.total
     params: GrowthParams = space.params[0]
     current: CurrentNode = buffers.current[0]
-    if not current.is_heir:
+    if not current.has_histograms:
         build_histograms(space, first, last)
-    # One column's gain spares the next ones work.
+    # The best gain so far lets later columns skip cuts that cannot beat it. A forced column must
+    # have its true best split, whatever the others gain.
     is_forced = current.depth == 0 and params.first_column >= 0
     to_beat = params.min_gain if params.min_gain > 0 and not is_forced else NO_GAIN
     for index in range(first, last):
@@ -144,14 +164,18 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
             search_sorted(
                 criterion, params, targets, current, total, entries, scratch, to_beat, split
             )
-        rival = gain_to_rival(criterion, params, current, column.is_categorical, split)
+        needed = gain_to_compete(criterion, params, current, column.is_categorical, split)
         if not is_forced:
-            to_beat = max(to_beat, rival)
+            to_beat = max(to_beat, needed)
 
 
 @inlined
 def split_node(space: Workspace) -> bool:
-    """False if there is no room for the rows that it spreads, or for its children's classes."""
+    """Split the current node on the selected column and record its children, or leave it a leaf.
+
+    Only the list in table order is partitioned here. Returns False, with the node back on the
+    stack, if there is no room for the rows that it spreads or for its children's class weights.
+    """
     buffers, tree = space.buffers, space.tree
     current: CurrentNode = buffers.current[0]
     usage: Usage = tree.usage[0]
@@ -159,7 +183,7 @@ def split_node(space: Workspace) -> bool:
     columns, current.n_branches = space.predictors.columns, 0
     index = forced_or_selected(space.criterion, space.params[0], current, columns, buffers.splits)
     if index < 0:
-        usage.settled += node.weight
+        usage.leaf_weight += node.weight
         return True
     members = buffers.lists[-1, current.start : current.stop]
     count = mark_rows(space, index, node, members)
@@ -174,20 +198,25 @@ def split_node(space: Workspace) -> bool:
     node.column, node.n_children, node.first_child = index, count, usage.nodes
     current.n_branches, waiting_before = count, usage.tasks
     partition_list(space, len(buffers.lists) - 1)
-    hand_down_weights(space, count)
+    store_child_weights(space, count)
     classes = tree.class_weights[node.class_start : node.class_stop]
     add_nodes(space, count, current.depth + 1, classes)
     if usage.tasks == waiting_before:  # every child is a leaf, and leaves need no lists
         current.n_branches = 0
-    choose_heir(space, waiting_before)
+    plan_subtraction(space, waiting_before)
     return True
 
 
 @inlined
-def choose_heir(space: Workspace, first_task: int) -> None:
-    """A child with most of the rows goes next, and takes the histograms less its siblings' rows.
+def plan_subtraction(space: Workspace, first_task: int) -> None:
+    """Let a child that has most of the rows get its histograms by subtraction.
 
-    That is only for plain counts, which subtract exactly.
+        the child's histograms = its parent's - those of its siblings' rows
+
+    This reads fewer rows than counting afresh; `partition_columns` does the subtraction. The child
+    moves to the top of the stack, so that no other node overwrites the histograms first. It must
+    have all its parent's classes, so that the slots agree, and the statistics must be plain counts,
+    which subtract exactly. The children's tasks begin at `first_task`.
     """
     current: CurrentNode = space.buffers.current[0]
     targets, tasks, stop = space.targets, space.tree.tasks, space.tree.usage[0].tasks
@@ -195,32 +224,37 @@ def choose_heir(space: Workspace, first_task: int) -> None:
         return
     for task in tasks[first_task:stop]:
         child: Node = space.tree.nodes[task.node]
-        has_most = child.rows > _HEIRS_SHARE * (current.stop - current.start)
+        has_most = child.rows > _SHARE_TO_SUBTRACT * (current.stop - current.start)
         if has_most and child.class_stop - child.class_start == current.width:
-            current.heir, current.heir_start, current.heir_stop = task.node, task.start, task.stop
+            node, start, end = task.node, task.start, task.stop
+            current.large_child, current.large_start, current.large_stop = node, start, end
             last: Task = tasks[stop - 1]
             task.node, task.start, task.stop = last.node, last.start, last.stop
-            last.node, last.start, last.stop = current.heir, current.heir_start, current.heir_stop
+            last.node, last.start, last.stop = node, start, end
             return
 
 
 @inlined
 def partition_columns(space: Workspace, first: int, last: int) -> None:
+    """Divide these columns' lists among the children, and subtract histograms if planned."""
     current: CurrentNode = space.buffers.current[0]
+    # The range is empty if no child needs the lists.
     for column in space.predictors.columns[first : last if current.n_branches else first]:
         if column.sorted >= 0:
             partition_list(space, column.sorted)
-    for side in range(2 if current.heir else 0):
-        start = current.heir_stop if side else current.start
-        stop = current.stop if side else current.heir_start
+    # Subtract the siblings' rows: first those before the large child, then those after it.
+    for side in range(2 if current.large_child else 0):
+        start = current.large_stop if side else current.start
+        stop = current.stop if side else current.large_start
         count_rows(space, first, last, start, stop, -1.0)
 
 
 @EntryPoint
 def record_each_split(space: Workspace, nodes: np.ndarray) -> int:
-    """In place of steps 3 and 4, write each column's best split to its own of these nodes.
+    """In place of steps 3 and 4, write column i's best split to `nodes[i]`, for every column.
 
-    Returns the column that the learner would select, or -1.
+    This serves callers that compare the candidate splits. Returns the column that the learner would
+    select, or -1.
     """
     buffers, columns = space.buffers, space.predictors.columns
     current: CurrentNode = buffers.current[0]
@@ -235,7 +269,7 @@ def record_each_split(space: Workspace, nodes: np.ndarray) -> int:
 
 @inlined
 def build_histograms(space: Workspace, first: int, last: int) -> None:
-    """Of the coded columns among these."""
+    """Count the current node's histograms from scratch, for the coded columns among these."""
     predictors, histograms = space.predictors, space.buffers.histograms
     current: CurrentNode = space.buffers.current[0]
     for column in predictors.columns[first:last]:
@@ -246,7 +280,10 @@ def build_histograms(space: Workspace, first: int, last: int) -> None:
 
 @inlined
 def count_rows(space: Workspace, first: int, last: int, start: int, stop: int, sign: float) -> None:
-    """Add a range of rows to the histograms of the coded columns among these, or take it out."""
+    """Add entries `start` up to `stop` to the histograms of the coded columns among these.
+
+    `sign` is 1 to add the rows, or -1 to subtract them.
+    """
     predictors, histograms, first_coded, n_coded = space.predictors, space.buffers.histograms, 0, 0
     for column in predictors.columns[first:last]:
         if column.coded >= 0:
@@ -262,7 +299,10 @@ def count_rows(space: Workspace, first: int, last: int, start: int, stop: int, s
 
 @inlined
 def mark_rows(space: Workspace, index: int, node: Node, members: np.ndarray) -> int:
-    """Write down the split on this column and its members' branches. Returns the branches."""
+    """Write the best split of column `index` to `node`, and its rows' branches to `buffers.branch`.
+
+    Returns the number of branches.
+    """
     targets, buffers, scratch, params = space.targets, space.buffers, space.scratch, space.params[0]
     current: CurrentNode = buffers.current[0]
     column: ColumnInfo = space.predictors.columns[index]
@@ -293,6 +333,7 @@ def mark_rows(space: Workspace, index: int, node: Node, members: np.ndarray) -> 
 
 @inlined
 def partition_list(space: Workspace, place: int) -> None:
+    """Divide the current node's range of `buffers.lists[place]` among its children."""
     buffers, scratch, shift = space.buffers, space.scratch, space.targets.shift
     current: CurrentNode = buffers.current[0]
     entries = buffers.lists[place]
@@ -304,32 +345,42 @@ def partition_list(space: Workspace, place: int) -> None:
 
 
 @inlined
-def take_weights(space: Workspace, start: int, stop: int) -> None:
-    """Where rows are spread, a row's weight depends on the node: make it this range's."""
+def load_weights(space: Workspace, start: int, stop: int) -> None:
+    """Set `targets.weights` to the weights that the rows have in this range of the lists.
+
+    A spread row has a different weight in each node. If no row is spread, this does nothing.
+    """
     targets, buffers = space.targets, space.buffers
-    for place in range(start, stop if len(buffers.carried) else start):
-        targets.weights[row_of(targets, buffers.lists[-1, place])] = buffers.carried[place]
+    for place in range(start, stop if len(buffers.entry_weights) else start):
+        targets.weights[row_of(targets, buffers.lists[-1, place])] = buffers.entry_weights[place]
 
 
 @inlined
-def hand_down_weights(space: Workspace, n_branches: int) -> None:
+def store_child_weights(space: Workspace, n_branches: int) -> None:
+    """Fill the children's `entry_weights`: a spread row keeps its branch's share of its weight.
+
+    If no row is spread, this does nothing.
+    """
     targets, buffers = space.targets, space.buffers
-    for child in range(n_branches if len(buffers.carried) else 0):
+    for child in range(n_branches if len(buffers.entry_weights) else 0):
         for place in range(buffers.bounds[child], buffers.bounds[child + 1]):
             row = row_of(targets, buffers.lists[-1, place])
             share = buffers.shares[child] if buffers.branch[row] == EVERY_BRANCH else 1.0
-            buffers.carried[place] = targets.weights[row] * share
+            buffers.entry_weights[place] = targets.weights[row] * share
 
 
 @inlined
 def add_nodes(space: Workspace, count: int, depth: int, classes: np.ndarray) -> None:
-    """Record a node for each of the ranges in `bounds`."""
+    """Record a node at `depth` for each of the first `count` ranges in `buffers.bounds`.
+
+    `classes` holds the parent's `ClassWeight` records.
+    """
     targets, buffers, tree = space.targets, space.buffers, space.tree
     whole_weights = space.predictors.weights
     for child in range(count):
         start, stop = buffers.bounds[child], buffers.bounds[child + 1]
         members = buffers.lists[-1, start:stop]
-        take_weights(space, start, stop)
+        load_weights(space, start, stop)
         add_node(
             space.criterion,
             space.params[0],
@@ -341,7 +392,7 @@ def add_nodes(space: Workspace, count: int, depth: int, classes: np.ndarray) -> 
             space.scratch.sums,
             tree,
         )
-        if len(buffers.carried):  # a spread row counts as its share of a row
+        if len(buffers.entry_weights):  # a spread row counts as its share of a row
             node: Node = tree.nodes[tree.usage[0].nodes - 1]
             node.rows = node.weight
             if len(whole_weights):

@@ -1,4 +1,17 @@
-"""The best split of a column from its histogram, whose bin 0 holds the missing values."""
+"""Finding a column's best split from its histogram.
+
+The histogram has shape (bins, width), and bin 0 holds the missing values. There are three cases:
+
+- A numeric column: try a cut between each two neighbouring bins.
+- Categories in two groups: sort the categories by their mean target or by the rate of a class, and
+  try each cut of that order. With two classes or a numeric target, one order contains the best
+  grouping. With more classes, one order per class is tried, which is a heuristic. Missing values
+  count as one more category.
+- One branch per category: there is only one split to score.
+
+In the arguments, `total` is the node's statistics, `order` holds bin numbers, and `is_subset` means
+the second case. The result is written to `split`. `records` defines the other terms.
+"""
 
 import numpy as np
 
@@ -28,18 +41,20 @@ from gaintree.kernels.records import (
 )
 from gaintree.kernels.split_info import (
     LEFT,
-    MISSING,
+    MISSING_SUM,
     SCANNED,
     begin_split,
     begin_threshold,
+    breaks_order,
+    consider_evenly,
     finish_split,
     missing_branch,
-    offer_evenly,
-    runs_wrong,
 )
 
-KEY, START, STOP = range(2, 5)  # of a run's summary, after its weight and a zero
-_MOST_STEPS = 48 * MANY_CLASSES**2
+# Positions in a bin that `run_splitter` filled. They follow the run's weight and a zero.
+RUN_KEY, RUN_START, RUN_STOP = range(2, 5)
+# With many classes, the limit on width**2 * bins, which is the work of one order per class.
+_MAX_ORDERING_STEPS = 48 * MANY_CLASSES**2
 
 
 @inlined
@@ -51,7 +66,10 @@ def list_present(
     width: int,
     order: np.ndarray,
 ) -> int:
-    """Put the bins from `first` to `last` that have weight into `order`, and count them."""
+    """Write the bins that have weight to `order`, and return their number.
+
+    Bins `first` to `last` are looked at, both included.
+    """
     count = 0
     for bin in range(first, last + 1):
         order[count] = bin
@@ -62,19 +80,23 @@ def list_present(
 @inlined
 def width_of(current: CurrentNode, split: SplitInfo) -> int:
     """How many of a bin's statistics add up to its weight."""
-    return 2 if split.is_summarised else current.width
+    return 2 if split.is_weight_only else current.width
 
 
 @inlined
 def has_one_order(current: CurrentNode, split: SplitInfo) -> bool:
-    """Whether an order of the categories for each class would cost too much."""
-    is_dear = current.width * current.width * split.n_bins > _MOST_STEPS
-    return split.is_summarised or (current.width > MANY_CLASSES and is_dear)
+    """Whether to try one order of the categories, because one per class would be too slow."""
+    is_slow = current.width * current.width * split.n_bins > _MAX_ORDERING_STEPS
+    return split.is_weight_only or (current.width > MANY_CLASSES and is_slow)
 
 
 @inlined
 def largest_class_key(total: np.ndarray, slot: int, amount: float, weight: float) -> float:
-    """Orders categories by their largest class: its weight in the node, its slot, its rate."""
+    """A sort key that brings together the categories that have the same largest class.
+
+    That class has `slot`, and `amount` of the category's `weight`. Keys compare by the class's
+    weight in the node, then by its slot, and then by its rate in the category.
+    """
     return total[slot] * (1 + (slot + amount / weight / 2) * 2.0**-32)
 
 
@@ -90,15 +112,22 @@ def order_categories(
     keys: np.ndarray,
     split: SplitInfo,
 ) -> None:
-    """Sort by mean, by the rate of one class, or by largest class. Equals keep their order."""
+    """Sort the bins in `order` in place. Bins with equal keys stay in the order of their numbers.
+
+    The key is a smoothed mean or class rate, unless `has_one_order` calls for `largest_class_key`:
+
+        (bin's statistic in `slot` + prior * node's rate) / (bin's weight + prior)
+
+    `keys` is scratch space with one element per bin.
+    """
     prior, is_by_largest = params.category_prior, has_one_order(current, split)
     pull = prior * total[slot] / current.weight
     for bin in order:
         weight = weight_of(criterion, histogram[bin], width_of(current, split))
         if not is_by_largest:
             keys[bin] = (histogram[bin, slot] + pull) / (weight + prior)
-        elif split.is_summarised:
-            keys[bin] = histogram[bin, KEY]
+        elif split.is_weight_only:
+            keys[bin] = histogram[bin, RUN_KEY]
         else:
             largest = 0
             for other in range(current.width):
@@ -129,7 +158,11 @@ def scan_prefixes(
     missing_is_left: bool,
     split: SplitInfo,
 ) -> None:
-    """Offer each cut of the bins, taken in this order."""
+    """Consider each cut between two neighbouring bins of `order`.
+
+    - `scan`: the number to record in `split.scan` if one of these cuts is the best.
+    - `missing_is_left`: whether the left side starts with bin 0 in it.
+    """
     left, scanned, width = sums[LEFT], sums[SCANNED], current.width
     for slot in range(width):
         left[slot] = histogram[0, slot] if missing_is_left else 0.0
@@ -140,12 +173,12 @@ def scan_prefixes(
         weight = weight_of(criterion, left, width)
         if lightest < weight < heaviest:
             split.n_cuts += 1
-            if split.direction and runs_wrong(
+            if split.direction and breaks_order(
                 current, split, scanned, left[current.held_slot], weight
             ):
                 continue
             cost = cost_of(criterion, left, width) + rest_cost(criterion, scanned, left, width)
-            offer_evenly(split, current.tolerance, cost, position, scan, weight)
+            consider_evenly(split, current.tolerance, cost, position, scan, weight)
 
 
 @kernel
@@ -157,7 +190,10 @@ def score_multiway(
     order: np.ndarray,
     split: SplitInfo,
 ) -> None:
-    """One branch per category. C4.5 needs two that are heavy enough; ID3 needs all to be."""
+    """Score the split with one branch for each category in `order`, if it is allowed.
+
+    C4.5 needs two branches that weigh more than `split.min_side`; ID3 needs all of them to.
+    """
     n_branches, heavy, width = len(order), 0, width_of(current, split)
     for bin in order:
         heavy += 1 if weight_of(criterion, histogram[bin], width) > split.min_side else 0
@@ -174,7 +210,7 @@ def score_multiway(
         sizes += xlogx(criterion, weight)
         cost += class_cost(criterion, weight, terms)
     split.gain = split.baseline - cost
-    split.split_cost = current.size_cost - xlogx(criterion, split.missing_weight) - sizes
+    split.split_cost = current.weight_xlogx - xlogx(criterion, split.missing_weight) - sizes
 
 
 @inlined
@@ -188,7 +224,10 @@ def begin_bins(
     scratch: Scratch,
     split: SplitInfo,
 ) -> bool:
-    """List the bins present in `scratch.order` and begin the split. False if there can be none."""
+    """List the bins that have weight in `scratch.order`, and prepare `split` for a search.
+
+    Returns False if the column has too few distinct values to split the node.
+    """
     first, width = 0 if is_subset else 1, width_of(current, split)
     count = list_present(criterion, histogram, first, split.n_bins, width, scratch.order)
     split.gain, split.n_present = NO_GAIN, count
@@ -211,15 +250,16 @@ def search_histogram(
 ) -> None:
     """Find the best split of a column whose histogram has `split.n_bins` bins of known values.
 
-    A number is scanned with missing on the right, then on the left. Categories are scanned in
-    order of each class's rate, and the scan's number is that class's slot; or, among many
-    classes, in one order.
+    A numeric column is scanned with missing values on the right and then, if the policy allows, on
+    the left. Categories are scanned in order of each class's rate, and the scan's number is that
+    class's slot. They are scanned only once if there are two statistics or two categories, or if
+    `has_one_order` says so.
     """
     sums, width = scratch.sums, current.width
     for slot in range(width):
-        sums[MISSING, slot] = histogram[0, slot]
+        sums[MISSING_SUM, slot] = histogram[0, slot]
     is_subset = is_categorical and not params.is_multiway
-    split.is_summarised = False
+    split.is_weight_only = False
     if not begin_bins(criterion, params, current, total, is_subset, histogram, scratch, split):
         return
     order = scratch.order[: split.n_present]
@@ -253,7 +293,11 @@ def assign_branches(
     scratch: Scratch,
     split: SplitInfo,
 ) -> int:
-    """Write the split's branch for each bin to `scratch.branch_of`; count branches."""
+    """Write each bin's branch to `scratch.branch_of`, and return the number of branches.
+
+    `split` holds only the position and scan of the best cut, so the order of the bins is worked out
+    again. A bin without weight gets NO_BRANCH.
+    """
     branch_of = scratch.branch_of
     for bin in range(split.n_bins + 1):
         branch_of[bin] = NO_BRANCH
@@ -277,7 +321,7 @@ def assign_branches(
         branch_of[0] = missing_branch(params, split)
     for place in range(count):
         branch_of[order[place]] = 1 if 0 < split.position <= place else 0
-    if branch_of[earliest] == 1:  # the side with the earliest category reads first
+    if branch_of[earliest] == 1:  # make branch 0 the side with the earliest category
         for bin in order:
             branch_of[bin] = 1 - branch_of[bin]
     return max(2, branch_of[0] + 1)

@@ -1,4 +1,9 @@
-"""Finding answers that are out of order, and the flow that says which of them to pool."""
+"""The two graph searches that enforce monotone constraints on a finished tree.
+
+`find_pairs` finds pairs of leaves whose predictions violate a constraint. `send_excess` computes a
+maximum flow, whose minimum cut tells isotonic regression which leaves to pool. Their callers are
+`order.py` and `isotonic.py` in `learn/monotone/`.
+"""
 
 from typing import NamedTuple
 
@@ -6,37 +11,42 @@ import numpy as np
 
 from gaintree.kernels.compiler import EntryPoint, inlined, kernel
 
-_MODULUS, _MULTIPLIER = 2**31 - 1, 48271
+# The Lehmer random number generator: state = state * multiplier % modulus.
+_MODULUS, _RNG_MULTIPLIER = 2**31 - 1, 48271
 
 
 class Regions(NamedTuple):
-    """The rows that reach each node of a tree, breadth first, in which every row ends at a leaf.
+    """A tree in breadth-first order, with the values that lead to each node.
 
-    A node gives the values, of the column that its parent tests, that pass every test so far.
+    Every row ends at a leaf of this tree. For the column that its parent tests, a node gives the
+    values that pass every test on the path so far. The arrays have one element per node unless they
+    say otherwise.
     """
 
     parent: np.ndarray
     first_child: np.ndarray
     n_children: np.ndarray
-    column: np.ndarray  # that its parent tests
-    low: np.ndarray  # a number is above this; a category's code, at least this
-    high: np.ndarray  # both are at most this. If none is known, low is inf and high is -inf
-    word_start: np.ndarray  # where its part of `words` begins
-    words: np.ndarray  # a bit for missing, one for unseen, and then one for each category
-    is_number: np.ndarray  # per column
-    direction: np.ndarray  # per column
+    column: np.ndarray  # the column that its parent tests
+    low: np.ndarray  # a number is above this; a category's code is at least this
+    high: np.ndarray  # both are at most this. If no known value passes, low is inf and high is -inf
+    word_start: np.ndarray  # (n_nodes + 1,) where each node's part of `words` begins
+    words: np.ndarray  # bit sets: a bit for missing, one for unseen, and one for each category
+    is_number: np.ndarray  # (n_columns,) whether the column is numeric
+    direction: np.ndarray  # (n_columns,) 1 for increasing, -1 for decreasing, 0 for no constraint
 
 
 class PairSearch(NamedTuple):
-    values: np.ndarray  # per node, the greatest among its leaves
-    region_of: np.ndarray  # per column, the node that describes the leaf in hand, or -1
-    stack: np.ndarray
-    pairs: np.ndarray  # found: a column, the leaf that must not be greater, and the other
+    """The predictions to check, scratch space, and room for the result of `find_pairs`."""
+
+    values: np.ndarray  # (n_nodes,) the greatest prediction among each node's leaves
+    region_of: np.ndarray  # (n_columns,) the current leaf's deepest node for each column, or -1
+    stack: np.ndarray  # (n_nodes,) nodes to visit
+    pairs: np.ndarray  # (room, 3) a column, a leaf that must not exceed another, and that other
 
 
 @inlined
 def overlap(regions: Regions, one: int, other: int) -> bool:
-    """Whether two nodes share a value of the same column."""
+    """Whether two nodes that describe the same column have a value in common."""
     low, high = regions.low, regions.high
     if regions.is_number[regions.column[one]] and low[one] < high[other] and low[other] < high[one]:
         return True
@@ -48,12 +58,17 @@ def overlap(regions: Regions, one: int, other: int) -> bool:
 
 
 @kernel
-def greater_below(
+def list_violations(
     regions: Regions, search: PairSearch, leaf: int, fork: int, count: int, limit: int, state: int
 ) -> int:
-    """List, up to `limit`, the leaves under the siblings of `fork` that wrongly exceed `leaf`.
+    """Append to `search.pairs` the leaves under the siblings of `fork` that wrongly exceed `leaf`.
 
-    Branches are taken in a random order, so that the leaves of one round do not all find the same.
+    - `fork`: `leaf` or an ancestor of it, whose parent tests a constrained column.
+    - `count`, `limit`: the number of pairs listed so far, and the number at which to stop.
+    - `state`: the state of the random number generator.
+
+    Returns the new count. Branches are taken in a random order, so that the leaves of one round do
+    not all find the same partners.
     """
     column, stack, waiting = regions.column[fork], search.stack, 1
     stack[0] = regions.parent[fork]
@@ -65,9 +80,9 @@ def greater_below(
             search.pairs[count, 0], search.pairs[count, 1] = column, node
             search.pairs[count, 2] = leaf
             count += 1
-        state = state * _MULTIPLIER % _MODULUS
-        for turn in range(n_children):
-            child = regions.first_child[node] + (turn + state) % n_children
+        state = state * _RNG_MULTIPLIER % _MODULUS
+        for offset in range(n_children):
+            child = regions.first_child[node] + (offset + state) % n_children
             if child == fork or search.values[child] <= search.values[leaf]:
                 continue
             own = search.region_of[regions.column[child]]
@@ -85,13 +100,16 @@ def greater_below(
 
 @EntryPoint
 def find_pairs(regions: Regions, search: PairSearch, leaves: np.ndarray, seed: int) -> int:
-    """Count the pairs of leaves listed as out of order. Each leaf has an equal part of the room.
+    """List violated pairs for these `leaves` in `search.pairs`, and return their number.
 
-    Two leaves are ordered if a row gets from one to the other by a change in one constrained
-    column. Their paths then part at a test of that column, and they share values in all others.
+    Two leaves must be in order if a row gets from one to the other by a change in one constrained
+    column. Their paths then diverge at a test of that column, and they share values in all other
+    columns. Each of `leaves` may fill an equal part of `search.pairs`.
     """
     count, each = int(np.int64(0)), len(search.pairs) // len(leaves)
     for leaf in leaves:
+        # Walk up to the root three times: to note the leaf's region, to search from each
+        # constrained test, and to clear the notes.
         node, limit = leaf, count + each
         while node:
             if search.region_of[regions.column[node]] < 0:
@@ -100,8 +118,8 @@ def find_pairs(regions: Regions, search: PairSearch, leaves: np.ndarray, seed: i
         node = leaf
         while node:
             if regions.direction[regions.column[node]]:
-                state = 1 + (leaf * 7919 + seed) % _MODULUS * _MULTIPLIER % (_MODULUS - 1)
-                count = greater_below(regions, search, leaf, node, count, limit, state)
+                state = 1 + (leaf * 7919 + seed) % _MODULUS * _RNG_MULTIPLIER % (_MODULUS - 1)
+                count = list_violations(regions, search, leaf, node, count, limit, state)
             node = regions.parent[node]
         node = leaf
         while node:
@@ -111,23 +129,28 @@ def find_pairs(regions: Regions, search: PairSearch, leaves: np.ndarray, seed: i
 
 
 class Network(NamedTuple):
-    """Arcs in the order of their tails. Each has a twin that runs the other way."""
+    """A flow network, with its arcs sorted by the vertex that they leave."""
 
-    start: np.ndarray  # per vertex, of its arcs
-    head: np.ndarray
-    twin: np.ndarray
-    room: np.ndarray  # how much more each arc can carry
-    excess: np.ndarray  # per vertex: what it has to send or, below 0, can take
-    height: np.ndarray  # per vertex: at most its arcs to one that can take some, or CUT_OFF
-    queue: np.ndarray
+    start: np.ndarray  # (n_vertices + 1,) where each vertex's arcs begin
+    head: np.ndarray  # per arc, the vertex that it enters
+    twin: np.ndarray  # per arc, the arc that runs the other way
+    room: np.ndarray  # per arc, its residual capacity: how much more it can carry
+    excess: np.ndarray  # per vertex: what it has to send or, if negative, can absorb
+    # Per vertex: a lower bound on its distance to one that can absorb, or CUT_OFF.
+    height: np.ndarray
+    queue: np.ndarray  # (n_vertices,) scratch space
 
 
+# The height of a vertex from which no flow can reach a vertex that can absorb it.
 CUT_OFF = 1 << 40
 
 
 @kernel
 def measure_heights(network: Network) -> int:
-    """Search breadth first, backward. Queues the senders that it finds, and counts them."""
+    """Set exact heights, by a breadth-first search backward from the vertices that can absorb.
+
+    Queues the vertices reached that have excess to send, and returns their number.
+    """
     height, queue, count = network.height, network.queue, 0
     for vertex in range(len(height)):
         height[vertex] = CUT_OFF
@@ -151,9 +174,10 @@ def measure_heights(network: Network) -> int:
 
 @EntryPoint
 def send_excess(network: Network) -> bool:
-    """One phase of a maximum flow by push and relabel (Goldberg and Tarjan, 1988).
+    """Run one phase of a maximum flow by push and relabel (Goldberg and Tarjan, 1988).
 
-    Once it is False, all the excess that is left lies at vertices that are CUT_OFF.
+    Call it until it returns False. All the excess that is left then lies at vertices whose height
+    is CUT_OFF, and those vertices are one side of a minimum cut.
     """
     waiting = measure_heights(network)
     if not waiting:

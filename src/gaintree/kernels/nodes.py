@@ -1,10 +1,15 @@
-"""Recording a new node, and taking one up to be split."""
+"""Recording a new node, and preparing a recorded one to be split.
+
+`add_node` sums a node's rows, stores it as a leaf, and queues it if the stopping rules allow a
+split. When it leaves the queue, `make_current` works out the figures that the search of every
+column shares. `records` defines the terms.
+"""
 
 import numpy as np
 
 from gaintree.kernels.compiler import kernel
 from gaintree.kernels.criteria import EPS, centre_for, cost_of, is_numeric, row_cost, xlogx
-from gaintree.kernels.histogram import clear, pair_of, row_of, slot_of, weigh
+from gaintree.kernels.histogram import clear, pair_of, row_of, row_weight, slot_of
 from gaintree.kernels.records import (
     AS_C45,
     NO_BRANCH,
@@ -19,12 +24,17 @@ from gaintree.kernels.records import (
 )
 from gaintree.kernels.split_info import LEFT
 
-_ROUNDING = 4e-12
+# Costs are tied if they differ by less than this share of the node's weight, or of its errors for a
+# numeric target. That allows for rounding in sums.
+_TIE_TOLERANCE = 4e-12
 
 
 @kernel
 def may_split(params: GrowthParams, node: Node, depth: int) -> bool:
-    """Whether a node is worth searching."""
+    """Whether a node is shallow, heavy and impure enough to be searched for a split.
+
+    A root with a forced column ignores `min_errors`, and needs only to be impure.
+    """
     if depth >= params.max_depth or params.min_split - node.weight > EPS:
         return False
     return node.errors > (0.0 if depth == 0 and params.first_column >= 0 else params.min_errors)
@@ -32,7 +42,9 @@ def may_split(params: GrowthParams, node: Node, depth: int) -> bool:
 
 @kernel
 def sum_targets(criterion: Criterion, targets: Targets, entries: np.ndarray, node: Node) -> None:
-    # Relative to one of them, equal targets have exactly their own mean and no error.
+    """Set a node's weight, mean and errors from the numeric targets of its entries."""
+    # Summing differences from one of the targets gives equal targets exactly their own mean, and so
+    # no error.
     anchor = targets.values[row_of(targets, entries[0])]
     weight = amount = errors = 0.0
     for entry in entries:
@@ -41,7 +53,7 @@ def sum_targets(criterion: Criterion, targets: Targets, entries: np.ndarray, nod
         amount += more_amount
     mean = anchor + amount / weight
     for entry in entries:
-        errors += weigh(targets, entry) * row_cost(
+        errors += row_weight(targets, entry) * row_cost(
             criterion, targets.values[row_of(targets, entry)], mean
         )
     node.weight, node.target_mean, node.errors = weight, mean, errors
@@ -56,7 +68,11 @@ def sum_classes(
     tree: TreeBuffers,
     node: Node,
 ) -> None:
-    """`classes` are the parent's class weights, whose order `targets.slot_of` follows."""
+    """Set a node's weight and errors, and append its class weights to `tree.class_weights`.
+
+    - `classes`: the parent's `ClassWeight` records, in the order of `targets.class_slots`.
+    - `counts`: (width,) scratch space.
+    """
     width, usage = len(classes), tree.usage[0]
     clear(counts, width)
     if width == 2:
@@ -68,7 +84,7 @@ def sum_classes(
         counts[0], counts[1] = first, second
     else:
         for entry in entries:
-            counts[slot_of(targets, entry)] += weigh(targets, entry)
+            counts[slot_of(targets, entry)] += row_weight(targets, entry)
     largest = errors = 0.0
     for slot in range(width):
         if counts[slot] > 0:
@@ -92,7 +108,12 @@ def add_node(
     sums: np.ndarray,
     tree: TreeBuffers,
 ) -> None:
-    """Record a leaf for these rows, and a task to split it if that may be done."""
+    """Record a leaf for these entries, and a task to split it if `may_split` allows.
+
+    - `start`: where `entries` begin in the lists.
+    - `classes`: the parent's `ClassWeight` records.
+    - `sums`: `Scratch.sums`.
+    """
     usage: Usage = tree.usage[0]
     node: Node = tree.nodes[usage.nodes]
     node.column, node.n_children, node.first_child, node.missing_to = -1, 0, 0, NO_BRANCH
@@ -109,7 +130,7 @@ def add_node(
         task.depth = depth
         usage.tasks += 1
     else:
-        usage.settled += node.weight
+        usage.leaf_weight += node.weight
     usage.nodes += 1
 
 
@@ -117,13 +138,13 @@ def add_node(
 def describe_current(
     criterion: Criterion, params: GrowthParams, node: Node, total: np.ndarray, current: CurrentNode
 ) -> None:
-    """Given `total` and `current.width`, work out what every column's search shares."""
+    """Fill in the weight, cost and tolerance of `current`, given `total` and `current.width`."""
     current.weight, current.errors = node.weight, node.errors
     current.centre = centre_for(criterion, node.target_mean)
     current.cost = cost_of(criterion, total, current.width)
-    current.size_cost = xlogx(criterion, node.weight)
+    current.weight_xlogx = xlogx(criterion, node.weight)
     scale = node.errors if is_numeric(criterion) else node.weight
-    current.tolerance = scale * (EPS if params.selection == AS_C45 else _ROUNDING)
+    current.tolerance = scale * (EPS if params.selection == AS_C45 else _TIE_TOLERANCE)
 
 
 @kernel
@@ -136,7 +157,11 @@ def make_current(
     total: np.ndarray,
     current: CurrentNode,
 ) -> None:
-    """Number the classes present, so that a small node's work does not grow with all classes."""
+    """Write a node's statistics to `total`, and describe the node in `current`.
+
+    Only the classes present get a slot, so that the work in a small node does not grow with the
+    number of classes in the table. `class_weights` is `TreeBuffers.class_weights`.
+    """
     if len(targets.values):
         current.width, current.held_slot = 2, 1
         total[0] = node.weight
@@ -147,7 +172,7 @@ def make_current(
         current.second_class = class_weights[node.class_start + 1].label
         for slot in range(current.width):
             present = class_weights[node.class_start + slot]
-            total[slot], targets.slot_of[present.label] = present.amount, slot
+            total[slot], targets.class_slots[present.label] = present.amount, slot
             if present.label == params.positive:
                 current.held_slot = slot
     describe_current(criterion, params, node, total, current)

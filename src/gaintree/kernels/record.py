@@ -1,4 +1,15 @@
-"""Typed records. Scalars live in NumPy records, which a compiled kernel receives as one pointer."""
+"""Declaring a NumPy structured dtype as a class with annotated fields.
+
+Kernels keep their scalars in NumPy records, because a compiled kernel receives a record as one
+pointer and can change its fields in place. The class also lets a type checker see the fields.
+
+    class Span(Record):
+        start: int
+        stop: int
+
+    spans = Span.zeros(8)    # an array of 8 records
+    spans[0].stop = 5
+"""
 
 from typing import Annotated, Any, ClassVar
 
@@ -10,7 +21,10 @@ _DTYPES: dict[Any, type] = {int: np.int64, Int32: np.int32, float: np.float64, b
 
 
 class Record:
-    """A subclass declares the fields. Its values are the elements of arrays of its `dtype`."""
+    """Base class whose subclasses declare fields of type `int`, `Int32`, `float` or `bool`.
+
+    A subclass is never instantiated. Its values are the elements of arrays of its `dtype`.
+    """
 
     dtype: ClassVar[np.dtype]
 
@@ -30,7 +44,7 @@ class Record:
 
     @classmethod
     def of(cls, **values: float) -> np.ndarray:
-        """An array of one record. Every field must be given, and no other."""
+        """Return an array of one record. Every field must be given, and no other."""
         if strays := values.keys() ^ cls.__annotations__.keys():
             raise TypeError(f"{cls.__name__} lacks or needs {sorted(strays)}")
         return np.array([tuple(values[name] for name in cls.__annotations__)], cls.dtype)

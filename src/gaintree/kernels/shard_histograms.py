@@ -1,7 +1,16 @@
-"""Binning, routing and counting one part of a large table, and searching the merged counts.
+"""The kernels that grow a tree from a table that does not fit in memory.
 
-Codes are columns by rows, with 0 for missing. Counts are whole multiples of a small unit, so that
-they add up, and subtract, exactly and in any order.
+The table is stored in pieces called shards, whose numeric columns `bin_values` has binned. The code
+in `partitioned/growth/` then grows the tree one level at a time:
+
+1. `move_rows` takes each row of a shard down to its current leaf.
+2. `sum_by_node` sums the targets of the new leaves.
+3. `list_rows` and `add_column` add the shard's rows to the histograms of the leaves to be split.
+4. `split_from_counts` finds a leaf's best split from its histograms, summed over all shards.
+
+A shard's `codes` are bin numbers of shape (n_columns, n_rows), with 0 for missing, and its `nodes`
+give each row's node. Histograms hold integer multiples of a small unit, so that they add and
+subtract exactly and in any order.
 """
 
 from typing import NamedTuple
@@ -18,59 +27,67 @@ from gaintree.kernels.records import Criterion, CurrentNode, GrowthParams, Node,
 from gaintree.kernels.routing import LANES, Routes, branch_for
 from gaintree.kernels.split_selection import forced_or_selected
 
-ROWS, WEIGHT, MEAN, ERRORS = range(4)  # of a node's sums; class weights follow ROWS
+# Positions in a node's sums for a numeric target. For classes, the class weights follow ROWS.
+ROWS, WEIGHT, MEAN, ERRORS = range(4)
 
 
 class Labels(NamedTuple):
+    """A shard's targets and weights, each of shape (n_rows,)."""
+
     classes: np.ndarray  # empty for regression
     target: np.ndarray  # empty for classification
     weights: np.ndarray  # empty if every row weighs 1
 
 
 class Listed(NamedTuple):
-    """The rows to count: each one's first cell, and what it adds there and to the next."""
+    """The rows to count, with what is the same for every column worked out once."""
 
-    rows: np.ndarray
-    cells: np.ndarray
-    first: np.ndarray  # empty if every row adds 1
-    second: np.ndarray  # empty for classification
+    rows: np.ndarray  # row numbers in the shard
+    cells: np.ndarray  # each row's offset in the flat histograms, for its node and its class
+    first: np.ndarray  # the weight to add there, in units; empty if every row adds 1
+    second: np.ndarray  # the weighted target to add to the next cell; empty for classification
 
 
 class NodeSearch(NamedTuple):
-    """The search of one node's merged counts."""
+    """The arrays for searching one node. The last four are written by `split_from_counts`."""
 
     columns: np.ndarray  # ColumnInfo
-    counts: np.ndarray  # bins by statistics, for every column end to end
-    slots: np.ndarray  # the statistics that are present
-    units: np.ndarray  # what a count of 1 is worth in each
+    counts: np.ndarray  # (bins, statistics) integers, for every column end to end
+    slots: np.ndarray  # (width,) which statistics of `counts` the node has
+    units: np.ndarray  # (width,) what a count of 1 is worth in each
     current: np.ndarray  # one CurrentNode
-    total: np.ndarray
-    histograms: np.ndarray
+    total: np.ndarray  # (width,) the node's statistics
+    histograms: np.ndarray  # (bins, width) the counts times their units
     splits: np.ndarray  # SplitInfo per column
     categories: np.ndarray  # CategoryBranch: those that its split lists
 
 
 @EntryPoint
 def bin_values(
-    values: np.ndarray, edges: np.ndarray, codes: np.ndarray, spans: np.ndarray, lanes: np.ndarray
+    values: np.ndarray, edges: np.ndarray, codes: np.ndarray, spans: np.ndarray, n_below: np.ndarray
 ) -> None:
-    """Code each value, and widen its bin's least and greatest. Infinity pads `edges` to 2**n.
+    """Write each value's bin to `codes`: 0 for NaN, and otherwise 1 + the number of edges below it.
 
-    Values are searched for in step, so that the processor overlaps them and never guesses.
+    - `edges`: rising, and padded with at least one infinity to a length that is a power of two.
+    - `spans`: (bins, 2) the least and greatest value in each bin, which are updated.
+    - `n_below`: (LANES,) scratch space.
+
+    The binary searches of a batch of values advance together, so that the processor overlaps them
+    and has no jump to mispredict.
     """
     for start in range(0, len(values), LANES):
         block, step = values[start : start + LANES], len(edges) >> 1
-        for lane in range(len(block)):
-            lanes[lane] = 0
+        for place in range(len(block)):
+            n_below[place] = 0
         while step:
             upper = edges[step - 1 :]
-            for lane in range(len(block)):
-                lanes[lane] += step * (upper[u64(lanes[lane])] < block[lane])
+            for place in range(len(block)):
+                n_below[place] += step * (upper[u64(n_below[place])] < block[place])
             step >>= 1
-        for lane in range(len(block)):
-            value = block[lane]
-            code = u64(lanes[lane] + 1 if value == value else 0)
-            codes[start + lane] = code
+        for place in range(len(block)):
+            value = block[place]
+            code = u64(n_below[place] + 1 if value == value else 0)
+            codes[start + place] = code
             spans[code, 0] = value if value < spans[code, 0] else spans[code, 0]
             spans[code, 1] = value if value > spans[code, 1] else spans[code, 1]
 
@@ -82,7 +99,7 @@ def weight_at(labels: Labels, row: int) -> float:
 
 @EntryPoint
 def move_rows(routes: Routes, codes: np.ndarray, nodes: np.ndarray) -> None:
-    """Take each row from the node that it had reached to a leaf. A row at -1 is not in the tree."""
+    """Move each row from its node in `nodes` down to a leaf. A row at -1 is not in the tree."""
     for row in range(len(nodes)):
         node = np.int64(nodes[row])
         while node >= 0 and routes.links[u64(node)].n_children:
@@ -97,7 +114,11 @@ def move_rows(routes: Routes, codes: np.ndarray, nodes: np.ndarray) -> None:
 def sum_by_node(
     criterion: Criterion, labels: Labels, nodes: np.ndarray, first_node: int, sums: np.ndarray
 ) -> None:
-    """Sum the nodes from `first_node` on. Equal targets give exactly their mean, and no error."""
+    """Add each row to `sums[node - first_node]`, skipping rows at earlier nodes.
+
+    A numeric target's mean and errors are updated row by row, as in Welford's method, so equal
+    targets give exactly their mean and no error.
+    """
     for row in range(len(nodes)):
         if nodes[row] < first_node:
             continue
@@ -123,7 +144,14 @@ def list_rows(
     histogram_size: int,
     listed: Listed,
 ) -> int:
-    """List the rows whose node has a histogram, and count them. `histogram_of` ends with -1."""
+    """Write to `listed` the rows whose node has a histogram, and return their number.
+
+    - `histogram_of`: (n_nodes + 1,) each node's histogram, or -1. The last is -1, for the rows at
+      node -1.
+    - `centres`: per histogram, what is subtracted from a numeric target.
+    - `units`: (n_histograms, 2) the units of weight and of weighted target.
+    - `histogram_size`: the number of cells in one node's histograms, over all columns.
+    """
     count = 0
     for row in range(len(nodes)):
         histogram = histogram_of[nodes[row]]
@@ -143,7 +171,11 @@ def list_rows(
 
 @EntryPoint
 def add_column(listed: Listed, codes: np.ndarray, width: int, histograms: np.ndarray) -> None:
-    """`histograms` is flat, and begins at this column's part of the first node's."""
+    """Add the listed rows to one column's histograms, given its `codes` of shape (n_rows,).
+
+    `histograms` is flat, with `width` cells per bin. It begins at this column's bin 0 for the first
+    node.
+    """
     rows, cells = listed.rows, listed.cells
     if not len(listed.first):
         for place in range(len(rows)):
@@ -164,7 +196,10 @@ def split_from_counts(
     search: NodeSearch,
     scratch: Scratch,
 ) -> None:
-    """Record in `nodes[0]` its best split, if it has one."""
+    """Record in `nodes[0]` its best split, if it has one, by the same search as in memory.
+
+    `growth_params` is an array of one `GrowthParams`.
+    """
     params: GrowthParams = growth_params[0]
     node: Node = nodes[0]
     current: CurrentNode = search.current[0]

@@ -1,7 +1,17 @@
-"""The best threshold of a number, from its sorted list.
+"""Finding the best threshold of a numeric column from its presorted list.
 
-Rows are first added up in blocks. A block is opened only if a bound says that a cut inside it
-could win, so in a large node few rows are scored one by one.
+The plain method moves rows from the right side to the left one by one, and scores a cut wherever
+the value changes. This module finds the same cut by branch and bound, so that in a large node few
+cuts are scored:
+
+1. `add_blocks` divides the list into blocks and sums each, which is much quicker than scoring.
+2. `best_between_blocks` scores the cuts between blocks, which gives a cost to beat.
+3. `least_cost_within` gives a lower bound for the cuts inside a block. The block is skipped if the
+   bound is worse than the cost to beat.
+4. `walk_pair` or `walk_classes` applies the plain method to each block that remains.
+
+In the arguments, `size` is the number of entries per block, and `sums`, `before` and `blocks` are
+the arrays of `Scratch`. `records` defines the other terms.
 """
 
 import numpy as np
@@ -16,11 +26,11 @@ from gaintree.kernels.criteria import (
     term,
     weight_of,
 )
-from gaintree.kernels.histogram import add_row, clear, pair_of, row_of, slot_of, weigh
+from gaintree.kernels.histogram import add_row, clear, pair_of, row_of, row_weight, slot_of
 from gaintree.kernels.records import (
     FLAG_BITS,
-    IS_FRESH,
     IS_MISSING,
+    STARTS_RUN,
     Criterion,
     CurrentNode,
     GrowthParams,
@@ -30,27 +40,29 @@ from gaintree.kernels.records import (
 )
 from gaintree.kernels.split_info import (
     LEFT,
-    MISSING,
+    MISSING_SUM,
     OFFSET,
     SCANNED,
     begin_split,
     begin_threshold,
+    breaks_order,
+    consider_cut,
+    consider_evenly,
     finish_split,
-    lopsidedness,
-    offer,
-    offer_evenly,
-    runs_wrong,
+    uneven_penalty,
 )
 
 MIN_BLOCK, MAX_BLOCKS = 32, 4096
 CUTS, LEAST, GREATEST = range(3)  # columns of `Scratch.blocks`
 
-# Near-ties are settled in order, so cuts a little worse than the best must still be seen.
+# Which of several nearly tied cuts wins depends on the order in which they are seen. So a block is
+# skipped only if its bound is worse by this many tolerances.
 _TIES_OF_SLACK = 64
 
 
 @inlined
 def block_size(n_entries: int, width: int, most_blocks: int) -> int:
+    """The number of entries per block. A short list is a single block."""
     size = max(MIN_BLOCK, 4 * width)
     if n_entries < 3 * size:
         return n_entries
@@ -66,7 +78,14 @@ def add_blocks(
     before: np.ndarray,
     blocks: np.ndarray,
 ) -> None:
+    """Sum the entries in blocks, and fill `before` and `blocks`.
+
+    `before[b]` gets the statistics of all entries before block b, for b up to the number of blocks.
+    `blocks[b]` gets the number of runs that start in the block (CUTS) and, if there are two
+    statistics, the range of the running sum of the second within it (LEAST and GREATEST).
+    """
     width, centre = current.width, current.centre
+    # With two classes and no weights, counting the second class's entries gives both sums.
     is_plain_pair = width == 2 and targets.class_mask != 0 and len(targets.weights) == 0
     mask = np.uint32(targets.class_mask << FLAG_BITS)
     second_class = np.uint32(current.second_class << FLAG_BITS)
@@ -77,7 +96,7 @@ def add_blocks(
         least = greatest = second
         cuts = seconds = np.uint32(0)
         for place in range(len(members)):  # in 32 bits, which vectorises best
-            cuts = np.uint32(cuts + (members[place] & IS_FRESH))
+            cuts = np.uint32(cuts + (members[place] & STARTS_RUN))
             seconds = np.uint32(seconds + (np.uint32(members[place] & mask) == second_class))
         if is_plain_pair:
             first += len(members) - float(seconds)
@@ -95,12 +114,13 @@ def add_blocks(
             for slot in range(2, width):
                 after[slot] = before[block, slot]
             for entry in members:
-                after[slot_of(targets, entry)] += weigh(targets, entry)
+                after[slot_of(targets, entry)] += row_weight(targets, entry)
         blocks[block, CUTS], blocks[block, LEAST], blocks[block, GREATEST] = cuts, least, greatest
 
 
 @inlined
 def cut_cost(criterion: Criterion, scanned: np.ndarray, first: float, second: float) -> float:
+    """The cost of both sides of a cut of `scanned`, given the left side's two statistics."""
     left = pair_cost(criterion, first, second)
     return left + pair_cost(criterion, scanned[0] - first, scanned[1] - second)
 
@@ -114,7 +134,10 @@ def least_cost_within(
     blocks: np.ndarray,
     block: int,
 ) -> float:
-    """A cost that no cut inside the block goes below."""
+    """A lower bound on the cost of every cut inside a block.
+
+    `sums[LEFT]` must be as `start_block` left it, and may be overwritten.
+    """
     scanned, offset = sums[SCANNED], sums[OFFSET]
     if width == 2:  # cost is concave, so over a box it is least at a corner
         least = np.inf
@@ -142,23 +165,28 @@ def walk_pair(
     scan: int,
     split: SplitInfo,
 ) -> None:
-    """Offer each cut ahead of a block's entries, given `sums[LEFT]` at its start."""
+    """Consider the cut before each entry of a block, in a node with two statistics.
+
+    - `members`: the block's entries, which begin at position `start` of the node's list.
+    - `sums`: `sums[LEFT]` holds the statistics left of the block.
+    - `scan`: the number to record in `split.scan` if one of these cuts is the best.
+    """
     first, second, scanned = sums[LEFT, 0], sums[LEFT, 1], sums[SCANNED]
     lightest, heaviest = split.min_side, split.scanned_weight - split.min_side
     centre, tolerance, n_cuts = current.centre, current.tolerance, 0
     ceiling = split.cost + tolerance
     for place in range(len(members)):
         entry, weight = members[place], pair_weight(criterion, first, second)
-        if entry & IS_FRESH and start + place > 0 and lightest < weight < heaviest:
+        if entry & STARTS_RUN and start + place > 0 and lightest < weight < heaviest:
             n_cuts += 1
             cost = cut_cost(criterion, scanned, first, second)
             if cost <= ceiling and not (
                 split.direction
-                and runs_wrong(
+                and breaks_order(
                     current, split, scanned, second if current.held_slot else first, weight
                 )
             ):
-                offer(split, tolerance, cost, start + place, scan, weight)
+                consider_cut(split, tolerance, cost, start + place, scan, weight)
                 ceiling = split.cost + tolerance
         more_first, more_second = pair_of(targets, entry, centre)
         first += more_first
@@ -177,7 +205,11 @@ def walk_classes(
     scan: int,
     split: SplitInfo,
 ) -> None:
-    """As `walk_pair`, for any number of classes: a row changes one term on each side."""
+    """Do as `walk_pair` does, for any number of classes. `sums[LEFT]` is updated as rows move.
+
+    Cost is computed from a sum with one term per class. Moving a row changes one term on each side,
+    so the work per row does not grow with the number of classes.
+    """
     left, scanned, whole = sums[LEFT], sums[SCANNED], split.scanned_weight
     weight = left_terms = right_terms = 0.0
     for slot in range(current.width):
@@ -189,17 +221,17 @@ def walk_classes(
     ceiling = split.cost + tolerance
     for place in range(len(members)):
         entry = members[place]
-        if entry & IS_FRESH and start + place > 0 and lightest < weight < heaviest:
+        if entry & STARTS_RUN and start + place > 0 and lightest < weight < heaviest:
             n_cuts += 1
             cost = class_cost(criterion, weight, left_terms)
             cost += class_cost(criterion, whole - weight, right_terms)
             if cost <= ceiling and not (
                 split.direction
-                and runs_wrong(current, split, scanned, left[current.held_slot], weight)
+                and breaks_order(current, split, scanned, left[current.held_slot], weight)
             ):
-                offer_evenly(split, tolerance, cost, start + place, scan, weight)
+                consider_evenly(split, tolerance, cost, start + place, scan, weight)
                 ceiling = split.cost + tolerance
-        moved, amount = slot_of(targets, entry), weigh(targets, entry)
+        moved, amount = slot_of(targets, entry), row_weight(targets, entry)
         had, rest = left[moved], scanned[moved] - left[moved]
         left_terms += term(criterion, had + amount) - term(criterion, had)
         right_terms += term(criterion, rest - amount) - term(criterion, rest)
@@ -210,6 +242,7 @@ def walk_classes(
 
 @inlined
 def start_block(sums: np.ndarray, before: np.ndarray, block: int, width: int) -> None:
+    """Set `sums[LEFT]` to the statistics of all that lies left of this block."""
     for slot in range(width):
         sums[LEFT, slot] = sums[OFFSET, slot] + before[block, slot]
 
@@ -227,15 +260,15 @@ def best_between_blocks(
     """The least cost among the allowed cuts that fall between blocks."""
     least, left, width = np.inf, sums[LEFT], current.width
     for block in range(1, (len(entries) + size - 1) // size):
-        if entries[block * size] & IS_FRESH:
+        if entries[block * size] & STARTS_RUN:
             start_block(sums, before, block, width)
             weight = weight_of(criterion, left, width)
-            if split.direction and runs_wrong(
+            if split.direction and breaks_order(
                 current, split, sums[SCANNED], left[current.held_slot], weight
             ):
                 continue
             if split.min_side < weight < split.scanned_weight - split.min_side:
-                cost = cost_of(criterion, left, width) + lopsidedness(split, weight)
+                cost = cost_of(criterion, left, width) + uneven_penalty(split, weight)
                 least = min(least, cost + rest_cost(criterion, sums[SCANNED], left, width))
     return least
 
@@ -252,13 +285,19 @@ def search_sorted(
     gain_to_beat: float,
     split: SplitInfo,
 ) -> None:
-    """Find a number's best split. One that cannot reach `gain_to_beat` may be left poor."""
+    """Find the best threshold of a numeric column, and write it to `split`.
+
+    - `total`: (width,) the node's statistics.
+    - `entries`: the node's range of the column's list.
+    - `gain_to_beat`: the gain that this column needs to be selected, or NO_GAIN. If the column
+      cannot reach it, `split` may be left with a cut that is not its best.
+    """
     sums, before, blocks, width = scratch.sums, scratch.before, scratch.blocks, current.width
     n_known = len(entries)
-    clear(sums[MISSING], width)
+    clear(sums[MISSING_SUM], width)
     while n_known and entries[n_known - 1] & IS_MISSING:
         n_known -= 1
-        add_row(targets, entries[n_known], current.centre, sums[MISSING])
+        add_row(targets, entries[n_known], current.centre, sums[MISSING_SUM])
     begin_split(criterion, params, current, total, sums, split)
     split.n_known = n_known
     if n_known == 0:
@@ -271,7 +310,7 @@ def search_sorted(
     slack, cost_to_beat = _TIES_OF_SLACK * current.tolerance, split.baseline - gain_to_beat
     for scan in range(begin_threshold(criterion, params, current, total, sums, split)):
         for slot in range(width):
-            sums[OFFSET, slot] = sums[MISSING, slot] if scan else 0.0
+            sums[OFFSET, slot] = sums[MISSING_SUM, slot] if scan else 0.0
         if n_blocks > 1:
             least = best_between_blocks(criterion, current, known, size, sums, before, split)
             cost_to_beat = min(cost_to_beat, least)
@@ -279,6 +318,8 @@ def search_sorted(
             if n_blocks > 1 and blocks[block, CUTS] == 0:
                 continue
             start_block(sums, before, block, width)
+            # A block may be skipped only if all its cuts leave enough weight on both sides, since
+            # they are then added to `n_cuts` unseen.
             if 0 < block < n_blocks - 1:
                 lightest = weight_of(criterion, sums[LEFT], width)
                 heaviest = weight_of(criterion, before[block + 1], width)
@@ -302,10 +343,13 @@ def search_sorted(
 def forbid_close_cuts(
     targets: Targets, entries: np.ndarray, values: np.ndarray, min_gap: float
 ) -> None:
-    """Allow a cut only between neighbours that lie more than `min_gap` apart."""
+    """Set STARTS_RUN only on entries whose value exceeds the one before by more than `min_gap`.
+
+    `values` is the column, of shape (n_rows,). No cut is then tried between closer neighbours.
+    """
     for place in range(1, len(entries)):
         entry = entries[place]
         is_apart = (
             values[row_of(targets, entries[place - 1])] + min_gap < values[row_of(targets, entry)]
         )
-        entries[place] = (entry | IS_FRESH) - (0 if is_apart else IS_FRESH)
+        entries[place] = (entry | STARTS_RUN) - (0 if is_apart else STARTS_RUN)

@@ -1,4 +1,15 @@
-"""Selecting a column, given each one's best split."""
+"""Selecting the column to split on, given each column's best split.
+
+`GrowthParams.selection` names the score that is compared:
+
+- BY_GAIN: the gain, as in ID3 and CART.
+- BY_GAIN_RATIO: the gain divided by the split information.
+- AS_C45: the gain ratio, among the columns with at least average gain.
+- PENALISED: a damped gain ratio, after subtracting the gain that the search would find by chance.
+
+The first column wins a tie. In the arguments, `columns` and `splits` hold one `ColumnInfo` and one
+`SplitInfo` per column.
+"""
 
 import math
 
@@ -17,16 +28,22 @@ from gaintree.kernels.records import (
     GrowthParams,
     SplitInfo,
 )
-from gaintree.kernels.split_info import charged_gain
+from gaintree.kernels.split_info import adjusted_gain
 
+# Scores other than plain gains are tied if they differ by no more than this.
 RATIO_TIE = 1e-10
+# How far below the average gain a C4.5 split may be, in bits per unit of weight.
 AVERAGE_SLACK = 1e-3
-"""How far below the average gain a C4.5 split may be."""
 
 
 @kernel
 def select_as_c45(current: CurrentNode, columns: np.ndarray, splits: np.ndarray) -> int:
-    """The best gain ratio among the columns with at least average gain."""
+    """Return the column with the best gain ratio among those with at least average gain, or -1.
+
+    A numeric column's gain is first reduced by log2(number of cuts), the bits needed to name its
+    threshold, and the column is dropped if nothing is left. Many-valued columns do not count toward
+    the average, but may be selected.
+    """
     gains, count = 0.0, 0
     for column in range(len(columns)):
         split: SplitInfo = splits[column]
@@ -91,10 +108,14 @@ def penalised_score(
 ) -> float:
     """Score a split by its gain in bits, less what the search for it would gain on noise.
 
-    A positive net gain is divided by the split information plus `ratio_damping`, as in C4.5's
-    gain ratio.
+        penalty = prior_bits + cut_bits * log2(n_cuts)          for a numeric column
+        net     = (gain in bits - penalty) / weight
+        score   = net / (split information + ratio_damping)     if net > 0, otherwise net
+
+    For a categorical column, the second term of the penalty comes from `category_reliability`. The
+    division is as in C4.5's gain ratio. Also sets `split.penalty` and `split.net_bits`.
     """
-    bits = gain_in_bits(criterion, charged_gain(split), current.errors, current.weight)
+    bits = gain_in_bits(criterion, adjusted_gain(split), current.errors, current.weight)
     split.penalty = split.prior_bits
     if is_categorical:
         gained, errors = max(bits, EPS), minority_weight(criterion, current.errors)
@@ -111,20 +132,24 @@ def penalised_score(
 
 
 @kernel
-def gain_to_rival(
+def gain_to_compete(
     criterion: Criterion,
     params: GrowthParams,
     current: CurrentNode,
     is_categorical: bool,
     split: SplitInfo,
 ) -> float:
-    """A column that gains less than this cannot be selected in place of this split."""
+    """The least gain that another column needs in order to be selected instead of this split.
+
+    Returns NO_GAIN if no such bound is known, as with gain ratios.
+    """
     if split.gain < params.min_gain:
         return NO_GAIN
     if params.selection != PENALISED:
-        return charged_gain(split) if params.selection == BY_GAIN else NO_GAIN
+        return adjusted_gain(split) if params.selection == BY_GAIN else NO_GAIN
     score = penalised_score(criterion, params, current, is_categorical, split) - 2 * RATIO_TIE
-    bits = score * params.ratio_damping * current.weight  # with no charge and no split information
+    # The best case for the other column is no penalty and no split information.
+    bits = score * params.ratio_damping * current.weight
     return gain_for_bits(criterion, bits, current.errors, current.weight)
 
 
@@ -136,13 +161,13 @@ def select_column(
     columns: np.ndarray,
     splits: np.ndarray,
 ) -> int:
-    """The column to split on, or -1. Each split is left with its score."""
+    """Return the column to split on, or -1 if there is none. Sets every split's `score`."""
     if params.selection == AS_C45:
         return select_as_c45(current, columns, splits)
     best = NO_GAIN
     for column in range(len(columns)):
         split: SplitInfo = splits[column]
-        split.score, split.penalty = charged_gain(split), 0.0
+        split.score, split.penalty = adjusted_gain(split), 0.0
         if split.gain == NO_GAIN or (params.min_gain > 0 and split.gain < params.min_gain):
             split.score = NO_GAIN
             continue
@@ -168,7 +193,12 @@ def forced_or_selected(
     columns: np.ndarray,
     splits: np.ndarray,
 ) -> int:
-    """As `select_column`, but the root takes the user's first column if that can split it."""
+    """Return the column that growth splits on, or -1 to leave the node a leaf.
+
+    This is the choice of `select_column`, with two exceptions. A root with a forced `first_column`
+    splits on that column or not at all. A split whose score is not positive must gain at least
+    `min_doubtful_gain`.
+    """
     if current.depth == 0 and params.first_column >= 0:
         return params.first_column if splits[params.first_column].gain > NO_GAIN else -1
     index = select_column(criterion, params, current, columns, splits)

@@ -1,10 +1,12 @@
 """A Numba pipeline that optimises an entry point and its kernels once, as one program.
 
-Numba's own optimises each function with all that it calls and makes machine code of it, so a
-kernel five calls down is compiled five times. Seeing the whole also lets LLVM drop the arguments
-that a kernel does not use, of which a tuple of arrays has dozens.
+Numba's own pipeline optimises each function with all that it calls and makes machine code of it, so
+a kernel five calls down is compiled five times. Here `KernelPipeline` stops at unoptimised LLVM
+code, and `ProgramPipeline` links that into the entry point and optimises the result. Seeing the
+whole also lets LLVM drop the arguments that a kernel does not use, of which a tuple of arrays has
+dozens.
 
-It leans on Numba's inner workings, so `compiler.py` uses it only with the versions tried.
+This relies on Numba's inner workings, so `compiler.py` uses it only with the versions tested.
 """
 
 import gc
@@ -29,7 +31,8 @@ from gaintree.kernels.records import (
     Workspace,
 )
 
-# For closures, array expressions, literals and exceptions, none of which a kernel has.
+# Numba's passes for closures, array expressions, literals and exceptions. No kernel has any of
+# these, so the passes are skipped.
 _IDLE_PASSES = {
     "with_lifting",
     "inline_closure_likes",
@@ -46,13 +49,18 @@ _IDLE_PASSES = {
 
 
 class _Bundle(types.NamedTuple):
-    """Passed as one value. Numba would take it apart at every call, and put it together again."""
+    """The Numba type of a named tuple that is passed as one value.
+
+    Numba would otherwise take the tuple apart at every call, and put it together again.
+    """
 
 
 @register_model(_Bundle)
 class _BundleModel(models.TupleModel):
+    """How a `_Bundle` is represented in LLVM code."""
+
     def get_value_type(self) -> Any:
-        """Under a name, since the compiler's text spells out a type at each use."""
+        """Return a named struct, since LLVM's text spells out an unnamed one at each use."""
         name = f"{self.fe_type.instance_class.__name__}.{zlib.crc32(self.fe_type.name.encode())}"
         if (named := ir.global_context.get_identified_type(name)).is_opaque:
             named.set_body(*super().get_value_type().elements)
@@ -76,13 +84,15 @@ for _kind in (Criterion, NodeBuffers, Scratch, Targets, TreeBuffers, Workspace):
 
 
 class _Library(JITCodeLibrary):
+    """A unit of LLVM code whose functions are not optimised one by one."""
+
     def _optimize_functions(self, module: Any) -> None:
-        """Not yet."""
+        """Leave optimising to `_Program`, and only set the data layout."""
         module.data_layout = self._codegen._data_layout
 
 
 class _Kernel(_Library):
-    """LLVM code that waits for an entry point to take it in."""
+    """A kernel's LLVM code, which gets no machine code until an entry point links it in."""
 
     is_inlined = False
 
@@ -97,6 +107,8 @@ class _Kernel(_Library):
 
 
 class _Program(_Library):
+    """An entry point's LLVM code, linked with every kernel that it reaches and optimised once."""
+
     def finalize(self) -> None:
         callees, reached = {}, [self]
         for library in reached:
@@ -116,7 +128,10 @@ class _Program(_Library):
 
 @cache
 def _remembering(context: Any) -> Any:
-    """A typing context that works out each call once. Numba's tries every template each time."""
+    """Copy a typing context so that it caches the type of each call.
+
+    Numba's own tries every template each time that it meets a call.
+    """
     twin, resolve = copy(context), cache(lambda f, a: context.resolve_function_type(f, a, {}))
 
     def resolve_call(function: Any, arguments: Any, named: Any) -> Any:
@@ -129,6 +144,8 @@ def _remembering(context: Any) -> Any:
 
 
 class _Pipeline(Compiler):
+    """Numba's compiler, with one of the libraries above and without the idle passes."""
+
     library: type[_Library]
 
     def define_pipelines(self) -> Any:
@@ -142,11 +159,14 @@ class _Pipeline(Compiler):
 
 
 class ProgramPipeline(_Pipeline):
+    """Compiles an entry point."""
+
     library = _Program
 
     def compile_extra(self, function: Any) -> Any:
         was_collecting = gc.isenabled()
-        gc.disable()  # which would look through the growing program again and again
+        # The garbage collector would look through the growing program again and again.
+        gc.disable()
         try:
             return super().compile_extra(function)
         finally:
@@ -159,6 +179,8 @@ class ProgramPipeline(_Pipeline):
 
 
 class KernelPipeline(_Pipeline):
+    """Compiles a kernel as far as LLVM code. `inlined` holds the functions to inline."""
+
     library = _Kernel
     inlined: ClassVar[set[Any]] = set()
 

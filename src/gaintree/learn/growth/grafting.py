@@ -1,4 +1,9 @@
-"""Putting subtrees in the place of nodes."""
+"""Replacing nodes of a tree with subtrees.
+
+A tree is a set of flat arrays in breadth-first order, so it cannot be changed in place. Instead,
+the arrays of all the trees involved are joined end to end, each replaced node is redirected to its
+replacement, and the nodes that the root still reaches are copied out in breadth-first order.
+"""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -13,7 +18,7 @@ from gaintree.model.tree import Tree
 
 
 def grafted(top: Grown, leaves: np.ndarray, subtrees: list[Grown]) -> Grown:
-    """The tree with a subtree in place of each of these nodes."""
+    """Return `top` with `subtrees[i]` in place of node `leaves[i]`, for every i."""
     grown = [top, *subtrees]
     trees = [each.tree for each in grown]
     tree, old = relinked(trees, leaves, first_nodes(trees)[1:])
@@ -26,9 +31,12 @@ def first_nodes(trees: Sequence[Tree]) -> np.ndarray:
 
 
 def relinked(trees: Sequence[Tree], replaced: Any, by: Any) -> tuple[Tree, np.ndarray]:
-    """The first tree, with some nodes replaced by others and all below those; and the old numbers.
+    """Return the first tree with some nodes replaced, and the old number of each node in it.
 
-    Nodes are numbered as for `first_nodes`. One that replaces another is taken as it is.
+    `replaced` indexes the nodes to replace, and `by` gives their replacements, which bring all
+    their descendants along. Both use the end-to-end numbering of `first_nodes`, as do the old
+    numbers returned. Replacements do not chain: a node that replaces another is taken as it is,
+    even if it is itself replaced at its own position.
     """
     offsets, n_children = first_nodes(trees), _joined(trees, "n_children")
     stands_for = np.arange(len(n_children))
@@ -45,10 +53,12 @@ def relinked(trees: Sequence[Tree], replaced: Any, by: Any) -> tuple[Tree, np.nd
 
 
 def _joined(holders: Sequence[Any], name: str) -> np.ndarray:
+    """Concatenate the array called `name` from each of `holders`."""
     return np.concatenate([getattr(holder, name) for holder in holders])
 
 
 def _outcomes(trees: Sequence[Tree]) -> Outcomes:
+    """The outcomes of all these trees' nodes, end to end."""
     every: list[Any] = [tree.outcomes for tree in trees]
     estimates = None
     if any(outcomes.estimates is not None for outcomes in every):

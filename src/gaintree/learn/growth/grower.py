@@ -1,8 +1,13 @@
 """Growing one tree on several threads.
 
-While a node is too large to leave to one thread, all share its columns. After that each grows
-whole subtrees, and gives its largest waiting node to any thread that runs out of work. The kernel
-returns every few milliseconds, which is when progress is shown and Ctrl-C is heard.
+Each thread has a `Worker`, and the work is divided in two phases:
+
+1. While a node is too large to leave to one thread, each thread takes some of its columns.
+2. After that, each thread grows whole subtrees. When one runs out of work, another gives it the
+   oldest node on its stack, which is the nearest to the root.
+
+The kernel returns every few milliseconds, which is when progress is shown and Ctrl-C is heard.
+`assembly.assemble` joins the workers' nodes into one tree.
 """
 
 import math
@@ -18,10 +23,12 @@ from gaintree.learn.growth.worker import Subtree, Worker
 from gaintree.progress import progress
 from gaintree.threads import Threads
 
+# Work is measured in cells, which are rows times columns.
 MIN_CELLS_FOR_THREADS = 60_000
 MIN_CELLS_TO_SHARE_A_NODE = 400_000
+# The work per kernel call, with several threads and with one. A lone thread returns less often: it
+# has no work to give away, and each return may wait for another fit to release Python's lock.
 CELLS_PER_CALL, CELLS_PER_LONE_CALL = 300_000, 10_000_000
-"""A lone thread has no work to give away, and each return may wait for another fit's Python."""
 
 
 def grow(
@@ -31,9 +38,11 @@ def grow(
     threads: Threads,
     prior_bits: np.ndarray | None = None,
 ) -> list[Worker]:
-    """Grow the tree, whose root is the first node of the first worker.
+    """Grow a tree and return the workers that hold it. Its root is the first worker's first node.
 
-    `prior_bits` is a charge per column: see `SplitInfo.prior_bits`.
+    - `presorted`: the table, whose lists are reordered and cannot serve another tree.
+    - `params`: an array of one `GrowthParams`.
+    - `prior_bits`: (n_columns,) the penalty for choosing each column, in bits.
     """
     n_columns = len(presorted.predictors.columns)
     cells = presorted.n_rows * (n_columns + 1)
@@ -53,7 +62,7 @@ def grow(
     with progress(_("Growing")) as line:
 
         def report() -> None:
-            line.show(sum(worker.usage["settled"] for worker in workers) / weight)
+            line.show(sum(worker.usage["leaf_weight"] for worker in workers) / weight)
 
         queue = _TaskQueue(_grow_large_nodes(workers, threads, report), count)
         try:
@@ -72,13 +81,14 @@ def search_root(
 ) -> Worker | None:
     """Find the best split of all the rows on each of these columns, or on every column.
 
-    The splits are in the returned worker's buffers. It is None if the rows cannot be split.
+    Returns a worker with the results in `space.buffers.splits`, or None if the root may not be
+    split. A column that was not searched has the gain NO_GAIN.
     """
     params = params.copy()
     params["first_column"] = 0  # when a column is forced, no search is cut short by another's gain
     n_columns = len(presorted.predictors.columns)
     cells = presorted.n_rows * (n_columns if columns is None else len(columns))
-    n_shares = threads.count if cells >= MIN_CELLS_TO_SHARE_A_NODE else 1
+    n_groups = threads.count if cells >= MIN_CELLS_TO_SHARE_A_NODE else 1
     worker = Worker(presorted, criterion, params, 4 * cells)
     worker.plant(worker.whole_table())
     if not worker.n_tasks or not n_columns:
@@ -87,7 +97,7 @@ def search_root(
         pass
     worker.space.buffers.splits["gain"] = NO_GAIN
     if columns is None:
-        threads.map(lambda share: worker.search_columns(*share), worker.shares(n_shares))
+        threads.map(lambda group: worker.search_columns(*group), worker.column_groups(n_groups))
     for index in columns or ():
         worker.search_columns(range(index, index + 1), worker.space.scratch)
     return worker
@@ -96,25 +106,28 @@ def search_root(
 def _grow_large_nodes(
     workers: list[Worker], threads: Threads, report: Callable[[], None]
 ) -> list[Subtree]:
-    """Split the top of the tree with every thread on each node; return what is left to do."""
+    """Split the top of the tree with every thread on each node.
+
+    Returns the subtrees that are left to grow, with the largest last.
+    """
     main, subtrees = workers[0], []
     n_rows, n_columns = main.presorted.n_rows, len(main.presorted.predictors.columns)
-    shares = main.shares(len(workers))
-    least = max(0.7 * n_rows / len(workers), MIN_CELLS_TO_SHARE_A_NODE / (n_columns + 1))
+    groups = main.column_groups(len(workers))
+    min_rows = max(0.7 * n_rows / len(workers), MIN_CELLS_TO_SHARE_A_NODE / (n_columns + 1))
     while main.n_tasks and len(workers) > 1:
         report()
         __, start, stop, __ = main.tree.tasks[main.n_tasks - 1].item()
-        if stop - start < least:
+        if stop - start < min_rows:
             subtrees.append(main.give_away(main.n_tasks - 1))
         elif main.open_node():
-            threads.map(lambda share: main.search_columns(*share), shares)
+            threads.map(lambda group: main.search_columns(*group), groups)
             if main.split_node():
-                threads.map(lambda share: main.partition_columns(*share), shares)
+                threads.map(lambda group: main.partition_columns(*group), groups)
     return sorted(subtrees, key=lambda subtree: subtree.stop - subtree.start)
 
 
 class _TaskQueue:
-    """Subtrees that wait for a thread."""
+    """Subtrees that wait for a thread. The last in the list is taken first."""
 
     def __init__(self, subtrees: list[Subtree], n_threads: int) -> None:
         self._subtrees, self._n_threads = subtrees, n_threads
@@ -122,6 +135,7 @@ class _TaskQueue:
         self._changed = threading.Condition()
 
     def work(self, worker: Worker, budget: int, report: Callable[[], None]) -> None:
+        """Run one thread: grow subtrees, `budget` rows at a time, until the queue is closed."""
         try:
             while not self._is_closed:
                 if worker.n_tasks:
@@ -137,7 +151,7 @@ class _TaskQueue:
             self.close()
 
     def _take(self) -> Subtree | None:
-        """Wait for a subtree. There will be none once every thread waits."""
+        """Wait for a subtree. Returns None at the end, which comes once every thread is waiting."""
         with self._changed:
             self._idle += 1
             while not self._subtrees and not self._is_closed:
@@ -149,6 +163,7 @@ class _TaskQueue:
             return self._subtrees.pop() if self._subtrees else None
 
     def close(self) -> None:
+        """Make every thread stop, because the tree is finished or something has failed."""
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()

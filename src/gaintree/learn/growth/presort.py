@@ -1,4 +1,15 @@
-"""Preparing a table for growth: few-valued columns as one-byte codes, the rest as sorted lists."""
+"""Preparing a table for growth, so that no node has to sort anything.
+
+Each column is stored in one of two ways:
+
+- Coded: a column with few categories, or with whole numbers in a narrow range, becomes one-byte bin
+  numbers. A node searches it through a histogram.
+- Presorted: any other column is sorted once, into a list of entries. Splitting a node keeps each
+  child's part of the list in order.
+
+Neither way loses a possible cut. `kernels/records.py` describes the arrays, and
+`kernels/presort.py` the sort.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,50 +29,63 @@ from gaintree.threads import Threads
 NO_FLOATS = np.empty(0)
 NO_INTS = np.empty(0, np.int32)
 
+# The size of an entry. Its class is left out if the row, class and flags would not fit.
 ENTRY_BITS = 32
+# The limit on bins times classes, over all coded columns.
 MAX_HISTOGRAM_CELLS = 1 << 29
-FEW_VALUES, FEW_VALUES_IN_LARGE_NODES = 48, 254
-"""A histogram beats a sorted list while it is not much longer than a node's rows."""
+# The most values that a coded column may have. A histogram beats a sorted list while it is not much
+# longer than a node's rows, so the second limit applies if `max_depth` keeps nodes large.
+MAX_CODED_VALUES, MAX_CODED_VALUES_IN_LARGE_NODES = 48, 254
+# In a smaller table, numeric columns are always presorted.
 MIN_ROWS_TO_COUNT_NUMBERS = 2000
 
 _CELLS_PER_JOB = 1 << 18
+# C4.5 calls a column many-valued if its categories number at least this share of the total weight.
 MANY_VALUED_SHARE = 0.3
 
 
 @dataclass(frozen=True)
 class Presorted:
-    """Growing reorders `lists`, so they serve one tree; `select` makes others first."""
+    """A table that is ready for growth.
+
+    Growing reorders `lists`, so they serve one tree. To grow several, call `copy`, `select` or
+    `taken` first.
+    """
 
     dataset: Dataset
     predictors: Predictors
-    lists: np.ndarray
-    n_rows: int
-    shift: int
-    class_mask: int
-    lowest: np.ndarray
+    lists: np.ndarray  # see `NodeBuffers.lists`
+    n_rows: int  # the entries in each list, which after `select` are fewer than the dataset's rows
+    shift: int  # see `Targets.shift`
+    class_mask: int  # see `Targets.class_mask`
+    lowest: np.ndarray  # (n_columns,) the value of a coded column's bin 1; 0 for other columns
     """Per coded column, the value of its first bin."""
-    has_missing: bool
-    directions: np.ndarray
+    has_missing: bool  # whether any predictor has a missing value
+    directions: np.ndarray  # (n_columns,) see `SplitInfo.direction`
     """Per column: see `SplitInfo.direction`."""
 
     def row_numbers(self) -> np.ndarray:
-        """Before growth, the rows that it holds, rising."""
+        """The dataset's rows that the lists hold, in rising order. Valid only before growth."""
         return self.lists[-1, : self.n_rows] >> self.shift
 
     def copy(self) -> "Presorted":
         return replace(self, lists=self.lists.copy())
 
     def select(self, is_kept: np.ndarray) -> "Presorted":
-        """The same for some of the rows, without sorting again."""
+        """Keep the rows in the mask `is_kept`, without sorting again. They keep their numbers."""
         return self._moved(is_kept.astype(np.uint32), int(np.count_nonzero(is_kept)))
 
     def _moved(self, moves: np.ndarray, n_rows: int) -> "Presorted":
+        """Keep `n_rows` rows, as `moves` says: see `kernels.presort.select_rows`."""
         lists = np.empty((len(self.lists), n_rows + 1), np.uint32)
         select_rows.for_work(self.lists.size / 4)(self.lists, self.n_rows, self.shift, moves, lists)
         return replace(self, lists=lists, n_rows=n_rows)
 
     def taken(self, rows: np.ndarray, dataset: Dataset) -> "Presorted":
-        """The same for `dataset`, which holds these rows alone, rising, perhaps weighed anew."""
+        """Keep these `rows`, which must be rising, and renumber them from 0 without sorting again.
+
+        `dataset` holds just these rows, perhaps with new weights.
+        """
         moves = np.zeros(self.n_rows, np.uint32)
         moves[rows] = (rows - np.arange(len(rows))) << self.shift | 1
         lists = self._moved(moves, len(rows)).lists
@@ -75,12 +99,16 @@ class Presorted:
 
 
 def own(array: np.ndarray, dtype: type) -> np.ndarray:
-    """Contiguous and writable, since any other kind of array would be compiled for anew."""
+    """Return the array with this dtype, contiguous, aligned and writable, copying only if needed.
+
+    Numba would compile a kernel again for any other kind of array.
+    """
     array = np.ascontiguousarray(array, dtype)
     return array if array.flags.writeable and array.flags.aligned else array.copy()
 
 
 def presort(dataset: Dataset, settings: Settings, threads: Threads) -> Presorted:
+    """Code or sort every predictor column of a dataset."""
     schema, n_rows = dataset.schema, dataset.n_rows
     row_bits = (n_rows - 1).bit_length()
     if row_bits + FLAG_BITS > 32:
@@ -122,7 +150,11 @@ def presort(dataset: Dataset, settings: Settings, threads: Threads) -> Presorted
 def column_kinds(
     columns: Sequence[Column], settings: Settings, total_weight: float
 ) -> list[tuple[bool, bool]]:
-    """Per column: whether this learner takes it as unordered, and C4.5 as many-valued."""
+    """Return `(is_categorical, is_many_valued)` for each column, as `ColumnInfo` defines them.
+
+    A column with ordered categories may be split like a number, depending on the learner. If every
+    column is many-valued, none is marked so, or C4.5 would have no gains to average.
+    """
     is_multiway = settings.learner.is_multiway
     many = MANY_VALUED_SHARE * total_weight - 1e-6
     kinds = [
@@ -143,21 +175,24 @@ ByteCodes = tuple[np.ndarray, float, int]  # one-byte codes, the lowest value, t
 def _code_few_valued(
     dataset: Dataset, settings: Settings, threads: Threads
 ) -> dict[int, ByteCodes]:
+    """Return the codes of the columns that have few enough values, by column index."""
     cells, columns = dataset.cells, dataset.schema.columns
     is_shallow = (
         settings.options["max_depth"] is not None
         and cells.n_rows >> settings.options["max_depth"] >= 128
     )
-    few = FEW_VALUES_IN_LARGE_NODES if is_shallow else FEW_VALUES
-    hopeful = [i for i, column in enumerate(columns) if 0 < len(column.categories) <= few]
+    few = MAX_CODED_VALUES_IN_LARGE_NODES if is_shallow else MAX_CODED_VALUES
+    candidates = [i for i, column in enumerate(columns) if 0 < len(column.categories) <= few]
     if cells.n_rows >= MIN_ROWS_TO_COUNT_NUMBERS and not settings.options["min_gap"]:
+        # A sample of about 64 rows rules out most numeric columns cheaply. `code` checks the others
+        # in full.
         numbers = [i for i, column in enumerate(columns) if not column.has_categories]
         sample = cells.stack(numbers, slice(None, None, max(1, cells.n_rows // 64)))
         with np.errstate(invalid="ignore"):
             spread = np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1)
         is_whole = ~(sample > np.floor(sample)).any(axis=1)
-        hopeful += [numbers[place] for place in np.flatnonzero(is_whole & (spread < few))]
-    hopeful.sort()
+        candidates += [numbers[place] for place in np.flatnonzero(is_whole & (spread < few))]
+    candidates.sort()
 
     def code(index: int) -> ByteCodes | None:
         values = cells.columns[index]
@@ -172,7 +207,7 @@ def _code_few_valued(
         return np.fmax(steps, 0, out=steps).astype(np.uint8), least, int(greatest - least) + 1
 
     run = threads.map if cells.n_rows > _CELLS_PER_JOB // 2 else map
-    return {i: coded for i, coded in zip(hopeful, run(code, hopeful), strict=True) if coded}
+    return {i: coded for i, coded in zip(candidates, run(code, candidates), strict=True) if coded}
 
 
 def _sort(
@@ -184,7 +219,12 @@ def _sort(
     lists: np.ndarray,
     cells_in_all: int,
 ) -> bool:
-    """Fill these columns' lists, and say whether any has a missing value."""
+    """Fill the `lists` of the columns at `indices`, and return whether any has a missing value.
+
+    - `tags`: (n_rows,) each row's entry, without flags.
+    - `row_bits`, `class_bits`: the bits that the row and the class take in an entry.
+    - `cells_in_all`: the size of the whole job, which decides whether the kernels are compiled.
+    """
     values = dataset.cells.stack(indices)
     for place, index in enumerate(indices):
         if dataset.schema.columns[index].has_categories:
@@ -207,6 +247,7 @@ def _describe(
     listed: list[int],
     threads: Threads,
 ) -> Predictors:
+    """Build `Predictors`, given the codes of the coded columns and the indices of the presorted."""
     schema, n_rows = dataset.schema, dataset.n_rows
     weights = NO_FLOATS if dataset.weights is None else own(dataset.weights, np.float64)
     kinds = column_kinds(schema.columns, settings, weights.sum() or n_rows)

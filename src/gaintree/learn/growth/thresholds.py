@@ -1,4 +1,15 @@
-"""Where between two neighbouring values each learner puts its threshold."""
+"""Choosing the number that stands for each cut.
+
+Growth finds only the two neighbouring training values, `low` and `high`, that a cut lies between.
+Every threshold t with low <= t < high divides the node's rows alike, and `Learner.thresholds` says
+which to use:
+
+- The midpoint, as in CART.
+- The largest value in the table that does not exceed the midpoint, as in C4.5.
+- The decimal with the fewest digits, which is the easiest to read.
+
+Except under C4.5's rule, dates and times get a round threshold, such as a whole day or hour.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +22,9 @@ from gaintree.model.learners import Learner
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 
+# The units to which each kind of column is rounded, in seconds, from fine to coarse.
 _ROUND_SECONDS = {"date": (1, 60, 3600, 86_400), "time": (1, 60, 300, 900, 1800, 3600)}
+# Enough digits for decimal arithmetic on any float64 values to be exact.
 _EXACT = Context(prec=800)
 _POWERS_OF_TEN = np.array([float(10**digits) for digits in range(23)])
 
@@ -23,7 +36,11 @@ def placed(
     is_narrow: Sequence[bool],
     columns: Sequence[np.ndarray] = (),
 ) -> Tree:
-    """The tree with its learner's thresholds. Only C4.5's need the table's `columns`."""
+    """Return the grown tree with its learner's thresholds.
+
+    - `is_narrow`: per column, whether its values are float32.
+    - `columns`: the training values of each column, which only C4.5's rule needs.
+    """
     if learner.thresholds == "training_value":
         return _at_training_values(grown, columns)
     if learner.thresholds == "shortest_decimal":
@@ -32,11 +49,15 @@ def placed(
 
 
 def _cuts(grown: Grown) -> np.ndarray:
+    """The nodes whose threshold lies between two values. At all others, `low` is NaN."""
     return (grown.low == grown.low).nonzero()[0]
 
 
-def _moved(grown: Grown, schema: Schema, cuts: np.ndarray, wanted: np.ndarray) -> Tree:
-    """Use each wanted threshold that separates the same rows. Dates and times prefer round ones."""
+def _with_thresholds(grown: Grown, schema: Schema, cuts: np.ndarray, wanted: np.ndarray) -> Tree:
+    """Give each node in `cuts` its `wanted` threshold, or the midpoint if that would move a row.
+
+    A date or time is then rounded down to the coarsest unit that still divides the rows alike.
+    """
     tree, low, high = grown.tree, grown.low[cuts], grown.high[cuts]
     middle = tree.threshold[cuts]
     moved = np.where((low <= wanted) & (wanted < high), wanted, middle)
@@ -52,7 +73,7 @@ def _moved(grown: Grown, schema: Schema, cuts: np.ndarray, wanted: np.ndarray) -
 
 
 def _at_midpoints(grown: Grown, schema: Schema) -> Tree:
-    """Midpoints, without the noise of binary arithmetic: 2.45 and not 2.4499999999999997."""
+    """Use midpoints, without the noise of binary arithmetic: 2.45 and not 2.4499999999999997."""
     cuts = _cuts(grown)
     middle = grown.tree.threshold[cuts]
     # The noise is that of the neighbours, which across zero are larger than their midpoint.
@@ -62,11 +83,11 @@ def _at_midpoints(grown: Grown, schema: Schema) -> Tree:
     scale = _POWERS_OF_TEN[np.maximum(digits, 0).astype(int)]
     rounded = np.rint(middle * scale) / scale
     is_noise = np.abs(rounded - middle) <= np.spacing(size)
-    return _moved(grown, schema, cuts, np.where(is_noise, rounded, middle))
+    return _with_thresholds(grown, schema, cuts, np.where(is_noise, rounded, middle))
 
 
 def _at_training_values(grown: Grown, columns: Sequence[np.ndarray]) -> Tree:
-    """C4.5's choice: the largest value in the whole table that does not pass the midpoint."""
+    """Use C4.5's rule: the largest value in the whole table that does not exceed the midpoint."""
     tree, cuts = grown.tree, _cuts(grown)
     threshold = tree.threshold.copy()
     for column, members in groups_of(tree.column[cuts]):
@@ -79,7 +100,7 @@ def _at_training_values(grown: Grown, columns: Sequence[np.ndarray]) -> Tree:
 
 
 def shortest_between(low: float, high: float) -> float:
-    """The decimal with low <= t < high that has the fewest digits, and then is most central."""
+    """The decimal t with low <= t < high that has the fewest digits, and then is most central."""
     if low <= 0 < high:
         return 0.0
     least, most = Decimal(repr(low)), Decimal(repr(high))
@@ -95,11 +116,19 @@ def shortest_between(low: float, high: float) -> float:
 
 
 def _within_float32(low: float, high: float) -> tuple[float, float]:
+    """Narrow a gap between float32 values so that it also lies between them as they are printed.
+
+    The float32 nearest to 0.2 is slightly above 0.2. A threshold of 0.2 would put that value on one
+    side, and the 0.2 that a user types on the other.
+    """
     return max(low, float(str(np.float32(low)))), min(high, float(str(np.float32(high))))
 
 
 def round_between(below: np.floating, above: np.floating, kind: str) -> float:
-    """One round threshold between two neighbouring values of a column."""
+    """Return a round threshold t with below <= t < above, for a column of this `kind`.
+
+    It is the shortest decimal or, for a date or time, a multiple of the coarsest unit that fits.
+    """
     low, high = float(below), float(above)
     if below.dtype == np.float32:
         low, high = _within_float32(low, high)
@@ -114,7 +143,7 @@ def round_between(below: np.floating, above: np.floating, kind: str) -> float:
 
 
 def _at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: Sequence[bool]) -> Tree:
-    """`is_narrow` marks float32 columns: 0.2 must stay on the side of the float32 nearest to it."""
+    """Use the decimals with the fewest digits. `is_narrow` marks the float32 columns."""
     cuts = _cuts(grown)
     wanted = grown.tree.threshold[cuts]
     for place, node in enumerate(cuts):
@@ -124,4 +153,4 @@ def _at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: Sequence[bool
         kind = schema.columns[grown.tree.column[node]].kind
         if -np.inf < low < high < np.inf and kind not in _ROUND_SECONDS:
             wanted[place] = shortest_between(low, high)
-    return _moved(grown, schema, cuts, wanted)
+    return _with_thresholds(grown, schema, cuts, wanted)
