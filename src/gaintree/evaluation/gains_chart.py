@@ -1,4 +1,9 @@
-"""The gains chart, as a small SVG that stands alone, in a notebook or in the report."""
+"""The cumulative gains chart, as a small standalone SVG for a notebook or the report.
+
+Groups of rows, such as leaves, are ranked from best to worst. A point (x, y) says that the best
+groups which hold a share x of the rows hold a share y of what is sought: the rows of the positive
+class, or the total of a numeric target. Rows taken at random would follow the diagonal.
+"""
 
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -9,21 +14,24 @@ from gaintree.exports.pictures.palette import CLASS_COLOURS, INK, MUTED, TRACK, 
 from gaintree.language import _
 
 Curve = tuple[Sequence[float] | np.ndarray, Sequence[float | None] | np.ndarray]
-"""Down to each line of a gains table: the share of the rows, and of what is sought."""
+"""The points of a curve: cumulative shares of the rows, and of what is sought, from 0 to 1."""
 
 _WIDTH, _HEIGHT = 440, 320
+# The edges of the plot area, in pixels from the top left corner.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 420, 36, 272
 _MAX_DOTS, _MAX_TITLE_CELLS = 30, 60
 
 
 def gains_chart(curves: Mapping[str, Curve], sought: str) -> str:
-    """A line per named curve, and the diagonal of rows taken at random.
+    """The SVG text of a chart with a line for each named curve, and the diagonal.
 
-    A curve that does not rise from 0 to 1, as with negative amounts, is left out. If all are, the
-    result is empty. The chart has no style sheet, script or id, so any page can hold several.
+    `sought` names what the y axis counts, for the title. A curve that falls anywhere, as with
+    negative amounts, or that has undefined shares, is left out. If all are, the result is empty.
+    The chart has no style sheet, script or id, so any page can hold several.
     """
     from rich.text import Text
 
+    # Start each curve at (0, 0). None becomes NaN, which fails the test on the next line.
     points = {name: np.pad(np.array(c, float), ((0, 0), (1, 0))) for name, c in curves.items()}
     points = {name: xy for name, xy in points.items() if (np.diff(xy[1]) >= -1e-9).all()}
     if not points:
@@ -40,7 +48,7 @@ def gains_chart(curves: Mapping[str, Curve], sought: str) -> str:
         _text((_LEFT + _RIGHT) / 2, _HEIGHT - 10, _("Share of rows, best groups first"), "middle"),
     ]
     for share in (0, 0.2, 0.4, 0.6, 0.8, 1):
-        x, y = _place(share, share)
+        x, y = _pixel(share, share)
         parts += [
             f'<path d="M{_LEFT} {y:g}H{_RIGHT}M{x:g} {_TOP}V{_BOTTOM}" stroke="{TRACK}"/>',
             _text(_LEFT - 6, y + 4, f"{share:.0%}", "end"),
@@ -56,7 +64,7 @@ def gains_chart(curves: Mapping[str, Curve], sought: str) -> str:
     for number, (name, xy, colour, dashes) in enumerate(lines):
         stroke = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
         # Whole pixels, so that a tree of any size gives a few hundred points at most.
-        corners = list(dict.fromkeys(map(_place, *xy.tolist())))
+        corners = list(dict.fromkeys(map(_pixel, *xy.tolist())))
         path = " ".join(f"{x},{y}" for x, y in corners)
         parts.append(f'<polyline points="{path}" {stroke}/>')
         if len(corners) <= _MAX_DOTS:
@@ -69,7 +77,8 @@ def gains_chart(curves: Mapping[str, Curve], sought: str) -> str:
     return "\n".join([*parts, "</svg>"])
 
 
-def _place(share: float, gain: float) -> tuple[int, int]:
+def _pixel(share: float, gain: float) -> tuple[int, int]:
+    """The position in the picture of a share of the rows and a share of what is sought."""
     return round(_LEFT + (_RIGHT - _LEFT) * share), round(_BOTTOM - (_BOTTOM - _TOP) * gain)
 
 

@@ -1,7 +1,16 @@
-"""How often the top splits of a tree, or the first rules of a list, recur in the folds' models.
+"""How often the top splits of a tree, or the first rules of a list, recur in cross-validation.
 
-Splits are compared by the rows that they part, not by their thresholds or their place. So a
-threshold that moves past a few rows is the same split, and so is one whose branches are swapped.
+The model that was fitted on all the rows ("ours") is compared with each fold's model ("theirs"), on
+that fold's training rows. Two sets of rows are alike if their overlap, the weight of their
+intersection / the weight of their union (the Jaccard index), is at least 2/3.
+
+- A split recurs if their tree splits a node with alike rows on the same column, and each of our
+  branches is alike to one of theirs. So a threshold that moves past a few rows is the same split,
+  and so is one whose branches are swapped or that stands at another depth.
+- A rule recurs if their list has a rule for the same class that covers alike rows.
+
+The stability is the share of folds in which a split or rule recurs, averaged over the top splits or
+first rules in proportion to their training weight.
 """
 
 from collections import Counter
@@ -26,55 +35,63 @@ from gaintree.model.tree import Tree
 from gaintree.predict import Router, first_matches
 
 LEAST_OVERLAP = 2 / 3
-"""Two groups of rows are alike if they share this much of their union."""
+"""Two sets of rows are alike if their intersection is at least this share of their union."""
+# What is reported: up to 7 splits from the top 3 levels of a tree, or the first 5 rules of a list.
 _DEPTHS, _MAX_SPLITS, _MAX_RULES = 3, 7, 5
-_ROWS_COMPARED = 20_000
-_DEPTHS_SEARCHED = 6  # in a fold's tree, where a split may stand lower
+_ROWS_COMPARED = 20_000  # the sample on which trees are compared, if the rows are over twice this
+_DEPTHS_SEARCHED = 6  # the levels searched in a fold's tree, where a split may stand lower
 
 
 @dataclass
 class _Recurrence:
+    """What the folds so far say about one of our splits or rules."""
+
     same_column: int = 0
+    """Folds that split an alike node on this column, or have a rule with this class and columns."""
     same_split: int = 0
+    """Folds in which the split or rule recurs."""
     thresholds: list[float] = field(default_factory=list)
-    rivals: Counter[str] = field(default_factory=Counter)
+    """The threshold of the best matching split, from each fold that used the same column."""
+    other_columns: Counter[str] = field(default_factory=Counter)
+    """The columns on which folds split an alike node instead, with the number of such folds."""
 
 
 class Stability:
-    """Counts over the folds, for the model that was fitted on all the rows."""
+    """Collects the comparisons of `fitted`, the model of all the rows, with each fold's model."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self._fitted, self._n_folds = fitted.without_unused_values(), 0  # the results hold it
-        shape = fitted.shape
-        top = (
-            range(len(shape.rules) - 1)[:_MAX_RULES] if isinstance(shape, RuleList) else _top(shape)
-        )
-        self._counts = {node: _Recurrence() for node in top}
+        # The results refer to the model, so it should carry no values that it does not use.
+        self._fitted, self._n_folds = fitted.without_unused_values(), 0
+        self._counts = {node: _Recurrence() for node in _reported(fitted.shape)}
 
     def add(self, cells: Cells, fold: Fold, other: Fitted) -> None:
-        """Compare with a fold's model on its training rows, which `cells` encodes for ours."""
+        """Compare with the fold's model `other`.
+
+        `cells` are the fold's training rows as our model encodes them. `fold.training` has the same
+        rows as `other` encodes them, since the category codes may differ.
+        """
         self._n_folds += 1
         if not self._counts:
             return
-        shape, weights = self._fitted.shape, fold.training.weights
-        weights = np.ones(cells.n_rows) if weights is None else weights
+        shape, weights = self._fitted.shape, fold.training.row_weights
         if isinstance(shape, RuleList):
             self._add_rules(cells, weights, fold, other)
             return
         assert isinstance(other.shape, Tree)
-        theirs_cells = fold.training.cells
+        their_cells = fold.training.cells
         if cells.n_rows > 2 * _ROWS_COMPARED:
             some = np.sort(np.random.default_rng(0).integers(cells.n_rows, size=_ROWS_COMPARED))
-            cells, theirs_cells, weights = cells.take(some), theirs_cells.take(some), weights[some]
+            cells, their_cells, weights = cells.take(some), their_cells.take(some), weights[some]
         ours, theirs, weights = pairs(
-            _ends(shape, cells, _DEPTHS),
-            _ends(other.shape, theirs_cells, _DEPTHS_SEARCHED),
+            _nodes_reached(shape, cells, _DEPTHS),
+            _nodes_reached(other.shape, their_cells, _DEPTHS_SEARCHED),
             weights,
         )
-        paths = _Paths(_climbed(shape, ours), _climbed(other.shape, theirs), weights)
+        paths = _Paths(_ancestors(shape, ours), _ancestors(other.shape, theirs), weights)
         self._add_splits(shape, other.shape, paths)
 
     def _add_splits(self, tree: Tree, other: Tree, paths: "_Paths") -> None:
+        """Look for each of our top splits among the splits near the top of the fold's tree."""
         splits = other.n_children[: other.generations[:_DEPTHS_SEARCHED][-1].stop].nonzero()[0]
         for node, counts in self._counts.items():
             overlaps = paths.overlaps(node, other.n_nodes)
@@ -83,24 +100,25 @@ class Stability:
             same = [n for n in alike if other.column[n] == tree.column[node]]
             if not same:
                 names = (self._fitted.schema.columns[other.column[n]].name for n in alike[:1])
-                counts.rivals.update(names)
+                counts.other_columns.update(names)
                 continue
-            worst = [paths.least_overlap(node, rival) for rival in same]
+            worst = [paths.least_overlap(node, match) for match in same]
             counts.same_column += 1
             counts.same_split += bool(max(worst) >= LEAST_OVERLAP)
             counts.thresholds.append(float(other.threshold[same[int(np.argmax(worst))]]))
 
     def _add_rules(self, cells: Cells, weights: np.ndarray, fold: Fold, other: Fitted) -> None:
+        """Look for each of our first rules in the fold's list, ignoring the order of rules."""
         ours, theirs = self._fitted.shape, other.shape
         assert isinstance(ours, RuleList) and isinstance(theirs, RuleList)
-        rules = {number: _holds(ours.rules[number], cells) for number in self._counts}
+        rules = {number: _meets(ours.rules[number], cells) for number in self._counts}
         same_columns, same_rows = set(), set()
-        for rival, answer in zip(theirs.rules[:-1], fold.codes[other.answers], strict=False):
-            also = _holds(rival, fold.training.cells)
+        for their_rule, label in zip(theirs.rules[:-1], fold.codes[other.answers], strict=False):
+            also = _meets(their_rule, fold.training.cells)
             for number, holds in rules.items():
-                if answer != self._fitted.answers[number]:
+                if label != self._fitted.answers[number]:
                     continue
-                if {c.column for c in rival} == {c.column for c in ours.rules[number]}:
+                if {c.column for c in their_rule} == {c.column for c in ours.rules[number]}:
                     same_columns.add(number)
                 if weights @ (holds & also) / (weights @ (holds | also) or 1) >= LEAST_OVERLAP:
                     same_rows.add(number)
@@ -109,6 +127,7 @@ class Stability:
             counts.same_split += number in same_rows
 
     def results(self) -> dict[str, Any]:
+        """The "stability", from 0 to 1 or None if nothing was compared, and the "top_splits"."""
         lines = [self._line(node, counts) for node, counts in self._counts.items()]
         if not lines:
             return {"stability": None, "top_splits": []}
@@ -117,6 +136,7 @@ class Stability:
         return {"stability": min(float(mean / self._n_folds), 1.0), "top_splits": lines}
 
     def _line(self, node: int, counts: _Recurrence) -> dict[str, Any]:
+        """The entry of "top_splits" for one node, or for the rule with this number."""
         fitted, shape = self._fitted, self._fitted.shape
         line = {
             "node": node,
@@ -135,7 +155,7 @@ class Stability:
             "column": column.name,
             "split": first if shape.n_children[node] == 2 else show(column.name),
             "thresholds": [plain_quantity(column, cuts[end]) for end in (0, -1)] if cuts else None,
-            "instead": dict(counts.rivals.most_common()),
+            "instead": dict(counts.other_columns.most_common()),
         }
 
 
@@ -143,27 +163,33 @@ def _first_branch(fitted: Fitted, node: int) -> str:
     return branch_texts(fitted, node, max_categories=3)[0]
 
 
-def _holds(rule: Sequence[Condition], cells: Cells) -> np.ndarray:
+def _meets(rule: Sequence[Condition], cells: Cells) -> np.ndarray:
+    """Mark the rows that pass all of a rule's conditions."""
     return first_matches([rule, ()], cells) == 0
 
 
-def _top(tree: Tree) -> list[int]:
-    """The splits of the first depths, in reading order; of many, those with the most rows."""
-    splits = [node for node, _ in tree.walk(_DEPTHS - 1) if tree.n_children[node]]
-    largest = sorted(splits, key=lambda node: -tree.outcomes.rows[node])[:_MAX_SPLITS]
+def _reported(shape: Tree | RuleList) -> list[int]:
+    """The first rules, or the top splits in reading order: of many, those with the most rows."""
+    if isinstance(shape, RuleList):
+        return list(range(len(shape.rules) - 1)[:_MAX_RULES])
+    splits = [node for node, _ in shape.walk(_DEPTHS - 1) if shape.n_children[node]]
+    largest = sorted(splits, key=lambda node: -shape.outcomes.rows[node])[:_MAX_SPLITS]
     return [node for node in splits if node in largest]
 
 
-def _ends(tree: Tree, cells: Cells, depth: int) -> np.ndarray:
-    """Per row, the node where it ends, or that it passes at `depth`."""
+def _nodes_reached(tree: Tree, cells: Cells, depth: int) -> np.ndarray:
+    """For each row, the node that it passes at `depth`, or the one where it ends before that."""
     top = np.arange(tree.n_nodes)
     for nodes in tree.generations[depth + 1 :]:
         top[nodes] = top[tree.parent[nodes]]
     return top[Router(tree).route(cells, 1).nodes]
 
 
-def _climbed(tree: Tree, nodes: np.ndarray) -> np.ndarray:
-    """A column per node: itself, each node above it, and then -1."""
+def _ancestors(tree: Tree, nodes: np.ndarray) -> np.ndarray:
+    """The path up from each node, as an array of shape (greatest depth + 1, len(nodes)).
+
+    Each column holds a node, its parent and so on to the root, and is padded with -1.
+    """
     steps, parents = [nodes], np.append(tree.parent, -1)
     while steps[-1].max() > 0:
         steps.append(parents[steps[-1]])
@@ -171,15 +197,17 @@ def _climbed(tree: Tree, nodes: np.ndarray) -> np.ndarray:
 
 
 class _Paths(NamedTuple):
-    """Groups of rows that take one path down the top of each of two trees."""
+    """The rows in groups, each of which takes one path down our tree and one down theirs."""
 
     ours: np.ndarray
-    """A column of nodes per group."""
+    """A column per group, with the nodes of its path in our tree, as `_ancestors` gives them."""
     theirs: np.ndarray
+    """The same for the fold's tree."""
     weights: np.ndarray
+    """The weight of each group, of shape (n_groups,)."""
 
     def overlaps(self, node: int, n_nodes: int) -> np.ndarray:
-        """Per node of the other tree, the share of their union that it has in common with ours."""
+        """The overlap of our `node` with each of the `n_nodes` nodes of their tree."""
         inside = self.weights * (self.ours == node).any(axis=0)
         shared, own = (
             np.bincount(self.theirs.ravel() + 1, np.tile(w, len(self.theirs)), n_nodes + 1)[1:]
@@ -188,12 +216,16 @@ class _Paths(NamedTuple):
         union = own + inside.sum() - shared
         return shared / np.where(union > 0, union, 1)
 
-    def least_overlap(self, node: int, rival: int) -> float:
-        """Of two splits: the overlap of our worst matched branch with its best match in theirs."""
+    def least_overlap(self, node: int, their_node: int) -> float:
+        """How alike two splits are, from 0 to 1.
+
+        Each branch of our split is matched with the branch of theirs that it overlaps most. The
+        result is the least of those overlaps.
+        """
         ours, theirs = (
             np.where(paths[1:] == split, paths[:-1], -1).max(axis=0, initial=-1) + 1
-            for paths, split in ((self.ours, node), (self.theirs, rival))
-        )  # each group's branch, or 0 for none
+            for paths, split in ((self.ours, node), (self.theirs, their_node))
+        )  # for each group, 1 + the child that it goes to, or 0 if it reaches no child of the split
         ours, theirs, shared = pairs(ours, theirs, self.weights)
         union = np.bincount(ours, shared)[ours] + np.bincount(theirs, shared)[theirs] - shared
         best = np.zeros(ours.max() + 1)

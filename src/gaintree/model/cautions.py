@@ -1,4 +1,9 @@
-"""What a model keeps so that it can say when not to trust it."""
+"""What a model remembers so that it can warn when its scores or predictions may mislead.
+
+A `Caution` is about the model itself, such as a column that leaks the target. A `Range` records a
+column's values in training, so that new rows far outside them can be noticed. Both are saved with
+the model.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -35,12 +40,13 @@ _TEXTS = {
 
 
 class Caution(NamedTuple):
-    """A reason to doubt a model's score. `str` words it in the current language."""
+    """A reason why a model may mislead. `str` gives its message in the current language."""
 
     kind: CautionKind
+    """What was found. `_TEXTS` has the message that explains each kind."""
     column: str
     partner: str | None = None
-    """The second column of a `pair`."""
+    """The second column, if the kind is "pair"."""
 
     def __str__(self) -> str:
         return _(_TEXTS[self.kind]).format(
@@ -49,6 +55,7 @@ class Caution(NamedTuple):
 
 
 def notify_cautions(cautions: Sequence[Caution]) -> None:
+    """Give a notice for each of the first few cautions, and one that names the others' columns."""
     for caution in cautions[:_MOST_NOTICES]:
         advice = _("{caution} To leave the column out, name it in ignore (--ignore).")
         if caution.partner is not None:
@@ -65,19 +72,23 @@ def notify_cautions(cautions: Sequence[Caution]) -> None:
 
 
 def notify_unweighted() -> None:
+    """Warn that the model was trained with row weights, and the rows now given have none."""
     notify(_("The model's training rows had weights; give `weights` to weigh these alike."))
 
 
 class Range(NamedTuple):
-    """Where a tested number, date or time lay in training.
+    """The range in training of a number, date or time column that the model tests.
 
-    The ends are rounded outward, since an exact extreme is one row's own value.
+    The ends are rounded outward, since an exact extreme would reveal one row's own value.
     """
 
     low: float
     high: float
     step: float
-    """What its values were multiples of, such as 1, 0.01 or a day; 0 if nothing was found."""
+    """What the values were all multiples of, such as 1, 0.01 or a day; 0 if nothing was found."""
     precision: str = ""
-    """For tools that round to float32: "float32" if its values were that already, "float64" if a
-    threshold parts two values that rounding would merge, and otherwise empty."""
+    """What an export to a tool that rounds values to float32 needs to know.
+
+    It is "float32" if the values were float32 already, "float64" if a threshold separates two
+    values that rounding would merge, and otherwise empty.
+    """

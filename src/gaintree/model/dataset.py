@@ -1,4 +1,9 @@
-"""A table once it is typed and encoded: all that learning and prediction see of it."""
+"""A table after it is typed and encoded, which is all that learning and prediction see of it.
+
+`Cells` is scikit-learn's X, stored by column. Numbers, dates and times are floats, with NaN for a
+missing value. Categories are integer codes, with negative codes for missing and unseen values.
+`Dataset` adds y, the sample weights, and the `Schema` that says what the columns and codes mean.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +17,7 @@ _CELLS_IN_CACHE = 1 << 16
 
 
 def is_missing(encoded: np.ndarray) -> np.ndarray:
-    """Per number or code. A category that training never met counts as missing."""
+    """Mark the missing values of an encoded column. A category unseen in training counts as one."""
     return np.asarray(np.isnan(encoded) if encoded.dtype.kind == "f" else encoded < 0)
 
 
@@ -22,19 +27,25 @@ class Cells:
 
     n_rows: int
     columns: Sequence[np.ndarray]
-    """Per schema column: float32 or float64 numbers, or int32 category codes. For prediction, a
-    column that the model does not use may be empty."""
+    """An array of shape (n_rows,) per schema column: float32 or float64, or int32 category codes.
+
+    For prediction, a column that the model does not use may be empty.
+    """
     matrix: np.ndarray | None = None
-    """Where all the columns are numbers in one float array, rows by columns: that array."""
+    """If all the columns are views of one float array of shape (n_rows, n_columns), that array."""
 
     @classmethod
     def of_matrix(cls, matrix: np.ndarray) -> "Cells":
+        """Wrap a float array of shape (n_rows, n_columns), without copying it."""
         return cls(len(matrix), list(matrix.T), matrix)
 
     def stack(
         self, columns: Sequence[int], rows: slice = slice(None), dtype: Any = np.float64
     ) -> np.ndarray:
-        """A copy of some columns, given in rising order, one to a row of the result."""
+        """Copy some columns into a new array of shape (len(columns), number of rows picked).
+
+        `columns` must be in increasing order.
+        """
         first, stop, step = rows.indices(self.n_rows)
         stacked = np.empty((len(columns), len(range(first, stop, step))), dtype)
         matrix = self.matrix
@@ -42,6 +53,7 @@ class Cells:
             for place, column in enumerate(columns):
                 stacked[place] = self.columns[column][rows]
             return stacked
+        # Consecutive columns can be picked by a slice, which makes no copy of its own.
         is_run = columns[-1] - columns[0] + 1 == len(columns)
         picked: Any = slice(columns[0], columns[-1] + 1) if is_run else list(columns)
         # A few rows at a time, which stay in the cache while each column is taken from them.
@@ -51,7 +63,10 @@ class Cells:
         return stacked
 
     def block(self, columns: Sequence[int], rows: slice) -> Sequence[np.ndarray]:
-        """The same, each contiguous and of its own type, and copied only if it must be."""
+        """Some rows of some columns, as one array per column that keeps the column's dtype.
+
+        Unlike `stack`, it copies only where that is needed to make each column contiguous.
+        """
         if self.matrix is None or self.matrix.flags.f_contiguous:
             return [self.columns[column][rows] for column in columns]
         return list(self.stack(columns, rows, self.matrix.dtype))
@@ -70,7 +85,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Labelled rows."""
+    """Encoded rows with their target and weights, each of shape (n_rows,)."""
 
     schema: Schema
     cells: Cells
@@ -89,11 +104,12 @@ class Dataset:
         return np.ones(self.n_rows) if self.weights is None else self.weights
 
     def only(self, column: int) -> "Dataset":
-        """The same rows with one predictor."""
+        """The same rows with this column as their only predictor."""
         schema = replace(self.schema, columns=(self.schema.columns[column],))
         cells = Cells(self.n_rows, [np.ascontiguousarray(self.cells.columns[column])])
         return replace(self, schema=schema, cells=cells)
 
     def take(self, rows: np.ndarray | slice) -> "Dataset":
+        """The rows picked by a slice or by an array of row numbers."""
         weights = None if self.weights is None else self.weights[rows]
         return Dataset(self.schema, self.cells.take(rows), self.target[rows], weights)

@@ -1,4 +1,9 @@
-"""Sums over each node's subtree, by array work on one generation at a time."""
+"""Sums over each node's subtree, without recursion.
+
+A tree's nodes are numbered breadth first, so each generation (the nodes at one depth) is a slice,
+and the children of one split are consecutive. One `np.add.reduceat` therefore adds up the children
+of all the splits in a generation, and a loop from the deepest generation up does the whole tree.
+"""
 
 import numpy as np
 
@@ -6,7 +11,12 @@ from gaintree.model.tree import Tree
 
 
 def families(tree: Tree) -> list[tuple[np.ndarray, slice, np.ndarray]]:
-    """From the deepest up: a generation's splits, their children, and where each one's begin."""
+    """The indices for a pass up the tree: (splits, children, starts) per generation, deepest first.
+
+    `splits` are the generation's nodes that have children, and `children` is the slice of the next
+    generation. `starts` gives where each split's children begin within that slice. So
+    `np.add.reduceat(values[children], starts)` is the sum over each split's children.
+    """
     found = []
     for parents, children in zip(tree.generations, tree.generations[1:], strict=False):
         splits = tree.n_children[parents].nonzero()[0] + parents.start
@@ -17,9 +27,11 @@ def families(tree: Tree) -> list[tuple[np.ndarray, slice, np.ndarray]]:
 def sum_over_leaves(
     tree: Tree, values: np.ndarray, is_split: np.ndarray | None = None
 ) -> np.ndarray:
-    """Per node, the sum of `values` over the leaves below it, if only the marked nodes split.
+    """For each node, the sum of `values` over the leaves of its subtree. A leaf gets its own value.
 
-    Either may have a second axis, to do several prunings at once.
+    `values` has an entry per node. If the mask `is_split` is given, the unmarked nodes count as
+    leaves. To do several prunings at once, give it shape (n_nodes, n_prunings), and give `values`
+    that shape or (n_nodes, 1).
     """
     sums = values.astype(float) if is_split is None else values * np.ones(is_split.shape)
     for splits, children, starts in families(tree):
@@ -31,7 +43,7 @@ def sum_over_leaves(
 
 
 def sum_over_subtrees(tree: Tree, values: np.ndarray) -> np.ndarray:
-    """Per node, the sum of `values` over itself and every node below it."""
+    """For each node, the sum of `values`, of shape (n_nodes, ...), over it and all nodes below."""
     sums = values.copy()
     for splits, children, starts in families(tree):
         sums[splits] += np.add.reduceat(sums[children], starts)

@@ -1,4 +1,16 @@
-"""A tree as flat, immutable arrays. Nothing here recurses: depth can be in the thousands."""
+"""A decision tree as flat, immutable arrays, much like scikit-learn's `tree_`.
+
+Unlike there, a split may have more than two branches, and may test categories. Nodes are numbered
+breadth first, so the children need no pointers: `n_children` determines them.
+
+    node 0: age <= 35          node         0   1    2   3    4
+      node 1: a leaf           n_children   2   0    2   0    0
+      node 2: income <= 9      threshold   35  NaN   9  NaN  NaN
+        nodes 3, 4: leaves     parent      -1   0    0   2    2
+
+A split's branches are numbered from 0, and branch b leads to node `first_child[node] + b`. Nothing
+here recurses, because the depth can be in the thousands.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +25,7 @@ from gaintree.model.ragged import starts_of
 LEAF = -1
 """In `column`: the node tests nothing."""
 STOP = NO_BRANCH
-"""In place of a branch: the row goes no further, and this node answers."""
+"""In place of a branch: the row goes no further, and gets this node's prediction."""
 BLEND = EVERY_BRANCH
 """In place of a branch: the row goes down every branch, in proportion to their weights."""
 
@@ -23,26 +35,34 @@ class Tree:
     """One entry per node, breadth first: the root is 0 and a node's children are consecutive.
 
     A number goes to branch 0 if it is <= the threshold, else to branch 1. An infinite threshold
-    parts known from missing. A branch may hold the missing values alone; it is then the last.
+    separates known values from missing ones. A branch may hold the missing values alone; it is then
+    the last.
+
+    Only the categories are not stored per node. Those of all the splits are listed end to end, as
+    `ragged.py` describes.
     """
 
     column: np.ndarray
+    """The index in the schema of the column that the node tests, or LEAF."""
     n_children: np.ndarray
     threshold: np.ndarray
     """NaN at leaves and at splits on categories."""
     category_start: np.ndarray
-    """Where each node's part of `categories` (codes, rising) and `category_branch` begins."""
+    """Where each node's part of the next two arrays begins. The shape is (n_nodes + 1,)."""
     categories: np.ndarray
+    """The category codes that each split lists, in increasing order within a split."""
     category_branch: np.ndarray
+    """The branch that each of those categories takes."""
     missing_to: np.ndarray
     """The branch of a missing value, or STOP or BLEND."""
     absent_to: np.ndarray
     """The branch of a training category that the node does not list, or STOP."""
     unseen_to: np.ndarray
-    """The branch of a category that training never met, or STOP or BLEND."""
+    """The branch of a category that did not occur in training, or STOP or BLEND."""
     saw_missing: np.ndarray
     """Whether `missing_to` was learned from rows with missing values, and is not a fallback."""
     outcomes: Outcomes
+    """What each node's training rows say about the target: their class weights, or their mean."""
 
     @property
     def n_nodes(self) -> int:
@@ -54,11 +74,12 @@ class Tree:
 
     @cached_property
     def first_child(self) -> np.ndarray:
+        """Each node's first child. For a leaf, it is where its children would have begun."""
         return starts_of(self.n_children)[:-1] + 1
 
     @cached_property
     def parent(self) -> np.ndarray:
-        """-1 at the root."""
+        """Each node's parent, and -1 for the root."""
         return np.concatenate([[-1], np.arange(self.n_nodes).repeat(self.n_children)])
 
     @cached_property
@@ -75,20 +96,21 @@ class Tree:
         return len(self.generations) - 1
 
     def levels_within(self, n_nodes: int) -> int:
-        """How many whole generations hold no more nodes than this."""
+        """How many whole generations, from the root down, together have at most `n_nodes` nodes."""
         return sum(generation.stop <= n_nodes for generation in self.generations)
 
     @cached_property
     def used_columns(self) -> list[int]:
-        """The schema columns that some split tests, rising."""
+        """The indices of the schema columns that some split tests, in increasing order."""
         return np.bincount(self.column + 1)[1:].nonzero()[0].tolist()
 
     @cached_property
     def blends(self) -> bool:
+        """Whether any split sends a missing or unseen value down every branch."""
         return bool((self.missing_to == BLEND).any() or (self.unseen_to == BLEND).any())
 
     def with_blends_sent(self, branches: np.ndarray | int) -> "Tree":
-        """The tree in which what was blended takes one branch per split, or stops."""
+        """The tree with each BLEND replaced by `branches`: a branch per node, or STOP for all."""
         missing_to, unseen_to = (
             np.where(policy == BLEND, branches, policy).astype(np.int32)
             for policy in (self.missing_to, self.unseen_to)
@@ -107,7 +129,7 @@ class Tree:
         return path[::-1]
 
     def walk(self, max_depth: int | None = None) -> Iterator[tuple[int, int]]:
-        """Each node with its depth, in reading order: a node, then each branch in turn."""
+        """Yield (node, depth) in reading order, which is depth first: a node, then each branch."""
         todo = [(0, 0)]
         while todo:
             node, depth = todo.pop()

@@ -1,4 +1,10 @@
-"""The order that monotone constraints put on a tree's answers."""
+"""Finding the pairs of leaves whose predictions break a monotone constraint.
+
+Suppose that predictions must not fall as income rises. If some row moves from leaf A to leaf B when
+only its income is raised, then A's prediction must not exceed B's. Such pairs form a partial order
+on the leaves. This module works out which values of each column can reach each node, and
+`kernels/monotone.py` searches those regions for pairs that are in the wrong order.
+"""
 
 from collections import deque
 from collections.abc import Iterator
@@ -14,44 +20,56 @@ from gaintree.model.ragged import starts_of
 from gaintree.model.schema import Schema
 from gaintree.model.tree import STOP, Tree
 
-_MISSING_BIT, _UNSEEN_BIT, _FLAGS = 1, 2, 2
-_LEAVES_PER_CALL = 4096  # between which Ctrl-C is heard
+_MISSING_BIT, _UNSEEN_BIT, _N_FLAGS = 1, 2, 2
+_LEAVES_PER_CALL = 4096  # the kernel returns this often, so that Ctrl-C is noticed
 
 
 class Values(NamedTuple):
-    """Some values of one column, as in `Regions`."""
+    """A set of values of one column, in the form that the kernel's `Regions` uses.
+
+    For numbers it is low < x <= high. For categories, `low` and `high` are the least and greatest
+    code. If it has no known value, `low` is inf and `high` is -inf.
+    """
 
     low: float
     high: float
     bits: int
+    """Bit 0 is for a missing value, bit 1 for an unseen category, and bit 2 + c for category c."""
 
 
 def _every_value(column: Column) -> Values:
+    """All that a column can hold. Every number falls in some bin, so no bin is unseen."""
     if not column.has_categories:
         return Values(-inf, inf, _MISSING_BIT)
-    bits = (1 << len(column.categories) + _FLAGS) - 1
+    bits = (1 << len(column.categories) + _N_FLAGS) - 1
     return _with_bits(bits - _UNSEEN_BIT * (column.kind == "binned"))
 
 
 def _with_bits(bits: int) -> Values:
-    codes = bits >> _FLAGS
+    """The set of categories with these bits, with its least and greatest code filled in."""
+    codes = bits >> _N_FLAGS
     if not codes:
         return Values(inf, -inf, bits)
     return Values((codes & -codes).bit_length() - 1, codes.bit_length() - 1, bits)
 
 
 def _branches(tree: Tree, node: int, values: Values) -> Iterator[tuple[int, Values]]:
-    """The branches, and STOP, that some of these values take. Blended values are left out."""
+    """Divide `values` at a split: yield each branch that some of them take, with those values.
+
+    The branch is STOP for values that end at the split. Values that go down every branch (BLEND)
+    are left out.
+    """
     threshold = float(tree.threshold[node])
     bits = {int(tree.missing_to[node]): values.bits & _MISSING_BIT}
     if isnan(threshold):
         listed = slice(tree.category_start[node], tree.category_start[node + 1])
-        left = values.bits >> _FLAGS << _FLAGS
+        unlisted = values.bits >> _N_FLAGS << _N_FLAGS
         codes, branches = tree.categories[listed].tolist(), tree.category_branch[listed].tolist()
         for code, branch in zip(codes, branches, strict=True):
-            bit = left & 1 << code + _FLAGS
-            bits[branch], left = bits.get(branch, 0) | bit, left ^ bit
-        for policy, more in ((tree.absent_to, left), (tree.unseen_to, values.bits & _UNSEEN_BIT)):
+            bit = unlisted & 1 << code + _N_FLAGS
+            bits[branch], unlisted = bits.get(branch, 0) | bit, unlisted ^ bit
+        unseen = values.bits & _UNSEEN_BIT
+        for policy, more in ((tree.absent_to, unlisted), (tree.unseen_to, unseen)):
             bits[int(policy[node])] = bits.get(int(policy[node]), 0) | more
         yield from ((to, _with_bits(own)) for to, own in bits.items() if own and to >= STOP)
         return
@@ -68,15 +86,22 @@ def _branches(tree: Tree, node: int, values: Values) -> Iterator[tuple[int, Valu
 
 
 class Order:
-    """Of the `ends`: the leaves that a row can reach, and the splits at which one can stop.
+    """The partial order that the constraints put on a tree's ends.
 
-    Its pairs may be as many as the square of the leaves, so they are searched for, never listed.
+    An end is a node that gives some row its prediction: a leaf that a row can reach, or a split at
+    which a row can stop. `ends` holds their node numbers. The search runs on a copy of the tree in
+    which every end is a leaf.
+
+    The number of pairs can be the square of the number of ends, so they are never all listed.
     """
 
     def __init__(self, tree: Tree, schema: Schema, directions: np.ndarray) -> None:
+        """`directions` is per schema column: 1 for increasing, -1 for decreasing, or 0."""
         every = {index: _every_value(schema.columns[index]) for index in tree.used_columns}
         tested, first_child = tree.column.tolist(), tree.first_child.tolist()
         parents, columns, found, ends, leaves = [-1], [0], [Values(inf, -inf, 0)], [], []
+        # Walk the tree breadth first. Each entry is a node, whether rows stop at it, and its box:
+        # the values that can reach it, for each column tested on the way.
         waiting: deque[tuple[int, bool, dict[int, Values]]] = deque([(0, False, {})])
         while waiting:
             place = len(parents) - len(waiting)
@@ -94,7 +119,8 @@ class Order:
                 parents.append(place)
                 columns.append(column)
                 found.append(values)
-        n_words = [len(column.categories) + _FLAGS + 63 >> 6 for column in schema.columns] or [1]
+        # The kernel takes each node's bits as 64-bit words.
+        n_words = [len(column.categories) + _N_FLAGS + 63 >> 6 for column in schema.columns] or [1]
         words = (
             v.bits.to_bytes(8 * n_words[c], "little") for c, v in zip(columns, found, strict=True)
         )
@@ -114,22 +140,26 @@ class Order:
         )
 
     def only(self, column: int) -> "Order":
-        """The order that one of the constraints gives."""
+        """The order that the constraint on this one column gives."""
         own, direction = copy(self), self._regions.direction
         is_kept = np.arange(len(direction)) == column
         own._regions = self._regions._replace(direction=direction * is_kept)
         return own
 
-    def broken_pairs(self, values: np.ndarray, each: int, seed: int = 0) -> np.ndarray:
-        """Rows of a column, an end that must not exceed another, and that other, which it does.
+    def broken_pairs(self, values: np.ndarray, per_end: int, seed: int = 0) -> np.ndarray:
+        """Find pairs of ends whose `values`, of shape (n_ends,), break a constraint.
 
-        `values` are per end, and so are the places returned. Each end is the lesser of at most
-        `each` pairs. There are none only if the values are in order.
+        Returns an array of shape (n_pairs, 3). A row (column, a, b) says that the constraint on
+        that column requires `values[a] <= values[b]`, and that this is false. Each end is the b of
+        at most `per_end` pairs, and `seed` varies which those are. The result is empty only if no
+        constraint is broken.
         """
         regions, leaves = self._regions, self._leaves
         greatest = np.full(len(regions.parent), -inf)
         greatest[leaves], stop = values, len(greatest)
-        while stop > 1:  # from the last node up: these have no children left to hear from
+        # Give each node the greatest value among its leaves, which lets the search skip subtrees.
+        # Working from the last node back, those from `start` on already have theirs.
+        while stop > 1:
             start = int(regions.parent[stop - 1]) + 1
             np.maximum.at(greatest, regions.parent[start:stop], greatest[start:stop])
             stop = start
@@ -137,7 +167,7 @@ class Order:
         find, found = find_pairs.for_work(100 * len(leaves)), []
         for start in range(0, len(leaves), _LEAVES_PER_CALL):
             some = leaves[start : start + _LEAVES_PER_CALL]
-            pairs = np.empty((each * len(some), 3), np.int64)
+            pairs = np.empty((per_end * len(some), 3), np.int64)
             count = find(regions, PairSearch(greatest, region_of, stack, pairs), some, seed)
             found.append(pairs[:count])
         pairs = np.concatenate(found)

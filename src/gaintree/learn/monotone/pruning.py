@@ -1,4 +1,8 @@
-"""Judging a tree's splits by what the isotonic fit leaves of them."""
+"""Removing the splits that isotonic regression has made redundant.
+
+Enforcing a monotone constraint gives groups of leaves one common prediction. A split whose leaves
+all fall in one such group no longer changes any prediction, so it becomes a leaf.
+"""
 
 from dataclasses import replace
 
@@ -14,26 +18,31 @@ _ROUNDING = 1e-14
 
 
 def without_idle_splits(fitted: Fitted, keeps_root: bool) -> Fitted:
-    """A split is idle if all the leaves below it answer alike, to within rounding."""
+    """The model without the splits below which all leaves predict the same, to within rounding.
+
+    For classes, every probability must be the same. With `keeps_root`, the root's split stays.
+    """
     while True:
         tree, outcomes = fitted.tree, fitted.outcomes
         is_classes = isinstance(outcomes, ClassOutcomes)
-        own = outcomes.probabilities() if isinstance(outcomes, ClassOutcomes) else fitted.answers
-        least, most = own.copy(), own.copy()
+        values = outcomes.probabilities() if isinstance(outcomes, ClassOutcomes) else fitted.answers
+        # The least and the greatest prediction among each node's leaves.
+        least, most = values.copy(), values.copy()
         for splits, children, starts in families(tree):
             least[splits] = np.minimum.reduceat(least[children], starts)
             most[splits] = np.maximum.reduceat(most[children], starts)
         differs = most - least > _ROUNDING * (1 if is_classes else np.abs(most))
         is_needed = differs.reshape(tree.n_nodes, -1).any(axis=1)
         is_needed[0] |= keeps_root
-        is_idle = ~is_needed & (tree.n_children > 0)
-        if not is_idle.any():
+        is_redundant = ~is_needed & (tree.n_children > 0)
+        if not is_redundant.any():
             return fitted
         if outcomes.estimates is not None:
-            own = own.copy()
-            own[is_idle] = least[is_idle]
-            tree = replace(tree, outcomes=replace(outcomes, estimates=own))
+            values = values.copy()
+            values[is_redundant] = least[is_redundant]
+            tree = replace(tree, outcomes=replace(outcomes, estimates=values))
         fitted = replace(fitted, shape=cut(tree, is_needed)[0])
-        if (own == least)[is_idle].all() and (own == most)[is_idle].all():
+        if (values == least)[is_redundant].all() and (values == most)[is_redundant].all():
             return fitted
-        fitted = made_monotone(fitted)  # the guarantee is to the last bit
+        # Merging leaves that differed by rounding may have broken a constraint by as little.
+        fitted = made_monotone(fitted)

@@ -1,4 +1,16 @@
-"""Deciding which splits of a grown tree to keep, by array work on one generation at a time."""
+"""Cost-complexity pruning, and pruning to a given number of leaves.
+
+Cost-complexity pruning, as in CART, keeps the subtree that minimises
+
+    sum of the leaves' costs + alpha × number of leaves
+
+`costs`, of shape (n_nodes,), is the cost that each node would have as a leaf, such as its weight ×
+its impurity. Alpha, the penalty per leaf, is in the same units. It is called a price in some names.
+
+A pruning is a boolean mask `is_split`, of shape (n_nodes,), which marks the nodes that keep their
+split. A mark has no effect below an unmarked node. A mask of shape (n_nodes, n_prunings) holds
+several prunings. Wherever `keeps_root` is true, the root keeps its split, whatever that costs.
+"""
 
 import heapq
 import math
@@ -11,10 +23,14 @@ from gaintree.model.subtree_sums import families
 from gaintree.model.tree import Tree
 
 LOWEST_PRICE = 0.125
+"""The smallest alpha above zero that `prices_up_to` gives."""
 
 
 def survivors(tree: Tree, is_split: np.ndarray) -> np.ndarray:
-    """Mark the nodes that are left if only the marked ones split, in one pruning or several."""
+    """Mark the nodes that remain after pruning, which are those whose ancestors all split.
+
+    The result has the shape of `is_split`, which may hold one pruning or several.
+    """
     is_kept = np.ones_like(is_split)
     for nodes in tree.generations[1:]:
         is_kept[nodes] = is_kept[tree.parent[nodes]] & is_split[tree.parent[nodes]]
@@ -22,19 +38,23 @@ def survivors(tree: Tree, is_split: np.ndarray) -> np.ndarray:
 
 
 def savings(tree: Tree, costs: np.ndarray) -> np.ndarray:
-    """Per node, its cost less its children's."""
+    """Each node's cost less the sum of its children's costs. At a split, that is its gain."""
     return np.asarray(costs - np.bincount(tree.parent[1:], costs[1:], tree.n_nodes))
 
 
 def prices_up_to(highest: float) -> np.ndarray:
-    """Prices per leaf to try: zero, and then steps of a factor √2 until `highest` is passed."""
+    """The alphas to try: 0, and then `LOWEST_PRICE` × √2 ** k until `highest` is passed."""
     n_steps = math.ceil(2 * math.log2(max(highest, 1.0) / LOWEST_PRICE)) + 2
     return np.concatenate([[0.0], LOWEST_PRICE * 2 ** (np.arange(n_steps) / 2)])
 
 
-def splits_worth(tree: Tree, costs: np.ndarray, prices: np.ndarray, keeps_root: bool) -> np.ndarray:
-    """Nodes by prices: who splits in the smallest tree with the least cost plus price per leaf."""
-    best = costs[:, None] + prices
+def splits_worth(tree: Tree, costs: np.ndarray, alphas: np.ndarray, keeps_root: bool) -> np.ndarray:
+    """For each alpha, the smallest pruning that minimises cost + alpha × number of leaves.
+
+    Returns a mask of shape (n_nodes, n_alphas). From the leaves up, a node keeps its split if its
+    children's best subtrees together score lower than it would as a leaf.
+    """
+    best = costs[:, None] + alphas
     is_split = np.zeros(best.shape, bool)
     for splits, children, starts in families(tree):
         below, as_leaf = np.add.reduceat(best[children], starts), best[splits]
@@ -45,26 +65,36 @@ def splits_worth(tree: Tree, costs: np.ndarray, prices: np.ndarray, keeps_root: 
 
 
 class WeakestLinks(NamedTuple):
-    """A tree's nested prunings, the whole tree first. Each cuts one more subtree to a leaf."""
+    """A tree's nested prunings, like scikit-learn's `cost_complexity_pruning_path`.
+
+    Each array has an entry per pruning. The first is the whole tree, and each later one turns one
+    more subtree into a leaf. Costs are divided by the root's weight, as they are for `ccp_alpha`.
+    """
 
     alphas: np.ndarray
-    """The price of a leaf from which each pruning is the best. Links that tie repeat it."""
+    """The alpha from which each pruning is the best. Links that tie repeat the same alpha."""
     impurities: np.ndarray
-    """Of its leaves, each weighted by its share of all rows."""
+    """The sum of its leaves' impurities, each weighted by its share of all the rows."""
     leaves: np.ndarray
+    """Its number of leaves."""
     nodes: np.ndarray
-    """The node that it makes a leaf; -1 for the whole tree."""
+    """The node that it turns into a leaf; -1 for the whole tree."""
 
 
 def weakest_links(tree: Tree, costs: np.ndarray, keeps_root: bool = False) -> WeakestLinks:
-    """CART's sequence of alphas, given each node's cost as a leaf.
+    """CART's sequence of prunings, found in one pass from the leaves up.
 
-    From the leaves up, a split takes with it the links below that would outlast it. Those wait in
-    heaps, and the smaller heap joins the larger, so a link seldom moves.
+    A link is a split together with the splits below it that are pruned in the same step. Its alpha
+    is the cost that it saves / the leaves that it adds, and the weakest link, of least alpha, is
+    pruned first. No split can outlast its ancestor, so each split absorbs the links below it whose
+    alpha is at least its own. The other links wait in heaps. Where two subtrees meet, the smaller
+    heap joins the larger, so a link seldom moves.
     """
     costs = costs / tree.outcomes.weight[0]
+    # For each link, `saved` is the cost that it saves and `added` the leaves that it adds.
     saved, parents = savings(tree, costs).clip(min=0).tolist(), tree.parent.tolist()
     added, rounding = (tree.n_children - 1).tolist(), 1e-15 * float(costs[0])
+    # For each node, the links below it as a heap of (-alpha, node), so the strongest is on top.
     below: dict[int, list[tuple[float, int]]] = {}
     for node in tree.n_children.nonzero()[0][::-1].tolist():
         links = below.pop(node, [])
@@ -78,21 +108,25 @@ def weakest_links(tree: Tree, costs: np.ndarray, keeps_root: bool = False) -> We
             heapq.heappush(many, link)
         below[parents[node]] = many
     nodes = np.array([node for _, node in sorted(below.get(-1, []), reverse=True)], np.int64)
-    rises, drops = np.array(saved)[nodes], np.array(added)[nodes]
-    alphas = rises / drops
+    cost_rises, leaves_lost = np.array(saved)[nodes], np.array(added)[nodes]
+    alphas = cost_rises / leaves_lost
     ties = (np.diff(alphas, prepend=0) > 1e-12 * alphas + rounding).cumsum()
-    read_at = np.argsort([node for node, _ in tree.walk()])
-    order = np.lexsort((read_at[nodes], ties))  # links that tie go in reading order
+    reading_rank = np.argsort([node for node, _ in tree.walk()])
+    order = np.lexsort((reading_rank[nodes], ties))  # ties go in reading order
     return WeakestLinks(
         np.append(0.0, alphas),
-        np.append(costs[tree.n_children == 0].sum(), rises[order]).cumsum(),
-        np.append(tree.n_leaves, -drops[order]).cumsum(),
+        np.append(costs[tree.n_children == 0].sum(), cost_rises[order]).cumsum(),
+        np.append(tree.n_leaves, -leaves_lost[order]).cumsum(),
         np.append(-1, nodes[order]),
     )
 
 
 def best_first(tree: Tree, criterion: Criterion, max_leaves: int) -> np.ndarray:
-    """Mark the splits that growth would make if it always took the greatest gain that fits."""
+    """Mark the splits that best-first growth would make, up to `max_leaves` leaves.
+
+    From the root on, it always takes the available split of greatest gain, and passes over a split
+    with too many branches to fit.
+    """
     costs = tree.outcomes.costs(criterion)
     is_split, n_leaves, frontier = np.zeros(tree.n_nodes, bool), 1, [(0.0, 0)]
     while frontier and n_leaves < max_leaves:
@@ -102,14 +136,18 @@ def best_first(tree: Tree, criterion: Criterion, max_leaves: int) -> np.ndarray:
             is_split[node], n_leaves = True, n_leaves + len(children) - 1
             for child in children:
                 gain = costs[child] - costs[tree.children(child)].sum()
-                heapq.heappush(frontier, (-np.float32(gain).item(), child))  # rounded, for ties
+                heapq.heappush(frontier, (-np.float32(gain).item(), child))  # so near-ties are ties
     return is_split
 
 
 def best_of_size(tree: Tree, costs: np.ndarray, max_leaves: int, keeps_root: bool) -> np.ndarray:
-    """Mark the splits of a two-way tree's cheapest pruning with at most `max_leaves` leaves."""
-    least: dict[int, np.ndarray] = {}  # by node: the least cost with 1, 2, ... leaves
-    on_left: dict[int, np.ndarray] = {}  # and how many of those its first child has
+    """Mark the splits of a binary tree's least-cost pruning with at most `max_leaves` leaves.
+
+    This is exact, unlike `best_first`. From the leaves up, dynamic programming finds each subtree's
+    least cost for each number of leaves. A pass down from the root then reads off the best choice.
+    """
+    least: dict[int, np.ndarray] = {}  # per node: its subtree's least cost with 1, 2, ... leaves
+    on_left: dict[int, np.ndarray] = {}  # and how many of those leaves are under its first child
     for node in reversed(range(tree.n_nodes)):
         if not tree.n_children[node]:
             least[node] = costs[node : node + 1]

@@ -1,4 +1,8 @@
-"""Cutting off a tree's subtrees, and finding the training rows at its nodes."""
+"""Building the smaller tree that a pruning leaves.
+
+A pruning is a boolean mask `is_split`, of shape (n_nodes,). Each unmarked node becomes a leaf, the
+nodes below it are dropped, and the rest are renumbered breadth first.
+"""
 
 from dataclasses import replace
 
@@ -13,7 +17,7 @@ from gaintree.model.tree import LEAF, STOP, Tree
 
 
 def cut(tree: Tree, is_split: np.ndarray) -> tuple[Tree, np.ndarray]:
-    """The tree in which only the marked nodes split, and each of its nodes' old number."""
+    """The tree in which only the marked nodes split, and each of its nodes' number in `tree`."""
     n_children = tree.n_children * is_split
     old = breadth_first(tree.first_child, n_children)
     splits = n_children[old] > 0
@@ -40,18 +44,19 @@ def cut(tree: Tree, is_split: np.ndarray) -> tuple[Tree, np.ndarray]:
 
 
 def within_max_leaves(grown: Grown, settings: Settings) -> Grown:
-    """Keep the splits of greatest gain."""
+    """Prune to the option `max_leaves`, if it is set, by keeping the splits of greatest gain."""
     max_leaves = settings.options["max_leaves"]
     if max_leaves is None or grown.tree.n_leaves <= max_leaves:
         return grown
     return cut_grown(grown, best_first(grown.tree, criterion_for(settings), max_leaves))
 
 
-def pruned_at(grown: Grown, costs: np.ndarray, price: float, keeps_root: bool) -> Grown:
-    """The smallest pruning with the least cost plus price per leaf."""
-    return cut_grown(grown, splits_worth(grown.tree, costs, np.array([price]), keeps_root)[:, 0])
+def pruned_at(grown: Grown, costs: np.ndarray, alpha: float, keeps_root: bool) -> Grown:
+    """The smallest pruned tree that minimises its leaves' `costs` + alpha × number of leaves."""
+    return cut_grown(grown, splits_worth(grown.tree, costs, np.array([alpha]), keeps_root)[:, 0])
 
 
 def cut_grown(grown: Grown, is_split: np.ndarray) -> Grown:
+    """`cut` for a `Grown`, which also keeps the two values on either side of each threshold."""
     tree, old = cut(grown.tree, is_split)
     return Grown(tree, np.where(tree.n_children > 0, grown.low[old], np.nan), grown.high[old])

@@ -1,4 +1,13 @@
-"""Dealing rows into folds: whatever their order, and with the copies of a row together."""
+"""Assigning rows to cross-validation folds.
+
+Folds come from a hash of each row's values and a seed, so they do not depend on the order of the
+table. Copies of one observation, as made by a join or by oversampling, stay in one fold: otherwise
+a model would be tested on rows that it was trained on.
+
+Equal rows can also be separate observations, as in a table of few categories or of counts, and
+those may go to different folds. `Repeats.draws`, from `learn/rows/repeats.py`, says how many
+separate observations each distinct row stands for.
+"""
 
 import numpy as np
 
@@ -8,57 +17,77 @@ from gaintree.model.ragged import spans, starts_of
 
 
 def each_draw(repeats: Repeats) -> tuple[np.ndarray, np.ndarray]:
-    """Per separate observation: its distinct row, and a hash of its own."""
+    """List the separate observations: for each, the index of its distinct row and its own hash."""
     distinct = np.arange(len(repeats.draws)).repeat(repeats.draws)
     _, numbers = spans(np.zeros_like(repeats.draws), repeats.draws)
     return distinct, salted(repeats.hashes[distinct], numbers)
 
 
 def deal_like_cards(target: np.ndarray, hashes: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    """A fold for each row, so that every fold has the same mix of targets."""
+    """Stratified folds: a fold number for each row, so that each fold has the same mix of targets.
+
+    The rows are shuffled by their `hashes`, sorted by target, and assigned to the folds in turn.
+    """
     shuffled = salted(hashes, seed).argsort()
     is_class = target.dtype.kind == "i"
-    keys = target[shuffled].astype(np.int16) if is_class else target[shuffled]  # for a radix sort
+    # NumPy sorts 16-bit integers by radix sort, which is faster.
+    keys = target[shuffled].astype(np.int16) if is_class else target[shuffled]
     folds = np.empty(len(target), np.int32)
     folds[shuffled[keys.argsort(kind="stable")]] = np.arange(len(target)) % n_folds
     return folds
 
 
 def deal_by_hash(hashes: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    """For a table so large that chance mixes the folds well enough."""
+    """A fold number for each row, from its hash alone.
+
+    This is not stratified. It is for tables so large that chance balances the folds well enough.
+    """
     return ((salted(hashes, seed) >> np.uint64(32)) % np.uint64(n_folds)).astype(np.int32)
 
 
 def is_drawn(hashes: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """Mark about this share of the rows, by other bits than `deal_by_hash` reads."""
+    """Mark a random sample of about `share` of the rows.
+
+    It reads other bits of the hash than `deal_by_hash` does, so the sample spans all the folds.
+    """
     return np.asarray(salted(hashes, seed).astype(np.uint32) < share * 2**32)
 
 
 def deal_rows(
     dataset: Dataset, n_folds: int, seed: int, repeats: Repeats | None = None
 ) -> np.ndarray:
-    """A fold for each row as it stands. With too few separate rows, there are fewer folds."""
+    """A stratified fold number for each row of `dataset`, without dividing any row's weight.
+
+    Equal rows are shared evenly among the separate observations that they stand for. With fewer
+    observations than `n_folds`, some folds are empty. `repeats` is `find_repeats(dataset)`, if that
+    is known already.
+    """
     repeats = repeats or find_repeats(dataset)
     group, sizes = repeats.group, np.bincount(repeats.group)
     repeats = repeats._replace(draws=np.minimum(repeats.draws, sizes))
     distinct, hashes = each_draw(repeats)
     folds = deal_like_cards(dataset.target[repeats.first[distinct]], hashes, n_folds, seed)
+    # If no row repeats, each row is one observation.
     if len(sizes) == len(group):
         return folds[group]
     order = np.lexsort((group,) if dataset.weights is None else (dataset.weights, group))
-    place = np.empty(len(group), np.int64)  # among its equals
+    place = np.empty(len(group), np.int64)  # each row's rank among the rows equal to it
     place[order] = spans(np.zeros_like(sizes), sizes)[1]
     return folds[starts_of(repeats.draws)[group] + place * repeats.draws[group] // sizes[group]]
 
 
 def deal_counts(repeats: Repeats, n_folds: int, seed: int) -> tuple[np.ndarray, ...]:
-    """Divide each distinct row's observations by chance. Per piece: its row, fold and share."""
+    """Divide each distinct row's observations among the folds at random, without listing them.
+
+    Returns three arrays with an entry for each piece, which is one distinct row's part of one fold:
+    the index of the distinct row, the fold, and the piece's share of that row's observations.
+    """
     many = (repeats.draws > 1).nonzero()[0]
     once = (repeats.draws == 1).nonzero()[0]
-    dealt = np.random.default_rng(seed).multinomial(repeats.draws[many], [1 / n_folds] * n_folds)
-    places, folds = dealt.nonzero()
+    counts = np.random.default_rng(seed).multinomial(repeats.draws[many], [1 / n_folds] * n_folds)
+    places, folds = counts.nonzero()
     return (
         np.concatenate([once, many[places]]),
         np.concatenate([deal_by_hash(repeats.hashes[once], n_folds, seed), folds]),
-        np.concatenate([np.ones(len(once)), dealt[places, folds] / repeats.draws[many[places]]]),
+        np.concatenate([np.ones(len(once)), counts[places, folds] / repeats.draws[many[places]]]),
     )

@@ -1,4 +1,8 @@
-"""The table that the option `validation` names."""
+"""The held-out table that the user gives in the option `validation`.
+
+It is read and encoded like new rows for prediction, by the training table's schema. Its errors and
+notices say that they are about the validation table.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -21,10 +25,18 @@ from gaintree.table.row_ids import row_ids
 
 
 class ValidationTable:
-    """Read once, since it may be a stream, and then encoded for each fit: folds differ in codes."""
+    """A validation table that is read once, on first use, and then encoded for each fit.
+
+    It may be a stream, which cannot be read twice. It cannot be encoded just once, because the fits
+    of a cross-validation may give a category different codes.
+    """
 
     def __init__(self, given: Any, training: Any, options: Mapping[str, Any]) -> None:
-        """A file of the training file's kind is read with the same options."""
+        """`given` is a table with the target column, a path to one, or a pair (X, y).
+
+        `training` is the training data as the user gave it. If both are files with the same suffix,
+        the validation file is read with the same file options.
+        """
         is_pair = isinstance(given, tuple) and len(given) == 2
         self._target: Any
         self._data, self._target = given if is_pair else (given, None)
@@ -35,7 +47,10 @@ class ValidationTable:
         self._table: Table | None = None
 
     def rows(self, schema: Schema, needed: Sequence[int]) -> Dataset:
-        """With the training table's column of weights, if it has that too."""
+        """The labelled rows, encoded by `schema`. `needed` lists the schema columns to encode.
+
+        The rows are weighted if this table also has the training table's column of weights.
+        """
         try:
             with held_notices() as notices:
                 if self._table is None:
@@ -51,7 +66,10 @@ class ValidationTable:
         return rows
 
     def row_ids(self, schema: Schema, column: str | None) -> list[Category]:
-        """What to call the rows that `rows` gave. Empty unless they are few."""
+        """A name for each row that `rows` returned, taken from `column` if that is given.
+
+        Call `rows` first. The list is empty if the table has too many rows to name.
+        """
         assert self._table is not None
         if self._table.n_rows > MOST_ROWS_NAMED:
             return []
@@ -73,4 +91,5 @@ def _in_validation(message: object) -> str:
 
 
 def _suffix(data: Any) -> str | None:
+    """The lower-case suffix of a path, such as ".csv"; None if `data` is not a path."""
     return Path(located(data)).suffix.lower() if isinstance(data, str | os.PathLike) else None

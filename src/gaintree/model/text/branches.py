@@ -1,4 +1,9 @@
-"""A tree's branches in reading order, with those that no training row took if they are wanted."""
+"""A tree's branches as lines of text, in reading order, for printed trees and pictures.
+
+A split with a branch per category stores no branch for a category that none of its training rows
+had. A row with such a category gets the prediction of the split itself. Textbooks still draw these
+empty branches, so `with_empty` adds them.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -15,20 +20,27 @@ from gaintree.model.text.wording import describe
 from gaintree.model.tree import STOP
 
 _MOST_EMPTY = 8
-"""More empty branches of one split are shown as one."""
+"""If a split has more empty branches than this, they are shown as one."""
 
 
 class Line(NamedTuple):
+    """One line of a printed tree: the root, or a branch with the node that it leads to."""
+
     node: int
-    """The one that answers: for an empty branch, the split above it."""
+    """The node whose prediction the line shows. For an empty branch, it is the split above."""
     depth: int
     test: str
-    """Empty at the root."""
+    """The branch's condition in words. It is empty at the root."""
     is_empty: bool = False
+    """Whether this is an empty branch, which no training row took."""
 
 
 def empty_branches(fitted: Fitted, node: int) -> list[CategorySet]:
-    """The training categories that can reach a split and have no branch. The split answers them."""
+    """The conditions of a split's empty branches.
+
+    They are the training categories that have no branch here, and that the splits above let
+    through. There are none if the split sends such categories down one of its real branches.
+    """
     tree = fitted.tree
     column = int(tree.column[node])
     if column < 0 or not np.isnan(tree.threshold[node]) or tree.absent_to[node] != STOP:
@@ -51,7 +63,11 @@ def branches_of(
     with_name: bool = True,
     max_categories: int | None = None,
 ) -> list[tuple[int | None, str]]:
-    """A split's children with their tests. An empty branch has no child, and keeps its place."""
+    """Each branch of a split, as its child and its condition in words.
+
+    An empty branch has None for a child, and stands where its category comes in order. `with_name`
+    and `max_categories` are as for `wording.word`.
+    """
     tree = fitted.tree
     texts = branch_texts(fitted, node, with_name=with_name, max_categories=max_categories)
     branches: list[tuple[int | None, str]] = list(zip(tree.children(node), texts, strict=True))
@@ -61,6 +77,7 @@ def branches_of(
         (None, describe(each, fitted.schema, with_name=with_name, max_categories=_MOST_EMPTY))
         for each in empty
     ]
+    # Sort the real and the empty branches together, by their first category.
     places = [
         min(each.categories, default=inf)
         for each in (*met_conditions(fitted, node), *empty)
@@ -72,7 +89,7 @@ def branches_of(
 def lines_of(
     fitted: Fitted, max_depth: int | None, with_empty: bool, max_categories: int | None = None
 ) -> Iterator[Line]:
-    """The root, and then each branch before those below it."""
+    """Yield the line of the root, and then each branch before those below it, to `max_depth`."""
     tree = fitted.tree
     waiting = [Line(0, 0, "")]
     while waiting:
@@ -86,4 +103,5 @@ def lines_of(
 
 
 def empty_outcome_text(fitted: Fitted, node: int) -> str:
+    """What to show at the end of an empty branch of the split `node`."""
     return _("{answer} (no rows)").format(answer=answer_text(fitted, node))

@@ -1,4 +1,9 @@
-"""Conditions in words, such as "age <= 35 or missing": literal, unambiguous and inert."""
+"""Conditions in words, such as "age <= 35 or missing", in the current language.
+
+The words say exactly which values pass, and can be read in only one way. Names and categories come
+from the user's table, so they go through `show`, which keeps them from being mistaken for part of
+the wording or acting as control characters.
+"""
 
 from collections.abc import Sequence
 from math import inf
@@ -25,12 +30,16 @@ class Wording(NamedTuple):
 
     text: str
     has_alternatives: bool = False
-    """Whether it is several tests, of which one must hold."""
+    """Whether it is several tests joined by "or", and so needs brackets beside an "and"."""
     is_one_value: bool = False
     """Whether it names a single category, or only the missing value."""
 
 
 def show_threshold(column: Column, threshold: float) -> str:
+    """A threshold as text: a date or time for such a column, and otherwise a number.
+
+    A column that is marked as "rounded" comes from a scikit-learn tree; see `model/float32.py`.
+    """
     if column.reading.get("rounded"):
         threshold = float32.spelled(threshold)
     show_clock = SHOW_CLOCK.get(column.kind)
@@ -44,10 +53,14 @@ def word(
     with_name: bool = True,
     max_categories: int | None = None,
 ) -> Wording:
-    """A condition in words.
+    """Put a condition into words.
 
-    A missing value passes only where the words say so, and an unseen category passes `!=`,
-    `not in` and "or unseen". For a tree's own words, take its conditions from `labels`.
+    Without `with_name`, the column's name is left out, as in "<= 35". A list of categories is cut
+    to `max_categories` and a count of the rest, if that hides at least two.
+
+    A missing value passes only where the words say so, and an unseen category passes `!=`, `not in`
+    and "or unseen". To word a tree's branches by what their training rows had, take the conditions
+    from `labels.met_conditions`.
     """
     column = schema.columns[condition.column]
     name = show(column.name) if with_name else ""
@@ -70,27 +83,28 @@ def word(
 
 
 def plain_quantity(column: Column, number: float) -> float | str:
-    """A number as it is; a date or a time as text."""
+    """A value for a result or a JSON file: a number as it is, and a date or a time as text."""
     return show_threshold(column, number) if column.kind in SHOW_CLOCK else number
 
 
 def describe(condition: Condition, schema: Schema, **style: Any) -> str:
-    """The text alone of `word`."""
+    """The text of `word(condition, schema, **style)`."""
     return word(condition, schema, **style).text
 
 
 def bracketed(wordings: Sequence[Wording]) -> list[str]:
-    """Tests that must all hold, each safe to set beside an "and"."""
+    """The texts of tests that will be joined by "and", with brackets round any that has an "or"."""
     is_several = len(wordings) > 1
     return [f"({w.text})" if is_several and w.has_alternatives else w.text for w in wordings]
 
 
 def join_tests(wordings: Sequence[Wording]) -> str:
-    """Tests that must all hold, in words that have one reading. Empty if there are none."""
+    """Join tests with "and", in brackets where needed. The text is empty if there are none."""
     return _(AND).format(first="", second="").join(bracketed(wordings))
 
 
-# The three below word the known values that pass: None if all do, and no text if none does.
+# `_interval`, `_bins` and `_categories` describe the values that pass, missing values aside.
+# Each returns None if all values pass, and an empty text if none does.
 
 
 def _interval(interval: Interval, column: Column, name: str) -> Wording | None:
@@ -107,7 +121,10 @@ def _interval(interval: Interval, column: Column, name: str) -> Wording | None:
 
 
 def _end(column: Column, threshold: float) -> tuple[str, bool]:
-    """The number to show for a threshold, and whether that number itself lies above it."""
+    """The number to show for a threshold, and whether that number itself lies above the threshold.
+
+    If it does, `<=` must be written as `<`, and `>` as `>=`.
+    """
     if column.reading.get("rounded") and (above := float32.spelled_above(threshold)) is not None:
         return show_threshold(column, above), True
     return show_threshold(column, threshold), False
@@ -146,8 +163,8 @@ def _categories(
 ) -> Wording | None:
     barred = condition.barred
     codes = sorted(condition.categories if barred is None else barred)
-    is_cut = max_categories is not None and len(codes) > max_categories + 1
-    words = [show(column.categories[code]) for code in codes[: max_categories if is_cut else None]]
+    is_long = max_categories is not None and len(codes) > max_categories + 1
+    words = [show(column.categories[code]) for code in codes[: max_categories if is_long else None]]
     if len(words) < len(codes):
         words.append(_("... {count} more").format(count=len(codes) - len(words)))
     if barred is not None and not codes:

@@ -1,4 +1,4 @@
-"""C4.5 as Weka's J48 computes it: grow, collapse, then prune with subtree raising."""
+"""The steps of C4.5: grow, collapse, then prune with subtree raising."""
 
 from dataclasses import replace
 
@@ -15,33 +15,38 @@ from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
 COLLAPSE_SLACK = 1e-3
+"""A subtree is collapsed unless it saves more than this weight of training errors."""
 
 
 def learn(training: MemoryTraining) -> Tree:
+    # Growth makes `training` let go of its presorted columns, and pruning needs their codes.
     settings, presorted = training.settings, training.presorted
     tree = grown_tree(training)
     tree, _ = cut(tree, survives_collapse(tree, training.settings.keeps_root))
     if settings.options["prune"] and tree.n_nodes > 1:
         tree = Pruner(training, presorted, tree).pruned_tree()
-    if (
-        settings.options["max_leaves"] is not None
-        and tree.n_leaves > settings.options["max_leaves"]
-    ):
-        tree, _ = cut(
-            tree, best_first(tree, criterion_for(settings), settings.options["max_leaves"])
-        )
+    max_leaves = settings.options["max_leaves"]
+    if max_leaves is not None and tree.n_leaves > max_leaves:
+        tree, _ = cut(tree, best_first(tree, criterion_for(settings), max_leaves))
     return with_fallbacks(tree, settings)
 
 
 def grown_tree(training: MemoryTraining) -> Tree:
-    """Before any pruning. It blends, whatever the finished tree will do with missing values."""
+    """The tree before it is collapsed or pruned.
+
+    It sends a missing value down every branch, as growth did, whatever the option `missing` asks of
+    the finished tree.
+    """
     grown = with_enough_gain(training, training.grow())
     blending = with_fallbacks(grown.tree, training.settings.changed(missing="blend"))
     return training.placed(replace(grown, tree=blending))
 
 
 def survives_collapse(tree: Tree, keeps_root: bool) -> np.ndarray:
-    """Mark the splits whose leaves make fewer training errors than the node alone."""
+    """Mark the nodes whose leaves make fewer training errors than the node would as one leaf.
+
+    With `keeps_root`, the root is marked in any case.
+    """
     errors = tree.outcomes.errors
     is_split = sum_over_leaves(tree, errors) < errors - COLLAPSE_SLACK
     is_split[0] |= keeps_root

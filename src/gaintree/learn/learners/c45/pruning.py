@@ -1,4 +1,13 @@
-"""Driving C4.5's pruning kernel, and reading the pruned tree out of it."""
+"""C4.5's pessimistic pruning: running its kernel, and building the pruned tree from the result.
+
+The method itself is in `kernels/c45_pruning.py`, which also describes the arrays. A kernel cannot
+allocate memory or start threads, so this module does both for it. The kernel makes up to three
+passes from the root:
+
+1. `SEEK`: on a large table, each thread prunes the subtrees that were assigned to it.
+2. `PRUNE`: one thread prunes the rest, which is the top of the tree or else all of it.
+3. `RECORD`: the rows go down the pruned tree, and its nodes and class weights are written out.
+"""
 
 from itertools import pairwise
 
@@ -24,18 +33,26 @@ from gaintree.progress import Progress, progress
 MIN_ROWS_FOR_THREADS = 5000
 _ROWS_PER_CALL = 2_000_000
 MAX_COUNTS = 1 << 26
-"""Of nodes by classes, which pruning holds as one table, where classes are very many."""
+"""The limit on nodes × classes for a target with very many classes.
+
+Pruning holds the class weights of all nodes in one dense table.
+"""
 
 
 class Pruner:
-    """Threads first prune separate subtrees; one then finishes the top of the tree."""
+    """Prunes one collapsed tree, which must have at least one split, on its training rows."""
 
     def __init__(
         self, training: MemoryTraining, presorted: Presorted, tree: Tree, is_shown: bool = False
     ) -> None:
-        """`is_shown` makes `arrays.compared` exact, for a worked solution."""
+        """`presorted` holds the encoded columns that the tree was grown from.
+
+        `is_shown` is for a worked solution. The kernel then finishes its trial of raising a subtree
+        even when that has already lost, so that the estimates in `arrays.compared` are exact.
+        """
         dataset, n_rows = training.dataset, training.dataset.n_rows
         used = tree.used_columns
+        # The kernel numbers the columns that have one-byte codes first, and then the others.
         places = presorted.predictors.columns["coded"].copy()
         lowest, others = presorted.lowest[places >= 0], [c for c in used if places[c] < 0]
         places[others] = len(lowest) + np.arange(len(others))
@@ -69,22 +86,28 @@ class Pruner:
         )
 
     def pruned_tree(self) -> Tree:
+        """Run the passes, and return the pruned tree."""
         n_threads = self._threads.count if len(self.arrays.labels) >= MIN_ROWS_FOR_THREADS else 1
         every = [self._new_buffers(thread) for thread in range(n_threads)]
         with progress(pgettext("progress", "Pruning")) as line:
             try:
                 if n_threads > 1:
-                    self._share_out(n_threads)
+                    self._assign_subtrees(n_threads)
                     every = self._threads.map(lambda d: self._run(d, c45_pruning.SEEK, line), every)
                 buffers = self._run(every[0], c45_pruning.PRUNE, line)
                 if self.arrays.stand_in[0] == NO_TEST:
                     return cut(self._tree, np.zeros(self._tree.n_nodes, bool))[0]
                 return self._read_tree(self._run(buffers, c45_pruning.RECORD, line))
             finally:
+                # After an error or Ctrl-C, this stops the threads that are still running.
                 self._is_stopped = True
 
-    def _share_out(self, n_threads: int) -> None:
-        """Deal the largest subtrees that are small enough, each to the least loaded thread."""
+    def _assign_subtrees(self, n_threads: int) -> None:
+        """Assign separate subtrees to the threads, so that each has about the same work.
+
+        A subtree is assigned whole if it has at most 1 / (1.5 × n_threads) of the rows. They are
+        taken by decreasing work, and each goes to the thread that has least so far.
+        """
         tree, rows = self._tree, self._tree.outcomes.rows
         is_top = rows > rows[0] / (1.5 * n_threads)
         is_top[0] = True
@@ -98,6 +121,7 @@ class Pruner:
             loads[thread] += work[node]
 
     def _new_buffers(self, thread: int) -> PruningBuffers:
+        """One thread's working arrays, at a first size that `_with_room` can enlarge."""
         n_rows, n_keys, n_kept = len(self.arrays.labels), self._n_keys, self._tree.n_nodes + 2
         return PruningBuffers(
             state=c45_pruning.PruningState.of(frames=0, kept=0, room=0, thread=thread),
@@ -118,6 +142,11 @@ class Pruner:
         )
 
     def _run(self, buffers: PruningBuffers, purpose: int, line: Progress) -> PruningBuffers:
+        """Run one pass from the root, and return the buffers, which may have been enlarged.
+
+        `purpose` is `SEEK`, `PRUNE` or `RECORD`. The kernel returns after about `_ROWS_PER_CALL`
+        rows, so that progress is shown on `line` and Ctrl-C is noticed.
+        """
         buffers.frames[0], buffers.state["frames"] = 0, 1
         root, n_rows = buffers.frames[0], len(self.arrays.labels)
         root.purpose, root.stop, root.free = purpose, n_rows, n_rows
@@ -129,6 +158,7 @@ class Pruner:
         return buffers
 
     def _with_room(self, buffers: PruningBuffers) -> PruningBuffers:
+        """The buffers with the same contents, large enough for the step that ran out of room."""
         n_frames, n_kept, room, __ = buffers.state[0].item()
         check_spread(room, 3, 8 * len(self.arrays.labels))
         kept = enlarged(buffers.kept, n_kept + self._n_keys)
@@ -141,6 +171,10 @@ class Pruner:
         )
 
     def _read_tree(self, buffers: PruningBuffers) -> Tree:
+        """Build a `Tree` from the nodes that the `RECORD` pass wrote.
+
+        Where missing, absent and unseen values go is left unset, for `with_fallbacks` to fill in.
+        """
         kept = buffers.kept[: buffers.state["kept"][0]]
         order = _breadth_first_order(kept["depth"], kept["key"])
         kept, grown = kept[order], self._tree
@@ -149,7 +183,7 @@ class Pruner:
         n_listed = np.where(np.isnan(threshold), n_children, 0)
         first_child = np.cumsum(n_children) - n_children + 1
         category_start, children = spans(first_child, n_listed)
-        undecided = np.zeros(len(kept), np.int32)
+        unset = np.zeros(len(kept), np.int32)
         return Tree(
             column=np.where(is_split, grown.column[kept["test"]], LEAF),
             n_children=n_children,
@@ -157,16 +191,20 @@ class Pruner:
             category_start=category_start,
             categories=kept["key"][children].astype(np.int32),
             category_branch=(children - first_child.repeat(n_listed)).astype(np.int32),
-            missing_to=undecided,
-            absent_to=undecided,
-            unseen_to=undecided,
+            missing_to=unset,
+            absent_to=unset,
+            unseen_to=unset,
             saw_missing=np.zeros(len(kept), bool),
             outcomes=ClassOutcomes.of_counts(buffers.kept_counts[order], kept["rows"].copy()),
         )
 
 
 def _breadth_first_order(depths: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """For nodes listed each before its children: by generation, then by parent, then by key."""
+    """The indices that put recorded nodes in order of depth, then of parent, then of key.
+
+    A node's key is the category or side that leads to it. Its parent must be the last node before
+    it that is one level higher.
+    """
     by_depth = depths.argsort(kind="stable")
     generations = np.split(by_depth, np.bincount(depths).cumsum()[:-1])
     rank, ordered = np.zeros(len(depths), np.int64), [generations[0]]

@@ -1,6 +1,6 @@
-"""A rule list for very many classes: a tree's leaves, in order.
+"""A rule list for a target with very many classes: one rule per leaf of a tree.
 
-Such a list needs about a rule per class, and a search would try each on all the rows.
+Such a list needs about a rule per class, and the usual search would try each on all the rows.
 """
 
 import numpy as np
@@ -14,9 +14,11 @@ from gaintree.model.tree import Tree
 
 
 def leaves_as_rules(tree: Tree, schema: Schema) -> RuleList:
-    """The list that divides the training rows as a two-way tree does.
+    """The rule list that divides the training rows as a binary tree does.
 
-    The branch that missing values take comes second, and so needs no condition of its own.
+    At each split, the rules of the branch that missing values take come second. They need no test
+    for that split, because the earlier rules have taken the other branch's rows. So the last leaf
+    has no tests at all, and is the default.
     """
     rules, leaves = [], []
     waiting: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
@@ -30,7 +32,8 @@ def leaves_as_rules(tree: Tree, schema: Schema) -> RuleList:
         conditions = branch_conditions(tree, node)
         test, rest = strict(conditions[1 - second], schema), path
         assert test
-        if any(earlier.column == test.column for earlier in path):  # narrowing one adds none
+        # If the path tests this column already, narrowing that test adds no length.
+        if any(earlier.column == test.column for earlier in path):
             rest = merge([*path, conditions[second]])
         waiting += [(children[second], rest), (children[1 - second], merge([*path, test]))]
     assert isinstance(tree.outcomes, ClassOutcomes)

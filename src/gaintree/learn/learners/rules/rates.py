@@ -1,7 +1,8 @@
-"""What a rule can be expected to do on new rows.
+"""Estimating the class rates that each rule will have on new rows.
 
-A rule is chosen because it fits its training rows, so those flatter it, and a rule of few rows
-most. Validation shows by how much.
+A rule is chosen because it fits the training rows, so its rate on those rows is too optimistic, and
+most of all if it covers few. Each rate is therefore shrunk toward the whole table's, by the amount
+that gives the least log loss on held-out rows.
 """
 
 from collections.abc import Sequence
@@ -19,32 +20,47 @@ from gaintree.model.outcomes import ClassOutcomes, choose_classes
 from gaintree.predict import first_matches
 
 Rules = list[tuple[Condition, ...]]
-"""Without the default."""
+"""The conditions of each rule of a list, in order, without the default rule."""
 Amounts = np.ndarray | float
 _PRIOR_ROWS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
 _PULLS = (0.0, 0.03, 0.08, 0.15, 0.25)
 
 
 class Shrinkage(NamedTuple):
-    """How far rates are drawn toward those of the whole table."""
+    """How far a rule's rates are drawn toward the prior, which is the whole table's rates.
+
+    smoothed = (hits + prior_rows × prior) / (rows + prior_rows)
+    estimate = (1 - pull) × smoothed + pull × prior
+    """
 
     prior_rows: float = 1.0
+    """The pseudo-count: how many imaginary rows at the prior rate are added to the rule's own."""
     pull: float = 0.0
-    """A further share, however many rows a rule has."""
+    """The share of the estimate that comes from the prior, however many rows the rule has."""
     by_length: bool = False
     """Whether `prior_rows` is per condition, since each is a further chance to fit noise."""
 
     def rates(self, hits: Amounts, rows: Amounts, prior: Amounts, length: Amounts) -> np.ndarray:
+        """The estimate above, for arguments that broadcast together.
+
+        `rows` is the weight that a rule covers, `hits` the part of it that is in the class, `prior`
+        the class's rate in the whole table, and `length` the rule's number of conditions.
+        """
         prior_rows = self.prior_rows * (length if self.by_length else 1)
         rates = (hits + prior_rows * prior) / (rows + prior_rows)
         return np.asarray((1 - self.pull) * rates + self.pull * prior)
 
     def estimates(self, counts: np.ndarray, prior: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The estimated rate of every class under every rule.
+
+        `counts` holds class weights, and like the result has shape (n_rules, n_classes). `prior`
+        has shape (n_classes,) and `lengths` shape (n_rules,).
+        """
         return self.rates(counts, counts.sum(axis=1, keepdims=True), prior, lengths[:, None])
 
 
 class Floor(NamedTuple):
-    """The class that every rule is for, and the least rate at which it must hold."""
+    """What `min_rate` asks for: the code of every rule's class, and its minimum rate."""
 
     code: int
     rate: float
@@ -53,7 +69,11 @@ class Floor(NamedTuple):
 def rule_counts(
     rules: Rules, rows: Dataset, matches: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Per rule and for the default: its rows, and their class weights."""
+    """Count the rows that each rule is the first to match, with the default last.
+
+    Returns the numbers of rows, of shape (n_rules + 1,), and their class weights, of shape (n_rules
+    + 1, n_classes). `matches` is each row's first matching rule, if that is known already.
+    """
     matches = first_matches([*rules, ()], rows.cells) if matches is None else matches
     n_classes = len(rows.schema.classes)
     counts = group_statistics(matches, len(rules) + 1, rows.target, rows.weights, n_classes)
@@ -61,13 +81,17 @@ def rule_counts(
 
 
 def _lengths(rules: Rules) -> np.ndarray:
+    """Each rule's number of conditions, and then 1 for the default."""
     return np.array([*map(len, rules), 1])
 
 
 def shrinkage_from(
     trials: Sequence[tuple[Rules, Dataset, Dataset]], by_length: bool = False
 ) -> Shrinkage:
-    """The one with the least log loss, given rules, their training rows and held-out rows."""
+    """The shrinkage, from a fixed grid, that has the least log loss on held-out rows.
+
+    Each trial is a list of rules, the rows that it was learned from, and the rows held out.
+    """
     if len(trials[0][1].schema.classes) > MAX_CLASSES_WITH_ESTIMATES:
         return Shrinkage()
     seen = np.vstack([rule_counts(rules, rows)[1] for rules, rows, _ in trials])
@@ -83,33 +107,39 @@ def shrinkage_from(
 def counted(
     rules: Rules,
     rows: Dataset,
-    least: float,
+    min_rows: float,
     shrinkage: Shrinkage,
     scale: float,
     n_jobs: int | None,
     floor: Floor | None = None,
 ) -> RuleList:
-    """The list with its outcomes, less rules that are too small or not expected to hold.
+    """The finished rule list: each rule's counts and estimates on `rows`, without the weak rules.
 
-    `scale` turns the rows' weights into rows of evidence.
+    A rule is weak if it has fewer than `min_rows` rows (measured by weight if `min_rows` is above
+    1), or if shrinkage changes its predicted class. With `floor`, the second test is instead
+    whether its observed or estimated rate is below the minimum rate. Weak rules are removed one at
+    a time, smallest first, because their rows pass to the later rules and change those.
+
+    `scale` converts the rows' weights to an effective number of independent rows, which is the unit
+    of `shrinkage.prior_rows`.
     """
     matches = first_matches([*rules, ()], rows.cells, n_jobs)
     while True:
         n_rows, counts = rule_counts(rules, rows, matches)
-        support = counts.sum(axis=1) if least > 1 else n_rows
+        support = counts.sum(axis=1) if min_rows > 1 else n_rows
         estimates = None
-        is_weak = support < least
+        is_weak = support < min_rows
         if counts.shape[1] <= MAX_CLASSES_WITH_ESTIMATES:
             prior = counts.sum(axis=0) / counts.sum()
             estimates = shrinkage.estimates(counts * scale, prior, _lengths(rules))
-            seen = counts / counts.sum(axis=1, keepdims=True).clip(1e-300)
+            observed = counts / counts.sum(axis=1, keepdims=True).clip(1e-300)
             if floor is None:
-                is_weak[:-1] |= (choose_classes(estimates) != choose_classes(seen))[:-1]
+                is_weak[:-1] |= (choose_classes(estimates) != choose_classes(observed))[:-1]
             else:
-                is_weak[:-1] |= np.minimum(estimates, seen)[:-1, floor.code] < floor.rate - 1e-9
+                is_weak[:-1] |= np.minimum(estimates, observed)[:-1, floor.code] < floor.rate - 1e-9
         if not rules or not is_weak.any():
             return RuleList((*rules, ()), ClassOutcomes.of_counts(counts, n_rows, estimates))
-        # If it is the default, the last rule takes its place.
+        # The default cannot be removed. If it is the weakest, it takes over the last rule's rows.
         weakest = min(int(np.where(is_weak, support, np.inf).argmin()), len(rules) - 1)
         rules = rules[:weakest] + rules[weakest + 1 :]
         freed = (matches == weakest).nonzero()[0]
