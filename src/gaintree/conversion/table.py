@@ -16,8 +16,8 @@ from gaintree.table import Table, read_table, type_values
 from gaintree.table.categories import as_booleans
 from gaintree.table.encoding.column import encode_column
 from gaintree.table.encoding.new_rows import read_labels
-from gaintree.table.inference.column_types import Typed, stated_quantity
 from gaintree.table.inference.markers import with_missing_values
+from gaintree.table.inference.stated_types import Typed, stated_quantity
 from gaintree.table.inference.target import beside, labelled_rows, pick, read_weights, type_target
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import Finder, header_names

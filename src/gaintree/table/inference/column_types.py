@@ -1,4 +1,7 @@
-"""Deciding what kind of column each predictor is. The one typing step behind every source."""
+"""Inferring from its cells whether a column holds numbers, dates, times or categories.
+
+Every source goes through this one step. `stated_types` reads the columns whose type is given.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,22 +11,21 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
-from gaintree.model.column import Column, Kind
+from gaintree.model.column import Column
 from gaintree.model.formatting import category_text
 from gaintree.table.categories import (
     as_booleans,
     as_category,
     categorised,
     cleaned,
-    exact_values,
     full_stop_reading,
     in_natural_order,
     replaced_spellings,
-    whole_as_int,
 )
 from gaintree.table.inference.identifiers import are_nearly_all_distinct
 from gaintree.table.inference.markers import unmarked
 from gaintree.table.inference.numbers_in_text import holds_numbers_in_text
+from gaintree.table.inference.stated_types import Typed, exact_category
 from gaintree.table.messages import contents, listed, option, quoted
 from gaintree.table.missing import blank_numbers, blanked
 from gaintree.table.names import names_an_identifier
@@ -41,12 +43,16 @@ from gaintree.table.parsing.columns import (
     parse_times,
     time_of,
 )
-from gaintree.table.parsing.numbers import choices_in, is_code, is_list_of_choices
-from gaintree.table.parsing.quantities import read_quantities
-from gaintree.table.parsing.units import bare_numbers, unit_reading
+from gaintree.table.parsing.numbers import (
+    choices_in,
+    has_digit,
+    is_code,
+    is_list_of_choices,
+    sample_with_digits,
+)
+from gaintree.table.parsing.units import bare_numbers, column_unit_reading, unit_reading
 from gaintree.table.raw import ROWS_FOR_POLARS, Coded, Dates, Numbers, Raw, Table, Text
 
-Typed = tuple[Column, np.ndarray]
 FEW_VALUES = 20
 _STRAY_SHARE = 0.1
 _SAMPLE = 200
@@ -134,7 +140,7 @@ def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
     coded = raw.coded()
     if all(map(is_blank, coded.values)):
         return Column(name, "number"), np.full(len(coded.codes), np.nan)
-    sample = _sample(coded)
+    sample = sample_with_digits(coded.values)
     if not sample or bool in set(map(type, coded.values)) or _are_choices(coded, name, table):
         return coded
     # Beside other dates, 20240315 is a date too.
@@ -158,7 +164,7 @@ def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
 
 
 def infer_time(coded: Coded, name: str, table: Table) -> Typed | None:
-    sample = _sample(coded)
+    sample = sample_with_digits(coded.values)
     if not sample or 2 * sum(time_of(value) is not None for value in sample) <= len(sample):
         return None
     parsed = parse_times(coded, name, table, {})
@@ -172,7 +178,7 @@ def infer_time(coded: Coded, name: str, table: Table) -> Typed | None:
 
 def infer_amount(coded: Coded, name: str, table: Table) -> Typed | None:
     """Numbers that all have one unit. Only a zero may lack it: beside 125K, 900 is not 900K."""
-    reading = _unit_reading(coded)
+    reading = column_unit_reading(coded.values)
     if not reading or names_an_identifier(name):
         return None
     parsed, unit = parse_numbers(coded, name, table, reading), reading.get("unit")
@@ -201,18 +207,6 @@ def infer_amount(coded: Coded, name: str, table: Table) -> Typed | None:
     keep = option("categorical", [name])
     notify(message.format(name=quoted(name), unit=quoted(unit), categorical=keep), column=name)
     return _number(coded, name, parsed.per_row(), parsed.reading, table)
-
-
-def _unit_reading(coded: Coded) -> Settled:
-    """A sample shows whether there is a unit, but may miss a rare 亿 among many 万."""
-    reading = unit_reading(_sample(coded))
-    is_multiple = not str(reading.get("unit", "")).isascii() and "multipliers" not in reading
-    return unit_reading(list(filter(_has_digit, coded.values))) if is_multiple else reading
-
-
-def _sample(coded: Coded) -> list[Any]:
-    """Of the distinct values that have digits."""
-    return list(filter(_has_digit, coded.values[:: len(coded.values) // _SAMPLE + 1]))
 
 
 def _number(raw: Raw, name: str, values: np.ndarray, reading: Settled, table: Table) -> Typed:
@@ -327,10 +321,6 @@ def _are_codes(parsed: Parsed, name: str) -> bool:
     return True
 
 
-def _has_digit(value: Any) -> bool:
-    return any(map(str.isdigit, value)) if isinstance(value, str) else value is not None
-
-
 def _narrowed(numbers: np.ndarray) -> np.ndarray:
     """Whole numbers in float32 where that is exact, as they are from a column of integers."""
     is_exact = _are_whole(numbers) and not (np.abs(numbers) > 2**24).any()
@@ -353,7 +343,7 @@ def _accept(parsed: Parsed, kind: str, name: str, table: Table) -> bool:
     if are_distinct and not names_an_identifier(name):
         are_plain_and_whole = kind == "number" and not parsed.reading and _are_whole(parsed.numbers)
         words = [str(parsed.coded.values[index]) for index in parsed.words]
-        if not are_plain_and_whole or not any(map(_has_digit, words)):
+        if not are_plain_and_whole or not any(map(has_digit, words)):
             raise _stray_error(parsed, what, name, table)
     _notify_words(parsed, what, name)
     return False
@@ -389,39 +379,3 @@ def _notify_words(parsed: Parsed, what: str, name: str) -> None:
         ),
         column=name,
     )
-
-
-def exact_category(raw: Raw, name: str, table: Table) -> Typed:
-    """A column that is declared categorical, or named in `categorical`."""
-    coded = blanked(raw, table.missing_values).coded()
-    values = exact_values(coded, table.has_types)
-    codes, categories = categorised(coded, values if coded.declared else whole_as_int(values))
-    if not coded.declared:
-        codes, categories = in_natural_order(codes, categories)
-    return Column(name, "category", categories, coded.ordered, reading={"exact": True}), codes
-
-
-def forced_quantity(raw: Raw, name: str, table: Table) -> Typed:
-    """A column named in `numeric`: numbers, or dates or times if it holds more of those."""
-    kind: Kind = "date" if isinstance(raw, Dates) else "number"
-    if sample := _first_values(raw):
-        fitting: dict[Kind, int] = {
-            "number": sum(number_of(value) is not None for value in sample),
-            "date": sum(looks_like_date(value, table.date_order) for value in sample),
-            "time": sum(time_of(value) is not None for value in sample),
-        }
-        kind = max(fitting, key=fitting.__getitem__)
-    return stated_quantity(raw, Column(name, kind, reading={"lenient": True}), table)
-
-
-def stated_quantity(raw: Raw, column: Column, table: Table) -> Typed:
-    """A column whose kind the user has settled, but not how it is written."""
-    if column.kind == "number" and unit_reading(list(filter(_has_digit, _first_values(raw)))):
-        column = replace(column, reading={**column.reading, **_unit_reading(raw.coded())})
-    values, reading = read_quantities(raw, column, table)
-    return replace(column, reading={**column.reading, **reading}), values
-
-
-def _first_values(raw: Raw) -> Sequence[Any]:
-    is_text = isinstance(raw, Coded | Text)
-    return raw.take(slice(10 * _SAMPLE)).coded().values[:_SAMPLE] if is_text else ()

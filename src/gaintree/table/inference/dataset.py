@@ -13,14 +13,7 @@ from gaintree.model.schema import Schema
 from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.description import checked
 from gaintree.options.reading import COLUMN_OPTIONS
-from gaintree.table.inference.binning import binned
-from gaintree.table.inference.column_types import (
-    Typed,
-    exact_category,
-    forced_quantity,
-    infer_column,
-    stated_quantity,
-)
+from gaintree.table.inference.column_types import infer_column
 from gaintree.table.inference.identifiers import (
     CONSTANT_COLUMNS,
     FREE_TEXT,
@@ -34,6 +27,13 @@ from gaintree.table.inference.identifiers import (
     why_useless,
 )
 from gaintree.table.inference.markers import with_missing_values
+from gaintree.table.inference.stated_types import (
+    Typed,
+    binned,
+    exact_category,
+    forced_quantity,
+    stated_quantity,
+)
 from gaintree.table.inference.summary import MOST_ROWS_NAMED, Reading
 from gaintree.table.inference.target import (
     beside,

@@ -22,15 +22,10 @@ from gaintree.table.categories import (
     whole_as_int,
 )
 from gaintree.table.inference.class_codes import is_quantity
-from gaintree.table.inference.column_types import (
-    FEW_VALUES,
-    Typed,
-    infer_amount,
-    infer_quantity,
-    stated_quantity,
-)
+from gaintree.table.inference.column_types import FEW_VALUES, infer_amount, infer_quantity
 from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
 from gaintree.table.inference.markers import unmarked
+from gaintree.table.inference.stated_types import Typed, stated_quantity
 from gaintree.table.io.arrays import check_row_order, column_of, row_labels_of
 from gaintree.table.messages import MAX_CLASSES, counted, listed, option, quoted
 from gaintree.table.missing import blanked

@@ -1,9 +1,10 @@
 """Numbers as people write them: one cell at a time, given the decimal mark."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from math import nan
+from typing import Any
 
 from gaintree.table.names import plain_form
 
@@ -23,6 +24,7 @@ DIGITS = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _LONGEST = 400
+_SAMPLE = 200
 
 
 @cache
@@ -42,6 +44,16 @@ def signs_in(text: str) -> dict[str, str]:
 def is_marker(text: str) -> bool:
     """Whether this stands for a missing value when it is among numbers or dates."""
     return plain_form(text).lower() in MARKERS
+
+
+def has_digit(value: Any) -> bool:
+    """Whether a cell is text with a digit in it, or any other value that is not missing."""
+    return any(map(str.isdigit, value)) if isinstance(value, str) else value is not None
+
+
+def sample_with_digits(values: Sequence[Any]) -> list[Any]:
+    """The values that have digits, from an evenly spaced sample of a column's distinct values."""
+    return list(filter(has_digit, values[:: len(values) // _SAMPLE + 1]))
 
 
 def is_code(text: str) -> bool:

@@ -7,7 +7,13 @@ from typing import Any
 
 from gaintree.model.column import unit_spellings
 from gaintree.table.names import clean_text, plain_form
-from gaintree.table.parsing.numbers import is_code, is_marker, parse_number
+from gaintree.table.parsing.numbers import (
+    has_digit,
+    is_code,
+    is_marker,
+    parse_number,
+    sample_with_digits,
+)
 
 _WORD = r"(?:[^\W\d_]|[°℃℉㎀-㏟])(?:[^\W\d_]|[°/.·]){0,11}"
 _AMOUNT = rf"(.{{0,30}}?\d)\s?({_WORD}(?: {_WORD})?[23]?)"
@@ -53,6 +59,16 @@ def unit_reading(values: Sequence[Any]) -> dict[str, str | bool]:
         reading["multipliers"] = True
     unit = commonest_unit(bare_numbers(values, reading))
     return reading | ({"unit": unit} if unit else {})
+
+
+def column_unit_reading(values: Sequence[Any]) -> dict[str, str | bool]:
+    """The `unit_reading` of all of a column's distinct values, from a sample if that is enough.
+
+    A sample shows whether there is a unit, but may miss a rare 亿 among many 万.
+    """
+    reading = unit_reading(sample_with_digits(values))
+    is_multiple = not str(reading.get("unit", "")).isascii() and "multipliers" not in reading
+    return unit_reading(list(filter(has_digit, values))) if is_multiple else reading
 
 
 def _mixes_multipliers(values: Sequence[Any]) -> bool:
