@@ -22,9 +22,8 @@ from gaintree.table.categories import (
     in_natural_order,
     replaced_spellings,
 )
-from gaintree.table.inference.identifiers import are_nearly_all_distinct
+from gaintree.table.inference.identifiers import are_nearly_all_distinct, holds_numbers_in_text
 from gaintree.table.inference.markers import unmarked
-from gaintree.table.inference.numbers_in_text import holds_numbers_in_text
 from gaintree.table.inference.stated_types import Typed, exact_category
 from gaintree.table.messages import contents, listed, option, quoted
 from gaintree.table.missing import blank_numbers, blanked

@@ -1,6 +1,7 @@
 """Columns from which nothing can be learned: identifiers, row counters, free text and constants."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -9,9 +10,9 @@ import numpy as np
 
 from gaintree.model.column import Column
 from gaintree.model.dataset import Cells, is_missing
-from gaintree.table.inference.numbers_in_text import holds_numbers_in_text
-from gaintree.table.names import names_an_identifier
+from gaintree.table.names import names_an_identifier, plain_form
 from gaintree.table.parsing.columns import number_of
+from gaintree.table.parsing.units import digit_pattern
 from gaintree.table.raw import Dates, Numbers, Raw, Table, Text
 
 _IDENTIFIER_ROWS = 8
@@ -22,6 +23,10 @@ ROW_NAMES, FREE_TEXT = "row names", "free text"
 NUMBERS_IN_TEXT = "numbers_in_text"
 CONSTANT_COLUMNS = "constant_columns"
 """The subject of the notice that lists them."""
+_SAMPLE = 200
+_MOST_PATTERNS, _SHARE_COVERED = 4, 0.8
+_MOST_LETTERS = 10  # any more make a sentence
+_DATE = r"\D{0,10}(?:19|20)\d\d[-/.年][01]?\d[-/.月][0-3]?\d(?![-\d])"
 
 
 def suspect_names(table: Table) -> frozenset[str]:
@@ -60,6 +65,28 @@ def why_distinct(column: Column, is_suspect: bool) -> str:
     """Why nearly every row of a column has its own value."""
     is_measured = not is_suspect and holds_numbers_in_text(column.categories)
     return NUMBERS_IN_TEXT if is_measured else IDENTIFIER
+
+
+def holds_numbers_in_text(values: Sequence[Any]) -> bool:
+    """Whether these distinct values hold amounts or dates in a form that is not read.
+
+    They do if they are annotated dates, or short patterns around measurements, such as 12w+6 and
+    10-15K. A unit or a decimal point follows a measurement's digits. In a code, such as C1041 or
+    555-0142, nothing does.
+    """
+    sample = [plain_form(str(value)) for value in values[:: len(values) // _SAMPLE + 1]]
+    n_dates = sum(re.match(_DATE, text) is not None for text in sample)
+    if n_dates > _SHARE_COVERED * len(sample):
+        return True
+    patterns = Counter(map(digit_pattern, sample))
+    n_covered = sum(
+        count
+        for pattern, count in patterns.most_common(_MOST_PATTERNS)
+        if re.search(r"0 ?(?:[^\W\d_]|[%°'\"])|0[.:/]0", pattern)
+        and sum(map(str.isalpha, pattern)) <= _MOST_LETTERS
+    )
+    is_patterned = 2 * len(patterns) <= len(sample)
+    return bool(sample) and is_patterned and n_covered >= _SHARE_COVERED * len(sample)
 
 
 def are_nearly_all_distinct(n_distinct: float, n_rows: int) -> bool:
@@ -188,7 +215,7 @@ def is_free_text(values: Sequence[Any], count: Callable[[], np.ndarray]) -> bool
     """
     if len(values) <= _IDENTIFIER_ROWS:
         return False
-    sample = [str(value) for value in values[:: len(values) // 200 + 1]]
+    sample = [str(value) for value in values[:: len(values) // _SAMPLE + 1]]
     words = sum(len(re.findall(_WORD, text)) for text in sample) / len(sample)
     items = {item.strip() for text in sample for item in re.split("[,;，；、|┋]", text)}
     if words < 3 or 2 * len(items) < len(sample):  # the second are lists of a few choices
