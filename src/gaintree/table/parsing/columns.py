@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from math import inf, nan
@@ -22,12 +22,13 @@ from gaintree.table.parsing.numbers import (
     parse_number,
     signs_in,
 )
-from gaintree.table.parsing.swapped_dates import swapped_dates_error
 from gaintree.table.parsing.units import bare_numbers
 from gaintree.table.raw import Coded, Table, Text
 
 Settled = Mapping[str, str | bool]
 _SAMPLE = 200
+_FEWEST_DATES = 3
+"""Fewer date cells than this often have days up to 12 by chance."""
 
 
 @dataclass(frozen=True)
@@ -260,7 +261,30 @@ def parse_dates(coded: Coded, name: str, table: Table, trained: Settled) -> Pars
         return "dmy" if "." in value[:3] else shown_elsewhere(table, "date_order")
 
     parsed = _settle(coded, name, table, trained, "date_order", hint)
-    return replace(parsed, doubt=swapped_dates_error(coded.values, name) or parsed.doubt)
+    return replace(parsed, doubt=_swapped_dates_error(coded.values, name) or parsed.doubt)
+
+
+def _swapped_dates_error(values: Sequence[Any], name: str) -> str | None:
+    """The error for distinct values in which a spreadsheet swapped day and month, or else None.
+
+    A spreadsheet that expects the month first turns the text 03/11/2021 into March 11, and leaves
+    19/09/2021 as text. The column then has date cells for days up to 12, and text for later days.
+    """
+    dates = [value for value in values if isinstance(value, date)]
+    swappable = [value for value in dates if value.day != value.month]
+    if len(swappable) < _FEWEST_DATES or any(value.day > 12 for value in dates):
+        return None
+    texts = [value for value in values if isinstance(value, str) and value.strip()[:1].isdigit()]
+    if not texts or any(
+        (parse_date(text, "dmy") is None) == (parse_date(text, "mdy") is None) for text in texts
+    ):
+        return None
+    return _(
+        "In column {name}, Excel seems to have swapped day and month in some dates: every date "
+        "cell, such as {date}, has a day up to 12, and the later days, such as {text}, are still "
+        "text. Use the original file, import the column into Excel again as text, or name it in "
+        "`ignore`."
+    ).format(name=quoted(name), date=f"{swappable[0]:%Y-%m-%d}", text=quoted(texts[0]))
 
 
 def parse_times(coded: Coded, name: str, table: Table, trained: Settled) -> Parsed:
