@@ -21,7 +21,7 @@ from gaintree.model.outcomes import MeanOutcomes, Outcomes
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
 from gaintree.options.checks import is_sequence
 from gaintree.predict import Router
-from gaintree.table.encoding.category_matching import matcher_of
+from gaintree.table.encoding.column import matcher_of
 from gaintree.table.encoding.one_row import read_quantity
 from gaintree.table.io.values import plain_value
 from gaintree.table.messages import listed, quoted

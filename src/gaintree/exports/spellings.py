@@ -10,7 +10,7 @@ from gaintree.errors import GaintreeError
 from gaintree.language import _
 from gaintree.model.column import UNSEEN, Category, Column, numbers_among
 from gaintree.model.formatting import category_text
-from gaintree.table.encoding.category_matching import matcher_of
+from gaintree.table.encoding.column import matcher_of
 from gaintree.table.names import clean_text
 from gaintree.table.parsing.numbers import MARKERS
 

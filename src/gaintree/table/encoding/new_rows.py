@@ -13,8 +13,7 @@ from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
 from gaintree.table.categories import categorised, exact_values
-from gaintree.table.encoding.category_matching import matcher_of
-from gaintree.table.encoding.column import encode_column, notify_unseen
+from gaintree.table.encoding.column import encode_column, matcher_of, notify_unseen
 from gaintree.table.inference.target import (
     beside,
     labelled_rows,
