@@ -11,8 +11,7 @@ from gaintree.language import _
 from gaintree.options.reading import CELL_OPTIONS
 from gaintree.partitioned.files import is_parquet, reading
 from gaintree.partitioned.io.csv_parts import csv_parts
-from gaintree.partitioned.io.folders import TableFile, files_in
-from gaintree.partitioned.io.parquet_parts import parquet_parts
+from gaintree.partitioned.io.parquet_parts import TableFile, files_in, parquet_parts
 from gaintree.table import Table, read_table
 from gaintree.table.io.grid_options import Expected
 
