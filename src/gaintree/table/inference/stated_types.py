@@ -24,11 +24,7 @@ from gaintree.table.categories import (
 )
 from gaintree.table.messages import contents, quoted
 from gaintree.table.missing import blanked
-from gaintree.table.parsing.columns import (
-    looks_like_date,
-    number_of,
-    time_of,
-)
+from gaintree.table.parsing.columns import looks_like_date, number_of, time_of
 from gaintree.table.parsing.numbers import has_digit
 from gaintree.table.parsing.quantities import read_quantities
 from gaintree.table.parsing.units import column_unit_reading, unit_reading
