@@ -231,8 +231,6 @@ class Table:
     """In a summary of a larger table, how many of its rows each target cell stands for."""
     folder_keys: frozenset[str] = frozenset()
     """Columns that come from the names of folders, as in year=2024."""
-    origin: Callable[[], tuple[Sequence[int], Sequence[int]]] | None = None
-    """In a grid, the line of each row and the place of each column."""
     shown: Callable[[int], list[str | None] | None] | None = None
     """A column's cells as the source shows them, where their values alone do not tell."""
 
@@ -255,7 +253,6 @@ class Table:
             n_empty=0,
             row_labels=None,
             weights=None if self.weights is None else self.weights[rows],
-            origin=None,
             shown=None,
             taken_from=self.whole,
             place=lambda row: self.where(int(rows[row])),

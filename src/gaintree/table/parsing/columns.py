@@ -17,6 +17,7 @@ from gaintree.table.moments import seconds_of
 from gaintree.table.parsing.dates import parse_compact_date, parse_date, parse_time
 from gaintree.table.parsing.numbers import (
     decimal_shown_by,
+    has_digit,
     is_list_of_choices,
     is_marker,
     parse_number,
@@ -93,6 +94,11 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def is_blank_or_marker(cell: Any) -> bool:
+    """Whether a cell would be missing in a column of numbers: it is empty, or text such as NA."""
+    return cell is None or (isinstance(cell, str) and is_marker(cell))
+
+
 def looks_like_number(value: Any) -> bool:
     return any(number_of(value, mark) is not None for mark in ".,")
 
@@ -103,9 +109,7 @@ def looks_like_date(value: Any, order: str | None = None) -> bool:
 
 def is_quantity(cell: Any) -> bool:
     """Whether it is a number, a date or a time, and not just a marker."""
-    if cell is None or (
-        isinstance(cell, str) and (not any(map(str.isdigit, cell)) or is_marker(cell))
-    ):
+    if not has_digit(cell) or is_blank_or_marker(cell):
         return False
     return looks_like_number(cell) or looks_like_date(cell) or time_of(cell) is not None
 

@@ -136,15 +136,12 @@ def _lined_up(line: str, edges: Sequence[int]) -> list[str]:
 def _edges(lines: Sequence[str]) -> tuple[int, ...]:
     """The middles of the gutters that run down all lines, if splitting at spaces would not do."""
     counts = [len(line.split()) for line in lines]
-    if (
-        len(lines) < 4
-        or len(set(counts[1:])) == 1
-        or any('"' in line or "\t" in line for line in lines)
-    ):
+    if len(lines) < 4 or len(set(counts[1:])) == 1:
+        return ()
+    is_padded = 2 * sum("  " in line.strip() for line in lines) > len(lines)
+    if not is_padded or any('"' in line or "\t" in line for line in lines):
         return ()
     ink = "".join(" x"[bool("".join(chars).strip())] for chars in zip_longest(*lines, fillvalue=""))
-    if 2 * sum("  " in line.strip() for line in lines) <= len(lines):
-        return ()
     for gutter in ("(?<=x) +(?=x)", "(?<=x)  +(?=x)"):  # a narrow one may run through a column
         edges = tuple(sum(found.span()) // 2 for found in re.finditer(gutter, ink))
         if len(edges) + 1 == counts[0]:
@@ -269,9 +266,8 @@ def _is_spaced(
     if share < (0.5 if are_numbers else _MOST) or len(spaced[0]) == 1 == len(spaced) - 1:
         return False
     if any(share >= _MOST for mark, share in shares.items() if mark != "\t"):
-        return (
-            lines[0].startswith('"') and len(spaced[0]) >= width - 1 > 0
-        )  # R, with decimal commas
+        # Another mark fits too. Spaces win only in a file that R wrote with decimal commas.
+        return lines[0].startswith('"') and len(spaced[0]) >= width - 1 > 0
     tabbed_width, tabbed_share = _usual_width(rows.get("\t", ()))
     if tabbed_share < 0.5 or options.trained.separator == WHITE_SPACE:
         return True

@@ -100,9 +100,8 @@ class Layout:
     def table(self, body: Body, heading: ColumnNames) -> Table:
         table = table_of_body(body, heading)
         appearance = replace(table.appearance, separator=self.dialect.separator)
-        return replace(
-            table, appearance=appearance, findings=Findings(is_na_missing=self.is_na_missing)
-        )
+        findings = Findings(is_na_missing=self.is_na_missing)
+        return replace(table, appearance=appearance, findings=findings)
 
 
 def read_delimited(content: bytes, name: str, separator: Any, options: GridOptions) -> Table:
@@ -152,9 +151,8 @@ def settle_layout(lines: Iterator[str], name: str, separator: Any, options: Grid
             if not is_empty(record[1]):
                 break
         head += islice(below, HEAD_ROWS + min(options.header or 0, 10**9))
-    if (
-        dialect.separator == WHITE_SPACE and options.header is None
-    ):  # a title has any number of words
+    if dialect.separator == WHITE_SPACE and options.header is None:
+        # A title has any number of words, so one that is wider than the table becomes one cell.
         for at, (number, row) in enumerate(head[len(remarks) :], len(remarks)):
             if len(row) == dialect.width:
                 break

@@ -67,12 +67,8 @@ class PolarsBody:
     @classmethod
     def of(cls, records: Iterable[tuple[int, Row]], width: int) -> Self:
         """A row crosses as one string, parted by NUL, which no text holds."""
-        frames, lines, short, records = (
-            list[pl.DataFrame](),
-            list[int](),
-            list[int](),
-            iter(records),
-        )
+        frames: list[pl.DataFrame] = []
+        lines, short, records = list[int](), list[int](), iter(records)
         while (batch := list(islice(records, _CELLS_AT_ONCE // width + 1))) or not frames:
             lines += [line for line, _ in batch]
             short += [line for line, row in batch if len(row) < width]
@@ -111,13 +107,10 @@ class PolarsBody:
         same = (cell == text for cell, text in zip(cells, row, strict=True))
         return self.filter(~self._in_every_column(*same))
 
-    def are_empty(self) -> np.ndarray:
-        if not all(cells.null_count() for cells in self._cells):
-            return np.zeros(len(self), bool)
-        return self._in_every_column(pl.all().is_null())
-
     def count_empty_rows(self) -> int:
-        return int(np.count_nonzero(self.are_empty()))
+        if not all(cells.null_count() for cells in self._cells):
+            return 0
+        return int(np.count_nonzero(self._in_every_column(pl.all().is_null())))
 
     def is_blank(self, column: int) -> bool:
         cells = self._cells.to_series(column)

@@ -73,16 +73,18 @@ class ListBody:
         return None
 
 
-def table_of_grid(rows: Sequence[Row], lines: Sequence[int], options: GridOptions) -> Table:
-    records = [
-        (line, row) for line, row in zip(lines, rows, strict=True) if line not in options.skip
-    ]
+def table_of_grid(
+    rows: Sequence[Row], first_line: int, options: GridOptions
+) -> tuple[Table, list[int], Sequence[int]]:
+    """The table in a sheet, the line of each of its rows, and the place of each of its columns."""
+    records = [(line, row) for line, row in enumerate(rows, first_line) if line not in options.skip]
     first = next((index for index, (__, row) in enumerate(records) if not is_empty(row)), 0)
     head = records[first : first + HEAD_ROWS + (options.header or 0)]
     start = find_start([row for __, row in head], [line for line, __ in head], options)
     below = evened((r for r in records if r[0] >= start.line), start.width, options)
     body = clean_rows(ListBody.of(below, start.width), start)
-    return table_of_body(body, settle_heading(start, body.is_blank, options))
+    heading = settle_heading(start, body.is_blank, options)
+    return table_of_body(body, heading), body.lines, heading.kept
 
 
 def evened(

@@ -206,7 +206,6 @@ def table_of_body(body: Body, heading: ColumnNames) -> Table:
         has_types=False,
         place=lambda row: on_line(body.line(row)),
         n_empty=body.count_empty_rows(),
-        origin=lambda: ([body.line(row) for row in range(len(body))], kept),
         has_row_names=start.has_row_names,
         appearance=Appearance(start.names is not None, n_subheaders=len(start.header_rows[1:])),
     )

@@ -15,13 +15,13 @@ from gaintree.table.io.grid.subheaders import (
     count_words_over_numbers,
     is_unlike,
     joined_names,
+    known_cells,
 )
 from gaintree.table.io.grid.totals import subtotal_column
 from gaintree.table.io.grid_options import GridOptions
 from gaintree.table.messages import check_width, counted, listed, option
 from gaintree.table.names import made_up_names, plain_form
-from gaintree.table.parsing.columns import is_blank, is_quantity, number_of
-from gaintree.table.parsing.numbers import is_marker
+from gaintree.table.parsing.columns import is_blank, is_blank_or_marker, is_quantity, number_of
 from gaintree.table.parsing.units import digit_pattern
 
 Row = Sequence[Any]
@@ -74,10 +74,9 @@ def is_plainly_data(row: Row, below: Sequence[Row], expected: frozenset[str]) ->
     half = _VOTING_COLUMNS // 2
     for index in {*range(min(half, width)), *range(max(width - half, 0), width)}:
         cell = row[index]
-        if is_blank(cell) or (isinstance(cell, str) and is_marker(cell)):
+        if is_blank_or_marker(cell):
             continue
-        column = [r[index] for r in below if index < len(r) and not is_blank(r[index])]
-        column = [c for c in column if not (isinstance(c, str) and is_marker(c))]
+        column = known_cells(below, index)
         is_numeric = bool(column) and all(map(is_quantity, column[:20]))
         texts = {str(other).strip() for other in column}
         if is_quantity(cell):
@@ -167,18 +166,14 @@ def _check_header_width(width: int, below: Sequence[Row], line: int) -> None:
     widths = set(map(len, below))
     if len(below) < 2 or len(widths) > 1 or any(is_empty(row[width:]) for row in below):
         return
+    skip = f"skip=range(1, {line + 1}) (--skip 1-{line})" if line > 1 else option("skip", [1])
     raise GaintreeError(
         _(
             "The header on line {line} has {names}, but every row under it has {cells}. Add the "
             "missing names to the header, or put quotes around cells that hold the separator. To "
             "read the rows without the header, pass {skip} and header=False (--header none)."
         ).format(
-            line=line,
-            names=counted(width, "cell"),
-            cells=counted(widths.pop(), "cell"),
-            skip=f"skip=range(1, {line + 1}) (--skip 1-{line})"
-            if line > 1
-            else option("skip", [1]),
+            line=line, names=counted(width, "cell"), cells=counted(widths.pop(), "cell"), skip=skip
         )
     )
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from gaintree.table.io.grid_options import GridOptions
 from gaintree.table.names import plain_form
-from gaintree.table.parsing.columns import is_blank, is_quantity
-from gaintree.table.parsing.numbers import is_marker
+from gaintree.table.parsing.columns import is_blank, is_blank_or_marker, is_quantity
 
 Row = Sequence[Any]
 _MOST_ROWS, _COLUMNS_JUDGED = 3, 200
@@ -21,19 +20,18 @@ _ORANGE_ROLE = r"((class|meta|ignore|weight|[cimw]|\S+=\S*) ?)+"
 
 
 def _values(row: Row) -> dict[int, str]:
-    texts = (
-        (at, str(cell).strip()) for at, cell in enumerate(row[:_COLUMNS_JUDGED]) if cell is not None
-    )
-    return {at: text for at, text in texts if not is_marker(text)}
+    """The text of each cell that is not missing, by its column."""
+    cells = enumerate(row[:_COLUMNS_JUDGED])
+    return {at: str(cell).strip() for at, cell in cells if not is_blank_or_marker(cell)}
 
 
-def _column(rows: Sequence[Row], index: int) -> list[Any]:
-    cells = (row[index] for row in rows if index < len(row) and not is_blank(row[index]))
-    return [cell for cell in cells if not (isinstance(cell, str) and is_marker(cell))]
+def known_cells(rows: Sequence[Row], index: int) -> list[Any]:
+    """The cells of one column that are not missing."""
+    return [row[index] for row in rows if index < len(row) and not is_blank_or_marker(row[index])]
 
 
 def count_words_over_numbers(row: Row, below: Sequence[Row]) -> int:
-    columns = (_column(below[:20], at) for at in _values(row) if not is_quantity(row[at]))
+    columns = (known_cells(below[:20], at) for at in _values(row) if not is_quantity(row[at]))
     return sum(bool(column) and all(map(is_quantity, column)) for column in columns)
 
 
@@ -76,7 +74,7 @@ def _is_subheader(row: Row, header: Row, below: Sequence[Row], options: GridOpti
     values = _values(row)
     if any(re.fullmatch(_SURVEY_CELL, text) for text in values.values()):
         return all(
-            text not in map(str, _column(below, at))
+            text not in map(str, known_cells(below, at))
             for at, text in values.items()
             if text == "Response"
         )
@@ -96,7 +94,7 @@ def _is_subheader(row: Row, header: Row, below: Sequence[Row], options: GridOpti
 
 
 def _counts(rows: Sequence[Row], index: int) -> Counter[str]:
-    return Counter(str(cell).strip() for cell in _column(rows, index))
+    return Counter(str(cell).strip() for cell in known_cells(rows, index))
 
 
 def is_unlike(row: Row, below: Sequence[Row]) -> bool:

@@ -81,11 +81,8 @@ def read_workbook(content: bytes, name: str, sheet: Any, options: GridOptions) -
         ) from error
     layout = layout_of(content, found.source.name, with_formats=False)
     found.fill_down(layout.merged)
-    lines = range(found.top + 1, found.top + 1 + len(found.rows))
-    table = table_of_grid(found.rows, lines, options)
-    assert table.origin is not None
-    kept_lines, places = table.origin()
-    rows, columns = [line - 1 for line in kept_lines], [found.left + at for at in places]
+    table, lines, places = table_of_grid(found.rows, found.top + 1, options)
+    rows, columns = [line - 1 for line in lines], [found.left + at for at in places]
     _mention_unseen(layout, table.names, rows, columns)
     formatted = cache(lambda: layout_of(content, found.source.name, with_formats=True))
 
