@@ -18,6 +18,11 @@ def quoted(value: object) -> str:
     return text if len(text) <= 60 else text[:56] + "..." + text[-1]
 
 
+def quoted_cause(error: BaseException) -> str:
+    """The first line of a library's error, quoted since it may hold text from the user's file."""
+    return quoted(str(error).partition("\n")[0])
+
+
 def listed(values: Sequence[object], limit: int = 5) -> str:
     limit += len(values) == limit + 1  # as short as "and 1 more"
     return with_more(join_names(map(quoted, values[:limit])), len(values) - limit)

@@ -29,7 +29,7 @@ from gaintree.table.names import clean_text, plain_form
 from gaintree.table.parsing.dates import parse_date
 from gaintree.table.parsing.numbers import is_code, is_marker, parse_number
 from gaintree.table.parsing.quantities import read_quantities
-from gaintree.table.raw import Raw, Table
+from gaintree.table.raw import Coded, Raw, Table
 from gaintree.table.twofold import form_for
 
 
@@ -40,37 +40,30 @@ def encode_column(raw: Raw, column: Column, table: Table) -> tuple[np.ndarray, s
         return (bin_codes(values, column) if column.kind == "binned" else values), ""
     coded = blanked(form_for(raw, column), table.missing_values).coded()
     per_value = list(map(matcher_of(column).code, coded.values))
-    unseen = ""
-    if UNSEEN in per_value:
-        counts = coded.counts() * (np.array(per_value) == UNSEEN)
-        if counts.any():
-            strangers = [
-                as_category(coded.values[code]) for code in np.flatnonzero(counts).tolist()
-            ]
-            unseen = unseen_phrase(column, strangers, int(counts.sum()))
-    return coded.spread(per_value, MISSING, np.int32), unseen
+    phrase = _unseen_phrase(column, coded, per_value) if UNSEEN in per_value else ""
+    return coded.spread(per_value, MISSING, np.int32), phrase
 
 
-def unseen_phrase(column: Column, values: Sequence[object], n_rows: int) -> str:
+def _unseen_phrase(column: Column, coded: Coded, per_value: Sequence[int]) -> str:
+    """Empty if the unseen categories are only declared by the source, and stand in no row."""
+    counts = coded.counts() * (np.array(per_value) == UNSEEN)
+    if not counts.any():
+        return ""
+    values = [as_category(coded.values[code]) for code in np.flatnonzero(counts).tolist()]
     return _("column {name} has {values} in {rows}").format(
-        name=quoted(column.name), values=listed(values), rows=counted(n_rows, "row")
+        name=quoted(column.name), values=listed(values), rows=counted(int(counts.sum()), "row")
     )
 
 
 def notify_unseen(phrases: Sequence[str]) -> None:
-    if phrases:
-        more = (
-            ngettext(
-                "; and {count:,} more column", "; and {count:,} more columns", len(phrases) - 10
-            ).format(count=len(phrases) - 10)
-            if len(phrases) > 10
-            else ""
-        )
-        notify(
-            _("Unseen values, never met in training: {values}.").format(
-                values=_("; ").join(phrases[:10]) + more
-            )
-        )
+    """One notice for all the phrases that `encode_column` gave, of which ten are shown."""
+    if not phrases:
+        return
+    shown, n_more = _("; ").join(phrases[:10]), len(phrases) - 10
+    if n_more > 0:
+        more = ngettext("; and {count:,} more column", "; and {count:,} more columns", n_more)
+        shown += more.format(count=n_more)
+    notify(_("Unseen values, never met in training: {values}.").format(values=shown))
 
 
 class Matcher:

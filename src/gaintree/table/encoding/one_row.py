@@ -11,7 +11,7 @@ from gaintree.errors import GaintreeError
 from gaintree.language import _
 from gaintree.model.column import MISSING, Column
 from gaintree.model.schema import Schema
-from gaintree.table.encoding.column import encode_column, notify_unseen
+from gaintree.table.encoding.column import encode_column, matcher_of, notify_unseen
 from gaintree.table.encoding.new_rows import read_cells
 from gaintree.table.io.arrays import table_of_dict
 from gaintree.table.io.values import column_of_list
@@ -73,12 +73,7 @@ def row_encoder(
         if column.kind == "number" and column.takes_any_number:
             numbers.append((index, column.name, _reader(column)))
         else:
-            categories = column.categories if column.kind == "category" else ()
-            code_of = {
-                category: code
-                for code, category in enumerate(categories)
-                if isinstance(category, str)
-            }
+            code_of = matcher_of(column).texts if column.kind == "category" else {}
             others.append((index, column.name, code_of, _reader(column)))
 
     def encode(row: Mapping[str, Any]) -> list[float]:

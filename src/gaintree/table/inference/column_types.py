@@ -130,11 +130,8 @@ def infer_quantity(raw: Raw, name: str, table: Table) -> Typed | Coded:
         return Column(name, "number"), numbers
     if isinstance(raw, Dates):
         return Column(name, "date"), raw.seconds
-    if (
-        isinstance(raw, Text)
-        and table.n_rows > ROWS_FOR_POLARS
-        and (typed := _cast(raw, name, table))
-    ):
+    is_long = table.n_rows > ROWS_FOR_POLARS
+    if isinstance(raw, Text) and is_long and (typed := _cast(raw, name, table)):
         return typed
     coded = raw.coded()
     if all(map(is_blank, coded.values)):

@@ -55,10 +55,10 @@ def why_useless(
     if column.kind != "category" or column.reading.get("exact"):
         return ROW_COUNTER if _is_row_counter(column, values, table, index, is_suspect) else None
     if table.findings.free_text is not None:
-        return FREE_TEXT if column.name in table.findings.free_text else None
-    return (
-        FREE_TEXT if is_free_text(column.categories, lambda: np.bincount(values + 1)[1:]) else None
-    )
+        is_prose = column.name in table.findings.free_text
+    else:
+        is_prose = is_free_text(column.categories, lambda: np.bincount(values + 1)[1:])
+    return FREE_TEXT if is_prose else None
 
 
 def why_distinct(column: Column, is_suspect: bool) -> str:

@@ -12,7 +12,7 @@ from gaintree.errors import GaintreeError, cause_of, did_you_mean
 from gaintree.language import _
 from gaintree.table.io.grid_options import Expected, GridOptions
 from gaintree.table.io.text import as_utf8, encoding_of
-from gaintree.table.messages import quoted
+from gaintree.table.messages import quoted, quoted_cause
 from gaintree.table.raw import Table
 
 MAX_GUNZIPPED_BYTES = 4 * 2**30
@@ -70,9 +70,8 @@ def read_file(
 
     def utf8(text: bytes) -> bytes:
         lines = () if text.isascii() else io.BytesIO(text)
-        return as_utf8(
-            text, name, encoding_of(lines, name, options) if encoding is None else encoding
-        )
+        found = encoding_of(lines, name, options) if encoding is None else encoding
+        return as_utf8(text, name, found)
 
     if usual := next((s for s, start in _STATISTICS.items() if re.match(start, content)), None):
         from gaintree.table.io.statistics import read_statistics
@@ -146,24 +145,19 @@ def _content(source: Any) -> tuple[bytes | str, str]:
     try:
         return path.read_bytes(), name
     except (OSError, ValueError) as error:
-        if os.path.isdir(path):
-            raise GaintreeError(
-                _("{name!r} is a folder. Name a file in it.").format(name=name)
-            ) from error
-        if "://" in name:
-            raise GaintreeError(
-                _("{name} is an address. Download it first.").format(name=quoted(name))
-            ) from error
-        if isinstance(error, FileNotFoundError):
-            beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
-            hint = did_you_mean(path.name, beside[:2000])
-            raise GaintreeError(
-                _("File not found: {name!r}.{hint}").format(name=name, hint=hint)
-            ) from error
-        cause = cause_of(error)
-        raise GaintreeError(
-            _("Cannot read {name}: {cause}.").format(name=quoted(name), cause=cause)
-        ) from error
+        raise GaintreeError(_why_unreadable(path, name, error)) from error
+
+
+def _why_unreadable(path: Path, name: str, error: Exception) -> str:
+    if os.path.isdir(path):
+        return _("{name!r} is a folder. Name a file in it.").format(name=name)
+    if "://" in name:
+        return _("{name} is an address. Download it first.").format(name=quoted(name))
+    if isinstance(error, FileNotFoundError):
+        beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
+        hint = did_you_mean(path.name, beside[:2000])
+        return _("File not found: {name!r}.{hint}").format(name=name, hint=hint)
+    return _("Cannot read {name}: {cause}.").format(name=quoted(name), cause=cause_of(error))
 
 
 def _gunzipped(packed: bytes, name: str) -> bytes:
@@ -198,13 +192,8 @@ def _read_parquet(content: bytes, name: str) -> Table:
         return parquet_table(content)
     except GaintreeError:
         raise
-    except (
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-        OSError,
-        ValueError,
-    ) as error:
-        cause = quoted(str(error).partition("\n")[0])
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+        cause = quoted_cause(error)
         raise GaintreeError(
             _("{name!r} is not a whole Parquet file: {cause}.").format(name=name, cause=cause)
         ) from error

@@ -14,6 +14,7 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.forks import polars_would_hang, require_polars
 from gaintree.language import _
 from gaintree.model.column import MISSING
+from gaintree.table.categories import categorised
 from gaintree.table.io.values import column_of_array, column_of_list, plain_value
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import header_names, made_up_names
@@ -244,10 +245,8 @@ def polars_column(series: Any, name: str) -> Raw:
         return Coded(enum_codes(series), dtype.categories.to_list(), declared=True)
     if dtype == pl.Categorical:  # its dictionary is shared among columns and has no order
         coded = Text(series.cast(pl.String)).coded()
-        categories = sorted(coded.values)
-        rank = {category: code for code, category in enumerate(categories)}
-        codes = coded.spread([rank[value] for value in coded.values], MISSING, np.int32)
-        return Coded(codes, categories, declared=True)
+        codes, categories = categorised(coded, coded.values)
+        return Coded(codes, list(categories), declared=True)
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int32).fill_null(MISSING).to_numpy()
         return Coded(codes, [False, True]).without_unused()

@@ -21,7 +21,7 @@ from gaintree.model.column import MISSING
 from gaintree.model.formatting import category_text
 from gaintree.table.categories import whole_as_int
 from gaintree.table.io.frames import polars_column, polars_table
-from gaintree.table.messages import listed, quoted
+from gaintree.table.messages import listed, quoted, quoted_cause
 from gaintree.table.raw import Coded, Numbers, Raw, Table
 from gaintree.table.twofold import twofold
 
@@ -58,10 +58,9 @@ def read_statistics(
         if is_assumed and suffix == ".dta":
             frame = frame.with_columns(_old_stata_texts(content, metadata))
     except (Exception, pl.exceptions.PanicException) as error:
-        cause = quoted(str(error).partition("\n")[0])
         raise GaintreeError(
             _("{name!r} is not a whole {package} file: {cause}.").format(
-                name=name, package=package, cause=cause
+                name=name, package=package, cause=quoted_cause(error)
             )
         ) from error
     texts = frame.select(pl.col(pl.String))

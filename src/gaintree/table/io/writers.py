@@ -23,7 +23,7 @@ from gaintree.table.categories import as_category
 from gaintree.table.io.arrays import text_of_cell
 from gaintree.table.io.sources import located
 from gaintree.table.io.values import column_of_array
-from gaintree.table.messages import quoted
+from gaintree.table.messages import quoted, quoted_cause
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text
 
 Chunk = tuple[Table, Mapping[str, np.ndarray]]
@@ -287,10 +287,9 @@ def _write_parquet(frames: Iterator[Any], stream: Any) -> None:
         try:
             whole.collect_schema()
         except pl.exceptions.PolarsError as error:
-            cause = quoted(str(error).partition("\n")[0])
             raise GaintreeError(
                 _("A column's type differs from part to part: {cause}. Write .csv instead.").format(
-                    cause=cause
+                    cause=quoted_cause(error)
                 )
             ) from error
         try:

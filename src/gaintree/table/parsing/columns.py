@@ -79,9 +79,9 @@ def date_of(value: Any, order: str = "dmy") -> float | None:
 
 
 def time_of(value: Any, _: str = "") -> float | None:
-    return (
-        parse_time(str(value)) if isinstance(value, str | time) else nan if value is None else None
-    )
+    if isinstance(value, str | time):
+        return parse_time(str(value))
+    return nan if value is None else None
 
 
 CONVENTIONS: dict[str, tuple[Callable[[Any, str], float | None], tuple[str, str]]] = {
@@ -151,9 +151,8 @@ def _settle(
         return settled(parsed, before)
     first, second = (_under(coded, read, choice) for choice in choices)
     if len(first.words) != len(second.words):
-        parsed, convention = min(
-            zip((first, second), choices, strict=True), key=lambda pair: len(pair[0].words)
-        )
+        is_first = len(first.words) < len(second.words)
+        parsed, convention = (first, choices[0]) if is_first else (second, choices[1])
         if before and not parsed.words:
             notify_other_convention(name, key, convention)
         return settled(parsed, convention)
