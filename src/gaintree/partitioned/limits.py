@@ -65,11 +65,9 @@ def working_memory(limit: int) -> int:
 
 
 def is_dask(data: Any) -> bool:
-    return (
-        hasattr(type(data), "to_delayed")
-        and hasattr(type(data), "npartitions")
-        and (hasattr(type(data), "columns"))
-    )
+    """Whether this is a Dask DataFrame, told without importing Dask."""
+    kind = type(data)
+    return hasattr(kind, "to_delayed") and hasattr(kind, "npartitions") and hasattr(kind, "columns")
 
 
 def is_partitioned(data: Any, memory_limit: Any = None, scheduler: Any = None) -> bool:
@@ -92,9 +90,8 @@ def is_partitioned(data: Any, memory_limit: Any = None, scheduler: Any = None) -
         return True
     if not stat.S_ISREG(status.st_mode) or (limit is None and status.st_size < _ALWAYS_SMALL):
         return False
-    return bytes_in_memory(os.path.expanduser(data), status.st_size) > (
-        limit or limit_in_bytes(None)
-    )
+    needed = bytes_in_memory(os.path.expanduser(data), status.st_size)
+    return needed > (limit or limit_in_bytes(None))
 
 
 def bytes_in_memory(path: Any, size: int) -> int:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -61,25 +61,23 @@ class _File:
             stream.seek(span.place.start)
             return as_utf8(stream.read(len(span.place)), path, self.encoding, span.first_line)
 
-    def body(self, span: _Span) -> Body:
-        return self.layout.body(self.content(span), span.first_line, span.ends_file)
-
     def rows(self, span: _Span) -> Body:
         """The span's rows of data, without repeated headers or totals."""
-        return clean_rows(self.body(span), self.layout.start, span.ends_file, self._earlier_rows())
+        body = self.layout.body(self.content(span), span.first_line, span.ends_file)
+        earlier_rows = self._rows_without_notices(self.spans[:-1])  # to check a row of totals
+        return clean_rows(body, self.layout.start, span.ends_file, earlier_rows)
 
-    def _earlier_rows(self) -> Iterator[Body]:
-        """The rows of every span but the last, against which a row of totals is checked."""
-        for span in self.spans[:-1]:
+    def _rows_without_notices(self, spans: Iterable[_Span]) -> Iterator[Body]:
+        """The rows of these spans, each read only when it is asked for."""
+        for span in spans:
             with held_notices():
                 rows = self.rows(span)
             yield rows
 
     def filled_columns(self, wanted: set[int]) -> set[int]:
+        """Those of the wanted columns that have a value in some row of the file."""
         filled: set[int] = set()
-        for span in self.spans:
-            with held_notices():
-                body = self.rows(span)
+        for body in self._rows_without_notices(self.spans):
             filled |= {index for index in wanted - filled if not body.is_blank(index)}
             if filled == wanted:
                 break
@@ -111,11 +109,8 @@ def csv_parts(
     with open(path, "rb") as stream:
         head = stream.read(_HEAD_BYTES)
         is_packed = b"\0" in head or head.startswith((b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff"))
-        if (
-            is_packed
-            or "sheet" in given
-            or text_format(head, Path(path).suffix.lower()) != "delimited"
-        ):
+        is_delimited = text_format(head, Path(path).suffix.lower()) == "delimited"
+        if is_packed or "sheet" in given or not is_delimited:
             raise NotClean.because(path, _("it is in another format"))
         options = GridOptions(expected, **given)
         stream.seek(0)

@@ -6,7 +6,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -39,19 +39,17 @@ class TableFile(NamedTuple):
 @dataclass(frozen=True)
 class ParquetPart:
     number: int
-    path: str
+    file: TableFile
     rows: range
-    keys: Mapping[str, Any] = field(default_factory=dict)
-    declared: tuple[str, ...] = ()
-    """These two are as in `TableFile`."""
 
     @property
     def name(self) -> str:
-        return repr(self.path)
+        return repr(self.file.path)
 
     def read(self) -> Table:
-        with reading(self.path, NOT_PARQUET):
-            table = parquet_table(self.path, self.rows, self.declared)
+        file = self.file
+        with reading(file.path, NOT_PARQUET):
+            table = parquet_table(file.path, self.rows, file.declared)
         if table.n_rows != len(self.rows):
             raise GaintreeError(
                 _("{name} changed while it was being read. Run again.").format(name=self.name)
@@ -62,7 +60,7 @@ class ParquetPart:
                 row=self.rows[row] + 1, name=self.name
             ),
         )
-        keys = {name: value for name, value in self.keys.items() if name not in table.names}
+        keys = {name: value for name, value in file.keys.items() if name not in table.names}
         return _with_constants(table, keys) if keys else table
 
 
@@ -83,12 +81,12 @@ def _with_constants(table: Table, keys: Mapping[str, Any]) -> Table:
 def parquet_parts(files: Iterable[TableFile], cells: int) -> list[ParquetPart]:
     """Each file in equal parts of about so many cells at most."""
     parts: list[ParquetPart] = []
-    for path, keys, declared in files:
-        n_rows, n_columns = parquet_shape(path)
-        count = max(1, min(n_rows, -(-n_rows * max(n_columns, len(declared)) // cells)))
+    for file in files:
+        n_rows, n_columns = parquet_shape(file.path)
+        count = max(1, min(n_rows, -(-n_rows * max(n_columns, len(file.declared)) // cells)))
         for index in range(count):
             rows = range(n_rows * index // count, n_rows * (index + 1) // count)
-            parts.append(ParquetPart(len(parts), path, rows, keys, declared))
+            parts.append(ParquetPart(len(parts), file, rows))
     return parts
 
 

@@ -124,16 +124,14 @@ def _delta_files(root: Path) -> tuple[list[Path], tuple[str, ...]]:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, pl.exceptions.PolarsError) as error:
         raise _refusal(root, _("its log is damaged")) from error
-    causes = {
-        _("it marks deleted rows in deletion vectors"): any(live.values()),
-        _("it stores its columns under other names"): is_mapped,
-        _("it uses {feature}").format(feature=min(features - _HARMLESS, default="")): features
-        - _HARMLESS,
-        _("some of its files are elsewhere"): any(
-            re.match(r"/|\.\./|\w+:/", path) for path in live
-        ),
-        _("its folders do not name its partitions"): any(p.count("=") < len(keys) for p in live),
-    }
-    if cause := next((cause for cause, holds in causes.items() if holds), None):
-        raise _refusal(root, cause)
+    if any(live.values()):
+        raise _refusal(root, _("it marks deleted rows in deletion vectors"))
+    if is_mapped:
+        raise _refusal(root, _("it stores its columns under other names"))
+    if unsupported := features - _HARMLESS:
+        raise _refusal(root, _("it uses {feature}").format(feature=min(unsupported)))
+    if any(re.match(r"/|\.\./|\w+:/", path) for path in live):
+        raise _refusal(root, _("some of its files are elsewhere"))
+    if any(path.count("=") < len(keys) for path in live):
+        raise _refusal(root, _("its folders do not name its partitions"))
     return [root / path for path in live], tuple(name for name in names if name not in keys)

@@ -33,7 +33,7 @@ class ColumnSummary:
     """A column's known values."""
 
     kind: str
-    """One of numbers, dates, text and categories; the last are declared."""
+    """One of "number", "date", "text" and "category". The source itself declares categories."""
     values: np.ndarray
     counts: np.ndarray
     """The rows that each value stands for."""
@@ -54,13 +54,13 @@ class ColumnSummary:
 
     def raw(self) -> Raw:
         """A column that holds each value once."""
-        if self.kind in ("numbers", "dates"):
-            return Numbers(self.values) if self.kind == "numbers" else Dates(self.values)
+        if self.kind in ("number", "date"):
+            return Numbers(self.values) if self.kind == "number" else Dates(self.values)
         values = self.values.tolist()
         if not self.is_complete and set(map(type, values)) == {str}:
             return Text(pl.Series(values))
         codes = np.arange(len(values), dtype=np.int32)
-        return Coded(codes, values, self.kind == "categories", self.ordered)
+        return Coded(codes, values, self.kind == "category", self.ordered)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class SummaryPlan:
 
     def thinned(self, summary: ColumnSummary, index: int) -> ColumnSummary:
         """Values at equal steps of the running count, so that quantiles are kept."""
-        may_be_categories = summary.kind not in ("numbers", "dates") or index == self.target
+        may_be_categories = summary.kind not in ("number", "date") or index == self.target
         may_be_categories = may_be_categories or self.columns[index] == "categorical"
         most = MAX_CATEGORIES if summary.is_complete and may_be_categories else self.sample_size
         if len(summary.values) <= most:
@@ -119,7 +119,7 @@ def summarise(
         n_labelled += part.n_labelled
         for name, more in part.symbols.items():
             symbols[name] |= more
-        runs = _joined_runs(runs, part.runs)
+        runs = {at: run.followed_by(part.runs[at]) for at, run in runs.items() if at in part.runs}
         for index, summary in part.summaries.items():
             pending = found[index]
             pending.append(summary)
@@ -127,10 +127,6 @@ def summarise(
                 found[index] = [merge(index)]
     summaries = {index: merge(index) for index in columns}
     return TableSummary(part_rows, n_labelled, summaries, symbols, runs)
-
-
-def _joined_runs(runs: dict[int, Run], later: dict[int, Run]) -> dict[int, Run]:
-    return {at: run.followed_by(later[at]) for at, run in runs.items() if at in later}
 
 
 def _of_part(part: Part, plan: SummaryPlan) -> TableSummary:
@@ -189,12 +185,12 @@ def _counted(raw: Raw, origin: str, is_suspect: bool) -> ColumnSummary:
     if isinstance(raw, Numbers | Dates):
         values, counts = np.unique(_known(raw), return_counts=True)
         hashes = _least_hashes(pl.Series(values)) if is_suspect else None
-        kind = "numbers" if isinstance(raw, Numbers) else "dates"
+        kind = "number" if isinstance(raw, Numbers) else "date"
         return ColumnSummary(kind, values, counts.astype(float), True, origin, hashes)
     coded = raw.coded()
     values = np.fromiter(coded.values, object, len(coded.values))
     hashes = _least_hashes(pl.Series(list(map(str, coded.values)), dtype=pl.String))
-    kind = "categories" if coded.declared else "text"
+    kind = "category" if coded.declared else "text"
     is_sorted = not coded.declared or list(coded.values) == sorted(coded.values, key=_rank)
     counts = coded.counts().astype(float)
     return ColumnSummary(kind, values, counts, True, origin, hashes, coded.ordered, is_sorted)
@@ -213,25 +209,25 @@ def _merged(summaries: list[ColumnSummary], name: str) -> ColumnSummary:
     filled = [summary for summary in summaries if len(summary.values)] or summaries[:1]
     first = filled[0]
     for other in filled:
-        if other.kind != first.kind and {other.kind, first.kind} != {"text", "categories"}:
+        if other.kind != first.kind and {other.kind, first.kind} != {"text", "category"}:
             raise GaintreeError(
                 _(
                     "Column {name} holds {what} in {part}, which clashes with the {first_what} in "
                     "{first_part}. Give it one type in every part."
                 ).format(
                     name=quoted(name),
-                    what=contents(other.kind.removesuffix("s")),
+                    what=contents(other.kind),
                     part=other.origin,
-                    first_what=contents(first.kind.removesuffix("s")),
+                    first_what=contents(first.kind),
                     first_part=first.origin,
                 )
             )
     is_sorted = all(summary.is_sorted for summary in filled)
-    if first.kind in ("numbers", "dates"):
+    if first.kind in ("number", "date"):
         values, places = np.unique(np.concatenate([s.values for s in filled]), return_inverse=True)
         counts = np.bincount(places, np.concatenate([s.counts for s in filled]), len(values))
     else:
-        first = next((summary for summary in filled if summary.kind == "categories"), first)
+        first = next((summary for summary in filled if summary.kind == "category"), first)
         totals: Counter[Any] = Counter()
         for summary in filled:
             totals.update(dict(zip(summary.values.tolist(), summary.counts.tolist(), strict=True)))
@@ -241,7 +237,6 @@ def _merged(summaries: list[ColumnSummary], name: str) -> ColumnSummary:
     hashed = [summary.hashes for summary in filled if summary.hashes is not None]
     hashes = np.unique(np.concatenate(hashed))[:_HASHES] if len(hashed) == len(filled) else None
     is_complete = all(summary.is_complete for summary in filled)
-    merged = ColumnSummary(
-        first.kind, values, counts, is_complete, first.origin, hashes, first.ordered
+    return ColumnSummary(
+        first.kind, values, counts, is_complete, first.origin, hashes, first.ordered, is_sorted
     )
-    return replace(merged, is_sorted=is_sorted)

@@ -105,12 +105,14 @@ def with_conventions(
     columns: Sequence[Column],
     each: Callable[..., Iterable[Any]],
 ) -> Form:
-    """`each(function, parts, *arguments)` maps a function over parts, wherever they are."""
-    (written,) = (
-        each(_written_in_part, parts[:1], form, schema, columns) if len(parts) > 1 else [[]]
-    )
+    """The form, with a convention settled for each of these columns that comes as text.
+
+    `each(function, parts, *arguments)` maps a function over parts, wherever they are.
+    """
+    if len(parts) < 2:
+        return form
+    (written,) = each(_written_in_part, parts[:1], form, schema, columns)
     if not written:
         return form
-    return form.knowing(
-        settled=settle(each(_misfits_of_part, parts, form, schema, written), written)
-    )
+    misfits = each(_misfits_of_part, parts, form, schema, written)
+    return form.knowing(settled=settle(misfits, written))
