@@ -5,7 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
 from operator import getitem
 from typing import Any
 
@@ -13,9 +12,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, import_extra
 from gaintree.language import _, in_this_language
-from gaintree.partitioned.io.local_runner import LocalRunner, Stored, Sums, Work
+from gaintree.partitioned.io.local_runner import LocalRunner, Stored, Sums, Work, results_in_order
 from gaintree.partitioned.io.parts import FramePart, Part
-from gaintree.progress import progress
 from gaintree.table import Table
 
 _CONNECT_SECONDS = 10
@@ -117,22 +115,10 @@ class ClusterRunner:
     def _threads(self) -> dict[str, int]:
         return dict(self._client.nthreads())
 
-    def _in_order(
-        self, label: str, futures: Iterator[Any], count: int, ahead: int
-    ) -> Iterator[Any]:
-        """Tasks are made just ahead of need, so that results cannot pile up."""
-        waiting = deque(islice(futures, ahead))
-        with progress(label) as line:
-            for done in range(count):
-                result = waiting.popleft().result()
-                waiting.extend(islice(futures, 1))
-                line.show(done / count)
-                yield result
-
     def map(self, label: str, work: Work, items: Sequence[Any], *shared: Any) -> Iterator[Any]:
         call = self._packed(work, shared)
         futures = (self._submit(_call, item, call) for item in items)
-        return self._in_order(label, futures, len(items), 8 * sum(self._threads().values()) + 8)
+        return results_in_order(label, futures, len(items), 8 * sum(self._threads().values()) + 8)
 
     def keep(
         self, label: str, work: Work, items: Sequence[Any], *shared: Any
@@ -144,7 +130,7 @@ class ClusterRunner:
             results.append(self._submit(getitem, pair, 1))
         self._held |= {item.key: item for item in kept}
         futures = (results.popleft() for __ in items)
-        return zip(kept, self._in_order(label, futures, len(items), 1), strict=True)
+        return zip(kept, results_in_order(label, futures, len(items), 1), strict=True)
 
     def add_up(
         self, work: Work, items: Sequence[Any], shape: tuple[int, ...], n_locks: int, *shared: Any
@@ -178,7 +164,7 @@ class ClusterRunner:
                 placing = {"workers": [worker], "allow_other_workers": True} if worker else {}
                 yield self._submit(_finish, cuts, key, call, **placing)
 
-        return self._in_order(_("Finishing"), futures(), len(keys), len(workers))
+        return results_in_order(_("Finishing"), futures(), len(keys), len(workers))
 
     def release(self, items: Sequence[Any]) -> None:
         for item in items:

@@ -5,9 +5,10 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, BinaryIO, Protocol
 
 import numpy as np
@@ -116,6 +117,21 @@ class Store:
             self.file.close()
 
 
+def results_in_order(label: str, futures: Iterator[Any], count: int, ahead: int) -> Iterator[Any]:
+    """The result of each of `count` futures, with a line of progress.
+
+    `futures` starts each task as it is drawn. Only `ahead` tasks wait at any time, so that results
+    cannot pile up in memory.
+    """
+    waiting = deque(islice(futures, ahead))
+    with progress(label) as line:
+        for done in range(count):
+            result = waiting.popleft().result()
+            waiting.extend(islice(futures, 1))
+            line.show((done + 1) / count)
+            yield result
+
+
 def _loaded(item: Any) -> Any:
     return item.load() if isinstance(item, Stored) else item
 
@@ -135,19 +151,11 @@ class LocalRunner:
         return store
 
     def map(self, label: str, work: Work, items: Sequence[Any], *shared: Any) -> Iterator[Any]:
-        waiting: deque[Future[Any]] = deque()
-        ahead = 2 * self.count
-
         def run(item: Any) -> Any:
             return work(_loaded(item), *shared)
 
-        with progress(label) as line:
-            for index in range(len(items) + ahead):
-                if index < len(items):
-                    waiting.append(self._pool.submit(in_this_language(run), items[index]))
-                if index >= ahead:
-                    yield waiting.popleft().result()
-                    line.show((index - ahead + 1) / len(items))
+        futures = (self._pool.submit(in_this_language(run), item) for item in items)
+        return results_in_order(label, futures, len(items), 2 * self.count)
 
     def keep(
         self, label: str, work: Work, items: Sequence[Any], *shared: Any
