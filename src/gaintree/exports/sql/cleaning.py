@@ -134,10 +134,12 @@ class TextCategory:
         self.column, self.dialect = column, dialect
         self.cell = f"{SOURCE}.{dialect.quoted(column.name)}"
         self.texts, self.numbers = category_texts(column), number_codes(column)
-        exact, self.end = dialect.text.format(self.cell), ""
-        self.text = dialect.trimmed(exact)
+        self.exact, self.end = dialect.text.format(self.cell), ""
+        self.text = dialect.trimmed(self.exact)
         if shared := ", ".join(map(dialect.string, told_apart_by_padding(column))):
-            self.text = f"CASE WHEN {self.text} IN ({shared}) THEN {exact} ELSE {self.text} END"
+            self.text = (
+                f"CASE WHEN {self.text} IN ({shared}) THEN {self.exact} ELSE {self.text} END"
+            )
             if dialect.name == "mysql":  # it would take no notice of spaces at the end
                 self.text, self.end = f"CONCAT({self.text}, '|')", "|"
         self.literals = list(map(self._literal, self.texts))
@@ -152,15 +154,12 @@ class TextCategory:
             own = {text: code for code, text in enumerate(self.texts) if "." in text}
             spellings |= self._beyond_numbers(own)
         results = {MISSING: "NULL", **dict(enumerate(self.literals))}
-        level, exact = (
-            self._looked_up(spellings, results, None),
-            self.dialect.text.format(self.cell),
-        )
+        level = self._looked_up(spellings, results, None)
         if self.end:
             return level
         # Most cells are spelled as their level is, and need no trimming.
-        is_level = f"{exact} IN ({', '.join(self.literals)})"
-        return case("", [f"WHEN {is_level}\nTHEN {exact}", f"ELSE {level}"])
+        is_level = f"{self.exact} IN ({', '.join(self.literals)})"
+        return case("", [f"WHEN {is_level}\nTHEN {self.exact}", f"ELSE {level}"])
 
     def coded(self) -> str:
         """As a category's code; NULL if missing."""

@@ -51,12 +51,12 @@ class Dialect:
     """An expression {body} in which {name} stands for {value}, if the engine can write one."""
     scope: Literal["subquery", "lateral", "json", "EXCLUDE", "EXCEPT"]
     """How cleaned values get names without joining the result's columns."""
+    to_double: str
+    """Text that is known to be a number, as a double."""
     walk: Literal["recursion", "joins", "arrays"] = "recursion"
     moment: str | None = None
     """A date or a timestamp in seconds since 1970, and NULL for any other type. Without this, they
     are read as the text that they print as."""
-    to_double: str = "CAST({0} AS DOUBLE)"
-    """Of text that is known to be a number."""
     length: str = "LENGTH"
     is_float32: str | None = None
     casts_flags: bool = True
