@@ -137,9 +137,8 @@ class TextCategory:
         self.exact, self.end = dialect.text.format(self.cell), ""
         self.text = dialect.trimmed(self.exact)
         if shared := ", ".join(map(dialect.string, told_apart_by_padding(column))):
-            self.text = (
-                f"CASE WHEN {self.text} IN ({shared}) THEN {self.exact} ELSE {self.text} END"
-            )
+            is_shared = f"{self.text} IN ({shared})"
+            self.text = f"CASE WHEN {is_shared} THEN {self.exact} ELSE {self.text} END"
             if dialect.name == "mysql":  # it would take no notice of spaces at the end
                 self.text, self.end = f"CONCAT({self.text}, '|')", "|"
         self.literals = list(map(self._literal, self.texts))

@@ -9,6 +9,7 @@ from typing import Any
 from gaintree.table.io.grid_options import GridOptions
 from gaintree.table.names import plain_form
 from gaintree.table.parsing.columns import is_blank, is_blank_or_marker, is_quantity
+from gaintree.table.parsing.numbers import is_marker
 
 Row = Sequence[Any]
 _MOST_ROWS, _COLUMNS_JUDGED = 3, 200
@@ -22,7 +23,8 @@ _ORANGE_ROLE = r"((class|meta|ignore|weight|[cimw]|\S+=\S*) ?)+"
 def _values(row: Row) -> dict[int, str]:
     """The text of each cell that is not missing, by its column."""
     cells = enumerate(row[:_COLUMNS_JUDGED])
-    return {at: str(cell).strip() for at, cell in cells if not is_blank_or_marker(cell)}
+    texts = {at: str(cell).strip() for at, cell in cells if cell is not None}
+    return {at: text for at, text in texts.items() if not is_marker(text)}
 
 
 def known_cells(rows: Sequence[Row], index: int) -> list[Any]:
