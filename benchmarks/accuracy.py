@@ -18,7 +18,7 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 import gaintree as gt
-from gaintree.evaluation.calibration import Calibration
+from gaintree.model.targets.classes.calibration import Calibration
 from tests import shared_data
 
 GROUPS = ("tables", "noisy")

@@ -14,7 +14,7 @@ from rich.cells import cell_len
 import gaintree as gt
 from gaintree.cli import COMMANDS, main
 from gaintree.document import Grid, to_text
-from gaintree.language import CATALOGUES, VARIABLES, current_language, reworded, speaking
+from gaintree.language import CATALOGUES, VARIABLES, current_language, speaking
 from gaintree.options.exports import FORMATS
 from tests import catalogues
 
@@ -189,9 +189,20 @@ def test_a_note_is_saved_in_english_and_read_in_chinese(options, note, tmp_path)
         assert note in str(model) and note in "".join(model.notes)
 
 
-def test_a_note_of_unknown_words_is_kept():
+def test_notes_that_were_saved_as_sentences_are_translated_or_kept(tmp_path):
+    gt.fit("example:weather", algorithm="id3").save(path := tmp_path / "m.json")
+    sentences = ["Validation chose ccp_alpha=0.25.", "Of {unknown} words."]
+    saved = json.loads(path.read_text()) | {"format": 2, "notes": sentences}
+    path.write_text(json.dumps(saved))
+    gt.load(path).save(path)
+    assert json.loads(path.read_text())["notes"] == [
+        {"code": "chose_alpha", "alpha": "0.25"},
+        {"code": "text", "text": sentences[1]},
+    ]
+    assert gt.load(path).notes == sentences
     with speaking("zh"):
-        assert reworded("Written by a later version.") == "Written by a later version."
+        translated, kept = gt.load(path).notes
+    assert "0.25" in translated and not translated.isascii() and kept == sentences[1]
 
 
 def test_a_caution_is_read_in_chinese():

@@ -5,6 +5,7 @@ other language is one catalogue, `locale/<lang>.po`, which is read when it is fi
 """
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -88,6 +89,12 @@ def language_held() -> Iterator[None]:
     """For a long text, since asking the system at every phrase would take half of the time."""
     with speaking(current_language()):
         yield
+
+
+def once_per_language(word: Callable[..., Result]) -> Callable[..., Result]:
+    """Remember the words that a function makes, for each language and set of arguments."""
+    remembered = cache(lambda _lang, *arguments: word(*arguments))
+    return lambda *arguments: remembered(current_language(), *arguments)
 
 
 def in_this_language(work: Callable[..., Result]) -> Callable[..., Result]:
@@ -175,14 +182,19 @@ def worded(text: str) -> str:
     return text.words() if isinstance(text, Phrase) and current_language() != ENGLISH else text
 
 
-def reworded(english: str) -> str:
-    """A sentence that was made from a message marked with `N_`, in the current language.
+def values_in(sentence: str, message: str) -> dict[str, str] | None:
+    """What stands in each of a message's placeholders, or None if the sentence is not of it."""
+    pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.*)", re.escape(message))
+    found = re.fullmatch(pattern, sentence, re.DOTALL)
+    return found.groupdict() if found else None
 
-    This is for English that comes from outside, as a saved model's notes do. What stands in the
-    message's placeholders is kept, and so is a sentence that fits no message.
-    """
-    lang = current_language()
-    return english if lang == ENGLISH else _catalogue(lang).reworded(english)
+
+def translated_among(sentence: str, messages: Iterable[str]) -> str:
+    """Another library's English in the current language, if it is of one of these messages."""
+    for message in sorted(messages, key=len, reverse=True):
+        if (values := values_in(sentence, message)) is not None:
+            return _(message).format_map(values)
+    return sentence
 
 
 def _joined(words: Iterable[str], last_pair: str) -> str:

@@ -14,7 +14,7 @@ from gaintree.model.column import MISSING, Category
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import of_classes
 from gaintree.model.tree import BLEND, Tree
 from gaintree.threads import Threads, count_threads
 
@@ -146,8 +146,7 @@ class Router:
     def _blend(
         self, routes: Routes, block: RowBlock, rows: np.ndarray, ends: np.ndarray
     ) -> np.ndarray:
-        outcomes, n_nodes = self.tree.outcomes, self.tree.n_nodes
-        assert isinstance(outcomes, ClassOutcomes)
+        outcomes, n_nodes = of_classes(self.tree.outcomes), self.tree.n_nodes
         stack = np.empty(n_nodes, np.int64), np.empty(n_nodes)
         blender = Blender(
             outcomes.weight, outcomes.start, outcomes.classes, outcomes.amounts, *stack
@@ -217,12 +216,10 @@ class Predictor:
 
     @cached_property
     def _node_labels(self) -> np.ndarray:
-        schema, answers = self.fitted.schema, self.fitted.answers
-        return answers if schema.is_regression else schema.class_array[answers]
+        return self.fitted.target_kind.decode(self.fitted.answers, self.fitted.schema.class_array)
 
     def probabilities(self, routed: Routed) -> np.ndarray:
         outcomes = self.fitted.outcomes
-        assert isinstance(outcomes, ClassOutcomes)
         if len(outcomes.rows) < len(routed.nodes):
             probabilities = outcomes.probabilities().take(routed.nodes, axis=0)
         else:

@@ -10,7 +10,9 @@ from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _, in_this_language
@@ -86,3 +88,8 @@ class Threads:
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+
+
+def weighted_sum(values: np.ndarray, weights: np.ndarray) -> Any:
+    """`weights @ values`, without the threads that go on spinning after that and slow ours."""
+    return np.einsum("n,n...->...", weights, values)

@@ -6,11 +6,14 @@ import pytest
 
 import gaintree as gt
 from gaintree.cli import main
-from gaintree.learn.fitting import CONSTANT_TARGET
 from gaintree.model.learners import LEARNERS
 
 NUMERIC = [(name, 2.7) for name, learner in LEARNERS.items() if learner.predicts_numbers]
 CASES = [*NUMERIC, *((name, "ok") for name in LEARNERS)]
+
+CONSTANT_TARGET = (
+    "The target is constant: every training row has the same value, so there is nothing to learn."
+)
 
 
 def constant(value, n_rows=60):

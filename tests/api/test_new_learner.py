@@ -57,7 +57,7 @@ for options, message in [
     with pytest.raises(gt.GaintreeError, match=message):
         gt.fit(data, **options)
 with pytest.raises(KeyError):
-    gt.learn.settings.settings_for("stump", False, {}).options["hieght"]
+    gt.learn.settings.settings_for("stump", "classification", {}).options["hieght"]
 
 
 class StumpClassifier(Classifier, algorithm="stump"):

@@ -12,8 +12,8 @@ from scipy import stats
 
 import gaintree as gt
 from gaintree.cli import main
-from gaintree.evaluation.intervals import mean_intervals
 from gaintree.language import speaking
+from gaintree.model.targets.intervals import mean_intervals
 from tests.evaluation.test_evaluation import noisy
 from tests.partitioned.tables import LIMIT, as_folder, mixed
 from tests.partitioned.test_evaluating import assert_close

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
-from gaintree.evaluation.calibration import BANDS
+from gaintree.model.targets.classes.calibration import BANDS
 from tests.evaluation.test_evaluation import by_hand, noisy
 
 pytestmark = pytest.mark.usefixtures("compiled")

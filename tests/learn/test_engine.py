@@ -5,7 +5,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.learn.growth import presort
-from gaintree.learn.growth.params import growth_params
+from gaintree.learn.growth.params import Overrides, growth_params
 from gaintree.learn.settings import settings_for
 from gaintree.table import read_dataset
 
@@ -74,10 +74,16 @@ def test_c45_refuses_to_spread_gaps_over_very_many_branches(monkeypatch):
         gt.fit(table, codes % 2, "c45")
 
 
-def test_an_unknown_growth_parameter_fails():
-    dataset, _ = read_dataset("example:weather")
-    with pytest.raises(TypeError, match="min_erors"):
-        growth_params(dataset.schema, settings_for("cart", False, {}), min_erors=1.0)
+def test_each_override_replaces_its_own_growth_parameter_and_no_other():
+    schema, settings = (
+        read_dataset("example:weather")[0].schema,
+        settings_for("cart", "classification", {}),
+    )
+    usual = growth_params(schema, settings)
+    for name in set(Overrides._fields) - {"prior_bits"}:
+        params = growth_params(schema, settings, Overrides(**{name: 7}))
+        assert params[name] == 7
+        assert [each for each in params.dtype.names if params[each] != usual[each]] == [name]
 
 
 def test_a_midpoint_across_zero_has_no_binary_noise():

@@ -138,7 +138,7 @@ def test_a_rule_of_one_test_is_the_best_of_all(seed):
     random = np.random.default_rng(seed)
     x, kind, y = random.integers(0, 12, 80), random.integers(0, 5, 80), random.random(80) < 0.4
     rows = read_dataset({"x": x, "kind": kind, "y": y}, categorical=["kind"])[0]
-    goal = Goal(0.4, 0.4, 0.4, Shrinkage(1e-9), test_price=0, least_rows=0, most_tests=1)
+    goal = Goal(0.4, 0.4, 0.4, Shrinkage(1e-9), test_penalty=0, least_rows=0, most_tests=1)
     covers = [side for cut in range(11) for side in (x <= cut, x > cut)]
     covers += [np.array(taken)[kind] for taken in product([False, True], repeat=5)]
     best = max((y[cover] - 0.4).sum() for cover in covers if not cover.all())

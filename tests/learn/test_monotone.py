@@ -67,7 +67,7 @@ def broken(answers, wanted=WANTED):
 
 
 def held(model):
-    if model.fitted.schema.is_regression:
+    if model.fitted.schema.task == "regression":
         return model.predict(GRID)
     return model.predict_proba(GRID)[:, model.fitted.schema.classes.index("yes")]
 

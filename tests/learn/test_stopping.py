@@ -8,7 +8,7 @@ import gaintree as gt
 from gaintree.api.options import prepare
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.pruning.cost_complexity import splits_worth, weakest_links
+from gaintree.learn.pruning.cost_complexity import optimal_splits, weakest_links
 from gaintree.model.subtree_sums import sum_over_leaves
 
 
@@ -54,7 +54,7 @@ def test_each_weakest_link_gives_the_best_pruning_up_to_the_next(keeps_root):
     tree, costs = grown(rng.choice(list("abc"), (120, 4)), rng.choice(list("xy"), 120), "id3")
     links = weakest_links(tree, costs, keeps_root)
     last = np.diff(links.alphas, append=9).round(10).nonzero()[0]
-    is_split = splits_worth(tree, costs, (links.alphas[last] + 1e-8) * 120, keeps_root)
+    is_split = optimal_splits(tree, costs, (links.alphas[last] + 1e-8) * 120, keeps_root)
     assert 5 < len(last) < len(links.alphas)
     assert (
         sum_over_leaves(tree, np.ones((tree.n_nodes, 1)), is_split)[0] == links.leaves[last]

@@ -179,7 +179,9 @@ def test_a_row_that_stops_at_a_split_counts_in_choosing_alpha():
     is_split = random.random((tree.n_nodes, 5)) < 0.9
     assert survivors(tree, is_split).sum() > 20
     for marks, errors in zip(
-        is_split.T, errors_by_pruning(tree, arrivals(tree, rows), is_split), strict=True
+        is_split.T,
+        errors_by_pruning(tree, arrivals(tree, rows), is_split, rows.schema.target_kind),
+        strict=True,
     ):
         model = gt.Model(replace(whole.fitted, shape=cut(tree, marks)[0]))
         assert errors == sum(model.predict(valid) != [row["y"] for row in valid])

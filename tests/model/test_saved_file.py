@@ -204,6 +204,7 @@ def test_every_key_of_format_2_is_kept(name, path):
     gt.load(file).save(path)
     before, after = (json.loads(each.read_bytes()) for each in (file, path))
     before["appearance"]["n_subheaders"] = len(before["appearance"].pop("subheaders"))
+    assert gt.load(path).notes[: len(after["notes"])] == before.pop("notes")  # now kept as codes
     assert before | {"format": after["format"]} == {key: after[key] for key in before}
 
 

@@ -38,7 +38,7 @@ def table_of(counts):
 
 
 def is_numeric(target):
-    return read_dataset({"x": np.zeros(len(target)), "y": target})[0].schema.is_regression
+    return read_dataset({"x": np.zeros(len(target)), "y": target})[0].schema.task == "regression"
 
 
 @pytest.mark.parametrize("name", [*QUANTITIES, *CLASS_CODES])
@@ -103,8 +103,8 @@ def test_comparisons_rankings_and_estimators_get_the_task_that_they_need():
     table = table_of(QUANTITIES["few rows"])
     assert set(gt.compare(table, "y", 2)) == {"compact", "cart"}
     assert gt.compare(table, "y", 2, ["cart", "id3"])["cart"].metric == "accuracy"
-    assert gt.rank(table, "y").is_regression
-    assert not gt.rank(table, "y", "symmetric_uncertainty").is_regression
+    assert gt.rank(table, "y").task == "regression"
+    assert gt.rank(table, "y", "symmetric_uncertainty").task == "classification"
     assert gt.rank(table, "y", positive=3).positive == 3
     assert gt.CARTClassifier().fit(table[["x"]], table.y).classes_.tolist() == list(range(14))
     assert gt.fit(table_of(CLASS_CODES["grades"]), task="regression").task == "regression"

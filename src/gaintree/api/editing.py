@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self, Unpack
@@ -26,6 +26,7 @@ from gaintree.learn.refreshing import with_breaches
 from gaintree.learn.rows.repeats import counts_observations
 from gaintree.learn.rows.weights import class_code
 from gaintree.learn.training import LARGEST_TARGET
+from gaintree.model.column import Column
 from gaintree.model.fitted import Fitted
 from gaintree.model.learners import Algorithm
 from gaintree.model.text.labels import branch_texts
@@ -216,19 +217,14 @@ class Editor:
                 "Node {node} is a split. Only a leaf has an answer to set, so prune it first."
             )
             raise GaintreeError(message.format(node=node))
-        answer = label
         if is_sequence(label) or isinstance(label, Mapping):
             raise GaintreeError(
                 _("An answer is one value; got {given}.").format(given=quoted(label))
             )
-        if label is not None and not schema.is_regression:
-            answer = class_code(schema, label, "answer")
-        elif label is not None:
-            answer = float(typed_quantity(label, schema.target))
-            if not abs(answer) <= LARGEST_TARGET:
-                raise GaintreeError(
-                    _("The answer must be a number; got {given}.").format(given=quoted(label))
-                )
+        answer = None
+        if label is not None:
+            as_class = partial(class_code, schema, option="answer")
+            answer = schema.target_kind.encode(label, as_class, partial(_as_number, schema.target))
         call = Call("editor.answer", {"node": node, "label": label}, {})
         return self._edit(lambda: edits.answered(self.rows, self._fitted, node, answer), call)
 
@@ -308,6 +304,14 @@ def _listed(given: Any) -> Any:
     if isinstance(given, str | bytes | Mapping) or not hasattr(given, "__iter__"):
         return given
     return given if getattr(given, "ndim", 1) == 0 else [_listed(item) for item in given]
+
+
+def _as_number(target: Column, label: Any) -> float:
+    number = float(typed_quantity(label, target))
+    if not abs(number) <= LARGEST_TARGET:
+        message = _("The answer must be a number; got {given}.")
+        raise GaintreeError(message.format(given=quoted(label)))
+    return number
 
 
 def edit(

@@ -20,6 +20,7 @@ from gaintree.learn.settings import (
     LEARNER_OPTIONS,
     algorithm_named,
     check_names,
+    criteria_for,
     needs_classes,
     settings_for,
 )
@@ -45,7 +46,7 @@ class _Trial(NamedTuple):
     undeclared: list[str]
 
     def run(self, algorithm: str, options: Mapping[str, Any], **how: Any) -> Evaluation:
-        settings = settings_for(algorithm, self.dataset.schema.is_regression, options)
+        settings = settings_for(algorithm, self.dataset.schema.task, options)
         return cross_validate_dataset(
             self.dataset, settings, self.folds, undeclared=self.undeclared, **how
         )
@@ -158,12 +159,12 @@ def compare(
     table_options["needs_classes"] = any(needs_classes(name, learner_options) for name in required)
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
-        is_regression = trial.dataset.schema.is_regression
-        if algorithms is None and is_regression:
-            names = [name for name in names if LEARNERS[name].predicts_numbers]
+        task = trial.dataset.schema.task
+        if algorithms is None:
+            names = [name for name in names if criteria_for(LEARNERS[name], task)]
         own = _shared_out(learner_options, names)
         for name in names:  # so that a bad value fails before any fit
-            settings_for(name, is_regression, own[name])
+            settings_for(name, task, own[name])
         notify_cautions(find_leaks(trial.dataset))
         return Comparison({name: trial.run(name, own[name], sizes=False) for name in own})
 

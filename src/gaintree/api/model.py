@@ -52,7 +52,7 @@ class Model:
 
     @property
     def task(self) -> Task:
-        return "regression" if self.fitted.schema.is_regression else "classification"
+        return self.fitted.schema.task
 
     @property
     def classes(self) -> list[Category]:
@@ -108,8 +108,9 @@ class Model:
 
     def predict_proba(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
         """Per row, the probability of each of `classes`."""
-        if self.fitted.schema.is_regression:
-            raise GaintreeError(_("A regression model has no probabilities; use predict."))
+        self.fitted.target_kind.require_classes(
+            _("A regression model has no probabilities; use predict.")
+        )
         return self._answer("predict_proba", data, dict(options), self.predictor.probabilities)
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:

@@ -61,4 +61,4 @@ def prepare(
     table_options["needs_classes"] = needs_classes(algorithm, learner_options)
     with asking_for(options.get("n_jobs")):
         dataset, reading = read_dataset(data, target, keep_numbers=keep_numbers, **table_options)
-    return dataset, reading, settings_for(algorithm, dataset.schema.is_regression, learner_options)
+    return dataset, reading, settings_for(algorithm, dataset.schema.task, learner_options)

@@ -4,18 +4,19 @@ import functools
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 import typer
 
 from gaintree.cli.usage import with_default
 from gaintree.language import N_, Phrase, _, either, worded
-from gaintree.learn.settings import defaults_for
+from gaintree.learn.settings import criteria_for, defaults_for
 from gaintree.model.formatting import join_names, join_sentences
 from gaintree.model.learners import LEARNERS, Learner
 from gaintree.options.checks import meant
 from gaintree.options.description import Option, described
 from gaintree.options.exports import EMPTY_BRANCHES
+from gaintree.options.reading import Task
 
 
 def choice_of(words: Collection[str]) -> str:
@@ -99,7 +100,7 @@ def learner_options(learners: Iterable[Learner] = LEARNERS.values()) -> dict[str
     options = options_of({learner.name: learner.options for learner in learners})
     for name, option in options.items():
         takers = [learner for learner in learners if name in described(learner.options)]
-        defaults = {each.name: defaults_for(each, is_regression=False)[name] for each in takers}
+        defaults = {each.name: defaults_for(each, "classification")[name] for each in takers}
         if name == "criterion":
             options[name] = replace(option, help=Phrase(functools.partial(_criteria_of, takers)))
         elif own := [f"{who}: {own}" for who, own in defaults.items() if own != option.default]:
@@ -114,8 +115,7 @@ def _criteria_of(learners: list[Learner]) -> str:
 
 
 def _criteria(learner: Learner) -> tuple[str, ...]:
-    for_numbers = learner.criteria_for(is_regression=True) if learner.predicts_numbers else ()
-    return learner.criteria + for_numbers
+    return tuple(dict.fromkeys(c for task in get_args(Task) for c in criteria_for(learner, task)))
 
 
 def with_options(*groups: Mapping[str, Option]) -> Callable[[Command], Callable[..., None]]:

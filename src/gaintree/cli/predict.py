@@ -63,8 +63,10 @@ def predict(
     if (data is None) == (not row):
         raise GaintreeError(_("Give either a table to score, or one row with --row COLUMN=VALUE."))
     model = load(model_path)
-    if proba and model.task == "regression":
-        raise GaintreeError(_("A regression model has no probabilities; leave out --proba."))
+    if proba:
+        model.fitted.target_kind.require_classes(
+            _("A regression model has no probabilities; leave out --proba.")
+        )
     beyond = Beyond(model.fitted)
     with notices_once():
         if row:

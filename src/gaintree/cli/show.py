@@ -50,18 +50,15 @@ def with_summary(tree: str, model: "Model") -> str:
 def summary_lines(model: "Model") -> list[str]:
     """The training score, labelled as one, and the columns that matter most."""
     from gaintree.model.formatting import join_names, join_sentences, show, show_share
-    from gaintree.model.tree import Tree
 
-    fitted, shape = model.fitted, model.fitted.shape
-    ends = shape.n_children == 0 if isinstance(shape, Tree) else slice(None)
-    if fitted.schema.is_regression:
-        errors = fitted.errors[ends].sum()
-        score = f"{1 - errors / fitted.outcomes.errors[0] if errors else 1:.3f}"
-        phrase = _("Training R2: {score}, counted in the leaves.")
-    else:
-        right, weight = fitted.accuracies[ends], fitted.observed.weight[ends]
-        score = show_share(right @ weight / weight.sum())
-        phrase = _("Training accuracy: {score}, counted in the leaves.")
+    fitted, kind = model.fitted, model.fitted.target_kind
+    observed, ends = fitted.observed, fitted.ends
+    errors = kind.node_errors(observed, fitted.answers)[ends].sum()
+    scale = kind.error_scale(observed.weight[ends].sum(), observed.errors[0])
+    score, phrase = (
+        kind.show_score(1 - errors / scale if errors else 1),
+        kind.words().training_score,
+    )
     advice = _("`gaintree evaluate` tests on unseen rows.")
     lines = [join_sentences([phrase.format(score=score), advice])]
     ranked = sorted(model.importances.items(), key=lambda item: -item[1])[:_COLUMNS_NAMED]

@@ -14,7 +14,7 @@ from typing import Any, get_args
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from gaintree.language import N_, _, languages, reworded, worded
+from gaintree.language import N_, _, languages, translated_among, worded
 from gaintree.options.parsing import half_width
 
 _WIDEST, _WIDEST_NAMES, _BAD_USAGE = 100, 30, 2
@@ -30,7 +30,7 @@ _PARSER_ERRORS = (
     N_("Option {name} does not take a value."),
     N_("Got unexpected extra argument(s) ({arguments})"),
 )
-"""As Typer words them, so that `reworded` knows them."""
+"""As Typer words them. It gives no code for an error, so its text is what is translated."""
 STAND_IN = re.compile(r"\b[A-Z]{3,}\b")
 _WIDE_FLAG = r"(?:[－-][a-zａ-ｚ]$|(?:[－-]{2}|——?)[a-zａ-ｚ][a-zａ-ｚ－-]+(?:[=＝]|$))"
 _PIECE = r"[（“]*(?:\[[^ -~]{2}|[!-~]+|\S)[，。；：、）”？\]]* *"
@@ -148,7 +148,7 @@ def _cause(error: Any, command: Any) -> str:
 
     parameter, text = getattr(error, "param", None), error.format_message()
     if parameter is None or not error.message:
-        return reworded(printable(_stand_ins(text) if parameter else text))
+        return translated_among(printable(_stand_ins(text) if parameter else text), _PARSER_ERRORS)
     kind, declared = _declared(command)[parameter.name][:2]
     if declared.min is not None:
         problem = _("{flag} must be a whole number, {least} or more.")

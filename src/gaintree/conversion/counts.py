@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.language import N_
-from gaintree.learn.growth.recounting import leaf_sums, recounted
+from gaintree.learn.growth.recounting import recounted_on
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes
+from gaintree.model.notes import Note
+from gaintree.model.outcomes import of_classes, of_means
 from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
@@ -32,16 +32,11 @@ def counted(fitted: Fitted, source: Any, rows: Dataset, leaves: np.ndarray) -> F
     given = tree.outcomes
     if _gives_its_weights(tree, leaves, weights):
         weighed = replace(rows, weights=weights).take(weights.nonzero()[0])
-        seen = recounted(tree, [leaf_sums(tree, weighed)]).outcomes
-        answers = given.mean if isinstance(given, MeanOutcomes) else given.probabilities()
-        return replace(fitted, shape=replace(tree, outcomes=replace(seen, estimates=answers)))
-    if isinstance(given, MeanOutcomes) and not is_squared:
-        tree = replace(tree, outcomes=replace(given, errors=_errors(tree, rows, leaves)))
-    note = N_(
-        "The table was not the tree's training table with its weights, so the rates or means shown "
-        "are the tree's answers, which may differ from those of its rows."
-    )
-    return replace(fitted, shape=tree, notes=(*fitted.notes, note))
+        seen = recounted_on(tree, weighed).outcomes
+        return replace(fitted, shape=replace(tree, outcomes=seen.with_estimates(given.expected())))
+    if not is_squared:
+        tree = replace(tree, outcomes=replace(of_means(given), errors=_errors(tree, rows, leaves)))
+    return replace(fitted, shape=tree, notes=(*fitted.notes, Note("other_table")))
 
 
 def _gives_its_weights(tree: Tree, leaves: np.ndarray, weights: np.ndarray) -> bool:
@@ -56,9 +51,9 @@ def _class_factors(
     source: Any, rows: Dataset, tree: Tree, leaves: np.ndarray, weights: np.ndarray
 ) -> np.ndarray | None:
     """What `class_weight` multiplied each class's weights by; None if that cannot be told."""
-    class_weight, outcomes = source.class_weight, tree.outcomes
-    if class_weight is None or not isinstance(outcomes, ClassOutcomes):
+    if (class_weight := source.class_weight) is None:
         return None
+    outcomes = of_classes(tree.outcomes)
     if not isinstance(class_weight, str):
         return np.array([class_weight.get(label, 1) for label in source.classes_], np.float64)
     counts = np.bincount(rows.target, minlength=outcomes.n_classes)
@@ -70,8 +65,7 @@ def _class_factors(
 
 def _errors(tree: Tree, rows: Dataset, leaves: np.ndarray) -> np.ndarray:
     """Per node, the squared error that its weight would have with the spread of these rows."""
-    outcomes = tree.outcomes
-    assert isinstance(outcomes, MeanOutcomes)
+    outcomes = of_means(tree.outcomes)
     mean, weight = outcomes.mean, outcomes.weight
     squares = np.bincount(leaves, (rows.target - mean[leaves]) ** 2, tree.n_nodes)
     within = weight * squares / np.bincount(leaves, minlength=tree.n_nodes).clip(1)

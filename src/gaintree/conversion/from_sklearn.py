@@ -12,13 +12,14 @@ from sklearn.tree import BaseDecisionTree
 from gaintree.conversion.counts import counted
 from gaintree.conversion.table import read_for
 from gaintree.errors import GaintreeError, notify
-from gaintree.language import N_, _
+from gaintree.language import _
 from gaintree.learn.checks.safeguards import guarded
 from gaintree.learn.growth.assembly import with_fallbacks
 from gaintree.learn.settings import Settings, settings_for
 from gaintree.model import float32
 from gaintree.model.dataset import Cells, is_missing
 from gaintree.model.fitted import Fitted
+from gaintree.model.notes import Note
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import starts_of
 from gaintree.model.schema import Schema
@@ -42,7 +43,7 @@ def converted(
     leaves = Router(tree).route(rows.cells).nodes
     tree = replace(tree, saw_missing=tree.saw_missing | _meets_missing(tree, rows.cells, leaves))
     name = type(source).__name__
-    note = N_("Converted from scikit-learn's {name}.").format(name=name)
+    note = Note("converted", {"name": name})
     fitted = Fitted(schema, tree, settings.learner, settings.saved(), notes=(note,))
     fitted = _with_its_ties(counted(fitted, source, rows, leaves), source.tree_.value[order, 0])
     fitted = _with_its_directions(fitted, source.monotonic_cst)
@@ -112,18 +113,18 @@ def _settings(source: Any, schema: Schema) -> Settings:
     """CART's nearest options, by which importances are found and an editor grows it further."""
     leaf, split = source.min_samples_leaf, source.min_samples_split
     options = {
-        "criterion": None if schema.is_regression else source.criterion,
+        "criterion": source.criterion if is_classifier(source) else None,
         "max_depth": source.max_depth,
         "max_leaves": source.max_leaf_nodes,
         "min_samples_leaf": leaf,
         "min_samples_split": None if isinstance(split, float) else split,
     }
-    if not schema.is_regression or source.criterion == "squared_error":  # others have other units
+    if is_classifier(source) or source.criterion == "squared_error":  # others have other units
         options |= {name: getattr(source, name) for name in ("ccp_alpha", "min_impurity_decrease")}
     if isinstance(class_weight := source.class_weight, Mapping):
         factors = (class_weight.get(label, 1) for label in source.classes_)
         class_weight = dict(zip(schema.classes, factors, strict=True))
-    return settings_for("cart", schema.is_regression, options | {"class_weight": class_weight})
+    return settings_for("cart", schema.task, options | {"class_weight": class_weight})
 
 
 def _breadth_first(splits: Any) -> np.ndarray:
@@ -167,7 +168,7 @@ def _outcomes(splits: Any, order: np.ndarray, schema: Schema) -> Outcomes:
     """What the tree's values say, taken as plain rates or means."""
     rows, weight = splits.n_node_samples[order].astype(float), splits.weighted_n_node_samples[order]
     values = splits.value[order, 0]
-    if schema.is_regression:
+    if not schema.target_kind.has_classes:
         return MeanOutcomes(rows, weight, values[:, 0], splits.impurity[order].clip(0) * weight)
     outcomes = ClassOutcomes.of_counts(values * weight[:, None], rows)
     whole = outcomes.amounts.round()
@@ -198,14 +199,11 @@ def _with_its_directions(fitted: Fitted, constraints: Any) -> Fitted:
 
 def _with_its_ties(fitted: Fitted, values: np.ndarray) -> Fitted:
     """Classes that differ only by rounding tie here, where scikit-learn takes the greater."""
-    if fitted.schema.is_regression:
+    if not fitted.target_kind.has_classes:
         return fitted
     theirs, leaves = values.argmax(axis=1), fitted.ends
     tied = leaves[fitted.answers[leaves] != theirs[leaves]]
     if not len(tied):
         return fitted
-    note = N_(
-        "Where two classes all but tie, the answer is set to the one that scikit-learn gives."
-    )
     answers = dict(zip(tied.tolist(), theirs[tied].tolist(), strict=True))
-    return replace(fitted, set_answers=answers, notes=(*fitted.notes, note))
+    return replace(fitted, set_answers=answers, notes=(*fitted.notes, Note("ties_set")))

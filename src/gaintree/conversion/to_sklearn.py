@@ -13,7 +13,7 @@ from gaintree.model.column import Column
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import show
-from gaintree.model.outcomes import CLASS_TIE, MeanOutcomes
+from gaintree.model.outcomes import CLASS_TIE
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
@@ -41,7 +41,7 @@ def converted(fitted: Fitted, cells: Cells | None) -> Any:
     nodes["missing_go_to_left"] = tree.missing_to == is_swapped
     values = _values(fitted)
 
-    if schema.is_regression:
+    if not schema.target_kind.has_classes:
         estimator = DecisionTreeRegressor()
     else:
         estimator = DecisionTreeClassifier(criterion="gini" if kind == GINI else "entropy")
@@ -143,7 +143,7 @@ def _thresholds(fitted: Fitted, tree: Tree, cells: Cells | None) -> tuple[np.nda
 def _values(fitted: Fitted) -> np.ndarray:
     """Nodes by classes, with each leaf's answer the greatest; or a column of numbers."""
     outcomes, answers = fitted.outcomes, fitted.answers
-    if isinstance(outcomes, MeanOutcomes):
+    if not fitted.target_kind.has_classes:
         return answers[:, None].astype(np.float64)
     values = outcomes.probabilities().copy()
     nodes = (values.argmax(axis=1) != answers).nonzero()[0]

@@ -14,6 +14,7 @@ from gaintree.editing.splits import MISSING_WORDS, Split
 from gaintree.explain.column_score import RARE_VALUES
 from gaintree.explain.gain_headings import gain_headings
 from gaintree.language import _
+from gaintree.learn.growth.params import Overrides
 from gaintree.learn.node_search import each_best_split
 from gaintree.model.column import Column
 from gaintree.model.fitted import Fitted
@@ -55,10 +56,10 @@ class Candidates(ListDocument[Candidate]):
         if not self.n_rows:
             return
         with rows.training_at(rows.reach(tree, node)) as training:
-            held = found = each_best_split(training, columns, category_prior=0.0)
+            held = found = each_best_split(training, columns, Overrides(category_prior=0.0))
             if (directions := training.presorted.directions).any():  # a person may break them
                 training.sorted_already = replace(training.presorted, directions=0 * directions)
-                found = each_best_split(training, columns, category_prior=0.0)
+                found = each_best_split(training, columns, Overrides(category_prior=0.0))
         if held is None or found is None or not found.able:
             return
         is_alike = held.splits["gain"][held.selected] == found.splits["gain"][held.selected]

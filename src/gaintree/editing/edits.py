@@ -9,8 +9,8 @@ import numpy as np
 from gaintree.editing.rows import EditedRows, subtree_of
 from gaintree.editing.splits import Split, decided
 from gaintree.errors import GaintreeError, notify
-from gaintree.language import _, reworded
-from gaintree.learn.fitting import CONSTANT_TARGET, ONE_ANSWER, finish, fit_training
+from gaintree.language import _
+from gaintree.learn.fitting import finish, fit_training
 from gaintree.learn.growth.assembly import groups_of, largest_branches
 from gaintree.learn.growth.grafting import relinked
 from gaintree.learn.growth.recounting import leaf_sums
@@ -19,7 +19,6 @@ from gaintree.learn.pruning.cutting import cut
 from gaintree.learn.refreshing import as_monotone, renewed
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import expected_of
 from gaintree.model.ragged import distinct
 from gaintree.model.text.wording import show_threshold
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
@@ -90,15 +89,12 @@ def grown(
         learned = fit_training(training.altered(ignored=barred) if barred else training)
     for note in learned.notes:
         # Below the root, these two would seem to be said of the whole tree.
-        if not (node and note in (ONE_ANSWER, CONSTANT_TARGET)):
-            notify(reworded(note))
-    answers, expected = (
-        _without(fitted.set_answers, subtree_of(tree, node)),
-        expected_of(tree.outcomes),
-    )
+        if not (node and note.code in ("one_answer", "constant_target")):
+            notify(note.text(learned.target_kind))
+    answers, before = _without(fitted.set_answers, subtree_of(tree, node)), tree.outcomes
     tree, old = relinked([tree, learned.tree], node, tree.n_nodes)
     if tree.outcomes.estimates is not None:  # the learner took the node for a root
-        tree.outcomes.estimates[node] = expected[node]
+        tree.outcomes.estimates[node] = before.expected()[node].squeeze()
     after = _counted(rows, fitted, tree, _carried(answers, old))
     return as_monotone(fitted, after) if node else made_monotone(after)
 
@@ -127,10 +123,11 @@ def resplit(rows: EditedRows, fitted: Fitted, node: int, split: Split) -> Fitted
     """With this split at a node, above what still applies of the subtrees that were there."""
     tree, dataset, schema = fitted.tree, rows.whole.dataset, fitted.schema
     refuse_empty(tree, node)
-    if split.missing_to == BLEND and (fitted.set_answers or schema.is_regression):
-        raise GaintreeError(
-            _("Only a tree of classes, in which no answer is set by hand, can blend.")
-        )
+    if split.missing_to == BLEND:
+        message = _("Only a tree of classes, in which no answer is set by hand, can blend.")
+        schema.target_kind.require_classes(message)
+        if fitted.set_answers:
+            raise GaintreeError(message)
     reach = rows.reach(tree, node)
     here = reach.column_of(dataset, split.column)
     split, branches, sizes = decided(split, here, rows.settings)

@@ -9,10 +9,10 @@ from gaintree.editing.rows import EditedRows
 from gaintree.editing.splits import Split, decided, gain_of
 from gaintree.explain.gain_headings import gain_headings
 from gaintree.language import _
-from gaintree.learn.growth.recounting import leaf_sums, recounted
+from gaintree.learn.growth.recounting import recounted_on
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import class_text, show, show_amount, show_gain
-from gaintree.model.text.labels import branch_texts, rate_texts
+from gaintree.model.text.labels import about_rate, branch_texts, rate_texts
 
 
 class Preview(Document):
@@ -37,7 +37,7 @@ class Preview(Document):
         self.at = stated_at(self.split, own.schema.columns[0])
         self.missing = stated_missing(self.split)
         stump = replace(self.split, column=0).below(tree, node)
-        stump = recounted(stump, [leaf_sums(stump, own)])
+        stump = recounted_on(stump, own)
         self._stump = Fitted(own.schema, stump, fitted.learner, named_positive=fitted.positive)
 
     def grid(self) -> Grid:
@@ -45,7 +45,7 @@ class Preview(Document):
         tests = branch_texts(stump, 0, with_name=False, max_categories=CATEGORIES_NAMED)
         for child, test in enumerate(tests, 1):
             rate = rate_texts(stump, child)[0] if stump.has_rows[child] else "–"
-            if stump.has_rows[child] and stump.positive is None and not stump.schema.is_regression:
+            if stump.has_rows[child] and not stump.has_one_rate:
                 rate = f"{class_text(stump.labels[child])} {rate}"
             lines.append([test, show_amount(stump.outcomes.rows[child]), rate])
         return Grid([show(stump.schema.columns[0].name), _("Rows"), rate_heading(stump)], lines)
@@ -58,9 +58,6 @@ class Preview(Document):
 
 
 def rate_heading(fitted: Fitted) -> str:
-    schema = fitted.schema
-    if schema.is_regression:
-        return _("Mean of {target}").format(target=show(schema.target.name))
-    if fitted.positive is None:
+    if not fitted.has_one_rate:
         return _("Share of class")
-    return _("Rate of {label}").format(label=class_text(schema.classes[fitted.positive]))
+    return about_rate(fitted, fitted.target_kind.words().rate_heading)

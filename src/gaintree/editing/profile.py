@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.learn.growth.thresholds import round_between
-from gaintree.learn.rows.statistics import group_statistics
 from gaintree.model.dataset import Dataset
 
 _MOST_BINS, _FEWEST_BINS, _ROWS_PER_BIN, _VALUES_SAMPLED = 40, 12, 20, 20_000
@@ -32,10 +31,9 @@ def profile_of(rows: Dataset, wanted: Iterable[float] = ()) -> Profile:
         cuts = _cuts(values, column.kind, [cut for cut in wanted if np.isfinite(cut)])
         places = np.searchsorted(cuts, values.astype(np.float64, copy=False))
         bins, n_bins = np.where(np.isnan(values), 0, places + 1), len(cuts) + 2
-    n_classes = len(rows.schema.classes)
-    table = group_statistics(bins, n_bins, rows.target, rows.weights, n_classes)
-    sums, weight = (table, table.sum(axis=1)) if n_classes else (table[:, 1:2], table[:, 0])
-    return Profile(cuts, np.bincount(bins, minlength=n_bins), sums / weight.clip(1e-300)[:, None])
+    kind = rows.schema.target_kind
+    rates = kind.rates_of(kind.statistics(bins, n_bins, rows.target, rows.weights, origin=0.0))
+    return Profile(cuts, np.bincount(bins, minlength=n_bins), rates)
 
 
 def _cuts(values: np.ndarray, kind: str, wanted: list[float]) -> list[float]:

@@ -1,27 +1,17 @@
 """A tree's scores on its training rows and on held-out rows, side by side."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from gaintree.document import Block, Document, Grid
-from gaintree.evaluation.display import show_decimals
-from gaintree.evaluation.scores import has_constant_target, pairs, scores_for
-from gaintree.language import N_, _
+from gaintree.evaluation.accumulator import predicted_by
+from gaintree.language import _
 from gaintree.model.dataset import Dataset
-from gaintree.model.formatting import show_amount, show_estimate, show_share
+from gaintree.model.formatting import show_amount
+from gaintree.model.targets.records import Measures, Results
 from gaintree.predict import Predictor, Routed
-
-_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "rows": (N_("Rows"), show_amount),
-    "accuracy": (N_("Accuracy"), show_share),
-    "auc": (N_("AUC"), show_decimals),
-    "log_loss": (N_("Log loss"), show_decimals),
-    "cost": (N_("Cost per row"), show_decimals),
-    "r2": (N_("R²"), show_decimals),
-    "rmse": (N_("RMSE"), show_estimate),
-}
 
 
 class Scores(Document):
@@ -31,6 +21,7 @@ class Scores(Document):
     """
 
     def __init__(self, predictor: Predictor, training: Dataset, held_out: Dataset | None) -> None:
+        self._kind = predictor.fitted.target_kind
         self.training = _measured(predictor, training)
         self.held_out = held_out and _measured(predictor, held_out)
 
@@ -38,28 +29,30 @@ class Scores(Document):
         return {"training": dict(self.training), "held_out": self.held_out and dict(self.held_out)}
 
     def grid(self) -> Grid:
-        names = [name for name in _MEASURES if name in self.training]
+        measures: Measures = {"rows": (_("Rows"), show_amount), **self._kind.editor_measures()}
+        measures = {key: each for key, each in measures.items() if key in self.training}
         sides = {_("Training"): self.training, _("Held out"): self.held_out}
         lines = [
-            [side, *("–" if own[name] is None else _MEASURES[name][1](own[name]) for name in names)]
+            [side, *("–" if own[k] is None else form(own[k]) for k, (__, form) in measures.items())]
             for side, own in sides.items()
             if own
         ]
-        return Grid(["", *(_(_MEASURES[name][0]) for name in names)], lines)
+        return Grid(["", *(name for name, _form in measures.values())], lines)
 
     def blocks(self) -> Iterator[Block]:
         yield self.grid()
 
 
 def _measured(predictor: Predictor, rows: Dataset) -> dict[str, Any]:
-    routed, target, schema = predictor.route(rows.cells), rows.target, rows.schema
-    weights = rows.row_weights
-    if not schema.is_regression and not len(routed.blended):  # a leaf's rows of one class are alike
-        nodes, target, weights = pairs(routed.nodes, target, weights)
+    routed, target, weights = predictor.route(rows.cells), rows.target, rows.row_weights
+    fitted, kind = predictor.fitted, rows.schema.target_kind
+    if not len(routed.blended):
+        nodes, target, weights = kind.condensed(routed.nodes, target, weights)
         routed = Routed(nodes)
-    scores = scores_for(schema)
-    scores.add(predictor, target, weights, routed, np.arange(len(predictor.fitted.schema.classes)))
-    results = scores.results(schema, predictor.fitted.costs) | {"rows": rows.n_rows}
-    if schema.is_regression and has_constant_target(results):
-        results["r2"] = None
-    return {name: results[name] for name in ("score", *_MEASURES) if name in results}
+    scores, codes = kind.new_scores(), np.arange(len(fitted.schema.classes))
+    scores.add(predicted_by(predictor, routed, codes), target, weights)
+    results: Results = scores.results(rows.schema.classes, fitted.costs) | {"rows": rows.n_rows}
+    if kind.show_score(results["score"], results) == "-":  # it is undefined
+        results[results["metric"]] = None
+    shown = ("score", "rows", *kind.editor_measures())
+    return {name: results[name] for name in shown if name in results}

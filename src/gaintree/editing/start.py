@@ -13,12 +13,12 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.learn.refreshing import with_schema
 from gaintree.learn.rows.weights import class_totals
-from gaintree.learn.settings import Settings, check_names, needs_classes, settings_for
+from gaintree.learn.settings import Settings, applies_to, check_names, needs_classes, settings_for
 from gaintree.model.cautions import notify_unweighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import Learner
-from gaintree.model.positive import default_positive
+from gaintree.model.targets.classes.positive import default_positive
 from gaintree.options.description import described
 from gaintree.options.reading import CELL_OPTIONS, COLUMN_OPTIONS, FILE_OPTIONS, TABLE_OPTIONS
 from gaintree.table import read_dataset, read_labelled
@@ -71,7 +71,7 @@ def start_of(
     else:
         dataset, first, barred = _read_for(first, data, target, reading)
         options = _options_of(first, learner, dataset) | options
-    settings = settings_for(learner.name, dataset.schema.is_regression, options)
+    settings = settings_for(learner.name, dataset.schema.task, options)
     if is_share:
         training, held_out = held_out_share(
             dataset, float(holdout or 0), settings.options["random_state"]
@@ -96,7 +96,7 @@ def _read_for(
 ) -> tuple[Dataset, Fitted, frozenset[int]]:
     """The table, the model with that table's schema, and the columns that are barred."""
     old, weights, task = first.schema, reading.get("weights"), reading.get("task")
-    if task not in (None, "regression" if old.is_regression else "classification"):
+    if task not in (None, old.task):
         raise GaintreeError(_("The model has another task than {task}.").format(task=quoted(task)))
     table = named_table(data, old, {k: v for k, v in reading.items() if k in FILE_OPTIONS})
     roles = {
@@ -133,7 +133,7 @@ def _options_of(first: Fitted, learner: Learner, rows: Dataset) -> dict[str, Any
     return {
         name: options[name]
         for name, option in kept.items()
-        if name not in dropped and not (option.needs_classes and first.schema.is_regression)
+        if name not in dropped and applies_to(option, first.schema.task)
     }
 
 
@@ -170,4 +170,4 @@ def settings_below(start: Opening, fitted: Fitted, node: int, given: Mapping[str
     if "max_leaves" in options:
         elsewhere = np.count_nonzero(~subtree_of(tree, node) & (tree.n_children == 0))
         options["max_leaves"] = max(options["max_leaves"] - int(elsewhere), 1)
-    return settings_for(learner.name, fitted.schema.is_regression, options | given)
+    return settings_for(learner.name, fitted.schema.task, options | given)

@@ -56,7 +56,7 @@ def _with_least_share(dataset: Dataset, settings: Settings, share: Any) -> Setti
     dataset, _given, weighing = weighted(dataset, settings)
     total = dataset.n_rows if dataset.weights is None else float(dataset.weights.sum())
     if (given := settings.options["min_samples_leaf"]) < 1:
-        totals = partial(Totals.of, dataset.target, dataset.weights, len(dataset.schema.classes))
+        totals = partial(Totals.of, dataset.target, dataset.weights, dataset.schema.target_kind)
         given = with_leaf_weight(settings, weighing, totals).options["min_samples_leaf"]
     # Exactly 1 would mean one row, however little it weighs.
     least = max(share * total, given, math.nextafter(1, 2))
@@ -97,7 +97,8 @@ class TreeEstimator(BaseEstimator):
         if algorithm is None:
             return
         (group,) = get_args(cls.__init__.__annotations__["options"])
-        defaults = defaults_for(LEARNERS[algorithm], issubclass(cls, RegressorMixin))
+        task = "regression" if issubclass(cls, RegressorMixin) else "classification"
+        defaults = defaults_for(LEARNERS[algorithm], task)
         parameters = [
             inspect.Parameter(
                 name,

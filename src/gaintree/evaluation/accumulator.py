@@ -7,11 +7,10 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.gains import LeafTotals, gains_by_leaf, sought_by
 from gaintree.evaluation.results import Evaluation
-from gaintree.evaluation.scores import ClassScores, Scores, scores_for
 from gaintree.language import _
-from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Schema
+from gaintree.model.targets.records import Predicted
+from gaintree.model.targets.scores import Scores
 from gaintree.predict import Predictor, Routed
 
 
@@ -38,7 +37,7 @@ class Accumulator:
     ) -> None:
         schema = predictor.fitted.schema
         self._predictor, self._positive = predictor, positive
-        self._scores = scores or scores_for(schema)
+        self._scores = scores or schema.target_kind.new_scores()
         self._codes = np.arange(len(schema.classes)) if codes is None else codes
         self._own_code = next(iter(np.flatnonzero(self._codes == positive).tolist()), None)
         self._leaves = LeafTotals(predictor.fitted)
@@ -56,7 +55,7 @@ class Accumulator:
             target, weights, routed = target[is_kept], weights[is_kept], _kept(routed, is_kept)
         values = target if self._positive is None else target == self._positive
         self._leaves.add(routed.nodes, values, weights)
-        return self._scores.add(self._predictor, target, weights, routed, self._codes)
+        return self._scores.add(predicted_by(self._predictor, routed, self._codes), target, weights)
 
     def leaves(self) -> np.ndarray:
         """See `LeafTotals.reached`."""
@@ -73,7 +72,7 @@ class Accumulator:
             {
                 **overview(kind, fitted.learner.name, schema, self._scores, self._positive),
                 "leaves": fitted.shape.n_leaves,
-                **self._scores.results(schema, fitted.costs),
+                **self._scores.results(schema.classes, fitted.costs),
                 "gains": gains_by_leaf(fitted, self.leaves()),
                 "sizes": [],
             }
@@ -93,28 +92,29 @@ class Accumulator:
             return False
         if not is_comparable:
             return True
-        if not isinstance(outcomes, ClassOutcomes):
-            return bool(np.allclose(found[ends] / weights[ends], outcomes.mean[ends], 1e-7, 0))
-        assert isinstance(self._scores, ClassScores)
         totals = self._scores.class_totals(len(schema.classes))[0, : outcomes.n_classes]
-        is_positive = outcomes.classes == self._positive
-        positives = np.add.reduceat(outcomes.amounts * is_positive, outcomes.start[:-1])
+        in_training = outcomes.rates(self._positive).seen * weights
         return bool(
-            np.allclose(totals, _training_totals(fitted))
-            and (is_spread or np.allclose(found[ends], positives[ends]))
+            np.allclose(totals, outcomes.take(ends).class_totals())
+            and (is_spread or np.allclose(found[ends], in_training[ends], 1e-7, 0))
         )
+
+
+def predicted_by(predictor: Predictor, routed: Routed, codes: np.ndarray) -> Predicted:
+    """What scores need to know of a model's predictions. `codes` is as in `Predicted`."""
+    fitted, answers = predictor.fitted, predictor.answers(routed)
+    chances = fitted.rates(fitted.answers).expected.take(routed.nodes)
+    if len(routed.blended):
+        blends, factors = routed.blends, fitted.class_factors
+        blends = blends if factors is None else blends / np.where(factors > 0, factors, 1)
+        own = blends[np.arange(len(blends)), answers[routed.blended]]
+        chances[routed.blended] = own / blends.sum(axis=1)
+    return Predicted(answers, chances, codes, fitted.outcomes, *routed)
 
 
 def _kept(routed: Routed, is_kept: np.ndarray) -> Routed:
     stays, place = is_kept[routed.blended], is_kept.cumsum() - 1
     return Routed(routed.nodes[is_kept], place[routed.blended[stays]], routed.blends[stays])
-
-
-def _training_totals(fitted: Fitted) -> np.ndarray:
-    if not isinstance(fitted.outcomes, ClassOutcomes):
-        return np.empty(0)
-    ends = fitted.outcomes.take(fitted.ends)
-    return np.bincount(ends.classes, ends.amounts, ends.n_classes)
 
 
 def overview(
@@ -123,7 +123,7 @@ def overview(
     return {
         "kind": kind,
         "algorithm": algorithm,
-        "task": "regression" if schema.is_regression else "classification",
+        "task": schema.task,
         "target": schema.target.name,
         "rows": scores.n_rows,
         "weight": scores.weight,

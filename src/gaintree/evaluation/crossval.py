@@ -11,7 +11,6 @@ from gaintree.evaluation.accumulator import Accumulator, overview
 from gaintree.evaluation.folds import Fold, Folds, as_fold
 from gaintree.evaluation.gains import gains_by_band, positive_code
 from gaintree.evaluation.results import Evaluation
-from gaintree.evaluation.scores import scores_for
 from gaintree.evaluation.sizes import SizeCurve, Whole, fit_fold
 from gaintree.evaluation.stability import Stability
 from gaintree.language import _
@@ -67,14 +66,13 @@ def cross_validate_dataset(
         The fit on all the rows, if it is at hand. Its top splits are sought in the folds' models.
     """
     schema, dealt = dataset.schema, Folds(dataset, folds, settings.options["random_state"])
-    totals = np.empty(0) if schema.is_regression else class_totals(dataset)
-    sought = positive_code(schema, totals, settings.options["positive"])
+    sought = positive_code(schema, class_totals(dataset), settings.options["positive"])
     costs = (
         None
         if settings.options["costs"] is None
         else cost_matrix(schema, settings.options["costs"])
     )
-    scores, curve = scores_for(schema), SizeCurve(dataset, costs)
+    scores, curve = schema.target_kind.new_scores(), SizeCurve(dataset, costs)
     per_fold: list[dict[str, Any]] = []
     leaves = []
     n_threads = _threads_for_folds(dataset, settings, dealt.count)
@@ -132,7 +130,7 @@ def cross_validate_dataset(
         {
             **overview("cross-validation", settings.learner.name, schema, scores, sought),
             "leaves": float(np.mean([fold["leaves"] for fold in per_fold])),
-            **scores.results(schema, costs),
+            **scores.results(schema.classes, costs),
             "folds": per_fold,
             **stability.results(),
             "gains": gains_by_band(np.hstack(leaves)),

@@ -2,26 +2,27 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gaintree.document import Block, Grid
-from gaintree.evaluation.scores import has_constant_target
 from gaintree.evaluation.segments_display import sought_text
 from gaintree.language import N_, _, pgettext, worded
 from gaintree.model.formatting import (
+    or_dash,
     rows_text,
     show,
     show_amount,
-    show_estimate,
+    show_decimals,
     show_number,
+    show_percent,
     show_share,
 )
 from gaintree.model.learners import LEARNERS
+from gaintree.model.targets import TargetKind, kind_named
+from gaintree.model.targets.records import Measures, Results
 
-Results = dict[str, Any]
 _MAX_LINES = 20
 _MAX_CLASSES_ACROSS = 12
-_CALIBRATION = N_("how far the expected rates are from the actual ones")
 SCORE_OF_A_CONSTANT = N_(
     "The target is constant in these rows, so a score says nothing about the model."
 )
@@ -44,26 +45,16 @@ def blocks_of(sections: list[Section]) -> Iterator[Block]:
             yield footnote
 
 
-def show_decimals(score: float) -> str:
-    return f"{round(score, 3) + 0:.3f}"  # never -0.000
+def kind_of(results: Results) -> type[TargetKind]:
+    return kind_named(results["task"])
 
 
-def show_r2(results: Results, score: float) -> str:
-    """A dash for a constant target, which has no variance to explain."""
-    return "-" if has_constant_target(results) else show_decimals(score)
-
-
-def _or_dash(value: float | None, form: Callable[[float], str] = show_decimals) -> str:
-    return "-" if value is None else form(value)
+def has_constant_target(results: Results) -> bool:
+    return kind_of(results).has_constant_target(results)
 
 
 def _score(results: Results, value: float) -> str:
-    return show_r2(results, value) if results["metric"] == "r2" else _percent(value)
-
-
-def _percent(share: float) -> str:
-    text = f"{share:.1%}"
-    return show_share(share) if text in ("0.0%", "100.0%") else text
+    return kind_of(results).show_score_in_table(value, results)
 
 
 def _share(share: float) -> str:
@@ -75,19 +66,6 @@ def _interval(results: Results) -> str:
         return "-"
     low, high = (_score(results, end) for end in results["interval"])
     return _("{low} to {high}").format(low=low, high=high)
-
-
-def _metric(results: Results) -> str:
-    return "R2" if results["metric"] == "r2" else _("accuracy")
-
-
-def _baseline(results: Results) -> str:
-    is_regression = results["task"] == "regression"
-    return (
-        _("always the mean")
-        if is_regression
-        else _("always {label}").format(label=show(results["baseline_class"]))
-    )
 
 
 def _subject(results: Results) -> str:
@@ -104,7 +82,7 @@ def _first_lines(title: str, table: list[list[str]], ends_in_words: bool = False
 
 def evaluation_sections(results: Results) -> list[Section]:
     sections = [_headline(results)]
-    if results["task"] == "classification":
+    if "per_class" in results:
         if len(results["classes"]) <= _MAX_CLASSES_ACROSS:
             sections.append(_confusion(results))
         sections += [_per_class(results), _calibration(results)]
@@ -116,7 +94,7 @@ def evaluation_sections(results: Results) -> list[Section]:
 
 def _headline(results: Results) -> Section:
     kind, algorithm, subject = results["kind"], results["algorithm"], _subject(results)
-    name, size_note = _metric(results), ""
+    name, size_note = kind_of(results).words().metric, ""
     if kind == "cross-validation":
         title = _("{folds}-fold cross-validation of {algorithm} on {subject}").format(
             folds=len(results["folds"]), algorithm=algorithm, subject=subject
@@ -145,21 +123,7 @@ def _headline(results: Results) -> Section:
         _("95% interval: {interval}").format(interval=_interval(results)) if has_interval else ""
     )
     table = [[_("measure"), _("value"), ""], [name, _score(results, results["score"]), interval]]
-    if results["task"] == "regression":
-        baseline = _("always the mean: {rmse}").format(rmse=show_estimate(results["baseline_rmse"]))
-        table.append([_("RMSE"), show_estimate(results["rmse"]), baseline])
-        table.append([_("MAE"), show_estimate(results["mae"]), ""])
-    else:
-        table += [
-            [_("majority baseline"), _percent(results["baseline"]), _baseline(results)],
-            [_("balanced accuracy"), _percent(results["balanced_accuracy"]), ""],
-            ["AUC", _or_dash(results["auc"]), ""],
-            [_("log loss"), _or_dash(results["log_loss"]), ""],
-            [_("calibration error"), _percent(results["calibration"]["error"]), _(_CALIBRATION)],
-        ]
-    if "cost" in results:
-        baseline = _("the cheapest single answer: {cost:.3f}").format(cost=results["baseline_cost"])
-        table.append([_("cost per row"), _or_dash(results["cost"]), baseline])
+    table += kind_of(results).score_lines(results)
     is_list = LEARNERS[algorithm].is_rule_list
     size = pgettext("count", "rules") if is_list else pgettext("count", "leaves")
     table.append([size, show_amount(round(results["leaves"], 1)), size_note])
@@ -183,7 +147,7 @@ def _per_class(results: Results) -> Section:
     table = [[_("class"), amount, _("precision"), _("expected"), _("recall"), "F1", "AUC"]]
     names = ("precision", "expected_precision", "recall", "f1", "auc")
     for line in results["per_class"]:
-        scores = (_or_dash(line[name]) for name in names)
+        scores = (or_dash(line[name]) for name in names)
         table.append([show(line["class"]), show_amount(line["support"]), *scores])
     return _first_lines(_("By class"), table)
 
@@ -208,7 +172,7 @@ def recurrence_texts(results: Results, line: Results) -> list[str]:
 def band_texts(band: Results) -> list[str]:
     """Of a band of calibration: its edges, its share of the rows, and the two rates."""
     edges = _("{low} to {high}").format(low=f"{band['low']:.0%}", high=f"{band['high']:.0%}")
-    return [edges, *(_percent(band[key]) for key in ("share", "expected", "actual"))]
+    return [edges, *(show_percent(band[key]) for key in ("share", "expected", "actual"))]
 
 
 def _top_splits(results: Results) -> Section:
@@ -254,8 +218,7 @@ def in_the_folds(line: Results) -> str:
 
 
 def _gains(results: Results) -> Section:
-    by_leaf, is_regression = results["kind"] != "cross-validation", results["positive"] is None
-    form = show_estimate if is_regression else _percent
+    by_leaf, form = results["kind"] != "cross-validation", kind_of(results).show_rate_in_table
     headings = [
         _("rows"),
         _("predicted"),
@@ -270,9 +233,9 @@ def _gains(results: Results) -> Section:
             f"{line['rows']:,}",
             form(line["predicted"]),
             form(line["actual"]),
-            _or_dash(line["lift"], "{:.2f}".format),
-            _percent(line["cumulative_rows"]),
-            _or_dash(line["cumulative_gain"], _percent),
+            or_dash(line["lift"], "{:.2f}".format),
+            show_percent(line["cumulative_rows"]),
+            or_dash(line["cumulative_gain"], show_percent),
         ]
         table.append(
             [str(line["node"]), *cells, worded(line["rule"] or "")]
@@ -294,8 +257,8 @@ def _sizes(results: Results) -> Section:
         name, key, form = _("cost per row"), "cost", show_decimals
         title = _("Cost against size (lower is better)")
     else:
-        name, key, form = _metric(results), "score", partial(_score, results)
-        title = _("R2 against size") if results["metric"] == "r2" else _("Accuracy against size")
+        name, key, form = kind_of(results).words().metric, "score", partial(_score, results)
+        title = kind_of(results).words().against_size
     table = [
         [
             pgettext("count", "leaves"),
@@ -311,33 +274,30 @@ def _sizes(results: Results) -> Section:
 
 def comparison_sections(learners: list[Results]) -> list[Section]:
     first = learners[0]
-    others: dict[str, tuple[str, Callable[[Any], str]]] = {
-        "auc": ("AUC", _or_dash),
-        "log_loss": (_("log loss"), _or_dash),
-        "cost": (_("cost per row"), _or_dash),
-        "rmse": (_("RMSE"), show_estimate),
-        "mae": (_("MAE"), show_estimate),
+    others: Measures = {
+        **kind_of(first).compared_measures(),
         "leaves": (pgettext("count", "leaves"), "{:,.1f}".format),
-        "stability": (_("stability"), lambda share: _or_dash(share, _share)),
+        "stability": (_("stability"), _share),
     }
     others = {key: column for key, column in others.items() if key in first}
     table = [
         [
             _("learner"),
-            _metric(first),
+            kind_of(first).words().metric,
             _("95% interval"),
             *(name for name, _form in others.values()),
         ]
     ]
     for results in learners:
-        cells = (form(results[key]) for key, (_name, form) in others.items())
+        cells = (or_dash(results[key], form) for key, (_name, form) in others.items())
         score = _score(results, results["score"])
         table.append([results["algorithm"], score, _interval(results), *cells])
     title = _("{folds}-fold cross-validation on {subject}").format(
         folds=len(first["folds"]), subject=_subject(first)
     )
+    answer = kind_of(first).words().baseline.format(label=show(first.get("baseline_class", "")))
     baseline = _("Baseline, {answer}: {score}").format(
-        answer=_baseline(first), score=_score(first, first["baseline"])
+        answer=answer, score=_score(first, first["baseline"])
     )
     footnote = _(SCORE_OF_A_CONSTANT) if has_constant_target(first) else baseline
     return [Section(title, table, footnote)]

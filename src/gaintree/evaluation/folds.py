@@ -14,7 +14,7 @@ from gaintree.learn.rows.repeats import Repeats, find_repeats
 from gaintree.learn.rows.weights import class_code, positive_named
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MAX_ROWS_IN_FOLDS, training_on
-from gaintree.learn.validation.folds import deal_counts, deal_rows
+from gaintree.learn.validation.folds import assign_folds, divide_counts
 from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
@@ -60,41 +60,42 @@ class Folds:
         if np.ndim(folds):
             labels, problem = folds, _("folds puts every row in one fold; give at least two.")
         else:
-            labels = self._dealt(repeats, folds, seed)
+            labels = self._assigned(repeats, folds, seed)
             problem = _("Cross-validation needs at least two rows that differ.")
         distinct, self._numbers = np.unique(labels, return_inverse=True)
         self.count = len(distinct)
         if self.count < 2:
             raise GaintreeError(problem)
 
-    def _dealt(self, repeats: Repeats, folds: Any, seed: int) -> np.ndarray:
+    def _assigned(self, repeats: Repeats, folds: Any, seed: int) -> np.ndarray:
         if not isinstance(folds, Integral) or int(folds) < 2:
             raise GaintreeError(
                 _("folds must be 2 or more, or one fold number per row; got {folds!r}.").format(
                     folds=folds
                 )
             )
-        dataset, n_draws = self._dataset, int(repeats.draws.sum())
-        if int(folds) > n_draws:
+        dataset, n_observations = self._dataset, int(repeats.draws.sum())
+        if int(folds) > n_observations:
             notify(
                 _("There are only {count:,} rows, so each is a fold of its own.").format(
-                    count=n_draws
+                    count=n_observations
                 )
             )
-        n_folds = min(int(folds), n_draws)
+        n_folds = min(int(folds), n_observations)
         if not repeats.has_counts or (repeats.draws <= np.bincount(repeats.group)).all():
-            return deal_rows(dataset, n_folds, seed, repeats)
+            return assign_folds(dataset, n_folds, seed, repeats)
         counts = np.bincount(repeats.group, dataset.weights)
         self._dataset = replace(dataset.take(repeats.first), weights=counts)
-        rows, numbers, shares = deal_counts(repeats, n_folds, seed)
+        rows, numbers, shares = divide_counts(repeats, n_folds, seed)
         self._pieces = rows, np.rint(shares * counts[rows])
         return numbers
 
     def sorted_once(self, settings: Settings) -> "Callable[[int, Dataset], Presorted] | None":
         """A way to a fold's training lists without sorting again, where that is worth having."""
         dataset, learner = self._dataset, settings.learner
-        # C4.5 describes its columns by the size of the table; a rule list sorts only a sample.
-        is_apart = learner.selection == "c45" or learner.is_rule_list or self._pieces is not None
+        # Which columns count in the average gain depends on the rows.
+        # A rule list sorts only a sample.
+        is_apart = learner.needs_average_gain or learner.is_rule_list or self._pieces is not None
         if is_apart or dataset.n_rows <= 2 * MAX_ROWS_IN_FOLDS:
             return None
         with held_notices(), training_on(dataset, settings) as whole:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.evaluation.scores import ratio
 from gaintree.language import Phrase, _
 from gaintree.learn.rows.weights import positive_named
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.positive import default_positive
 from gaintree.model.schema import Schema
+from gaintree.model.targets.scores import ratio
 from gaintree.model.text.labels import premise_texts
 
 N_BANDS = 10
@@ -20,11 +19,9 @@ _LINES_WITH_RULES = 200
 
 def positive_code(schema: Schema, totals: np.ndarray, positive: Any) -> int | None:
     """The class that is sought: the one named, the default of two, or the rarest of more."""
-    if positive is not None or schema.is_regression:
+    if positive is not None:
         return positive_named(schema, positive)
-    if (code := default_positive(schema.classes, totals)) is not None:
-        return code
-    return len(totals) - 1 - int(np.where(totals > 0, totals, np.inf)[::-1].argmin())
+    return schema.target_kind.sought_class(totals)
 
 
 def sought_by(fitted: Fitted, positive: Any) -> int | None:
@@ -59,9 +56,8 @@ class LeafTotals:
 
         `positive` is a code among the model's own classes; None if it lacks the class sought.
         """
-        nodes, fitted = self.sums[0].nonzero()[0], self._fitted
-        is_unknown = positive is None and not fitted.schema.is_regression
-        expected = np.zeros(len(nodes)) if is_unknown else fitted.rates(positive).expected[nodes]
+        nodes = self.sums[0].nonzero()[0]
+        expected = self._fitted.observed.rates(positive).expected[nodes]
         return np.vstack([nodes, expected, self.sums[:, nodes]])
 
 

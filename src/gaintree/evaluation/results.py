@@ -44,7 +44,7 @@ class Evaluation(Document):
     weight: float
     positive: Category | None
     leaves: float
-    metric: Literal["accuracy", "r2"]
+    metric: str
     score: float
     interval: list[float] | None
     baseline: float

@@ -11,14 +11,12 @@ from gaintree.document import Block, ListDocument, to_html, to_text
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.gains import GainsTable, LeafTotals, records, rule_texts
 from gaintree.evaluation.gains_chart import gains_chart
-from gaintree.evaluation.intervals import mean_intervals, wilson_intervals
 from gaintree.evaluation.segments_display import Summary, segment_blocks, sought_text
 from gaintree.language import ENGLISH, _, speaking
+from gaintree.learn.divergence import divergence
 from gaintree.model.column import Category
 from gaintree.model.dataset import is_missing
-from gaintree.model.divergence import divergence
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import MeanOutcomes
 from gaintree.predict import Routed
 
 _LINES_IN_A_PREVIEW = 60
@@ -63,7 +61,7 @@ class LaterRows:
         self._fitted, self._positive = fitted, positive
         self.labelled, self.unlabelled = LeafTotals(fitted), LeafTotals(fitted)
         self.errors = np.zeros(len(fitted.outcomes.rows))
-        """For regression, the weighted squared differences from each node's training mean."""
+        """For a numeric target, the loss of each node's training mean on these rows."""
         self.n_blended = 0
 
     @property
@@ -79,10 +77,7 @@ class LaterRows:
             nothing = np.zeros(len(lacking), bool)
             self.unlabelled.add(nodes[lacking], nothing, _taken(weights, lacking))
             nodes, target, weights = nodes[known], target[known], _taken(weights, known)
-        if isinstance(outcomes, MeanOutcomes):
-            squares = np.square(target - outcomes.mean.take(nodes))
-            amounts = squares if weights is None else squares * weights
-            self.errors += np.bincount(nodes, amounts, len(self.errors))
+        self.errors += self._fitted.target_kind.errors_about_means(outcomes, nodes, target, weights)
         self.labelled.add(
             nodes, target if self._positive is None else target == self._positive, weights
         )
@@ -122,8 +117,7 @@ class Segments(ListDocument[Segment]):
             np.lexsort((-observed.rows[nodes], -expected[nodes], -seen[nodes]))
         ]
         rows, weights = observed.rows[nodes], observed.weight[nodes]
-        errors = observed.errors[nodes] if isinstance(observed, MeanOutcomes) else None
-        low, high = self._intervals(seen[nodes], rows, weights, errors)
+        low, high = self._intervals(seen[nodes], rows, weights, observed.errors[nodes])
         rows, weights = rows * is_end[nodes], weights * is_end[nodes]
         self._training = table = GainsTable(rows, weights, weights * seen[nodes])
         self._later: GainsTable | None = None
@@ -151,9 +145,8 @@ class Segments(ListDocument[Segment]):
         everyone = GainsTable(*later.sums[:, nodes])
         if not everyone.rows.any():
             raise GaintreeError(_("The data has no rows to set beside the training rows."))
-        table, errors = GainsTable(*later.labelled.sums[:, nodes]), None
-        if self.positive is None:
-            errors = later.errors[nodes] - table.weight * (table.rate - ours["rate"]) ** 2
+        table, kind = GainsTable(*later.labelled.sums[:, nodes]), self._fitted.target_kind
+        errors = later.errors[nodes] - table.weight * kind.row_errors(table.rate, ours["rate"])
         low, high = self._intervals(table.rate, table.rows, table.weight, errors)
         slack = 1e-9 * np.abs(ours["rate"])  # a constant mean's interval has no width
         apart = np.maximum(low - ours["high"], ours["low"] - high)
@@ -175,14 +168,12 @@ class Segments(ListDocument[Segment]):
             self._later, self.new_rate, self.new_ks = table, table.overall_rate, self._ks(table)
 
     def _intervals(
-        self, rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray | None
+        self, rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """A survey's weights are no count of observations, so there they go by the rows."""
         sizes = weights if self._fitted.has_counts else rows
         with np.errstate(divide="ignore", invalid="ignore"):
-            if errors is None:
-                return wilson_intervals(rates, sizes)
-            return mean_intervals(rates, errors.clip(0) / weights, sizes)
+            return self._fitted.target_kind.intervals(rates, sizes, weights, errors)
 
     def _ks(self, table: GainsTable) -> float | None:
         """Groups of one rate are in no order, so the two shares are compared only between rates."""

@@ -12,7 +12,6 @@ from gaintree.model.formatting import (
     rows_text,
     show,
     show_amount,
-    show_estimate,
     show_share,
 )
 from gaintree.model.text.labels import fallback_text
@@ -38,7 +37,7 @@ class Summary(NamedTuple):
 
     @property
     def show_rate(self) -> Callable[[float], str]:
-        return show_estimate if self.positive is None else show_share
+        return self.fitted.target_kind.show_rate
 
 
 def sought_text(target: str, positive: Category | None) -> str:
@@ -47,10 +46,7 @@ def sought_text(target: str, positive: Category | None) -> str:
 
 def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
     sought = sought_text(summary.fitted.schema.target.name, summary.positive)
-    if summary.positive is None:
-        yield _("Groups by their mean {sought}, highest first:").format(sought=sought)
-    else:
-        yield _("Groups by their rate of {sought}, highest first:").format(sought=sought)
+    yield summary.fitted.target_kind.words().groups_title.format(sought=sought)
     columns = _columns(summary, lines)
     rows = [[cell(line) for cell in columns.values()] for line in lines]
     yield Grid(list(columns), rows, (len(columns) - 1,))
@@ -69,7 +65,7 @@ def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
 
 def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], str]]:
     """Each heading, and how to fill its cells."""
-    is_mean, show_rate = summary.positive is None, summary.show_rate
+    words, show_rate = summary.fitted.target_kind.words(), summary.show_rate
 
     def cell(form: Callable[[Any], str], key: str) -> Callable[[Line], str]:
         return lambda line: "-" if line[key] is None else form(line[key])
@@ -86,7 +82,7 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
         _("node"): cell(str, "node"),
         _("rows"): cell(show_amount, "rows"),
         _("share"): cell(show_share, "share"),
-        _("mean") if is_mean else _("rate"): cell(show_rate, "rate"),
+        words.rate: cell(show_rate, "rate"),
     }
     if summary.new_rate is None:
         columns[_("95% interval")] = interval("low", "high")
@@ -101,9 +97,7 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
         columns[_("new share")] = cell(show_share, "new_share")
     if summary.new_rate is not None:
         new_rate = cell(show_rate, "new_rate")
-        columns[_("new mean") if is_mean else _("new rate")] = lambda line: (
-            "* " * (line["holds"] is False) + new_rate(line)
-        )
+        columns[words.new_rate] = lambda line: "* " * (line["holds"] is False) + new_rate(line)
         columns[_("its 95% interval")] = interval("new_low", "new_high")
         columns[_("new lift")] = cell("{:.2f}".format, "new_lift")
     return columns | {_("rule"): cell(str, "rule")}
@@ -112,10 +106,8 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
 def _totals(summary: Summary, name: str, rows: float, rate: float | None, ks: float | None) -> str:
     if rate is None:
         phrase = _("{name}: {rows}, without labels.")
-    elif summary.positive is None:
-        phrase = _("{name}: {rows}, mean {rate}.")
     elif ks is None:
-        phrase = _("{name}: {rows}, rate {rate}.")
+        phrase = summary.fitted.target_kind.words().group_totals
     else:
         phrase = _("{name}: {rows}, rate {rate}, KS {ks}.")
     figures = {"rate": summary.show_rate(rate or 0), "ks": f"{ks or 0:.3f}"}

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from gaintree.evaluation.folds import Fold
-from gaintree.evaluation.scores import r_squared
 from gaintree.learn.fitting import finish, fit_dataset, fit_training
 from gaintree.learn.growth.presort import Presorted
-from gaintree.learn.pruning.cost_complexity import splits_worth, survivors
-from gaintree.learn.rows.statistics import weighted_sum
+from gaintree.learn.pruning.cost_complexity import optimal_splits, survivors
 from gaintree.learn.training import training_on
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import Outcomes
+from gaintree.model.targets.scores import r_squared
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
+from gaintree.threads import weighted_sum
 
 _N_PRICES = 48
 _GROWTH = 1.2
@@ -64,11 +64,10 @@ def _test_losses(fitted: Fitted, fold: Fold, costs: np.ndarray | None = None) ->
     target, weights = fold.target, test.row_weights
 
     def losses() -> np.ndarray:
-        answers = fitted.answers[nodes]
-        if fitted.schema.is_regression:
-            return weights * (answers - target) ** 2
-        answers = fold.codes[answers]
-        return weights * (answers != target if costs is None else costs[target, answers])
+        answers = fitted.target_kind.decode(fitted.answers[nodes], fold.codes)
+        if costs is None:
+            return np.asarray(weights * fitted.target_kind.row_errors(target, answers))
+        return np.asarray(weights * costs[target, answers])
 
     own = losses()
     while len(nodes):  # every row climbs to the root, a step at a time
@@ -82,14 +81,12 @@ def _test_losses(fitted: Fitted, fold: Fold, costs: np.ndarray | None = None) ->
 
 
 def _training_costs(fitted: Fitted) -> np.ndarray:
-    if fitted.costs is None or not isinstance(fitted.outcomes, ClassOutcomes):
+    if fitted.costs is None:
         return fitted.errors
     return _costs_of_mistakes(fitted.outcomes, fitted.answers, fitted.costs)
 
 
-def _costs_of_mistakes(
-    outcomes: ClassOutcomes, answers: np.ndarray, costs: np.ndarray
-) -> np.ndarray:
+def _costs_of_mistakes(outcomes: Outcomes, answers: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """Per node, what predicting its class costs on its training rows."""
     return (outcomes.counts() * costs.T[answers]).sum(axis=1)
 
@@ -104,20 +101,17 @@ class SizeCurve:
         self._training_cost, self._test_cost = np.zeros((2, _N_PRICES))
 
     def add(self, fold: Fold, fitted: Fitted, costs: np.ndarray) -> None:
-        tree, errors = fitted.tree, fitted.errors
-        is_split = splits_worth(tree, costs, self._prices * costs[0], fold.settings.keeps_root)
+        tree, kind, observed = fitted.tree, fitted.target_kind, fitted.observed
+        is_split = optimal_splits(tree, costs, self._prices * costs[0], fold.settings.keeps_root)
         is_kept = survivors(tree, is_split)
         is_leaf = is_kept & ~(is_split & (tree.n_children > 0)[:, None])
-        whole = errors[0]
-        if not fitted.schema.is_regression:  # free of class weights, as the held-out score is
-            weight = fitted.observed.weight
-            whole, errors = weight[0], weight * (1 - fitted.rates(fitted.answers).seen)
+        errors = kind.node_errors(observed, fitted.answers)  # free of class weights, as held out
+        whole = kind.error_scale(observed.weight[0], errors[0])
         self._n_folds += 1
         self._leaves += is_leaf.sum(axis=0)
         self._training += 1 - weighted_sum(is_leaf, errors) / (whole or 1)
         self._loss += weighted_sum(is_kept, _test_losses(fitted, fold))
-        matrix, observed = self._cost_matrix, fitted.observed
-        if matrix is not None and isinstance(observed, ClassOutcomes):
+        if (matrix := self._cost_matrix) is not None:
             own = matrix[np.ix_(fold.codes, fold.codes)]
             paid = _costs_of_mistakes(observed, fitted.answers, own)
             self._training_cost += weighted_sum(is_leaf, paid) / whole
@@ -130,11 +124,9 @@ class SizeCurve:
         """
         if not self._n_folds:
             return []
-        target, weights = self._dataset.target, self._dataset.weights
-        whole = len(target) if weights is None else weights.sum()
-        if self._dataset.schema.is_regression:
-            offsets = target - np.average(target, weights=weights)
-            whole *= np.average(offsets**2, weights=weights)
+        kind = self._dataset.schema.target_kind
+        root = kind.root(self._dataset.target, self._dataset.weights)
+        whole = kind.error_scale(root.weight[0], root.errors[0])
         leaves, shown = self._leaves / self._n_folds, [0]
         for price in range(1, _N_PRICES):
             last = leaves[shown[-1]]

@@ -23,12 +23,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.evaluation.folds import Fold
-from gaintree.evaluation.scores import pairs
 from gaintree.language import Phrase
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import show
+from gaintree.model.targets.classes.scores import pairs
 from gaintree.model.text.labels import branch_texts, premise_text
 from gaintree.model.text.wording import plain_quantity
 from gaintree.model.tree import Tree

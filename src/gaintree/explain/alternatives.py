@@ -32,7 +32,7 @@ class Cell(NamedTuple):
     value: Category | None
     number: float = math.nan
     """Of a number, a date, a time or a binned number."""
-    is_narrow: bool = False
+    is_float32: bool = False
     """Whether it is held as a float32, to which a new value would be rounded too."""
 
 
@@ -44,7 +44,7 @@ def own_cells(fitted: Fitted, cells: Cells, own: OwnValues) -> dict[int, Cell]:
         found[index] = cell = Cell(encoded.item(), own.first(index))
         if fitted.schema.columns[index].kind != "category":
             number = float(own.numbers(index)[0])
-            found[index] = cell._replace(number=number, is_narrow=encoded.dtype == np.float32)
+            found[index] = cell._replace(number=number, is_float32=encoded.dtype == np.float32)
     return found
 
 
@@ -121,7 +121,7 @@ def _quantities(
         if low < cell.number <= high:
             continue
         for unit, number in _round_numbers(min(max(start, low), high), units):
-            held = float(np.float32(number)) if cell.is_narrow and abs(number) < 1e38 else number
+            held = float(np.float32(number)) if cell.is_float32 and abs(number) < 1e38 else number
             if low < number <= high and low < held <= high and number not in column.missing_numbers:
                 distance = min(abs(number - start) / width, 1)
                 distance += _FINER_THAN_TRAINING * (unit < step * 0.99)

@@ -5,16 +5,6 @@ import math
 import numpy as np
 
 
-def chi_squared(counts: np.ndarray) -> tuple[float, int]:
-    """Pearson's statistic and its degrees of freedom. Empty rows and columns do not count."""
-    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    if not counts.size:
-        return 0.0, 0
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
-    freedom = math.prod(size - 1 for size in counts.shape)
-    return float(((counts - expected) ** 2 / expected).sum()), freedom
-
-
 def chi_squared_tail(statistic: float, freedom: int) -> float:
     """The chance of a statistic at least this large.
 

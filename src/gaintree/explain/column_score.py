@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gaintree.explain.chi_squared import best_cut_tail, chi_squared, chi_squared_tail
+from gaintree.explain.chi_squared import best_cut_tail, chi_squared_tail
 from gaintree.explain.evidence import Bin, evidence
 from gaintree.kernels.criteria import ENTROPY, GINI, criterion_of
 from gaintree.kernels.impurity import table_costs
@@ -13,6 +13,7 @@ from gaintree.language import N_
 from gaintree.learn.contingency import Contingency
 from gaintree.learn.rows.screening import are_mostly_rare, tell_little
 from gaintree.model.formatting import SHOW_CLOCK
+from gaintree.model.targets import TargetKind
 from gaintree.options.calls import RankMissing
 
 # The values of `note`. Programs rely on them, so they are translated only for display.
@@ -51,37 +52,27 @@ class ColumnScore:
         return self.note in (IDENTIFIER, RARE_VALUES)
 
 
-def weights_of(table: np.ndarray, is_regression: bool) -> np.ndarray:
-    return table[:, 0] if is_regression else table.sum(axis=1)
-
-
-def costs_of(table: np.ndarray, is_regression: bool) -> np.ndarray:
-    """Weight times entropy, or squared error, for each row of a table that has weight."""
-    if is_regression:
-        return (table[:, 2] - table[:, 1] ** 2 / table[:, 0]).clip(0)
-    return table_costs(criterion_of(ENTROPY), table)
-
-
 def score_column(
     contingency: Contingency,
-    is_regression: bool,
+    kind: TargetKind,
     missing: RankMissing,
     is_identifier: bool,
     positive: int | None,
 ) -> ColumnScore:
-    table, weights = contingency.table, weights_of(contingency.table, is_regression)
+    table, weights = contingency.table, kind.weights_of(contingency.table)
     weight, missing_weight = float(weights.sum()), float(weights[0])
     parts = branches = observed = table[weights > 0]
     if missing != "value" and missing_weight and len(observed) > 1:
         parts = observed = observed[1:]
         if missing == "spread":
-            shares = weights_of(observed, is_regression) / weights[1:].sum()
+            shares = kind.weights_of(observed) / weights[1:].sum()
             parts = branches = observed + np.outer(shares, table[0])
     # What the known rows save, over the weight of all rows, is their gain times their share.
-    whole, saved = _saving(branches, is_regression)[0], _saving(parts, is_regression)[1]
-    gain = saved / (whole or 1.0) if is_regression else saved / weight
+    whole, saved = _saving(branches, kind)[0], _saving(parts, kind)[1]
+    gain = kind.ranking_gain(saved, whole, weight)
     gain = gain if gain > _ROUNDING and len(parts) > 1 else 0.0
-    split_info = float(costs_of(weights_of(branches, is_regression)[None, :], False)[0]) / weight
+    sizes = kind.weights_of(branches)[None, :]
+    split_info = float(table_costs(criterion_of(ENTROPY), sizes)[0]) / weight
     uncertainty = 2 * gain / (split_info + whole / weight) if gain else 0.0
     iv, bins = (
         (None, []) if positive is None else evidence(contingency, positive, not is_identifier)
@@ -91,45 +82,33 @@ def score_column(
         gain,
         split_info,
         gain / split_info if gain and split_info else 0.0,
-        None if is_regression else uncertainty,
-        _p_value(observed, is_regression, contingency.best_of),
+        uncertainty if "symmetric_uncertainty" in kind.words().ranking else None,
+        _p_value(observed, kind, contingency.best_of),
         _cuts(contingency),
         int(missing_weight) if missing_weight.is_integer() else missing_weight,
-        IDENTIFIER if is_identifier else _note(contingency, weights, is_regression),
+        IDENTIFIER if is_identifier else _note(contingency, weights, kind),
         iv,
         bins,
     )
 
 
-def _p_value(observed: np.ndarray, is_regression: bool, best_of: int) -> float:
+def _p_value(observed: np.ndarray, kind: TargetKind, best_of: int) -> float:
     """With a best single cut, the last two rows are its sides, after any of missing values."""
     if best_of <= 1:
-        return chi_squared_tail(*_statistic(observed, is_regression))
+        return chi_squared_tail(*kind.chi_squared(observed))
     sides = observed[-2:]
-    statistic, freedom = _statistic(sides, is_regression)
-    if not is_regression:
-        # The likelihood ratio: Pearson's statistic runs wild where a cut parts off a few rows.
-        statistic = 2 * math.log(2) * _saving(sides, False)[1]
-    chance = best_cut_tail(statistic, freedom, best_of)
+    chance = best_cut_tail(*kind.chi_squared(sides, is_best_cut=True), best_of)
     if len(observed) == 2:
         return chance
     missing_or_not = np.stack([observed[0], sides.sum(axis=0)])
-    both = chance * chi_squared_tail(*_statistic(missing_or_not, is_regression))
+    both = chance * chi_squared_tail(*kind.chi_squared(missing_or_not))
     return both and both * (1 - math.log(both))  # Fisher's, of two independent tests
 
 
-def _statistic(observed: np.ndarray, is_regression: bool) -> tuple[float, int]:
-    """A chi-squared statistic, and its degrees of freedom."""
-    if not is_regression:
-        return chi_squared(observed)
-    errors, saved = _saving(observed, True)
-    return float(observed[:, 0].sum()) * saved / (errors or 1.0), len(observed) - 1
-
-
-def _saving(parts: np.ndarray, is_regression: bool) -> tuple[float, float]:
+def _saving(parts: np.ndarray, kind: TargetKind) -> tuple[float, float]:
     """The cost of all the rows together, and how much of it the parts save."""
-    whole = float(costs_of(parts.sum(axis=0, keepdims=True), is_regression)[0])
-    return whole, whole - float(costs_of(parts, is_regression).sum())
+    whole = float(kind.costs_of(parts.sum(axis=0), kind.criterion))
+    return whole, whole - float(kind.costs_of(parts, kind.criterion).sum())
 
 
 def _cuts(contingency: Contingency) -> list[float] | list[str] | None:
@@ -139,7 +118,7 @@ def _cuts(contingency: Contingency) -> list[float] | list[str] | None:
     return None if column.kind == "category" else list(column.bins or contingency.cuts)
 
 
-def _note(contingency: Contingency, weights: np.ndarray, is_regression: bool) -> str:
+def _note(contingency: Contingency, weights: np.ndarray, kind: TargetKind) -> str:
     if not weights[1:].any():
         return _EMPTY
     if contingency.best_of:
@@ -148,15 +127,15 @@ def _note(contingency: Contingency, weights: np.ndarray, is_regression: bool) ->
         return _CONSTANT if contingency.is_constant and not weights[0] else NO_CUT
     column = contingency.column
     is_free = column.kind == "category" and not (column.ordered or column.reading.get("exact"))
-    if is_free and _is_near_identifier(contingency.table[1:][weights[1:] > 0], is_regression):
+    if is_free and _is_near_identifier(contingency.table[1:][weights[1:] > 0], kind):
         return RARE_VALUES
     return _CONSTANT if np.count_nonzero(weights) == 1 else ""
 
 
-def _is_near_identifier(table: np.ndarray, is_regression: bool) -> bool:
-    sizes = weights_of(table, is_regression)
+def _is_near_identifier(table: np.ndarray, kind: TargetKind) -> bool:
+    sizes = kind.weights_of(table)
     if not are_mostly_rare(sizes, sizes):
         return False
     table = np.vstack([table, table.sum(axis=0)])
-    spreads = costs_of(table, True) if is_regression else table_costs(criterion_of(GINI), table)
+    spreads = kind.costs_of(table, criterion_of(GINI))
     return tell_little(sizes, sizes, spreads[:-1], spreads[-1])

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.errors import held_notices
-from gaintree.kernels.impurity import table_costs
 from gaintree.kernels.records import NO_GAIN, SplitInfo
-from gaintree.learn.contingency import statistics
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.node_search import rows_at, search_node, training_branches
 from gaintree.learn.settings import Settings
@@ -20,6 +18,9 @@ from gaintree.model.column import Category
 from gaintree.model.condition import Interval
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
+from gaintree.model.outcomes import Outcomes
+from gaintree.model.ragged import distinct
+from gaintree.model.schema import Schema
 from gaintree.model.text.labels import branch_texts
 from gaintree.model.text.wording import describe
 from gaintree.model.tree import Tree
@@ -188,7 +189,10 @@ def candidates_at(
         training.settings.learner.selection,
         training.settings.options["criterion"],
     )
-    is_c45, in_bits = selection == "c45", training.settings.is_in_bits
+    has_average, in_bits = (
+        training.settings.learner.needs_average_gain,
+        training.settings.is_in_bits,
+    )
     score_is_gain = selection == "best" and criterion != "gain_ratio"
     weight, rounding, candidates = (
         float(searched.node.weight),
@@ -199,7 +203,7 @@ def candidates_at(
         split: SplitInfo = searched.splits[index]
         gain = float(split.gain) / weight if split.gain > rounding else 0.0
         penalty, split_info = float(split.penalty) / weight, float(split.split_cost) / weight
-        ratio = max(gain - penalty * is_c45, 0.0) / split_info if split_info > 0 else 0.0
+        ratio = max(gain - penalty * has_average, 0.0) / split_info if split_info > 0 else 0.0
         branches, set_aside, is_chosen = _divide(
             training.settings, rows, (stumps, places[index]), (fitted, node), members
         )
@@ -218,7 +222,7 @@ def candidates_at(
                 set_aside,
                 is_threshold,
                 int(split.n_cuts) if is_threshold else 0,
-                is_c45 and bool(searched.columns["is_many_valued"][index]),
+                has_average and bool(searched.columns["is_many_valued"][index]),
                 is_chosen,
             )
         )
@@ -245,6 +249,16 @@ def _divide(
     return (*_branches(settings, rows, index, branch_of, texts, members), is_chosen)
 
 
+def branches_from(
+    texts: Sequence[str], outcomes: Outcomes, schema: Schema, settings: Settings
+) -> list[Branch]:
+    """A branch for each node of `outcomes`."""
+    impurities = outcomes.costs(criterion_for(settings)) / outcomes.weight
+    counts = [dict(zip(schema.classes, own, strict=True)) for own in outcomes.counts().tolist()]
+    figures = outcomes.weight.tolist(), counts, outcomes.means(), impurities.tolist()
+    return list(map(Branch, texts, *figures))
+
+
 def _branches(
     settings: Settings,
     rows: Dataset,
@@ -255,22 +269,16 @@ def _branches(
 ) -> tuple[tuple[Branch, ...], Branch | None]:
     """A branch for each text, and one for the rows that are numbered past them, if any are."""
     texts = [*texts, describe(Interval(index, np.inf, np.inf, True), rows.schema)]
-    branches = []
-    if rows.schema.is_regression:
-        weights = rows.row_weights
-        totals = np.bincount(branch_of, weights, len(texts))
-        divisors = np.where(totals > 0, totals, 1)
-        means = np.bincount(branch_of, weights * rows.target, len(texts)) / divisors
-        errors = np.bincount(branch_of, weights * (rows.target - means[branch_of]) ** 2, len(texts))
-        facts = np.stack([totals, means, errors / divisors], axis=1)
-        for text, (weight, mean, variance) in zip(texts, facts.tolist(), strict=True):
-            branches.append(Branch(text, weight, {}, mean, variance))
-    else:
-        table = statistics(rows, branch_of, len(texts))
-        costs = table_costs(criterion_for(settings), table).tolist()
-        for text, counts, cost in zip(texts, table.tolist(), costs, strict=True):
-            named = dict(zip(rows.schema.classes, counts, strict=True))
-            branches.append(Branch(text, sum(counts), named, None, cost / (sum(counts) or 1)))
+    kind, weights = rows.schema.target_kind, rows.row_weights
+    taken, places = distinct(branch_of)
+    sums = kind.leaf_sums(places * kind.width, rows.target, weights, weights)
+    filled = branches_from(
+        [texts[n] for n in taken], kind.outcomes_of_sums(sums), rows.schema, settings
+    )
+    no_rows = dict.fromkeys(rows.schema.classes, 0.0)
+    branches = [Branch(text, 0.0, no_rows, None, 0.0) for text in texts]
+    for number, branch in zip(taken.tolist(), filled, strict=True):
+        branches[number] = branch
     if members:
         branches = [
             replace(branch, members=tuple(compress(members, branch_of == number)))

@@ -11,9 +11,9 @@ import numpy as np
 from gaintree.document import Block, Document, Grid
 from gaintree.language import _, pgettext
 from gaintree.learn.contingency import Contingency
+from gaintree.learn.divergence import divergence
 from gaintree.model.column import Category
 from gaintree.model.condition import CategorySet, Interval
-from gaintree.model.divergence import divergence
 from gaintree.model.formatting import category_text, printable, show, show_amount, show_share
 from gaintree.model.schema import Schema
 from gaintree.model.text.wording import describe

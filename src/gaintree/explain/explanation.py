@@ -23,15 +23,14 @@ from gaintree.model.formatting import (
     join_sentences,
     show,
     show_amount,
-    show_estimate,
     show_share,
 )
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.targets.numbers.kind import Numeric
 from gaintree.model.text.labels import (
     branch_texts,
+    facts_of,
     met_conditions,
     outcome_text,
-    rate_texts,
     split_text,
 )
 from gaintree.model.text.wording import Wording, word
@@ -127,10 +126,8 @@ def explain_row(predictor: Predictor, row: Any, absent: Collection[str] = ()) ->
     follow = partial(_Trail, predictor, own, int(routed.nodes[0]))
     with speaking(ENGLISH):
         trail = follow()
-    probabilities = {}
-    if not schema.is_regression:
-        rates = predictor.probabilities(routed)[0].tolist()
-        probabilities = dict(zip(schema.classes, rates, strict=True))
+    rates = predictor.probabilities(routed)[0].tolist()
+    probabilities = dict(zip(schema.classes, rates, strict=True))
     story = partial(_story, predictor, follow, prediction, probabilities)
     found = tuple(trail.checks), tuple(trail.endings), story, WhatIfs(predictor, own, absent)
     return Explanation(schema.target.name, prediction, probabilities, *found)
@@ -143,7 +140,7 @@ def _story(
     probabilities: dict[Category, float],
 ) -> list[Block]:
     schema, trail = predictor.fitted.schema, follow()
-    answer = show_estimate(prediction) if schema.is_regression else show(prediction)
+    answer = schema.target_kind.show_prediction(prediction)
     opening = _("{target} = {answer}, because:").format(
         target=show(schema.target.name), answer=answer
     )
@@ -197,11 +194,10 @@ class _Trail:
         return fact, status
 
     def _end(self, node: int, share: float, indent: str) -> None:
-        fitted, counts = self._fitted, {}
+        fitted = self._fitted
         outcomes, has_rows = fitted.outcomes, fitted.has_rows[node]
-        if isinstance(outcomes, ClassOutcomes):
-            amounts = (outcomes.counts(np.array([node]))[0] * has_rows).tolist()
-            counts = dict(zip(fitted.schema.classes, amounts, strict=True))
+        amounts = (outcomes.counts(np.array([node]))[0] * has_rows).tolist()
+        counts = dict(zip(fitted.schema.classes, amounts, strict=True))
         rows, weight = float(outcomes.rows[node]), float(outcomes.weight[node] * has_rows)
         self.endings.append(Ending(node, share, fitted.labels[node], rows, weight, counts))
         self.lines.append(f"{indent}-> {outcome_text(fitted, node)}")
@@ -315,14 +311,9 @@ def _grounds(
     if not (others or ending.support):
         yield _("None of the rows that were last counted came here.")
         return
-    if not isinstance(observed, ClassOutcomes):
-        mean, expected = rate_texts(fitted, node)
-        deviation = show_estimate(np.sqrt(observed.errors[node] / ending.weight))
-        text = _("Training rows there: mean {mean}, standard deviation {deviation}.").format(
-            mean=mean, deviation=deviation
-        )
-        why = _("The answer is the mean to expect on new rows: it is drawn toward the nodes above.")
-        yield join_sentences([text, why]) if expected and not is_set else text
+    kind = fitted.target_kind
+    if isinstance(kind, Numeric):
+        yield kind.grounds(facts_of(fitted, node), observed.errors[node] / ending.weight)
         return
 
     def listed(rates: Iterable[float]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from math import inf
-from typing import Any, get_args
+from typing import Any, NoReturn, get_args
 
 from gaintree.document import Block, Grid, ListDocument
 from gaintree.errors import GaintreeError
@@ -13,9 +13,7 @@ from gaintree.explain.column_score import (
     RARE_VALUES,
     SINGLE_CUT,
     ColumnScore,
-    costs_of,
     score_column,
-    weights_of,
 )
 from gaintree.explain.evidence import WeightsOfEvidence
 from gaintree.language import _, pgettext
@@ -31,10 +29,12 @@ from gaintree.model.formatting import (
     show_estimate,
     show_number,
 )
-from gaintree.model.positive import default_positive
 from gaintree.model.schema import Schema
+from gaintree.model.targets import kind_named
+from gaintree.model.targets.classes.positive import default_positive
 from gaintree.options.calls import RankCuts, RankMissing, RankOrder
 from gaintree.options.checks import one_of
+from gaintree.options.reading import Task
 from gaintree.table.messages import option
 from gaintree.table.raw import Numbers
 
@@ -76,7 +76,7 @@ class Ranking(ListDocument[ColumnScore]):
 
     entries: tuple[ColumnScore, ...]
     target: str
-    is_regression: bool
+    task: Task
     impurity: float
     """The target's entropy in bits, or its variance."""
     weight: float
@@ -99,7 +99,7 @@ class Ranking(ListDocument[ColumnScore]):
     def woe(self) -> WeightsOfEvidence:
         """Every column's bins as one table, with their rows, rates and weights of evidence."""
         if self.positive is None:
-            raise _no_class_of_interest(self.target, self.is_regression)
+            _refuse_information_value(self.target, self.task)
         bins = {score.column: score.bins for score in self.entries}
         return WeightsOfEvidence(bins, self.target, self.positive)
 
@@ -111,15 +111,9 @@ class Ranking(ListDocument[ColumnScore]):
         return csv_text([{key: r[key] for key in r if key != "bins"} for r in records], raw)
 
     def blocks(self) -> Iterator[Block]:
-        titles = {"gain": pgettext("ranking", "gain"), "split_info": _("split info")}
-        spread = _("entropy {bits:.4f} bits").format(bits=self.impurity)
-        if self.is_regression:
-            titles |= {"gain": _("variance explained"), "gain_ratio": _("ratio")}
-            spread = _("variance {variance}").format(variance=show_estimate(self.impurity))
-        else:
-            titles |= {"gain_ratio": _("gain ratio"), "symmetric_uncertainty": _("sym. unc.")}
-        if self.positive is not None:
-            titles |= {"iv": "IV"}
+        words = kind_named(self.task).words()
+        spread = words.impurity.format(bits=self.impurity, variance=show_estimate(self.impurity))
+        titles = words.ranking | ({} if self.positive is None else {"iv": "IV"})
         order = titles | {"symmetric_uncertainty": _("symmetric uncertainty")}
         order |= {"p_value": _("p-value"), "iv": _("information value")}
         rows = rows_text(self.weight)
@@ -180,18 +174,17 @@ class Ranking(ListDocument[ColumnScore]):
             )
 
 
-def _no_class_of_interest(target: str, is_regression: bool) -> GaintreeError:
-    if is_regression:
-        phrase = _(
-            "Information value compares one class with the rest, but the target {target!r} "
-            "holds numbers. Rank by gain."
-        )
-        return GaintreeError(phrase.format(target=target))
+def _refuse_information_value(target: str, task: Task) -> NoReturn:
+    phrase = _(
+        "Information value compares one class with the rest, but the target {target!r} "
+        "holds numbers. Rank by gain."
+    )
+    kind_named(task).require_classes(phrase.format(target=target))
     phrase = _(
         "Information value compares one class with the rest, but the target {target!r} "
         "does not have just two. Name one with {option}."
     )
-    return GaintreeError(phrase.format(target=target, option=option("positive", "CLASS")))
+    raise GaintreeError(phrase.format(target=target, option=option("positive", "CLASS")))
 
 
 def _bar(share: float) -> str:
@@ -256,28 +249,27 @@ def rank_tables(
     scoring: Scoring = _BY_DEFAULT,
 ) -> Ranking:
     """From histograms, however they were gathered, to a ranking."""
-    contingencies, is_regression = list(contingencies), target.kind == "number"
-    by, missing = scoring.by, scoring.missing
+    contingencies, schema = list(contingencies), Schema((), target, ())
+    by, missing, kind = scoring.by, scoring.missing, schema.target_kind
     if not contingencies:
         phrase = _("The table has no column to rank beside the target {target!r}.")
         raise GaintreeError(phrase.format(target=target.name))
-    if is_regression and by == "symmetric_uncertainty":
-        raise GaintreeError(_('A numeric target has no symmetric uncertainty; use by="gain".'))
-    total = contingencies[0].table.sum(axis=0, keepdims=True)
-    code = positive_named(Schema((), target, ()), scoring.positive)
-    if code is None and not is_regression:
-        code = default_positive(target.categories, total[0])
+    if by == "symmetric_uncertainty":
+        kind.require_classes(_('A numeric target has no symmetric uncertainty; use by="gain".'))
+    total = contingencies[0].table.sum(axis=0)
+    code = positive_named(schema, scoring.positive)
+    if code is None:
+        code = default_positive(target.categories, total[: len(target.categories)])
     if code is None and by == "iv":
-        raise _no_class_of_interest(target.name, is_regression)
+        _refuse_information_value(target.name, schema.task)
     scores = [
-        score_column(t, is_regression, missing, t.column.name in identifiers, code)
-        for t in contingencies
+        score_column(t, kind, missing, t.column.name in identifiers, code) for t in contingencies
     ]
-    weight = float(weights_of(total, is_regression)[0])
-    impurity = float(costs_of(total, is_regression)[0]) / weight
+    weight = float(kind.weights_of(total))
+    impurity = float(kind.costs_of(total, kind.criterion)) / weight
     ranked, sought = _ordered(scores, scoring), None if code is None else target.categories[code]
     return Ranking(
-        ranked, target.name, is_regression, impurity, weight, by, sought, missing, scoring.rule
+        ranked, target.name, schema.task, impurity, weight, by, sought, missing, scoring.rule
     )
 
 

@@ -5,16 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from gaintree.document import Block, Grid, ListDocument, to_html
 from gaintree.explain.paths import Path, met_paths, met_stopping_path, paths, stopping_path
-from gaintree.language import ENGLISH, _, current_language, language_held, pgettext, speaking
+from gaintree.language import ENGLISH, _, current_language, language_held, speaking
 from gaintree.model.column import Category
 from gaintree.model.condition import Condition
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import (
-    class_text,
     join_clauses,
     show,
     show_amount,
@@ -22,6 +19,7 @@ from gaintree.model.formatting import (
     show_share,
 )
 from gaintree.model.schema import Schema
+from gaintree.model.targets import TargetKind
 from gaintree.model.text.labels import fallback_text, rate_remarks, show_rates
 from gaintree.model.text.wording import Wording, join_tests, word
 
@@ -32,12 +30,12 @@ class _Wordings:
     """Rules share most of their conditions, so each is worded once in a language."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+        self.schema = schema
         self._known: dict[str, dict[Condition, Wording]] = {}
 
     def of(self, path: Path) -> list[Wording]:
         known = self._known.setdefault(current_language(), {})
-        return [known.get(c) or known.setdefault(c, word(c, self._schema)) for c in path]
+        return [known.get(c) or known.setdefault(c, word(c, self.schema)) for c in path]
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,8 +96,11 @@ class Rule:
 
     @property
     def answer(self) -> str:
-        is_class = self.deviation is None
-        return show(self.prediction) if is_class else show_estimate(float(self.prediction))
+        return self._kind.show_prediction(self.prediction)
+
+    @property
+    def _kind(self) -> TargetKind:
+        return self._wordings.schema.target_kind
 
     def evidence(self) -> dict[str, str]:
         facts = {_("support"): show_amount(self.support)}
@@ -115,9 +116,10 @@ class Rule:
 
     def rates(self) -> tuple[str, str, str]:
         """What `rate` is of, the rate, and the one to expect if that differs."""
-        is_mean = self.deviation is not None
-        subject = class_text(self.prediction if self.positive is None else self.positive)
-        return _("mean") if is_mean else subject, *show_rates(self.rate, self.expected, is_mean)
+        subject = self._kind.rate_subject(
+            self.prediction if self.positive is None else self.positive
+        )
+        return subject, *show_rates(self.rate, self.expected, self._kind)
 
     def __repr__(self) -> str:
         start = _("if {tests} then").format(tests=self._tests()) if self._path else _("always")
@@ -126,11 +128,7 @@ class Rule:
         facts = [join_clauses(f"{name} {value}" for name, value in self.evidence().items())]
         label, seen, expected = self.rates()
         if expected:
-            phrase = (
-                _("{label}: {seen} seen, {expected} expected")
-                if self.deviation is None
-                else pgettext("mean", "{label}: {seen} seen, {expected} expected")
-            )
+            phrase = self._kind.words().seen_and_expected
             facts.append(phrase.format(label=label, seen=seen, expected=expected))
         elif self.positive is not None:
             facts.append(_("{label}: {rate}").format(label=label, rate=seen))
@@ -204,7 +202,7 @@ class Rules(ListDocument[Rule]):
         names = max((list(facts) for *__, facts in rules), key=len)
         first, rates = rules[0][1], [rule.rates() for _number, rule, _facts in rules]
         differ = any(expected for *__, expected in rates)
-        headings = _rate_headings(first, differ)
+        headings = first._kind.rule_headings(first.positive, differ)
         rows = []
         for (number, rule, facts), (_label, seen, expected) in zip(rules, rates, strict=True):
             start = [_("otherwise")] * rule.is_otherwise + [rule._tests()] * bool(rule._path)
@@ -229,24 +227,15 @@ class Rules(ListDocument[Rule]):
         return to_html(self.blocks(_RULES_IN_A_PREVIEW))
 
 
-def _rate_headings(rule: Rule, with_expected: bool) -> list[str]:
-    if rule.confidence is None:
-        return [_("mean seen"), _("mean expected")] * with_expected
-    if rule.positive is None:
-        return [_("confidence expected")] * with_expected
-    phrases = (
-        [_("{label} seen"), _("{label} expected")] if with_expected else [_("rate of {label}")]
-    )
-    return [phrase.format(label=class_text(rule.positive)) for phrase in phrases]
-
-
 def rules_of(fitted: Fitted) -> Rules:
     schema, outcomes = fitted.schema, fitted.outcomes
     positive = None if fitted.positive is None else schema.classes[fitted.positive]
     seen, expected = (rates.tolist() for rates in fitted.rates())
     worded = _Wordings(schema)
     rows, weights = outcomes.rows.tolist(), (outcomes.weight * fitted.has_rows).tolist()
-    confidences, lifts, deviations = _strengths(fitted)
+    confidences, lifts, deviations = fitted.target_kind.strengths(
+        fitted.observed, fitted.answers, fitted.class_totals
+    )
     rules = []
     for node, path, met, is_otherwise in _endings(fitted):
         rule = Rule(
@@ -280,15 +269,6 @@ def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, Path | None, bool]]:
             yield node, path, met, False
         elif stop := stopping_path(shape, fitted.schema, node, path):
             yield node, stop, met_stopping_path(shape, fitted.schema, node, met), True
-
-
-def _strengths(fitted: Fitted) -> tuple[list[Any], list[Any], list[Any]]:
-    """Per node: confidence, lift and deviation."""
-    nothing, totals = [None] * len(fitted.answers), fitted.class_totals
-    if fitted.schema.is_regression:
-        return nothing, nothing, np.sqrt(fitted.errors / fitted.outcomes.weight).tolist()
-    confidence, prior = fitted.accuracies, totals[fitted.answers] / totals.sum()
-    return confidence.tolist(), (confidence / np.where(prior > 0, prior, 1)).tolist(), nothing
 
 
 def _preamble(fitted: Fitted) -> str:

@@ -7,7 +7,7 @@ its own value is ruled out. It is run with room for one change, then two, until 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from gaintree.model.column import Category
 from gaintree.model.condition import Condition, branch_conditions
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import RuleList
-from gaintree.model.formatting import join_clauses, show, show_estimate
+from gaintree.model.formatting import join_clauses, show
 from gaintree.model.tree import BLEND, Tree
 from gaintree.predict import Predictor
 
@@ -56,7 +56,7 @@ class WhatIfs:
     def blocks(self) -> list[Block]:
         if not self.found:
             return [_("No change to this row gives another answer.")] if self.own else []
-        show_answer: Any = show_estimate if self.predictor.fitted.schema.is_regression else show
+        show_answer = self.predictor.fitted.target_kind.show_prediction
         lines = [f"{self._worded(s.changes)} -> {show_answer(s.prediction)}" for s in self.found]
         return [_("The fewest changes that give another answer:"), Listing(lines)]
 
@@ -190,14 +190,11 @@ class _Search:
 
         For a number the answers are "higher" and "lower", and the greatest effects come first.
         """
-        is_regression = self._fitted.schema.is_regression
+        change = partial(self._fitted.target_kind.change, answer)
         nearest: dict[Any, tuple[dict[int, Alternative], Any]] = {}
         for changes, new in sorted(found, key=lambda f: sum(a.distance for a in f[0].values())):
-            kind = new > answer if is_regression else new
-            nearest.setdefault((kind, frozenset(changes)), (changes, new))
-        order = list(nearest)
-        if is_regression:
-            order.sort(key=lambda key: -abs(nearest[key][1] - answer))
+            nearest.setdefault((change(new)[0], frozenset(changes)), (changes, new))
+        order = sorted(nearest, key=lambda key: -change(nearest[key][1])[1])
         taken: Counter[Any] = Counter()
         turn = {}
         for key in order:

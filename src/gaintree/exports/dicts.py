@@ -7,7 +7,6 @@ from gaintree.language import ENGLISH, speaking
 from gaintree.model.column import Column
 from gaintree.model.condition import Condition, Interval, branch_conditions
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.text.wording import describe, plain_quantity
 
 
@@ -44,10 +43,9 @@ def _answers(fitted: Fitted) -> list[dict[str, Any]]:
         {"id": node, "label": label, "weight": weight, "errors": errors, "rows": rows}
         for node, (label, weight, errors, rows) in enumerate(zip(*facts, strict=True))
     ]
-    if isinstance(outcomes, ClassOutcomes):
-        table = outcomes.counts() * fitted.has_rows[:, None]
-        for answer, counts in zip(answers, table.tolist(), strict=True):
-            answer["counts"] = counts
+    table = outcomes.counts() * fitted.has_rows[:, None]
+    for answer, counts in zip(answers, table.tolist(), strict=True):
+        answer |= {"counts": counts} if counts else {}
     return answers
 
 

@@ -16,7 +16,6 @@ from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.condition import Condition, Interval
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import category_text
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import Tree
 from gaintree.version import __version__
 
@@ -95,11 +94,11 @@ def as_onnx(fitted: Fitted) -> bytes:
         matrix = graph.add("Concat", *values.values(), axis=1)
         nodes = graph.cast(_ensemble(graph, fitted, shape, matrix), np.int64)
     nodes = graph.add("Reshape", nodes, [-1], output="node")
-    answers = fitted.answers if schema.is_regression else _classes(fitted)[fitted.answers]
+    answers = fitted.target_kind.decode(fitted.answers, _classes(fitted))
     outputs = [
         graph.declared(graph.add("Gather", answers, nodes, output="prediction"), answers.dtype)
     ]
-    if isinstance(outcomes, ClassOutcomes):
+    if fitted.target_kind.has_classes:
         name = graph.add("Gather", outcomes.probabilities(), nodes, output="probabilities")
         outputs.append(graph.declared(name, np.float64, outcomes.n_classes))
     inputs = [

@@ -14,7 +14,6 @@ from gaintree.language import _
 from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Schema
 from gaintree.model.text.wording import bin_ranges
 from gaintree.model.tree import BLEND, STOP, Tree
@@ -172,9 +171,8 @@ def last_moment(threshold: float) -> datetime:
 def rates_at(fitted: Fitted, nodes: list[int]) -> list[dict[int, float]]:
     """For each node, its probabilities that are not zero, by class."""
     outcomes = fitted.outcomes
-    assert isinstance(outcomes, ClassOutcomes)
     rates: list[dict[int, float]] = [{} for _node in nodes]
-    step = max(1, _CELLS_AT_ONCE // outcomes.n_classes)
+    step = max(1, _CELLS_AT_ONCE // fitted.target_kind.width)
     for start in range(0, len(nodes), step):
         batch = outcomes.probabilities(np.array(nodes[start : start + step]))
         rows, classes = batch.nonzero()

@@ -319,7 +319,7 @@ def divide(
 
 
 @inlined
-def best_course(kept: float, as_leaf: float, raised: float) -> int:
+def best_action(kept: float, as_leaf: float, raised: float) -> int:
     """Return MAKE_LEAF, RAISE or KEEP, given a node's estimated errors in each case.
 
     They are preferred in that order, unless worse by more than RAISING_SLACK.
@@ -338,7 +338,7 @@ def decide(pruning: Pruning, frame: Frame, raised: float) -> bool:
     stand_in, kept, as_leaf = pruning.stand_in, frame.as_subtree, frame.as_leaf
     compared = pruning.compared[stand_in[frame.grown]]
     compared[0], compared[1], compared[2] = kept, as_leaf, raised
-    frame.errors, action = kept, best_course(kept, as_leaf, raised)
+    frame.errors, action = kept, best_action(kept, as_leaf, raised)
     if action == MAKE_LEAF:
         stand_in[frame.grown], frame.errors = NO_TEST, as_leaf
     elif action == RAISE:

@@ -18,7 +18,7 @@ from gaintree.kernels.records import Criterion
 
 GINI, ENTROPY, SQUARED_ERROR = range(3)
 CRITERIA = {"gini": GINI, "squared_error": SQUARED_ERROR}
-CRITERIA |= dict.fromkeys(("entropy", "gain", "gain_ratio"), ENTROPY)
+CRITERIA |= dict.fromkeys(("entropy", "gain", "gain_ratio", "log_loss"), ENTROPY)
 
 EPS = 1e-6
 """C4.5's tolerance, which also serves wherever a weight must reach a limit."""

@@ -174,7 +174,7 @@ def scan_prefixes(
         if lightest < weight < heaviest:
             split.n_cuts += 1
             if split.direction and breaks_order(
-                current, split, scanned, left[current.held_slot], weight
+                current, split, scanned, left[current.monotone_slot], weight
             ):
                 continue
             cost = cost_of(criterion, left, width) + rest_cost(criterion, scanned, left, width)

@@ -163,16 +163,16 @@ def make_current(
     number of classes in the table. `class_weights` is `TreeBuffers.class_weights`.
     """
     if len(targets.values):
-        current.width, current.held_slot = 2, 1
+        current.width, current.monotone_slot = 2, 1
         total[0] = node.weight
         total[1] = node.weight * (node.target_mean - centre_for(criterion, node.target_mean))
     else:
-        current.held_slot = -1
+        current.monotone_slot = -1
         current.width = node.class_stop - node.class_start
         current.second_class = class_weights[node.class_start + 1].label
         for slot in range(current.width):
             present = class_weights[node.class_start + slot]
             total[slot], targets.class_slots[present.label] = present.amount, slot
             if present.label == params.positive:
-                current.held_slot = slot
+                current.monotone_slot = slot
     describe_current(criterion, params, node, total, current)

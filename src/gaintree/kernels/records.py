@@ -72,7 +72,7 @@ class GrowthParams(Record):
     min_errors: float  # a node with no more errors than this is a leaf
     min_gain: float  # a split must lower the cost by at least this much
     # PENALISED: the least gain of a split that gains less than its penalty.
-    min_doubtful_gain: float
+    min_gain_if_penalised: float
     min_gap: float  # a cut may fall only between values that differ by more than this
     # Pseudo-count that pulls a category's rate toward the node's, for ordering.
     category_prior: float
@@ -112,7 +112,7 @@ class CurrentNode(Record):
     depth: int
     width: int  # the number of statistics: that of the classes present, or 2 for a numeric target
     second_class: int  # the class in slot 1
-    held_slot: int  # the statistic that monotone constraints apply to; -1 if the node has none
+    monotone_slot: int  # the statistic that monotone constraints apply to; -1 if the node has none
     weight: float
     centre: float  # numeric targets are summed relative to it: see `criteria.centre_for`
     errors: float

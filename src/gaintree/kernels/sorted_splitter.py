@@ -183,7 +183,7 @@ def walk_pair(
             if cost <= ceiling and not (
                 split.direction
                 and breaks_order(
-                    current, split, scanned, second if current.held_slot else first, weight
+                    current, split, scanned, second if current.monotone_slot else first, weight
                 )
             ):
                 consider_cut(split, tolerance, cost, start + place, scan, weight)
@@ -227,7 +227,7 @@ def walk_classes(
             cost += class_cost(criterion, whole - weight, right_terms)
             if cost <= ceiling and not (
                 split.direction
-                and breaks_order(current, split, scanned, left[current.held_slot], weight)
+                and breaks_order(current, split, scanned, left[current.monotone_slot], weight)
             ):
                 consider_evenly(split, tolerance, cost, start + place, scan, weight)
                 ceiling = split.cost + tolerance
@@ -264,7 +264,7 @@ def best_between_blocks(
             start_block(sums, before, block, width)
             weight = weight_of(criterion, left, width)
             if split.direction and breaks_order(
-                current, split, sums[SCANNED], left[current.held_slot], weight
+                current, split, sums[SCANNED], left[current.monotone_slot], weight
             ):
                 continue
             if split.min_side < weight < split.scanned_weight - split.min_side:

@@ -69,13 +69,13 @@ def breaks_order(
     """Whether a cut violates its column's monotone constraint.
 
     It does if the mean target, or the constrained class's rate, moves against `split.direction`
-    from the left side to the right. `left` is the left side's statistic in `current.held_slot`, and
-    `scanned` holds the statistics of both sides together.
+    from the left side to the right. `left` is the left side's statistic in
+    `current.monotone_slot`, and `scanned` holds the statistics of both sides together.
     """
-    if current.held_slot < 0:
+    if current.monotone_slot < 0:
         return False
     # This has the sign of (right side's rate - left side's rate), and needs no division.
-    rise = scanned[current.held_slot] * left_weight - left * split.scanned_weight
+    rise = scanned[current.monotone_slot] * left_weight - left * split.scanned_weight
     return split.direction * rise < 0
 
 

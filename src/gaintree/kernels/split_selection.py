@@ -197,11 +197,11 @@ def forced_or_selected(
 
     This is the choice of `select_column`, with two exceptions. A root with a forced `first_column`
     splits on that column or not at all. A split whose score is not positive must gain at least
-    `min_doubtful_gain`.
+    `min_gain_if_penalised`.
     """
     if current.depth == 0 and params.first_column >= 0:
         return params.first_column if splits[params.first_column].gain > NO_GAIN else -1
     index = select_column(criterion, params, current, columns, splits)
-    if index >= 0 and params.min_doubtful_gain > 0 and splits[index].score <= 0:
-        return index if splits[index].gain >= params.min_doubtful_gain else -1
+    if index >= 0 and params.min_gain_if_penalised > 0 and splits[index].score <= 0:
+        return index if splits[index].gain >= params.min_gain_if_penalised else -1
     return index

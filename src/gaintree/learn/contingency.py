@@ -8,7 +8,6 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.language import _
 from gaintree.learn.mdl import cut_settings, find_cuts
-from gaintree.learn.rows.statistics import group_statistics
 from gaintree.learn.training import training_on
 from gaintree.model.column import Column
 from gaintree.model.dataset import Dataset
@@ -23,23 +22,14 @@ class Contingency:
 
     column: Column
     table: np.ndarray
-    """Row 0 is the missing values; then comes each category or interval. It holds class weights or,
-    for regression, the weighted sums of 1, y and y², with y taken from any fixed centre."""
+    """Row 0 is the missing values; then comes each category or interval. Its columns are the
+    target's statistics, from any one origin."""
     cuts: Sequence[float] = ()
     """Of a number or a date."""
     is_constant: bool = False
     """Whether a number or a date is known to take one value only."""
     best_of: int = 0
     """Where the cut is the best single one, how many were possible."""
-
-
-def statistics(dataset: Dataset, groups: np.ndarray, n_groups: int) -> np.ndarray:
-    """Per group of rows: its class weights, or its sums of 1, y and y² about the table's mean."""
-    target, weights = dataset.target, dataset.weights
-    if dataset.schema.is_regression:
-        target = target - target[0]  # so that a constant leaves exactly nothing
-        target -= np.average(target, weights=weights)
-    return group_statistics(groups, n_groups, target, weights, len(dataset.schema.classes))
 
 
 def intervals_of(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -73,5 +63,5 @@ def _contingency(dataset: Dataset, rule: RankCuts, steps: float) -> Contingency:
                 "their product may be {limit:,}. Leave the column out with `ignore`."
             ).format(column=column.name, values=n_categories, classes=n_classes, limit=MAX_CELLS)
         )
-    table = statistics(dataset, codes + 1, n_categories + 1)
+    table = dataset.statistics(codes + 1, n_categories + 1)
     return Contingency(column, table, cuts.tolist(), is_constant, best_of)

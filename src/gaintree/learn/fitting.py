@@ -3,8 +3,10 @@
 from dataclasses import replace
 from importlib import import_module
 
+import numpy as np
+
 from gaintree.errors import notify
-from gaintree.language import N_, _
+from gaintree.language import _
 from gaintree.learn.checks.safeguards import guarded
 from gaintree.learn.rows.weights import cost_matrix, is_unweighted, positive_named
 from gaintree.learn.settings import Settings
@@ -12,13 +14,9 @@ from gaintree.learn.training import Training, training_on
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import show_share
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.notes import Note
+from gaintree.model.outcomes import of_classes
 from gaintree.model.tree import Tree
-
-ONE_ANSWER = N_("Every leaf gives the same answer, so read their rates: those are what differ.")
-CONSTANT_TARGET = N_(
-    "The target is constant: every training row has the same value, so there is nothing to learn."
-)
 
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
@@ -31,11 +29,11 @@ def fit_training(training: Training) -> Fitted:
     positive_named(training.schema, training.settings.options["positive"])  # a typo fails first
     fitted = finish(training, import_module(training.settings.learner.module).learn(training))
     if training.settings.options["monotone"]:
-        from gaintree.learn.monotone.pruning import without_idle_splits
+        from gaintree.learn.monotone.pruning import without_redundant_splits
 
-        fitted = without_idle_splits(fitted, training.settings.keeps_root)
+        fitted = without_redundant_splits(fitted, training.settings.keeps_root)
     if fitted.has_constant_target:  # the learner's own notes would blame the predictors
-        fitted = replace(fitted, notes=(CONSTANT_TARGET,))
+        fitted = replace(fitted, notes=(Note("constant_target"),))
     _check_leaf_share(fitted, training.settings)
     shape, first_split = fitted.shape, training.settings.options["first_split"]
     if not isinstance(shape, Tree):
@@ -47,17 +45,17 @@ def fit_training(training: Training) -> Fitted:
                 "column cannot divide them within the limits on size."
             ).format(column=first_split)
         )
-    if fitted.learner.pruning == "automatic" and not fitted.schema.is_regression:
-        answers = fitted.answers[shape.n_children == 0]
-        if len(answers) > 1 and (answers == answers[0]).all():
-            return replace(fitted, notes=(*fitted.notes, ONE_ANSWER))
+    answers = fitted.answers[fitted.ends]
+    is_unanimous = fitted.learner.pruning == "automatic" and (answers == answers[0]).all()
+    if is_unanimous and np.ptp(fitted.outcomes.take(fitted.ends).expected(), axis=0).any():
+        return replace(fitted, notes=(*fitted.notes, Note("one_answer")))
     return fitted
 
 
 def _check_leaf_share(fitted: Fitted, settings: Settings) -> None:
-    """See `with_leaf_weight`. C4.5 asks the limit of two branches only."""
+    """Say so if class weights left a leaf under its share of the rows: see `with_leaf_weight`."""
     shape, share = fitted.shape, settings.leaf_share
-    if share is None or is_unweighted(settings) or fitted.learner.selection == "c45":
+    if share is None or is_unweighted(settings) or fitted.learner.limits_two_branches:
         return
     weight = fitted.observed.weight
     ends = weight[shape.n_children == 0] if isinstance(shape, Tree) else weight
@@ -74,8 +72,9 @@ def finish(training: Training, shape: Tree | RuleList) -> Fitted:
     schema, settings, costs = training.schema, training.settings, None
     if settings.options["costs"] is not None:
         costs = cost_matrix(schema, settings.options["costs"])
-        assert isinstance(shape.outcomes, ClassOutcomes) and training.cost_factors is not None
-        shape = replace(shape, outcomes=shape.outcomes.without_factors(training.cost_factors))
+        assert training.cost_factors is not None
+        outcomes = of_classes(shape.outcomes).without_factors(training.cost_factors)
+        shape = replace(shape, outcomes=outcomes)
     fitted = Fitted(
         schema,
         shape,

@@ -4,13 +4,10 @@ The cuts are those of a tree grown on the one column, which stops wherever the b
 fewer bits than it takes to describe. That tree's first cut is the best single one.
 """
 
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.kernels.criteria import cost_of
 from gaintree.learn.growth.assembly import assemble
 from gaintree.learn.growth.params import criterion_for, growth_params
 from gaintree.learn.growth.worker import Worker
@@ -30,9 +27,7 @@ class Cuts(NamedTuple):
 
 
 def cut_settings(schema: Schema) -> Settings:
-    return settings_for(
-        "cart", schema.is_regression, {} if schema.is_regression else {"criterion": "entropy"}
-    )
+    return settings_for("cart", schema.task, {"criterion": schema.target_kind.criterion_name})
 
 
 def find_cuts(dataset: Dataset, rule: RankCuts, steps: float = 0) -> Cuts:
@@ -52,14 +47,14 @@ def find_cuts(dataset: Dataset, rule: RankCuts, steps: float = 0) -> Cuts:
     )
     steps = max(steps, 8 * dataset.n_rows)
     worker = Worker(training.presorted, criterion_for(settings), params, steps)
-    worker.plant(worker.whole_table())
+    worker.add_root(worker.whole_table())
     best_of = 0
     while waiting := worker.n_tasks:
         number = worker.tree.tasks["node"][waiting - 1]
         if not worker.grow():
             continue
         node = worker.tree.nodes[number]
-        if not node["n_children"] or (rule != "single" and _pays(worker, node)):
+        if not node["n_children"] or (rule != "single" and _is_justified(worker, node)):
             continue
         worker.usage["tasks"] = waiting - 1
         if number == 0 and rule != "mdl":
@@ -70,32 +65,13 @@ def find_cuts(dataset: Dataset, rule: RankCuts, steps: float = 0) -> Cuts:
     return Cuts(np.sort(tree.threshold[tree.n_children > 0]), best_of)
 
 
-def _pays(worker: Worker, node: np.record) -> bool:
-    """Whether the split just made saves more bits than it costs."""
-    gain, weight = float(worker.space.buffers.splits["gain"][0]), float(node["weight"])
-    if worker.presorted.dataset.schema.is_regression:
-        return regression_cut_pays(weight, float(node["errors"]), gain)
-    parts = []
-    for part in (node, *worker.tree.nodes[node["first_child"] :][:2]):
-        counts = worker.tree.class_weights["amount"][part["class_start"] : part["class_stop"]]
-        parts.append(
-            (len(counts), cost_of(worker.space.criterion, counts, len(counts)) / part["weight"])
-        )
-    return class_cut_pays(int(worker.space.buffers.splits["n_cuts"][0]), gain, parts)
-
-
-def class_cut_pays(n_cuts: int, bits_saved: float, parts: Sequence[tuple[int, float]]) -> bool:
-    """`parts` are the classes present and their entropy: in the whole, then on each side.
-
-    The cut is named among the `n_cuts` that were possible. The paper takes rows less one, which is
-    the same unless values repeat.
-    """
-    whole, left, right = (n_classes * entropy for n_classes, entropy in parts)
-    code_books = math.log2(3 ** parts[0][0] - 2) - whole + left + right
-    return bits_saved > max(math.log2(n_cuts) + code_books, 0)
-
-
-def regression_cut_pays(weight: float, errors: float, errors_saved: float) -> bool:
-    """The same under a normal model: the cut's place and one more mean must be paid for."""
-    left = max(1 - errors_saved / errors, 1e-300)
-    return weight > 3 and -(weight - 2) / 2 * math.log2(left) > 1.5 * math.log2(weight)
+def _is_justified(worker: Worker, node: np.record) -> bool:
+    """Whether the split just made saves more bits than it takes to describe."""
+    split, tree = worker.space.buffers.splits[0], worker.tree
+    counts = [
+        tree.class_weights["amount"][part["class_start"] : part["class_stop"]]
+        for part in (node, *tree.nodes[node["first_child"] :][:2])
+    ]
+    figures = float(split["gain"]), float(node["weight"]), float(node["errors"])
+    kind = worker.presorted.dataset.schema.target_kind
+    return kind.cut_is_justified(int(split["n_cuts"]), *figures, counts)

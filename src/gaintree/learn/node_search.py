@@ -10,7 +10,7 @@ from gaintree.kernels import growing
 from gaintree.kernels.records import NO_GAIN, CurrentNode
 from gaintree.learn.growth.assembly import Grown, tree_of, values_at
 from gaintree.learn.growth.grower import search_root
-from gaintree.learn.growth.params import criterion_for, growth_params
+from gaintree.learn.growth.params import AS_SET, Overrides, criterion_for, growth_params
 from gaintree.learn.growth.presort import column_kinds
 from gaintree.learn.growth.worker import enlarged
 from gaintree.learn.training import MemoryTraining
@@ -51,7 +51,7 @@ def search_node(training: MemoryTraining, rows: Dataset) -> NodeSplits | None:
 
 
 def each_best_split(
-    training: MemoryTraining, columns: Sequence[int] | None = None, **changes: float
+    training: MemoryTraining, columns: Sequence[int] | None = None, overrides: Overrides = AS_SET
 ) -> NodeSplits | None:
     """Of these columns, or all, on all the rows. None if those are too few or all alike.
 
@@ -60,7 +60,7 @@ def each_best_split(
     settings, presorted = training.settings, training.presorted
     presorted = presorted.copy() if settings.options["min_gap"] else presorted
     settings = settings.changed(max_depth=1, max_leaves=None, first_split=None)
-    params = growth_params(training.schema, settings, **changes)
+    params = growth_params(training.schema, settings, overrides)
     worker = search_root(presorted, criterion_for(settings), params, training.threads, columns)
     if worker is None:
         return None

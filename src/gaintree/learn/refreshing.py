@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.learn.checks.safeguards import ranged_columns, telling_values, with_safeguards
-from gaintree.learn.growth.recounting import LeafSums, Shape, leaf_sums, recounted, with_outcomes
+from gaintree.learn.growth.recounting import Shape, leaf_sums, recounted, with_outcomes
 from gaintree.learn.monotone.pooling import made_monotone, violations
 from gaintree.learn.rows.repeats import counts_observations
 from gaintree.learn.rows.weights import weighted
 from gaintree.learn.settings import settings_for
-from gaintree.learn.validation.held_out import MAX_CLASSES_WITH_ESTIMATES
+from gaintree.learn.validation.held_out import has_estimates
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes, Outcomes, choose_classes, expected_of
+from gaintree.model.outcomes import Outcomes, choose_classes, of_classes
 from gaintree.model.schema import Schema
+from gaintree.model.targets.records import LeafSums
 from gaintree.model.tree import Tree
 
 PRIOR_ROWS = 4.0
@@ -26,7 +27,7 @@ _RETREAT = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 0.9, 1])
 
 def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
     """`rows` hold the tested columns, and may bring new classes."""
-    rows = weighted(rows, settings_for("cart", rows.schema.is_regression, {}))[0]
+    rows = weighted(rows, settings_for("cart", rows.schema.task, {}))[0]
     fitted = with_schema(fitted, rows.schema)
     tested = Cells(rows.n_rows, [rows.cells.columns[index] for index in fitted.used_columns])
     fitted = replace(fitted, has_counts=counts_observations(replace(rows, cells=tested)))
@@ -60,10 +61,10 @@ def with_breaches(fitted: Fitted) -> Fitted:
 
 def with_schema(fitted: Fitted, schema: Schema) -> Fitted:
     """The model, with room for the classes that this schema adds to its own."""
-    outcomes, costs, factors = fitted.outcomes, fitted.costs, fitted.class_factors
     n_new = len(schema.classes) - len(fitted.schema.classes)
-    if not n_new or not isinstance(outcomes, ClassOutcomes):
+    if not n_new:
         return replace(fitted, schema=schema)
+    outcomes, costs, factors = of_classes(fitted.outcomes), fitted.costs, fitted.class_factors
     estimates = outcomes.estimates
     if estimates is not None:
         estimates = np.pad(estimates, ((0, 0), (0, n_new)))
@@ -80,35 +81,30 @@ def with_schema(fitted: Fitted, schema: Schema) -> Fitted:
 def renewed(fitted: Fitted, shape: Shape, parts: Iterable[LeafSums]) -> Shape:
     """`shape` recounted. A node keeps its estimate while its counts stand, or if it has none."""
     before: Outcomes = shape.outcomes
-    shape = recounted(shape, parts)
+    shape = recounted(shape, parts, fitted.target_kind)
     after: Outcomes = shape.outcomes
-    n_classes = len(fitted.schema.classes)
-    shrinks = fitted.learner.pruning == "automatic" and n_classes > 0
+    shrinks = fitted.learner.pruning == "automatic" and fitted.target_kind.shrinks_on_refresh
     is_blended = isinstance(shape, Tree) and shape.blends  # a blend is of the counts themselves
-    if is_blended or n_classes > MAX_CLASSES_WITH_ESTIMATES:
+    if is_blended or not has_estimates(after):
         return shape
     if before.estimates is None and not shrinks:
         return shape
-    estimates, is_kept = expected_of(after).copy(), _is_alike(before, after) | (after.rows == 0)
+    estimates, is_kept = after.expected().copy(), _is_alike(before, after) | (after.rows == 0)
     is_kept &= before.estimates is not None
-    estimates[is_kept] = expected_of(before)[is_kept]
+    estimates[is_kept] = before.expected()[is_kept]
     if shrinks:
-        assert isinstance(after, ClassOutcomes)
         evidence = after.weight if fitted.has_counts else after.rows
         _shrink(shape, after, estimates, ~is_kept, PRIOR_ROWS / (evidence + PRIOR_ROWS))
-    return with_outcomes(shape, replace(after, estimates=estimates))
+    return with_outcomes(shape, after.with_estimates(estimates))
 
 
 def _is_alike(before: Outcomes, after: Outcomes) -> np.ndarray:
-    old, new = (
-        each.counts() if isinstance(each, ClassOutcomes) else np.stack([each.weight, each.mean], 1)
-        for each in (before, after)
-    )
+    old, new = (np.column_stack([each.weight, each.seen()]) for each in (before, after))
     return np.asarray((np.abs(new - old) <= 1e-9 * np.abs(old)).all(axis=1))
 
 
 def _shrink(
-    shape: Shape, counted: ClassOutcomes, rates: np.ndarray, is_due: np.ndarray, pull: np.ndarray
+    shape: Shape, counted: Outcomes, rates: np.ndarray, is_due: np.ndarray, pull: np.ndarray
 ) -> None:
     """Draw the marked nodes' rates toward those above, but never so far that an answer changes."""
     if isinstance(shape, Tree):

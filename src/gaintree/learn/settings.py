@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack, cast
 
 from gaintree.errors import GaintreeError
+from gaintree.kernels.criteria import CRITERIA, ENTROPY
 from gaintree.language import _, both, either
 from gaintree.model.column import Column
 from gaintree.model.learners import LEARNERS, Learner
+from gaintree.model.targets import kind_named
 from gaintree.options.checks import meant, no_option, one_of, refuse_unknown
-from gaintree.options.description import described
+from gaintree.options.description import Option, described
 from gaintree.options.learning import LearnerOptions
 
 LEARNER_OPTIONS = {
@@ -28,7 +30,7 @@ class Settings:
     """Every option has a value here. Those of other learners have their defaults."""
     leaf_share: float | None = None
     """A `min_samples_leaf` below 1, once that option has been turned into a weight."""
-    held_class: int = -1
+    monotone_class: int = -1
     """The code of the class whose rate `monotone` constrains, once the rows have settled it."""
 
     @property
@@ -39,7 +41,7 @@ class Settings:
     @property
     def is_in_bits(self) -> bool:
         """Whether gains are those of entropy."""
-        return self.options["criterion"] not in ("gini", "squared_error")
+        return CRITERIA[self.options["criterion"]] == ENTROPY
 
     def keeps_order(self, column: Column) -> bool:
         """Whether two-way splits cut its categories in their order; `monotone` orders a flag."""
@@ -83,50 +85,65 @@ def needs_classes(algorithm: str, options: Mapping[str, Any]) -> bool:
     """Whether `settings_for` would refuse this learner or these options for a numeric target."""
     learner = LEARNERS[algorithm_named(algorithm)]
     given = {name: value for name, value in options.items() if value is not None}
-    for_numbers = learner.criteria_for(is_regression=True)
+    for_numbers = criteria_for(learner, "regression")
     return (
-        not learner.predicts_numbers
+        not for_numbers
         or any(option.needs_classes for name, option in LEARNER_OPTIONS.items() if name in given)
         or meant(given.get("criterion", for_numbers[0]), for_numbers) not in for_numbers
     )
 
 
-def defaults_for(learner: Learner, is_regression: bool) -> dict[str, Any]:
+def criteria_for(learner: Learner, task: str) -> tuple[str, ...]:
+    """A learner's criteria for a kind of target, the default first; none if it cannot learn it."""
+    kind = kind_named(task)
+    return (
+        learner.criteria if kind.has_classes else (kind.criterion_name,) * learner.predicts_numbers
+    )
+
+
+def defaults_for(learner: Learner, task: str) -> dict[str, Any]:
     """Every option's value, where none is given."""
     values = {name: option.default for name, option in LEARNER_OPTIONS.items()}
-    return {**values, **learner.defaults, "criterion": learner.criteria_for(is_regression)[0]}
+    return {**values, **learner.defaults, "criterion": criteria_for(learner, task)[0]}
 
 
-def settings_for(algorithm: str, is_regression: bool, options: Mapping[str, Any]) -> Settings:
+def settings_for(algorithm: str, task: str, options: Mapping[str, Any]) -> Settings:
     """Checked settings. An option given as None keeps its default."""
     learner = check_names(algorithm, options)
-    if is_regression and not learner.predicts_numbers:
-        able = either(other.name for other in LEARNERS.values() if other.predicts_numbers)
+    if not (criteria := criteria_for(learner, task)):
+        able = either(other.name for other in LEARNERS.values() if criteria_for(other, task))
         raise GaintreeError(
             _(
                 "{algorithm} predicts classes, but the target holds numbers. Use {others}, "
                 'or task="classification" (--task classification) if the numbers are labels.'
             ).format(algorithm=learner.name, others=able)
         )
-    values = defaults_for(learner, is_regression)
+    values = defaults_for(learner, task)
     for name, value in options.items():
         if value is None:
             continue
         option = LEARNER_OPTIONS[name]
-        if is_regression and option.needs_classes:
-            raise GaintreeError(
-                _("{name} is for classification, but the target holds numbers.").format(name=name)
-            )
+        if option.needs_classes:
+            check_for_classes(task, name)
         values[name] = option.checked(name, value)
-    criteria = learner.criteria_for(is_regression)
     given = meant(values["criterion"], (*criteria, *_BY_ENTROPY))
     if isinstance(given, str) and given in _BY_ENTROPY:
         given = next((name for name in criteria if name in _BY_ENTROPY), given)
     values["criterion"] = one_of("criterion", given, criteria)
-    if learner.selection == "c45":
+    if learner.missing == "spread":
         one_of("missing", values["missing"], ("blend", "largest"))
     _check_pruning(values)
     return Settings(learner, cast(LearnerOptions, values))
+
+
+def applies_to(option: Option, task: str) -> bool:
+    return kind_named(task).has_classes or not option.needs_classes
+
+
+def check_for_classes(task: str, option: str) -> None:
+    """Refuse an option that is about classes, unless this kind of target has them."""
+    message = _("{name} is for classification, but the target holds numbers.")
+    kind_named(task).require_classes(message.format(name=option))
 
 
 def _check_pruning(values: Mapping[str, Any]) -> None:

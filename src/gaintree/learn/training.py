@@ -13,32 +13,31 @@ from gaintree.language import _
 from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown, assemble
 from gaintree.learn.growth.grower import grow, search_root
-from gaintree.learn.growth.params import criterion_for, growth_params
+from gaintree.learn.growth.params import AS_SET, Overrides, criterion_for, growth_params
 from gaintree.learn.growth.presort import Presorted, presort
-from gaintree.learn.growth.recounting import leaf_sums, recounted
+from gaintree.learn.growth.recounting import recounted_on
 from gaintree.learn.monotone.settings import with_directions
 from gaintree.learn.rows.repeats import evidence_of, find_repeats, hash_predictors, hash_rows
 from gaintree.learn.rows.screening import Bounds, altered
-from gaintree.learn.rows.statistics import weighted_sum
 from gaintree.learn.rows.weights import (
     Totals,
-    class_totals,
     is_unweighted,
     weighted,
     with_leaf_weight,
 )
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation.folds import (
-    deal_by_hash,
-    deal_counts,
-    deal_like_cards,
-    deal_rows,
-    each_draw,
-    is_drawn,
+    assign_folds,
+    divide_counts,
+    each_observation,
+    folds_by_hash,
+    is_sampled,
+    stratified_folds,
 )
 from gaintree.learn.validation.held_out import Trial, arrivals
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
+from gaintree.model.notes import Note
+from gaintree.model.outcomes import Outcomes
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 from gaintree.predict import Router
@@ -50,8 +49,8 @@ N_FOLDS = 5
 MIN_ROWS_TO_VALIDATE = 30
 MAX_ROWS_IN_FOLDS = 15_000
 """A larger table is dealt into folds by hash, and by default holds out just one."""
-LARGE_TABLE = 100_000
-"""From so many rows on, `rules` searches a sample, and copies are sought in a few columns first."""
+_ROWS_FOR_A_FIRST_LOOK = 100_000
+"""From so many rows on, copies are sought in a few columns first."""
 _FEW_REPEATS = 0.05
 
 Unpruned = tuple[Tree, np.ndarray]
@@ -71,7 +70,7 @@ class Training(Protocol):
     """A table in memory or in parts. A learner that asks for no more than this works on both."""
 
     settings: Settings
-    notes: list[str]
+    notes: list[Note]
     cost_factors: np.ndarray | None
     """The class weights that stand in for costs. They are already in the rows' weights."""
     class_factors: np.ndarray | None
@@ -83,20 +82,15 @@ class Training(Protocol):
     def schema(self) -> Schema: ...
 
     @property
-    def n_draws(self) -> float:
+    def n_observations(self) -> float:
         """Its rows; after `independent`, its separate observations."""
 
     @property
     def root(self) -> Outcomes:
         """All the rows as one leaf."""
 
-    def grow(
-        self, prior_bits: np.ndarray | None = None, /, *, again: bool = False, **changes: float
-    ) -> Grown:
-        """A tree, with `changes` to its `GrowthParams`. `again` says that another will follow.
-
-        `prior_bits` is what penalised selection charges for choosing each column.
-        """
+    def grow(self, overrides: Overrides = AS_SET, *, again: bool = False) -> Grown:
+        """An unpruned tree. `again` says that another will be grown on the same rows."""
 
     @property
     def root_search(self) -> RootSearch: ...
@@ -153,7 +147,7 @@ class MemoryTraining:
     settings: Settings
     threads: Threads
     cost_factors: np.ndarray | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     unpruned: list[Unpruned] | None = None
     given_weights: np.ndarray | None = None
     """The user's own, without those for classes and costs."""
@@ -161,14 +155,14 @@ class MemoryTraining:
     """Per row, if they have been dealt."""
     hashes: np.ndarray | None = None
     """Per row, after `independent`. Without `folds`, rows are dealt by these."""
-    n_draws: float = 0
+    n_observations: float = 0
     is_kept: np.ndarray | None = None
     """The rows to grow on, if not all."""
     sorted_already: Presorted | None = None
     class_factors: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        self.n_draws = self.n_draws or self.dataset.n_rows
+        self.n_observations = self.n_observations or self.dataset.n_rows
 
     @property
     def schema(self) -> Schema:
@@ -184,15 +178,7 @@ class MemoryTraining:
     def root(self) -> Outcomes:
         rows = replace(self.dataset, cells=Cells(self.dataset.n_rows, []))
         rows = rows if self.is_kept is None else rows.take(self.is_kept.nonzero()[0])
-        n_rows = np.array([float(rows.n_rows)])
-        if not self.schema.is_regression:
-            return ClassOutcomes.of_counts(class_totals(rows)[None].astype(np.float64), n_rows)
-        weights = rows.row_weights
-        mean = np.average(rows.target, weights=weights)
-        sums = np.array(
-            [[weights.sum()], [mean], [weighted_sum((rows.target - mean) ** 2, weights)]]
-        )
-        return MeanOutcomes(n_rows, *sums)
+        return self.schema.target_kind.root(rows.target, rows.weights)
 
     @property
     def presorted(self) -> Presorted:
@@ -209,11 +195,9 @@ class MemoryTraining:
         self.sorted_already = None
         return presorted
 
-    def grow(
-        self, prior_bits: np.ndarray | None = None, /, *, again: bool = False, **changes: float
-    ) -> Grown:
-        params = growth_params(self.schema, self.settings, **changes)
-        criterion = criterion_for(self.settings)
+    def grow(self, overrides: Overrides = AS_SET, *, again: bool = False) -> Grown:
+        params = growth_params(self.schema, self.settings, overrides)
+        criterion, prior_bits = criterion_for(self.settings), overrides.prior_bits
         workers = grow(self._take_presorted(again), criterion, params, self.threads, prior_bits)
         return assemble(workers, self.settings)
 
@@ -243,8 +227,8 @@ class MemoryTraining:
 
     def placed(self, grown: Grown) -> Tree:
         columns = self.dataset.cells.columns
-        is_narrow = [column.dtype == np.float32 for column in columns]
-        return thresholds.placed(grown, self.settings.learner, self.schema, is_narrow, columns)
+        is_float32 = [column.dtype == np.float32 for column in columns]
+        return thresholds.placed(grown, self.settings.learner, self.schema, is_float32, columns)
 
     def on(self, dataset: Dataset, settings: Settings | None = None) -> "MemoryTraining":
         """The same learner on other rows or columns, which are already weighted."""
@@ -255,7 +239,7 @@ class MemoryTraining:
         """See `find_repeats` for `merged`."""
         dataset, seed = self.dataset, self.settings.options["random_state"]
         given = self.given_weights
-        if dataset.n_rows >= LARGE_TABLE and (given is None or (given % 1).any()):
+        if dataset.n_rows >= _ROWS_FOR_A_FIRST_LOOK and (given is None or (given % 1).any()):
             # If a few numbers tell the rows apart, the other columns need not be read.
             numbers = [i for i, each in enumerate(self.schema.columns) if not each.has_categories]
             if self._keeps_hashes(hash_predictors(dataset.cells, self.threads, numbers[:2])):
@@ -266,25 +250,30 @@ class MemoryTraining:
             return self
         repeats = find_repeats(replace(dataset, weights=self.given_weights), of_predictors, merged)
         amounts = np.bincount(repeats.group, dataset.weights)
-        if (n_draws := int(repeats.draws.sum())) <= MAX_ROWS_IN_FOLDS:
-            distinct, hashes = each_draw(repeats)
+        if (n_observations := int(repeats.draws.sum())) <= MAX_ROWS_IN_FOLDS:
+            distinct, hashes = each_observation(repeats)
             order = hashes.argsort()
             distinct, shares = distinct[order], 1 / repeats.draws[distinct[order]]
             target = dataset.target[repeats.first[distinct]]
-            folds = deal_like_cards(target, hashes[order], N_FOLDS, seed)
+            folds = stratified_folds(target, hashes[order], N_FOLDS, seed)
         else:
-            distinct, folds, shares = deal_counts(repeats, N_FOLDS, seed)
+            distinct, folds, shares = divide_counts(repeats, N_FOLDS, seed)
         weights = amounts[distinct] * shares * (repeats.evidence / amounts.sum())
         rows = dataset.take(repeats.first[distinct])
         rows = replace(rows, weights=None if np.abs(weights - 1).max() < 1e-9 else weights)
-        return replace(self.on(rows), folds=folds, hashes=repeats.hashes[distinct], n_draws=n_draws)
+        return replace(
+            self.on(rows),
+            folds=folds,
+            hashes=repeats.hashes[distinct],
+            n_observations=n_observations,
+        )
 
     def _in_evidence(self, given: np.ndarray) -> "MemoryTraining":
         """With weights that add up to what a survey's rows are worth."""
         weights = self.dataset.weights
         assert weights is not None
-        values = self.dataset.target if self.schema.is_regression else None
-        scale = evidence_of(given / given.max(), np.ones(len(given)), values) / weights.sum()
+        amounts, draws = given / given.max(), np.ones(len(given))
+        scale = evidence_of(amounts, draws, self.dataset.target, self.schema) / weights.sum()
         return replace(self.on(replace(self.dataset, weights=weights * scale)), hashes=self.hashes)
 
     def _keeps_hashes(self, of_predictors: np.ndarray) -> bool:
@@ -303,9 +292,9 @@ class MemoryTraining:
             return self
         assert self.hashes is not None
         seed = self.settings.options["random_state"]
-        kept = is_drawn(self.hashes, share, seed).nonzero()[0]
+        kept = is_sampled(self.hashes, share, seed).nonzero()[0]
         folds = (
-            deal_by_hash(self.hashes[kept], N_FOLDS, seed)
+            folds_by_hash(self.hashes[kept], N_FOLDS, seed)
             if self.folds is None
             else self.folds[kept]
         )
@@ -320,7 +309,7 @@ class MemoryTraining:
         return self.dataset if column is None else self.dataset.only(column)
 
     def recounted(self, tree: Tree) -> Tree:
-        return recounted(tree, [leaf_sums(tree, self.dataset)])
+        return recounted_on(tree, self.dataset)
 
     def validate(self, grow: Callable[[Training], Tree], which: range | None = None) -> list[Trial]:
         def trial(part: Training, held_out: Dataset) -> Trial:
@@ -335,9 +324,9 @@ class MemoryTraining:
         """Run a trial without each fold, a thread to each. See `Training.validate`."""
         whole, folds, seed = self.presorted, self.folds, self.settings.options["random_state"]
         if folds is None and self.hashes is not None:
-            folds = deal_by_hash(self.hashes, N_FOLDS, seed)
+            folds = folds_by_hash(self.hashes, N_FOLDS, seed)
         elif folds is None:
-            folds = deal_rows(replace(self.dataset, weights=self.given_weights), N_FOLDS, seed)
+            folds = assign_folds(replace(self.dataset, weights=self.given_weights), N_FOLDS, seed)
         if not folds.any():  # its rows are all copies of one
             return []
         usual = range(1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else N_FOLDS)
@@ -358,9 +347,8 @@ class MemoryTraining:
 def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining]:
     """Weigh the rows and start the threads. Costs become class weights while a tree is learned."""
     dataset, given_weights, weighing = weighted(dataset, settings)
-    if dataset.schema.is_regression:
-        check_target_size(max(dataset.target.max(), -dataset.target.min()))
-    totals = partial(Totals.of, dataset.target, dataset.weights, len(dataset.schema.classes))
+    check_target_size(max(dataset.target.max(), -dataset.target.min()))
+    totals = partial(Totals.of, dataset.target, dataset.weights, dataset.schema.target_kind)
     settings = with_leaf_weight(settings, weighing, totals)
     settings = with_directions(settings, dataset.schema, weighing, totals)
     count = count_threads(settings.options["n_jobs"])

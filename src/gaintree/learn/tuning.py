@@ -52,9 +52,8 @@ SIZE_TOLERANCE = 10.0
 LONE_LEAF_MARGIN, CORRELATION_WEIGHT = 11.0, 4.0
 """A tree needs: rows of loss saved + CORRELATION_WEIGHT * z-score > LONE_LEAF_MARGIN."""
 NOISY_LEAF_ROWS = 5.0
-"""A leaf needs this many rows times min(noise / FULL_NOISE, 1)^4, divided by (classes - 1)."""
-FULL_NOISE = {"classification": 0.65, "regression": 0.4}
-"""It is lower for regression, where a single outlier can decide the mean of a small leaf."""
+"""A leaf needs this many rows times min(noise / full_noise, 1)^4, divided by (classes - 1).
+`full_noise` belongs to the kind of target."""
 LEAVES_PER_CLASS = 32
 """The default limit on leaves. A numeric target gets as many as two classes."""
 CLEARLY_BETTER = 0.03

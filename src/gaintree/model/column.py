@@ -38,6 +38,8 @@ class Column:
     spellings: tuple[str, ...] = field(default=(), compare=False)
     """For exports to know: the rarer spellings of its categories in training, such as "paris"; or
     the forms of its numbers, dates or times, such as "$1,111.11"."""
+    task: str = ""
+    """For a target, the name of its kind, unless that is plain classification or regression."""
 
     @property
     def has_categories(self) -> bool:

@@ -64,8 +64,8 @@ def _comparable(values: np.ndarray, threshold: float) -> np.floating:
     Comparing with a float64 would first convert the whole array.
     """
     wide = np.float64(threshold)
-    is_narrow = values.dtype == np.float32 and abs(threshold) < 1e38
-    return float32.at_or_below(np.array([wide]))[0] if is_narrow else wide
+    is_float32 = values.dtype == np.float32 and abs(threshold) < 1e38
+    return float32.at_or_below(np.array([wide]))[0] if is_float32 else wide
 
 
 class CategorySet(NamedTuple):

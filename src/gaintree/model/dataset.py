@@ -7,6 +7,7 @@ missing value. Categories are integer codes, with negative codes for missing and
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -102,6 +103,16 @@ class Dataset:
     def row_weights(self) -> np.ndarray:
         """`weights`, with ones for None."""
         return np.ones(self.n_rows) if self.weights is None else self.weights
+
+    @cached_property
+    def origin(self) -> float:
+        """What `statistics` measures a numeric target from."""
+        return self.schema.target_kind.origin(self.target, self.weights)
+
+    def statistics(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
+        """Groups by statistics, as in `targets/numbers/statistics.py`. Each row has a group."""
+        kind = self.schema.target_kind
+        return kind.statistics(groups, n_groups, self.target, self.weights, self.origin)
 
     def only(self, column: int) -> "Dataset":
         """The same rows with this column as their only predictor."""

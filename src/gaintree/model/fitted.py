@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +11,18 @@ from gaintree.model.cautions import Caution, Range
 from gaintree.model.column import Category
 from gaintree.model.condition import Condition
 from gaintree.model.learners import LEARNERS, Learner
+from gaintree.model.notes import Note, note_from_english
 from gaintree.model.outcomes import (
-    CLASS_TIE,
     ClassOutcomes,
-    MeanOutcomes,
     Outcomes,
+    Rates,
     choose_classes,
-    expected_of,
+    of_classes,
 )
-from gaintree.model.positive import default_positive, rarer_class
 from gaintree.model.schema import Schema
+from gaintree.model.targets import TargetKind
+from gaintree.model.targets.classes.positive import default_positive, rarer_class
 from gaintree.model.tree import Tree
-
-_CELLS_AT_ONCE = 1 << 20
-_ROUNDING = 1e-14  # the relative spread that the rounding of a mean leaves among equal numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +50,6 @@ class RuleList:
         )
 
 
-class Rates(NamedTuple):
-    """Per node or rule, a class's share of the rows, or the target's mean."""
-
-    seen: np.ndarray
-    """Among its training rows."""
-    expected: np.ndarray
-    """On new rows. The same as `seen` if the model has no estimates."""
-
-
 @dataclass(frozen=True, eq=False)
 class Fitted:
     schema: Schema
@@ -70,7 +59,7 @@ class Fitted:
     """The learner's settings, as plain JSON values."""
     costs: np.ndarray | None = None
     """Actual by predicted class."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     """What a reader should know about how the model was sized."""
     named_positive: int | None = None
     """The code of the class that the user named as `positive`. It wins ties."""
@@ -101,6 +90,7 @@ class Fitted:
             current = replace(
                 self,
                 schema=replace(self.schema, appearance=replace(self.schema.appearance)),
+                notes=tuple(note_from_english(each, self.target_kind) for each in state["notes"]),
                 learner=LEARNERS[self.learner.name].with_options(self.options),
             ).with_rarer_class_kept()
             vars(self).clear()
@@ -126,6 +116,10 @@ class Fitted:
         return replace(self, schema=schema, ranges=ranges)
 
     @property
+    def target_kind(self) -> TargetKind:
+        return self.schema.target_kind
+
+    @property
     def tree(self) -> Tree:
         """`shape`, where it cannot be a rule list."""
         assert isinstance(self.shape, Tree)
@@ -139,10 +133,9 @@ class Fitted:
     @cached_property
     def observed(self) -> Outcomes:
         """The outcomes free of class weights. The user's row weights still count."""
-        outcomes = self.outcomes
-        if self.class_factors is None or isinstance(outcomes, MeanOutcomes):
-            return outcomes
-        return outcomes.without_factors(self.class_factors)
+        if self.class_factors is None:
+            return self.outcomes
+        return of_classes(self.outcomes).without_factors(self.class_factors)
 
     @property
     def n_rows(self) -> float:
@@ -157,12 +150,9 @@ class Fitted:
 
     @cached_property
     def class_totals(self) -> np.ndarray:
-        """Each class's weight in training, free of class weights. Empty for regression."""
-        observed = self.observed
-        if isinstance(observed, MeanOutcomes):
-            return np.empty(0)
-        whole = observed if isinstance(self.shape, RuleList) else observed.take(np.zeros(1, int))
-        return np.bincount(whole.classes, whole.amounts, whole.n_classes)
+        """Each class's weight in training, free of class weights. Empty for a numeric target."""
+        is_list = isinstance(self.shape, RuleList)
+        return (self.observed if is_list else self.observed.take(np.zeros(1, int))).class_totals()
 
     @cached_property
     def positive(self) -> int | None:
@@ -174,14 +164,17 @@ class Fitted:
         return default_positive(self.schema.classes, self.class_totals)
 
     @property
+    def has_one_rate(self) -> bool:
+        """Whether one figure sums up each node: a mean, or the rate of the class of interest."""
+        return self.target_kind.has_one_rate(self.positive)
+
+    @property
     def has_constant_target(self) -> bool:
         """Whether all the training rows had one class, or one number."""
-        outcomes = self.outcomes
-        if isinstance(outcomes, MeanOutcomes):
-            spread = np.sqrt(outcomes.errors[0] / outcomes.weight[0])
-            return not self.used_columns and bool(spread <= _ROUNDING * abs(outcomes.mean[0]))
-        hides_a_class = self.class_factors is not None and not self.class_factors.all()
-        return int(np.count_nonzero(self.class_totals)) == 1 and not hides_a_class
+        if self.class_factors is not None and not self.class_factors.all():
+            return False  # a class of weight 0 was left out
+        has_splits = bool(self.used_columns)
+        return self.target_kind.is_constant(self.outcomes, self.class_totals, has_splits)
 
     @cached_property
     def accuracies(self) -> np.ndarray:
@@ -189,22 +182,14 @@ class Fitted:
         return self.rates(self.answers).seen
 
     def rates(self, code: int | np.ndarray | None = None) -> Rates:
-        """Each node's rate of a class, free of class weights; for regression, its mean.
+        """Each node's rate of a class, free of class weights; for a numeric target, its mean.
 
         `code` is one class, or one per node. By default it is `positive`, or if there is none,
         the class that each node answers.
         """
-        observed = self.observed
-        if isinstance(observed, MeanOutcomes):
-            return Rates(observed.mean, self.learned_answers)
         if code is None:
             code = self.answers if self.positive is None else self.positive
-        codes = np.broadcast_to(code, observed.rows.shape)
-        is_counted = observed.classes == codes.repeat(np.diff(observed.start))
-        seen = np.add.reduceat(observed.amounts * is_counted, observed.start[:-1]) / observed.weight
-        if observed.estimates is None:
-            return Rates(seen, seen)
-        return Rates(seen, observed.estimates[np.arange(len(codes)), codes])
+        return self.observed.rates(code)
 
     @cached_property
     def shown_rates(self) -> Rates:
@@ -238,40 +223,23 @@ class Fitted:
     @cached_property
     def learned_answers(self) -> np.ndarray:
         """The same as they follow from the outcomes, whatever was set."""
-        outcomes = self.outcomes
-        if isinstance(outcomes, MeanOutcomes):
-            return expected_of(outcomes)
-        nodes = np.arange(len(outcomes.rows))
-        if self.min_rate is not None:
-            others = outcomes.probabilities(nodes[-1:])[0]
-            others[self.named_positive] = -1
-            return np.append(np.full(len(nodes) - 1, self.named_positive), others.argmax())
-        if outcomes.estimates is None and self.merits is None:  # only a class present can win
-            places, classes, rates = outcomes.sparse_probabilities(nodes)
-            starts = outcomes.start[:-1]
-            is_best = rates >= np.maximum.reduceat(rates, starts)[places] - CLASS_TIE
-            best = np.where(is_best, classes, outcomes.n_classes)
-            best[is_best & (classes == self.named_positive)] = -1
-            first = np.minimum.reduceat(best, starts, dtype=np.int64)
-            return np.where(first < 0, self.named_positive or 0, first)
-        batches = np.array_split(nodes, 1 + len(nodes) * outcomes.n_classes // _CELLS_AT_ONCE)
-        chosen = [self.choose(outcomes.probabilities(batch)) for batch in batches]
-        return np.concatenate(chosen)
+        if self.min_rate is None:
+            return self.outcomes.predictions(self.merits, self.named_positive)
+        default = len(self.outcomes.rows) - 1
+        others = self.outcomes.probabilities(np.array([default]))[0]
+        others[self.named_positive] = -1
+        return np.append(np.full(default, self.named_positive), others.argmax())
 
     @cached_property
     def labels(self) -> list[Category]:
         """Per node, its answer as a plain Python value."""
-        answers = self.answers.tolist()
-        return answers if self.schema.is_regression else [self.schema.classes[a] for a in answers]
+        classes = np.array(self.schema.classes, object)
+        return list(self.target_kind.decode(self.answers, classes).tolist())
 
     @cached_property
     def errors(self) -> np.ndarray:
-        """Per node, the training weight that its answer gets wrong, or its squared error."""
-        outcomes = self.outcomes
-        if isinstance(outcomes, MeanOutcomes):
-            return outcomes.errors + outcomes.weight * (outcomes.mean - self.answers) ** 2
-        is_wrong = outcomes.classes != self.answers.repeat(np.diff(outcomes.start))
-        return np.add.reduceat(outcomes.amounts * is_wrong, outcomes.start[:-1])
+        """Per node, the training weight that its answer gets wrong, or the loss of its number."""
+        return self.target_kind.node_errors(self.outcomes, self.answers)
 
     @cached_property
     def is_weighted(self) -> bool:

@@ -1,7 +1,7 @@
 """Names, numbers and dates as a person reads them: rounded, and quoted where they could mislead."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache, lru_cache, reduce
@@ -159,3 +159,24 @@ def class_text(label: Category) -> str:
     """A class as it stands before its rate, where a bare 1 would look like one more figure."""
     text = show(label)
     return text if any(map(str.isalpha, text)) else _("class {label}").format(label=text)
+
+
+def show_decimals(score: float) -> str:
+    return f"{round(score, 3) + 0:.3f}"  # never -0.000
+
+
+def or_dash(value: float | None, form: Callable[[float], str] = show_decimals) -> str:
+    return "-" if value is None else form(value)
+
+
+def show_percent(share: float) -> str:
+    """As `show_share`, but always with one decimal, so that a column of them lines up."""
+    text = f"{share:.1%}"
+    return show_share(share) if text in ("0.0%", "100.0%") else text
+
+
+def weighed_rows_text(rows: float, weight: float | None) -> str:
+    """A number of rows and, if they are weighted, their weight."""
+    if weight is None:
+        return rows_text(rows)
+    return _("{rows}, weight {weight}").format(rows=rows_text(rows), weight=show_amount(weight))

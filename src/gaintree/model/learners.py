@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from gaintree.kernels.criteria import EPS
 from gaintree.language import N_
 from gaintree.options.learning import (
     C45Options,
@@ -27,9 +28,10 @@ class Learner:
     title: str
     options: type
     """The TypedDict of the options that it takes."""
-    selection: Literal["best", "c45", "penalised"]
-    """How it picks a column: the best by its criterion; C4.5's gain ratio among those of at least
-    average gain; or the best after a charge for naming the split."""
+    selection: Literal["best", "above_average", "penalised"]
+    """How it picks a column: the best by its criterion; the best gain ratio among those of at least
+    average gain, after a charge for the thresholds tried; or the best after a charge for all that
+    the search could gain by chance."""
     is_multiway: bool
     """Whether each category gets a branch. Otherwise every split is two-way."""
     missing: Literal["own_branch", "spread", "either_side"]
@@ -40,6 +42,10 @@ class Learner:
     """For classes. The first is the default."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """Where they differ from the options' own."""
+    tolerance: float = 0.0
+    """A weight or an error below this counts as none."""
+    limits_two_branches: bool = False
+    """Whether `min_samples_leaf` is a weight that only two branches of a split must reach."""
     predicts_numbers: bool = False
     is_rule_list: bool = False
     has_steps: bool = True
@@ -53,8 +59,9 @@ class Learner:
             return replace(self, missing="spread", why_not_in_parts=_SPREADS)
         return self
 
-    def criteria_for(self, is_regression: bool) -> tuple[str, ...]:
-        return ("squared_error",) if is_regression else self.criteria
+    @property
+    def needs_average_gain(self) -> bool:
+        return self.selection == "above_average"
 
     @property
     def module(self) -> str:
@@ -91,12 +98,14 @@ _ALL = (
         "c45",
         "C4.5",
         C45Options,
-        selection="c45",
+        selection="above_average",
         is_multiway=True,
         missing="spread",
         thresholds="training_value",
         pruning="pessimistic",
         defaults={"min_samples_leaf": 2},
+        tolerance=EPS,
+        limits_two_branches=True,
         why_not_in_parts=N_(
             "it spreads rows with missing values over all branches, and moves rows between "
             "subtrees to prune"

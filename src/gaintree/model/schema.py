@@ -3,10 +3,13 @@
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from gaintree.model.column import Category, Column
+from gaintree.model.targets import TargetKind, kind_named
+from gaintree.options.reading import Task
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Appearance:
 
 @dataclass(frozen=True)
 class Schema:
-    """The predictors in table order, and the target: a category, or a number for regression."""
+    """The predictors in table order, and the target, which is a category or a number."""
 
     columns: tuple[Column, ...]
     target: Column
@@ -33,8 +36,15 @@ class Schema:
     appearance: Appearance = field(default=Appearance(), compare=False)
 
     @property
-    def is_regression(self) -> bool:
-        return self.target.kind == "number"
+    def task(self) -> Task:
+        """The name of the kind of target."""
+        plain = "classification" if self.target.has_categories else "regression"
+        return cast(Task, self.target.task or plain)
+
+    @cached_property
+    def target_kind(self) -> TargetKind:
+        """What to ask for anything that differs between kinds of target."""
+        return kind_named(self.task)(self.target)
 
     @property
     def classes(self) -> tuple[Category, ...]:

@@ -40,7 +40,7 @@ def fit_source(
 ) -> tuple[Fitted, Reading]:
     typing, notices = type_source(source, target, column_options)
     schema = typing.reading.schema
-    settings = settings_for(algorithm, schema.is_regression, learner_options)
+    settings = settings_for(algorithm, schema.task, learner_options)
     encoded = encode(source, typing, notices)
     if is_small(encoded, encoded.n_rows, settings.options["max_depth"] or 1 << 62):
         return fit_dataset(gathered(encoded), settings), encoded.reading

@@ -9,10 +9,8 @@ from gaintree.language import _
 from gaintree.learn.contingency import Contingency
 from gaintree.learn.growth.assembly import midpoints
 from gaintree.learn.mdl import cut_settings, find_cuts
-from gaintree.learn.rows.statistics import group_statistics
 from gaintree.model.column import Column
 from gaintree.model.dataset import Cells, Dataset
-from gaintree.model.outcomes import MeanOutcomes
 from gaintree.options.calls import RankCuts
 from gaintree.partitioned.growth.context import MAX_BINS, binned_names, training_on_shards
 from gaintree.partitioned.growth.passes import Selection
@@ -20,19 +18,20 @@ from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.prepare.shards import Coding, Encoded
 
 
-def _tables_of(shard: Kept, coding: Coding, selection: Selection, mean: float) -> list[np.ndarray]:
-    """Per column and code: class weights, or the sums of 1, y and y² about the mean."""
-    target, weights, width = shard["target"], selection.weights(shard), len(coding.schema.classes)
-    target = target if width else target - mean
+def _tables_of(
+    shard: Kept, coding: Coding, selection: Selection, origin: float
+) -> list[np.ndarray]:
+    """Per column, the target's statistics by code."""
+    rows = shard["target"], selection.weights(shard), origin
     pairs = zip(shard["codes"], coding.typing.n_categories, strict=True)
-    return [group_statistics(codes, n_bins + 1, target, weights, width) for codes, n_bins in pairs]
+    return [coding.schema.target_kind.statistics(codes, n + 1, *rows) for codes, n in pairs]
 
 
 def count_columns(encoded: Encoded, rule: RankCuts) -> list[Contingency]:
     coding = encoded.coding
     training = training_on_shards(encoded, cut_settings(coding.schema))
-    mean = float(training.root.mean[0]) if isinstance(training.root, MeanOutcomes) else 0.0
-    asked = coding, training.selection, mean
+    origin = coding.schema.target_kind.origin_at_root(training.root)
+    asked = coding, training.selection, origin
     tables: list[np.ndarray] = []
     for more in encoded.runner.map(_("Counting"), _tables_of, encoded.shards, *asked):
         tables = [*map(np.add, tables, more)] if tables else more
@@ -63,12 +62,5 @@ def _counted(coding: Coding, index: int, table: np.ndarray, rule: RankCuts) -> C
 def _like_rows(coding: Coding, column: Column, values: np.ndarray, table: np.ndarray) -> Dataset:
     """A few weighted rows with the same statistics at each value."""
     schema = replace(coding.schema, columns=(column,))
-    if schema.is_regression:
-        weights, means = table[:, 0], table[:, 1] / table[:, 0]
-        spreads = np.sqrt((table[:, 2] / weights - means**2).clip(0))
-        target = np.concatenate([means - spreads, means + spreads])
-        values, weights = np.tile(values, 2), np.tile(weights / 2, 2)
-    else:
-        places, target = table.nonzero()
-        values, weights, target = values[places], table[places, target], target.astype(np.int32)
-    return Dataset(schema, Cells(len(values), [values]), target, weights)
+    places, target, weights = schema.target_kind.rows_like(table)
+    return Dataset(schema, Cells(len(places), [values[places]]), target, weights)

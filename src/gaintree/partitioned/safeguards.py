@@ -64,9 +64,9 @@ def guarded_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
             cautions += _leaking_pair_in(encoded, rates, candidates)
         return cautions
 
-    is_narrow = encoded.coding.typing.is_narrow
+    is_float32 = encoded.coding.typing.is_float32
     values = {
-        index: np.asarray(spans[index], np.float32 if is_narrow[index] else np.float64).ravel()
+        index: np.asarray(spans[index], np.float32 if is_float32[index] else np.float64).ravel()
         for index in ranged_columns(fitted)
     }
     return with_safeguards(fitted, leaks_among, values)

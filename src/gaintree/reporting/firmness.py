@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gaintree.evaluation.display import Results, band_texts, in_the_folds, recurrence_texts
+from gaintree.evaluation.display import band_texts, in_the_folds, recurrence_texts
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import show, show_share
+from gaintree.model.targets.records import Results
 from gaintree.model.text.labels import branch_texts, premise_text
 
 _CATEGORIES_NAMED = 4

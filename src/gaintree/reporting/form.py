@@ -30,7 +30,7 @@ def form_parts(fitted: Fitted) -> tuple[list[dict[str, Any]], str]:
             field["values"] = [*values, stand_in("(unseen)", values)]
             field["choices"] = [*choices, _("(a value never seen)")]
         fields.append(field)
-    names = "trace" if fitted.schema.is_regression else "trace, classes"
+    names = "trace, classes" if fitted.schema.classes else "trace"
     with speaking(ENGLISH):  # code is the same in every language
         script = as_javascript(public, trace=True)
     return fields, f"{script}\nwindow.exportedModel = {{ {names} }};\n"

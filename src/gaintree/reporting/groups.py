@@ -10,7 +10,7 @@ from gaintree.evaluation.segments import Segments
 from gaintree.evaluation.segments_display import sought_text
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
-from gaintree.model.formatting import rows_text, show, show_estimate, show_share
+from gaintree.model.formatting import rows_text, show, show_share
 from gaintree.model.text.labels import answer_text
 
 _HIGH_GROUPS, _GROUPS, _CATEGORIES_NAMED = 3, 4, 6
@@ -32,16 +32,11 @@ def groups_view(fitted: Fitted) -> dict[str, Any] | None:
     schema, (seen, expected) = fitted.schema, fitted.shown_rates
     ends = np.asarray(fitted.ends)
     weights, target = fitted.observed.weight, schema.target.name
-    show_rate = show_estimate if schema.is_regression else show_share
+    show_rate, words = schema.target_kind.show_rate, schema.target_kind.words()
     overall = float(np.average(seen[ends], weights=weights[ends]))
-    if schema.is_regression:
+    if fitted.has_one_rate:
         nodes = _standing_out(ends, weights[ends], expected[ends] - overall)
-        lead = _("The mean {target} is {rate}. These groups stand out most:")
-        phrase = _("Where {rule}, the mean was {rate} in {rows} ({share} of all)")
-    elif fitted.positive is not None:
-        nodes = _standing_out(ends, weights[ends], expected[ends] - overall)
-        lead = _("The rate of {target} is {rate}. These groups stand out most:")
-        phrase = _("Where {rule}, the rate was {rate} in {rows} ({share} of all)")
+        lead, phrase = words.groups_lead, words.group
     else:
         nodes = _largest_by_answer(ends, weights[ends], fitted.answers[ends])
         lead = _("The largest group for each of the commonest answers:")

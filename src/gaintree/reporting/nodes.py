@@ -11,16 +11,13 @@ from gaintree.explain.paths import met_paths
 from gaintree.explain.rules import rules_of
 from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS
-from gaintree.language import _, pgettext
+from gaintree.language import _
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.formatting import (
-    class_text,
     rows_text,
     show,
-    show_estimate,
     show_gain,
-    show_share,
 )
 from gaintree.model.text.labels import answer_text, branch_texts, rate_texts, support_text
 from gaintree.model.text.wording import bracketed, word
@@ -50,9 +47,8 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
     for node, path in met_paths(fitted):
         rule = [places.setdefault(test, len(places)) for test in bracketed(list(map(worded, path)))]
         records[node + cards.is_rule_list]["rule"] = rule
-    colours = {} if schema.is_regression else cards.colours
     classes = [
-        (show(name), colours.get(code, GREYS[fitted.positive is not None]))
+        (show(name), cards.colours.get(code, GREYS[fitted.positive is not None]))
         for code, name in enumerate(schema.classes)
     ]
     return {
@@ -81,7 +77,7 @@ def _card_record(cards: Cards, number: int) -> dict[str, Any]:
         "answer": answer_text(fitted, node) if node >= 0 else "",
         "support": support_text(fitted, node) if node >= 0 else rows_text(fitted.n_rows),
     }
-    if fitted.schema.is_regression:
+    if not fitted.schema.classes:
         return record | {"means": rate_texts(fitted, node)}
     return record | {"mix": _mix(cards, number)}
 
@@ -105,30 +101,15 @@ def rule_table(cards: Cards) -> dict[str, Any]:
     """The rules, numbered as `rules_of` prints them, and the headings of their figures."""
     fitted, found = cards.fitted, rules_of(cards.fitted)
     rules = (*found, *(found.otherwise if cards.is_rule_list else ()))
-    nodes, (seen, expected) = [rule.node for rule in rules], fitted.shown_rates
-    show_figure = show_estimate if fitted.schema.is_regression else show_share
-    if fitted.schema.is_regression:
-        columns = {_("Mean in training"): seen[nodes]}
-        if np.allclose(seen, expected):  # it is the answer itself
-            columns = {}
-        columns[_("RMSE")] = np.array([rule.deviation for rule in rules])
-    else:
-        right, columns = pgettext("share of answers", "Right"), {}
-        label = (
-            right if fitted.positive is None else class_text(fitted.schema.classes[fitted.positive])
-        )
-        if fitted.positive is not None:
-            columns[right] = fitted.rates(fitted.answers).seen[nodes]
-        columns[_("{label} in training").format(label=label)] = seen[nodes]
-        if any(show_share(seen[node]) != show_share(expected[node]) for node in nodes):
-            columns[_("{label} to expect").format(label=label)] = expected[nodes]
+    kind = fitted.target_kind
+    columns = kind.rule_figures(rules, shows_expected=any(rule.rates()[2] for rule in rules))
     figures = np.transpose(list(columns.values())).tolist()
     records = [
         {
             "card": rule.node + cards.is_rule_list,
             "rows": rule.support,
             "figures": [float(f"{figure:.6g}") for figure in own],
-            "figureTexts": list(map(show_figure, own)),
+            "figureTexts": list(map(kind.show_rate, own)),
         }
         for rule, own in zip(rules, figures, strict=True)
     ]

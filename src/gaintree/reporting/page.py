@@ -11,12 +11,13 @@ from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import join_names, show, show_gain, show_share
+from gaintree.model.targets.records import Results
 from gaintree.model.text.labels import fallback_text, note_texts, rate_remarks
 from gaintree.reporting.firmness import firmness_panels
 from gaintree.reporting.form import form_parts
 from gaintree.reporting.groups import groups_view, segments_view
 from gaintree.reporting.nodes import candidate_data, choice_remark, rule_table, tree_data
-from gaintree.reporting.scores import Results, score_view
+from gaintree.reporting.scores import score_view
 from gaintree.reporting.summary import summary_view, weighting_text
 from gaintree.reporting.template import filled
 from gaintree.version import __version__
@@ -62,7 +63,7 @@ def _page(
         version=__version__,
         algorithm=fitted.learner.name,
         notes=note_texts(fitted),
-        is_regression=fitted.schema.is_regression,
+        gain_heading=fitted.target_kind.words().gain,
         summary=summary_view(fitted, dataset.n_rows, results),
         opening=groups_view(fitted),
         segments=segments_view(fitted),
@@ -87,7 +88,7 @@ def _ranking_view(dataset: Dataset, fitted: Fitted, n_jobs: int | None) -> list[
     lines, longest = [], max((s.gain for s in ranking if not s.is_inflated), default=0) or 1
     for score in ranking:
         share = shares[fitted.schema.index_of[score.column]]
-        gain = show_share(score.gain) if ranking.is_regression else show_gain(score.gain)
+        gain = fitted.target_kind.show_gain(score.gain)
         lines.append(
             {
                 "name": show(score.column),

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.evaluation.display import SCORE_OF_A_CONSTANT
-from gaintree.evaluation.scores import has_constant_target
+from gaintree.evaluation.display import SCORE_OF_A_CONSTANT, has_constant_target, kind_of
 from gaintree.language import _, ngettext, npgettext
 from gaintree.learn.importance import importances
 from gaintree.learn.training import MIN_ROWS_TO_VALIDATE
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.formatting import join_sentences, rows_text, show, show_estimate, show_share
+from gaintree.model.formatting import join_sentences, rows_text, show
+from gaintree.model.targets.records import Results
 from gaintree.reporting.firmness import firmness_sentences
-from gaintree.reporting.scores import Results, show_score
+from gaintree.reporting.scores import show_score
 
 
 def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[str, Any]:
@@ -74,8 +74,7 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
             phrase = _("It ranks rows with an AUC of {auc}, where chance gives 0.5.")
             trust.append(phrase.format(auc=f"{results['auc']:.3f}"))
         trust += firmness_sentences(fitted, results)
-        is_r2 = results["metric"] == "r2"
-        caption = _("cross-validated R²") if is_r2 else _("cross-validated accuracy")
+        caption = fitted.target_kind.words().report_metric
         figures.insert(0, (show_score(results, results["score"]), caption))
     return {
         "title": _("Predicting {target}").format(**facts),
@@ -107,22 +106,7 @@ def _trust(results: Results | None) -> list[str]:
         ]
     if has_constant_target(results):
         return [_(SCORE_OF_A_CONSTANT)]
-    if results["metric"] == "r2":
-        errors = {name: show_estimate(results[name]) for name in ("rmse", "baseline_rmse")}
-        sentences = [
-            _(
-                "On rows held out from learning its typical error (RMSE) was {rmse}, against "
-                "{baseline_rmse} for always answering the mean."
-            ).format(**errors)
-        ]
-    else:
-        shares = {name: show_share(results[name]) for name in ("score", "baseline")}
-        sentences = [
-            _(
-                "On rows held out from learning it was right {score} of the time, against "
-                "{baseline} for always answering {label}."
-            ).format(**shares, label=show(results["baseline_class"]))
-        ]
+    sentences = [kind_of(results).report_sentence(results)]
     if results["rows"] < MIN_ROWS_TO_VALIDATE:
         sentences.append(_("With so few rows, that estimate could be far off."))
     elif "cost" in results:

@@ -82,9 +82,13 @@ class Request:
         return plain_quantity(column, number) if isfinite(number) else typed
 
     def _answer(self) -> Any:
-        if self._schema.is_regression or self._body.get("answer") is None:
-            return self._quantity("answer", self._schema.target)
-        return _picked(self._schema.classes, self._body["answer"], "answer")
+        if (given := self._body.get("answer")) is None:
+            return None
+        return self._schema.target_kind.encode(
+            given,
+            as_class=lambda code: _picked(self._schema.classes, code, "answer"),
+            as_number=lambda _typed: self._quantity("answer", self._schema.target),
+        )
 
     def apply(self) -> None:
         """Make the edit that `action` names."""

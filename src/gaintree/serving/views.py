@@ -17,7 +17,7 @@ from gaintree.explain.gain_headings import gain_headings
 from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS, POSITIVE
 from gaintree.language import _
-from gaintree.learn.growth.recounting import leaf_sums, recounted
+from gaintree.learn.growth.recounting import recounted_on
 from gaintree.learn.refreshing import with_schema
 from gaintree.model.condition import Interval
 from gaintree.model.fitted import Fitted
@@ -26,11 +26,10 @@ from gaintree.model.formatting import (
     leaves_text,
     rows_text,
     show,
-    show_estimate,
     show_gain,
     show_share,
 )
-from gaintree.model.text.labels import rate_remarks, rate_texts, seen_text, support_text
+from gaintree.model.text.labels import rate_remarks, seen_text
 from gaintree.model.text.wording import describe, show_threshold
 from gaintree.reporting.nodes import tree_data
 
@@ -74,19 +73,13 @@ def _held_out_texts(editor: Editor) -> list[str]:
     if rows is None:
         return []
     tree = with_schema(fitted, rows.schema).tree
-    tree = recounted(tree, [leaf_sums(tree, rows)])
+    tree = recounted_on(tree, rows)
     answers = dict(enumerate(fitted.answers.tolist()))
     later = Fitted(
         rows.schema, tree, fitted.learner, named_positive=fitted.positive, set_answers=answers
     )
 
-    def text(node: int) -> str:
-        if not (fitted.schema.is_regression and later.has_rows[node]):
-            return seen_text(later, node)
-        phrase = _("mean {mean} in {support}")
-        return phrase.format(mean=rate_texts(later, node)[0], support=support_text(later, node))
-
-    return list(map(text, range(tree.n_nodes)))
+    return [seen_text(later, node) for node in range(tree.n_nodes)]
 
 
 def candidates_view(editor: Editor, node: int) -> View:
@@ -164,19 +157,16 @@ class _Bars:
 
     def __init__(self, cards: Cards, profile: Profile) -> None:
         self._cards, self._profile, fitted = cards, profile, cards.fitted
-        self._is_mix = fitted.positive is None and not fitted.schema.is_regression
-        self._show = show_estimate if fitted.schema.is_regression else show_share
+        self._is_mix, self._show = not fitted.has_one_rate, fitted.target_kind.show_rate
         is_drawn = profile.rows > 0
         code = fitted.class_totals.argmax() if self._is_mix else fitted.positive or 0
         values = profile.rates[:, code]
         low, high = 0.0, 1.0
         if not self._is_mix:
             low, high = values[is_drawn].min(initial=0), values[is_drawn].max(initial=-inf)
-        if (
-            fitted.schema.is_regression and is_drawn.any()
-        ):  # the bars of means start below the least
-            low = values[is_drawn].min()
-            low = 0.0 if 0 <= low <= high / 2 else low - (high - low) / 10
+            if fitted.positive is None and is_drawn.any():  # bars of means start below the least
+                low = values[is_drawn].min()
+                low = 0.0 if 0 <= low <= high / 2 else low - (high - low) / 10
         self._values, self.heights = values, (values - low) / (high - low if high > low else 1)
         self.axis = [self._show(float(end)) for end in (low, max(high, low))]
 

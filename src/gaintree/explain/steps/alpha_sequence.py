@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from gaintree.document import Block, Grid
-from gaintree.explain.steps.figures import count_in_formula, figure, significant
+from gaintree.explain.steps.figures import Notation, count_in_formula, figure, significant
 from gaintree.explain.steps.growth_trace import Step
 from gaintree.language import _, pgettext
 from gaintree.learn.growth.params import criterion_for
@@ -86,7 +86,7 @@ def _every_link(tree: Tree, costs: np.ndarray, links: WeakestLinks, settings: Se
 
 
 def alphas_tried(
-    alphas: np.ndarray, errors: np.ndarray, chosen: float, is_regression: bool
+    alphas: np.ndarray, errors: np.ndarray, chosen: float, notation: Notation
 ) -> Iterator[Block]:
     yield _(
         "Trees grown without some of the rows were pruned at each alpha, and tested on those rows. "
@@ -96,5 +96,5 @@ def alphas_tried(
     for error, run in groupby(zip(errors, alphas, strict=True), lambda pair: significant(pair[0])):
         tried = [f"{alpha:.3g}" for _error, alpha in run]
         rows.append([tried[0], tried[-1], error])
-    measure = _("sum of squares") if is_regression else pgettext("held out", "errors")
+    measure = _("sum of squares") if notation.is_summed else pgettext("held out", "errors")
     yield Grid([_("alpha from"), pgettext("range of alphas", "to"), measure], rows, ())

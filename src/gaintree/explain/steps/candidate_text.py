@@ -11,8 +11,7 @@ from gaintree.explain.steps.figures import (
     count_in_formula,
     figure,
     fraction,
-    impurity_name,
-    kind_of,
+    notation_for,
     row_set,
     significant,
     squares_text,
@@ -25,7 +24,6 @@ from gaintree.learn.settings import Settings
 from gaintree.model.column import Category
 from gaintree.model.formatting import show, show_amount, show_estimate, show_number
 
-_SYMBOLS = {"entropy": "H", "gini": "Gini", "squared_error": "SSE"}
 _MAX_BRANCHES, _MAX_CLASSES, _MAX_CLASSES_AT_A_CUT = 20, 12, 6
 _BARRED = {
     "min_samples_leaf": N_("under {limit} rows on one side"),
@@ -52,42 +50,36 @@ def _classes_at(step: Step, most: int) -> list[Category]:
 
 class CandidateSheet:
     def __init__(self, settings: Settings) -> None:
-        self._figure, self._kind = partial(figure, settings=settings), kind_of(settings)
-        self._symbol, self._is_regression = _SYMBOLS[self._kind], self._kind == "squared_error"
-        self._impurity_name = (
-            _("sum of squares") if self._is_regression else impurity_name(settings)
-        )
+        self._figure, self._notation = partial(figure, settings=settings), notation_for(settings)
+        self._symbol, self._is_summed = self._notation.symbol, self._notation.is_summed
+        self._impurity_name = _("sum of squares") if self._is_summed else self._notation.name
         self._works_ratio = "gain_ratio" in gain_headings(settings)
 
     def score_headings(self) -> tuple[str, str]:
         """Over the two figures of `scores`."""
-        return {
-            "entropy": (_("weighted entropy"), pgettext("entropy", "gain")),
-            "gini": (_("weighted Gini index"), pgettext("Gini index", "gain")),
-            "squared_error": (_("sum of squares"), pgettext("variance", "gain")),
-        }[self._kind]
+        return self._notation.headings
 
     def scores(self, step: Step, split: CompetingSplit | Cut) -> tuple[str, str]:
         """What a split leaves, and what it gains."""
         return self._left(split.weighted_impurity, step.weight), self._figure(split.gain)
 
     def _left(self, impurity: float, weight: float) -> str:
-        return squares_text(impurity * weight) if self._is_regression else self._figure(impurity)
+        return squares_text(impurity * weight) if self._is_summed else self._figure(impurity)
 
     def node_formulas(self, step: Step) -> Formulas:
-        mean = float(step.prediction) if self._is_regression else None
+        mean = float(step.prediction) if self._is_summed else None
         whole = Branch("", step.weight, step.counts, mean, step.impurity, step.members)
         lines = self._impurity("D", whole)
-        if self._is_regression:
+        if self._is_summed:
             total, variance = self._left(step.impurity, step.weight), significant(step.impurity)
             lines.append(f"Var(D) = {total} / {count_in_formula(step.weight)} = {variance}")
         return Formulas(lines)
 
     def _impurity(self, name: str, rows: Branch) -> list[str]:
         """Its formula. A sum of squares has one only where the rows are listed."""
-        if self._kind == "entropy":
+        if self._notation.criterion == "entropy":
             terms = _entropy_terms(rows.counts.values(), rows.weight)
-        elif self._kind == "gini":
+        elif self._notation.criterion == "gini":
             shares = [
                 fraction(count, rows.weight) for count in rows.counts.values() if count > 1e-9
             ]
@@ -126,7 +118,7 @@ class CandidateSheet:
                 "cut at each place. That gives {count} groupings:"
             )
         yield phrase.format(column=show(candidate.column), count=len(cuts))
-        held = _("mean") if self._is_regression else "/".join(map(show, classes)) or _("total")
+        held = _("mean") if self._is_summed else "/".join(map(show, classes)) or _("total")
 
         def side(branch: Branch) -> str:
             if branch.mean is not None:
@@ -188,7 +180,7 @@ class CandidateSheet:
             drop, rows = f"{fraction(known, step.weight)} × ({number(impurity)} - {left})", "K"
         for named in _named(branches):
             yield from self._impurity(*named)
-        if self._is_regression:
+        if self._is_summed:
             terms = [self._left(branch.impurity, branch.weight) for branch in branches]
             drop = f"({drop}) / {count_in_formula(step.weight)}"
         else:

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.explain.competing_splits import CATEGORIES_NAMED, Branch, CompetingSplit, Cut
-from gaintree.kernels.impurity import table_costs
+from gaintree.explain.competing_splits import (
+    CATEGORIES_NAMED,
+    CompetingSplit,
+    Cut,
+    branches_from,
+)
 from gaintree.language import _
-from gaintree.learn.contingency import statistics
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.growth.thresholds import round_between
 from gaintree.learn.settings import Settings
@@ -52,7 +55,7 @@ class ColumnAtNode:
 
     def why_no_split(self) -> str:
         """For a column that is no candidate."""
-        is_c45, weights = self._settings.learner.selection == "c45", self._weights
+        learner, weights = self._settings.learner, self._weights
         least, is_spread = show_amount(self._min_side), self._settings.learner.missing == "spread"
         if not len(self._values):
             return _("every value is missing here")
@@ -63,7 +66,7 @@ class ColumnAtNode:
             more = ["..."] * (len(sizes) > _SIZES_NAMED)
             phrase = (
                 _("the branches would have {sizes} rows, and two of them need at least {limit}")
-                if is_c45
+                if learner.limits_two_branches
                 else _("the branches would have {sizes} rows, and each needs at least {limit}")
             )
             shown = [*map(show_amount, sizes[:_SIZES_NAMED]), *more]
@@ -72,7 +75,7 @@ class ColumnAtNode:
         is_roomy = (np.minimum(below, below[-1] - below)[:-1] > self._min_side).any()
         if is_roomy and self._is_held:
             return _("every cut runs against monotone")
-        if is_roomy and is_c45:
+        if is_roomy and learner.needs_average_gain:
             if self._settings.options["min_gap"]:
                 return _("no cut that min_gap allows has any gain")
             return _("no cut with enough rows on each side has any gain")
@@ -83,7 +86,7 @@ class ColumnAtNode:
         n_bins, n_classes = len(self._weights), len(self._rows.schema.classes)
         if self._is_multiway or n_bins - 2 > most or n_classes > most:
             return best
-        table = statistics(self._rows, self._bins, n_bins)
+        table = self._rows.statistics(self._bins, n_bins)
         divisions = list(self._thresholds() if best.is_threshold else self._groupings(table))
         if len(divisions) > most * (1 + self._has_missing) + 1:
             return best
@@ -162,25 +165,14 @@ class ColumnAtNode:
         is_spread = self._settings.learner.missing == "spread"
         rest = ~marks.any(axis=0) & (not is_spread)  # ID3's own branch for missing values
         stats = np.vstack([marks, rest, marks.any(axis=0) | rest]) @ table
-        if rows.schema.is_regression:
-            weights = stats[:, 0]
-            offsets = stats[:, 1] / np.where(weights > 0, weights, 1)
-            costs = stats[:, 2] - offsets * stats[:, 1]
-            costs[costs < 1e-12 * costs[-1]] = 0
-            means = (offsets + np.average(rows.target, weights=rows.weights)).tolist()
-        else:
-            weights, costs = stats.sum(axis=1), table_costs(criterion_for(self._settings), stats)
-            means = [None, None]
-        branches = tuple(
-            Branch(
-                describe(condition, rows.schema, max_categories=CATEGORIES_NAMED),
-                float(weights[side]),
-                dict(zip(rows.schema.classes, stats[side].tolist(), strict=False)),
-                means[side],
-                float(costs[side] / weights[side]),
-            )
-            for side, condition in enumerate(division.conditions)
-        )
+        kind = rows.schema.target_kind
+        weights, costs = kind.weights_of(stats), kind.costs_of(stats, criterion_for(self._settings))
+        texts = [
+            describe(condition, rows.schema, max_categories=CATEGORIES_NAMED)
+            for condition in division.conditions
+        ]
+        sides = kind.outcomes_of_statistics(stats[:2], rows.origin)
+        branches = tuple(branches_from(texts, sides, rows.schema, self._settings))
         left, drop = float(costs[:3].sum()), float(costs[3] - costs[:3].sum())
         gain = drop / float(self._weights.sum()) if drop > 1e-12 * costs[3] else 0.0
         return Cut(division.threshold, branches, left / float(weights[3]), gain)

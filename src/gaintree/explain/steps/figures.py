@@ -1,23 +1,75 @@
 """How a worked solution writes its numbers, sums and lists."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from gaintree.errors import GaintreeError
 from gaintree.explain.competing_splits import Member
-from gaintree.language import _, npgettext
+from gaintree.language import _, npgettext, once_per_language, pgettext
 from gaintree.learn.settings import Settings
 from gaintree.model.formatting import join_names, plural_count, show, show_amount
 
 _NAMES_LISTED, _MAX_TERMS = 8, 10
 
 
-def kind_of(settings: Settings) -> str:
-    """ "entropy", "gini" or "squared_error"."""
-    return "entropy" if settings.is_in_bits else settings.options["criterion"]
+class Notation(NamedTuple):
+    """How a textbook writes one criterion."""
+
+    criterion: str
+    symbol: str
+    name: str
+    headings: tuple[str, str]
+    """Over what a split leaves of the impurity, and over its gain."""
+    introduction: str
+    is_summed: bool = False
+    """Whether the impurity is worked as a sum over rows, and not as a weighted mean."""
 
 
-def impurity_name(settings: Settings) -> str:
-    names = {"entropy": _("entropy"), "gini": _("Gini index"), "squared_error": _("variance")}
-    return names[kind_of(settings)]
+def notation_for(settings: Settings) -> Notation:
+    criterion = "entropy" if settings.is_in_bits else settings.options["criterion"]
+    if criterion not in _notations():
+        message = _("There are no worked steps for the criterion {criterion}.")
+        raise GaintreeError(message.format(criterion=criterion))
+    return _notations()[criterion]
+
+
+@once_per_language
+def _notations() -> dict[str, Notation]:
+    entropy = Notation(
+        "entropy",
+        "H",
+        _("entropy"),
+        (_("weighted entropy"), pgettext("entropy", "gain")),
+        _(
+            "D stands for the rows at a node and H(D) for their entropy, in bits. H(D | "
+            "A) is the weighted entropy left after splitting on column A, and the "
+            "information gain is the drop from one to the other."
+        ),
+    )
+    gini = Notation(
+        "gini",
+        "Gini",
+        _("Gini index"),
+        (_("weighted Gini index"), pgettext("Gini index", "gain")),
+        _(
+            "D stands for the rows at a node and Gini(D) for their Gini index. Gini(D | A) is the "
+            "weighted Gini index after splitting on column A, and the gain is the drop from one to "
+            "the other."
+        ),
+    )
+    squares = Notation(
+        "squared_error",
+        "SSE",
+        _("variance"),
+        (_("sum of squares"), pgettext("variance", "gain")),
+        _(
+            "D stands for the rows at a node, SSE(D) for the sum of squares of their targets about "
+            "the mean, and Var(D) for their variance. SSE(D | A) is the sum of squares left after "
+            "splitting on column A, and the gain is the drop per row."
+        ),
+        is_summed=True,
+    )
+    return {notation.criterion: notation for notation in (entropy, gini, squares)}
 
 
 def significant(value: float) -> str:
@@ -31,7 +83,7 @@ def squares_text(value: float) -> str:
 
 def figure(value: float, settings: Settings) -> str:
     """An impurity or a gain. A variance has no natural scale, so it keeps significant digits."""
-    if settings.options["criterion"] == "squared_error" or 1e-12 < value < 0.00005:
+    if notation_for(settings).is_summed or 1e-12 < value < 0.00005:
         return significant(value)
     return f"{value:.4f}" if value > 1e-12 else "0"
 

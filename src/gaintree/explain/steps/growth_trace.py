@@ -19,7 +19,6 @@ from gaintree.model.condition import Condition, merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import join_sentences
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.text.wording import bracketed, word
 
 
@@ -80,9 +79,8 @@ def work_node(
         conditions_at(parent)[child - tree.first_child[parent]]
         for parent, child in pairwise(tree.path_to(node))
     ]
-    weight, counts = float(outcome.weight[0]), {}
-    if isinstance(outcome, ClassOutcomes):
-        counts = dict(zip(schema.classes, outcome.counts()[0].tolist(), strict=True))
+    weight = float(outcome.weight[0])
+    counts = dict(zip(schema.classes, outcome.counts()[0].tolist(), strict=True))
     stop = node_reasons.stop_before_search(
         training, float(outcome.errors[0]), weight, len(conditions)
     )

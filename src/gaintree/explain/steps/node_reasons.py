@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from gaintree.explain.competing_splits import CompetingSplit
-from gaintree.explain.steps.figures import figure, impurity_name, kind_of, listed, squares_text
+from gaintree.explain.steps.figures import figure, listed, notation_for, squares_text
 from gaintree.kernels.criteria import EPS
 from gaintree.language import _
 from gaintree.learn.growth.params import growth_params
@@ -32,11 +32,7 @@ def stop_before_search(training: MemoryTraining, errors: float, weight: float, d
     settings, schema = training.settings, training.dataset.schema
     rule = growth_params(schema, settings)[0]
     if errors <= rule.min_errors:
-        return (
-            _("Every row has the same target")
-            if schema.is_regression
-            else _("There is only one class here")
-        )
+        return schema.target_kind.words().no_split_needed
     if settings.options["max_depth"] is not None and depth >= settings.options["max_depth"]:
         return _("The limit max_depth={limit} is reached").format(
             limit=settings.options["max_depth"]
@@ -50,21 +46,21 @@ def stop_after_search(
     candidates: Sequence[CompetingSplit], settings: Settings, is_root: bool, share: float
 ) -> str:
     """`share` is the node's, of the table's weight."""
-    is_c45, options = settings.learner.selection == "c45", settings.options
+    has_average, options = settings.learner.needs_average_gain, settings.options
     forced = options["first_split"]
     if is_root and forced is not None and all(c.column != forced for c in candidates):
         return _("The first_split column cannot divide the rows")
     if not candidates:
-        if is_c45 or options["min_samples_leaf"] > 1:
+        if settings.learner.limits_two_branches or options["min_samples_leaf"] > 1:
             phrase = _("No useful split leaves enough rows in its branches (at least {limit})")
             return phrase.format(limit=show_amount(options["min_samples_leaf"]))
         if options["monotone"]:
             return _("No split that monotone allows separates these rows")
         return _("No column separates these rows")
-    if is_c45 and not averaged_gains(candidates) and not all(map(is_spent, candidates)):
+    if has_average and not averaged_gains(candidates) and not all(map(is_spent, candidates)):
         return _("No column counts in the average gain, without which C4.5 chooses none")
     best = candidates[0]
-    if is_c45 and (best.score or 0.0) <= EPS:
+    if has_average and (best.score or 0.0) <= EPS:
         return _("No eligible column has any gain")
     facts = {"column": show(best.column), "gain": figure(best.gain, settings)}
     if best.gain < options["min_gain"] * (1 - ROUNDING):
@@ -141,23 +137,23 @@ def why_chosen(
         return _("Split on {column}, the only column that can divide these rows.").format(
             column=column
         )
-    score = number(winner.score or 0.0)
-    if settings.learner.selection == "c45":
+    score, notation = number(winner.score or 0.0), notation_for(settings)
+    if settings.learner.needs_average_gain:
         gains = averaged_gains(candidates)
         reason = _(
             "The average gain is {average}. Of the columns that reach it, {column} has "
             "the highest gain ratio, {value}, so the node splits on {column}."
         ).format(average=number(sum(gains) / len(gains)), column=column, value=score)
-    elif kind_of(settings) == "squared_error":
+    elif notation.is_summed:
         errors = sum(branch.weight * branch.impurity for branch in winner.branches)
         reason = _("Split on {column}, which leaves the lowest {impurity}, {value}.").format(
             column=column, impurity=_("sum of squares"), value=squares_text(errors)
         )
-    elif kind_of(settings) == "gini" and not any(c.set_aside for c in candidates):
+    elif notation.criterion == "gini" and not any(c.set_aside for c in candidates):
         reason = _("Split on {column}, which leaves the lowest {impurity}, {value}.").format(
-            column=column, impurity=impurity_name(settings), value=number(winner.weighted_impurity)
+            column=column, impurity=notation.name, value=number(winner.weighted_impurity)
         )
-    elif kind_of(settings) == "gini":
+    elif notation.criterion == "gini":
         reason = _("Split on {column}, which lowers the Gini index most, by {value}.").format(
             column=column, value=score
         )

@@ -8,9 +8,8 @@ from gaintree.explain.competing_splits import CompetingSplit
 from gaintree.explain.steps.candidate_text import CandidateSheet
 from gaintree.explain.steps.figures import (
     figure,
-    impurity_name,
-    kind_of,
     listed,
+    notation_for,
     row_set,
     samples_text,
     sum_of,
@@ -40,10 +39,10 @@ class Worksheet:
         self._grown, self._candidates = grown, CandidateSheet(settings)
         self._figure, self._impurity_name = (
             partial(figure, settings=settings),
-            impurity_name(settings),
+            notation_for(settings).name,
         )
-        self._has_average = settings.learner.selection == "c45"
-        self.has_ratio = settings.learner.is_multiway and kind_of(settings) == "entropy"
+        self._has_average = settings.learner.needs_average_gain
+        self.has_ratio = settings.learner.is_multiway and settings.is_in_bits
 
     def blocks(self, step: Step, trial: Iterable[Block]) -> Iterator[Block]:
         """`trial` is what pre-pruning made of the node's best split."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.document import Block, Grid
 from gaintree.explain.steps.alpha_sequence import alpha_sequence, alphas_tried
-from gaintree.explain.steps.figures import figure, impurity_name, significant
+from gaintree.explain.steps.figures import figure, notation_for, significant
 from gaintree.explain.steps.growth_trace import Step
 from gaintree.explain.steps.pruning_trace import Trial
 from gaintree.kernels.c45_pruning import RAISING_SLACK
@@ -67,16 +67,12 @@ class PruningSheet:
     def _score(self, loss: float) -> str:
         assert self.judged
         score, weight = self.judged.score(loss), self.judged.weight
-        if self.grown.schema.is_regression:
+        if notation_for(self.settings).is_summed:
             return f"{significant(loss)}/{show_amount(weight)} = {significant(score)}"
         return f"{show_amount(max(weight - loss, 0))}/{show_amount(weight)} = {show_share(score)}"
 
     def _measure(self) -> str:
-        return (
-            pgettext("validation", "mean squared error")
-            if self.grown.schema.is_regression
-            else _("accuracy")
-        )
+        return self.grown.target_kind.words().validation_metric
 
     def _trial(self, node: int, trial: Trial) -> Grid:
         as_leaf = _("as a leaf that answers {answer}").format(answer=answer_text(self.grown, node))
@@ -177,11 +173,11 @@ class PruningSheet:
         yield _(
             "A node's cost C(t), as a leaf, is its {impurity} times its share of all rows. A "
             "subtree's cost is the sum over its leaves."
-        ).format(impurity=impurity_name(settings))
+        ).format(impurity=notation_for(settings).name)
         if is_whole:
             yield from alpha_sequence(tree, settings, self.alpha, self.steps)
         if self.validated:
-            yield from alphas_tried(*self.validated, self.alpha, self.grown.schema.is_regression)
+            yield from alphas_tried(*self.validated, self.alpha, notation_for(settings))
         if not self.alpha:
             yield _("Nothing is pruned here, since no ccp_alpha (--ccp-alpha) is given.")
         elif compared := self._bottom_up():

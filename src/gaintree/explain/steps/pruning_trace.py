@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.kernels.c45_pruning import KEEP, MAKE_LEAF, RAISE, best_course
+from gaintree.explain.steps.figures import notation_for
+from gaintree.kernels.c45_pruning import KEEP, MAKE_LEAF, RAISE, best_action
 from gaintree.learn.fitting import finish
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners.c45 import method as c45
@@ -86,7 +87,9 @@ def _on_validation(training: MemoryTraining, tree: Tree, id_column: str | None) 
     )
     is_pre, order = options["pruning"] == "pre", list(judged.losses)
     shown, old = cut(tree, judged.is_split) if is_pre else (tree, np.arange(tree.n_nodes))
-    is_replayed = tree.n_nodes <= _MOST_NODES_REPLAYED and not training.schema.is_regression
+    is_replayed = (
+        tree.n_nodes <= _MOST_NODES_REPLAYED and not notation_for(training.settings).is_summed
+    )
     ids = options["validation"].row_ids(training.schema, id_column) if is_replayed else []
 
     def verdict_at(node: int) -> Verdict | None:
@@ -139,7 +142,7 @@ def _c45(training: MemoryTraining) -> PruningTrace:
         if np.isnan(compared[node, 0]):
             return None
         kept, as_leaf, raised = compared[node].tolist()
-        return Verdict(_COURSES[best_course(kept, as_leaf, raised)], kept, as_leaf, raised)
+        return Verdict(_COURSES[best_action(kept, as_leaf, raised)], kept, as_leaf, raised)
 
     return PruningTrace(tree, verdict_at)
 

@@ -11,14 +11,14 @@ import numpy as np
 from gaintree.document import Block, Grid, Heading, ListDocument, Listing, to_page
 from gaintree.errors import GaintreeError, held_notices
 from gaintree.explain.competing_splits import Member
-from gaintree.explain.steps.figures import kind_of, samples_text
+from gaintree.explain.steps.figures import notation_for, samples_text
 from gaintree.explain.steps.growth_trace import Step, work_node
 from gaintree.explain.steps.node_text import Worksheet
 from gaintree.explain.steps.pruning_text import PruningSheet
 from gaintree.explain.steps.pruning_trace import trace_pruning
 from gaintree.exports.text import indented
 from gaintree.kernels.split_selection import AVERAGE_SLACK
-from gaintree.language import ENGLISH, N_, _, either, languages, speaking
+from gaintree.language import ENGLISH, _, either, languages, speaking
 from gaintree.learn.fitting import fit_dataset
 from gaintree.learn.growth.presort import MANY_VALUED_SHARE
 from gaintree.learn.node_search import members_at
@@ -47,23 +47,6 @@ from gaintree.table.row_ids import cells_of, id_column_of, row_ids
 
 _NODES_BY_DEFAULT, _MAX_TREE_LINES = 40, 80
 _MOST_CUTS, _MOST_CUTS_OF_A_NAMED_NODE = 50, 1000
-_ABOUT_IMPURITY = {
-    "entropy": N_(
-        "D stands for the rows at a node and H(D) for their entropy, in bits. H(D | "
-        "A) is the weighted entropy left after splitting on column A, and the "
-        "information gain is the drop from one to the other."
-    ),
-    "gini": N_(
-        "D stands for the rows at a node and Gini(D) for their Gini index. Gini(D | A) is the "
-        "weighted Gini index after splitting on column A, and the gain is the drop from one to "
-        "the other."
-    ),
-    "squared_error": N_(
-        "D stands for the rows at a node, SSE(D) for the sum of squares of their targets about "
-        "the mean, and Var(D) for their variance. SSE(D | A) is the sum of squares left after "
-        "splitting on column A, and the gain is the drop per row."
-    ),
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -132,7 +115,7 @@ class Steps(ListDocument[Step]):
             yield Listing(list(self._tree_lines()))
 
     def _introduction(self, has_ratio: bool) -> str:
-        sentences = [_(_ABOUT_IMPURITY[kind_of(self.settings)])]
+        sentences = [notation_for(self.settings).introduction]
         if has_ratio:
             sentences.append(
                 _(
@@ -141,7 +124,7 @@ class Steps(ListDocument[Step]):
                 )
             )
         candidates = [candidate for step in self.entries for candidate in step.candidates]
-        if self.settings.learner.selection == "c45":
+        if self.settings.learner.needs_average_gain:
             phrase = _("Only a column of at least average gain, to within {slack}, may be chosen.")
             sentences.append(phrase.format(slack=AVERAGE_SLACK))
         if any(candidate.is_many_valued for candidate in candidates):

@@ -110,8 +110,6 @@ class _C(Program):
             "inputs": list(map(self._input, fitted.used_columns)),
             "answers": wrapped(map(_literal, fitted.answers.tolist()), self.indent),
         }
-        if fitted.schema.is_regression:
-            return tables
         label_type, classes = _labels(fitted.schema.classes)
         rates, starts = [], [0] * (len(fitted.answers) + 1)
         for node, found in zip(self.ends, rates_at(fitted, self.ends), strict=True):

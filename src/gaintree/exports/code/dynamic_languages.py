@@ -71,12 +71,13 @@ class Script(Program):
     def tables(self) -> dict[str, Any]:
         fitted, literal = self.fitted, self.literal
         classes = list(map(literal, fitted.schema.classes))
-        answers = fitted.answers[self.ends].tolist()
-        if fitted.schema.is_regression:
-            ends = [f"{n}: {literal(mean)}" for n, mean in zip(self.ends, answers, strict=True)]
-        else:
-            facts = zip(self.ends, answers, rates_at(fitted, self.ends), strict=True)
-            ends = [f"{node}: [{classes[code]}, {rates}]" for node, code, rates in facts]
+        labels = (literal(fitted.labels[node]) for node in self.ends)
+        ends = [  # a node has its probabilities beside its label, if it has any
+            f"{node}: [{label}, {rates}]" if rates else f"{node}: {label}"
+            for node, label, rates in zip(
+                self.ends, labels, rates_at(fitted, self.ends), strict=True
+            )
+        ]
         return {
             "inputs": list(map(self._input, fitted.used_columns)),
             "classes": wrapped(classes, self.indent),

@@ -81,7 +81,7 @@ class Program(ABC):
             heading=self.comment(heading(fitted)).strip(),
             functions=functions,
             blends=self.blends,
-            is_regression=fitted.schema.is_regression,
+            has_classes=fitted.target_kind.has_classes,
             kinds={self.columns[index].kind for index in fitted.used_columns},
             merits=None if fitted.merits is None else fitted.merits.T.tolist(),
             tie=CLASS_TIE,

@@ -21,7 +21,7 @@ from gaintree.exports.pictures.palette import (
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import rows_text, show, show_estimate, show_share
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import of_classes
 from gaintree.model.subtree_sums import sum_over_subtrees
 from gaintree.model.text.branches import branches_of
 from gaintree.model.text.labels import (
@@ -58,7 +58,7 @@ class Cards:
     """A model's cards, made on demand, since a picture shows few of a large tree's."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self.fitted = fitted
+        self.fitted, self._shows_means = fitted, not fitted.target_kind.has_classes
         self.is_rule_list = isinstance(fitted.shape, RuleList)
         weight = fitted.observed.weight
         self.weights = np.concatenate([[weight.sum()], weight]) if self.is_rule_list else weight
@@ -123,7 +123,7 @@ class Cards:
                 _("First rule that holds"), lines, self._class_bar(card), None, share, shade
             )
         support, shade = support_text(fitted, node), None
-        if fitted.schema.is_regression:
+        if self._shows_means:
             place = self._place(fitted.answers[node])
             colour, filled = scale_colour(place), 0.03 + 0.97 * place
             bar = [(colour, filled), (TRACK, 1 - filled)]
@@ -145,8 +145,7 @@ class Cards:
 
     def class_weights(self, card: int) -> dict[int, float]:
         """The weight of each class that is present, free of class weights."""
-        outcomes, node = self.fitted.observed, self.node_of(card)
-        assert isinstance(outcomes, ClassOutcomes)
+        outcomes, node = of_classes(self.fitted.observed), self.node_of(card)
         if node < 0:
             totals = self.fitted.class_totals.tolist()
             return {code: total for code, total in enumerate(totals) if total}
@@ -163,11 +162,11 @@ class Cards:
 
     def legend(self) -> list[Swatch]:
         schema = self.fitted.schema
-        if schema.is_regression or self.fitted.positive is not None:
+        if self.fitted.has_one_rate:
             low, high = self._range
             places: Sequence[float] = (0, 0.5, 1) if high > low else (1,)
             steps = [low * (1 - place) + high * place for place in places]
-            if not schema.is_regression:
+            if not self._shows_means:
                 return [(self._shade(r), of_positive(self.fitted, show_share(r))) for r in steps]
             return [(scale_colour(self._place(mean)), show_estimate(mean)) for mean in steps]
         swatches = [(colour, show(schema.classes[code])) for code, colour in self.colours.items()]
@@ -180,7 +179,7 @@ class Cards:
     @cached_property
     def _range(self) -> tuple[float, float]:
         """The ends of the colour scale. It is stretched, so that a rare class shows too."""
-        if self.fitted.schema.is_regression:
+        if self._shows_means:
             return float(self.fitted.answers.min()), float(self.fitted.answers.max())
         expected = self.fitted.shown_rates.expected
         return 0.0, float(expected.max()) if len(self) > 1 and expected.any() else 1.0

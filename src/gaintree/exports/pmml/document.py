@@ -16,7 +16,6 @@ from gaintree.exports.text import heading
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import printable
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.subtree_sums import sum_over_subtrees
 from gaintree.model.tree import Tree
 from gaintree.version import __version__
@@ -56,13 +55,14 @@ def as_pmml(fitted: Fitted) -> str:
     declarations += [element("DataField", *classes, name=target, **_target_type(fitted))]
     uses = [element("MiningField", name=given.column.name) for given in inputs.values()]
     uses.append(element("MiningField", name=target, usageType="target"))
+    function = "classification" if fitted.target_kind.has_classes else "regression"
     application = element("Application", name="gaintree", version=__version__)
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">',
         element("Header", application, description=printable(heading(fitted))),
         *_section("DataDictionary", declarations),
-        f'<TreeModel functionName="{"regression" if schema.is_regression else "classification"}" '
+        f'<TreeModel functionName="{function}" '
         f'algorithmName="{fitted.learner.name}" splitCharacteristic="multiSplit" '
         'missingValueStrategy="none" noTrueChildStrategy="returnLastPrediction">',
         *_section("MiningSchema", uses),
@@ -82,7 +82,7 @@ def _section(tag: str, lines: list[str]) -> list[str]:
 
 def _target_type(fitted: Fitted) -> dict[str, str]:
     """Classes of mixed types become text, and so do numbers beyond PMML's."""
-    if fitted.schema.is_regression:
+    if not fitted.target_kind.has_classes:
         return _NUMBER
     classes = fitted.schema.classes
     types = set(map(type, classes))
@@ -115,7 +115,7 @@ class _Nodes:
         self._weights = (outcomes.weight * fitted.has_rows).tolist()
         answers = fitted.answers.tolist()
         self._distributions: dict[int, str] = {}
-        if not isinstance(outcomes, ClassOutcomes):
+        if not fitted.target_kind.has_classes:
             self._scores = list(map(number, answers))
             return
         self._scores = [self.classes[code] for code in answers]

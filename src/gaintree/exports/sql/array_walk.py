@@ -58,17 +58,16 @@ def array_query(
         added = f"IF(part.class = {code}, part.{field}, 0D)"
         return f"AGGREGATE({parts}, 0D, (total, part) -> total + {added})"
 
-    if fitted.schema.is_regression:
-        results = [total("rate", 0)]
-    else:
+    choice = ""
+    if values.has_classes:
         codes = f"SEQUENCE(0, {len(values.classes) - 1})"
         views.append(_named(totals, f"TRANSFORM({codes}, code -> {total('merit', 'code')})"))
         views.append(_named(best, f"ARRAY_MAX({totals}) - {CLASS_TIE}"))
         choice = f"ARRAY_POSITION(TRANSFORM({totals}, total -> total >= {best}), TRUE) - 1"
         if (positive := fitted.named_positive) is not None:  # it wins ties
             choice = f"IF({totals}[{positive}] >= {best}, {positive}, {choice})"
-        results = [values.label_of(choice)]
-        results += [total("rate", code) for code in range(len(outputs) - 1 - with_node)]
+    results = [values.walked_prediction(choice, total("rate", 0))]
+    results += [total("rate", code) for code in range(len(outputs) - 1 - with_node)]
     if with_node:
         nodes = _by_node((node.node, repr([*node[1:]]), "") for node in tables.nodes())
         heaviest = f"{values.prefix}heaviest"

@@ -32,6 +32,8 @@ _WHOLE_COLUMNS = {"tested", "next_node", "class_code", *EndNode._fields}
 Row = tuple[list[str], str]
 """A table's literals, and a note on them."""
 
+_FIRST_RATE = "gt_answers.p0"
+
 
 class Walk:
     def __init__(self, values: SqlValues, tree: Tree, with_node: bool) -> None:
@@ -60,7 +62,7 @@ class Walk:
     def query(self, table: str, outputs: list[str]) -> str:
         """`outputs` names the prediction, then any probabilities, then the node if asked."""
         self._check(len(outputs))
-        dialect, is_regression = self.dialect, self.fitted.schema.is_regression
+        dialect = self.dialect
         source, star = self._source(table)
         n_probabilities = len(outputs) - 1 - self.with_node
         tables, real = WalkTables(self.values, self.tree), cache(dialect.real)
@@ -88,8 +90,9 @@ class Walk:
                 "-- precedence. `heaviest` holds both in one number, so that MAX finds it.\n"
                 + self._table("gt_nodes", EndNode._fields, nodes)
             )
-        parts += self._totals(1 if is_regression else n_probabilities, score_step)
-        results = ["gt_answers.p0" if is_regression else self.values.label_of("gt_answers.choice")]
+        prediction = self.values.walked_prediction("gt_answers.choice", _FIRST_RATE)
+        parts += self._totals(max(n_probabilities, int(prediction == _FIRST_RATE)), score_step)
+        results = [prediction]
         results += [f"gt_answers.p{code}" for code in range(n_probabilities)]
         results += ["gt_nodes.node_id"] * self.with_node
         added = "".join(f",\n  {r} AS {name}" for r, name in zip(results, outputs, strict=True))

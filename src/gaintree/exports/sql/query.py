@@ -24,8 +24,10 @@ _MAX_COPIED_NODES = 50_000
 def as_sql(fitted: Fitted, dialect: str, table: str, proba: bool, node: bool, column: str) -> str:
     """A query without a closing semicolon, so that it can stand in a view or a subquery."""
     engine, shape = dialect_named(dialect), fitted.shape
-    if proba and fitted.schema.is_regression:
-        raise GaintreeError(_("A regression model has no probabilities; leave out proba."))
+    if proba:
+        fitted.target_kind.require_classes(
+            _("A regression model has no probabilities; leave out proba.")
+        )
     values, table = SqlValues(fitted, engine), _table_name(table, engine)
     outputs = _output_names(fitted, engine, column, proba, node)
     if not isinstance(shape, Tree) or not _needs_walk(shape, engine, len(outputs)):
@@ -90,13 +92,10 @@ def _output_names(
 def _expressions(values: SqlValues, n_probabilities: int, with_node: bool) -> list[str]:
     """The prediction, then any probabilities, then the node."""
     fitted, dialect = values.fitted, values.dialect
-    answers, settled = fitted.answers.tolist(), unanimous(fitted)
+    settled = unanimous(fitted)
     as_double = partial("CAST({0} AS {double})".format, double=dialect.double)
     lines = case_lines(values, settled)
-    if fitted.schema.is_regression:
-        expressions = [as_double(filled(lines, lambda node: dialect.real(answers[node])))]
-    else:
-        expressions = [filled(lines, lambda node: values.classes[answers[node]])]
+    expressions = [values.typed(filled(lines, values.prediction_at))]
     if settled and (n_probabilities or with_node):
         lines = case_lines(values)
     if n_probabilities:

@@ -23,6 +23,7 @@ class Definition(NamedTuple):
 class SqlValues:
     def __init__(self, fitted: Fitted, dialect: Dialect) -> None:
         self.fitted, self.dialect, self.columns = fitted, dialect, fitted.schema.columns
+        self.has_classes = fitted.target_kind.has_classes
         names = identifiers(fitted, is_ascii=False)
         self.prefix = "gt_"
         """No column of the training table starts with this."""
@@ -101,7 +102,18 @@ class SqlValues:
             return [label if label[0] == "_" else f"_utf8mb4 {label}" for label in labels]
         return labels
 
-    def label_of(self, code: str) -> str:
+    def prediction_at(self, node: int) -> str:
+        answer = self.fitted.answers[node].item()
+        return self.classes[answer] if self.has_classes else self.dialect.real(answer)
+
+    def typed(self, prediction: str) -> str:
+        """An expression over `prediction_at`, with the type that a prediction has."""
+        return prediction if self.has_classes else f"CAST({prediction} AS {self.dialect.double})"
+
+    def walked_prediction(self, code: str, first_rate: str) -> str:
+        """From the expressions for a walk's chosen class and its first rate, which a number is."""
+        if not self.has_classes:
+            return first_rate
         whens = "".join(f"\n    WHEN {k} THEN {label}" for k, label in enumerate(self.classes))
         return f"CASE {code}{whens}\n  END"
 

@@ -102,10 +102,10 @@ class WalkTables:
         fitted, answering = self.fitted, self._answering
         answers, merits = fitted.answers.tolist(), fitted.merits
         yield End(self._refusal, REFUSED, 0.0, 0.0)
-        if fitted.schema.is_regression:
-            yield from (End(end, 0, answers[node], 0.0) for end, node in answering.items())
-            return
         for end, rates in zip(answering, rates_at(fitted, [*answering.values()]), strict=True):
+            if not rates:
+                yield End(end, 0, answers[answering[end]], 0.0)
+                continue
             if not self.tree.blends:  # a row has one end, whose answer need not follow its rates
                 worth = dict.fromkeys(rates, 0.0) | {answers[answering[end]]: 1.0}
             elif merits is not None:  # merit is linear in the rates, so it blends as they do

@@ -85,8 +85,9 @@ def leaks_in_sample(
 class _Sample:
     def __init__(self, rows: Dataset, draws: np.ndarray, rates: np.ndarray) -> None:
         """`draws` are the observations that each row is, and `rates` the sampling rates."""
-        self._rows, self._draws, self._is_regression = rows, draws, rows.schema.is_regression
-        self._weights = draws if self._is_regression else draws / rates[rows.target]
+        self._rows, self._draws = rows, draws
+        self._has_classes = rows.schema.target_kind.has_classes
+        self._weights = draws / rates[rows.target] if self._has_classes else draws
 
     def leaks(self, columns: Iterable[int], n_by_value: int) -> list[Caution]:
         if self._draws.sum() < MIN_ROWS_TO_VALIDATE:
@@ -105,7 +106,7 @@ class _Sample:
     def _levels(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place among the distinct targets, and the weight of each of those."""
         target = self._rows.target
-        places = np.unique(target, return_inverse=True)[1] if self._is_regression else target
+        places = target if self._has_classes else np.unique(target, return_inverse=True)[1]
         return places, np.bincount(places, self._weights)
 
     def _tells_by_being_filled(self, is_filled: np.ndarray) -> bool:
@@ -133,7 +134,7 @@ class _Sample:
         sizes = np.bincount(groups, self._draws)
         if len(sizes) < 2:
             return False
-        if self._is_regression:
+        if not self._has_classes:
             return self._variance_left(groups, sizes, is_ordered) <= _VARIANCE_LEFT
         return self._errors_left(groups, sizes, is_ordered) <= _ERRORS_LEFT
 

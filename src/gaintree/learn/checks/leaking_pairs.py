@@ -40,28 +40,29 @@ def leaking_pair(rows: Dataset, rates: np.ndarray, candidates: Sequence[int]) ->
     # Shuffled, so that a table sorted by its target does not settle ties in a formula's favour.
     kept = np.random.default_rng(0).permutation(kept)
     schema, target = rows.schema, rows.target[kept]
-    weights = np.ones(len(kept)) if schema.is_regression else 1 / rates[target]
+    is_number = not schema.target_kind.has_classes
+    weights = np.ones(len(kept)) if is_number else 1 / rates[target]
     values = {index: rows.cells.columns[index][kept].astype(np.float64) for index in candidates}
     with np.errstate(all="ignore"):
-        formulas = list(_formulas(schema, values))
+        formulas = list(_formulas(schema, values, is_number))
         if not formulas:
             return []
         few = slice(_ROWS_FOR_FIRST_LOOK)
         results = np.stack([result[few] for _pair, result in formulas])
-        first_look = _error_left(results, target[few], weights[few], schema.is_regression)
+        first_look = _error_left(results, target[few], weights[few], is_number)
         for place in first_look.argsort(kind="stable")[:_FORMULAS_CHECKED]:
             pair, result = formulas[place]
             is_known = ~np.isnan(result)
             if is_known.sum() < max(len(kept) / 2, MIN_ROWS_TO_VALIDATE):
                 continue
             series = np.stack([result, *(values[index] for index in pair)])[:, is_known]
-            if _gives_away(series, target[is_known], weights[is_known], schema.is_regression):
+            if _gives_away(series, target[is_known], weights[is_known], is_number):
                 return [Caution("pair", *(schema.columns[index].name for index in pair))]
     return []
 
 
 def _formulas(
-    schema: Schema, values: dict[int, np.ndarray]
+    schema: Schema, values: dict[int, np.ndarray], is_number: bool
 ) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
     """Each pair of columns, with the result of each formula for every row."""
     n_values = {index: len(np.unique(own)) for index, own in values.items()}
@@ -79,10 +80,10 @@ def _formulas(
         yield pair, first + second
         yield pair, first - second
         # Where signs change, a class of the product is the rule "both have the same sign" (XOR).
-        if schema.is_regression or not any(changes_sign[index] for index in pair):
+        if is_number or not any(changes_sign[index] for index in pair):
             yield pair, first * second
             yield pair, first / second
-            if schema.is_regression and any(changes_sign[index] for index in pair):
+            if is_number and any(changes_sign[index] for index in pair):
                 yield pair, second / first  # otherwise it sorts as its reciprocal does
         start, end = (clocks[index] for index in pair)
         if start is not None and end is not None:
@@ -98,13 +99,13 @@ def _clock_seconds(values: np.ndarray) -> np.ndarray | None:
 
 
 def _gives_away(
-    series: np.ndarray, target: np.ndarray, weights: np.ndarray, is_regression: bool
+    series: np.ndarray, target: np.ndarray, weights: np.ndarray, is_number: bool
 ) -> bool:
     """`series` has three rows: a formula's results, and the two columns that it is of."""
-    together, *alone = _error_left(series, target, weights, is_regression)
+    together, *alone = _error_left(series, target, weights, is_number)
     if not together <= _ERROR_LEFT < min(alone) / 3:
         return False
-    if is_regression:
+    if is_number:
         return bool(len(target) - np.unique(target, return_counts=True)[1].max() >= _LEAST_ROWS)
     return not _fits_in_rectangles(series[1:], target)
 
@@ -123,7 +124,7 @@ def _fits_in_rectangles(columns: np.ndarray, target: np.ndarray) -> bool:
 
 
 def _error_left(
-    series: np.ndarray, target: np.ndarray, weights: np.ndarray, is_regression: bool
+    series: np.ndarray, target: np.ndarray, weights: np.ndarray, is_number: bool
 ) -> np.ndarray:
     """For each row of `series`, how far sorting by it is from sorting by the target.
 
@@ -148,7 +149,7 @@ def _error_left(
 
     widths = sum_by_value(row_shares)
     outside_commonest = 1 - widths.max(axis=1)
-    if is_regression:
+    if is_number:
         rising, falling = (
             (row_shares * distances(each, widths.cumsum(axis=1))).sum(axis=1)
             for each in (positions, 1 - positions)

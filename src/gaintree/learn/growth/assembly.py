@@ -11,7 +11,6 @@ from gaintree.learn.growth.presort import NO_INTS, Presorted
 from gaintree.learn.growth.worker import Worker
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Cells
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import owners, spans
 from gaintree.model.schema import Schema
 from gaintree.model.tree import BLEND, STOP, Tree
@@ -171,20 +170,11 @@ def tree_of(
     else:
         codes, branches = categories["code"][places], categories["branch"][places]
 
-    outcomes, missing_to = _outcomes(schema, nodes, class_weights), nodes["missing_to"].copy()
+    outcomes = schema.target_kind.outcomes_of_records(nodes, class_weights)
+    missing_to = nodes["missing_to"].copy()
     splits = column, nodes["n_children"].copy(), threshold, category_start, codes, branches
     tree = Tree(*splits, missing_to, missing_to, missing_to, missing_to >= 0, outcomes)
     return Grown(with_fallbacks(tree, settings), low, high)
-
-
-def _outcomes(schema: Schema, nodes: np.ndarray, class_weights: np.ndarray) -> Outcomes:
-    if schema.is_regression:
-        return MeanOutcomes(
-            *(nodes[name].copy() for name in ("rows", "weight", "target_mean", "errors"))
-        )
-    start, places = spans(nodes["class_start"], nodes["class_stop"] - nodes["class_start"])
-    classes, amounts = class_weights["label"][places], class_weights["amount"][places]
-    return ClassOutcomes(len(schema.classes), nodes["rows"].copy(), start, classes, amounts)
 
 
 def with_fallbacks(tree: Tree, settings: Settings) -> Tree:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.learn.growth.assembly import Grown, breadth_first
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes, expected_of
+from gaintree.model.outcomes import joined
 from gaintree.model.ragged import spans, starts_of
 from gaintree.model.tree import Tree
 
@@ -45,7 +45,10 @@ def relinked(trees: Sequence[Tree], replaced: Any, by: Any) -> tuple[Tree, np.nd
     order = stands_for[breadth_first(firsts[stands_for], n_children[stands_for])]
     n_listed = np.concatenate([np.diff(tree.category_start) for tree in trees])
     category_start, places = spans(starts_of(n_listed)[order], n_listed[order])
-    parts = {"category_start": category_start, "outcomes": _outcomes(trees).take(order)}
+    parts = {
+        "category_start": category_start,
+        "outcomes": joined([t.outcomes for t in trees]).take(order),
+    }
     parts |= {name: _joined(trees, name)[places] for name in ("categories", "category_branch")}
     others = [field.name for field in fields(Tree) if field.name not in parts]
     tree = replace(trees[0], **parts, **{name: _joined(trees, name)[order] for name in others})  # type: ignore[arg-type]
@@ -55,19 +58,3 @@ def relinked(trees: Sequence[Tree], replaced: Any, by: Any) -> tuple[Tree, np.nd
 def _joined(holders: Sequence[Any], name: str) -> np.ndarray:
     """Concatenate the array called `name` from each of `holders`."""
     return np.concatenate([getattr(holder, name) for holder in holders])
-
-
-def _outcomes(trees: Sequence[Tree]) -> Outcomes:
-    """The outcomes of all these trees' nodes, end to end."""
-    every: list[Any] = [tree.outcomes for tree in trees]
-    estimates = None
-    if any(outcomes.estimates is not None for outcomes in every):
-        estimates = np.concatenate([expected_of(outcomes) for outcomes in every])
-    if isinstance(every[0], MeanOutcomes):
-        rows, weight, mean, errors = (
-            _joined(every, n) for n in ("rows", "weight", "mean", "errors")
-        )
-        return MeanOutcomes(rows, weight, mean, errors, estimates)
-    start = starts_of(np.concatenate([np.diff(outcomes.start) for outcomes in every]))
-    rows, classes, amounts = (_joined(every, name) for name in ("rows", "classes", "amounts"))
-    return ClassOutcomes(every[0].n_classes, rows, start, classes, amounts, estimates)

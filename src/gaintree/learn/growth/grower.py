@@ -53,7 +53,7 @@ def grow(
     main, budget = workers[0], per_call // (n_columns + 1) + 1
     for worker in workers if prior_bits is not None else ():
         worker.space.buffers.splits["prior_bits"] = prior_bits
-    main.plant(main.whole_table())
+    main.add_root(main.whole_table())
     if cells < MIN_CELLS_FOR_THREADS:
         while main.n_tasks:
             main.grow(budget)
@@ -90,7 +90,7 @@ def search_root(
     cells = presorted.n_rows * (n_columns if columns is None else len(columns))
     n_groups = threads.count if cells >= MIN_CELLS_TO_SHARE_A_NODE else 1
     worker = Worker(presorted, criterion, params, 4 * cells)
-    worker.plant(worker.whole_table())
+    worker.add_root(worker.whole_table())
     if not worker.n_tasks or not n_columns:
         return None
     while not worker.open_node():
@@ -142,7 +142,7 @@ class _TaskQueue:
                     worker.grow(budget)
                     report()
                 elif subtree := self._take():
-                    worker.plant(subtree)
+                    worker.add_root(subtree)
                 if self._idle > len(self._subtrees) and worker.n_tasks > 1:
                     with self._changed:
                         self._subtrees.append(worker.give_away(0))

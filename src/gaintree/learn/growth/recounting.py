@@ -9,9 +9,10 @@ import numpy as np
 from gaintree.learn.growth.worker import check_spread
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import RuleList
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
-from gaintree.model.ragged import distinct, owners, spans, starts_of
+from gaintree.model.ragged import owners, spans
 from gaintree.model.subtree_sums import sum_over_subtrees
+from gaintree.model.targets import TargetKind
+from gaintree.model.targets.records import LeafSums
 from gaintree.model.tree import BLEND, STOP, Tree
 from gaintree.predict import Router, first_matches
 
@@ -73,92 +74,50 @@ def _branch_shares(tree: Tree, arrived: np.ndarray) -> np.ndarray:
     return np.asarray(np.divide(arrived, among, out=before, where=among > 0))
 
 
-class LeafSums(NamedTuple):
-    """Of some rows, by the node at which they end and, if there are classes, by class."""
-
-    keys: np.ndarray
-    """node * classes + class, or the node."""
-    rows: np.ndarray
-    weight: np.ndarray
-    mean: np.ndarray
-    errors: np.ndarray
-
-    def merged(self) -> "LeafSums":
-        """One entry per key. Means are taken from one of their own, which keeps them exact."""
-        keys, places = distinct(self.keys)
-        rows, weight = np.bincount(places, self.rows), np.bincount(places, self.weight)
-        if not len(self.mean):
-            return LeafSums(keys, rows, weight, self.mean, self.errors)
-        anchor = np.empty(len(keys))
-        anchor[places] = self.mean
-        mean = anchor + np.bincount(places, self.weight * (self.mean - anchor[places])) / weight
-        errors = np.bincount(places, self.errors + self.weight * (self.mean - mean[places]) ** 2)
-        return LeafSums(keys, rows, weight, mean, errors)
-
-
 def leaf_sums(shape: Tree | RuleList, rows: Dataset, pieces: Pieces | None = None) -> LeafSums:
-    """No row may weigh 0."""
+    """The sums of some rows by the node at which they end. No row may weigh 0."""
     nodes, sources, shares = pieces or pieces_of(shape, rows)
-    target, weights = rows.target, rows.weights
-    if shares is not None:
-        target, weights = target[sources], shares if weights is None else weights[sources] * shares
-    return sums_at(nodes, target, weights, shares, len(rows.schema.classes))
+    kind, target, weights = rows.schema.target_kind, rows.target, rows.weights
+    if shares is None:
+        shares = np.ones(len(nodes))
+    else:
+        target, weights = target[sources], None if weights is None else weights[sources] * shares
+    keys = nodes * np.int64(kind.width)
+    return kind.leaf_sums(keys, target, shares, shares if weights is None else weights)
 
 
-def sums_at(
-    nodes: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray | None,
-    shares: np.ndarray | None,
-    n_classes: int,
-) -> LeafSums:
-    shares = np.ones(len(nodes)) if shares is None else shares
-    weights = shares if weights is None else weights
-    if not n_classes:
-        return LeafSums(nodes.astype(np.int64), shares, weights, target, 0 * shares).merged()
-    keys = nodes * np.int64(n_classes) + target
-    return LeafSums(keys, shares, weights, np.empty(0), np.empty(0)).merged()
+def recounted(shape: Shape, parts: Iterable[LeafSums], kind: TargetKind) -> Shape:
+    """The same tests with the outcomes of the rows that `parts` sum up, and no estimates."""
 
+    def total(some: Iterable[LeafSums]) -> LeafSums:
+        return kind.merged(LeafSums(*map(np.concatenate, zip(*some, strict=True))))
 
-def _joined(parts: Iterable[LeafSums]) -> LeafSums:
-    return LeafSums(*map(np.concatenate, zip(*parts, strict=True))).merged()
-
-
-def recounted(shape: Shape, parts: Iterable[LeafSums]) -> Shape:
-    """The same tests with the outcomes of these rows, and no estimates."""
-    outcomes: Outcomes = shape.outcomes
-    steps: list[LeafSums] = [_joined(parts)]
-    width = outcomes.n_classes if isinstance(outcomes, ClassOutcomes) else 1
+    # Each step moves the sums from their nodes to those nodes' parents.
+    steps, width = [total(parts)], kind.width
     while isinstance(shape, Tree) and (last := steps[-1]).keys[-1] >= width:
         nodes, labels = np.divmod(last.keys, width)
-        below = slice(nodes.searchsorted(1), None)
         climbed = last._replace(keys=shape.parent[nodes] * width + labels)
-        steps.append(LeafSums(*(each[below] for each in climbed)).merged())
-    is_empty = np.ones(len(outcomes.rows), bool)
+        steps.append(kind.merged(climbed.take(slice(nodes.searchsorted(1), None))))
+    is_empty = np.ones(len(shape.outcomes.rows), bool)
     is_empty[np.concatenate([step.keys for step in steps]) // width] = False
-    sums = _joined([*steps, _traces(shape, is_empty)] if is_empty.any() else steps)
-    if not isinstance(outcomes, ClassOutcomes):
-        return with_outcomes(shape, MeanOutcomes(*sums[1:]))
-    nodes, labels = np.divmod(sums.keys, width)
-    start, rows = starts_of(np.bincount(nodes)), np.bincount(nodes, sums.rows)
-    classes = labels.astype(np.int32)
-    return with_outcomes(shape, ClassOutcomes(width, rows, start, classes, sums.weight))
+    if is_empty.any():
+        scale = _trace_scale(shape, is_empty)[is_empty]
+        steps.append(kind.traces(shape.outcomes, is_empty.nonzero()[0], scale))
+    return with_outcomes(shape, kind.outcomes_of_sums(total(steps)))
+
+
+def recounted_on(shape: Shape, rows: Dataset) -> Shape:
+    return recounted(shape, [leaf_sums(shape, rows)], rows.schema.target_kind)
 
 
 def with_outcomes(shape: Shape, outcomes: Any) -> Shape:
     return cast(Shape, replace(cast(Tree, shape), outcomes=outcomes))
 
 
-def _traces(shape: Tree | RuleList, is_empty: np.ndarray) -> LeafSums:
-    """The outcomes that these nodes had, scaled to nothing; alike within an empty subtree."""
-    nodes, scale = is_empty.nonzero()[0], _TRACE / shape.outcomes.weight
+def _trace_scale(shape: Tree | RuleList, is_empty: np.ndarray) -> np.ndarray:
+    """Per node, the factor that leaves a trace of its weight; the same within an empty subtree."""
+    scale = _TRACE / shape.outcomes.weight
     for generation in shape.generations[1:] if isinstance(shape, Tree) else ():
         above = shape.parent[generation]  # type: ignore[union-attr]
         scale[generation] = np.where(is_empty[above], scale[above], scale[generation])
-    before = shape.outcomes.take(nodes)
-    if isinstance(before, MeanOutcomes):
-        nothing = np.zeros(len(nodes))
-        return LeafSums(nodes, nothing, before.weight * scale[nodes], before.mean, nothing)
-    nodes = nodes[owners(before.start)]
-    keys, amounts = nodes * before.n_classes + before.classes, before.amounts * scale[nodes]
-    return LeafSums(keys, np.zeros(len(keys)), amounts.clip(1e-300), np.empty(0), np.empty(0))
+    return scale

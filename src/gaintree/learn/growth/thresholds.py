@@ -33,18 +33,18 @@ def placed(
     grown: Grown,
     learner: Learner,
     schema: Schema,
-    is_narrow: Sequence[bool],
+    is_float32: Sequence[bool],
     columns: Sequence[np.ndarray] = (),
 ) -> Tree:
     """Return the grown tree with its learner's thresholds.
 
-    - `is_narrow`: per column, whether its values are float32.
+    - `is_float32`: per column, whether its values are float32.
     - `columns`: the training values of each column, which only C4.5's rule needs.
     """
     if learner.thresholds == "training_value":
         return _at_training_values(grown, columns)
     if learner.thresholds == "shortest_decimal":
-        return _at_shortest_decimals(grown, schema, is_narrow)
+        return _at_shortest_decimals(grown, schema, is_float32)
     return _at_midpoints(grown, schema)
 
 
@@ -142,13 +142,13 @@ def round_between(below: np.floating, above: np.floating, kind: str) -> float:
     return next((each for each in rounded if each >= low), low)
 
 
-def _at_shortest_decimals(grown: Grown, schema: Schema, is_narrow: Sequence[bool]) -> Tree:
-    """Use the decimals with the fewest digits. `is_narrow` marks the float32 columns."""
+def _at_shortest_decimals(grown: Grown, schema: Schema, is_float32: Sequence[bool]) -> Tree:
+    """Use the decimals with the fewest digits. `is_float32` marks the float32 columns."""
     cuts = _cuts(grown)
     wanted = grown.tree.threshold[cuts]
     for place, node in enumerate(cuts):
         low, high = float(grown.low[node]), float(grown.high[node])
-        if is_narrow[grown.tree.column[node]]:
+        if is_float32[grown.tree.column[node]]:
             low, high = _within_float32(low, high)
         kind = schema.columns[grown.tree.column[node]].kind
         if -np.inf < low < high < np.inf and kind not in _ROUND_SECONDS:

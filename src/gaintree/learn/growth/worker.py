@@ -4,7 +4,7 @@ Kernels allocate nothing, so a `Worker` allocates all the arrays that `kernels/r
 describes. When a kernel returns False for lack of room, the worker enlarges the arrays and returns
 False too, and its caller repeats the step. To grow a whole tree on one thread:
 
-    worker.plant(worker.whole_table())
+    worker.add_root(worker.whole_table())
     while worker.n_tasks:
         worker.grow()
 """
@@ -28,7 +28,7 @@ from gaintree.kernels.records import (
 from gaintree.kernels.sorted_splitter import MAX_BLOCKS, MIN_BLOCK
 from gaintree.kernels.split_info import N_SUMS
 from gaintree.language import _
-from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, Presorted, own
+from gaintree.learn.growth.presort import NO_FLOATS, Presorted, own
 
 # The limit on entries in all lists together, when rows with missing values go down every branch.
 MAX_SPREAD_CELLS = 1 << 29
@@ -107,11 +107,12 @@ class Worker:
         self.presorted = presorted
         self._spreads = presorted.has_missing and params["missing_policy"][0] == records.SPREAD
         self._take_steps = growing.take_steps.for_work(steps)
+        labels, values = dataset.schema.target_kind.for_kernels(dataset.target)
         targets = Targets(
             shift=presorted.shift,
             class_mask=presorted.class_mask,
-            labels=own(dataset.target, np.int32) if n_classes else NO_INTS,
-            values=NO_FLOATS if n_classes else own(dataset.target, np.float64),
+            labels=own(labels, np.int32),
+            values=own(values, np.float64),
             weights=np.empty(n_rows) if self._spreads else predictors.weights,
             class_slots=np.empty(width, np.int32),
         )
@@ -161,7 +162,7 @@ class Worker:
                 entry_weights[: presorted.n_rows] = weights[presorted.row_numbers()]
         return Subtree(presorted.lists, entry_weights, 0, presorted.n_rows, 0, None)
 
-    def plant(self, subtree: Subtree) -> None:
+    def add_root(self, subtree: Subtree) -> None:
         """Record the root of a subtree, and put it on the stack if it may be split."""
         if subtree.origin:
             self.grafts.append((*subtree.origin, int(self.usage["nodes"])))

@@ -1,1 +1,1 @@
-"""One file per learner, with its helpers named after it. `model.learners` lists them."""
+"""One module or folder per learner, and what several share. `model/learners.py` lists them."""

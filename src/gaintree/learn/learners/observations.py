@@ -1,28 +1,22 @@
 """The rows as the learners that size themselves see them: one row for each separate observation."""
 
-from gaintree.language import N_
 from gaintree.learn.rows.screening import near_identifiers
 from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, Training
 from gaintree.model.formatting import show
+from gaintree.model.notes import Note
 
-TOO_FEW_ROWS = N_(
-    "With fewer than {count} rows nothing can be validated: this model only describes these rows."
-).format(count=MIN_ROWS_TO_VALIDATE)
+TOO_FEW_ROWS = Note("too_few_rows", {"count": str(MIN_ROWS_TO_VALIDATE)})
 
 
 def observations_of(training: Training) -> Training:
     """With copies of a row merged, and without the columns that would only recognise a row."""
     rows, columns = training.independent(), training.schema.columns
     forced = rows.schema.index_of.get(training.settings.options["first_split"] or "")
-    ignored = near_identifiers(rows.schema, rows.n_draws, rows.excerpt) - {forced}
+    ignored = near_identifiers(rows.schema, rows.n_observations, rows.excerpt) - {forced}
     if not ignored:
         return rows
     names = ", ".join(show(columns[index].name) for index in sorted(ignored))
-    training.notes.append(
-        N_("Not used, since most values are rare and tell little of new rows: {names}.").format(
-            names=names
-        )
-    )
+    training.notes.append(Note("rare_values", {"names": names}))
     return rows.altered(ignored=ignored)
 
 

@@ -8,7 +8,6 @@ from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.node_search import rows_at, training_branches
 from gaintree.learn.pruning.cost_complexity import savings
 from gaintree.learn.pruning.cutting import cut_grown, within_max_leaves
-from gaintree.learn.rows.statistics import group_statistics
 from gaintree.learn.training import MemoryTraining, Training
 from gaintree.model.dataset import is_missing
 from gaintree.model.tree import Tree
@@ -40,15 +39,14 @@ def _gains(training: Training, tree: Tree) -> np.ndarray:
     if learner.missing != "spread":
         return gains
     assert isinstance(training, MemoryTraining)
-    kept, router, n_classes = training.kept_rows, Router(tree), len(training.schema.classes)
+    kept, router = training.kept_rows, Router(tree)
     incomplete = [
         index for index, values in enumerate(kept.cells.columns) if is_missing(values).any()
     ]
     nodes = np.isin(tree.column, incomplete).nonzero()[0]
     for node, rows in rows_at(router, training.on(kept), nodes):
         branches = training_branches(router, node, rows.cells.columns[tree.column[node]], learner)
-        count = tree.n_children[node] + 1
-        known = group_statistics(branches, count, rows.target, rows.weights, n_classes)[:-1]
+        known = rows.statistics(branches, tree.n_children[node] + 1)[:-1]
         whole, *parts = table_costs(criterion, np.vstack([known.sum(axis=0), known]))
         gains[node] = whole - sum(parts)
     return gains

@@ -13,7 +13,6 @@ from gaintree.learn.growth.params import directions_of
 from gaintree.learn.monotone.isotonic import isotonic
 from gaintree.learn.monotone.order import Order
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.tree import Tree
 
@@ -35,7 +34,7 @@ def violations(fitted: Fitted) -> list[tuple[int, int, int]]:
         return []
     assert isinstance(fitted.shape, Tree)
     measures, found = [_held_values(fitted)], []
-    if not fitted.schema.is_regression:
+    if fitted.positive is not None:
         measures.append((fitted.answers == fitted.positive).astype(float))
     whole = Order(fitted.shape, fitted.schema, directions)
     for column in directions.nonzero()[0].tolist():
@@ -68,7 +67,7 @@ def made_monotone(fitted: Fitted) -> Fitted:
         after = before + sum_over_leaves(tree, moved) / weight
         after[ends] = at_ends
         fitted = _with_estimates(fitted, _estimates_for(fitted, after))
-    if isinstance(tree.outcomes, ClassOutcomes) and tree.outcomes.n_classes > 2:
+    if tree.outcomes.n_classes > 2:
         return _with_ordered_answers(fitted, order)
     return fitted
 
@@ -78,16 +77,16 @@ def _directions(fitted: Fitted) -> np.ndarray | None:
     if not fitted.options.get("monotone") or not isinstance(fitted.shape, Tree):
         return None
     directions = directions_of(fitted.schema, fitted.options)
-    has_rate = fitted.schema.is_regression or fitted.positive is not None
-    return directions if has_rate and directions[fitted.used_columns].any() else None
+    return directions if fitted.has_one_rate and directions[fitted.used_columns].any() else None
 
 
 def _held_values(fitted: Fitted) -> np.ndarray:
     """Per node, the probability of the positive class, or the number that it answers."""
-    outcomes = fitted.outcomes
-    if isinstance(outcomes, ClassOutcomes):
-        return outcomes.probabilities()[:, fitted.positive]
-    return fitted.answers
+    return (
+        fitted.answers
+        if fitted.positive is None
+        else fitted.outcomes.rates(fitted.positive).expected
+    )
 
 
 def _in_order(order: Order, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -110,7 +109,7 @@ def _in_order(order: Order, values: np.ndarray, weights: np.ndarray) -> np.ndarr
 def _estimates_for(fitted: Fitted, held: np.ndarray) -> np.ndarray:
     """The other classes share what the positive one leaves, as they did, or as in the parent."""
     tree, positive = fitted.tree, fitted.positive
-    if not isinstance(tree.outcomes, ClassOutcomes):
+    if positive is None:
         return held
     estimates, held = tree.outcomes.probabilities().copy(), held.clip(0, 1)
     estimates[:, positive] = 0
@@ -135,7 +134,6 @@ def _with_ordered_answers(fitted: Fitted, order: Order) -> Fitted:
     The rivals' shares there move toward those of the lower leaf, just until it wins again.
     """
     positive, outcomes, ends = fitted.positive, fitted.outcomes, order.ends
-    assert isinstance(outcomes, ClassOutcomes)
     estimates, is_won = outcomes.probabilities().copy(), fitted.answers[ends] == positive
     if not len(pairs := order.broken_pairs(is_won.astype(float), 1)):
         return fitted

@@ -11,28 +11,26 @@ import numpy as np
 from gaintree.learn.monotone.pooling import made_monotone
 from gaintree.learn.pruning.cutting import cut
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.subtree_sums import families
 
 _ROUNDING = 1e-14
 
 
-def without_idle_splits(fitted: Fitted, keeps_root: bool) -> Fitted:
+def without_redundant_splits(fitted: Fitted, keeps_root: bool) -> Fitted:
     """The model without the splits below which all leaves predict the same, to within rounding.
 
     For classes, every probability must be the same. With `keeps_root`, the root's split stays.
     """
     while True:
         tree, outcomes = fitted.tree, fitted.outcomes
-        is_classes = isinstance(outcomes, ClassOutcomes)
-        values = outcomes.probabilities() if isinstance(outcomes, ClassOutcomes) else fitted.answers
+        values = outcomes.expected()
         # The least and the greatest prediction among each node's leaves.
         least, most = values.copy(), values.copy()
         for splits, children, starts in families(tree):
             least[splits] = np.minimum.reduceat(least[children], starts)
             most[splits] = np.maximum.reduceat(most[children], starts)
-        differs = most - least > _ROUNDING * (1 if is_classes else np.abs(most))
-        is_needed = differs.reshape(tree.n_nodes, -1).any(axis=1)
+        differs = most - least > _ROUNDING * np.abs(most).sum(axis=1, keepdims=True)
+        is_needed = differs.any(axis=1)
         is_needed[0] |= keeps_root
         is_redundant = ~is_needed & (tree.n_children > 0)
         if not is_redundant.any():
@@ -40,7 +38,7 @@ def without_idle_splits(fitted: Fitted, keeps_root: bool) -> Fitted:
         if outcomes.estimates is not None:
             values = values.copy()
             values[is_redundant] = least[is_redundant]
-            tree = replace(tree, outcomes=replace(outcomes, estimates=values))
+            tree = replace(tree, outcomes=outcomes.with_estimates(values))
         fitted = replace(fitted, shape=cut(tree, is_needed)[0])
         if (values == least)[is_redundant].all() and (values == most)[is_redundant].all():
             return fitted

@@ -11,8 +11,8 @@ from gaintree.learn.rows.weights import Totals, Weighing, positive_named
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation.held_out import MAX_CLASSES_WITH_ESTIMATES
 from gaintree.model.formatting import show
-from gaintree.model.positive import affirmative_class, default_positive
 from gaintree.model.schema import Schema
+from gaintree.model.targets.classes.positive import affirmative_class, default_positive
 
 
 def with_directions(
@@ -40,9 +40,9 @@ def with_directions(
     # A column that was left out changes no answer, so its constraint holds already.
     directions = {name: way for name, way in directions.items() if way and name in schema.index_of}
     settings = settings.changed(monotone=directions or None)
-    if schema.is_regression or not directions:
+    if not directions:
         return settings
-    return replace(settings, held_class=_held_class(settings, schema, weighing, totals()))
+    return replace(settings, monotone_class=_monotone_class(settings, schema, weighing, totals()))
 
 
 def _name_among(names: list[str], key: str | int) -> str:
@@ -68,8 +68,8 @@ def _check_order(schema: Schema, name: str) -> None:
         )
 
 
-def _held_class(settings: Settings, schema: Schema, weighing: Weighing, totals: Totals) -> int:
-    """The class that will be `Fitted.positive`; -1 if there is only one."""
+def _monotone_class(settings: Settings, schema: Schema, weighing: Weighing, totals: Totals) -> int:
+    """The class that will be `Fitted.positive`; -1 if there are fewer than two, or none."""
     if len(schema.classes) > MAX_CLASSES_WITH_ESTIMATES:
         raise GaintreeError(
             _("monotone takes at most {most} classes, and the target has {count:,}.").format(

@@ -5,7 +5,7 @@ Cost-complexity pruning, as in CART, keeps the subtree that minimises
     sum of the leaves' costs + alpha × number of leaves
 
 `costs`, of shape (n_nodes,), is the cost that each node would have as a leaf, such as its weight ×
-its impurity. Alpha, the penalty per leaf, is in the same units. It is called a price in some names.
+its impurity. Alpha, the penalty per leaf, is in the same units.
 
 A pruning is a boolean mask `is_split`, of shape (n_nodes,), which marks the nodes that keep their
 split. A mark has no effect below an unmarked node. A mask of shape (n_nodes, n_prunings) holds
@@ -22,8 +22,8 @@ from gaintree.kernels.records import Criterion
 from gaintree.model.subtree_sums import families
 from gaintree.model.tree import Tree
 
-LOWEST_PRICE = 0.125
-"""The smallest alpha above zero that `prices_up_to` gives."""
+LOWEST_ALPHA = 0.125
+"""The smallest alpha above zero that `alphas_up_to` gives."""
 
 
 def survivors(tree: Tree, is_split: np.ndarray) -> np.ndarray:
@@ -42,13 +42,15 @@ def savings(tree: Tree, costs: np.ndarray) -> np.ndarray:
     return np.asarray(costs - np.bincount(tree.parent[1:], costs[1:], tree.n_nodes))
 
 
-def prices_up_to(highest: float) -> np.ndarray:
-    """The alphas to try: 0, and then `LOWEST_PRICE` × √2 ** k until `highest` is passed."""
-    n_steps = math.ceil(2 * math.log2(max(highest, 1.0) / LOWEST_PRICE)) + 2
-    return np.concatenate([[0.0], LOWEST_PRICE * 2 ** (np.arange(n_steps) / 2)])
+def alphas_up_to(highest: float) -> np.ndarray:
+    """The alphas to try: 0, and then `LOWEST_ALPHA` × √2 ** k until `highest` is passed."""
+    n_steps = math.ceil(2 * math.log2(max(highest, 1.0) / LOWEST_ALPHA)) + 2
+    return np.concatenate([[0.0], LOWEST_ALPHA * 2 ** (np.arange(n_steps) / 2)])
 
 
-def splits_worth(tree: Tree, costs: np.ndarray, alphas: np.ndarray, keeps_root: bool) -> np.ndarray:
+def optimal_splits(
+    tree: Tree, costs: np.ndarray, alphas: np.ndarray, keeps_root: bool
+) -> np.ndarray:
     """For each alpha, the smallest pruning that minimises cost + alpha × number of leaves.
 
     Returns a mask of shape (n_nodes, n_alphas). From the leaves up, a node keeps its split if its

@@ -10,7 +10,7 @@ import numpy as np
 
 from gaintree.learn.growth.assembly import Grown, breadth_first
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.pruning.cost_complexity import best_first, splits_worth
+from gaintree.learn.pruning.cost_complexity import best_first, optimal_splits
 from gaintree.learn.settings import Settings
 from gaintree.model.ragged import spans
 from gaintree.model.tree import LEAF, STOP, Tree
@@ -53,7 +53,7 @@ def within_max_leaves(grown: Grown, settings: Settings) -> Grown:
 
 def pruned_at(grown: Grown, costs: np.ndarray, alpha: float, keeps_root: bool) -> Grown:
     """The smallest pruned tree that minimises its leaves' `costs` + alpha × number of leaves."""
-    return cut_grown(grown, splits_worth(grown.tree, costs, np.array([alpha]), keeps_root)[:, 0])
+    return cut_grown(grown, optimal_splits(grown.tree, costs, np.array([alpha]), keeps_root)[:, 0])
 
 
 def cut_grown(grown: Grown, is_split: np.ndarray) -> Grown:

@@ -12,6 +12,7 @@ import numpy as np
 
 from gaintree.learn.rows.weights import LARGEST_COUNT
 from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.schema import Schema
 from gaintree.threads import Threads
 
 _GOLDEN, _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
@@ -94,14 +95,14 @@ def find_repeats(
     )
     weights, sizes = dataset.weights, sizes if merged is None else merged[first]
     # A weighted number is an average of n values that differ, and not n copies of one value.
-    is_regression = dataset.schema.is_regression
-    has_counts = weights is not None and not is_regression and _are_counts(weights, sizes)
+    has_classes = dataset.schema.target_kind.has_classes
+    has_counts = weights is not None and has_classes and _are_counts(weights, sizes)
     counts = np.bincount(group, weights).astype(np.int64) if has_counts else sizes
     draws = counts
     if counts.max() > 1:
         draws = _draws(dataset.take(first), of_predictors[first], counts)
     amounts = sizes if weights is None else np.bincount(group, weights / weights.max())
-    evidence = evidence_of(amounts, draws, dataset.target[first] if is_regression else None)
+    evidence = evidence_of(amounts, draws, dataset.target[first], dataset.schema)
     return Repeats(first, group, hashes, draws, evidence, has_counts)
 
 
@@ -123,6 +124,7 @@ def _are_counts(weights: np.ndarray, sizes: np.ndarray) -> bool:
 
 def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> np.ndarray:
     total, chances = counts.sum(), np.ones(len(counts))
+    has_classes = distinct.schema.target_kind.has_classes
 
     def chance_of(values: np.ndarray) -> np.ndarray:
         is_number = values.dtype.kind == "f"
@@ -140,11 +142,11 @@ def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> 
     )
     # Most possible rows are there, by chance and with one target each: it is a tariff.
     is_tariff = n_targets.max() == 1 and chances.sum() >= 0.5 and np.gcd.reduce(counts) == 1
-    if distinct.schema.is_regression and not is_tariff:
+    if not has_classes and not is_tariff:
         chances *= chance_of(distinct.target)
     is_natural = chances >= _BY_CHANCE * counts / total
     is_natural |= counts >= max(_TOO_MANY_TO_BE_COPIES * total, _FEWEST_TOO_MANY)
-    if not distinct.schema.is_regression:  # copies agree on their class
+    if has_classes:  # copies agree on their class
         is_natural |= n_targets[same_predictors] > 1
         chances /= n_targets[same_predictors]
     factor = 1
@@ -153,15 +155,18 @@ def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> 
     return np.where(is_natural, counts // factor, 1)
 
 
-def evidence_of(amounts: np.ndarray, draws: np.ndarray, values: np.ndarray | None) -> float:
+def evidence_of(
+    amounts: np.ndarray, draws: np.ndarray, target: np.ndarray, schema: Schema
+) -> float:
     """The effective sample size of rows with these weights and numbers of separate observations.
 
-    `values` is their numeric target, if they have one. If its heavier rows vary less, they are
+    If the target is a number and its heavier rows vary less, they are
     averages, and each row counts in full. Otherwise it is Kish's sum(w)^2 / sum(w^2), which a few
     heavy rows are not allowed to decide.
     """
     each = amounts / draws
-    if each.min() == each.max() or (values is not None and _are_averages(values, each)):
+    is_number = not schema.target_kind.has_classes
+    if each.min() == each.max() or (is_number and _are_averages(target, each)):
         return float(draws.sum())
     capped = np.minimum(each, np.sort(each)[-min(len(each), 5 + len(each) // 500)])
     return float(min((capped * draws).sum() ** 2 / (capped**2 * draws).sum(), draws.sum()))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.learn.rows.statistics import group_statistics
 from gaintree.model.column import MISSING
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
@@ -53,7 +52,8 @@ def _is_near_identifier(rows: Dataset) -> bool:
     sizes, amounts = np.bincount(codes), np.bincount(codes, weights)
     if not are_mostly_rare(sizes, amounts):
         return False
-    within, whole = (_spread(rows, groups, weights) for groups in (codes, np.zeros_like(codes)))
+    spreads = rows.schema.target_kind.spreads
+    within, whole = (spreads(each, rows.target, weights) for each in (codes, np.zeros_like(codes)))
     return tell_little(sizes, amounts, within, whole[0])
 
 
@@ -69,17 +69,6 @@ def tell_little(sizes: np.ndarray, amounts: np.ndarray, within: np.ndarray, whol
     unbiased = within[has_company] * sizes[has_company] / (sizes[has_company] - 1)
     explained = amounts[has_company].sum() / amounts.sum() * whole - unbiased.sum()
     return bool(explained < _LEAST_AGREEMENT * whole)
-
-
-def _spread(rows: Dataset, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Per group, its squared error or its Gini cost."""
-    amounts, n_classes = np.bincount(groups, weights), len(rows.schema.classes)
-    if not n_classes:
-        sums = group_statistics(groups, len(amounts), rows.target - rows.target[0], weights, 0)
-        return sums[:, 2] - sums[:, 1] ** 2 / np.where(amounts > 0, amounts, 1)
-    pairs, places = np.unique(groups * np.int64(n_classes) + rows.target, return_inverse=True)
-    squares = np.bincount(pairs // n_classes, np.bincount(places, weights) ** 2)
-    return amounts - squares / np.where(amounts > 0, amounts, 1)
 
 
 class Tails(NamedTuple):

@@ -9,10 +9,11 @@ import numpy as np
 
 from gaintree.errors import GaintreeError, did_you_mean, notify
 from gaintree.language import _
-from gaintree.learn.settings import Settings
+from gaintree.learn.settings import Settings, check_for_classes
 from gaintree.model.dataset import Dataset
 from gaintree.model.formatting import category_text, join_names
 from gaintree.model.schema import Schema
+from gaintree.model.targets import TargetKind
 from gaintree.options.checks import non_negative
 
 LARGEST_COUNT = 2**52
@@ -46,15 +47,12 @@ def positive_named(schema: Schema, positive: Any) -> int | None:
     """The code of the class that the option `positive` names, if it was given."""
     if positive is None:
         return None
-    if schema.is_regression:
-        raise GaintreeError(
-            _("{name} is for classification, but the target holds numbers.").format(name="positive")
-        )
+    check_for_classes(schema.task, "positive")
     return class_code(schema, positive, "positive")
 
 
 def class_totals(dataset: Dataset) -> np.ndarray:
-    return np.bincount(dataset.target, dataset.weights, len(dataset.schema.classes))
+    return dataset.schema.target_kind.class_totals(dataset.target, dataset.weights)
 
 
 def class_factors(
@@ -72,19 +70,18 @@ class Totals(NamedTuple):
     """Of some weighted rows. Those of a table's parts are joined by `sum_of`."""
 
     per_class: np.ndarray
-    """For regression, one entry."""
     weight: float
     n_weighted: int
     n_fractional: int
     largest_weight: float
 
     @classmethod
-    def of(cls, target: np.ndarray, weights: np.ndarray | None, n_classes: int) -> "Totals":
+    def of(cls, target: np.ndarray, weights: np.ndarray | None, kind: TargetKind) -> "Totals":
         weights = np.ones(len(target)) if weights is None else weights
         with np.errstate(over="ignore"):
             weight = float(weights.sum())
         return cls(
-            np.bincount(target, weights, n_classes) if n_classes else np.array([weight]),
+            kind.class_totals(target, weights),
             weight,
             int(np.count_nonzero(weights)),
             int(np.count_nonzero(weights != np.floor(weights))),
@@ -182,12 +179,12 @@ def is_unweighted(settings: Settings) -> bool:
 
 def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray | None, Weighing]:
     """The rows that have weight as the learner sees them, and the user's own weights of those."""
-    target, given, n_classes = dataset.target, dataset.weights, len(dataset.schema.classes)
+    target, given = dataset.target, dataset.weights
     if given is None and is_unweighted(settings):
         return dataset, None, Weighing()
 
     def totals_under(weighing: Weighing) -> Totals:
-        return Totals.of(target, weighing.weights(target, given), n_classes)
+        return Totals.of(target, weighing.weights(target, given), dataset.schema.target_kind)
 
     weighing = weighing_for(dataset.schema, settings, dataset.n_rows, totals_under)
     weights = weighing.weights(target, given)

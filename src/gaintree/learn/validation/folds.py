@@ -16,14 +16,14 @@ from gaintree.model.dataset import Dataset
 from gaintree.model.ragged import spans, starts_of
 
 
-def each_draw(repeats: Repeats) -> tuple[np.ndarray, np.ndarray]:
+def each_observation(repeats: Repeats) -> tuple[np.ndarray, np.ndarray]:
     """List the separate observations: for each, the index of its distinct row and its own hash."""
     distinct = np.arange(len(repeats.draws)).repeat(repeats.draws)
     _, numbers = spans(np.zeros_like(repeats.draws), repeats.draws)
     return distinct, salted(repeats.hashes[distinct], numbers)
 
 
-def deal_like_cards(target: np.ndarray, hashes: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+def stratified_folds(target: np.ndarray, hashes: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     """Stratified folds: a fold number for each row, so that each fold has the same mix of targets.
 
     The rows are shuffled by their `hashes`, sorted by target, and assigned to the folds in turn.
@@ -37,7 +37,7 @@ def deal_like_cards(target: np.ndarray, hashes: np.ndarray, n_folds: int, seed: 
     return folds
 
 
-def deal_by_hash(hashes: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+def folds_by_hash(hashes: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     """A fold number for each row, from its hash alone.
 
     This is not stratified. It is for tables so large that chance balances the folds well enough.
@@ -45,15 +45,15 @@ def deal_by_hash(hashes: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     return ((salted(hashes, seed) >> np.uint64(32)) % np.uint64(n_folds)).astype(np.int32)
 
 
-def is_drawn(hashes: np.ndarray, share: float, seed: int) -> np.ndarray:
+def is_sampled(hashes: np.ndarray, share: float, seed: int) -> np.ndarray:
     """Mark a random sample of about `share` of the rows.
 
-    It reads other bits of the hash than `deal_by_hash` does, so the sample spans all the folds.
+    It reads other bits of the hash than `folds_by_hash` does, so the sample spans all the folds.
     """
     return np.asarray(salted(hashes, seed).astype(np.uint32) < share * 2**32)
 
 
-def deal_rows(
+def assign_folds(
     dataset: Dataset, n_folds: int, seed: int, repeats: Repeats | None = None
 ) -> np.ndarray:
     """A stratified fold number for each row of `dataset`, without dividing any row's weight.
@@ -65,8 +65,8 @@ def deal_rows(
     repeats = repeats or find_repeats(dataset)
     group, sizes = repeats.group, np.bincount(repeats.group)
     repeats = repeats._replace(draws=np.minimum(repeats.draws, sizes))
-    distinct, hashes = each_draw(repeats)
-    folds = deal_like_cards(dataset.target[repeats.first[distinct]], hashes, n_folds, seed)
+    distinct, hashes = each_observation(repeats)
+    folds = stratified_folds(dataset.target[repeats.first[distinct]], hashes, n_folds, seed)
     # If no row repeats, each row is one observation.
     if len(sizes) == len(group):
         return folds[group]
@@ -76,7 +76,7 @@ def deal_rows(
     return folds[starts_of(repeats.draws)[group] + place * repeats.draws[group] // sizes[group]]
 
 
-def deal_counts(repeats: Repeats, n_folds: int, seed: int) -> tuple[np.ndarray, ...]:
+def divide_counts(repeats: Repeats, n_folds: int, seed: int) -> tuple[np.ndarray, ...]:
     """Divide each distinct row's observations among the folds at random, without listing them.
 
     Returns three arrays with an entry for each piece, which is one distinct row's part of one fold:
@@ -88,6 +88,6 @@ def deal_counts(repeats: Repeats, n_folds: int, seed: int) -> tuple[np.ndarray, 
     places, folds = counts.nonzero()
     return (
         np.concatenate([once, many[places]]),
-        np.concatenate([deal_by_hash(repeats.hashes[once], n_folds, seed), folds]),
+        np.concatenate([folds_by_hash(repeats.hashes[once], n_folds, seed), folds]),
         np.concatenate([np.ones(len(once)), counts[places, folds] / repeats.draws[many[places]]]),
     )

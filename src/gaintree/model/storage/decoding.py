@@ -8,17 +8,19 @@ from typing import Any, get_args
 
 import numpy as np
 
-from gaintree.language import N_
+from gaintree.language import N_, _
 from gaintree.model.cautions import Caution, CautionKind, Range
 from gaintree.model.column import Column, Kind
 from gaintree.model.condition import CategorySet, Condition, Interval
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import LEARNERS
+from gaintree.model.notes import Note, note_from_english
 from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes, Outcomes
 from gaintree.model.ragged import owners, starts_of
 from gaintree.model.schema import Appearance, Schema
 from gaintree.model.storage.saving import POLICY_WORDS
 from gaintree.model.tree import BLEND, LEAF, STOP, Tree
+from gaintree.options.reading import Task
 
 _POLICIES = {word: policy for policy, word in POLICY_WORDS.items()}
 _LARGEST, LARGEST_FLOAT = 1e141, np.finfo(np.float64).max  # the first can still be squared
@@ -73,8 +75,12 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         set(schema.index_of) <= set(schema.source_names), N_("a column is not in source_names")
     )
     _require(
-        schema.is_regression or (target.kind == "category" and target.categories),
+        target.kind == "number" or (target.kind == "category" and target.categories),
         N_("it has no classes"),
+    )
+    _require(
+        schema.task in get_args(Task) and schema.target_kind.has_classes == target.has_categories,
+        N_("the task is unknown"),
     )
     algorithm, costs = saved["algorithm"], saved["costs"]
     _require(
@@ -82,6 +88,9 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         N_("the learner is unknown"),
     )
     learner = LEARNERS[algorithm].with_options(saved["options"])
+    _require(
+        schema.classes or not saved["options"].get("class_weight"), N_("class factors are astray")
+    )
     entries = _all_of(saved["rules" if learner.is_rule_list else "nodes"], dict)
     _require(
         entries and [e["id"] for e in entries] == list(range(len(entries))), N_("ids are astray")
@@ -90,7 +99,7 @@ def decoded(saved: dict[str, Any]) -> Fitted:
     if costs is not None:
         costs = _square(costs, len(schema.classes), len(schema.classes))
     shape = (_rule_list if learner.is_rule_list else _tree)(schema, entries, outcomes)
-    notes = tuple(_all_of(saved["notes"], str))
+    notes = tuple(_note(schema, each) for each in _all_of(saved["notes"], str, dict))
     positive, factors = saved.get("positive"), saved.get("class_factors")
     kept_positive = saved.get("kept_positive")
     for code in (positive, kept_positive):
@@ -121,6 +130,15 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         is_edited=is_edited,
         set_answers=_set_answers(fitted, saved.get("answers", {})),
     )
+
+
+def _note(schema: Schema, saved: Any) -> Note:
+    if isinstance(saved, str):
+        return note_from_english(saved, schema.target_kind)
+    values = dict(zip(saved, _all_of([*saved.values()], str), strict=True))
+    note = Note(values.pop("code"), values)
+    note.text(schema.target_kind)  # which fails if the code is unknown, or a value is missing
+    return note
 
 
 def _set_answers(fitted: Fitted, saved: dict[str, Any]) -> dict[int, float]:
@@ -184,22 +202,27 @@ def _column(saved: dict[str, Any]) -> Column:
     )
     bins, reading = numbers_in(saved.get("bins", []), most=LARGEST_FLOAT), saved.get("reading", {})
     name, kind, ordered = saved["name"], saved["kind"], saved.get("ordered", False)
+    task = saved.get("task", "")
     _require(kind in get_args(Kind), N_("a column's kind is unknown"))
-    _require(type(name) is str and type(ordered) is bool, N_("a column is misdescribed"))
+    _require(
+        type(name) is type(task) is str and type(ordered) is bool, N_("a column is misdescribed")
+    )
     _all_of(list(reading.values()), str, bool)
     texts = {
         key: tuple(_all_of(saved.get(key, []), str)) for key in ("missing_values", "spellings")
     }
-    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading, **texts)
+    column = Column(
+        name, kind, categories, ordered, tuple(bins.tolist()), reading, task=task, **texts
+    )
     distinct = {(type(category), category) for category in categories if category == category}
     _require(
         len(distinct) == len(categories) * column.has_categories,
-        N_("{name!r} has stray categories").format(name=name),
+        _("{name!r} has stray categories").format(name=name),
     )
     n_bins = len(categories) - 1 if kind == "binned" else 0
     _require(
         len(bins) == n_bins and (np.diff(bins) > 0).all(),
-        N_("{name!r} has stray bins").format(name=name),
+        _("{name!r} has stray bins").format(name=name),
     )
     return column
 
@@ -210,7 +233,7 @@ def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
 
     rows, n_classes = numbers_in(field("rows"), 0), len(schema.classes)
     is_shrunk = any("estimate" in entry for entry in entries)
-    if schema.is_regression:
+    if not n_classes:
         weight, errors = (
             numbers_in(field("weight"), 5e-324),
             numbers_in(field("errors"), 0, LARGEST_FLOAT),
@@ -292,9 +315,7 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
     missing, absent, unseen = policies
     splits = column, n_children, threshold, category_start, codes, category_branch
     tree = Tree(*splits, missing, absent, unseen, saw_missing, outcomes)
-    _require(
-        BLEND not in absent and not (tree.blends and schema.is_regression), N_("a stray blend")
-    )
+    _require(BLEND not in absent and (schema.classes or not tree.blends), N_("a stray blend"))
     below = np.bincount(tree.parent[1:], outcomes.weight[1:], tree.n_nodes)
     is_whole = np.isclose(below, outcomes.weight, rtol=1e-3, atol=0) | (n_children == 0)
     may_stop = (missing == STOP) | (np.isnan(threshold) & (np.minimum(absent, unseen) == STOP))

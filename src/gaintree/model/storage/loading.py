@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError, cause_of
-from gaintree.language import N_, _, reworded
+from gaintree.language import _
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import category_text, printable
-from gaintree.model.outcomes import ClassOutcomes, MeanOutcomes
+from gaintree.model.outcomes import of_classes
 from gaintree.model.storage.decoding import LARGEST_FLOAT, Damaged, decoded, numbers_in
 from gaintree.model.storage.saving import FORMAT
 
@@ -56,25 +56,12 @@ def read_model(path: Any) -> Fitted:
     except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
         problem = _("a value is of the wrong kind")
     except Damaged as error:
-        problem = reworded(str(error))
+        problem = _(str(error))
     raise GaintreeError(
         _("The model {name} is damaged: {problem}. Fit it again.").format(
             name=name, problem=printable(problem)[:200]
         )
     )
-
-
-_NOTES_OF_FORMAT_1 = (
-    N_(
-        "No rule was more accurate than always answering the commonest class. To find a rare "
-        "class, give class_weight or costs, or use the compact learner."
-    ),
-    N_(
-        "No split made the tree more accurate than always answering the commonest class, so it "
-        "was sized by log loss: read the rates in its leaves, not only the answers."
-    ),
-)
-"""No learner writes these now. They are marked so that `reworded` knows them."""
 
 
 def _from_format_1(saved: dict[str, Any]) -> Fitted:
@@ -83,16 +70,12 @@ def _from_format_1(saved: dict[str, Any]) -> Fitted:
     Every other key of later formats is optional, and means what format 1 did when it is absent.
     """
     fitted = decoded(saved | {"appearance": {"is_literal": True}})
-    class_weight, outcomes = fitted.options.get("class_weight"), fitted.outcomes
-    if not class_weight or isinstance(outcomes, MeanOutcomes):
+    if not (class_weight := fitted.options.get("class_weight")):
         return fitted
-    factors = _recovered_factors(fitted, outcomes, class_weight)
-    return replace(fitted, class_factors=factors)
+    return replace(fitted, class_factors=_recovered_factors(fitted, class_weight))
 
 
-def _recovered_factors(
-    fitted: Fitted, outcomes: ClassOutcomes, class_weight: Any
-) -> np.ndarray | None:
+def _recovered_factors(fitted: Fitted, class_weight: Any) -> np.ndarray | None:
     """Format 1 kept the option, and not the factors that it came to."""
     if isinstance(class_weight, dict):
         named = [
@@ -103,4 +86,4 @@ def _recovered_factors(
         if np.isclose(fitted.class_totals.sum(), fitted.n_rows):  # it may have been rescaled
             factors *= replace(fitted, class_factors=factors).class_totals.sum() / fitted.n_rows
         return factors
-    return outcomes.solved_factors()
+    return of_classes(fitted.outcomes).solved_factors()

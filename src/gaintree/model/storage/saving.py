@@ -1,6 +1,5 @@
 """Writing a model as flat JSON, one node or rule to a line. See docs/model-format.md."""
 
-import itertools
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -10,7 +9,6 @@ from typing import Any
 from gaintree.model.column import Column
 from gaintree.model.condition import Condition, Interval
 from gaintree.model.fitted import Fitted, RuleList
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.schema import Schema
 from gaintree.model.tree import BLEND, STOP, Tree
 
@@ -27,7 +25,7 @@ def dumps(fitted: Fitted) -> bytes:
         "format": FORMAT,
         "algorithm": fitted.learner.name,
         "options": fitted.options,
-        "notes": fitted.notes,
+        "notes": [{"code": note.code, **note.values} for note in fitted.notes],
         "cautions": [
             {key: value for key, value in caution._asdict().items() if value is not None}
             for caution in fitted.cautions
@@ -70,6 +68,7 @@ def _column(column: Column) -> dict[str, Any]:
         "reading": dict(column.reading),
         "missing_values": column.missing_values,
         "spellings": column.spellings,
+        "task": column.task,
     }
     return {"name": column.name, "kind": column.kind} | {k: v for k, v in optional.items() if v}
 
@@ -81,15 +80,7 @@ def _category(category: Any) -> Any:
 
 def _outcomes(fitted: Fitted) -> Iterator[dict[str, Any]]:
     outcomes = fitted.outcomes
-    facts = {"rows": outcomes.rows.tolist()}
-    if isinstance(outcomes, ClassOutcomes):
-        start, classes, amounts = (
-            array.tolist() for array in (outcomes.start, outcomes.classes, outcomes.amounts)
-        )
-        facts["classes"] = [classes[a:b] for a, b in itertools.pairwise(start)]
-        facts["weights"] = [amounts[a:b] for a, b in itertools.pairwise(start)]
-    else:
-        facts |= {name: getattr(outcomes, name).tolist() for name in ("weight", "mean", "errors")}
+    facts = {"rows": outcomes.rows.tolist(), **outcomes.saved()}
     if outcomes.estimates is not None:
         facts["estimate"] = outcomes.estimates.tolist()
     return (dict(zip(facts, node, strict=True)) for node in zip(*facts.values(), strict=True))

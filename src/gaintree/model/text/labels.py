@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gaintree.language import _, either, pgettext, reworded
+from gaintree.language import _, either
 from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import (
@@ -15,97 +15,79 @@ from gaintree.model.formatting import (
     join_clauses,
     rows_text,
     show,
-    show_amount,
-    show_estimate,
-    show_share,
+    weighed_rows_text,
 )
+from gaintree.model.targets import TargetKind
+from gaintree.model.targets.records import NodeFacts
 from gaintree.model.text.wording import describe, join_tests, word
 from gaintree.model.tree import BLEND, STOP, Tree
 
 
 def answer_text(fitted: Fitted, node: int) -> str:
-    label = fitted.labels[node]
-    return show_estimate(float(label)) if fitted.schema.is_regression else show(label)
+    return fitted.target_kind.show_prediction(fitted.labels[node])
 
 
 def support_text(fitted: Fitted, node: int) -> str:
     """The training rows at a node and, where it differs, the weight that the user gave them."""
-    rows, weight = rows_text(fitted.observed.rows[node]), fitted.observed.weight[node]
-    if fitted.is_weighted:
-        return _("{rows}, weight {weight}").format(rows=rows, weight=show_amount(weight))
-    return rows
+    weight = fitted.observed.weight[node] if fitted.is_weighted else None
+    return weighed_rows_text(fitted.observed.rows[node], weight)
 
 
 def note_texts(fitted: Fitted) -> list[str]:
-    """The learner's notes, which a model keeps in English."""
-    return list(map(reworded, fitted.notes))
+    return [note.text(fitted.target_kind) for note in fitted.notes]
 
 
-def show_rates(seen: float, expected: float, is_mean: bool) -> tuple[str, str]:
+def show_rates(seen: float, expected: float, kind: TargetKind) -> tuple[str, str]:
     """A rate or a mean seen in training, and the one to expect; that is empty if it reads alike."""
-    shown = show_estimate if is_mean else show_share
-    first, second = shown(seen), shown(expected)
+    first, second = kind.show_rate(seen), kind.show_rate(expected)
     return first, second if second != first else ""
 
 
 def rate_texts(fitted: Fitted, node: int) -> tuple[str, str]:
     """`show_rates` for the class of interest, or else for the node's answer."""
     seen, expected = fitted.shown_rates
-    return show_rates(float(seen[node]), float(expected[node]), fitted.schema.is_regression)
+    return show_rates(float(seen[node]), float(expected[node]), fitted.target_kind)
 
 
-def seen_text(fitted: Fitted, node: int, is_answer: bool = False) -> str:
-    """For example "Yes: 40.8% of 1,136 rows". Without a class of interest, the answer's share.
+def positive_text(fitted: Fitted) -> str | None:
+    """The class of interest, if there is one, as it stands before its rate."""
+    return None if fitted.positive is None else class_text(fitted.schema.classes[fitted.positive])
 
-    Where the node answers, a translation may give its `{accuracy}`, and may take two lines.
-    """
-    (share, expected), rows = rate_texts(fitted, node), rows_text(fitted.observed.rows[node])
-    if not fitted.observed.rows[node]:
-        return rows
-    if fitted.is_weighted:
-        weight = show_amount(fitted.observed.weight[node])
-        rows = _("weight {weight} in {rows}").format(weight=weight, rows=rows)
-    if fitted.positive is None:
-        return pgettext("accuracy", "{share} of {rows}").format(share=share, rows=rows)
-    accuracy = show_share(float(fitted.accuracies[node]))
-    if not is_answer:
-        phrase = _("{label}: {share} of {rows}")
-    elif fitted.answers[node] == fitted.positive or (accuracy == "100%" and not expected):
-        phrase = pgettext("leaf whose accuracy says all", "{label}: {share} of {rows}")
-    else:
-        phrase = pgettext("leaf of another class", "{label}: {share} of {rows}")
-    label = class_text(fitted.schema.classes[fitted.positive])
-    return phrase.format(label=label, share=share, rows=rows, accuracy=accuracy)
+
+def facts_of(fitted: Fitted, node: int) -> NodeFacts:
+    return NodeFacts(
+        *rate_texts(fitted, node),
+        fitted.observed.rows[node],
+        fitted.observed.weight[node] if fitted.is_weighted else None,
+        None if fitted.class_factors is None else fitted.outcomes.weight[node],
+        positive_text(fitted),
+        float(fitted.accuracies[node]),
+        fitted.answers[node] == fitted.positive,
+        node in fitted.set_answers,
+    )
+
+
+def seen_text(fitted: Fitted, node: int) -> str:
+    """What a node's training rows show, such as "Yes: 40.8% of 1,136 rows"."""
+    facts = facts_of(fitted, node)
+    return fitted.target_kind.seen_text(facts) if facts.rows else rows_text(0)
 
 
 def of_positive(fitted: Fitted, rate: str) -> str:
     """A rate, after the class of interest if there is one."""
     if fitted.positive is None:
         return rate
-    label = class_text(fitted.schema.classes[fitted.positive])
-    return _("{label}: {rate}").format(label=label, rate=rate)
+    return _("{label}: {rate}").format(label=positive_text(fitted), rate=rate)
 
 
 def evidence_texts(fitted: Fitted, node: int) -> list[str]:
     """What stands behind a node's answer: what training saw, and what to expect if that differs."""
-    seen, expected = rate_texts(fitted, node)
-    by_hand = [_("set by hand")] if node in fitted.set_answers else []
-    if not fitted.observed.rows[node]:
+    facts = facts_of(fitted, node)
+    by_hand = [_("set by hand")] if facts.is_set else []
+    if not facts.rows:
         return [*by_hand, rows_text(0)]
-    if not fitted.schema.is_regression:
-        text = seen_text(fitted, node, is_answer=True)
-        if fitted.class_factors is not None and not fitted.is_weighted:
-            weight = show_amount(fitted.outcomes.weight[node])
-            text = _("{rows}, weight {weight}").format(rows=text, weight=weight)
-    elif expected or by_hand:
-        text = _("mean {mean} in {support}").format(mean=seen, support=support_text(fitted, node))
-    else:
-        text = support_text(fitted, node)
-    return [
-        *by_hand,
-        *text.split("\n"),
-        *[_("{rate} expected").format(rate=expected)] * bool(expected),
-    ]
+    expected = [_("{rate} expected").format(rate=facts.expected)] if facts.expected else []
+    return [*by_hand, *fitted.target_kind.evidence_text(facts).split("\n"), *expected]
 
 
 def outcome_text(fitted: Fitted, node: int) -> str:
@@ -122,11 +104,7 @@ def rate_remarks(fitted: Fitted, nodes: Iterable[int]) -> list[str]:
     """What a reader needs to make sense of these nodes' `evidence_texts`."""
     remarks, nodes = list(_monotone_remarks(fitted)), (n for n in nodes if fitted.has_rows[n])
     if fitted.outcomes.estimates is not None and any(rate_texts(fitted, n)[1] for n in nodes):
-        remarks.append(
-            _("Means are of the training rows; the answer is the mean expected on new rows.")
-            if fitted.schema.is_regression
-            else _('Rates are of the training rows; "expected" is the rate to expect on new rows.')
-        )
+        remarks.append(fitted.target_kind.words().about_estimates)
     if fitted.class_factors is not None:
         remarks.append(_("The answers allow for class_weight; the rates are free of it."))
     if fitted.costs is not None:
@@ -138,15 +116,16 @@ def edit_remarks(fitted: Fitted) -> list[str]:
     return [_("This tree was edited by hand.")] if fitted.is_edited else []
 
 
+def about_rate(fitted: Fitted, phrase: str) -> str:
+    """A phrase of the target's `Words`, with its `{target}` or the `{label}` of interest."""
+    return phrase.format(target=show(fitted.schema.target.name), label=positive_text(fitted))
+
+
 def _monotone_remarks(fitted: Fitted) -> Iterator[str]:
-    if fitted.schema.is_regression:
-        what = show(fitted.schema.target.name)
-    elif fitted.positive is not None:
-        label = class_text(fitted.schema.classes[fitted.positive])
-        what = _("the probability of {label}").format(label=label)
-    else:
+    directions = fitted.options.get("monotone")
+    if not directions or not fitted.has_one_rate:
         return
-    directions = fitted.options.get("monotone") or {}
+    what = about_rate(fitted, fitted.target_kind.words().constrained)
     for direction, remark in (
         (1, _("Constraint: {what} may not fall with a rise in {columns}.")),
         (-1, _("Constraint: {what} may not rise with a rise in {columns}.")),

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.language import N_, _
+from gaintree.language import _
 from gaintree.learn.growth import thresholds
 from gaintree.learn.growth.assembly import Grown
-from gaintree.learn.growth.recounting import LeafSums, leaf_sums, recounted
+from gaintree.learn.growth.params import AS_SET, Overrides
+from gaintree.learn.growth.recounting import leaf_sums, recounted
 from gaintree.learn.monotone.settings import with_directions
 from gaintree.learn.rows.repeats import evidence_of, hash_predictors, hash_rows
 from gaintree.learn.rows.screening import Bounds
@@ -31,11 +32,13 @@ from gaintree.learn.training import (
     Unpruned,
     check_target_size,
 )
-from gaintree.learn.validation.folds import deal_by_hash, is_drawn
+from gaintree.learn.validation.folds import folds_by_hash, is_sampled
 from gaintree.learn.validation.held_out import Trial, arrivals
 from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.notes import Note
 from gaintree.model.outcomes import Outcomes
 from gaintree.model.schema import Schema
+from gaintree.model.targets.records import LeafSums
 from gaintree.model.tree import Tree
 from gaintree.partitioned.growth.levelwise import Grower
 from gaintree.partitioned.growth.passes import Branch, Selection
@@ -45,7 +48,6 @@ from gaintree.partitioned.prepare.shards import Coding, Encoded
 from gaintree.table.messages import quoted
 from gaintree.threads import Threads
 
-_ON_BINS = N_("Large nodes were split on up to {bins:,} quantile bins of {names}.")
 _ROWS_IN_AN_EXCERPT = 2_000_000
 _CELLS_TO_GATHER = 1 << 22
 
@@ -86,7 +88,7 @@ def _drawn_in(
 ) -> tuple[Dataset, np.ndarray]:
     rows = _rows_in(shard, coding, selection)
     hashes = hash_rows(hash_predictors(rows.cells), rows.target)
-    kept = is_drawn(hashes, share, selection.seed).nonzero()[0]
+    kept = is_sampled(hashes, share, selection.seed).nonzero()[0]
     return rows.take(kept), hashes[kept]
 
 
@@ -124,7 +126,7 @@ class PartitionedTraining:
     settings: Settings
     selection: Selection
     cost_factors: np.ndarray | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     unpruned: list[Unpruned] | None = None
     class_factors: np.ndarray | None = None
 
@@ -133,19 +135,19 @@ class PartitionedTraining:
         return self.encoded.coding.schema
 
     @property
-    def n_draws(self) -> float:
+    def n_observations(self) -> float:
         return float(self.root.rows[0])
 
     @cached_property
     def root(self) -> Outcomes:
-        return self.grow(max_depth=0).tree.outcomes
+        return self.grow(Overrides(max_depth=0)).tree.outcomes
 
-    def grow(
-        self, prior_bits: np.ndarray | None = None, /, *, again: bool = False, **changes: float
-    ) -> Grown:
-        grower = Grower(self.encoded, self.settings, self.selection, prior_bits, **changes)
+    def grow(self, overrides: Overrides = AS_SET, *, again: bool = False) -> Grown:
+        grower = Grower(self.encoded, self.settings, self.selection, overrides)
         grown = grower.grow()
-        note = _ON_BINS.format(bins=MAX_BINS, names=binned_names(self.encoded.coding))
+        note = Note(
+            "on_bins", {"bins": f"{MAX_BINS:,}", "names": binned_names(self.encoded.coding)}
+        )
         if grower.used_bins and note not in self.notes:
             self.notes.append(note)
         return grown
@@ -174,8 +176,8 @@ class PartitionedTraining:
         return replace(self, selection=replace(self.selection, weighing=weighing))
 
     def placed(self, grown: Grown) -> Tree:
-        is_narrow = self.encoded.coding.typing.is_narrow
-        return thresholds.placed(grown, self.settings.learner, self.schema, is_narrow)
+        is_float32 = self.encoded.coding.typing.is_float32
+        return thresholds.placed(grown, self.settings.learner, self.schema, is_float32)
 
     def validate(self, grow: Callable[[Training], Tree], which: range | None = None) -> list[Trial]:
         """The arrivals of the held-out rows are summed over the shards."""
@@ -205,8 +207,8 @@ class PartitionedTraining:
     def _in_evidence(self) -> Training:
         """With weights that add up to the effective sample size, as judged from an excerpt."""
         rows, weighing = self.excerpt(None), self.selection.weighing
-        weights, values = rows.row_weights, rows.target if self.schema.is_regression else None
-        evidence = evidence_of(weights / weights.max(), np.ones(rows.n_rows), values)
+        weights, draws = rows.row_weights, np.ones(rows.n_rows)
+        evidence = evidence_of(weights / weights.max(), draws, rows.target, self.schema)
         weighing = replace(weighing, mean=weighing.mean * float(weights.sum()) / evidence)
         return replace(self, selection=replace(self.selection, weighing=weighing))
 
@@ -220,7 +222,7 @@ class PartitionedTraining:
         target = np.concatenate([part.target for part in parts])
         weights = None if parts[0].weights is None else np.concatenate([p.weights for p in parts])
         rows = Dataset(self.schema, Cells(len(target), columns), target, weights)
-        folds = deal_by_hash(np.concatenate(hashes), N_FOLDS, self.selection.seed)
+        folds = folds_by_hash(np.concatenate(hashes), N_FOLDS, self.selection.seed)
         gathered = MemoryTraining(rows, self.settings, Threads(1), self.cost_factors, folds=folds)
         return gathered.altered(self.selection.ignored)
 
@@ -240,7 +242,8 @@ class PartitionedTraining:
 
     def recounted(self, tree: Tree) -> Tree:
         asked = self.encoded.coding, self.selection, tree
-        return recounted(tree, self._map(_("Counting"), _leaf_sums_in, *asked))
+        parts = self._map(_("Counting"), _leaf_sums_in, *asked)
+        return recounted(tree, parts, self.schema.target_kind)
 
     def _map(self, label: str, work: Callable[..., Any], *shared: Any) -> Iterator[Any]:
         return self.encoded.runner.map(label, work, self.encoded.shards, *shared)
@@ -252,8 +255,8 @@ def binned_names(coding: Coding) -> str:
     return ", ".join([*map(quoted, names[:5]), *["..."] * (len(names) > 5)])
 
 
-def _totals_in(shard: Kept, weighing: Weighing, n_classes: int) -> Totals:
-    return Totals.of(shard["target"], Selection(weighing).weights(shard), n_classes)
+def _totals_in(shard: Kept, weighing: Weighing, schema: Schema) -> Totals:
+    return Totals.of(shard["target"], Selection(weighing).weights(shard), schema.target_kind)
 
 
 def _largest_target_in(shard: Kept, selection: Selection) -> float:
@@ -265,7 +268,7 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
     selection = Selection(seed=settings.options["random_state"])
 
     def totals_under(weighing: Weighing) -> Totals:
-        return Totals.sum_of(run(_("Weighing"), _totals_in, shards, weighing, len(schema.classes)))
+        return Totals.sum_of(run(_("Weighing"), _totals_in, shards, weighing, schema))
 
     if encoded.coding.typing.weights_at is not None or not is_unweighted(settings):
         weighing = weighing_for(schema, settings, encoded.n_rows, totals_under)
@@ -273,8 +276,7 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
     totals = partial(totals_under, selection.weighing)
     settings = with_leaf_weight(settings, selection.weighing, totals)
     settings = with_directions(settings, schema, selection.weighing, totals)
-    if schema.is_regression:
-        check_target_size(max(run(_("Weighing"), _largest_target_in, shards, selection)))
+    check_target_size(max(run(_("Weighing"), _largest_target_in, shards, selection)))
     return PartitionedTraining(
         encoded,
         settings,

@@ -20,7 +20,7 @@ from gaintree.kernels.shard_histograms import (
 )
 from gaintree.language import _
 from gaintree.learn.growth.assembly import Grown, groups_of, midpoints, tree_of
-from gaintree.learn.growth.params import criterion_for, directions_of, growth_params
+from gaintree.learn.growth.params import Overrides, criterion_for, directions_of, growth_params
 from gaintree.learn.growth.presort import column_kinds
 from gaintree.learn.growth.worker import new_scratch
 from gaintree.learn.settings import Settings
@@ -52,15 +52,14 @@ class Grower:
         encoded: Encoded,
         settings: Settings,
         selection: passes.Selection,
-        prior_bits: np.ndarray | None,
-        **changes: float,
+        overrides: Overrides,
     ) -> None:
-        self.encoded, self.settings, self.changes = encoded, settings, changes
-        self.prior_bits = prior_bits
+        self.encoded, self.settings, self.overrides = encoded, settings, overrides
         self.schema = schema = encoded.coding.schema
+        self.is_number = not schema.target_kind.has_classes
         self.criterion, self.params = (
             criterion_for(settings),
-            growth_params(schema, settings, **changes),
+            growth_params(schema, settings, overrides),
         )
         self.directions = directions_of(schema, settings.options)
         self.width = max(len(schema.classes), 2)
@@ -86,6 +85,7 @@ class Grower:
             routes_of(self._over_codes().tree),
             selection,
             encoded.coding.steps,
+            schema.target_kind,
         )
         self.used_bins = False
 
@@ -104,9 +104,7 @@ class Grower:
                         wanted.append(node)
                 self._split(wanted, threads)
         top = self._over_values()
-        return with_subtrees(
-            self.encoded, self.settings, self.descent, top, small, self.prior_bits, self.changes
-        )
+        return with_subtrees(self.encoded, self.settings, self.descent, top, small, self.overrides)
 
     def _is_small(self, n_rows: int, depth_left: int) -> bool:
         """Whether to finish a node in memory. Counts of many classes may outweigh its rows."""
@@ -161,17 +159,17 @@ class Grower:
 
     def _sum_level(self) -> None:
         """One light pass: move the rows down to the new level, and sum their targets there."""
-        is_regression, nodes = self.schema.is_regression, self.nodes[self.level.start :]
-        sums = np.zeros((len(nodes), 4 if is_regression else len(self.schema.classes) + 1))
+        nodes = self.nodes[self.level.start :]
+        sums = np.zeros((len(nodes), 4 if self.is_number else len(self.schema.classes) + 1))
         asked = self.criterion, self.descent, self.level.start, sums.shape[1]
         label = _("Depth {depth}").format(depth=self.depth)
         for more in self.encoded.runner.map(label, passes.sum_nodes, self.encoded.shards, *asked):
-            if is_regression:
+            if self.is_number:
                 passes.add_means(self.criterion, sums, more)
             else:
                 sums += more
         nodes["rows"] = sums[:, ROWS]
-        if is_regression:
+        if self.is_number:
             nodes["weight"], nodes["target_mean"], nodes["errors"] = sums.T[[WEIGHT, MEAN, ERRORS]]
             return
         amounts = sums[:, 1:]
@@ -188,7 +186,7 @@ class Grower:
     def _units(self, node: int) -> tuple[float, float]:
         """What a count of 1 is worth. Classes share the root's, so that their counts subtract."""
         record = self.nodes[node]
-        if self.schema.is_regression:
+        if self.is_number:
             spread = math.sqrt(record["weight"]) * math.sqrt(record["errors"])
             spread += record["weight"] * np.spacing(abs(record["target_mean"]))
             return _unit_for(record["weight"]), _unit_for(spread)
@@ -229,7 +227,7 @@ class Grower:
     def _search(self, node: int, counts: np.ndarray) -> np.ndarray:
         """Record the node's split, and return the categories that it lists."""
         record, slots, units = self.nodes[node], np.arange(2), np.array(self._units(node))
-        if not self.schema.is_regression:
+        if not self.is_number:
             slots = self.class_weights["label"][
                 record["class_start"] : record["class_stop"]
             ].astype(int)
@@ -240,8 +238,8 @@ class Grower:
             counts[start] = counts[start : start + n_bins + 1].sum(axis=0)
             counts[start + 1 : start + n_bins + 1] = 0
         current = records.CurrentNode.zeros()
-        is_held = slots == (1 if self.schema.is_regression else self.settings.held_class)
-        current["depth"], current["held_slot"] = (
+        is_held = slots == (1 if self.is_number else self.settings.monotone_class)
+        current["depth"], current["monotone_slot"] = (
             self.depth,
             is_held.argmax() if is_held.any() else -1,
         )
@@ -256,8 +254,8 @@ class Grower:
             records.SplitInfo.zeros(len(self.columns)),
             np.empty(most_bins, records.CategoryBranch.dtype),
         )
-        search.splits["direction"] = self.directions
-        search.splits["prior_bits"] = 0 if self.prior_bits is None else self.prior_bits
+        search.splits["direction"], prior_bits = self.directions, self.overrides.prior_bits
+        search.splits["prior_bits"] = 0 if prior_bits is None else prior_bits
         scratch, own = new_scratch(0, len(slots), most_bins), self.nodes[node : node + 1]
         kernel = split_from_counts.for_work(8 * counts.size * len(self.level))
         kernel(self.criterion, self.params, own, search, scratch)
@@ -265,9 +263,7 @@ class Grower:
 
     def _split(self, wanted: list[int], threads: Threads) -> None:
         listed: dict[int, np.ndarray] = {}
-        may_subtract = (
-            not self.schema.is_regression and self.depth + 1 < self.params["max_depth"][0]
-        )
+        may_subtract = not self.is_number and self.depth + 1 < self.params["max_depth"][0]
         for histograms in self._histograms(wanted):
             found = threads.map(lambda pair: self._search(*pair), histograms.items())
             listed |= zip(histograms, found, strict=True)

@@ -10,13 +10,14 @@ from gaintree.kernels.criteria import row_cost
 from gaintree.kernels.records import Criterion
 from gaintree.kernels.routing import Routes
 from gaintree.kernels.shard_histograms import ERRORS, MEAN, ROWS, WEIGHT, Labels, Listed
-from gaintree.learn.growth.presort import NO_FLOATS, NO_INTS, own
+from gaintree.learn.growth.presort import NO_FLOATS, own
 from gaintree.learn.rows.repeats import hash_predictors
 from gaintree.learn.rows.screening import Bounds
 from gaintree.learn.rows.weights import Weighing
 from gaintree.learn.training import N_FOLDS
-from gaintree.learn.validation.folds import deal_by_hash
+from gaintree.learn.validation.folds import folds_by_hash
 from gaintree.model.dataset import Cells
+from gaintree.model.targets import TargetKind
 from gaintree.model.tree import Tree
 from gaintree.partitioned.io.local_runner import Kept, Sums
 from gaintree.partitioned.prepare.shards import Coding
@@ -67,7 +68,7 @@ class Selection:
         if self.held_fold is None:
             return is_used
         hashes = hash_predictors(Cells.of_matrix(shard["codes"].T))
-        is_in_fold = deal_by_hash(hashes, N_FOLDS, self.seed) == self.held_fold
+        is_in_fold = folds_by_hash(hashes, N_FOLDS, self.seed) == self.held_fold
         return np.asarray(is_used & (is_in_fold == is_held))
 
 
@@ -78,6 +79,7 @@ class Descent(NamedTuple):
     routes: Routes
     selection: Selection
     steps: int
+    kind: TargetKind
 
     def nodes(self, shard: Kept) -> np.ndarray:
         """Each row's leaf. The shard remembers them; one that was made anew starts at the root."""
@@ -93,9 +95,8 @@ class Descent(NamedTuple):
     def labels(self, shard: Kept) -> Labels:
         target, weights = self.selection.target(shard), self.selection.weights(shard)
         weights = NO_FLOATS if weights is None else weights
-        if target.dtype.kind == "f":
-            return Labels(NO_INTS, own(target, np.float64), weights)
-        return Labels(own(target, np.int32), NO_FLOATS, weights)
+        classes, numbers = self.kind.for_kernels(target)
+        return Labels(own(classes, np.int32), own(numbers, np.float64), weights)
 
 
 def sum_nodes(

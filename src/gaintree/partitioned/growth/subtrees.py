@@ -1,14 +1,13 @@
 """Growing small nodes in memory, on their exact values, and joining them to the tree's top."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from gaintree.language import _
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.grafting import grafted
-from gaintree.learn.growth.params import growth_params
+from gaintree.learn.growth.params import Overrides, growth_params
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MIN_CELLS_FOR_POOL, MemoryTraining
 from gaintree.model.column import MISSING
@@ -103,22 +102,17 @@ def _grow_batch(
     batch: range,
     schema: Schema,
     settings: Settings,
-    per_node: Sequence[Any],
-    prior_bits: np.ndarray | None,
+    per_node: Sequence[Overrides],
 ) -> list[Grown]:
     datasets = _datasets(cuts, batch, schema)
     with Threads(count_threads(settings.options["n_jobs"])) as threads:
         grown = []
-        for dataset, params in zip(datasets, per_node[batch.start : batch.stop], strict=True):
+        for dataset, overrides in zip(datasets, per_node[batch.start : batch.stop], strict=True):
             is_tiny = dataset.n_rows * len(schema.columns) < MIN_CELLS_FOR_POOL
-            own = settings.changed(
-                max_depth=params["max_depth"] if params["max_depth"] < 64 else None
-            )
-            grown.append(
-                MemoryTraining(dataset, own, Threads(1) if is_tiny else threads).grow(
-                    prior_bits, **params
-                )
-            )
+            depth = overrides.max_depth or 0
+            own = settings.changed(max_depth=depth if depth < 64 else None)
+            training = MemoryTraining(dataset, own, Threads(1) if is_tiny else threads)
+            grown.append(training.grow(overrides))
     return grown
 
 
@@ -128,20 +122,18 @@ def with_subtrees(
     descent: Descent,
     top: Grown,
     depths: Mapping[int, int],
-    prior_bits: np.ndarray | None,
-    changes: Mapping[str, float],
+    overrides: Overrides,
 ) -> Grown:
     """The tree with a subtree at each leaf in `depths`. Rows meet in batches within the limit."""
     if not depths:
         return top
     runner, schema, nodes = encoded.runner, encoded.coding.schema, np.array(list(depths))
-    params = growth_params(schema, settings, **changes)[0]
+    params = growth_params(schema, settings, overrides)[0]
     per_node = [
-        {
-            **changes,
-            "max_depth": int(params["max_depth"]) - depth,
-            "first_column": -1 if depth else int(params["first_column"]),
-        }
+        overrides._replace(
+            max_depth=int(params["max_depth"]) - depth,
+            first_column=-1 if depth else int(params["first_column"]),
+        )
         for depth in depths.values()
     ]
     batches, room = [range(0)], rows_that_fit(encoded)
@@ -154,9 +146,7 @@ def with_subtrees(
     pieces = [
         piece for piece, __ in runner.keep(_("Gathering"), _set_aside, encoded.shards, *asked)
     ]
-    results = runner.regroup(
-        _cut, pieces, batches, _grow_batch, schema, settings, per_node, prior_bits
-    )
+    results = runner.regroup(_cut, pieces, batches, _grow_batch, schema, settings, per_node)
     subtrees = [grown for batch in results for grown in batch]
     runner.release(pieces)
     return grafted(top, nodes, subtrees)

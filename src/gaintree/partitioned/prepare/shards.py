@@ -79,7 +79,7 @@ class Coding:
                 values = (again[index] if again else shard[f"values {index}"])[rows]
             else:
                 values = spans[shard["codes"][index, rows], 0]
-            narrowest = np.float32 if self.typing.is_narrow[index] else np.float64
+            narrowest = np.float32 if self.typing.is_float32[index] else np.float64
             columns.append(values.astype(np.result_type(narrowest), copy=False))
         return Cells(len(rows), columns)
 
@@ -113,7 +113,7 @@ def _encode_part(part: Part, coding: Coding) -> tuple[Kept, Any]:
         "stamp": np.zeros(1, np.int64),
         "nodes": np.zeros(n_rows, np.int32),
         "codes": codes,
-        "target": own(dataset.target, np.float64 if coding.schema.is_regression else np.int32),
+        "target": own(dataset.target, type(coding.schema.target_kind.missing)),
         "weights": None if dataset.weights is None else own(dataset.weights, np.float64),
     }
     if isinstance(part, ParquetPart):  # which is as quick to read again as a copy would be

@@ -58,7 +58,7 @@ class Typing:
     """Per number, the greatest value of each bin but the last."""
     is_binned: list[bool]
     """Whether a bin may hold several values."""
-    is_narrow: list[bool]
+    is_float32: list[bool]
     """Whether the column is in float32."""
     first_rows: np.ndarray
     """Each part's first row in the whole table."""
@@ -104,7 +104,7 @@ def type_source(
             break
         labels = found.summaries[target_at].values
         unlabelled.update(np.delete(labels, reading.kept_rows[reading.kept_rows < len(labels)]))
-    if not dataset.schema.is_regression and not found.summaries[target_at].is_complete:
+    if dataset.schema.target.has_categories and not found.summaries[target_at].is_complete:
         raise GaintreeError(
             _("The target has more classes than the limit of {limit:,}.").format(limit=MAX_CLASSES)
         )

@@ -171,7 +171,7 @@ def read_labelled(
         )
     column, kept = schema.target, None
     if is_absent:
-        labels = np.full(table.n_rows, np.nan if schema.is_regression else np.int32(MISSING))
+        labels = np.full(table.n_rows, schema.target_kind.missing)
     else:
         raw, name, at = pick(table, column.name if target is None else target, "target")
         source = table if at is not None else beside(table)
@@ -213,10 +213,12 @@ def read_labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndar
     if cuts := target.reading.get("cuts"):
         binned = replace(target, kind="binned", bins=tuple(map(float, str(cuts).split())))
         return target, encode_column(raw, binned, table)[0]
-    if target.kind == "number":
-        values, __ = read_quantities(raw, target, table)
-        return target, type_target(Numbers(values), target.name, table, "regression", False)[1]
-    return with_new_categories(raw, target, table)
+    if target.has_categories:
+        return with_new_categories(raw, target, table)
+    values, __ = read_quantities(raw, target, table)
+    return target, type_target(
+        Numbers(values), target.name, table, target.task or "regression", False
+    )[1]
 
 
 def with_new_categories(raw: Raw, column: Column, table: Table) -> tuple[Column, np.ndarray]:

@@ -8,7 +8,7 @@ _MOST_GRADES, _MOST_DIGITS = 5, 10
 _LEAST_ROWS_PER_CLASS = 5
 
 
-def is_quantity(values: np.ndarray, counts: np.ndarray) -> bool:
+def needs_regression(values: np.ndarray, counts: np.ndarray) -> bool:
     """Whether the values are counts or measurements, to be predicted by regression.
 
     `values` are the distinct whole numbers in rising order, and `counts` the rows of each.

@@ -63,11 +63,8 @@ class Reading:
     def summary_lines(self) -> list[str]:
         """The target, the task and the kinds of the columns, in a few lines."""
         schema = self.schema
-        task = _("regression")
-        if not schema.is_regression:
-            task = _("classification, {classes}").format(
-                classes=counted(len(schema.classes), "class")
-            )
+        classes = counted(len(schema.classes), "class")
+        task = schema.target_kind.words().task.format(classes=classes)
         n_rows = self.n_source_rows if self.kept_rows is None else len(self.kept_rows)
         rows = rows_text(n_rows)
         if n_rows < self.n_source_rows:

@@ -10,6 +10,8 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import is_missing
+from gaintree.model.schema import Schema
+from gaintree.model.targets import kind_named
 from gaintree.options.checks import is_sequence
 from gaintree.table.categories import (
     as_booleans,
@@ -21,7 +23,7 @@ from gaintree.table.categories import (
     full_stop_reading,
     whole_as_int,
 )
-from gaintree.table.inference.class_codes import is_quantity
+from gaintree.table.inference.class_codes import needs_regression
 from gaintree.table.inference.column_types import FEW_VALUES, infer_amount, infer_quantity
 from gaintree.table.inference.identifiers import IDENTIFIER_SHARE
 from gaintree.table.inference.markers import unmarked
@@ -87,9 +89,10 @@ def type_target(
 
     With `needs_classes`, a few whole numbers are classes even if they look like a quantity.
     """
-    if task == "regression":
+    if task is not None and not kind_named(task).has_classes:
         column, values = stated_quantity(raw, Column(name, "number"), table)
-        return column, _numeric(values, name, table)[1]
+        column = replace(column, task="" if task == "regression" else task)
+        return column, checked_numbers(values, column, table)
     raw = blanked(raw, table.missing_values)
     if isinstance(raw, Numbers):
         return _from_numbers(
@@ -140,7 +143,7 @@ def _from_numbers(
 ) -> Typed:
     values = raw.values
     if values.dtype.kind == "f":
-        _check_finite(values, name, table)
+        checked_numbers(values, Column(name, "number"), table)
     if task is None and len(values) > 1000:
         head = raw.take(slice(1000)).coded()
         if len(head.values) > FEW_VALUES:
@@ -163,12 +166,21 @@ def _holds_quantity(coded: Coded, row_counts: np.ndarray | None) -> bool:
     counts = np.bincount(
         coded.codes[is_known], None if row_counts is None else row_counts[is_known]
     )
-    return is_quantity(np.array(coded.values, np.float64), counts)
+    return needs_regression(np.array(coded.values, np.float64), counts)
 
 
 def _numeric(values: np.ndarray, name: str, table: Table) -> Typed:
-    _check_finite(values, name, table)
-    return Column(name, "number"), np.ascontiguousarray(values, np.float64)
+    column = Column(name, "number")
+    return column, checked_numbers(values, column, table)
+
+
+def checked_numbers(values: np.ndarray, target: Column, table: Table) -> np.ndarray:
+    """A numeric target as float64, unless its kind refuses some value."""
+    for message, is_refused in Schema((), target, ()).target_kind.refusals(values).items():
+        if is_refused.any():
+            place = table.where(int(is_refused.argmax()))
+            raise GaintreeError(message.format(name=quoted(target.name), place=place))
+    return np.ascontiguousarray(values, np.float64)
 
 
 def _classes(coded: Coded, labels: list[Any], name: str, reading: Any = None) -> Typed:
@@ -176,17 +188,6 @@ def _classes(coded: Coded, labels: list[Any], name: str, reading: Any = None) ->
     _check_classes(len(categories), name)
     reading = reading or full_stop_reading(coded.values, labels)
     return Column(name, "category", categories, reading=reading), codes
-
-
-def _check_finite(values: np.ndarray, name: str, table: Table) -> None:
-    infinite = np.isinf(values)
-    if infinite.any():
-        raise GaintreeError(
-            _(
-                "The target {name} holds infinity in {place}. Correct that cell, or leave it empty "
-                "to drop the row."
-            ).format(name=quoted(name), place=table.where(int(infinite.argmax())))
-        )
 
 
 def _check_classes(n_classes: int, name: str) -> None:

@@ -12,7 +12,6 @@ from gaintree.learn.fitting import finish
 from gaintree.learn.training import Training
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
-from gaintree.model.outcomes import ClassOutcomes
 from gaintree.model.tree import BLEND, Tree
 from gaintree.predict import Predictor
 
@@ -35,7 +34,7 @@ class Judged(NamedTuple):
 
     def score(self, loss: float) -> float:
         """The accuracy, or the mean squared error."""
-        return loss / self.weight if self.rows.schema.is_regression else 1 - loss / self.weight
+        return self.rows.schema.target_kind.validation_score(loss, self.weight)
 
 
 def judge(training: Training, tree: Tree) -> Judged:
@@ -92,8 +91,7 @@ def _losses(
     rows: Dataset, answers: np.ndarray, among: np.ndarray | slice = slice(None)
 ) -> np.ndarray:
     assert rows.weights is not None
-    target = rows.target[among]
-    wrong = (answers - target) ** 2 if rows.schema.is_regression else answers != target
+    wrong = rows.schema.target_kind.row_errors(rows.target[among], answers)
     return rows.weights[among] * wrong
 
 
@@ -119,7 +117,6 @@ class _Blends:
         if not rows.n_rows:
             return
         outcomes = tree.outcomes
-        assert isinstance(outcomes, ClassOutcomes)
         self._now = outcomes.probabilities(np.zeros(rows.n_rows, int))
         waiting = [(0, np.arange(rows.n_rows), np.ones(rows.n_rows))]
         while waiting:

@@ -49,10 +49,12 @@ def find_associations(training: Training) -> Associations:
     rows = sample.dataset
     if rows.n_rows < 2:
         return Associations(0.0, [])
-    if training.n_draws <= training.root.rows[0]:
+    if training.n_observations <= training.root.rows[0]:
         # These weights do not count observations, and would make chance look like signal.
         rows = replace(rows, weights=None)
-    labels, halves, weights = _labels(rows), _upper_halves(rows), rows.row_weights
+    classes = rows.schema.target_kind.as_classes(rows.target, rows.weights)
+    labels = np.unique(classes, return_inverse=True)[1]  # numbered without gaps
+    halves, weights = _upper_halves(rows), rows.row_weights
     is_commonest = labels == np.bincount(labels, weights).argmax()
     residuals = is_commonest - np.average(is_commonest, weights=weights)
     scores = _standardised(halves, weights)
@@ -63,14 +65,6 @@ def find_associations(training: Training) -> Associations:
     )
     splits = (stump for stump in stumps if stump.n_nodes > 1)
     return Associations(_z_score(scores, labels, weights), splits)
-
-
-def _labels(rows: Dataset) -> np.ndarray:
-    """Each row's class, or whether its number is above the mean, numbered from 0 without gaps."""
-    target = rows.target
-    if rows.schema.is_regression:
-        target = target > np.average(target, weights=rows.weights)
-    return np.asarray(np.unique(target, return_inverse=True)[1])
 
 
 def _upper_halves(rows: Dataset) -> np.ndarray:
@@ -144,7 +138,7 @@ def _best_split(sample: MemoryTraining, column: int, target: np.ndarray) -> Tree
     """The regression tree of one split on this column, for other values in place of the target."""
     rows = sample.dataset.only(column)
     schema = replace(rows.schema, target=Column(rows.schema.target.name, "number"))
-    settings = settings_for("compact", True, {"max_depth": 1})
+    settings = settings_for("compact", "regression", {"max_depth": 1})
     settings = settings.changed(monotone=sample.settings.options["monotone"])
     training = sample.on(replace(rows, schema=schema, target=target), settings)
     stump = training.placed(training.grow())

@@ -12,18 +12,16 @@ Validation chooses the strength. The reliability is 1 except for a split on cate
 also flattered by the choice of their grouping.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from gaintree.kernels.criteria import ENTROPY, EPS, criterion_of
+from gaintree.kernels.criteria import EPS, gain_in_bits, minority_weight
 from gaintree.kernels.split_selection import category_reliability
 from gaintree.learn import tuning
-from gaintree.learn.learners.loss import Loss
 from gaintree.learn.pruning.cost_complexity import savings
 from gaintree.learn.training import Training
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.targets.records import ClassLoss
 from gaintree.model.tree import Tree
 
 
@@ -31,17 +29,15 @@ class Evidence:
     """How far each split of a two-way tree can be trusted. Arrays have one entry per node."""
 
     def __init__(self, tree: Tree, training: Training) -> None:
-        self.tree, self._training = tree, training
+        self.tree, self._training, self.kind = tree, training, training.schema.target_kind
 
     @cached_property
     def bits(self) -> np.ndarray:
         """The gain of each split, as in `kernels.split_selection.penalised_score`."""
-        outcomes = self.tree.outcomes
-        gains = savings(self.tree, outcomes.costs(criterion_of(ENTROPY)))
-        if not isinstance(outcomes, ClassOutcomes):
-            left = 1 - gains / np.where(outcomes.errors > 0, outcomes.errors, 1)
-            gains = -outcomes.weight / 2 * np.log2(np.maximum(left, EPS))
-        return np.maximum(gains, EPS)
+        outcomes, criterion = self.tree.outcomes, self.kind.criterion
+        gains = savings(self.tree, outcomes.costs(criterion))
+        errors = np.where(outcomes.errors > 0, outcomes.errors, 1)
+        return np.asarray(np.maximum(gain_in_bits(criterion, gains, errors, outcomes.weight), EPS))
 
     @cached_property
     def reliability(self) -> np.ndarray:
@@ -50,7 +46,7 @@ class Evidence:
         is_ordered = np.array([*map(training.settings.keeps_order, training.schema.columns), True])
         n_grouped = np.where(is_ordered[tree.column], 0, np.diff(tree.category_start)).clip(2)
         outcomes = tree.outcomes
-        errors = outcomes.errors if isinstance(outcomes, ClassOutcomes) else 0.0
+        errors = minority_weight(self.kind.criterion, outcomes.errors)
         bits, weight, per_category = self.bits, outcomes.weight, tuning.CATEGORY_BITS
         return np.clip(category_reliability(bits, n_grouped, weight, errors, per_category), 0, 1)  # type: ignore[arg-type]
 
@@ -62,12 +58,12 @@ class Evidence:
         by_chance = 1 + tuning.THRESHOLD_BITS * np.log2(n_cuts)
         return np.asarray(1 / (1 + (by_chance / self.bits) ** 2))
 
-    def pruning_costs(self, loss: Loss) -> np.ndarray:
+    def pruning_costs(self, loss: ClassLoss) -> np.ndarray:
         """Each node's loss as a leaf, plus its share of what the splits above it saved by luck.
 
         Pruning by these costs credits a split with only reliability^2 * clarity of its saving.
         """
-        tree, costs = self.tree, loss.of_leaves(self.tree.outcomes)
+        tree, costs = self.tree, self.kind.leaf_losses(self.tree.outcomes, loss)
         real_share = self.reliability**2 * self.clarity
         by_luck, inherited = savings(tree, costs) * (1 - real_share), np.zeros(tree.n_nodes)
         for nodes in tree.generations[1:]:
@@ -78,11 +74,7 @@ class Evidence:
     def estimates(self, strengths: np.ndarray) -> np.ndarray:
         """Probabilities of shape (nodes, strengths, classes), or means with a last axis of 1."""
         tree, outcomes, parents = self.tree, self.tree.outcomes, self.tree.parent
-        weight = outcomes.weight
-        if isinstance(outcomes, ClassOutcomes):
-            observed = outcomes.counts() / weight[:, None]
-        else:
-            observed = outcomes.mean[:, None]
+        weight, observed = outcomes.weight, outcomes.seen()
         rows = 4 * weight * (1 - weight / weight[parents]).clip(0)
         evidence = np.sqrt(rows * self.bits[parents])[:, None]
         factors = self.reliability[parents, None] * evidence / (evidence + strengths)
@@ -90,16 +82,5 @@ class Evidence:
         estimates[0] = observed[0]
         for nodes in tree.generations[1:]:
             estimates[nodes] += estimates[parents[nodes]]
-        if isinstance(outcomes, ClassOutcomes):
-            least = observed[0] * (tuning.UNSEEN_CLASS_ROWS / (weight + 1))[:, None, None]
-            np.maximum(estimates, least, out=estimates)
-            estimates /= np.einsum("nsc->ns", estimates)[:, :, None]
-        return np.asarray(estimates)
-
-
-def with_estimates(tree: Tree, estimates: np.ndarray) -> Tree:
-    """The tree that predicts `estimates`, which are nodes by classes, or nodes by 1 for a mean."""
-    outcomes = tree.outcomes
-    if isinstance(outcomes, ClassOutcomes):
-        return replace(tree, outcomes=replace(outcomes, estimates=estimates))
-    return replace(tree, outcomes=replace(outcomes, estimates=estimates[:, 0]))
+        least = observed[0] * (tuning.UNSEEN_CLASS_ROWS / (weight + 1))[:, None, None]
+        return self.kind.bounded(estimates, least)

@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.grafting import grafted
-from gaintree.learn.growth.params import criterion_for
+from gaintree.learn.growth.params import Overrides, criterion_for
 from gaintree.learn.learners.compact.sizing import leaf_limit
 from gaintree.learn.training import Training
 from gaintree.model.tree import Tree
@@ -35,18 +35,19 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
     if plan.first_splits and levels_left > 1:
         return _below_first_split(training, plan, depth)
     root_cost = float(training.root.costs(criterion_for(settings))[0])
-    changes = {
-        "max_depth": levels_left,
-        "min_leaf": plan.min_leaf,
-        "min_split": 2 * plan.min_leaf,
-        "min_gain": plan.least_gain * root_cost,
-        "min_doubtful_gain": plan.least_gain * root_cost * tuning.DOUBTFUL_FACTOR,
-    }
-    if plan.first_column is not None:
-        changes["first_column"] = plan.first_column
-    if not training.schema.is_regression:
-        changes["ratio_damping"] = tuning.RATIO_DAMPING + tuning.EVEN_SPLIT_LEAVES / limit
-    return training.grow(_column_prior(training), again=False, **changes)
+    damping = tuning.RATIO_DAMPING + tuning.EVEN_SPLIT_LEAVES / limit
+    return training.grow(
+        Overrides(
+            max_depth=levels_left,
+            first_column=plan.first_column,
+            min_leaf=plan.min_leaf,
+            min_split=2 * plan.min_leaf,
+            min_gain=plan.least_gain * root_cost,
+            min_gain_if_penalised=plan.least_gain * root_cost * tuning.DOUBTFUL_FACTOR,
+            ratio_damping=None if training.schema.target_kind.prefers_even_splits else damping,
+            prior_bits=_column_prior(training),
+        )
+    )
 
 
 def _column_prior(training: Training) -> np.ndarray:

@@ -6,13 +6,13 @@ from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.learners.compact.growing import Plan, grow
-from gaintree.learn.learners.loss import Loss
 from gaintree.learn.pruning.cost_complexity import best_of_size
 from gaintree.learn.pruning.cutting import cut_grown
 from gaintree.learn.training import Training
+from gaintree.model.targets.records import ClassLoss
 
 
-def within_limit(rows: Training, grown: Grown, limit: int, plan: Plan, loss: Loss) -> Grown:
+def within_limit(rows: Training, grown: Grown, limit: int, plan: Plan, loss: ClassLoss) -> Grown:
     """The tree of least loss with at most `limit` leaves. `grown` has more, and followed `plan`.
 
     It is the best pruning of `grown`, unless the user asked for very few leaves. Greedy growth may

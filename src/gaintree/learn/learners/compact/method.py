@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.language import N_
 from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.growth.params import Overrides
 from gaintree.learn.learners.compact.associations import find_associations
-from gaintree.learn.learners.compact.estimates import Evidence, with_estimates
+from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.learners.compact.growing import Plan, grow
 from gaintree.learn.learners.compact.limiting import within_limit
 from gaintree.learn.learners.compact.sizing import (
@@ -20,25 +21,20 @@ from gaintree.learn.learners.compact.sizing import (
     validated,
 )
 from gaintree.learn.learners.compact.tails import clipped, tails_in, with_wild_leaves_restored
-from gaintree.learn.learners.loss import Loss, loss_for
+from gaintree.learn.learners.loss import loss_for
 from gaintree.learn.learners.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
 from gaintree.learn.pruning.cutting import pruned_at
 from gaintree.learn.refreshing import agreeing
 from gaintree.learn.rows.screening import Tails
 from gaintree.learn.rows.weights import is_unweighted
+from gaintree.learn.settings import criteria_for
 from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, Training, all_class_factors
 from gaintree.learn.validation.held_out import has_estimates
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.learners import LEARNERS
+from gaintree.model.notes import Note
+from gaintree.model.outcomes import Outcomes
+from gaintree.model.targets.records import ClassLoss
 from gaintree.model.tree import Tree
-
-NO_SPLIT = N_(
-    "No split was found that would reliably help on new rows, so the tree is a lone leaf."
-)
-_LIMITED = N_(
-    "A larger tree would predict new rows better; to allow more than {limit} leaves, set "
-    "max_leaves (--max-leaves)."
-)
-_TRY_ID3 = N_('For the textbook tree that fits every row, use algorithm="id3" (-a id3).')
 
 
 class Validated(NamedTuple):
@@ -53,18 +49,18 @@ def learn(training: Training) -> Tree:
     own = training.without_class_weights()
     rows, options = observations_of(own), training.settings.options
     if not rows.root.errors[0] or not training.schema.columns:
-        return training.placed(training.grow(max_depth=0))
+        return training.placed(training.grow(Overrides(max_depth=0)))
     loss, tails = loss_for(training, rows.root), tails_in(rows)
     found = _plain_growth(rows, Plan(_min_leaf(own, rows), tuning.NEGLIGIBLE_SHARE), loss, tails)
     associations = find_associations(clipped(rows, tails.for_growth))
     if not training.settings.keeps_root:
         found = _with_pairs(found, associations.opening_splits, loss)
-    is_tiny = rows.n_draws < MIN_ROWS_TO_VALIDATE
+    is_tiny = rows.n_observations < MIN_ROWS_TO_VALIDATE
     limit = leaf_limit(training.schema, training.settings)
     if is_tiny:
         # So few held-out rows cannot choose a size. The tree summarises the rows, and says so.
         found = found._replace(choice=found.choice._replace(price=0.0, noise=0.0))
-        by_rows = max(math.ceil(math.sqrt(rows.n_draws)), 2 * len(rows.schema.classes))
+        by_rows = max(math.ceil(math.sqrt(rows.n_observations)), 2 * len(rows.schema.classes))
         limit = options["max_leaves"] or by_rows
 
     def finished(grown: Grown) -> Tree:
@@ -76,9 +72,8 @@ def learn(training: Training) -> Tree:
         if tails.for_growth:
             tree = clipped(rows, tails.for_estimates).recounted(tree)
         estimates = Evidence(tree, found.rows).estimates(np.array([found.choice.strength]))[:, 0]
-        if isinstance(counted.outcomes, ClassOutcomes):
-            estimates = _for_predictions(training, counted.outcomes, estimates, is_tiny)
-        counted = with_estimates(counted, estimates)
+        estimates = _for_predictions(training, counted.outcomes, estimates, is_tiny)
+        counted = replace(counted, outcomes=counted.outcomes.with_estimates(estimates))
         if tails.for_estimates:
             return with_wild_leaves_restored(counted, tree, tails.for_estimates)
         return counted
@@ -88,7 +83,7 @@ def learn(training: Training) -> Tree:
     if has_signal or keeps_root or training.unpruned is not None:
         full = grow(found.rows, final_plan)
     else:
-        full = found.rows.grow(max_depth=0)
+        full = found.rows.grow(Overrides(max_depth=0))
     costs = Evidence(full.tree, found.rows).pruning_costs(loss)
     if training.unpruned is not None:
         training.unpruned.append((finished(full), costs))
@@ -99,12 +94,12 @@ def learn(training: Training) -> Tree:
 
     if is_tiny:
         training.notes.append(TOO_FEW_ROWS)
-        if not training.schema.is_regression:
-            training.notes.append(_TRY_ID3)
+        if criteria_for(LEARNERS["id3"], training.schema.task):
+            training.notes.append(Note("try_id3"))
     elif grown.tree.n_nodes == 1 and options["max_depth"] != 0 and options["max_leaves"] != 1:
-        training.notes.append(NO_SPLIT)
+        training.notes.append(Note("no_split"))
     elif is_over_limit and found.choice.wants_more_leaves and options["max_leaves"] is None:
-        training.notes.append(_LIMITED.format(limit=limit))
+        training.notes.append(Note("limited", {"limit": str(limit)}))
     return finished(grown)
 
 
@@ -115,14 +110,14 @@ def _min_leaf(own: Training, rows: Training) -> float:
     return min_leaf_weight(own, rows)
 
 
-def _validated(rows: Training, plan: Plan, loss: Loss) -> Validated:
+def _validated(rows: Training, plan: Plan, loss: ClassLoss) -> Validated:
     def grow_fold(part: Training, share: float) -> Tree:
         return grow(part, plan._replace(min_leaf=plan.min_leaf * share)).tree
 
     return Validated(rows, plan, validated(rows, grow_fold, loss))
 
 
-def _plain_growth(rows: Training, plan: Plan, loss: Loss, tails: Tails) -> Validated:
+def _plain_growth(rows: Training, plan: Plan, loss: ClassLoss, tails: Tails) -> Validated:
     """Validate greedy growth. A long tail that it cannot explain is clipped, and it runs again."""
     best = _validated(clipped(rows, tails.for_estimates), plan, loss)
     if tails.for_growth != tails.for_estimates and best.choice.noise > tuning.UNEXPLAINED_TAIL:
@@ -130,7 +125,7 @@ def _plain_growth(rows: Training, plan: Plan, loss: Loss, tails: Tails) -> Valid
     return best
 
 
-def _with_pairs(best: Validated, opening_splits: Iterable[Tree], loss: Loss) -> Validated:
+def _with_pairs(best: Validated, opening_splits: Iterable[Tree], loss: ClassLoss) -> Validated:
     """Start the tree with each split that opens the way to a pair of columns, if that helps."""
     plan = best.plan
     for stump in opening_splits:
@@ -156,18 +151,17 @@ def _for_final_tree(found: Validated) -> Plan:
     if plan.min_leaf:
         return plan
     most = tuning.NOISY_LEAF_ROWS / max(len(schema.classes) - 1, 1)
-    full_noise = tuning.FULL_NOISE["regression" if schema.is_regression else "classification"]
-    least = most * min(noise / full_noise, 1) ** 4
+    least = most * min(noise / schema.target_kind.full_noise, 1) ** 4
     return plan._replace(min_leaf=least * (1 - 1e-6) if least > 1 else 0.0)
 
 
 def _for_predictions(
-    training: Training, counted: ClassOutcomes, estimates: np.ndarray, is_tiny: bool
+    training: Training, counted: Outcomes, estimates: np.ndarray, is_tiny: bool
 ) -> np.ndarray:
     """A model keeps its probabilities weighted by class, as it does its counts."""
     if not is_unweighted(training.settings):
         estimates = estimates * all_class_factors(training)
         estimates /= estimates.sum(axis=1, keepdims=True)
     if is_tiny:  # the tree only describes its rows, so each leaf predicts its own majority
-        return agreeing(estimates, counted.counts() / counted.weight[:, None])
+        return agreeing(estimates, counted.seen())
     return estimates

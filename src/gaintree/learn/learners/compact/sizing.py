@@ -21,18 +21,13 @@ import numpy as np
 from gaintree.learn import tuning
 from gaintree.learn.learners.compact.associations import Associations
 from gaintree.learn.learners.compact.estimates import Evidence
-from gaintree.learn.learners.loss import Loss
-from gaintree.learn.pruning.cost_complexity import prices_up_to, splits_worth, survivors
+from gaintree.learn.learners.loss import PROBABILITY_LOSS
+from gaintree.learn.pruning.cost_complexity import alphas_up_to, optimal_splits, survivors
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import N_FOLDS, Training
-from gaintree.learn.validation.held_out import (
-    Trial,
-    errors_as_leaves,
-    has_estimates,
-    squared_errors,
-)
-from gaintree.model.outcomes import ClassOutcomes, Outcomes
+from gaintree.learn.validation.held_out import Trial, errors_as_leaves, has_estimates
 from gaintree.model.schema import Schema
+from gaintree.model.targets.records import ClassLoss
 from gaintree.model.tree import Tree
 
 _CELLS_AT_ONCE = 1 << 21
@@ -83,7 +78,7 @@ def size_aversion(settings: Settings) -> float:
     return 1.0 if settings.options["max_leaves"] is None else 0.1
 
 
-def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: Loss) -> Choice:
+def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: ClassLoss) -> Choice:
     """Grow trees without some of the rows, and `choose` by them.
 
     `grow` takes some rows and the share of the table that they were sampled from. Two shortcuts
@@ -96,31 +91,35 @@ def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: Los
     n_rows = max(
         tuning.SAMPLE_ROWS_PER_LEAF * n_leaves, tuning.SAMPLE_ROWS_PER_CATEGORY * n_categories
     )
-    share = float(max(n_rows / rows.root.rows[0], _folds(rows.root)))
+    share = float(max(n_rows / rows.root.rows[0], _folds(rows)))
     sample = rows.sample(share) if share < 1 and rows.can_gather(share) else rows
     share = float(sample.root.weight[0] / rows.root.weight[0])
     trials: list[Trial] = []
-    n_done, n_wanted = 0, min(math.ceil(_folds(sample.root)), N_FOLDS)
+    n_done, n_wanted = 0, min(math.ceil(_folds(sample)), N_FOLDS)
     while n_done < n_wanted:
         trials += sample.validate(lambda part: grow(part, share), range(n_done, n_wanted))
         choice, n_done = choose(sample, trials, loss), n_wanted
         by_saving = n_done * tuning.HELD_OUT_EVIDENCE / max(choice.rows_saved, 1)
         n_wanted = min(math.ceil(by_saving), N_FOLDS)
     negligible = tuning.NEGLIGIBLE_PRICE * max(choice.price, choice.price_at_limit)
-    least_gain = negligible / float(loss.of_leaves(sample.root)[0]) if share < 1 else 0.0
+    least_gain = negligible / _root_loss(sample, loss) if share < 1 else 0.0
     return choice._replace(price=choice.price / share, least_gain=least_gain)
 
 
-def _folds(root: Outcomes) -> float:
+def _root_loss(rows: Training, loss: ClassLoss) -> float:
+    return float(rows.schema.target_kind.leaf_losses(rows.root, loss)[0])
+
+
+def _folds(rows: Training) -> float:
     """How many folds it takes to hold out enough rows outside the largest class."""
-    errors = root.errors[0] if isinstance(root, ClassOutcomes) else root.weight[0] / 2
+    errors = rows.schema.target_kind.informative_weight(rows.root)
     return float(tuning.HELD_OUT_EVIDENCE * N_FOLDS / max(errors, 1))
 
 
-def choose(training: Training, trials: Sequence[Trial], loss: Loss) -> Choice:
+def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choice:
     """`trials` are the unpruned trees of the folds, with the statistics of their held-out rows."""
     n_rows = float(training.root.weight[0])
-    prices = prices_up_to(n_rows) * float(loss.of_leaves(training.root)[0]) / n_rows
+    prices = alphas_up_to(n_rows) * _root_loss(training, loss) / n_rows
     curves = _curves(training, trials, loss, prices)
     best_strengths = curves.probability_losses.argmin(axis=1)
     held = curves.losses[np.arange(len(prices)), best_strengths]
@@ -174,41 +173,40 @@ def beats_one_leaf(choice: Choice, associations: Associations) -> bool:
     )
 
 
-def _curves(training: Training, trials: Sequence[Trial], loss: Loss, prices: np.ndarray) -> _Curves:
+def _curves(
+    training: Training, trials: Sequence[Trial], loss: ClassLoss, prices: np.ndarray
+) -> _Curves:
     leaves, rows = np.zeros(len(prices)), 0.0
     sums = np.zeros((2, len(prices), len(tuning.SHRINKAGE_STRENGTHS)))
     of_one_leaf = np.zeros(2)
     for tree, held_out in trials:
         evidence = Evidence(tree, training)
         costs = evidence.pruning_costs(loss)
-        is_split = splits_worth(tree, costs, prices, training.settings.keeps_root)
+        is_split = optimal_splits(tree, costs, prices, training.settings.keeps_root)
         is_leaf = survivors(tree, is_split) & ~(is_split & (tree.n_children > 0)[:, None])
         losses = _held_out_losses(evidence, held_out, loss)
         sums += np.einsum("np,kns->kps", is_leaf.astype(float), losses)
         of_one_leaf += losses[:, 0, 0]
         leaves += is_leaf.sum(axis=0) / len(trials)
-        rows += held_out[0, 0] if training.schema.is_regression else held_out[0].sum()
+        rows += float(evidence.kind.weights_of(held_out[0]))
     if not of_one_leaf.all():  # nothing was held out, or only rows that a single leaf gets right
         return _Curves(leaves.clip(1), np.ones(sums[0].shape), np.ones(sums[0].shape), 1.0)
     return _Curves(leaves, sums[0] / of_one_leaf[0], sums[1] / of_one_leaf[1], rows)
 
 
-def _held_out_losses(evidence: Evidence, held_out: np.ndarray, loss: Loss) -> np.ndarray:
+def _held_out_losses(evidence: Evidence, held_out: np.ndarray, loss: ClassLoss) -> np.ndarray:
     """The loss of the held-out rows at each node if it were a leaf, for each strength.
 
     The result is 2 by nodes by strengths: first under `loss`, and then of the estimates alone.
     """
-    tree, strengths = evidence.tree, np.array(tuning.SHRINKAGE_STRENGTHS)
+    tree, kind, strengths = evidence.tree, evidence.kind, np.array(tuning.SHRINKAGE_STRENGTHS)
     losses = np.empty((2, tree.n_nodes, len(strengths)))
     if not has_estimates(tree.outcomes):
-        losses[:] = errors_as_leaves(tree, held_out)[:, None]
+        losses[:] = errors_as_leaves(tree, held_out, kind)[:, None]
         return losses
-    step = max(_CELLS_AT_ONCE // held_out.size, 1)
+    step, origin = max(_CELLS_AT_ONCE // held_out.size, 1), kind.origin_at_root(tree.outcomes)
     for some in (slice(first, first + step) for first in range(0, len(strengths), step)):
         estimates = evidence.estimates(strengths[some])
-        if isinstance(tree.outcomes, ClassOutcomes):
-            losses[:, :, some] = loss.of_probabilities(estimates, held_out[:, None])
-        else:
-            offsets = estimates[:, :, 0] - tree.outcomes.mean[0]
-            losses[:, :, some] = squared_errors(offsets, held_out[:, None])
+        both = loss, PROBABILITY_LOSS
+        losses[:, :, some] = kind.held_out_losses(held_out[:, None], estimates, origin, both)
     return losses

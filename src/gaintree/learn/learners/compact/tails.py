@@ -14,13 +14,13 @@ from gaintree.language import ngettext
 from gaintree.learn.rows.screening import Bounds, Tails, tails_of
 from gaintree.learn.training import Training
 from gaintree.model.formatting import show_estimate
-from gaintree.model.outcomes import MeanOutcomes
+from gaintree.model.outcomes import of_means
 from gaintree.model.tree import Tree
 
 
 def tails_in(rows: Training) -> Tails:
     """Where to clip the target, if at all. Wild values are named in a notice."""
-    if not rows.schema.is_regression:
+    if not rows.schema.target_kind.clips_tails:
         return Tails(None, None, np.empty(0))
     tails = tails_of(rows.excerpt(None).target)
     if len(wild := tails.wild):
@@ -51,8 +51,7 @@ def with_wild_leaves_restored(tree: Tree, of_clipped: Tree, bounds: Bounds) -> T
 
     `of_clipped` is the same tree, counted on the target clipped to `bounds`.
     """
-    real, clipped = tree.outcomes, of_clipped.outcomes
-    assert isinstance(real, MeanOutcomes) and isinstance(clipped, MeanOutcomes)
+    real, clipped = of_means(tree.outcomes), of_means(of_clipped.outcomes)
     assert real.estimates is not None
     low, high = bounds
     is_at_a_bound = abs((clipped.mean - low) / (high - low) - 0.5) > 0.45

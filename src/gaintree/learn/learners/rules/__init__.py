@@ -19,8 +19,8 @@ and a last rule without tests, the default, predicts the rest. The list is learn
 `method.py` runs the steps. `pool.py` has step 2, `search.py` step 3 and `rates.py` step 6. The
 pool and the search keep sets of rows as bits, which `bitsets.py` provides.
 
-Two cases use another method. With the option `min_rate`, `floor.py` finds rules for one class, one
-at a time, by the beam search in `beam.py`. With more than 256 classes, `leaves.py` writes the
+Two cases use another method. With the option `min_rate`, `min_rate.py` finds rules for one class,
+one at a time, by the beam search in `beam.py`. With more than 256 classes, `leaves.py` writes the
 leaves of a `compact` tree as a list.
 """
 

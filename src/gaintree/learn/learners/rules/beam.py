@@ -42,7 +42,7 @@ class Goal:
     base_rate: float
     """The rate of the class in the whole table."""
     shrinkage: Shrinkage
-    test_price: float
+    test_penalty: float
     """The penalty for each test, which is subtracted from the gain."""
     least_rows: float
     most_tests: int
@@ -123,7 +123,7 @@ class RuleFinder:
                 best = next(self._best_extensions(beam, orders, penalties, scores))
                 best_score = scores.max()
             # No narrower rule can gain more than one that keeps every hit and nothing else.
-            can_win = goal.gain(hits, hits) - penalties - goal.test_price > best_score
+            can_win = goal.gain(hits, hits) - penalties - goal.test_penalty > best_score
             rate = self._hits[rows].sum() / self._weights[rows].sum()
             kept: dict[tuple[int, int], BeamRule] = {}
             for ranking in (
@@ -176,11 +176,11 @@ class RuleFinder:
         is_useless, taken = sizes[at] == 0, sizes[at].cumsum(axis=-1)
         is_useless[1, nominal] = True
         is_useless |= taken >= self._weights[rule.rows].sum() * (1 - 1e-9)
-        penalties = np.where(is_useless, inf, rule.penalty + goal.test_price)
+        penalties = np.where(is_useless, inf, rule.penalty + goal.test_penalty)
         # A set of categories can be worded by those in it or by those outside, whichever are fewer.
         lengths, n_present = np.arange(1, N_BINS + 1), (sizes[nominal] > 0).sum(1, keepdims=True)
         named = np.minimum(lengths, n_present - lengths).clip(1)
-        penalties[0, nominal] += CATEGORY_PENALTY * goal.test_price * (named - 1)
+        penalties[0, nominal] += CATEGORY_PENALTY * goal.test_penalty * (named - 1)
         return orders, hits[at].cumsum(axis=-1), taken, penalties
 
     def _best_extensions(
@@ -239,9 +239,9 @@ class RuleFinder:
             wider = self._passing(tests, rows)
             if isinstance(test, Interval):
                 test = self._refined(test, wider, goal, length)
-            with_test = self._score(self._passing([test], wider), goal, length) - goal.test_price
+            with_test = self._score(self._passing([test], wider), goal, length) - goal.test_penalty
             if tests and self._score(wider, goal, length - 1) >= with_test:
-                penalty -= goal.test_price
+                penalty -= goal.test_penalty
             else:
                 tests.append(test)
         rows = self._passing(tests, rows)

@@ -20,7 +20,7 @@ def pack(is_member: np.ndarray) -> np.ndarray:
     return words.view(np.uint64)
 
 
-class Scale:
+class RowWeights:
     """Sums the row weights of sets of rows, using only counts of bits.
 
     The weights are split into planes, each a factor and a set of rows, so that

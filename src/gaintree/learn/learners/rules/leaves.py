@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.learn.learners.rules.pool import strict
 from gaintree.model.condition import Condition, branch_conditions, merge
 from gaintree.model.fitted import RuleList
-from gaintree.model.outcomes import ClassOutcomes
+from gaintree.model.outcomes import of_classes
 from gaintree.model.schema import Schema
 from gaintree.model.tree import Tree
 
@@ -36,5 +36,4 @@ def leaves_as_rules(tree: Tree, schema: Schema) -> RuleList:
         if any(earlier.column == test.column for earlier in path):
             rest = merge([*path, conditions[second]])
         waiting += [(children[second], rest), (children[1 - second], merge([*path, test]))]
-    assert isinstance(tree.outcomes, ClassOutcomes)
-    return RuleList(tuple(rules), tree.outcomes.take(np.array(leaves)))
+    return RuleList(tuple(rules), of_classes(tree.outcomes).take(np.array(leaves)))

@@ -8,49 +8,51 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.language import N_
 from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
-from gaintree.learn.growth.params import BY_GAIN, BY_RATIO
+from gaintree.learn.growth.params import BY_GAIN_ALONE, Overrides
 from gaintree.learn.learners import compact
 from gaintree.learn.learners.compact.associations import find_associations
-from gaintree.learn.learners.compact.method import NO_SPLIT
 from gaintree.learn.learners.compact.sizing import beats_one_leaf, choose, size_aversion
-from gaintree.learn.learners.loss import Loss
 from gaintree.learn.learners.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
-from gaintree.learn.learners.rules.bitsets import Scale
-from gaintree.learn.learners.rules.floor import floor_of, rules_above, why_no_rule
+from gaintree.learn.learners.rules.bitsets import RowWeights
 from gaintree.learn.learners.rules.leaves import leaves_as_rules
+from gaintree.learn.learners.rules.min_rate import min_rate_of, rules_above, why_no_rule
 from gaintree.learn.learners.rules.pool import Pool, build_pool, class_rows, passing_rows
-from gaintree.learn.learners.rules.rates import Floor, Rules, Shrinkage, counted, shrinkage_from
-from gaintree.learn.learners.rules.search import Choice, choices, shortened, simplified, standing
-from gaintree.learn.pruning.cost_complexity import LOWEST_PRICE, prices_up_to
+from gaintree.learn.learners.rules.rates import (
+    MinRate,
+    Rules,
+    Shrinkage,
+    finished_list,
+    shrinkage_from,
+)
+from gaintree.learn.learners.rules.search import Choice, choices, list_state, shortened, simplified
+from gaintree.learn.pruning.cost_complexity import LOWEST_ALPHA, alphas_up_to
 from gaintree.learn.pruning.cutting import pruned_at
 from gaintree.learn.rows.weights import class_totals
-from gaintree.learn.training import LARGE_TABLE, MIN_ROWS_TO_VALIDATE, N_FOLDS, MemoryTraining
+from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, N_FOLDS, MemoryTraining
 from gaintree.learn.validation.held_out import MAX_CLASSES_WITH_ESTIMATES, arrivals
 from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import RuleList
+from gaintree.model.notes import Note
+from gaintree.model.targets.records import ClassLoss
 
 CHARGE = 0.008
 """The error rate that a list must save to be e times as long."""
 TREE_PRICE, TREE_SHARE = 1.0, 0.15
 """The trees that feed the pool are pruned at this price, plus this share of a lone tree's."""
 LEAST_PRICE = 0.5
-SCORINGS = (BY_RATIO, BY_GAIN)
-"""Two differently grown trees give a better pool than one; a third adds nothing."""
-_LOSS = Loss(0.25, 0.75, 0.05)  # by which those trees are pruned
+DAMPINGS = (tuning.RATIO_DAMPING, BY_GAIN_ALONE)
+"""One tree is grown by gain ratio and one by gain, which gives a better pool than one alone."""
+MOST_ROWS_SEARCHED = 100_000
+_LOSS = ClassLoss(0.25, 0.75, 0.05)  # by which those trees are pruned
 _RAW_PRICE = 3.0
 """`compact` discounts what a split saves by luck. Undiscounted, its price is this much higher."""
 _MOST_LOSS_PER_ERROR = 2.45  # about the most that a node loses per row outside its largest class
 _PULL_TO_USUAL = 0.3  # in standard errors
 _SMALL_ERROR_RATE = 0.05  # below it the charge eases, or a rare class would never be worth a rule
 _RULES_PAST_THE_BEST = 30
-_NO_RULE = N_(
-    "No rule was found that would reliably beat one answer for all on new rows. To find "
-    "a rare class, give class_weight or costs, or use the compact learner."
-)
 
 
 class RuleTrial(NamedTuple):
@@ -62,21 +64,23 @@ class RuleTrial(NamedTuple):
 
 
 def learn(training: MemoryTraining) -> RuleList:
-    if floor := floor_of(training):
+    if floor := min_rate_of(training):
         return _for_one_class(training, floor)
     is_searched = len(training.schema.classes) <= MAX_CLASSES_WITH_ESTIMATES
     found = _searched(training) if is_searched else _from_one_tree(training)
     if len(found.rules) == 1 and training.root.errors[0]:
-        training.notes.append(_NO_RULE)
+        training.notes.append(Note("no_rule"))
     return found
 
 
-def _for_one_class(training: MemoryTraining, floor: Floor) -> RuleList:
+def _for_one_class(training: MemoryTraining, floor: MinRate) -> RuleList:
     whole, least = observations_of(training), training.settings.options["min_samples_leaf"]
     assert isinstance(whole, MemoryTraining)
     scale = float(whole.root.weight[0] / training.root.weight[0])
     rules, shrinkage = rules_above(floor, training, _sample(whole), scale)
-    found = counted(rules, training.dataset, least, shrinkage, scale, training.threads.count, floor)
+    found = finished_list(
+        rules, training.dataset, least, shrinkage, scale, training.threads.count, floor
+    )
     if len(found.rules) == 1:
         training.notes.append(why_no_rule(floor, training.dataset))
     return found
@@ -86,8 +90,7 @@ def _from_one_tree(training: MemoryTraining) -> RuleList:
     most = training.settings.options["max_leaves"]  # which does not count the default
     settings = training.settings.changed(max_leaves=most and most + 1)
     tree = compact.learn(replace(training, settings=settings, unpruned=None))
-    if NO_SPLIT in training.notes:
-        training.notes.remove(NO_SPLIT)
+    training.notes[:] = [note for note in training.notes if note.code != "no_split"]
     return leaves_as_rules(tree, training.schema)
 
 
@@ -97,10 +100,10 @@ def _searched(training: MemoryTraining) -> RuleList:
     rows, finest = _sample(whole), tuning.NEGLIGIBLE_SHARE * float(whole.root.errors[0])
     if least := min_leaf_weight(training, rows):
         rows = replace(rows, settings=rows.settings.changed(min_samples_leaf=least))
-    prices = prices_up_to(float(rows.root.weight[0]) / 8)[1:]
+    prices = alphas_up_to(float(rows.root.weight[0]) / 8)[1:]
     tree_price, shrinkage, is_noise = 0.0, Shrinkage(), False
     found: tuple[Pool, Choice] | None = None
-    if rows.n_draws < MIN_ROWS_TO_VALIDATE:
+    if rows.n_observations < MIN_ROWS_TO_VALIDATE:
         training.notes.append(TOO_FEW_ROWS)
     else:
         parts = rows.without_each_fold(
@@ -128,24 +131,26 @@ def _searched(training: MemoryTraining) -> RuleList:
         rules = _rules(pool, choice)
     scale = float(whole.root.weight[0] / training.root.weight[0])
     least = settings.options["min_samples_leaf"]
-    return counted(rules, training.dataset, least, shrinkage, scale, training.threads.count)
+    return finished_list(rules, training.dataset, least, shrinkage, scale, training.threads.count)
 
 
 def _sample(whole: MemoryTraining) -> MemoryTraining:
     """The rows to search. A limit on the list is no limit on the trees that feed it."""
     rows = replace(whole, settings=whole.settings.changed(max_leaves=None))
-    share = LARGE_TABLE / (1 - 1 / N_FOLDS) / rows.dataset.n_rows
+    share = MOST_ROWS_SEARCHED / (1 - 1 / N_FOLDS) / rows.dataset.n_rows
     return rows if share >= 1 else rows.sample(share)
 
 
 def _trees(training: MemoryTraining, finest: float, price: float) -> list[Grown]:
     least = max(finest, price / _MOST_LOSS_PER_ERROR)
-    return [training.grow(again=True, min_errors=least, **scoring) for scoring in SCORINGS]
+    ways = (Overrides(min_errors=least, ratio_damping=damping) for damping in DAMPINGS)
+    return [training.grow(overrides, again=True) for overrides in ways]
 
 
 def _pool(training: MemoryTraining, trees: list[Grown], price: float) -> Pool:
     price += TREE_PRICE
-    pruned = [pruned_at(each, _LOSS.of_leaves(each.tree.outcomes), price, False) for each in trees]
+    losses = training.schema.target_kind.leaf_losses
+    pruned = [pruned_at(each, losses(each.tree.outcomes, _LOSS), price, False) for each in trees]
     return build_pool(list(map(training.placed, pruned)), training.kept_rows, training.threads)
 
 
@@ -162,17 +167,17 @@ def _held_errors(
     one then stands for the rest, and none is simplified, which among so many rows changes little.
     """
     passing, of_class = passing_rows(pool.tests, held_out), class_rows(held_out)
-    scale, weight, best = Scale(held_out.weights), class_totals(held_out).sum(), (math.inf, 0)
+    scale, weight, best = RowWeights(held_out.weights), class_totals(held_out).sum(), (math.inf, 0)
 
     @cache
     def errors(choice: Choice) -> float:
-        drafts = [pool.drafts[member] for member in choice.members]
-        drafts = simplified(pool, choice) if charge is None else drafts
-        covers = np.empty((len(drafts), passing.shape[1]), np.uint64)
-        for place, (_, tests) in enumerate(drafts):
+        candidates = [pool.candidates[member] for member in choice.members]
+        candidates = simplified(pool, choice) if charge is None else candidates
+        covers = np.empty((len(candidates), passing.shape[1]), np.uint64)
+        for place, (_, tests) in enumerate(candidates):
             covers[place] = np.bitwise_and.reduce(passing[list(tests)])
-        labels = np.array([label for label, _ in drafts], np.int64)
-        now = standing(covers, labels, choice.default, of_class)
+        labels = np.array([label for label, _ in candidates], np.int64)
+        now = list_state(covers, labels, choice.default, of_class)
         return float(scale.weigh(now.unmatched[0] & ~now.right[0]))
 
     for place, choice in enumerate(choices(pool, prices[::-1])):
@@ -191,13 +196,13 @@ def _eased(charge: float, error_rate: float) -> float:
 
 
 def _validated(
-    parts: list[RuleTrial], prices: np.ndarray, tree_price: float, thrift: float
+    parts: list[RuleTrial], prices: np.ndarray, tree_price: float, size_weight: float
 ) -> tuple[int, Shrinkage, tuple[Pool, Choice]]:
     """The place of the best price per rule, how far its rules overstate, and its last list."""
     (errors, sizes), lists = np.zeros((2, len(prices))), []
     for part in parts:
         pool = _pool(part.training, part.trees, tree_price)
-        only = CHARGE * thrift if len(parts) == 1 else None
+        only = CHARGE * size_weight if len(parts) == 1 else None
         found, held = zip(*[*_held_errors(pool, prices, part.held_out, only)][::-1], strict=True)
         errors += held
         sizes += [(len(choice.members) + 1) / len(parts) for choice in found]
@@ -206,9 +211,9 @@ def _validated(
     padded = np.pad(errors / weight, 1, "edge")
     rates = (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4  # smoothed, since validation is noisy
     least = min(rates.min() + 1 / weight, 0.5)
-    charge = _eased(CHARGE * thrift, least)
+    charge = _eased(CHARGE * size_weight, least)
     # Where few rows leave the error rates unsure, a price near 1, which usually serves, should win.
-    distances = np.log(np.maximum(prices, LOWEST_PRICE)) ** 2
+    distances = np.log(np.maximum(prices, LOWEST_ALPHA)) ** 2
     pull = _PULL_TO_USUAL * math.sqrt(least * (1 - least) / weight) * np.minimum(distances, 9)
     scores = rates + charge * np.log(sizes) + pull
     best = int((scores <= scores.min() + 1e-12).nonzero()[0][-1])

@@ -15,7 +15,7 @@ from itertools import compress
 import numpy as np
 
 from gaintree.kernels.impurity import pessimistic_costs
-from gaintree.learn.learners.rules.bitsets import Scale, SparseSets, pack
+from gaintree.learn.learners.rules.bitsets import RowWeights, SparseSets, pack
 from gaintree.model.condition import CategorySet, Condition, Interval, entry_conditions
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Schema
@@ -44,7 +44,7 @@ class Pool:
 
     tests: list[Condition]
     """The distinct conditions that the candidates are made of."""
-    drafts: list[Candidate]
+    candidates: list[Candidate]
     labels: np.ndarray
     """Each candidate's class code, of shape (n_candidates,)."""
     covers: SparseSets
@@ -53,7 +53,7 @@ class Pool:
     """For each test, the rows that pass it. The shape is (n_tests, n_words)."""
     of_class: np.ndarray
     """For each class, its rows. The shape is (n_classes, n_words)."""
-    scale: Scale
+    scale: RowWeights
 
 
 def strict(condition: Condition, schema: Schema) -> Condition | None:
@@ -100,7 +100,7 @@ def class_rows(dataset: Dataset) -> np.ndarray:
     return np.array([pack(dataset.target == label) for label in range(len(dataset.schema.classes))])
 
 
-def _pessimistic_rates(scale: Scale, covers: np.ndarray, own_class: np.ndarray) -> np.ndarray:
+def _pessimistic_rates(scale: RowWeights, covers: np.ndarray, own_class: np.ndarray) -> np.ndarray:
     """The risk of predicting a class for each set of rows in `covers`; 1 for an empty set.
 
     `own_class` holds the rows of each predicted class, and broadcasts against `covers`.
@@ -143,7 +143,7 @@ def build_pool(trees: Sequence[Tree], dataset: Dataset, threads: Threads) -> Poo
         for candidate in _paths(tree, dataset.schema, test_index):
             by_length[len(candidate[1])][candidate] = None
     passing, of_class = passing_rows(list(test_index), dataset), class_rows(dataset)
-    scale, everyone = Scale(dataset.weights), np.bitwise_or.reduce(of_class)
+    scale, everyone = RowWeights(dataset.weights), np.bitwise_or.reduce(of_class)
     candidates: list[Candidate] = []
     covers, risks = [SparseSets.of(passing[:0])], [np.empty(0)]
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.learn.rows.statistics import group_statistics
 from gaintree.learn.validation.held_out import MAX_CLASSES_WITH_ESTIMATES
 from gaintree.model.condition import Condition
 from gaintree.model.dataset import Dataset
@@ -59,7 +58,7 @@ class Shrinkage(NamedTuple):
         return self.rates(counts, counts.sum(axis=1, keepdims=True), prior, lengths[:, None])
 
 
-class Floor(NamedTuple):
+class MinRate(NamedTuple):
     """What `min_rate` asks for: the code of every rule's class, and its minimum rate."""
 
     code: int
@@ -75,8 +74,7 @@ def rule_counts(
     + 1, n_classes). `matches` is each row's first matching rule, if that is known already.
     """
     matches = first_matches([*rules, ()], rows.cells) if matches is None else matches
-    n_classes = len(rows.schema.classes)
-    counts = group_statistics(matches, len(rules) + 1, rows.target, rows.weights, n_classes)
+    counts = rows.statistics(matches, len(rules) + 1)
     return np.bincount(matches, minlength=len(counts)).astype(np.float64), counts
 
 
@@ -104,14 +102,14 @@ def shrinkage_from(
     )
 
 
-def counted(
+def finished_list(
     rules: Rules,
     rows: Dataset,
     min_rows: float,
     shrinkage: Shrinkage,
     scale: float,
     n_jobs: int | None,
-    floor: Floor | None = None,
+    floor: MinRate | None = None,
 ) -> RuleList:
     """The finished rule list: each rule's counts and estimates on `rows`, without the weak rules.
 

@@ -45,7 +45,7 @@ class ListState(NamedTuple):
     """The rows that would be classified correctly if the list started at this place."""
 
 
-def standing(
+def list_state(
     covers: np.ndarray, labels: np.ndarray, default: int, of_class: np.ndarray
 ) -> ListState:
     """The state of the list whose rules cover the rows `covers` and predict the classes `labels`.
@@ -65,7 +65,7 @@ def standing(
 
 def _state_of(pool: Pool, members: np.ndarray, default: int) -> ListState:
     covers = pool.covers.take(members).dense(pool.of_class.shape[1])
-    return standing(covers, pool.labels[members], default, pool.of_class)
+    return list_state(covers, pool.labels[members], default, pool.of_class)
 
 
 class ListSearch:
@@ -145,7 +145,7 @@ class ListSearch:
 
     def at_penalty(self, penalty: float) -> Choice:
         """Improve the current list for this penalty per rule, and return it."""
-        for _ in range(_MAX_SWEEPS if len(self._pool.drafts) else 0):
+        for _ in range(_MAX_SWEEPS if len(self._pool.candidates) else 0):
             if not self._add(penalty):
                 break
             self._remove(penalty)
@@ -204,7 +204,7 @@ def simplified(pool: Pool, choice: Choice) -> list[Candidate]:
     state = _state_of(pool, np.array(members, np.int64), choice.default)
     unmatched, rules = state.unmatched[0], []
     for place, member in enumerate(members):
-        label, tests = pool.drafts[member]
+        label, tests = pool.candidates[member]
         own_class, right = pool.of_class[label], state.right[place + 1]
         taken = np.bitwise_and.reduce(pool.passing[list(tests)]) & unmatched
         while len(tests) > 1:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from gaintree.errors import GaintreeError, notify
-from gaintree.language import N_, _, reworded
+from gaintree.language import N_, _, translated_among
 from gaintree.table.io.delimited.dialect import WHITE_SPACE, Dialect
 from gaintree.table.messages import counted
 from gaintree.table.parsing.columns import looks_like_number
@@ -111,12 +111,12 @@ def _are_rows(lines: Sequence[str], dialect: Dialect) -> bool:
 
 
 _CSV_ERRORS = N_("unexpected end of data"), N_("{separator} expected after {quote}")
-"""As the `csv` module words them, so that `reworded` knows them."""
+"""As the `csv` module words them."""
 
 
 def _bad_quotes(name: str, line: int, n_lines: int, cause: str) -> GaintreeError:
     reach = _(" (its quote runs on to line {line})").format(line=line + n_lines - 1) * (n_lines > 1)
-    cause = reworded(cause)
+    cause = translated_among(cause, _CSV_ERRORS)
     return GaintreeError(
         _(
             "Cannot read line {line} of {name!r}{reach}: {cause}. Check its quotes: a quoted cell "

@@ -10,6 +10,7 @@ _T95 = (12.706204736, 4.302652730, 3.182446305, 2.776445105)
 
 
 def wilson_intervals(rates: Any, n_rows: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The low and high ends of Wilson's score interval, for shares of `n_rows` rows each."""
     pull = Z95**2 / n_rows
     half = np.sqrt(pull * np.maximum(rates * (1 - rates), 0) + pull**2 / 4)
     low, high = ((rates + pull / 2 + side) / (1 + pull) for side in (-half, half))
@@ -19,7 +20,7 @@ def wilson_intervals(rates: Any, n_rows: Any) -> tuple[np.ndarray, np.ndarray]:
 def mean_intervals(
     means: np.ndarray, variances: np.ndarray, n_rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Student's, from the mean squared deviations. NaN for fewer than two rows."""
+    """Student's t intervals. `variances` are divided by n, not n - 1. NaN for under two rows."""
     freedom = np.where(n_rows >= 2, np.floor(n_rows) - 1, np.nan)
     half = _t95(freedom) * np.sqrt(variances / freedom)
     return means - half, means + half

@@ -10,16 +10,23 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.language import N_, _
+from gaintree.language import _
 from gaintree.learn.learners.observations import TOO_FEW_ROWS
 from gaintree.learn.learners.rules.beam import Goal, RuleFinder
-from gaintree.learn.learners.rules.rates import Floor, Rules, Shrinkage, rule_counts, shrinkage_from
+from gaintree.learn.learners.rules.rates import (
+    MinRate,
+    Rules,
+    Shrinkage,
+    rule_counts,
+    shrinkage_from,
+)
 from gaintree.learn.rows.weights import class_totals, is_unweighted, positive_named
 from gaintree.learn.training import MAX_ROWS_IN_FOLDS, MIN_ROWS_TO_VALIDATE, MemoryTraining
 from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.formatting import show
-from gaintree.model.positive import default_positive
+from gaintree.model.notes import Note
+from gaintree.model.targets.classes.positive import default_positive
 from gaintree.table.messages import listed
 
 MOST_RULES, MOST_TESTS = 8, 4
@@ -33,17 +40,8 @@ CLEAR_SIGNAL = 1.5
 """The standard errors by which the rules must beat the table's own rate on held-out rows."""
 FIRST_GUESS = Shrinkage(2.0, by_length=True)
 
-_NO_RULE = N_(
-    "No rule for {label} was found that stands out from the table's own {share:.1%}, and can "
-    "be expected to hold at {percent:g}% on new rows."
-)
-_NO_RULE_SO_HIGH = N_(
-    "No rule for {label} was found that stands out from the table's own {share:.1%}, and can "
-    "be expected to hold at {percent:g}% on new rows. A lower min_rate may give some."
-)
 
-
-def floor_of(training: MemoryTraining) -> Floor | None:
+def min_rate_of(training: MemoryTraining) -> MinRate | None:
     """What `min_rate` asks for. Its class becomes the named `positive`, so the model keeps it."""
     schema, settings = training.schema, training.settings
     if (rate := settings.options["min_rate"]) is None:
@@ -67,18 +65,18 @@ def floor_of(training: MemoryTraining) -> Floor | None:
             ).format(classes=listed(schema.classes))
         )
     training.settings = settings.changed(positive=schema.classes[code])
-    return Floor(code, rate)
+    return MinRate(code, rate)
 
 
-def why_no_rule(floor: Floor, rows: Dataset) -> str:
+def why_no_rule(floor: MinRate, rows: Dataset) -> Note:
     totals, label = class_totals(rows), show(rows.schema.classes[floor.code])
     share = totals[floor.code] / totals.sum()
-    note = _NO_RULE_SO_HIGH if share < floor.rate else _NO_RULE
-    return note.format(label=label, share=share, percent=100 * floor.rate)
+    values = {"label": label, "share": f"{share:.1%}", "percent": f"{100 * floor.rate:g}"}
+    return Note("no_rule_so_high" if share < floor.rate else "no_rule_at_rate", values)
 
 
 def rules_above(
-    floor: Floor, training: MemoryTraining, rows: MemoryTraining, scale: float
+    floor: MinRate, training: MemoryTraining, rows: MemoryTraining, scale: float
 ) -> tuple[Rules, Shrinkage]:
     """`rows` are those to search, and `scale` turns the user's weights into theirs."""
     options, table = training.settings.options, rows.dataset
@@ -94,7 +92,7 @@ def rules_above(
         break_even=min(floor.rate, max(eased, (base_rate + floor.rate) / 2)),
         base_rate=base_rate,
         shrinkage=Shrinkage(),
-        test_price=0.0,
+        test_penalty=0.0,
         least_rows=options["min_samples_leaf"] * scale * (options["min_samples_leaf"] > 1),
         most_tests=MOST_TESTS if options["max_depth"] is None else options["max_depth"],
     )
@@ -103,11 +101,11 @@ def rules_above(
     def cover(rows: np.ndarray, shrinkage: Shrinkage) -> Rules:
         n_hits = totals[1] * len(rows) / table.n_rows
         price = (1 - goal.break_even) * (TEST_ROWS + TEST_SHARE * n_hits)
-        return _cover(finder, rows, replace(goal, shrinkage=shrinkage, test_price=price), most)
+        return _cover(finder, rows, replace(goal, shrinkage=shrinkage, test_penalty=price), most)
 
     everyone, folds = np.arange(table.n_rows), rows.folds
     assert folds is not None
-    if rows.n_draws < MIN_ROWS_TO_VALIDATE or not folds.any():
+    if rows.n_observations < MIN_ROWS_TO_VALIDATE or not folds.any():
         training.notes.append(TOO_FEW_ROWS)
         return cover(everyone, Shrinkage()), Shrinkage()
     trials = []
@@ -130,7 +128,7 @@ def _cover(finder: RuleFinder, rows: np.ndarray, goal: Goal, most: int) -> Rules
     rules: Rules = []
     while len(rules) < most and (found := finder.best(rows, goal)):
         draft, merit = found
-        if merit < goal.test_price and rules:  # a further rule costs as much as a test
+        if merit < goal.test_penalty and rules:  # a further rule costs as much as a test
             break
         rules.append(merge(draft.tests))
         rows = np.setdiff1d(rows, draft.rows, assume_unique=True)

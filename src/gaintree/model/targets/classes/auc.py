@@ -1,14 +1,19 @@
-"""The area under each class's ROC curve, from the few distinct probabilities that a tree gives."""
+"""The area under each class's ROC curve, from the few distinct probabilities that a tree gives.
+
+The AUC of a class is the chance that a row of that class gets a higher probability of it than a row
+of another class does, with ties counting half. Rows with the same probability are merged, so the
+work grows with the leaves and not with the rows.
+"""
 
 from collections import defaultdict
 
 import numpy as np
 
-from gaintree.learn.rows.statistics import weighted_sum
+from gaintree.threads import weighted_sum
 
 
 class Auc:
-    """Only rows that one model answered are compared: two folds' trees share no scale."""
+    """Running sums. Rows are compared only within one model, since two folds' trees differ."""
 
     def __init__(self) -> None:
         self._won: dict[int, float] = defaultdict(float)
@@ -17,11 +22,15 @@ class Auc:
 
     def _begin(self) -> None:
         self._totals: dict[int, float] = defaultdict(float)
-        # Columns of class, probability above zero, and the weight in and outside the class.
+        # Entries, as `add` takes them.
         self._parts = [np.empty((4, 0))]
 
     def add(self, entries: np.ndarray, totals: np.ndarray) -> None:
-        """Count some rows, given their entries, as in `_parts`, and their weight by class."""
+        """Count some rows. `totals` is their weight by class.
+
+        `entries` has four rows: a class, a probability of it above zero, and the weight of the rows
+        with that probability that are, and are not, of the class.
+        """
         for code in totals.nonzero()[0].tolist():
             self._totals[code] += float(totals[code])
         self._parts.append(entries)

@@ -1,25 +1,15 @@
-"""How far the rate that a leaf or rule expects for its own answer is from the one that holds."""
+"""Calibration: whether a class that is predicted with probability p is right in that share of rows.
+
+Rows are put into bands of p. The calibration error is the mean, over rows, of the gap between
+their band's mean p and its accuracy.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from gaintree.model.fitted import Fitted
-from gaintree.predict import Routed
-
 BANDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.0)
 """Edges of the expected rate. A rate on an edge belongs to the band below it."""
-
-
-def expected_rates(fitted: Fitted, routed: Routed, answers: np.ndarray) -> np.ndarray:
-    """Per row, the chance that the model gives its answer of being right, free of class weights."""
-    rates = fitted.rates(fitted.answers).expected.take(routed.nodes)
-    if len(routed.blended):
-        blends, factors = routed.blends, fitted.class_factors
-        blends = blends if factors is None else blends / np.where(factors > 0, factors, 1)
-        own = blends[np.arange(len(blends)), answers[routed.blended]]
-        rates[routed.blended] = own / blends.sum(axis=1)
-    return rates
 
 
 class Calibration:

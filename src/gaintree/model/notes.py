@@ -1,0 +1,86 @@
+"""A learner's remarks on a model, kept as a code and its values, and worded when they are shown."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gaintree.language import ENGLISH, _, speaking, values_in
+from gaintree.model.targets import TargetKind
+
+
+class Note(NamedTuple):
+    code: str
+    """A key of `_sentences`."""
+    values: Mapping[str, str] = {}
+    """What stands in the placeholders of its sentence, as it is shown."""
+
+    def text(self, kind: TargetKind) -> str:
+        """In the current language."""
+        return _sentences(kind)[self.code].format_map(self.values)
+
+
+def note_from_english(sentence: str, kind: TargetKind) -> Note:
+    """For models of formats 1 and 2, which kept their notes as English sentences."""
+    with speaking(ENGLISH):
+        found = ((code, values_in(sentence, own)) for code, own in _sentences(kind).items())
+    return next(Note(code, values) for code, values in found if values is not None)
+
+
+def _sentences(kind: TargetKind) -> dict[str, str]:
+    return {
+        "constant_target": _(
+            "The target is constant: every training row has the same value, so there is nothing "
+            "to learn."
+        ),
+        "one_answer": _(
+            "Every leaf gives the same answer, so read their rates: those are what differ."
+        ),
+        "too_few_rows": _(
+            "With fewer than {count} rows nothing can be validated: this model only describes "
+            "these rows."
+        ),
+        "rare_values": _(
+            "Not used, since most values are rare and tell little of new rows: {names}."
+        ),
+        "no_split": _(
+            "No split was found that would reliably help on new rows, so the tree is a lone leaf."
+        ),
+        "limited": _(
+            "A larger tree would predict new rows better; to allow more than {limit} leaves, set "
+            "max_leaves (--max-leaves)."
+        ),
+        "try_id3": _('For the textbook tree that fits every row, use algorithm="id3" (-a id3).'),
+        "chose_alpha": _("Validation chose ccp_alpha={alpha}."),
+        "pre_pruned": kind.words().pre_pruned,
+        "post_pruned": kind.words().post_pruned,
+        "no_rule": _(
+            "No rule was found that would reliably beat one answer for all on new rows. To find "
+            "a rare class, give class_weight or costs, or use the compact learner."
+        ),
+        "no_rule_at_rate": _(
+            "No rule for {label} was found that stands out from the table's own {share}, and can "
+            "be expected to hold at {percent}% on new rows."
+        ),
+        "no_rule_so_high": _(
+            "No rule for {label} was found that stands out from the table's own {share}, and can "
+            "be expected to hold at {percent}% on new rows. A lower min_rate may give some."
+        ),
+        "on_bins": _("Large nodes were split on up to {bins} quantile bins of {names}."),
+        "converted": _("Converted from scikit-learn's {name}."),
+        "other_table": _(
+            "The table was not the tree's training table with its weights, so the rates or means "
+            "shown are the tree's answers, which may differ from those of its rows."
+        ),
+        "ties_set": _(
+            "Where two classes all but tie, the answer is set to the one that scikit-learn gives."
+        ),
+        # The rest come only from models of earlier formats.
+        "no_accurate_rule": _(
+            "No rule was more accurate than always answering the commonest class. To find a rare "
+            "class, give class_weight or costs, or use the compact learner."
+        ),
+        "sized_by_log_loss": _(
+            "No split made the tree more accurate than always answering the commonest class, so it "
+            "was sized by log loss: read the rates in its leaves, not only the answers."
+        ),
+        "text": "{text}",
+    }

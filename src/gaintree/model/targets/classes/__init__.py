@@ -1,0 +1,1 @@
+"""The parts of `Classification`: its statistics, its scores and its words."""

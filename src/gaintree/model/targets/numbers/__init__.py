@@ -1,0 +1,1 @@
+"""What all the kinds of target that predict one number share."""
