@@ -1,4 +1,8 @@
-"""From a dataset to one contingency table per column."""
+"""Contingency tables: each column cross-tabulated against the target, for ranking columns.
+
+A categorical column has a row of the table per category. A numeric column is first cut into
+intervals by `mdl.py`. Scores such as information gain are then computed from the table alone.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,32 +18,37 @@ from gaintree.model.dataset import Dataset
 from gaintree.options.calls import RankCuts
 
 MAX_CELLS = 1 << 27
+"""The most cells, categories × classes, that one table may have."""
 
 
 @dataclass(frozen=True)
 class Contingency:
-    """A column's additive statistics, so that those of a table's parts can be summed."""
+    """One column's contingency table. Those of a table's parts can be added together."""
 
     column: Column
     table: np.ndarray
-    """Row 0 is the missing values; then comes each category or interval. Its columns are the
-    target's statistics, from any one origin."""
+    """The target's statistics for each value, of shape (1 + n_values, n_statistics).
+
+    Row 0 is for missing values, and then comes each category or interval. The statistics are the
+    weight of each class or, for a numeric target, additive sums measured from any one origin.
+    """
     cuts: Sequence[float] = ()
-    """Of a number or a date."""
+    """The rising boundaries between the intervals of a number or a date."""
     is_constant: bool = False
     """Whether a number or a date is known to take one value only."""
     best_of: int = 0
-    """Where the cut is the best single one, how many were possible."""
+    """If `cuts` is the best single cut, the number of cuts that it was chosen from; else 0."""
 
 
 def intervals_of(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-    """Each number's interval, from 0, with -1 for missing. A cut belongs to the one below it."""
+    """Each value's interval, from 0, or -1 if missing. A value equal to a cut falls below it."""
     return np.where(np.isnan(values), -1, cuts.searchsorted(values))
 
 
 def contingency_tables(
     dataset: Dataset, rule: RankCuts, n_jobs: int | None = None
 ) -> list[Contingency]:
+    """A table for each column. `rule` says how numbers are cut: see `mdl.find_cuts`."""
     schema = dataset.schema
     steps = 8 * dataset.n_rows * sum(not column.has_categories for column in schema.columns)
     with training_on(dataset, cut_settings(schema).changed(n_jobs=n_jobs)) as training:

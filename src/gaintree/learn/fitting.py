@@ -1,4 +1,8 @@
-"""Running a learner on a dataset."""
+"""Fitting a model: run the chosen learner, and wrap its tree or rule list as a `Fitted`.
+
+The learner finds the splits. The steps around it are the same for all learners: weighting the rows,
+enforcing monotone constraints, adding notes, and checking for leaks.
+"""
 
 from dataclasses import replace
 from importlib import import_module
@@ -20,12 +24,14 @@ from gaintree.model.tree import Tree
 
 
 def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
+    """Fit a model to a table in memory, with its cautions and training ranges."""
     with training_on(dataset, settings) as training:
         fitted = fit_training(training)
     return guarded(fitted, dataset, training.threads.count)
 
 
 def fit_training(training: Training) -> Fitted:
+    """Run the learner on weighted rows, and tell the user of anything surprising in the result."""
     positive_named(training.schema, training.settings.options["positive"])  # a typo fails first
     fitted = finish(training, import_module(training.settings.learner.module).learn(training))
     if training.settings.options["monotone"]:
@@ -53,7 +59,10 @@ def fit_training(training: Training) -> Fitted:
 
 
 def _check_leaf_share(fitted: Fitted, settings: Settings) -> None:
-    """Say so if class weights left a leaf under its share of the rows: see `with_leaf_weight`."""
+    """Give a notice if class weights left a leaf with a smaller share of the rows than was asked.
+
+    `with_leaf_weight` explains how that can happen.
+    """
     shape, share = fitted.shape, settings.leaf_share
     if share is None or is_unweighted(settings) or fitted.learner.limits_two_branches:
         return
@@ -69,6 +78,11 @@ def _check_leaf_share(fitted: Fitted, settings: Settings) -> None:
 
 
 def finish(training: Training, shape: Tree | RuleList) -> Fitted:
+    """Make a model of a learned tree or rule list.
+
+    The class weights that stood in for `costs` are divided out of the counts, since the model
+    applies the cost matrix itself when it predicts. Monotone constraints are then enforced.
+    """
     schema, settings, costs = training.schema, training.settings, None
     if settings.options["costs"] is not None:
         costs = cost_matrix(schema, settings.options["costs"])

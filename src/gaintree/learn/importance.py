@@ -1,4 +1,8 @@
-"""How much each column contributes to a fitted model."""
+"""Impurity-based importance of columns, like scikit-learn's `feature_importances_`.
+
+A column's importance is the sum of the gains of the splits on it, as a share of all the gains. In a
+rule list, each rule's information gain is divided equally among its conditions.
+"""
 
 import numpy as np
 
@@ -11,7 +15,7 @@ from gaintree.model.tree import Tree
 
 
 def importances(fitted: Fitted) -> np.ndarray:
-    """Per column, its share of the impurity removed. All zero if nothing is."""
+    """Each column's share of the impurity removed, of shape (n_columns,); all 0 if none is."""
     criterion = criterion_of(CRITERIA.get(str(fitted.options.get("criterion")), ENTROPY))
     removed = np.zeros(len(fitted.schema.columns))
     if isinstance(fitted.shape, RuleList):
@@ -22,15 +26,20 @@ def importances(fitted: Fitted) -> np.ndarray:
 
 
 def _credit_splits(tree: Tree, criterion: Criterion, removed: np.ndarray) -> None:
+    """Add each split's gain to its column's entry of `removed`."""
     costs, splits = tree.outcomes.costs(criterion), tree.n_children > 0
     gains = savings(tree, costs)
     np.add.at(removed, tree.column[splits], gains[splits].clip(0))
 
 
 def _credit_rules(rules: RuleList, removed: np.ndarray) -> None:
-    """A rule splits its rows from those left for later rules; its columns share the gain.
+    """Add each rule's information gain to its columns' entries of `removed`.
 
-    Information gain is symmetric, so it is found from the classes that the rule holds alone.
+    A rule splits its rows from those left for later rules. Information gain is symmetric, so
+
+        gain = cost of telling the two sides apart - the sum of that cost within each class
+
+    A class that the rule does not cover adds nothing to the sum, so only its own classes are read.
     """
     outcomes = rules.outcomes
     whole = _costs_against_later(outcomes.weight, np.zeros(len(rules.rules), np.int32))
@@ -41,7 +50,10 @@ def _credit_rules(rules: RuleList, removed: np.ndarray) -> None:
 
 
 def _costs_against_later(amounts: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The bits that tell each amount from the later ones of its group."""
+    """For each weight in `amounts`, the entropy cost of the pair (it, the later ones in its group).
+
+    The cost is the pair's total weight × its entropy in bits. All three arrays have one shape.
+    """
     order = groups.argsort(kind="stable")
     running, later = amounts[order].cumsum(), np.empty(len(amounts))
     later[order] = running[groups[order].searchsorted(groups[order], "right") - 1] - running

@@ -21,19 +21,22 @@ from gaintree.threads import Threads
 
 class Cuts(NamedTuple):
     values: np.ndarray
-    """Rising. A value equal to a cut is below it."""
+    """The cuts, in rising order. A value equal to a cut is below it."""
     best_of: int = 0
-    """For a best single cut, how many were possible. 0 for the cuts of the MDL rule."""
+    """For a best single cut, the number of cuts that it was chosen from; 0 for MDL's cuts."""
 
 
 def cut_settings(schema: Schema) -> Settings:
+    """The settings of the tree that finds the cuts: CART with the target's own criterion."""
     return settings_for("cart", schema.task, {"criterion": schema.target_kind.criterion_name})
 
 
 def find_cuts(dataset: Dataset, rule: RankCuts, steps: float = 0) -> Cuts:
-    """The cuts of a dataset's only column, from its known values.
+    """Find the cuts of a dataset's only column, ignoring missing values.
 
-    `steps` is the size of the whole job, which decides whether the kernel is compiled.
+    `rule` is "mdl" for the cuts that the MDL rule accepts, "single" for the best single cut, or
+    "mdl_or_single" for the best single cut only where MDL accepts none. `steps` is the estimated
+    work of the caller's whole job, which decides whether the kernel is compiled.
     """
     is_missing = np.isnan(dataset.cells.columns[0])
     if is_missing.any():
@@ -41,10 +44,8 @@ def find_cuts(dataset: Dataset, rule: RankCuts, steps: float = 0) -> Cuts:
     if dataset.n_rows < 2:
         return Cuts(np.empty(0))
     schema, settings = dataset.schema, cut_settings(dataset.schema)
-    training, params = (
-        MemoryTraining(dataset, settings, Threads(1)),
-        growth_params(schema, settings),
-    )
+    training = MemoryTraining(dataset, settings, Threads(1))
+    params = growth_params(schema, settings)
     steps = max(steps, 8 * dataset.n_rows)
     worker = Worker(training.presorted, criterion_for(settings), params, steps)
     worker.add_root(worker.whole_table())
@@ -56,7 +57,7 @@ def find_cuts(dataset: Dataset, rule: RankCuts, steps: float = 0) -> Cuts:
         node = worker.tree.nodes[number]
         if not node["n_children"] or (rule != "single" and _is_justified(worker, node)):
             continue
-        worker.usage["tasks"] = waiting - 1
+        worker.usage["tasks"] = waiting - 1  # drop its children, so that growth stops here
         if number == 0 and rule != "mdl":
             best_of = int(worker.space.buffers.splits["n_cuts"][0])
         else:

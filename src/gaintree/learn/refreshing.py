@@ -1,4 +1,12 @@
-"""A model with the same tests, and its counts and rates renewed from other rows."""
+"""Refreshing a model: keep its splits or rules, and recount its nodes on other rows.
+
+The new rows are routed through the model, and each node's counts are replaced by theirs. The
+default learner's estimates are then shrunk again, from the root down:
+
+    estimate = observed + (parent's estimate - observed) × PRIOR_ROWS / (rows + PRIOR_ROWS)
+
+Training ranges are renewed too, and a monotone constraint that held before still holds.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -21,12 +29,13 @@ from gaintree.model.targets.records import LeafSums
 from gaintree.model.tree import Tree
 
 PRIOR_ROWS = 4.0
-"""A recounted node's estimate takes in so many rows at the rates of the node above it."""
-_RETREAT = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 0.9, 1])
+"""The pseudo-count that pulls a recounted node's estimate toward its parent's."""
+_STEPS_BACK = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 0.9, 1])
+"""The shares of the way back to the observed rates that `agreeing` tries, in turn."""
 
 
 def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
-    """`rows` hold the tested columns, and may bring new classes."""
+    """The model recounted on `rows`, which hold the tested columns and may bring new classes."""
     rows = weighted(rows, settings_for("cart", rows.schema.task, {}))[0]
     fitted = with_schema(fitted, rows.schema)
     tested = Cells(rows.n_rows, [rows.cells.columns[index] for index in fitted.used_columns])
@@ -41,6 +50,7 @@ def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
 
 
 def refreshed_from(fitted: Fitted, parts: Iterable[LeafSums]) -> Fitted:
+    """The model recounted from `parts`, the `leaf_sums` of each part of the new table."""
     after = replace(fitted, shape=renewed(fitted, fitted.shape, parts), notes=())
     if after.positive != fitted.positive is not None:  # it may no longer be the rarer of two
         after = replace(after, named_positive=fitted.positive)
@@ -48,12 +58,12 @@ def refreshed_from(fitted: Fitted, parts: Iterable[LeafSums]) -> Fitted:
 
 
 def as_monotone(before: Fitted, after: Fitted) -> Fitted:
-    """New counts must not break a constraint that held."""
+    """`after`, made monotone unless `before` already broke a constraint."""
     return after if violations(before) else made_monotone(after)
 
 
 def with_breaches(fitted: Fitted) -> Fitted:
-    """With a caution for each monotone constraint that does not hold, and for no other."""
+    """The model with a caution for each monotone constraint that it breaks, and for no other."""
     broken = dict.fromkeys(fitted.schema.columns[breach[0]].name for breach in violations(fitted))
     cautions = [caution for caution in fitted.cautions if caution.kind != "monotone"]
     return replace(fitted, cautions=(*cautions, *(Caution("monotone", name) for name in broken)))
@@ -79,7 +89,11 @@ def with_schema(fitted: Fitted, schema: Schema) -> Fitted:
 
 
 def renewed(fitted: Fitted, shape: Shape, parts: Iterable[LeafSums]) -> Shape:
-    """`shape` recounted. A node keeps its estimate while its counts stand, or if it has none."""
+    """`shape` recounted from `parts`, with its estimates brought up to date.
+
+    A node keeps its old estimate if its counts are unchanged, or if no row reaches it. Any other
+    takes its observed rates, shrunk if the learner and the kind of target call for that.
+    """
     before: Outcomes = shape.outcomes
     shape = recounted(shape, parts, fitted.target_kind)
     after: Outcomes = shape.outcomes
@@ -89,7 +103,7 @@ def renewed(fitted: Fitted, shape: Shape, parts: Iterable[LeafSums]) -> Shape:
         return shape
     if before.estimates is None and not shrinks:
         return shape
-    estimates, is_kept = after.expected().copy(), _is_alike(before, after) | (after.rows == 0)
+    estimates, is_kept = after.expected().copy(), _is_unchanged(before, after) | (after.rows == 0)
     is_kept &= before.estimates is not None
     estimates[is_kept] = before.expected()[is_kept]
     if shrinks:
@@ -98,7 +112,8 @@ def renewed(fitted: Fitted, shape: Shape, parts: Iterable[LeafSums]) -> Shape:
     return with_outcomes(shape, after.with_estimates(estimates))
 
 
-def _is_alike(before: Outcomes, after: Outcomes) -> np.ndarray:
+def _is_unchanged(before: Outcomes, after: Outcomes) -> np.ndarray:
+    """Mark the nodes whose weight and observed rates are the same, apart from rounding."""
     old, new = (np.column_stack([each.weight, each.seen()]) for each in (before, after))
     return np.asarray((np.abs(new - old) <= 1e-9 * np.abs(old)).all(axis=1))
 
@@ -106,7 +121,12 @@ def _is_alike(before: Outcomes, after: Outcomes) -> np.ndarray:
 def _shrink(
     shape: Shape, counted: Outcomes, rates: np.ndarray, is_due: np.ndarray, pull: np.ndarray
 ) -> None:
-    """Draw the marked nodes' rates toward those above, but never so far that an answer changes."""
+    """Shrink `rates`, in place, toward each node's parent's, without changing its predicted class.
+
+    `rates` has shape (n_nodes, n_classes). Only the nodes marked in `is_due` change, and `pull` is
+    the share of the way that each moves. A rule has no parent, and moves toward the rates of all
+    the rows in `counted`.
+    """
     if isinstance(shape, Tree):
         groups = [is_due[each].nonzero()[0] + each.start for each in shape.generations[1:]]
     else:
@@ -117,16 +137,19 @@ def _shrink(
         else:
             above = counted.counts().sum(axis=0) / counted.weight.sum()
         seen = rates[nodes]
-        drawn = seen + (above - seen) * pull[nodes, None]
-        rates[nodes] = agreeing(drawn, seen)
+        shrunk = seen + (above - seen) * pull[nodes, None]
+        rates[nodes] = agreeing(shrunk, seen)
 
 
 def agreeing(estimates: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Move each estimate, in place, toward the observed rates until both predict the same class."""
+    """Move each estimate, in place, toward the observed rates until both predict the same class.
+
+    Both arrays have shape (n_nodes, n_classes); `seen` holds the observed rates.
+    """
     answers = choose_classes(seen)
     if len(wrong := (choose_classes(estimates) != answers).nonzero()[0]):
         start, end = estimates[wrong, None], seen[wrong, None]
-        choices = start * (1 - _RETREAT[:, None]) + end * _RETREAT[:, None]
+        choices = start * (1 - _STEPS_BACK[:, None]) + end * _STEPS_BACK[:, None]
         agrees = choose_classes(choices) == answers[wrong, None]
         estimates[wrong] = choices[np.arange(len(wrong)), agrees.argmax(axis=1)]
     return estimates

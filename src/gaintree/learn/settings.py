@@ -1,4 +1,9 @@
-"""A learner with its options, checked and completed."""
+"""Checking a learner's options, and filling in their defaults.
+
+`settings_for` turns an algorithm's name, a task and the user's options into `Settings`. It refuses
+an option that is unknown, belongs to another learner, or does not suit the kind of target. The
+options themselves are declared in `options/learning.py`.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -25,29 +30,35 @@ _BY_ENTROPY = ("gain", "entropy", "log_loss", "information_gain")
 
 @dataclass(frozen=True)
 class Settings:
+    """A learner, and a checked value for each option."""
+
     learner: Learner
     options: LearnerOptions
     """Every option has a value here. Those of other learners have their defaults."""
     leaf_share: float | None = None
-    """A `min_samples_leaf` below 1, once that option has been turned into a weight."""
+    """The user's `min_samples_leaf` if it was a share. `options` then holds it as a weight."""
     monotone_class: int = -1
-    """The code of the class whose rate `monotone` constrains, once the rows have settled it."""
+    """The code of the class whose probability `monotone` constrains; -1 if none is chosen."""
 
     @property
     def keeps_root(self) -> bool:
-        """Pruning must leave the split that the user asked for."""
+        """Whether pruning must keep the root's split, because `first_split` asked for it."""
         return self.options["first_split"] is not None
 
     @property
     def is_in_bits(self) -> bool:
-        """Whether gains are those of entropy."""
+        """Whether the criterion is entropy, so that gains are in bits."""
         return CRITERIA[self.options["criterion"]] == ENTROPY
 
     def keeps_order(self, column: Column) -> bool:
-        """Whether two-way splits cut its categories in their order; `monotone` orders a flag."""
+        """Whether two-way splits must respect the order of this column's categories.
+
+        That is so for an ordered column, and for a true/false column that `monotone` constrains.
+        """
         return column.ordered or column.name in (self.options["monotone"] or ())
 
     def changed(self, **options: Unpack[LearnerOptions]) -> "Settings":
+        """A copy with some options replaced. Their names are checked, but their values are not."""
         refuse_unknown(options, LEARNER_OPTIONS)
         return replace(self, options=self.options | options)
 
@@ -67,7 +78,10 @@ def algorithm_named(algorithm: Any) -> str:
 
 
 def check_names(algorithm: str, options: Mapping[str, Any], others: Iterable[str] = ()) -> Learner:
-    """Refuse an unknown learner or option. `others` are names that a typo may have meant."""
+    """Refuse an unknown learner or option, and return the learner.
+
+    `others` are further option names to suggest for a typo.
+    """
     learner = LEARNERS[algorithm_named(algorithm)]
     refuse_unknown(options, LEARNER_OPTIONS, others)
     for name, value in options.items():
@@ -137,6 +151,7 @@ def settings_for(algorithm: str, task: str, options: Mapping[str, Any]) -> Setti
 
 
 def applies_to(option: Option, task: str) -> bool:
+    """Whether an option may be given for this kind of target."""
     return kind_named(task).has_classes or not option.needs_classes
 
 

@@ -1,4 +1,9 @@
-"""What every learner starts from: weighted rows, settings, and a way to grow trees on them."""
+"""The rows that a learner trains on, with the operations that every learner needs.
+
+`Training` is the interface: it holds weighted rows and settings, and can grow a tree on them,
+cross-validate, sample and recount. `MemoryTraining` implements it for a table in memory, and
+`partitioned/growth/context.py` for a table in parts. `training_on` is the usual way to get one.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,12 +24,7 @@ from gaintree.learn.growth.recounting import recounted_on
 from gaintree.learn.monotone.settings import with_directions
 from gaintree.learn.rows.repeats import evidence_of, find_repeats, hash_predictors, hash_rows
 from gaintree.learn.rows.screening import Bounds, altered
-from gaintree.learn.rows.weights import (
-    Totals,
-    is_unweighted,
-    weighted,
-    with_leaf_weight,
-)
+from gaintree.learn.rows.weights import Totals, is_unweighted, weighted, with_leaf_weight
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation.folds import (
     assign_folds,
@@ -43,80 +43,95 @@ from gaintree.model.tree import Tree
 from gaintree.predict import Router
 from gaintree.threads import Result, Threads, count_threads
 
-LARGEST_TARGET = 1e140  # whose squares can still be summed
+LARGEST_TARGET = 1e140
+"""The largest target value allowed, so that a sum of squares cannot overflow."""
 MIN_CELLS_FOR_POOL = 20_000
+"""A table with fewer cells (rows × columns) is learned on one thread."""
 N_FOLDS = 5
 MIN_ROWS_TO_VALIDATE = 30
 MAX_ROWS_IN_FOLDS = 15_000
-"""A larger table is dealt into folds by hash, and by default holds out just one."""
+"""Above this size, `independent` assigns folds by hash, and by default only one is held out."""
 _ROWS_FOR_A_FIRST_LOOK = 100_000
-"""From so many rows on, copies are sought in a few columns first."""
+"""From this many rows on, a quick test on two columns precedes the full search for copies."""
 _FEW_REPEATS = 0.05
+"""If less than this share of a large table's rows are repeats, they are not merged."""
 
 Unpruned = tuple[Tree, np.ndarray]
-"""A whole tree, and the cost of each node as a leaf by which its learner prunes it."""
+"""An unpruned tree, and each node's cost as a leaf, by which its learner prunes it."""
 
 
 class RootSearch(NamedTuple):
-    """Per column, what the search for its best split of all the rows found."""
+    """Each column's best split of all the rows. Both arrays have shape (n_columns,)."""
 
     net_bits: np.ndarray
-    """The gain of that split, less its penalty; at least 0."""
+    """The gain of that split in bits, less its penalty; at least 0."""
     n_cuts: np.ndarray
     """How many splits were tried."""
 
 
 class Training(Protocol):
-    """A table in memory or in parts. A learner that asks for no more than this works on both."""
+    """A learner's view of a table. A learner that uses only this works in memory and in parts."""
 
     settings: Settings
     notes: list[Note]
+    """A learner appends here what it has to tell the user. The model keeps these notes."""
     cost_factors: np.ndarray | None
-    """The class weights that stand in for costs. They are already in the rows' weights."""
+    """Per class, the weight that stands in for `costs`. The rows' weights already include it."""
     class_factors: np.ndarray | None
-    """What `class_weight` multiplied each class's weights by."""
+    """Per class, the factor by which `class_weight` multiplied its rows' weights."""
     unpruned: list[Unpruned] | None
-    """If it is a list, a learner that sizes itself leaves its whole tree there."""
+    """If this is a list, a learner that chooses its own size appends its unpruned tree to it."""
 
     @property
     def schema(self) -> Schema: ...
 
     @property
     def n_observations(self) -> float:
-        """Its rows; after `independent`, its separate observations."""
+        """The number of rows or, after `independent`, of separate observations."""
 
     @property
     def root(self) -> Outcomes:
-        """All the rows as one leaf."""
+        """The outcomes of all the rows, as if they were a single leaf."""
 
     def grow(self, overrides: Overrides = AS_SET, *, again: bool = False) -> Grown:
-        """An unpruned tree. `again` says that another will be grown on the same rows."""
+        """Grow an unpruned tree.
+
+        Pass `again` if another tree will be grown on the same rows, so they need not be sorted
+        again.
+        """
 
     @property
-    def root_search(self) -> RootSearch: ...
+    def root_search(self) -> RootSearch:
+        """What each column's best split gains at the root."""
 
     def branch(self, stump: Tree, child: int) -> "Training | None":
         """The rows that a tree of one split sends to node 1 or to node 2; None if it sends none."""
 
     def placed(self, grown: Grown) -> Tree:
-        """The tree with its thresholds where this learner puts them."""
+        """The grown tree, with each threshold moved from its midpoint by this learner's rule."""
 
     def validate(
         self, grow: "Callable[[Training], Tree]", which: range | None = None
     ) -> list[Trial]:
-        """For each fold in `which`, a tree grown without it and how its rows arrive in that tree.
+        """Cross-validate: for each fold, call `grow` on the other folds and route the held-out
+        rows.
 
-        By default those are all `N_FOLDS`, or just one of a large table.
+        `which` gives the folds to hold out. By default those are all `N_FOLDS`, or just one of a
+        large table.
         """
 
     def without_class_weights(self) -> "Training":
         """The same rows with the user's own weights, free of `class_weight` and `costs`."""
 
     def independent(self) -> "Training":
-        """The same table whatever its order, with copies merged and weights in rows of evidence."""
+        """The table as separate observations, in a form that does not depend on its row order.
+
+        Copies of a row are merged (see `rows/repeats.py`), and the weights are rescaled to add up
+        to the effective sample size.
+        """
 
     def sample(self, share: float) -> "MemoryTraining":
-        """About this share of a large table's rows, whatever their order. After `independent`."""
+        """A random `share` of the rows, whatever their order. Call `independent` first."""
 
     def can_gather(self, share: float) -> bool:
         """Whether a sample of this share of the rows may be held in memory."""
@@ -124,13 +139,13 @@ class Training(Protocol):
     def altered(
         self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
     ) -> "Training":
-        """The same with some columns all missing, or with its target clipped."""
+        """The same rows with `ignored` columns all missing, and the target clipped to `bounds`."""
 
     def excerpt(self, column: int | None) -> Dataset:
-        """The target with one column or none; of a table in parts, perhaps only a sample."""
+        """The target with `column`, or alone if that is None. A table in parts may be sampled."""
 
     def recounted(self, tree: Tree) -> Tree:
-        """The tree with the outcomes of these rows."""
+        """The same splits, with every node's outcomes counted on these rows."""
 
 
 def all_class_factors(training: Training) -> np.ndarray:
@@ -143,6 +158,8 @@ def all_class_factors(training: Training) -> np.ndarray:
 
 @dataclass
 class MemoryTraining:
+    """A `Training` whose rows are in memory. That class describes the shared members."""
+
     dataset: Dataset
     settings: Settings
     threads: Threads
@@ -150,15 +167,16 @@ class MemoryTraining:
     notes: list[Note] = field(default_factory=list)
     unpruned: list[Unpruned] | None = None
     given_weights: np.ndarray | None = None
-    """The user's own, without those for classes and costs."""
+    """The user's own row weights, without the factors for classes and costs."""
     folds: np.ndarray | None = None
-    """Per row, if they have been dealt."""
+    """Each row's fold, if folds have been assigned."""
     hashes: np.ndarray | None = None
-    """Per row, after `independent`. Without `folds`, rows are dealt by these."""
+    """Each row's hash, after `independent`. Without `folds`, these decide the folds."""
     n_observations: float = 0
     is_kept: np.ndarray | None = None
-    """The rows to grow on, if not all."""
+    """A mask of the rows to grow on; None for all of them."""
     sorted_already: Presorted | None = None
+    """The cache behind `presorted`."""
     class_factors: np.ndarray | None = None
 
     def __post_init__(self) -> None:
@@ -182,7 +200,7 @@ class MemoryTraining:
 
     @property
     def presorted(self) -> Presorted:
-        """Kept until a tree is grown from it, which reorders its lists."""
+        """The columns as the kernels read them. Cached until growth, which reorders the lists."""
         if self.sorted_already is None:
             whole = presort(self.dataset, self.settings, self.threads)
             self.sorted_already = whole if self.is_kept is None else whole.select(self.is_kept)
@@ -236,17 +254,20 @@ class MemoryTraining:
         return MemoryTraining(dataset, settings, self.threads, self.cost_factors, self.notes)
 
     def independent(self, merged: np.ndarray | None = None) -> "MemoryTraining":
-        """See `find_repeats` for `merged`."""
+        """See `Training.independent`.
+
+        If equal rows were merged already, `merged` says how many rows each one stands for.
+        """
         dataset, seed = self.dataset, self.settings.options["random_state"]
         given = self.given_weights
         if dataset.n_rows >= _ROWS_FOR_A_FIRST_LOOK and (given is None or (given % 1).any()):
             # If a few numbers tell the rows apart, the other columns need not be read.
             numbers = [i for i, each in enumerate(self.schema.columns) if not each.has_categories]
-            if self._keeps_hashes(hash_predictors(dataset.cells, self.threads, numbers[:2])):
-                return self if given is None else self._in_evidence(given)
+            if self._try_hashes_alone(hash_predictors(dataset.cells, self.threads, numbers[:2])):
+                return self if given is None else self._with_effective_weights(given)
         of_predictors = hash_predictors(dataset.cells, self.threads)
         is_plain = dataset.n_rows > MAX_ROWS_IN_FOLDS and self.given_weights is None
-        if is_plain and self._keeps_hashes(of_predictors):
+        if is_plain and self._try_hashes_alone(of_predictors):
             return self
         repeats = find_repeats(replace(dataset, weights=self.given_weights), of_predictors, merged)
         amounts = np.bincount(repeats.group, dataset.weights)
@@ -268,16 +289,20 @@ class MemoryTraining:
             n_observations=n_observations,
         )
 
-    def _in_evidence(self, given: np.ndarray) -> "MemoryTraining":
-        """With weights that add up to what a survey's rows are worth."""
+    def _with_effective_weights(self, given: np.ndarray) -> "MemoryTraining":
+        """The same rows, with weights that add up to the effective sample size of `given`."""
         weights = self.dataset.weights
         assert weights is not None
-        amounts, draws = given / given.max(), np.ones(len(given))
-        scale = evidence_of(amounts, draws, self.dataset.target, self.schema) / weights.sum()
+        amounts, n_each = given / given.max(), np.ones(len(given))
+        scale = evidence_of(amounts, n_each, self.dataset.target, self.schema) / weights.sum()
         return replace(self.on(replace(self.dataset, weights=weights * scale)), hashes=self.hashes)
 
-    def _keeps_hashes(self, of_predictors: np.ndarray) -> bool:
-        """If few rows repeat, their hashes are enough to keep those in one fold."""
+    def _try_hashes_alone(self, of_predictors: np.ndarray) -> bool:
+        """Store the rows' hashes and return True, if few rows repeat.
+
+        Such rows need no merging: equal rows have equal hashes, which keeps them in one fold.
+        `of_predictors` is each row's hash without its target.
+        """
         hashes = hash_rows(of_predictors, self.dataset.target)
         rising = np.sort(hashes.astype(np.uint32) if len(hashes) < 1 << 24 else hashes)
         if np.count_nonzero(rising[1:] == rising[:-1]) < _FEW_REPEATS * len(hashes):
@@ -321,13 +346,16 @@ class MemoryTraining:
     def without_each_fold(
         self, trial: "Callable[[MemoryTraining, Dataset], Result]", which: range | None = None
     ) -> list[Result]:
-        """Run a trial without each fold, a thread to each. See `Training.validate`."""
+        """For each fold, call `trial(training rows, held-out rows)`, and list the results.
+
+        The folds run in parallel. `which` is as in `Training.validate`.
+        """
         whole, folds, seed = self.presorted, self.folds, self.settings.options["random_state"]
         if folds is None and self.hashes is not None:
             folds = folds_by_hash(self.hashes, N_FOLDS, seed)
         elif folds is None:
             folds = assign_folds(replace(self.dataset, weights=self.given_weights), N_FOLDS, seed)
-        if not folds.any():  # its rows are all copies of one
+        if not folds.any():  # all the rows are copies of one, so none can be held out
             return []
         usual = range(1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else N_FOLDS)
         chosen = [fold for fold in which or usual if fold <= folds.max()]
@@ -345,7 +373,10 @@ class MemoryTraining:
 
 @contextmanager
 def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining]:
-    """Weigh the rows and start the threads. Costs become class weights while a tree is learned."""
+    """Weight the rows, complete the settings that depend on them, and start the threads.
+
+    While a tree is learned, `costs` act as class weights. `fitting.finish` takes those out again.
+    """
     dataset, given_weights, weighing = weighted(dataset, settings)
     check_target_size(max(dataset.target.max(), -dataset.target.min()))
     totals = partial(Totals.of, dataset.target, dataset.weights, dataset.schema.target_kind)

@@ -1,29 +1,33 @@
 """The constants of the default learner, `compact`. Its method is in `learners/compact/`.
 
-docs/accuracy.md says how they were chosen. A "row of loss" is the average loss per row of a tree
-with one leaf. "Noise" is the share of that loss which the best tree still has on held-out rows.
+docs/accuracy.md says how they were chosen. Three terms recur:
+
+- A "row of loss" is a unit of loss: the average loss per row of a tree with one leaf.
+- "Noise" is the best tree's held-out loss / a single leaf's. It is 0 if the target can be predicted
+  perfectly, and 1 if it cannot be predicted at all.
+- "Alpha" is the penalty per leaf in cost-complexity pruning.
 """
 
 # Choosing a split.
 
 THRESHOLD_BITS = 0.75
-"""A numeric column is charged this many bits times log2(number of thresholds tried)."""
+"""A numeric split's penalty, in bits, is this × log2(number of thresholds tried)."""
 CATEGORY_BITS = 0.45
 """The gain in bits, per category, of the best grouping of a column that is pure noise."""
 COLUMN_PRIOR = 1.75
-"""A column is charged this many bits for each halving of its gain at the root, against the best."""
+"""A column's penalty, in bits, is this × log2(best gain at the root / its gain at the root)."""
 COLUMN_PRIOR_FLOOR = 3.0
 """Bits added to each column's gain at the root, so that gains near zero count as alike."""
 RATIO_DAMPING = 0.15
 """Added to the split information in the gain ratio, so that tiny branches are not overrated."""
 EVEN_SPLIT_LEAVES = 4.0
-"""This number over the leaf limit is added to the damping: a tight limit favours even splits."""
+"""This / the limit on leaves is added to the damping, so a tight limit favours even splits."""
 NEGLIGIBLE_SHARE = 2e-5
 """Growth makes no split that removes less than this share of the root's impurity."""
-DOUBTFUL_FACTOR = 15
-"""That share is this many times higher for a split that gains no more than noise would."""
-NEGLIGIBLE_PRICE = 0.1
-"""On a table that was sampled, a split must also gain this share of a leaf's price."""
+WEAK_SPLIT_FACTOR = 15
+"""`NEGLIGIBLE_SHARE` is multiplied by this for a split that gains no more than chance would."""
+NEGLIGIBLE_ALPHA_SHARE = 0.1
+"""On a table that was validated on a sample, a split must also gain this share of alpha."""
 PAIR_CHI_SQUARED = 10.0
 """Two of p columns interact if their chi-squared statistic exceeds this plus 4 ln(p)."""
 
@@ -44,11 +48,14 @@ LOSS_WEIGHTS = {
 SIZE_PENALTY = 0.08
 """The weight of the penalty on ln(leaves): see the formula in `learners/compact/sizing.py`."""
 FREE_LEAVES = 16
-"""The size penalty is on ln(leaves + this), which makes the first few leaves cheap."""
+"""The size penalty is on ln(leaves + this), so the first few leaves add little to it."""
 LEAF_PENALTY = 0.4
-"""Each leaf is also charged this many rows of loss, times the noise."""
+"""Each leaf adds a further penalty of this × noise, in rows of loss."""
 SIZE_TOLERANCE = 10.0
-"""Sizes whose penalised losses differ by this many rows of loss, at least, are about as good."""
+"""Sizes count as about equally good if their penalised losses are within a tolerance.
+
+The tolerance is at least this × noise, in rows of loss.
+"""
 LONE_LEAF_MARGIN, CORRELATION_WEIGHT = 11.0, 4.0
 """A tree needs: rows of loss saved + CORRELATION_WEIGHT * z-score > LONE_LEAF_MARGIN."""
 NOISY_LEAF_ROWS = 5.0

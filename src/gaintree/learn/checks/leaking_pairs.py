@@ -18,8 +18,10 @@ from gaintree.model.schema import Schema
 from gaintree.table.inference.column_types import FEW_VALUES
 
 _MOST_COLUMNS, _ROWS_FOR_FIRST_LOOK, _FORMULAS_CHECKED = 8, 200, 3
-_ERROR_LEFT = 0.03  # of that of a constant prediction; a few rows may be mistyped or rounded
-_LEAST_ROWS = 10  # that only the formula explains, or chance could have done it
+_ERROR_LEFT = 0.03
+"""The most `_error_left` of a leak. It is above 0, since a few rows may be mistyped or rounded."""
+_LEAST_ROWS = 10
+"""At least this many rows must need the formula to explain them, or it could be chance."""
 _DAY = 86_400
 
 
@@ -30,9 +32,10 @@ def pair_candidates(schema: Schema, suspects: Sequence[int]) -> list[int]:
 
 
 def leaking_pair(rows: Dataset, rates: np.ndarray, candidates: Sequence[int]) -> list[Caution]:
-    """A caution for the pair that rebuilds the target, if any does.
+    """A list of one caution, for a pair of columns that rebuilds the target, or an empty list.
 
-    `rows` are a sample, and `rates` the rate at which each class was sampled.
+    `rows` are a sample, `rates` the rate at which each class was sampled, and `candidates` the
+    indices of the columns to combine.
     """
     kept = rows.row_weights.nonzero()[0]
     if not candidates or len(kept) < MIN_ROWS_TO_VALIDATE:
@@ -64,7 +67,10 @@ def leaking_pair(rows: Dataset, rates: np.ndarray, candidates: Sequence[int]) ->
 def _formulas(
     schema: Schema, values: dict[int, np.ndarray], is_number: bool
 ) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
-    """Each pair of columns, with the result of each formula for every row."""
+    """Each pair of columns, with the result of each formula for every row.
+
+    `values` maps a column's index to its values, and `is_number` says that the target is numeric.
+    """
     n_values = {index: len(np.unique(own)) for index, own in values.items()}
     changes_sign = {index: (own < 0).any() and (own > 0).any() for index, own in values.items()}
     clocks = {
@@ -101,7 +107,10 @@ def _clock_seconds(values: np.ndarray) -> np.ndarray | None:
 def _gives_away(
     series: np.ndarray, target: np.ndarray, weights: np.ndarray, is_number: bool
 ) -> bool:
-    """`series` has three rows: a formula's results, and the two columns that it is of."""
+    """Whether a formula predicts the target almost perfectly, while neither of its columns does.
+
+    `series` has shape (3, n_rows): the formula's results, and then the two columns.
+    """
     together, *alone = _error_left(series, target, weights, is_number)
     if not together <= _ERROR_LEFT < min(alone) / 3:
         return False
@@ -131,6 +140,8 @@ def _error_left(
     Sorted by the target, the rows of each distinct value fill one stretch of the interval 0 to 1.
     The error is the share of rows that `series` puts outside their class's stretch; for numbers,
     the mean distance from it. About 1 means no better than a constant, and NaN undefined.
+
+    `series` has shape (n_series, n_rows), and the result (n_series,).
     """
     order = series.argsort(axis=1)
     row_shares = np.take_along_axis(np.where(np.isnan(series), 0, weights), order, axis=1)

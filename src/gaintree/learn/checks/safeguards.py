@@ -1,4 +1,9 @@
-"""Giving a fitted model its cautions and its training ranges."""
+"""Giving a fitted model its cautions and its training ranges.
+
+A caution warns that the model may not generalise: a column leaks the target (see `leakage.py`), or
+the model depends on a date, which new rows will lie beyond. A range records the lowest and highest
+training value of a tested column, rounded outward, so that prediction can warn of extrapolation.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +21,8 @@ from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.tree import Tree
 from gaintree.threads import Threads
 
-_RESTS_ON = 0.1  # of the training weight meets a test of the date
+_LEAST_DATE_SHARE = 0.1
+"""A date gets a caution if at least this share of the training weight passes a split on it."""
 _VALUES_FOR_STEP, _ROWS_ABREAST, _CELLS_FOR_THREADS = 1000, 64, 1 << 21
 _DAY, _DECADE = 86_400, 3653 * 86_400
 _CLOCK_STEPS = np.array([_DAY, 60, 1], np.float64)
@@ -24,7 +30,7 @@ _MOST_DECIMALS = 3, 6  # of a float32 and of a float64
 
 
 def guarded(fitted: Fitted, rows: Dataset, n_threads: int = 1) -> Fitted:
-    """For a table in memory."""
+    """The model with its cautions and ranges, found from its training `rows` in memory."""
     fitted = replace(fitted, has_counts=counts_observations(rows))
     values = telling_values(rows.cells, ranged_columns(fitted), n_threads)
     return with_safeguards(fitted, lambda suspects: find_leaks(rows, suspects), values)
@@ -35,7 +41,12 @@ def with_safeguards(
     leaks_among: Callable[[Sequence[int]], list[Caution]],
     values: Mapping[int, np.ndarray],
 ) -> Fitted:
-    """`values` has some of each ranged column's values, among them its finite extremes."""
+    """The model with its cautions and ranges, for a table in memory or in parts.
+
+    - `leaks_among`: given the indices of the tested columns, from the root down, it finds the
+      leaks.
+    - `values`: for each of the `ranged_columns`, some of its values, including its finite extremes.
+    """
     shape, columns = fitted.shape, fitted.schema.columns
     if isinstance(shape, RuleList):
         tested = [condition.column for rule in shape.rules for condition in rule]
@@ -50,7 +61,7 @@ def with_safeguards(
         for index in values
         if columns[index].kind == "date"
         and columns[index].name not in named
-        and (isinstance(shape, RuleList) or _share_tested(shape, index) >= _RESTS_ON)
+        and (isinstance(shape, RuleList) or _share_tested(shape, index) >= _LEAST_DATE_SHARE)
     ]
     ranges = {index: _range_of(own, columns[index].kind) for index, own in values.items()}
     found = {index: each for index, each in ranges.items() if each}
@@ -65,10 +76,12 @@ def with_safeguards(
 
 
 def ranged_columns(fitted: Fitted) -> list[int]:
+    """The indices of the numbers, dates and times that the model tests."""
     return [i for i in fitted.used_columns if not fitted.schema.columns[i].has_categories]
 
 
 def _share_tested(tree: Tree, column: int) -> float:
+    """The share of the training weight whose path compares this column with a threshold."""
     is_tested = (tree.column == column) & np.isfinite(tree.threshold)
     for generation in tree.generations[1:]:
         is_tested[generation] |= is_tested[tree.parent[generation]]
@@ -77,6 +90,10 @@ def _share_tested(tree: Tree, column: int) -> float:
 
 
 def telling_values(cells: Cells, columns: list[int], n_threads: int = 1) -> dict[int, np.ndarray]:
+    """For each of `columns`, enough values to find its range: an even sample and the extremes.
+
+    A short column, or one without finite extremes, is given whole.
+    """
     if cells.n_rows <= _VALUES_FOR_STEP:
         return {index: cells.columns[index] for index in columns}
     matrix, step, found = cells.matrix, cells.n_rows // _VALUES_FOR_STEP, {}
@@ -98,6 +115,10 @@ def telling_values(cells: Cells, columns: list[int], n_threads: int = 1) -> dict
 
 
 def _range_of(values: np.ndarray, kind: Kind) -> Range | None:
+    """The range of the finite values, rounded outward, and their step; None if there are none.
+
+    Dates and times are in seconds. Times are rounded to hours, and dates to days or months.
+    """
     values = values[np.isfinite(values)]
     if not len(values):
         return None
@@ -116,7 +137,7 @@ def _range_of(values: np.ndarray, kind: Kind) -> Range | None:
 
 
 def _round_numbers_around(low: float, high: float) -> tuple[float, float]:
-    """To two digits of the distance between them."""
+    """Round `low` down and `high` up, at the second significant digit of `high - low`."""
     width = high - low or abs(high) or 1.0
     if not 1e-300 < width < 1e300:
         return low, high
@@ -128,7 +149,10 @@ def _round_numbers_around(low: float, high: float) -> tuple[float, float]:
 
 
 def _decimal_step(values: np.ndarray) -> float:
-    """A few values rule out most steps, so that all are seldom read more than once."""
+    """The largest of 1, 0.1, 0.01 and so on of which every value is a multiple; 0 if none is.
+
+    The first few values rule out most steps, so the whole array is seldom read more than once.
+    """
     few = [float(str(value)) for value in values[:4]]
     for digits in range(_MOST_DECIMALS[values.dtype == np.float64] + 1):
         if all(round(value, digits) == value for value in few):

@@ -1,4 +1,10 @@
-"""From the kernels' node records to a Tree, the same whichever thread grew what."""
+"""Building a `Tree` from the node records that the growth kernels wrote.
+
+Each thread writes its nodes to its own buffers, in the order that it grew them. Here the buffers
+are joined and the nodes renumbered breadth first, so the tree is the same for any number of
+threads. Each cut then gets its threshold, and each split its branches for missing and unseen
+values.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,12 +22,19 @@ from gaintree.model.schema import Schema
 from gaintree.model.tree import BLEND, STOP, Tree
 
 Neighbours = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""Given columns, and what their nodes recorded of one side of the cut: the values there."""
+"""Looks up the training value on one side of each cut.
+
+It takes two arrays: each cut's column, and the bin or row that its node recorded for that side.
+"""
 
 
 @dataclass(frozen=True)
 class Grown:
-    """A tree with exact midpoints for thresholds, and the two values that each lies between."""
+    """A tree whose thresholds are exact midpoints, and the training values on either side of each.
+
+    `low` and `high` have shape (n_nodes,), and are NaN where there is no threshold to move.
+    `thresholds.py` uses them to put each threshold where the learner wants it.
+    """
 
     tree: Tree
     low: np.ndarray
@@ -40,17 +53,23 @@ def midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 
 def assemble(workers: list[Worker], settings: Settings) -> Grown:
-    """Empties the workers as it goes: a tree with a leaf per row is as large as its table."""
+    """Build the tree that the workers grew, and empty the list `workers`.
+
+    Their memory is freed on the way, since a tree with a leaf per row is as large as its table.
+    """
     for worker in workers:
         worker.release_lists()
-    presorted, records = workers[0].presorted, list(_joined(workers))
+    presorted, records = workers[0].presorted, list(_joined_buffers(workers))
     workers.clear()
     schema, neighbours = presorted.dataset.schema, partial(values_at, presorted)
     return tree_of(schema, settings, records.pop(0), records[0], records[1], neighbours)
 
 
-def _joined(workers: list[Worker]) -> tuple[np.ndarray, ...]:
-    """All threads' buffers end to end, with each subtree's root in its proper place."""
+def _joined_buffers(workers: list[Worker]) -> tuple[np.ndarray, ...]:
+    """Join all the threads' buffers, and return (nodes, class weights, categories).
+
+    Where one thread grew a subtree for another, its root replaces the node that was handed over.
+    """
     names = ("nodes", "class_weights", "categories")
     parts = [
         [getattr(worker.tree, name)[: worker.usage[name]] for worker in workers] for name in names
@@ -85,12 +104,15 @@ def _joined(workers: list[Worker]) -> tuple[np.ndarray, ...]:
 
 
 def _concatenated(parts: list[np.ndarray]) -> np.ndarray:
-    """As bytes, since NumPy copies records field by field."""
+    """Concatenate record arrays as bytes, since NumPy would copy them field by field."""
     return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def values_at(presorted: Presorted, columns: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """A coded column's nodes record bins, and a sorted one's record rows."""
+    """The training value at each of `places`, in the matching entry of `columns`.
+
+    A place is a bin if the column is coded, and a row if it is presorted.
+    """
     is_coded = presorted.predictors.columns["coded"][columns] >= 0
     if not is_coded.any():
         return _cells_at(presorted.dataset.cells, places, columns).astype(np.float64)
@@ -108,14 +130,14 @@ def _cells_at(cells: Cells, rows: np.ndarray, columns: np.ndarray) -> np.ndarray
 
 
 def groups_of(keys: np.ndarray) -> list[tuple[int, np.ndarray]]:
-    """Each distinct key, which must not be negative, with the places that hold it."""
+    """Group by key: each distinct key, which must not be negative, with its indices in `keys`."""
     order, sizes = keys.argsort(kind="stable"), np.bincount(keys)
     ends = sizes.cumsum()
     return [(key, order[ends[key] - sizes[key] : ends[key]]) for key in sizes.nonzero()[0].tolist()]
 
 
 def breadth_first(first_child: np.ndarray, n_children: np.ndarray) -> np.ndarray:
-    """The nodes that node 0 leads to, generation by generation."""
+    """The indices of the nodes that can be reached from node 0, in breadth-first order."""
     if len(first_child) < 256:
         firsts, counts, order = first_child.tolist(), n_children.tolist(), [0]
         for node in order:
@@ -135,6 +157,11 @@ def tree_of(
     categories: np.ndarray,
     neighbours: Neighbours,
 ) -> Grown:
+    """Convert the kernels' records, which `kernels/records.py` describes, into a tree.
+
+    `nodes` has the root first, and its records point into `class_weights` and `categories`. A split
+    on ordered categories was grown as a cut on their codes, and becomes a list of categories here.
+    """
     nodes = nodes.take(breadth_first(nodes["first_child"], nodes["n_children"]))
     column, below, above = nodes["column"].copy(), nodes["below"], nodes["above"]
     first, last = nodes["category_start"], nodes["category_stop"]
@@ -143,13 +170,13 @@ def tree_of(
         c.has_categories * (2 if settings.keeps_order(c) and not is_multiway else 1)
         for c in schema.columns
     ]
-    kind = np.array([*kinds, -1], np.int8)[
-        column
-    ]  # a number, a category, ordered categories, a leaf
+    # What each node tests: 0 a number, 1 categories, 2 ordered categories, -1 nothing (a leaf).
+    kind = np.array([*kinds, -1], np.int8)[column]
+    is_cut = kind % 2 == 0
 
-    threshold = np.where(kind % 2 == 0, np.inf, np.nan)
+    threshold = np.where(is_cut, np.inf, np.nan)
     low, high = np.full((2, len(nodes)), np.nan)
-    cuts = ((kind % 2 == 0) & (below >= 0)).nonzero()[0]
+    cuts = (is_cut & (below >= 0)).nonzero()[0]
     low[cuts], high[cuts] = (neighbours(column[cuts], side[cuts]) for side in (below, above))
     threshold[cuts] = midpoints(low[cuts], high[cuts])
 
@@ -178,7 +205,11 @@ def tree_of(
 
 
 def with_fallbacks(tree: Tree, settings: Settings) -> Tree:
-    """Add the learner's policy for the values that a node's own rows gave no branch."""
+    """Set, by the learner's policy, where each split sends values that it has no branch for.
+
+    Those are missing values, categories that were absent from the node's training rows, and
+    categories that were unseen in all of training.
+    """
     stop = np.full(tree.n_nodes, STOP, np.int32)
     if settings.learner.missing == "own_branch":
         missing_to, absent_to, unseen_to = np.maximum(tree.missing_to, stop), stop, stop
@@ -195,7 +226,7 @@ def with_fallbacks(tree: Tree, settings: Settings) -> Tree:
 
 
 def largest_branches(tree: Tree) -> np.ndarray:
-    """Per split, its branch of most weight; of equals, the first."""
+    """Each split's heaviest branch, the first in a tie, or STOP at a leaf; shape (n_nodes,)."""
     largest, splits = np.full(tree.n_nodes, STOP, np.int32), tree.n_children.nonzero()[0]
     if len(splits):
         weight, starts = tree.outcomes.weight[1:], tree.first_child[splits] - 1

@@ -1,4 +1,8 @@
-"""A learner's description and options, as the kernels read them."""
+"""Translating a learner and its options into the `GrowthParams` that the kernels read.
+
+There is one grower for all the learners. They differ in these parameters: how a split is selected,
+how missing values are treated, and when growth stops. `Overrides` changes some for a single tree.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -30,7 +34,7 @@ _MISSING_POLICIES = {
 
 
 class Overrides(NamedTuple):
-    """What one growth sets apart from the learner's options. None leaves a field as they have it.
+    """Parameters to change for one tree. A field that is None keeps its value from the options.
 
     `GrowthParams` describes all but the last.
     """
@@ -45,25 +49,30 @@ class Overrides(NamedTuple):
     category_prior: float | None = None
     ratio_damping: float | None = None
     prior_bits: np.ndarray | None = None
-    """Per column, what penalised selection charges for choosing it."""
+    """The penalty in bits for splitting on each column, under penalised selection."""
 
 
 AS_SET = Overrides()
+"""No overrides: grow as the options say."""
 
 
 def criterion_for(settings: Settings) -> Criterion:
+    """The kernels' form of the option `criterion`, with the learner's tolerance for rounding."""
     criterion = criterion_of(CRITERIA[settings.options["criterion"]])
     return criterion._replace(tiny=max(criterion.tiny, settings.learner.tolerance))
 
 
 def directions_of(schema: Schema, options: Mapping[str, Any]) -> np.ndarray:
-    """Per column, what `monotone` asks of it. A learner's or a model's options serve alike."""
+    """Each column's direction under `monotone`: 1, -1 or 0.
+
+    `options` may be those of `Settings` or of a fitted model.
+    """
     wanted = options.get("monotone") or {}
     return np.array([wanted.get(column.name, 0) for column in schema.columns], np.int64)
 
 
 def growth_params(schema: Schema, settings: Settings, overrides: Overrides = AS_SET) -> np.ndarray:
-    """An array of one `GrowthParams`."""
+    """The kernels' parameters, as an array that holds one `GrowthParams` record."""
     learner, options = settings.learner, settings.options
     first, min_leaf = options["first_split"], options["min_samples_leaf"]
     if first is not None and first not in schema.index_of:
@@ -74,8 +83,9 @@ def growth_params(schema: Schema, settings: Settings, overrides: Overrides = AS_
             )
         )
     max_depth = 1 << 62 if options["max_depth"] is None else options["max_depth"]
+    # C4.5 is exempt, since its pruning may raise a deeper subtree.
     if options["max_leaves"] is not None and learner.pruning != "pessimistic":
-        max_depth = min(max_depth, options["max_leaves"] - 1)  # raising may lift deeper splits
+        max_depth = min(max_depth, options["max_leaves"] - 1)  # n leaves need n - 1 levels
     if min_leaf <= 1 and not learner.limits_two_branches:
         min_leaf = 0  # one row may make a leaf, however little it weighs
     min_split = options["min_samples_split"] if options["min_samples_split"] > 2 else 0

@@ -1,4 +1,9 @@
-"""A model's outcomes, counted afresh from rows that it may not have been grown on."""
+"""Counting a model's outcomes on any rows, which need not be those that it was grown on.
+
+It takes three steps. `pieces_of` routes the rows to the nodes where they end. `leaf_sums` adds up
+their statistics by node; this can be done for each part of a table separately. `recounted` merges
+those sums and carries them up to the root. A `Shape` is a tree or a rule list.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,25 +24,35 @@ from gaintree.predict import Router, first_matches
 Shape = TypeVar("Shape", bound=Tree | RuleList)
 
 _TRACE = 1e-30
-"""The weight of a node that no row reaches. It counts for nothing, and keeps the node's rates."""
+"""The weight given to a node that no row reaches: negligible, but enough to keep its old rates."""
 
 
 class Pieces(NamedTuple):
-    """Where rows end: whole, or in shares where a split blends them."""
+    """Where rows end. Each array has one entry per piece of a row.
+
+    A row is one piece, unless a split "blends" it: sends a share of it down every branch, as C4.5
+    does with a missing value.
+    """
 
     nodes: np.ndarray
+    """The node, or the rule, at which the piece ends."""
     rows: np.ndarray | None = None
-    """The row of each piece. None, as `shares` is, if every row is whole and in its order."""
+    """The row that it belongs to. This and `shares` are None if piece i is all of row i."""
     shares: np.ndarray | None = None
+    """Its share of that row."""
 
 
 def pieces_of(shape: Tree | RuleList, rows: Dataset, n_jobs: int | None = None) -> Pieces:
-    """A split that blends divides the rows that it has no branch for as it does the others."""
+    """Route the rows through a tree or a rule list.
+
+    A split that blends divides a row among its branches in proportion to the weight of these `rows`
+    that took each branch, and not to that of the training rows.
+    """
     if isinstance(shape, RuleList):
         return Pieces(first_matches(shape.rules, rows.cells))
     if not shape.blends:
         return Pieces(Router(shape).route(rows.cells, n_jobs).nodes)
-    router, spreads = Router(shape.with_blends_sent(STOP)), blends_at(shape)
+    router, spreads = Router(shape.with_blends_sent(STOP)), _blends_at(shape)
     nodes = router.route(rows.cells, n_jobs).nodes
     if not spreads[nodes].any():
         return Pieces(nodes)
@@ -62,12 +77,16 @@ def pieces_of(shape: Tree | RuleList, rows: Dataset, n_jobs: int | None = None) 
     return Pieces(nodes, sources, shares)
 
 
-def blends_at(tree: Tree) -> np.ndarray:
+def _blends_at(tree: Tree) -> np.ndarray:
+    """Mark the splits that send missing values or unseen categories down every branch."""
     return np.asarray((tree.missing_to == BLEND) | (tree.unseen_to == BLEND))
 
 
 def _branch_shares(tree: Tree, arrived: np.ndarray) -> np.ndarray:
-    """Each node's share among its siblings. If no row came to any, the share that it had."""
+    """Each node's share of the weight that `arrived` at it and its siblings; shape (n_nodes,).
+
+    If no row reached any of them, it keeps the share that it had.
+    """
     parent = tree.parent.clip(0)
     among = np.bincount(parent[1:], arrived[1:], tree.n_nodes)[parent]
     before = tree.outcomes.weight / tree.outcomes.weight[parent]
@@ -75,7 +94,10 @@ def _branch_shares(tree: Tree, arrived: np.ndarray) -> np.ndarray:
 
 
 def leaf_sums(shape: Tree | RuleList, rows: Dataset, pieces: Pieces | None = None) -> LeafSums:
-    """The sums of some rows by the node at which they end. No row may weigh 0."""
+    """Sum the rows' statistics by the node at which they end. No row may weigh 0.
+
+    `pieces` is `pieces_of(shape, rows)`, if that is known already.
+    """
     nodes, sources, shares = pieces or pieces_of(shape, rows)
     kind, target, weights = rows.schema.target_kind, rows.target, rows.weights
     if shares is None:
@@ -87,7 +109,7 @@ def leaf_sums(shape: Tree | RuleList, rows: Dataset, pieces: Pieces | None = Non
 
 
 def recounted(shape: Shape, parts: Iterable[LeafSums], kind: TargetKind) -> Shape:
-    """The same tests with the outcomes of the rows that `parts` sum up, and no estimates."""
+    """The same splits or rules, with the outcomes that `parts` add up to, and no estimates."""
 
     def total(some: Iterable[LeafSums]) -> LeafSums:
         return kind.merged(LeafSums(*map(np.concatenate, zip(*some, strict=True))))
@@ -115,7 +137,10 @@ def with_outcomes(shape: Shape, outcomes: Any) -> Shape:
 
 
 def _trace_scale(shape: Tree | RuleList, is_empty: np.ndarray) -> np.ndarray:
-    """Per node, the factor that leaves a trace of its weight; the same within an empty subtree."""
+    """Per node, the factor that scales its old weight down to `_TRACE`.
+
+    A subtree that `is_empty` uses its top node's factor throughout, which keeps its proportions.
+    """
     scale = _TRACE / shape.outcomes.weight
     for generation in shape.generations[1:] if isinstance(shape, Tree) else ():
         above = shape.parent[generation]  # type: ignore[union-attr]

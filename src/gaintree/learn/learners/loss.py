@@ -1,8 +1,11 @@
 """The loss by which the default learner prunes and validates its trees.
 
-A numeric target has its own loss, such as squared error. For classes it is a weighted sum of three
-terms: misclassification, which judges the predicted class, and the Brier score and log loss, which
-judge the probabilities. Costs and class weights enter the first term only.
+A numeric target has its own loss, such as squared error. For classes it is
+
+    a × misclassification + b × Brier score + c × log loss in bits
+
+where `optimize` picks (a, b, c) from `tuning.LOSS_WEIGHTS`. The first term scores the predicted
+class and the others the probabilities. Costs and class weights enter the first term only.
 """
 
 from gaintree.learn import tuning
@@ -14,7 +17,7 @@ from gaintree.model.targets.classification import cost_of_each_prediction
 from gaintree.model.targets.records import ClassLoss
 
 PROBABILITY_LOSS = ClassLoss(0.0, *tuning.LOSS_WEIGHTS["auto"][1:])
-"""Judges the probabilities alone, whatever the options ask for."""
+"""The loss of the probabilities alone, whatever the options ask for."""
 
 
 def loss_for(training: Training, root: Outcomes) -> ClassLoss:

@@ -1,4 +1,8 @@
-"""The rows as the learners that size themselves see them: one row for each separate observation."""
+"""Preparing the rows for the learners that choose their own size, `compact` and `rules`.
+
+Those rely on cross-validation, which copies of a row would mislead. So they learn from one row for
+each separate observation, and ignore the columns that are nearly identifiers.
+"""
 
 from gaintree.learn.rows.screening import near_identifiers
 from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, Training
@@ -9,7 +13,10 @@ TOO_FEW_ROWS = Note("too_few_rows", {"count": str(MIN_ROWS_TO_VALIDATE)})
 
 
 def observations_of(training: Training) -> Training:
-    """With copies of a row merged, and without the columns that would only recognise a row."""
+    """The rows with copies merged, and with near-identifier columns set to missing.
+
+    A note names those columns. The column of `first_split` is always kept.
+    """
     rows, columns = training.independent(), training.schema.columns
     forced = rows.schema.index_of.get(training.settings.options["first_split"] or "")
     ignored = near_identifiers(rows.schema, rows.n_observations, rows.excerpt) - {forced}
@@ -21,9 +28,10 @@ def observations_of(training: Training) -> Training:
 
 
 def min_leaf_weight(training: Training, rows: Training) -> float:
-    """`min_samples_leaf` in the weights of `rows`, which are some or all of `training`'s, rescaled.
+    """Convert `min_samples_leaf` from the weights of `training` to those of `rows`.
 
-    It is 0 if any single row may make a leaf.
+    `rows` are some or all of the same rows, rescaled. The result is 0 if any single row may make a
+    leaf.
     """
     if (least := training.settings.options["min_samples_leaf"]) <= 1:
         return 0.0

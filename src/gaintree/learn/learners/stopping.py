@@ -1,4 +1,10 @@
-"""The limits on growth that are applied to a grown tree: the least gain, and the most leaves."""
+"""The stopping rules `min_gain`, `min_impurity_decrease` and `max_leaves`.
+
+They are applied by cutting back a grown tree, which gives the same tree as stopping early would. A
+split is kept only if its gain, the drop in weight × impurity, satisfies
+
+    gain >= max(min_gain × the node's weight, min_impurity_decrease × the root's weight)
+"""
 
 import numpy as np
 
@@ -18,11 +24,12 @@ ROUNDING = 1e-9
 
 
 def grown_within_limits(training: Training) -> Grown:
+    """Grow a tree, and apply all three rules to it."""
     return within_max_leaves(with_enough_gain(training, training.grow()), training.settings)
 
 
 def with_enough_gain(training: Training, grown: Grown) -> Grown:
-    """As if growth had stopped wherever the chosen split gains too little."""
+    """The tree as if growth had stopped wherever the chosen split gains too little."""
     options, weight = training.settings.options, grown.tree.outcomes.weight
     least = np.maximum(options["min_gain"] * weight, options["min_impurity_decrease"] * weight[0])
     if not least[0]:
@@ -33,7 +40,11 @@ def with_enough_gain(training: Training, grown: Grown) -> Grown:
 
 
 def _gains(training: Training, tree: Tree) -> np.ndarray:
-    """Per split, the drop in cost. Where rows were spread, it is that of the others alone."""
+    """Each split's drop in cost, of shape (n_nodes,).
+
+    C4.5 spreads a row with a missing value over all the branches. Its gain counts only the rows
+    whose value is known, so it is computed again from those.
+    """
     learner, criterion = training.settings.learner, criterion_for(training.settings)
     gains = savings(tree, tree.outcomes.costs(criterion))
     if learner.missing != "spread":

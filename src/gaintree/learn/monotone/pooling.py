@@ -1,7 +1,11 @@
-"""Holding a tree's answers monotone in some columns, for every row.
+"""Making a tree's predictions monotone in some columns, for every possible row.
 
-Growth makes no cut that runs the wrong way, but leaves under different splits may still be out of
-order. Their estimates are fitted isotonically, and that is what gives the guarantee.
+Growth makes no split that runs the wrong way, but leaves under different splits may still be out of
+order. Their estimates are therefore replaced by a weighted isotonic regression, which pools the
+leaves that conflict at their mean. That step alone gives the guarantee.
+
+An "end" is a node at which a row can stop: a leaf, or a split with no branch for some value.
+`order.py` finds the pairs of ends that the constraints put in order.
 """
 
 from dataclasses import replace
@@ -18,22 +22,28 @@ from gaintree.model.tree import Tree
 
 _SHOWN_PER_COLUMN = 3
 _PAIRS_PER_LEAF = 8
-_LOCAL_ROUNDS = 100  # later ones keep every pair, so that rounding cannot make them cycle
-_STOP_WEIGHT = 1e-6  # of a split's; its training rows all went on, so its answer gives way
-_LEAST_WEIGHT = 1e-10  # of the root's, so that a leaf of no rows is not lost in rounding
+_LOCAL_ROUNDS = 100
+"""After this many rounds every pair is refitted, so that rounding cannot make the fit cycle."""
+_STOP_WEIGHT = 1e-6
+"""The factor on the weight of an end that is a split.
+
+No training row stopped there, so its estimate should move rather than a leaf's.
+"""
+_LEAST_WEIGHT = 1e-10
+"""An end weighs at least this share of the root, so an empty leaf is not lost in rounding."""
 _STEPS_TOWARD = np.linspace(0, 1, 21)[1:, None, None]
 
 
 def violations(fitted: Fitted) -> list[tuple[int, int, int]]:
-    """The worst few breaches of each constraint: its schema column, and two nodes.
+    """The worst few violations of each constraint, as (column index, node, node).
 
-    A row goes from the first node to the second as that column alone rises, and its answer or
-    probability then moves the wrong way. Rows that are blended over branches are not judged.
+    A row goes from the first node to the second as that column alone rises, and its prediction or
+    probability then moves the wrong way. Rows that are blended over branches are not checked.
     """
     if (directions := _directions(fitted)) is None:
         return []
     assert isinstance(fitted.shape, Tree)
-    measures, found = [_held_values(fitted)], []
+    measures, found = [_constrained_values(fitted)], []
     if fitted.positive is not None:
         measures.append((fitted.answers == fitted.positive).astype(float))
     whole = Order(fitted.shape, fitted.schema, directions)
@@ -50,17 +60,17 @@ def violations(fitted: Fitted) -> list[tuple[int, int, int]]:
 def made_monotone(fitted: Fitted) -> Fitted:
     """The same splits, with the nearest estimates that respect the constraints.
 
-    Answers that were set by hand take no part, so they alone may still break one.
+    Predictions that the user set by hand are left alone, so they may still break a constraint.
     """
     if (directions := _directions(fitted)) is None:
         return fitted
     if answers := fitted.set_answers:
         return replace(made_monotone(replace(fitted, set_answers={})), set_answers=answers)
     tree = fitted.tree
-    order, before = Order(tree, fitted.schema, directions), _held_values(fitted)
+    order, before = Order(tree, fitted.schema, directions), _constrained_values(fitted)
     ends, weight = order.ends, tree.outcomes.weight
     weights = weight[ends] * np.where(tree.n_children[ends], _STOP_WEIGHT, 1)
-    at_ends = _in_order(order, before[ends], weights.clip(_LEAST_WEIGHT * weight[0]))
+    at_ends = _isotonic_fit(order, before[ends], weights.clip(_LEAST_WEIGHT * weight[0]))
     if (at_ends != before[ends]).any():
         moved = np.zeros(tree.n_nodes)
         moved[ends] = (at_ends - before[ends]) * weight[ends]
@@ -73,15 +83,15 @@ def made_monotone(fitted: Fitted) -> Fitted:
 
 
 def _directions(fitted: Fitted) -> np.ndarray | None:
-    """Per schema column; None if nothing that the model tests is constrained."""
+    """Each column's direction, 1, -1 or 0; None if nothing that the model tests is constrained."""
     if not fitted.options.get("monotone") or not isinstance(fitted.shape, Tree):
         return None
     directions = directions_of(fitted.schema, fitted.options)
     return directions if fitted.has_one_rate and directions[fitted.used_columns].any() else None
 
 
-def _held_values(fitted: Fitted) -> np.ndarray:
-    """Per node, the probability of the positive class, or the number that it answers."""
+def _constrained_values(fitted: Fitted) -> np.ndarray:
+    """Per node, the probability of the positive class, or the number that it predicts."""
     return (
         fitted.answers
         if fitted.positive is None
@@ -89,10 +99,12 @@ def _held_values(fitted: Fitted) -> np.ndarray:
     )
 
 
-def _in_order(order: Order, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Fit to the pairs found broken, until none is. Most pairs are never looked at.
+def _isotonic_fit(order: Order, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted isotonic regression of `values` under `order`. Arrays have shape (n_ends,).
 
-    A pool rests only on the pairs within it, so a round fits again just the pools that it must.
+    Listing every ordered pair would be slow. Each round instead finds some pairs that the current
+    fit breaks, adds them, and fits again, until none is broken. A pool of equal fitted values
+    depends only on the pairs within it, so a round refits just the pools that have a broken pair.
     """
     fit, pairs = values, np.empty((0, 2), np.int64)
     for turn in count():
@@ -107,7 +119,11 @@ def _in_order(order: Order, values: np.ndarray, weights: np.ndarray) -> np.ndarr
 
 
 def _estimates_for(fitted: Fitted, held: np.ndarray) -> np.ndarray:
-    """The other classes share what the positive one leaves, as they did, or as in the parent."""
+    """Every node's estimates, given `held`, its new constrained value, of shape (n_nodes,).
+
+    The other classes share the probability that the positive class leaves, in their old proportions
+    or, if they had none, in the parent's.
+    """
     tree, positive = fitted.tree, fitted.positive
     if positive is None:
         return held
@@ -129,9 +145,11 @@ def _with_estimates(fitted: Fitted, estimates: np.ndarray) -> Fitted:
 
 
 def _with_ordered_answers(fitted: Fitted, order: Order) -> Fitted:
-    """Among many classes, the positive one can gain and yet lose to a rival that gains more.
+    """Make "the predicted class is the positive one" monotone too, among three or more classes.
 
-    The rivals' shares there move toward those of the lower leaf, just until it wins again.
+    The positive class's probability can rise and yet be overtaken by another that rises more. In
+    such a leaf, the other classes' proportions move toward those of the lower leaf, just until the
+    positive class is predicted again.
     """
     positive, outcomes, ends = fitted.positive, fitted.outcomes, order.ends
     estimates, is_won = outcomes.probabilities().copy(), fitted.answers[ends] == positive

@@ -1,4 +1,9 @@
-"""Checking the option `monotone` against a table, and settling which class it is about."""
+"""Checking the option `monotone` against a table, and choosing the class that it applies to.
+
+The user gives directions (1 for rising, -1 for falling, 0 for free) by column name, by position, or
+as a list like scikit-learn's `monotonic_cst`. All become one mapping from names to directions. In
+classification, a constraint applies to the probability of the positive class.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -18,7 +23,10 @@ from gaintree.model.targets.classes.positive import affirmative_class, default_p
 def with_directions(
     settings: Settings, schema: Schema, weighing: Weighing, totals: Callable[[], Totals]
 ) -> Settings:
-    """`monotone` by name, without its zeros. `totals` are of the learner's weights."""
+    """The settings with `monotone` as {name: 1 or -1}, and with `monotone_class` chosen.
+
+    `totals` gives the totals of the learner's weights, which `weighing` produced.
+    """
     if (given := settings.options["monotone"]) is None:
         return settings
     names = [name for name in schema.source_names if name != schema.target.name]
@@ -37,7 +45,7 @@ def with_directions(
             raise GaintreeError(_("monotone gives {name!r} two directions.").format(name=name))
         if direction:
             _check_order(schema, name)
-    # A column that was left out changes no answer, so its constraint holds already.
+    # A column that was left out changes no prediction, so its constraint holds already.
     directions = {name: way for name, way in directions.items() if way and name in schema.index_of}
     settings = settings.changed(monotone=directions or None)
     if not directions:
@@ -46,7 +54,7 @@ def with_directions(
 
 
 def _name_among(names: list[str], key: str | int) -> str:
-    """A column's name wins over a position."""
+    """The predictor that `key` refers to. It is read as a name first, and then as a position."""
     if str(key) in names:
         return str(key)
     if isinstance(key, int) and 0 <= key < len(names):
@@ -56,6 +64,7 @@ def _name_among(names: list[str], key: str | int) -> str:
 
 
 def _check_order(schema: Schema, name: str) -> None:
+    """Refuse a constraint on unordered categories, except those of a true/false column."""
     column = schema.columns[schema.index_of[name]] if name in schema.index_of else None
     if not column or not column.has_categories or column.ordered:
         return

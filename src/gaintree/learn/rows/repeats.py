@@ -1,8 +1,12 @@
-"""Equal rows: which are separate observations, and which are copies of one.
+"""Telling whether equal rows are separate observations, or copies of one.
 
-Where few distinct rows are possible, repeats are natural and each is evidence. Elsewhere they come
-from a join or from oversampling, and would pass for evidence that is not there. Rows are known by
-a hash of their values, which also gives them an order that does not depend on the table's.
+Where few distinct rows are possible, as with a few categorical columns, rows repeat by chance and
+each is a real observation. Elsewhere repeats come from a join or from oversampling. Counting those
+would overstate the sample size, and put the same row on both sides of a validation split. The test
+compares a row's count with the count expected if the columns were independent.
+
+Rows are identified by a hash of their values, which also gives them an order that does not depend
+on the table's.
 """
 
 from collections.abc import Sequence
@@ -18,9 +22,9 @@ from gaintree.threads import Threads
 _GOLDEN, _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 _CELLS_AT_ONCE, _STEPS_PER_JOB = 1 << 16, 8
 _BY_CHANCE = 0.15
-"""A repeat is natural if columns that were independent would give it this share of its count."""
+"""Repeats are separate observations if expected count >= this × actual count."""
 _TOO_MANY_TO_BE_COPIES, _FEWEST_TOO_MANY = 0.05, 5
-"""A row that makes up this share of the table, and occurs at least this often, is no copy."""
+"""They also are if the row makes up this share of the table and occurs at least this often."""
 _FEW_VALUES, _ROWS_TO_SHOW_A_FACTOR = 32, 30
 
 
@@ -33,11 +37,15 @@ def mixed(keys: np.ndarray) -> np.ndarray:
 
 
 def salted(keys: np.ndarray, salt: np.ndarray | int) -> np.ndarray:
+    """New hashes from `keys`, which are different for each `salt`, such as a random seed."""
     return mixed(keys + np.atleast_1d(salt).astype(np.uint64) * _GOLDEN)
 
 
 def _bits(values: np.ndarray) -> np.ndarray:
-    """Of float64 values, which are overwritten. Zero and NaN have several spellings."""
+    """The bit patterns of float64 `values`, which are overwritten.
+
+    Zero and NaN each have several patterns, so those are made uniform first.
+    """
     values += 0.0
     values[values != values] = np.nan
     return values.view(np.uint64)
@@ -46,6 +54,7 @@ def _bits(values: np.ndarray) -> np.ndarray:
 def hash_predictors(
     cells: Cells, threads: Threads | None = None, columns: Sequence[int] | None = None
 ) -> np.ndarray:
+    """A 64-bit hash of each row's values in `columns`, by default all; of shape (n_rows,)."""
     columns = range(len(cells.columns)) if columns is None else columns
     hashes, step = np.empty(cells.n_rows, np.uint64), _CELLS_AT_ONCE // (len(columns) + 1) + 64
     salts = np.arange(1, len(columns) + 1, dtype=np.uint64)[:, None] * _GOLDEN
@@ -62,29 +71,38 @@ def hash_predictors(
 
 
 def hash_rows(of_predictors: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """A hash of each whole row, from the hash of its predictors and from its target."""
     return mixed(of_predictors + mixed(_bits(target.astype(np.float64))))
 
 
 class Repeats(NamedTuple):
-    """A table's distinct rows, in the order of their hashes."""
+    """A table's distinct rows, in the order of their hashes.
+
+    `group` has shape (n_rows,), and the other arrays (n_distinct,).
+    """
 
     first: np.ndarray
-    """A row of the table that stands for each."""
+    """For each distinct row, the index of its first occurrence in the table."""
     group: np.ndarray
-    """Per row of the table, its distinct row."""
+    """For each row of the table, the index of its distinct row."""
     hashes: np.ndarray
     draws: np.ndarray
-    """The separate observations that each is."""
+    """The number of separate observations that each distinct row stands for."""
     evidence: float
-    """How many rows of equal weight would tell as much as the table does."""
+    """The effective sample size: how many rows of equal weight would be as informative."""
     has_counts: bool
-    """Whether the weights count rows."""
+    """Whether the weights are frequencies, so that a weight of 3 means three rows."""
 
 
 def find_repeats(
     dataset: Dataset, of_predictors: np.ndarray | None = None, merged: np.ndarray | None = None
 ) -> Repeats:
-    """`dataset` has the user's weights. If equal rows are merged already, `merged` counts them."""
+    """Group the equal rows, and decide how many separate observations each group is.
+
+    - `dataset`: the rows, with the user's own weights.
+    - `of_predictors`: its `hash_predictors`, if that is known already.
+    - `merged`: if equal rows were merged already, how many rows each one stands for.
+    """
     if of_predictors is None:
         of_predictors = hash_predictors(dataset.cells)
     hashes, first, group, sizes = np.unique(
@@ -98,12 +116,12 @@ def find_repeats(
     has_classes = dataset.schema.target_kind.has_classes
     has_counts = weights is not None and has_classes and _are_counts(weights, sizes)
     counts = np.bincount(group, weights).astype(np.int64) if has_counts else sizes
-    draws = counts
+    observations = counts
     if counts.max() > 1:
-        draws = _draws(dataset.take(first), of_predictors[first], counts)
+        observations = _count_observations(dataset.take(first), of_predictors[first], counts)
     amounts = sizes if weights is None else np.bincount(group, weights / weights.max())
-    evidence = evidence_of(amounts, draws, dataset.target[first], dataset.schema)
-    return Repeats(first, group, hashes, draws, evidence, has_counts)
+    evidence = evidence_of(amounts, observations, dataset.target[first], dataset.schema)
+    return Repeats(first, group, hashes, observations, evidence, has_counts)
 
 
 def counts_observations(dataset: Dataset) -> bool:
@@ -116,13 +134,26 @@ def counts_observations(dataset: Dataset) -> bool:
 
 
 def _are_counts(weights: np.ndarray, sizes: np.ndarray) -> bool:
-    """A table of counts lists each row once, or equally often if a column was left out. A survey
-    lists a row as often as chance gave it."""
+    """Whether `weights` look like frequencies. `sizes` says how often each distinct row is listed.
+
+    A table of counts lists each row once, or equally often if a column was left out. A survey lists
+    a row as often as chance gave it.
+    """
     is_whole = weights.max() < LARGEST_COUNT / len(weights) and not (weights % 1).any()
     return bool(is_whole and (sizes == sizes.max()).mean() >= 0.5)
 
 
-def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _count_observations(
+    distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """The number of separate observations behind each of the `distinct` rows.
+
+    `counts` says how often each occurs, and `of_predictors` is the hash of its predictors. A row's
+    probability is taken as the product of its values' frequencies. Its repeats are natural, and all
+    count, if that probability explains them, if they are too many to be copies, or if the same
+    predictors also occur with another class. Otherwise they count as one. A factor common to all
+    the counts suggests that the whole table was duplicated, and is divided out.
+    """
     total, chances = counts.sum(), np.ones(len(counts))
     has_classes = distinct.schema.target_kind.has_classes
 
@@ -140,9 +171,9 @@ def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> 
     _, same_predictors, n_targets = np.unique(
         of_predictors, return_inverse=True, return_counts=True
     )
-    # Most possible rows are there, by chance and with one target each: it is a tariff.
-    is_tariff = n_targets.max() == 1 and chances.sum() >= 0.5 and np.gcd.reduce(counts) == 1
-    if not has_classes and not is_tariff:
+    # Most possible rows are there, by chance and with one target each: a lookup table.
+    is_lookup_table = n_targets.max() == 1 and chances.sum() >= 0.5 and np.gcd.reduce(counts) == 1
+    if not has_classes and not is_lookup_table:
         chances *= chance_of(distinct.target)
     is_natural = chances >= _BY_CHANCE * counts / total
     is_natural |= counts >= max(_TOO_MANY_TO_BE_COPIES * total, _FEWEST_TOO_MANY)
@@ -156,20 +187,22 @@ def _draws(distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray) -> 
 
 
 def evidence_of(
-    amounts: np.ndarray, draws: np.ndarray, target: np.ndarray, schema: Schema
+    amounts: np.ndarray, observations: np.ndarray, target: np.ndarray, schema: Schema
 ) -> float:
-    """The effective sample size of rows with these weights and numbers of separate observations.
+    """The effective sample size of weighted rows.
 
-    If the target is a number and its heavier rows vary less, they are
-    averages, and each row counts in full. Otherwise it is Kish's sum(w)^2 / sum(w^2), which a few
-    heavy rows are not allowed to decide.
+    Per distinct row, `amounts` is its total weight and `observations` its number of separate
+    observations. With w the weight of each observation, the result is Kish's sum(w)^2 / sum(w^2).
+    The few largest weights are capped first, so that they cannot decide it. If the target is a
+    number and its heavier rows vary less, the rows are averages, and each counts in full.
     """
-    each = amounts / draws
+    each = amounts / observations
     is_number = not schema.target_kind.has_classes
     if each.min() == each.max() or (is_number and _are_averages(target, each)):
-        return float(draws.sum())
+        return float(observations.sum())
     capped = np.minimum(each, np.sort(each)[-min(len(each), 5 + len(each) // 500)])
-    return float(min((capped * draws).sum() ** 2 / (capped**2 * draws).sum(), draws.sum()))
+    kish = (capped * observations).sum() ** 2 / (capped**2 * observations).sum()
+    return float(min(kish, observations.sum()))
 
 
 def _are_averages(values: np.ndarray, weights: np.ndarray) -> bool:

@@ -1,4 +1,12 @@
-"""Flaws of a table that would mislead a tree: near-identifiers, and wild or long-tailed targets."""
+"""Finding two flaws of a table that would mislead a tree.
+
+A near-identifier is a column, such as a name, whose categories are mostly rare and say little about
+the target. Splits on it only memorise the training rows.
+
+A numeric target may have extreme values, which would dominate squared error. "Wild" values are a
+few that lie far beyond all the others, such as typing errors or 99999 for "unknown". A "long tail"
+is real, but holds much of the squared error in few rows. Both are clipped (winsorised).
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,17 +19,22 @@ from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
 
 MANY_CATEGORIES = 20
-_RARE = 5  # rows of a category
+_RARE = 5
+"""A category is rare if its number of rows and its weight are both below this."""
 _LEAST_AGREEMENT = 0.3
-_WILD = 10  # times as far from the median as the next target
-_TAIL_SHARE = 0.3  # of the squared error, in a hundredth of the rows
+"""A column that explains this share of the target's spread is kept, however rare its categories."""
+_WILD = 10
+"""A wild value is over this many times as far from the median as the next value inward."""
+_TAIL_SHARE = 0.3
+"""A tail is long if the farthest 1% of the rows hold more than this share of the squared error."""
 _ROWS_TO_SHOW_A_TAIL = 250
 
 Bounds = tuple[float, float]
+"""The lowest and highest values to which a target is clipped."""
 
 
 def altered(rows: Dataset, ignored: frozenset[int], bounds: Bounds | None) -> Dataset:
-    """With the `ignored` columns of categories all missing, and the target within `bounds`."""
+    """The rows with the `ignored` categorical columns all missing, and the target clipped."""
     if ignored:
         missing = np.full(rows.n_rows, MISSING, np.int32)
         columns = [missing if at in ignored else own for at, own in enumerate(rows.cells.columns)]
@@ -32,9 +45,9 @@ def altered(rows: Dataset, ignored: frozenset[int], bounds: Bounds | None) -> Da
 def near_identifiers(
     schema: Schema, n_rows: float, excerpt: Callable[[int], Dataset]
 ) -> frozenset[int]:
-    """The columns of mostly rare categories, whose rows tell little of each other.
+    """The indices of the columns whose categories are mostly rare and say little about the target.
 
-    Splits on such a column fit the training rows well, and say next to nothing about new ones.
+    `excerpt(index)` gives rows with that column alone and the target.
     """
     return frozenset(
         index
@@ -58,13 +71,21 @@ def _is_near_identifier(rows: Dataset) -> bool:
 
 
 def are_mostly_rare(sizes: np.ndarray, amounts: np.ndarray) -> bool:
-    """Of categories with these numbers of rows, and these weights."""
+    """Whether there are many categories, and over half the rows are in rare ones.
+
+    `sizes` is each category's number of rows, and `amounts` its weight.
+    """
     in_rare = sizes[np.maximum(sizes, amounts) < _RARE].sum()
     return bool(np.count_nonzero(sizes) > MANY_CATEGORIES and in_rare > sizes.sum() / 2)
 
 
 def tell_little(sizes: np.ndarray, amounts: np.ndarray, within: np.ndarray, whole: float) -> bool:
-    """Whether the spread of the target `within` each category is much as in the `whole`."""
+    """Whether the target varies nearly as much within the categories as in the whole table.
+
+    Per category, `sizes` is its number of rows, `amounts` its weight, and `within` the spread of
+    its target, summed over its rows. `whole` is that spread for all the rows together. Categories
+    of one row show no spread, and are left out.
+    """
     has_company = sizes > 1
     unbiased = within[has_company] * sizes[has_company] / (sizes[has_company] - 1)
     explained = amounts[has_company].sum() / amounts.sum() * whole - unbiased.sum()
@@ -75,13 +96,15 @@ class Tails(NamedTuple):
     """Where a numeric target is clipped, if at all."""
 
     for_growth: Bounds | None
-    """So that a few rows do not hold most of the squared error."""
+    """The bounds while splits are chosen, so that a few rows do not hold most of the error."""
     for_estimates: Bounds | None
-    """Only if some values are `wild`."""
+    """The bounds while the leaves' means are estimated; None unless some values are wild."""
     wild: np.ndarray
+    """The wild values, in rising order."""
 
 
 def tails_of(target: np.ndarray) -> Tails:
+    """Find a numeric target's wild values and long tail, by their distances from its median."""
     centre = float(np.median(target))
     distances = np.abs(target - centre)
     # Half the rows may share one value, as where most claims are zero; those set no scale.
@@ -96,7 +119,7 @@ def tails_of(target: np.ndarray) -> Tails:
         for_growth, away = (centre - reach, centre + reach), np.minimum(away, reach)
         wild = np.sort(target[distances > reach])
         if len(wild) > max(3, len(away) // 500) and len(np.unique(wild)) > 2:
-            wild = wild[:0]  # so many, and so varied, are neither slips nor a code for missing
+            wild = wild[:0]  # so many, and so varied, are neither typos nor a code for missing
     for_estimates = for_growth if len(wild) else None
     squares, n_tail = (away / away[-1]) ** 2, len(away) // 100
     if len(away) >= _ROWS_TO_SHOW_A_TAIL and squares[-n_tail:].sum() > _TAIL_SHARE * squares.sum():

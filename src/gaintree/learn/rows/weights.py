@@ -1,4 +1,11 @@
-"""From the user's row weights, class weights and costs to the weights that a learner sees."""
+"""Combining row weights, `class_weight` and `costs` into one weight per row.
+
+    learner's weight = row weight × class factor / scale × cost factor
+
+Whole-number weights are counts and keep a scale of 1. Others are scaled to a mean of 1, so that
+limits such as `min_samples_leaf` still mean about that many rows. The factors are found from
+`Totals` alone, so the same code serves a table in memory and one in parts.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +24,7 @@ from gaintree.model.targets import TargetKind
 from gaintree.options.checks import non_negative
 
 LARGEST_COUNT = 2**52
+"""Whole weights with a larger sum are rescaled, since float64 cannot count much further exactly."""
 _MOST_LEAF_SHARE = 0.25
 
 
@@ -52,12 +60,17 @@ def positive_named(schema: Schema, positive: Any) -> int | None:
 
 
 def class_totals(dataset: Dataset) -> np.ndarray:
+    """The total weight of each class."""
     return dataset.schema.target_kind.class_totals(dataset.target, dataset.weights)
 
 
 def class_factors(
     schema: Schema, class_weight: Mapping[Any, float] | str, totals: np.ndarray
 ) -> np.ndarray:
+    """Each class's factor under `class_weight`, given the classes' total weights.
+
+    For "balanced" it is total weight / (number of classes present × the class's weight).
+    """
     if isinstance(class_weight, str):
         return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
     factors = np.ones(len(totals))
@@ -67,12 +80,15 @@ def class_factors(
 
 
 class Totals(NamedTuple):
-    """Of some weighted rows. Those of a table's parts are joined by `sum_of`."""
+    """Summary figures of some rows' weights. `sum_of` joins those of a table's parts."""
 
     per_class: np.ndarray
+    """The total weight of each class."""
     weight: float
     n_weighted: int
+    """The number of rows whose weight is not 0."""
     n_fractional: int
+    """The number of rows whose weight is not a whole number."""
     largest_weight: float
 
     @classmethod
@@ -98,12 +114,12 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True)
 class Weighing:
-    """From the user's weight of a row to the learner's."""
+    """The factors that turn the user's weight of a row into the learner's."""
 
     class_factors: np.ndarray | None = None
     largest: float = 1.0
     mean: float = 1.0
-    """Weights are divided by both in turn, so that neither step can overflow."""
+    """The scale is `largest` × `mean`. Dividing by each in turn avoids overflow."""
     cost_factors: np.ndarray | None = None
     """The class weights that stand in for costs."""
     own_scale: tuple[float, float] = (1.0, 1.0)
@@ -111,7 +127,7 @@ class Weighing:
 
     @property
     def scaled_class_factors(self) -> np.ndarray | None:
-        """Per class, the learner's weight over what it would be without, costs aside."""
+        """Per class: a row's weight with `class_weight` / its weight without, ignoring costs."""
         if self.class_factors is None:
             return None
         largest, mean = self.own_scale
@@ -123,6 +139,7 @@ class Weighing:
         return Weighing(is_used, *self.own_scale, own_scale=self.own_scale)
 
     def weights(self, target: np.ndarray, given: np.ndarray | None) -> np.ndarray | None:
+        """Each row's weight for the learner, from its class and given weight. None means all 1."""
         weights = given
         if self.class_factors is not None:
             weights = self.class_factors[target] * (1.0 if weights is None else weights)
@@ -136,7 +153,10 @@ class Weighing:
 def weighing_for(
     schema: Schema, settings: Settings, n_rows: int, totals_under: Callable[[Weighing], Totals]
 ) -> Weighing:
-    """Whole weights are counts; others are rescaled to mean 1."""
+    """Work out the factors for a table of `n_rows` rows, and refuse unusable weights.
+
+    `totals_under(weighing)` gives the table's totals as they would be under those factors.
+    """
     weighing, totals = Weighing(), totals_under(Weighing())
     if (class_weight := settings.options["class_weight"]) is not None and totals.n_weighted:
         own = _rescaled(weighing, totals, totals_under)
@@ -166,6 +186,7 @@ def weighing_for(
 def _rescaled(
     weighing: Weighing, totals: Totals, totals_under: Callable[[Weighing], Totals]
 ) -> Weighing:
+    """`weighing` with the scale that gives a mean weight of 1, unless the weights are counts."""
     if not totals.n_fractional and totals.weight <= LARGEST_COUNT:
         return weighing
     weighing = replace(weighing, largest=totals.largest_weight)
@@ -178,7 +199,11 @@ def is_unweighted(settings: Settings) -> bool:
 
 
 def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray | None, Weighing]:
-    """The rows that have weight as the learner sees them, and the user's own weights of those."""
+    """Apply the weights, and drop the rows that weigh 0.
+
+    Returns the rows with the learner's weights, the user's own weights of those rows (None if all
+    are 1), and the factors that were used.
+    """
     target, given = dataset.target, dataset.weights
     if given is None and is_unweighted(settings):
         return dataset, None, Weighing()
@@ -199,10 +224,15 @@ def weighted(dataset: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray 
 def with_leaf_weight(
     settings: Settings, weighing: Weighing, totals: Callable[[], Totals]
 ) -> Settings:
-    """A `min_samples_leaf` that is a share, as a weight. `totals` are of the learner's weights.
+    """Convert a `min_samples_leaf` that is a share of the rows into a minimum leaf weight.
 
-    Splits see only weight. Where classes weigh differently, a leaf of the heaviest class alone
-    sets the limit, unless that would leave no room for a tree.
+    The search for splits sees only weights. So that even a leaf of the heaviest class has its
+    share,
+
+        minimum leaf weight = share × rows × largest class factor
+
+    If that is over `_MOST_LEAF_SHARE` of the total weight, it would leave no room for a tree, and
+    share × total weight is used instead. `totals` gives the totals of the learner's weights.
     """
     share = settings.options["min_samples_leaf"]
     if share >= 1:
@@ -223,7 +253,7 @@ def with_leaf_weight(
 
 
 def cost_matrix(schema: Schema, costs: Mapping[tuple[Any, Any], float]) -> np.ndarray:
-    """Actual by predicted class. A mistake that is not listed costs 1."""
+    """The cost of each prediction, indexed [actual, predicted]. An unlisted mistake costs 1."""
     matrix = 1 - np.eye(len(schema.classes))
     for pair, cost in costs.items():
         if not isinstance(pair, tuple) or len(pair) != 2:
@@ -236,7 +266,11 @@ def cost_matrix(schema: Schema, costs: Mapping[tuple[Any, Any], float]) -> np.nd
 
 
 def cost_factors(costs: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """Class weights under which counting errors approximates counting costs (exact for two)."""
+    """Class weights under which counting errors approximates counting costs (exact for two).
+
+    A class's weight is proportional to the sum of the extra costs of misclassifying it. `costs` is
+    the `cost_matrix`, and `totals` the weight of each class, whose sum the factors preserve.
+    """
     costs = costs / (costs.max() or 1.0)  # or their sums could overflow
     at_stake = (costs - costs.diagonal()[:, None]).clip(0).sum(axis=1)
     at_stake = np.maximum(at_stake, 1e-6 * (at_stake.max() or 1.0))

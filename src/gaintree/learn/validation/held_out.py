@@ -1,4 +1,8 @@
-"""Choosing a tree's size by the loss on rows that it was not grown on."""
+"""The loss of a tree, and of each of its prunings, on rows that it was not grown on.
+
+The held-out rows are routed once, and `arrivals` sums their statistics at every node that they
+pass. The loss of any pruning then follows from those sums, without routing the rows again.
+"""
 
 from collections.abc import Iterator
 
@@ -13,7 +17,7 @@ from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
 MAX_CLASSES_WITH_ESTIMATES = 256
-"""Beyond it, a table of nodes by classes would be far larger than the tree."""
+"""With more classes, an array of shape (n_nodes, n_classes) would be far larger than the tree."""
 _ROUNDING = 1e-12
 
 Trial = tuple[Tree, np.ndarray]
@@ -26,10 +30,11 @@ def has_estimates(outcomes: Outcomes) -> bool:
 
 
 def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
-    """Per node, the statistics of the held-out rows that pass through it.
+    """The statistics of the held-out rows that pass each node, of shape (n_nodes, n_statistics).
 
-    A number is measured from the target's `origin_at_root`. Of very many classes, only the weights
-    in and outside the node's largest class are kept.
+    For classes those are the class weights. A numeric target is measured from its `origin_at_root`.
+    With more than `MAX_CLASSES_WITH_ESTIMATES` classes there are just two statistics: the weights
+    in and outside the node's largest class.
     """
     nodes, kind = Router(tree).route(held_out.cells).nodes, held_out.schema.target_kind
     if not has_estimates(tree.outcomes):
@@ -43,11 +48,13 @@ def arrivals(tree: Tree, held_out: Dataset) -> np.ndarray:
 
 
 def _climb(tree: Tree, leaves: np.ndarray, rows: Dataset) -> Iterator[tuple[np.ndarray, ...]]:
-    """Nodes, classes and weights of the rows, from their leaves up to the root a step at a time."""
-    keys, n_classes = (
-        leaves * np.int64(len(rows.schema.classes)) + rows.target,
-        len(rows.schema.classes),
-    )
+    """Move the rows from their `leaves` up to the root, yielding (nodes, classes, weights) each
+    step.
+
+    Rows of one class at one node are merged.
+    """
+    n_classes = len(rows.schema.classes)
+    keys = leaves * np.int64(n_classes) + rows.target
     weights = rows.row_weights
     while len(keys):
         keys, places = np.unique(keys, return_inverse=True)
@@ -57,7 +64,10 @@ def _climb(tree: Tree, leaves: np.ndarray, rows: Dataset) -> Iterator[tuple[np.n
 
 
 def errors_as_leaves(tree: Tree, stats: np.ndarray, kind: TargetKind) -> np.ndarray:
-    """Per node, the weight misclassified, or the loss, if it predicted its `arrivals`."""
+    """Each node's held-out error if it were a leaf, of shape (n_nodes,). `stats` is `arrivals`.
+
+    The error is the weight misclassified or, for a numeric target, its loss.
+    """
     if not has_estimates(tree.outcomes):
         return stats[:, 1]
     return kind.held_out_errors(stats, tree.outcomes.expected(), kind.origin_at_root(tree.outcomes))
@@ -66,9 +76,10 @@ def errors_as_leaves(tree: Tree, stats: np.ndarray, kind: TargetKind) -> np.ndar
 def errors_by_pruning(
     tree: Tree, stats: np.ndarray, is_split: np.ndarray, kind: TargetKind
 ) -> np.ndarray:
-    """The whole tree's errors under each column of `is_split`.
+    """The whole tree's held-out error under each pruning, of shape (n_prunings,).
 
-    Where a split has no branch for a value, the row stops there, and the split answers it.
+    `stats` is `arrivals`, and `is_split` has shape (n_nodes, n_prunings). Where a split has no
+    branch for a row's value, the row stops there and gets that node's prediction.
     """
     errors, stopped = errors_as_leaves(tree, stats, kind), np.zeros(stats.shape)
     for splits, children, starts in families(tree):

@@ -1,4 +1,8 @@
-"""CART: two-way splits, grown in full, or pruned by cost-complexity or on a validation table."""
+"""The steps of the `cart` learner, and its choice of alpha by cross-validation.
+
+Alpha is the penalty per leaf, in the units of scikit-learn's `ccp_alpha`: impurity per unit of the
+root's weight. The package's docstring lists the steps.
+"""
 
 import numpy as np
 
@@ -40,7 +44,7 @@ def _pruned_on_validation(training: Training) -> Tree:
 
 
 def splits_at(training: Training, tree: Tree, alphas: np.ndarray) -> np.ndarray:
-    """Nodes by alphas: who splits after pruning."""
+    """Mark the splits that survive pruning at each alpha, in shape (n_nodes, n_alphas)."""
     costs = tree.outcomes.costs(criterion_for(training.settings))
     return optimal_splits(
         tree, costs, alphas * tree.outcomes.weight[0], training.settings.keeps_root
@@ -48,7 +52,7 @@ def splits_at(training: Training, tree: Tree, alphas: np.ndarray) -> np.ndarray:
 
 
 def validated_alphas(training: Training) -> tuple[np.ndarray, np.ndarray]:
-    """Rising prices of a leaf, and the error of each on held-out rows."""
+    """The alphas to try, in rising order, and the held-out error of each, summed over the folds."""
     root = training.root
     if root.rows[0] < 2:
         return np.zeros(1), np.zeros(1)
@@ -62,5 +66,5 @@ def validated_alphas(training: Training) -> tuple[np.ndarray, np.ndarray]:
 
 
 def best_alpha(alphas: np.ndarray, errors: np.ndarray) -> float:
-    """The highest with the least error."""
+    """The highest alpha of those with the least error, rounded to three significant digits."""
     return float(f"{alphas[errors <= errors.min() * (1 + 1e-9)][-1]:.3g}")

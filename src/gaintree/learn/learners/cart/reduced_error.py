@@ -1,4 +1,10 @@
-"""Pre-pruning and post-pruning, which judge each split by its score on a validation table."""
+"""Pre-pruning and post-pruning (reduced-error pruning) on a validation table.
+
+Each split in turn is kept or dropped by comparing the tree's validation loss with it and without
+it. The loss is the weight of the misclassified rows or, for a numeric target, a sum such as squared
+error. The rows are routed only once: a split's "saving" is the loss that it removes from the rows
+that reach it, and the tree's loss is updated by that.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,13 +25,18 @@ _ROUNDING = 1e-10
 
 
 class Judged(NamedTuple):
+    """The decisions of pruning on a validation table, and the losses behind them."""
+
     is_split: np.ndarray
+    """A mask of the nodes that keep their split, of shape (n_nodes,)."""
     losses: dict[int, tuple[float, float]]
-    """By node, in the order of judging: the whole tree's loss with its split, and without."""
+    """For each split, in the order visited: the whole tree's loss with it, and without it."""
     first_loss: float
+    """The loss at the start: of one leaf in pre-pruning, and of the full tree in post-pruning."""
     last_loss: float
-    """A loss is the weight of the wrong answers, or the sum of squared errors."""
+    """The loss of the pruned tree."""
     rows: Dataset
+    """The validation rows, with their weights."""
 
     @property
     def weight(self) -> float:
@@ -33,15 +44,16 @@ class Judged(NamedTuple):
         return float(self.rows.weights.sum())
 
     def score(self, loss: float) -> float:
-        """The accuracy, or the mean squared error."""
+        """A loss as the score that users see: the accuracy, or the mean squared error."""
         return self.rows.schema.target_kind.validation_score(loss, self.weight)
 
 
 def judge(training: Training, tree: Tree) -> Judged:
-    """Pre-pruning makes a split only if the score rises. Post-pruning cuts one only if it does.
+    """Decide which of the tree's splits to keep, by their effect on the validation table.
 
-    The first goes from the root down, the second from the deepest splits up; each reads a
-    generation from left to right.
+    Pre-pruning goes from the root down, and makes a split only if that lowers the loss.
+    Post-pruning goes from the deepest splits up, and removes one only if that lowers the loss. Both
+    read each level from left to right.
     """
     is_pre, keeps_root = training.settings.options["pruning"] == "pre", training.settings.keeps_root
     fitted, rows = finish(training, tree), _validation_rows(training, tree)
@@ -76,7 +88,10 @@ def _splits_in_order(tree: Tree, is_pre: bool) -> Iterator[int]:
 
 
 def _validation_rows(training: Training, tree: Tree) -> Dataset:
-    """A class weighs as it does in training; one that training lacks, as the heaviest."""
+    """The validation rows, with the class weights and cost factors that were used in training.
+
+    A class that training lacks gets the largest factor.
+    """
     rows = training.settings.options["validation"].rows(training.schema, tree.used_columns)
     weights = rows.row_weights
     for factors in (training.class_factors, training.cost_factors):
@@ -90,13 +105,17 @@ def _validation_rows(training: Training, tree: Tree) -> Dataset:
 def _losses(
     rows: Dataset, answers: np.ndarray, among: np.ndarray | slice = slice(None)
 ) -> np.ndarray:
+    """The weighted loss of each of the rows picked by `among`, given their predictions."""
     assert rows.weights is not None
     wrong = rows.schema.target_kind.row_errors(rows.target[among], answers)
     return rows.weights[among] * wrong
 
 
 def _savings(fitted: Fitted, tree: Tree, rows: Dataset, ends: np.ndarray) -> np.ndarray:
-    """Per split, the loss that its children save as leaves. Rows climb from where they end."""
+    """Per split, its loss as a leaf less its children's losses as leaves; shape (n_nodes,).
+
+    `ends` is the node at which each row ends. The rows climb from there to the root.
+    """
     savings, among = np.zeros(tree.n_nodes), np.arange(rows.n_rows)
     while len(among := among[ends > 0]):
         children = ends[ends > 0]
@@ -107,7 +126,11 @@ def _savings(fitted: Fitted, tree: Tree, rows: Dataset, ends: np.ndarray) -> np.
 
 
 class _Blends:
-    """The rows that go down several branches, whose answers depend on every split they meet."""
+    """The savings on rows that go down several branches, as a row with a missing value may.
+
+    Such a row's prediction mixes several leaves, so one split's saving depends on the decisions at
+    the others. `_now` holds each row's class probabilities under the decisions made so far.
+    """
 
     def __init__(self, predictor: Predictor, rows: Dataset, is_pre: bool) -> None:
         self._fitted, self._rows, self._is_pre = predictor.fitted, rows, is_pre
@@ -136,6 +159,7 @@ class _Blends:
                 self._now[among] += change
 
     def saving(self, node: int) -> float:
+        """The loss that this split saves on these rows, given the decisions made so far."""
         if node not in self._changes:
             return 0.0
         among, change = self._changes[node]
@@ -147,6 +171,7 @@ class _Blends:
         return float((before - after).sum())
 
     def settle(self, node: int, is_split: bool) -> None:
+        """Record the decision on this split, and update the rows' probabilities."""
         if node not in self._changes:
             return
         among, change = self._changes.pop(node)

@@ -30,17 +30,22 @@ _TINY = 1e-12
 
 
 class Associations(NamedTuple):
+    """What the two tests found."""
+
     z_score: float
     """How strongly the columns together correlate with the target; about N(0, 1) for noise."""
     opening_splits: Iterable[Tree]
-    """For each hidden pair, the strongest first, a tree of one split on one of its columns.
+    """For each interacting pair, the strongest first, a tree of one split on one of its columns.
 
     Each is searched for only when it is reached, and they can be iterated once.
     """
 
 
 def find_associations(training: Training) -> Associations:
-    """Nothing is found in a table of more than about 300 columns, which would take too long."""
+    """Run both tests on a sample of the rows.
+
+    A table of more than about 300 columns would take too long, so nothing is found in one.
+    """
     n_columns = len(training.schema.columns)
     n_rows = min(_MOST_PRODUCTS // n_columns**2, _MOST_ROWS) if n_columns else 0
     if n_rows < _FEWEST_ROWS:
@@ -68,7 +73,10 @@ def find_associations(training: Training) -> Associations:
 
 
 def _upper_halves(rows: Dataset) -> np.ndarray:
-    """Columns by rows: whether the value is in the upper half. Ties join the smaller half."""
+    """Mark the values in the upper half of their column, in shape (n_columns, n_rows).
+
+    Values equal to the median join the smaller half.
+    """
     values, middle = rows.cells.stack(range(len(rows.schema.columns))), rows.n_rows // 2
     medians = np.partition(values, middle)[:, middle, None]
     is_above, is_below = values > medians, values < medians
@@ -90,6 +98,9 @@ def _chi_squared(
 
     Each is (sum of terms)^2 / (sum of terms^2). The product of two rare flags is huge in a few
     rows, and this form, unlike n * correlation^2, does not take those few for strong evidence.
+
+    `scores` are the standardised halves, of shape (n_columns, n_rows), and `residuals` the centred
+    indicator of the largest class. The results have shapes (n_columns,) and (n_columns, n_columns).
     """
     terms = scores * (weights * residuals).astype(np.float32)
     squares = scores**2 * (weights * residuals**2).astype(np.float32)
@@ -99,7 +110,11 @@ def _chi_squared(
 
 
 def _z_score(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
-    """The sum of the columns' chi-squared statistics, made normal by a cube root."""
+    """The sum of the columns' chi-squared statistics against the classes, as a z-score.
+
+    It uses the Wilson-Hilferty cube-root approximation. `scores` is as in `_chi_squared`, and
+    `labels` is each row's class.
+    """
     totals = np.bincount(labels, weights)
     observed = sum((np.bincount(labels, each * weights) ** 2 / totals).sum() for each in scores)
     shares = (weights / weights.sum()).astype(np.float32)
@@ -112,7 +127,10 @@ def _z_score(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> flo
 
 
 def _hidden_pairs(alone: np.ndarray, together: np.ndarray) -> list[tuple[int, int]]:
-    """Pairs that share no column, beat chance, and tell far more than their columns do alone."""
+    """Pairs that share no column, beat chance, and tell far more than their columns do alone.
+
+    `alone` and `together` are the results of `_chi_squared`. The strongest pair comes first.
+    """
     by_chance = tuning.PAIR_CHI_SQUARED + 4 * math.log(len(alone))
     visible = np.maximum(4 * np.maximum(alone[:, None], alone), alone.max() / 10)
     together = np.triu(np.where(together > np.maximum(visible, by_chance), together, 0), 1)
@@ -127,7 +145,12 @@ def _hidden_pairs(alone: np.ndarray, together: np.ndarray) -> list[tuple[int, in
 def _opening_split(
     sample: MemoryTraining, first: int, second: int, residuals: np.ndarray, is_upper: np.ndarray
 ) -> Tree:
-    """The exact split on `first`. Starting from a median, each column is cut given the other."""
+    """A tree of one split on the column `first`, placed to expose its interaction with `second`.
+
+    `is_upper` marks the rows in the upper half of `second`. Flipping the sign of the residuals in
+    the other half turns an XOR into an effect of one column, which a plain split can find. The two
+    columns are cut in turn this way, each given the other's last cut.
+    """
     for column in (first, second, first):
         stump = _best_split(sample, column, np.where(is_upper, residuals, -residuals))
         is_upper = Router(stump).route(sample.dataset.cells, 1).nodes == 2

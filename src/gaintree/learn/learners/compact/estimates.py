@@ -1,4 +1,4 @@
-"""What a tree's nodes can be expected to show on new rows, as opposed to their training rows.
+"""Estimating each node's probabilities or mean on new rows, by shrinking the observed ones.
 
 A split was chosen because it fits the training rows, so these overstate the difference that it
 makes. Estimates are therefore built from the root down by hierarchical shrinkage (Agarwal and
@@ -8,8 +8,8 @@ others, 2022):
     factor = reliability * evidence / (evidence + strength)
     evidence = sqrt(gain in bits * 4 * left rows * right rows / (left rows + right rows))
 
-Validation chooses the strength. The reliability is 1 except for a split on categories, which is
-also flattered by the choice of their grouping.
+Validation chooses the strength. The reliability is 1 except for a split on categories, whose effect
+is further overstated because their grouping was chosen to fit too.
 """
 
 from functools import cached_property
@@ -52,7 +52,10 @@ class Evidence:
 
     @cached_property
     def clarity(self) -> np.ndarray:
-        """From 0 to 1: how far each split's gain exceeds what its search would find in noise."""
+        """From 0 to 1: how far each split's gain exceeds what its search would find in noise.
+
+        It is 1 / (1 + (gain expected by chance / gain)^2), with both in bits.
+        """
         n_cuts = np.append(self._training.root_search.n_cuts, 1)[self.tree.column]
         n_cuts = np.minimum(n_cuts, self.tree.outcomes.weight).clip(1)
         by_chance = 1 + tuning.THRESHOLD_BITS * np.log2(n_cuts)
@@ -72,7 +75,10 @@ class Evidence:
         return np.asarray(costs + inherited)
 
     def estimates(self, strengths: np.ndarray) -> np.ndarray:
-        """Probabilities of shape (nodes, strengths, classes), or means with a last axis of 1."""
+        """Shrunk probabilities, of shape (n_nodes, n_strengths, n_classes).
+
+        For a numeric target they are means, and the last axis has length 1.
+        """
         tree, outcomes, parents = self.tree, self.tree.outcomes, self.tree.parent
         weight, observed = outcomes.weight, outcomes.seen()
         rows = 4 * weight * (1 - weight / weight[parents]).clip(0)

@@ -1,4 +1,9 @@
-"""Growing the unpruned tree, in the same way for each fold and for the whole table."""
+"""Growing the unpruned tree, in the same way for each fold and for the whole table.
+
+Growth is greedy, and scores a split by `kernels.split_selection.penalised_score`. This module
+supplies the limits and each column's penalty. If the `Plan` fixes the top splits, a subtree is
+grown under each side of them, and the subtrees are joined.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -43,7 +48,7 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
             min_leaf=plan.min_leaf,
             min_split=2 * plan.min_leaf,
             min_gain=plan.least_gain * root_cost,
-            min_gain_if_penalised=plan.least_gain * root_cost * tuning.DOUBTFUL_FACTOR,
+            min_gain_if_penalised=plan.least_gain * root_cost * tuning.WEAK_SPLIT_FACTOR,
             ratio_damping=None if training.schema.target_kind.prefers_even_splits else damping,
             prior_bits=_column_prior(training),
         )
@@ -51,9 +56,9 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
 
 
 def _column_prior(training: Training) -> np.ndarray:
-    """A charge in bits per column, which is higher for those that tell less about all the rows.
+    """Each column's penalty in bits, which is higher the less the column gains at the root.
 
-    Deep in a tree there are few rows, and many columns split them about equally well. The charge
+    Deep in a tree there are few rows, and many columns split them about equally well. The penalty
     settles such near-ties by the evidence of the whole table. It is too small to stop a clear gain.
     """
     gains = training.root_search.net_bits + tuning.COLUMN_PRIOR_FLOOR
@@ -61,6 +66,10 @@ def _column_prior(training: Training) -> np.ndarray:
 
 
 def _below_first_split(training: Training, plan: Plan, depth: int) -> Grown:
+    """Apply the first of `plan.first_splits`, and grow a subtree on each side.
+
+    The split is skipped if a side would be empty, or lighter than `plan.min_leaf`.
+    """
     stump, rest = plan.first_splits[0], plan._replace(first_splits=plan.first_splits[1:])
     sides = [training.branch(stump, child) for child in stump.children(0)]
     if not all(side and side.root.weight[0] >= plan.min_leaf for side in sides):

@@ -1,4 +1,8 @@
-"""Cutting a tree back to a limit on its leaves."""
+"""Cutting a tree back to a limit on its leaves.
+
+Raising alpha until the tree fits could skip past the limit and waste leaves. `best_of_size` instead
+finds the pruning of least loss among all those within the limit.
+"""
 
 import numpy as np
 

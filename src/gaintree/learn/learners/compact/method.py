@@ -46,6 +46,7 @@ class Validated(NamedTuple):
 
 
 def learn(training: Training) -> Tree:
+    """Learn a tree: validate ways to grow it, then grow, prune and estimate it on all the rows."""
     own = training.without_class_weights()
     rows, options = observations_of(own), training.settings.options
     if not rows.root.errors[0] or not training.schema.columns:
@@ -59,12 +60,12 @@ def learn(training: Training) -> Tree:
     limit = leaf_limit(training.schema, training.settings)
     if is_tiny:
         # So few held-out rows cannot choose a size. The tree summarises the rows, and says so.
-        found = found._replace(choice=found.choice._replace(price=0.0, noise=0.0))
+        found = found._replace(choice=found.choice._replace(alpha=0.0, noise=0.0))
         by_rows = max(math.ceil(math.sqrt(rows.n_observations)), 2 * len(rows.schema.classes))
         limit = options["max_leaves"] or by_rows
 
     def finished(grown: Grown) -> Tree:
-        """With round thresholds, the counts of the table as it was given, and estimates."""
+        """Round the thresholds, count the table as it was given, and add the shrunk estimates."""
         tree = rows.placed(grown)
         counted = tree if found.rows is training else training.recounted(tree)
         if not has_estimates(tree.outcomes):
@@ -87,8 +88,8 @@ def learn(training: Training) -> Tree:
     costs = Evidence(full.tree, found.rows).pruning_costs(loss)
     if training.unpruned is not None:
         training.unpruned.append((finished(full), costs))
-    price = found.choice.price if has_signal else costs[0] + 1
-    grown = pruned_at(full, costs, price, keeps_root)
+    alpha = found.choice.alpha if has_signal else costs[0] + 1
+    grown = pruned_at(full, costs, alpha, keeps_root)
     if is_over_limit := grown.tree.n_leaves > limit:
         grown = within_limit(found.rows, grown, limit, final_plan, loss)
 
@@ -104,13 +105,18 @@ def learn(training: Training) -> Tree:
 
 
 def _min_leaf(own: Training, rows: Training) -> float:
-    """The user's limit. A share is taken again here, since class weights do not count in it."""
+    """The user's `min_samples_leaf` as a weight of `rows`, the separate observations of `own`.
+
+    A share is converted afresh, since these rows carry no class weights.
+    """
     if (share := own.settings.leaf_share) is not None:
         return share * float(rows.root.weight[0])
     return min_leaf_weight(own, rows)
 
 
 def _validated(rows: Training, plan: Plan, loss: ClassLoss) -> Validated:
+    """Cross-validate the trees that `plan` grows on `rows`."""
+
     def grow_fold(part: Training, share: float) -> Tree:
         return grow(part, plan._replace(min_leaf=plan.min_leaf * share)).tree
 
@@ -118,7 +124,11 @@ def _validated(rows: Training, plan: Plan, loss: ClassLoss) -> Validated:
 
 
 def _plain_growth(rows: Training, plan: Plan, loss: ClassLoss, tails: Tails) -> Validated:
-    """Validate greedy growth. A long tail that it cannot explain is clipped, and it runs again."""
+    """Validate greedy growth.
+
+    If the target has a long tail and the trees leave much of it unexplained, the tail is clipped
+    and validation runs again.
+    """
     best = _validated(clipped(rows, tails.for_estimates), plan, loss)
     if tails.for_growth != tails.for_estimates and best.choice.noise > tuning.UNEXPLAINED_TAIL:
         best = _validated(clipped(rows, tails.for_growth), plan, loss)
@@ -126,7 +136,10 @@ def _plain_growth(rows: Training, plan: Plan, loss: ClassLoss, tails: Tails) -> 
 
 
 def _with_pairs(best: Validated, opening_splits: Iterable[Tree], loss: ClassLoss) -> Validated:
-    """Start the tree with each split that opens the way to a pair of columns, if that helps."""
+    """Try each of `opening_splits` at the top of the tree, and keep it unless it validates worse.
+
+    Each is a split that exposes two interacting columns: see `associations.py`.
+    """
     plan = best.plan
     for stump in opening_splits:
         first_splits = (*best.plan.first_splits, stump)
@@ -158,7 +171,11 @@ def _for_final_tree(found: Validated) -> Plan:
 def _for_predictions(
     training: Training, counted: Outcomes, estimates: np.ndarray, is_tiny: bool
 ) -> np.ndarray:
-    """A model keeps its probabilities weighted by class, as it does its counts."""
+    """Convert `estimates`, of shape (n_nodes, n_classes), to the form that a model keeps.
+
+    They were made without class weights, but a model's probabilities include those, as its counts
+    do. `counted` holds those counts.
+    """
     if not is_unweighted(training.settings):
         estimates = estimates * all_class_factors(training)
         estimates /= estimates.sum(axis=1, keepdims=True)

@@ -1,15 +1,16 @@
 """Choosing the size of the tree, and the strength of shrinkage, on held-out rows.
 
-Each fold's tree is pruned at a range of prices per leaf, as in CART's cost-complexity pruning, and
-scored on that fold. With losses given as shares of a single leaf's loss, a price is judged by
+Each fold's tree is pruned at a range of alphas, the penalty per leaf of cost-complexity pruning,
+and scored on that fold. With losses as shares of a single leaf's loss, an alpha's score is
 
     held-out loss + SIZE_PENALTY * learnable * sqrt(noise) * ln(leaves + FREE_LEAVES)
                   + LEAF_PENALTY * noise * leaves / rows
 
-where `noise` is the least held-out loss at any price, and `learnable` is 1 - noise. Size is thus
-charged against what can be learned at all, which keeps weak but real groups, and it is nearly free
-in a table that can be solved, which keeps rare cases. The held-out loss is itself noisy, so the
-chosen price is not the best one but a weighted median, in which better prices weigh more.
+where `noise` is the least held-out loss at any alpha, and `learnable` is 1 - noise. The penalty
+on size is thus small where little can be learned, which keeps weak but real groups. It is also
+small where the target can be predicted almost perfectly, which keeps rare cases. The held-out loss
+is itself noisy, so the chosen alpha is not the best one but a weighted median, in which an alpha
+weighs exp(-(its score - the best score) / tolerance). `tuning.py` defines a "row of loss".
 """
 
 import math
@@ -36,10 +37,10 @@ _CELLS_AT_ONCE = 1 << 21
 class Choice(NamedTuple):
     """What validation found. Losses are shares of a single leaf's held-out loss."""
 
-    price: float
-    """The loss that a leaf must save on the training rows to be kept."""
-    price_at_limit: float
-    """The least price at which the validated trees were within the limit on leaves."""
+    alpha: float
+    """The penalty per leaf: the loss that a leaf must save on the training rows to be kept."""
+    alpha_at_limit: float
+    """The least alpha at which the validated trees were within the limit on leaves."""
     strength: float
     """How hard estimates are shrunk toward those of their ancestors."""
     noise: float
@@ -57,29 +58,30 @@ class Choice(NamedTuple):
 
 
 class _Curves(NamedTuple):
-    """Held-out results, by rising price per leaf. The last price leaves a single leaf."""
+    """Held-out results for each alpha, in rising order. The last alpha leaves a single leaf."""
 
     leaves: np.ndarray
-    """The mean over the folds."""
+    """The mean number of leaves over the folds, of shape (n_alphas,)."""
     losses: np.ndarray
-    """Prices by strengths: the loss that the options ask for."""
+    """The loss that the options ask for / a single leaf's, of shape (n_alphas, n_strengths)."""
     probability_losses: np.ndarray
-    """The loss of the estimates alone, which costs and `optimize` do not alter."""
+    """The same for the loss of the estimates alone, which costs and `optimize` do not alter."""
     rows: float
     """The weight of the held-out rows."""
 
 
 def leaf_limit(schema: Schema, settings: Settings) -> int:
+    """The most leaves allowed: `max_leaves`, or by default `LEAVES_PER_CLASS` for each class."""
     return settings.options["max_leaves"] or tuning.LEAVES_PER_CLASS * max(len(schema.classes), 2)
 
 
-def size_aversion(settings: Settings) -> float:
-    """What penalties on size are multiplied by. Up to the user's own limit, size is nearly free."""
+def size_penalty_factor(settings: Settings) -> float:
+    """The factor on the size penalty. It is small if the user set their own limit on leaves."""
     return 1.0 if settings.options["max_leaves"] is None else 0.1
 
 
 def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: ClassLoss) -> Choice:
-    """Grow trees without some of the rows, and `choose` by them.
+    """Cross-validate the trees that `grow` makes, and `choose` alpha and shrinkage by them.
 
     `grow` takes some rows and the share of the table that they were sampled from. Two shortcuts
     save work on a large table. With thousands of rows per leaf a tree does not overfit and the
@@ -91,44 +93,47 @@ def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: Cla
     n_rows = max(
         tuning.SAMPLE_ROWS_PER_LEAF * n_leaves, tuning.SAMPLE_ROWS_PER_CATEGORY * n_categories
     )
-    share = float(max(n_rows / rows.root.rows[0], _folds(rows)))
+    share = float(max(n_rows / rows.root.rows[0], _folds_needed(rows)))
     sample = rows.sample(share) if share < 1 and rows.can_gather(share) else rows
     share = float(sample.root.weight[0] / rows.root.weight[0])
     trials: list[Trial] = []
-    n_done, n_wanted = 0, min(math.ceil(_folds(sample)), N_FOLDS)
+    n_done, n_wanted = 0, min(math.ceil(_folds_needed(sample)), N_FOLDS)
     while n_done < n_wanted:
         trials += sample.validate(lambda part: grow(part, share), range(n_done, n_wanted))
         choice, n_done = choose(sample, trials, loss), n_wanted
         by_saving = n_done * tuning.HELD_OUT_EVIDENCE / max(choice.rows_saved, 1)
         n_wanted = min(math.ceil(by_saving), N_FOLDS)
-    negligible = tuning.NEGLIGIBLE_PRICE * max(choice.price, choice.price_at_limit)
+    negligible = tuning.NEGLIGIBLE_ALPHA_SHARE * max(choice.alpha, choice.alpha_at_limit)
     least_gain = negligible / _root_loss(sample, loss) if share < 1 else 0.0
-    return choice._replace(price=choice.price / share, least_gain=least_gain)
+    return choice._replace(alpha=choice.alpha / share, least_gain=least_gain)
 
 
 def _root_loss(rows: Training, loss: ClassLoss) -> float:
     return float(rows.schema.target_kind.leaf_losses(rows.root, loss)[0])
 
 
-def _folds(rows: Training) -> float:
+def _folds_needed(rows: Training) -> float:
     """How many folds it takes to hold out enough rows outside the largest class."""
     errors = rows.schema.target_kind.informative_weight(rows.root)
     return float(tuning.HELD_OUT_EVIDENCE * N_FOLDS / max(errors, 1))
 
 
 def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choice:
-    """`trials` are the unpruned trees of the folds, with the statistics of their held-out rows."""
+    """Choose alpha and the strength of shrinkage, by the formula in the module's docstring.
+
+    `trials` are the unpruned trees of the folds, with the statistics of their held-out rows.
+    """
     n_rows = float(training.root.weight[0])
-    prices = alphas_up_to(n_rows) * _root_loss(training, loss) / n_rows
-    curves = _curves(training, trials, loss, prices)
+    alphas = alphas_up_to(n_rows) * _root_loss(training, loss) / n_rows
+    curves = _curves(training, trials, loss, alphas)
     best_strengths = curves.probability_losses.argmin(axis=1)
-    held = curves.losses[np.arange(len(prices)), best_strengths]
+    held = curves.losses[np.arange(len(alphas)), best_strengths]
     least = min(float(held.min()), 1.0)
     noise = least + 1 / n_rows  # no sample shows that a table has no noise at all
 
     by_log_size = tuning.SIZE_PENALTY * (1 - least) * math.sqrt(least)
     penalty = by_log_size * np.log(curves.leaves + tuning.FREE_LEAVES)
-    penalised = held + size_aversion(training.settings) * penalty
+    penalised = held + size_penalty_factor(training.settings) * penalty
     penalised += tuning.LEAF_PENALTY * noise * curves.leaves / n_rows
 
     # One row of loss, as a share. Chance moves the curve by some of these, and by more where the
@@ -146,13 +151,13 @@ def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choi
     is_allowed = curves.leaves <= leaf_limit(training.schema, training.settings)
     is_allowed[-1] = True
     at_limit = int(is_allowed.argmax())
-    within_limit = np.bincount(np.arange(len(prices)).clip(at_limit), weights)
+    within_limit = np.bincount(np.arange(len(alphas)).clip(at_limit), weights)
     strength = np.argmin(np.einsum("p,ps->s", within_limit, curves.probability_losses))
     least_allowed = float(held[is_allowed].min())
     margin = tuning.CLEARLY_BETTER * least_allowed + tuning.SIZE_TOLERANCE * one_row
     return Choice(
-        price=float(np.interp(0.5, below, prices)),
-        price_at_limit=float(prices[at_limit]),
+        alpha=float(np.interp(0.5, below, alphas)),
+        alpha_at_limit=float(alphas[at_limit]),
         strength=tuning.SHRINKAGE_STRENGTHS[strength],
         noise=noise,
         penalised_loss=float(penalised[is_allowed].min()),
@@ -174,15 +179,16 @@ def beats_one_leaf(choice: Choice, associations: Associations) -> bool:
 
 
 def _curves(
-    training: Training, trials: Sequence[Trial], loss: ClassLoss, prices: np.ndarray
+    training: Training, trials: Sequence[Trial], loss: ClassLoss, alphas: np.ndarray
 ) -> _Curves:
-    leaves, rows = np.zeros(len(prices)), 0.0
-    sums = np.zeros((2, len(prices), len(tuning.SHRINKAGE_STRENGTHS)))
+    """Prune each fold's tree at each of `alphas`, and add up the held-out losses of its leaves."""
+    leaves, rows = np.zeros(len(alphas)), 0.0
+    sums = np.zeros((2, len(alphas), len(tuning.SHRINKAGE_STRENGTHS)))
     of_one_leaf = np.zeros(2)
     for tree, held_out in trials:
         evidence = Evidence(tree, training)
         costs = evidence.pruning_costs(loss)
-        is_split = optimal_splits(tree, costs, prices, training.settings.keeps_root)
+        is_split = optimal_splits(tree, costs, alphas, training.settings.keeps_root)
         is_leaf = survivors(tree, is_split) & ~(is_split & (tree.n_children > 0)[:, None])
         losses = _held_out_losses(evidence, held_out, loss)
         sums += np.einsum("np,kns->kps", is_leaf.astype(float), losses)
@@ -197,7 +203,8 @@ def _curves(
 def _held_out_losses(evidence: Evidence, held_out: np.ndarray, loss: ClassLoss) -> np.ndarray:
     """The loss of the held-out rows at each node if it were a leaf, for each strength.
 
-    The result is 2 by nodes by strengths: first under `loss`, and then of the estimates alone.
+    `held_out` is the tree's `arrivals`. The result has shape (2, n_nodes, n_strengths): first under
+    `loss`, and then under the loss of the estimates alone.
     """
     tree, kind, strengths = evidence.tree, evidence.kind, np.array(tuning.SHRINKAGE_STRENGTHS)
     losses = np.empty((2, tree.n_nodes, len(strengths)))

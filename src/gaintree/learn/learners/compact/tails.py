@@ -43,11 +43,12 @@ def tails_in(rows: Training) -> Tails:
 
 
 def clipped(rows: Training, bounds: Bounds | None) -> Training:
+    """The rows with their target clipped to `bounds`, if there are any."""
     return rows.altered(bounds=bounds) if bounds else rows
 
 
 def with_wild_leaves_restored(tree: Tree, of_clipped: Tree, bounds: Bounds) -> Tree:
-    """A node in which nearly every value is wild predicts its real mean.
+    """The tree with its unclipped mean restored at each node where nearly every value is wild.
 
     `of_clipped` is the same tree, counted on the target clipped to `bounds`.
     """

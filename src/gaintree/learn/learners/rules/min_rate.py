@@ -1,7 +1,9 @@
-"""A few short rules for one class, each of which can be expected to hold at `min_rate`.
+"""A few short rules for one class, each expected to reach `min_rate` on new rows.
 
-Rules are taken one at a time from the rows that are left. The same is first done without each
-fold, to learn how far such rules flatter themselves, and whether they beat chance at all.
+This is sequential covering: find the best rule by beam search (`beam.py`), remove the rows that it
+covers, and repeat. It is first done without each fold, to learn how much such rules overstate their
+rates, and whether they beat chance at all. Here the "floor" is `min_rate`, a "hit" is a row of the
+wanted class, and a "test" is one condition of a rule.
 """
 
 import math
@@ -30,15 +32,19 @@ from gaintree.model.targets.classes.positive import default_positive
 from gaintree.table.messages import listed
 
 MOST_RULES, MOST_TESTS = 8, 4
-"""Unless `max_leaves` and `max_depth` say otherwise."""
-EASING = 0.5
-"""Rows may join a rule while their odds are this share of the floor's, if the whole still holds.
-With no such limit, a sure rule would be padded with rows that have nothing to do with it."""
+"""The limits on rules and on tests per rule, unless `max_leaves` and `max_depth` are given."""
+BREAK_EVEN_ODDS = 0.5
+"""Rows improve a rule only if their odds of the class are at least this × the floor's odds.
+
+The rule as a whole must still reach the floor. With no such limit, a very pure rule would be padded
+with rows that have nothing to do with it.
+"""
 TEST_ROWS, TEST_SHARE = 0.5, 0.01
-"""A test must save so many rows of the class, and this share of them all."""
+"""The penalty per test is the gain of TEST_ROWS + TEST_SHARE × (all hits) rows of the class."""
 CLEAR_SIGNAL = 1.5
 """The standard errors by which the rules must beat the table's own rate on held-out rows."""
 FIRST_GUESS = Shrinkage(2.0, by_length=True)
+"""The shrinkage for the folds' rules, before validation has chosen one."""
 
 
 def min_rate_of(training: MemoryTraining) -> MinRate | None:
@@ -69,6 +75,7 @@ def min_rate_of(training: MemoryTraining) -> MinRate | None:
 
 
 def why_no_rule(floor: MinRate, rows: Dataset) -> Note:
+    """The note for an empty list, which depends on whether the whole table reaches the floor."""
     totals, label = class_totals(rows), show(rows.schema.classes[floor.code])
     share = totals[floor.code] / totals.sum()
     values = {"label": label, "share": f"{share:.1%}", "percent": f"{100 * floor.rate:g}"}
@@ -78,7 +85,11 @@ def why_no_rule(floor: MinRate, rows: Dataset) -> Note:
 def rules_above(
     floor: MinRate, training: MemoryTraining, rows: MemoryTraining, scale: float
 ) -> tuple[Rules, Shrinkage]:
-    """`rows` are those to search, and `scale` turns the user's weights into theirs."""
+    """Find the rules that reach `floor`, and the shrinkage with which to estimate their rates.
+
+    `training` supplies the options and takes the notes. `rows` are the rows to search, and `scale`
+    converts the user's weights into theirs.
+    """
     options, table = training.settings.options, rows.dataset
     schema = replace(table.schema, target=replace(table.schema.target, categories=(False, True)))
     table = replace(table, schema=schema, target=(table.target == floor.code).astype(np.int32))
@@ -86,7 +97,7 @@ def rules_above(
     if not totals.all():
         return [], Shrinkage()
     base_rate = float(totals[1] / totals.sum())
-    eased = EASING * floor.rate / (EASING * floor.rate + 1 - floor.rate)
+    eased = BREAK_EVEN_ODDS * floor.rate / (BREAK_EVEN_ODDS * floor.rate + 1 - floor.rate)
     goal = Goal(
         floor.rate,
         break_even=min(floor.rate, max(eased, (base_rate + floor.rate) / 2)),
@@ -100,8 +111,8 @@ def rules_above(
 
     def cover(rows: np.ndarray, shrinkage: Shrinkage) -> Rules:
         n_hits = totals[1] * len(rows) / table.n_rows
-        price = (1 - goal.break_even) * (TEST_ROWS + TEST_SHARE * n_hits)
-        return _cover(finder, rows, replace(goal, shrinkage=shrinkage, test_penalty=price), most)
+        penalty = (1 - goal.break_even) * (TEST_ROWS + TEST_SHARE * n_hits)
+        return _cover(finder, rows, replace(goal, shrinkage=shrinkage, test_penalty=penalty), most)
 
     everyone, folds = np.arange(table.n_rows), rows.folds
     assert folds is not None
@@ -119,16 +130,17 @@ def rules_above(
 
 
 def _can_reach(goal: Goal, shrinkage: Shrinkage, n_hits: float) -> bool:
-    """Whether a rule that holds a third of the class, and nothing else, would pass the floor."""
+    """Whether a rule of two tests that covers a third of the hits, and no other row, would pass."""
     third = np.array(n_hits / 3)
     return bool(shrinkage.rates(third, third, goal.base_rate, 2) >= goal.floor)
 
 
 def _cover(finder: RuleFinder, rows: np.ndarray, goal: Goal, most: int) -> Rules:
+    """Take up to `most` rules in turn, each from those of the row indices `rows` that are left."""
     rules: Rules = []
     while len(rules) < most and (found := finder.best(rows, goal)):
         draft, merit = found
-        if merit < goal.test_penalty and rules:  # a further rule costs as much as a test
+        if merit < goal.test_penalty and rules:  # a further rule has the penalty of a test
             break
         rules.append(merge(draft.tests))
         rows = np.setdiff1d(rows, draft.rows, assume_unique=True)
@@ -136,7 +148,10 @@ def _cover(finder: RuleFinder, rows: np.ndarray, goal: Goal, most: int) -> Rules
 
 
 def _beats_chance(trials: list[tuple[Rules, Dataset, Dataset]], base_rate: float) -> bool:
-    """Whether the held-out rows that met a rule were of the class more often than the rest."""
+    """Whether the held-out rows that met a rule were of the class clearly more often than usual.
+
+    Each trial is a fold's rules, its training rows and its held-out rows.
+    """
     counts = [rule_counts(rules, held)[1][:-1] for rules, __, held in trials]
     others, hits = np.vstack(counts).sum(axis=0)
     met, whole = others + hits, sum(class_totals(held).sum() for _rows, __, held in trials)
