@@ -1,4 +1,11 @@
-"""Judging one fitted model on labelled rows, which may come in chunks."""
+"""Evaluating one fitted model on labelled rows, which may come in chunks.
+
+Each chunk is added to running sums: those behind the scores, and each leaf's totals for the gains
+table. No rows are kept, so the table may be larger than memory.
+
+A class has two codes here. The model numbers the classes that it was trained on, and the evaluated
+rows' target may number them differently, as when a training fold lacks a class.
+"""
 
 from typing import Any
 
@@ -17,15 +24,11 @@ from gaintree.predict import Predictor, Routed
 class Accumulator:
     """Running sums for one model. Its memory depends on the model, not on the number of rows.
 
-    Parameters
-    ----------
-    predictor : Predictor
-    positive : int or None
-        The code, in the targets, of the class that the gains table seeks. See `accumulator_for`.
-    scores : optional
-        Sums that several models share, as the folds of a cross-validation do.
-    codes : array, optional
-        Each of the model's classes' code in the targets, if not its own.
+    - `positive`: the class of interest for the gains table, as coded in the rows' target. It is
+      None for a numeric target.
+    - `scores`: sums to share with other models, as the folds of a cross-validation do.
+    - `codes`: of shape (n_model_classes,), the code in the rows' target of each of the model's
+      classes. By default the two codes are the same.
     """
 
     def __init__(
@@ -43,22 +46,24 @@ class Accumulator:
         self._leaves = LeafTotals(predictor.fitted)
 
     def add(self, target: np.ndarray, weights: np.ndarray | None, routed: Routed) -> float | None:
-        """Count some rows, and return their own score; None if they weigh nothing.
+        """Add a chunk of rows, and return the score on that chunk, or None if it has no weight.
 
-        A class that the model never met has a code beyond its own, the same in every chunk.
+        `target` and `weights` have the shape (n_rows,), and `routed` says where the model sends
+        each row. A class that the model never saw has a code above the model's own, the same in
+        every chunk.
         """
         weights = np.ones(len(target)) if weights is None else weights
         if not weights.any():
             return None
         if not weights.all():
             is_kept = weights > 0
-            target, weights, routed = target[is_kept], weights[is_kept], _kept(routed, is_kept)
+            target, weights, routed = target[is_kept], weights[is_kept], _only_rows(routed, is_kept)
         values = target if self._positive is None else target == self._positive
         self._leaves.add(routed.nodes, values, weights)
         return self._scores.add(predicted_by(self._predictor, routed, self._codes), target, weights)
 
     def leaves(self) -> np.ndarray:
-        """See `LeafTotals.reached`."""
+        """The totals of the nodes at which rows ended, as `LeafTotals.reached` returns them."""
         return self._leaves.reached(self._own_code)
 
     def evaluation(self, schema: Schema | None = None) -> Evaluation:
@@ -79,13 +84,16 @@ class Accumulator:
         )
 
     def _are_training_rows(self, schema: Schema) -> bool:
-        """Whether the rows fill the leaves just as the training rows did."""
+        """Whether these seem to be the training rows, because they fill the leaves as those did.
+
+        The numbers of rows must match. If the weights are comparable, the targets' sums must too.
+        """
         fitted, (rows, weights, found) = self._predictor.fitted, self._leaves.sums
         outcomes, ends = fitted.outcomes, fitted.ends
         if self._scores.n_rows != round(outcomes.rows[ends].sum()):
             return False
         is_comparable = np.isclose(self._scores.weight, outcomes.weight[ends].sum())
-        is_comparable &= "class_weight" not in {k for k, v in fitted.options.items() if v}
+        is_comparable &= not fitted.options.get("class_weight")
         # C4.5 spreads rows with missing values over the leaves, so only its totals compare.
         is_spread = fitted.learner.missing == "spread" and (outcomes.rows % 1).any()
         if not is_spread and not np.allclose(rows[ends], outcomes.rows[ends]):
@@ -101,7 +109,10 @@ class Accumulator:
 
 
 def predicted_by(predictor: Predictor, routed: Routed, codes: np.ndarray) -> Predicted:
-    """What scores need to know of a model's predictions. `codes` is as in `Predicted`."""
+    """Collect the predictions that the scores need, with the probability of each predicted class.
+
+    The probabilities are corrected for `class_weight`. `codes` is as in `Accumulator`.
+    """
     fitted, answers = predictor.fitted, predictor.answers(routed)
     chances = fitted.rates(fitted.answers).expected.take(routed.nodes)
     if len(routed.blended):
@@ -112,7 +123,8 @@ def predicted_by(predictor: Predictor, routed: Routed, codes: np.ndarray) -> Pre
     return Predicted(answers, chances, codes, fitted.outcomes, *routed)
 
 
-def _kept(routed: Routed, is_kept: np.ndarray) -> Routed:
+def _only_rows(routed: Routed, is_kept: np.ndarray) -> Routed:
+    """`routed` for only the rows that the mask `is_kept` marks."""
     stays, place = is_kept[routed.blended], is_kept.cumsum() - 1
     return Routed(routed.nodes[is_kept], place[routed.blended[stays]], routed.blends[stays])
 
@@ -120,6 +132,7 @@ def _kept(routed: Routed, is_kept: np.ndarray) -> Routed:
 def overview(
     kind: str, algorithm: str, schema: Schema, scores: Scores, positive: int | None
 ) -> dict[str, Any]:
+    """The entries that begin every `Evaluation`: what was evaluated, and on how many rows."""
     return {
         "kind": kind,
         "algorithm": algorithm,
@@ -132,5 +145,5 @@ def overview(
 
 
 def accumulator_for(predictor: Predictor, positive: Any = None) -> Accumulator:
-    """An empty tally. `positive` names the class sought; by default the model's, or the rarest."""
+    """An empty accumulator. `positive` is the class of interest's label; see `gains.sought_by`."""
     return Accumulator(predictor, sought_by(predictor.fitted, positive))

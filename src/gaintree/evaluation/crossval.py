@@ -1,4 +1,10 @@
-"""Cross-validation: every row is answered by a model that was fitted without it."""
+"""Cross-validation: every row is predicted by a model that was fitted without it.
+
+The held-out predictions of all the folds are scored together, as with scikit-learn's
+`cross_val_predict`; the score is not a mean of the folds' scores. The *final* model, fitted on all
+the rows, is not scored. It shows which top splits to look for in the folds' models, and gives the
+notices about the data. Folds may be fitted in parallel, but are always added up in order.
+"""
 
 from collections.abc import Collection
 from functools import partial
@@ -11,7 +17,7 @@ from gaintree.evaluation.accumulator import Accumulator, overview
 from gaintree.evaluation.folds import Fold, Folds, as_fold
 from gaintree.evaluation.gains import gains_by_band, positive_code
 from gaintree.evaluation.results import Evaluation
-from gaintree.evaluation.sizes import SizeCurve, Whole, fit_fold
+from gaintree.evaluation.sizes import SizeCurve, UnprunedModel, fit_fold
 from gaintree.evaluation.stability import Stability
 from gaintree.language import _
 from gaintree.learn.fitting import fit_dataset
@@ -24,18 +30,25 @@ from gaintree.predict import Predictor
 from gaintree.progress import progress
 from gaintree.threads import Threads, count_threads
 
+# A cell is one value of one row. The second limit is on all the threads' copies together.
 _FEWEST_CELLS_FOR_THREADS, _MOST_CELLS_AT_ONCE = 5000, 1 << 26
 
 
-class _Trial(NamedTuple):
+class _Fit(NamedTuple):
+    """One fold's model or the final one, with the notices that fitting it gave."""
+
     fitted: Fitted
     notices: list[Notice]
-    parts: tuple[Cells, Fold, Whole | None] | None = None
-    """A fold's training rows as the whole table encodes them, the fold, and its unpruned tree."""
+    parts: tuple[Cells, Fold, UnprunedModel | None] | None = None
+    """For a fold: its training rows as the whole table encodes them, itself, and its full tree."""
 
 
 def _threads_for_folds(dataset: Dataset, settings: Settings, n_folds: int) -> int:
-    """A thread to each fold wastes less than sharing each fit, while the copies fit in memory."""
+    """How many folds to fit at once.
+
+    One thread per fold is more efficient than several threads per fit, as long as each fold's copy
+    of the table fits in memory.
+    """
     cells = dataset.n_rows * max(len(dataset.schema.columns), 1)
     count = count_threads(settings.options["n_jobs"])
     is_worth_it = cells >= _FEWEST_CELLS_FOR_THREADS and count * cells <= _MOST_CELLS_AT_ONCE
@@ -54,81 +67,73 @@ def cross_validate_dataset(
 ) -> Evaluation:
     """Fit once per fold, and score all the held-out rows together.
 
-    Parameters
-    ----------
-    folds : int or array
-        A count, or one fold label per row of the dataset.
-    sizes : bool
-        Whether to trace the score against the size of the tree.
-    undeclared : collection of str
-        Columns named in `categorical` whose source lists no categories.
-    model : Fitted, optional
-        The fit on all the rows, if it is at hand. Its top splits are sought in the folds' models.
+    - `folds`: the number of folds, or an array with a fold label for each row.
+    - `sizes`: whether to also compute the score against the size of the tree.
+    - `undeclared`: the columns named in `categorical` whose source lists no categories.
+    - `model`: the model fitted on all the rows, if the caller has it already.
     """
-    schema, dealt = dataset.schema, Folds(dataset, folds, settings.options["random_state"])
-    sought = positive_code(schema, class_totals(dataset), settings.options["positive"])
-    costs = (
-        None
-        if settings.options["costs"] is None
-        else cost_matrix(schema, settings.options["costs"])
-    )
+    schema, assigned = dataset.schema, Folds(dataset, folds, settings.options["random_state"])
+    positive = positive_code(schema, class_totals(dataset), settings.options["positive"])
+    named_costs = settings.options["costs"]
+    costs = None if named_costs is None else cost_matrix(schema, named_costs)
     scores, curve = schema.target_kind.new_scores(), SizeCurve(dataset, costs)
     per_fold: list[dict[str, Any]] = []
     leaves = []
-    n_threads = _threads_for_folds(dataset, settings, dealt.count)
-    each = settings if n_threads == 1 else settings.changed(n_jobs=1)
-    presort = dealt.sorted_once(settings)
+    n_threads = _threads_for_folds(dataset, settings, assigned.count)
+    fold_settings = settings if n_threads == 1 else settings.changed(n_jobs=1)
+    presort = assigned.shared_presort(settings)
 
-    def fitted_without(number: int | None) -> _Trial:
-        with held_notices() as said:
+    def fitted_without(number: int | None) -> _Fit:
+        with held_notices() as own_notices:
             if number is None:
-                return _Trial(model or fit_dataset(dataset, each), said)
-            training, test = dealt.parts(number)
-            fold = as_fold(training, test, _about(sought, each, training), undeclared)
-            is_alike = fold.training.schema is schema
-            fitted, whole = fit_fold(
-                fold, sizes, partial(presort, number) if presort and is_alike else None
+                return _Fit(model or fit_dataset(dataset, fold_settings), own_notices)
+            training, test = assigned.parts(number)
+            own_settings = _with_positive_kept(positive, fold_settings, training)
+            fold = as_fold(training, test, own_settings, undeclared)
+            same_schema = fold.training.schema is schema
+            fitted, unpruned = fit_fold(
+                fold, sizes, partial(presort, number) if presort and same_schema else None
             )
-        return _Trial(fitted, said, (training.cells, fold, whole))
+        return _Fit(fitted, own_notices, (training.cells, fold, unpruned))
 
     with (
         progress(_("Cross-validating {algorithm}").format(algorithm=settings.learner.name)) as line,
         held_notices() as notices,
         Threads(n_threads) as threads,
     ):
-        trials = threads.each(fitted_without, [None, *range(dealt.count)])
-        on_all, of_whole, _none = next(trials)
-        stability = Stability(on_all)
-        for number, (fitted, own_notices, parts) in enumerate(trials):
+        fits = threads.each(fitted_without, [None, *range(assigned.count)])
+        final, final_notices, _none = next(fits)
+        stability = Stability(final)
+        for number, (fitted, own_notices, parts) in enumerate(fits):
             assert parts
-            cells, fold, whole = parts
+            cells, fold, unpruned = parts
             notices += own_notices
             stability.add(cells, fold, fitted)
-            predictor = Predictor(fitted, each.options["n_jobs"])
-            accumulator = Accumulator(predictor, sought, scores, fold.codes)
+            predictor = Predictor(fitted, fold_settings.options["n_jobs"])
+            accumulator = Accumulator(predictor, positive, scores, fold.codes)
             score = accumulator.add(
                 fold.target, fold.test.weights, predictor.route(fold.test.cells)
             )
             scores.end_model()
             leaves.append(accumulator.leaves())
-            size = predictor.fitted.shape.n_leaves
+            size = fitted.shape.n_leaves
             per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
-            if whole:
-                curve.add(fold, *whole)
-            line.show((number + 1) / dealt.count)
-    scores.n_rows, scores.evidence = min(scores.n_rows, dataset.n_rows), dealt.evidence
-    for notice in of_whole:
+            if unpruned:
+                curve.add(fold, *unpruned)
+            line.show((number + 1) / assigned.count)
+    # A row whose count was divided among the folds has been scored more than once.
+    scores.n_rows, scores.evidence = min(scores.n_rows, dataset.n_rows), assigned.evidence
+    for notice in final_notices:
         notify(notice)
-    # A pair is sought among a model's columns, so the caller could not look for one beforehand.
-    notify_cautions([caution for caution in on_all.cautions if caution.kind == "pair"])
-    said = {notice.subject for notice in of_whole}
-    if news := [notice for notice in notices if notice.subject not in said]:
-        notify(
-            _("In a training fold: {error}").format(error=news[0])
-        )  # the folds say much the same, with other counts
+    # A leaking pair is looked for among a fitted model's columns, so the caller could not do it.
+    notify_cautions([caution for caution in final.cautions if caution.kind == "pair"])
+    subjects = {notice.subject for notice in final_notices}
+    if new_notices := [notice for notice in notices if notice.subject not in subjects]:
+        # The folds give much the same notices with other counts, so only the first is shown.
+        notify(_("In a training fold: {error}").format(error=new_notices[0]))
     return Evaluation(
         {
-            **overview("cross-validation", settings.learner.name, schema, scores, sought),
+            **overview("cross-validation", settings.learner.name, schema, scores, positive),
             "leaves": float(np.mean([fold["leaves"] for fold in per_fold])),
             **scores.results(schema.classes, costs),
             "folds": per_fold,
@@ -139,11 +144,15 @@ def cross_validate_dataset(
     )
 
 
-def _about(sought: int | None, settings: Settings, training: Dataset) -> Settings:
-    """Where a fold's rarer class is not the table's, `monotone` must not turn round with it."""
-    if sought is None or settings.options["monotone"] is None:
+def _with_positive_kept(positive: int | None, settings: Settings, training: Dataset) -> Settings:
+    """The settings for a fold, with the table's class of interest named if that is necessary.
+
+    The default class of interest can be the rarer class, which may differ in a training fold. A
+    `monotone` constraint is about that class, and would then be reversed.
+    """
+    if positive is None or settings.options["monotone"] is None:
         return settings
     schema, named = training.schema, settings.options["positive"]
-    if positive_code(schema, class_totals(training), named) == sought:
+    if positive_code(schema, class_totals(training), named) == positive:
         return settings
-    return settings.changed(positive=schema.classes[sought])
+    return settings.changed(positive=schema.classes[positive])

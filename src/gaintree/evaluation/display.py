@@ -1,4 +1,9 @@
-"""Evaluations as sentences and tables, for a terminal or a notebook."""
+"""Evaluations as sentences and tables, for a terminal or a notebook.
+
+`results` is the dict behind an `Evaluation`. Each private function that returns a `Section` words
+one part of it, such as the confusion matrix, and `blocks_of` turns the sections into the blocks
+that `document.py` prints. What depends on the kind of target is asked of `kind_of(results)`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -29,12 +34,14 @@ SCORE_OF_A_CONSTANT = N_(
 
 
 class Section(NamedTuple):
+    """A titled table, with an optional note below it."""
+
     title: str
     table: Sequence[Sequence[str]]
     """The headings, then the lines."""
     footnote: str = ""
     ends_in_words: bool = False
-    """Whether the last column is set flush left, as the first is."""
+    """Whether the last column is text, and so is aligned left like the first."""
 
 
 def blocks_of(sections: list[Section]) -> Iterator[Block]:
@@ -75,12 +82,14 @@ def _subject(results: Results) -> str:
 
 
 def _first_lines(title: str, table: list[list[str]], ends_in_words: bool = False) -> Section:
+    """A section with at most `_MAX_LINES` of the table, and a note of how many more there are."""
     more = len(table) - 1 - _MAX_LINES
     note = _("... {count:,} more in to_dict() or --json").format(count=more) if more > 0 else ""
     return Section(title, table[: _MAX_LINES + 1], note, ends_in_words)
 
 
 def evaluation_sections(results: Results) -> list[Section]:
+    """The sections that apply to one evaluation, in the order in which they are shown."""
     sections = [_headline(results)]
     if "per_class" in results:
         if len(results["classes"]) <= _MAX_CLASSES_ACROSS:
@@ -93,6 +102,7 @@ def evaluation_sections(results: Results) -> list[Section]:
 
 
 def _headline(results: Results) -> Section:
+    """The main table: the score with its interval, the other measures, and the model's size."""
     kind, algorithm, subject = results["kind"], results["algorithm"], _subject(results)
     name, size_note = kind_of(results).words().metric, ""
     if kind == "cross-validation":
@@ -161,7 +171,7 @@ def _calibration(results: Results) -> Section:
 
 
 def recurrence_texts(results: Results, line: Results) -> list[str]:
-    """Of a top split: its rows, and the folds with the same column and the same split."""
+    """Three cells for a top split: its rows, and the folds with its column and with its split."""
     counts = (
         _("{count} of {folds}").format(count=f"{line[key]:,}", folds=f"{len(results['folds']):,}")
         for key in ("same_column", "same_split")
@@ -170,7 +180,7 @@ def recurrence_texts(results: Results, line: Results) -> list[str]:
 
 
 def band_texts(band: Results) -> list[str]:
-    """Of a band of calibration: its edges, its share of the rows, and the two rates."""
+    """Four cells for a calibration band: its edges, share of rows, expected and actual rate."""
     edges = _("{low} to {high}").format(low=f"{band['low']:.0%}", high=f"{band['high']:.0%}")
     return [edges, *(show_percent(band[key]) for key in ("share", "expected", "actual"))]
 
@@ -185,36 +195,23 @@ def _top_splits(results: Results) -> Section:
         table = [
             [_("split"), _("node"), _("rows"), _("same column"), _("same split"), _("in the folds")]
         ]
-        table += [
-            [
-                "|  " * line["depth"] + worded(line["split"]),
-                str(line["node"]),
-                *figures(line),
-                in_the_folds(line),
-            ]
-            for line in lines
-        ]
+        for line in lines:
+            split = "|  " * line["depth"] + worded(line["split"])
+            table.append([split, str(line["node"]), *figures(line), in_the_folds(line)])
         title = _("How often the top splits of the whole table's tree recur in the folds")
     note = _("The folds share most of their rows, so another sample would differ more.")
     return Section(title, table, note, ends_in_words=True)
 
 
 def in_the_folds(line: Results) -> str:
-    """What the folds did with the same rows."""
+    """How the folds differed at a top split: their thresholds, and up to two other columns."""
     ends = [end if isinstance(end, str) else show_number(end) for end in line["thresholds"] or ()]
-    remarks = (
-        [_("cut from {low} to {high}").format(low=ends[0], high=ends[1])]
-        if len(set(ends)) > 1
-        else []
-    )
-    rivals = list(line["instead"].items())[:2]
-    return _("; ").join(
-        remarks
-        + [
-            _("{column} instead in {count:,}").format(column=show(name), count=count)
-            for name, count in rivals
-        ]
-    )
+    remarks = []
+    if len(set(ends)) > 1:
+        remarks.append(_("cut from {low} to {high}").format(low=ends[0], high=ends[1]))
+    for name, count in list(line["instead"].items())[:2]:
+        remarks.append(_("{column} instead in {count:,}").format(column=show(name), count=count))
+    return _("; ").join(remarks)
 
 
 def _gains(results: Results) -> Section:
@@ -237,11 +234,10 @@ def _gains(results: Results) -> Section:
             show_percent(line["cumulative_rows"]),
             or_dash(line["cumulative_gain"], show_percent),
         ]
-        table.append(
-            [str(line["node"]), *cells, worded(line["rule"] or "")]
-            if by_leaf
-            else [str(number), *cells]
-        )
+        if by_leaf:
+            table.append([str(line["node"]), *cells, worded(line["rule"] or "")])
+        else:
+            table.append([str(number), *cells])
     sought = sought_text(results["target"], results["positive"])
     title = (
         _("Gains for {sought}, by leaf")
@@ -259,13 +255,8 @@ def _sizes(results: Results) -> Section:
     else:
         name, key, form = kind_of(results).words().metric, "score", partial(_score, results)
         title = kind_of(results).words().against_size
-    table = [
-        [
-            pgettext("count", "leaves"),
-            _("held-out {metric}").format(metric=name),
-            _("training {metric}").format(metric=name),
-        ]
-    ]
+    phrases = _("held-out {metric}"), _("training {metric}")
+    table = [[pgettext("count", "leaves"), *(phrase.format(metric=name) for phrase in phrases)]]
     for point in results["sizes"]:
         leaves = show_amount(round(point["leaves"], 1))
         table.append([leaves, form(point[key]), form(point[f"training_{key}"])])
@@ -273,6 +264,7 @@ def _sizes(results: Results) -> Section:
 
 
 def comparison_sections(learners: list[Results]) -> list[Section]:
+    """One table with a line per learner. All of them were evaluated on the same folds."""
     first = learners[0]
     others: Measures = {
         **kind_of(first).compared_measures(),
@@ -280,14 +272,8 @@ def comparison_sections(learners: list[Results]) -> list[Section]:
         "stability": (_("stability"), _share),
     }
     others = {key: column for key, column in others.items() if key in first}
-    table = [
-        [
-            _("learner"),
-            kind_of(first).words().metric,
-            _("95% interval"),
-            *(name for name, _form in others.values()),
-        ]
-    ]
+    words, headings = kind_of(first).words(), [name for name, _form in others.values()]
+    table = [[_("learner"), words.metric, _("95% interval"), *headings]]
     for results in learners:
         cells = (or_dash(results[key], form) for key, (_name, form) in others.items())
         score = _score(results, results["score"])
@@ -295,7 +281,7 @@ def comparison_sections(learners: list[Results]) -> list[Section]:
     title = _("{folds}-fold cross-validation on {subject}").format(
         folds=len(first["folds"]), subject=_subject(first)
     )
-    answer = kind_of(first).words().baseline.format(label=show(first.get("baseline_class", "")))
+    answer = words.baseline.format(label=show(first.get("baseline_class", "")))
     baseline = _("Baseline, {answer}: {score}").format(
         answer=answer, score=_score(first, first["baseline"])
     )

@@ -1,4 +1,9 @@
-"""Splitting an encoded table so that each training part is as if it had been read alone."""
+"""Splitting an encoded table into training and test rows for cross-validation.
+
+`Folds` assigns the rows to folds. The table was encoded once as a whole, so its schema lists
+categories and classes that some training folds lack. `as_fold` removes those, so that a fold's
+model is what it would be if its training rows had been read alone.
+"""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -21,18 +26,27 @@ from gaintree.model.schema import Schema
 
 
 class Fold(NamedTuple):
+    """One fold's training rows, the settings to fit them with, and its test rows."""
+
     training: Dataset
     settings: Settings
     test: Dataset
-    """Encoded as the training part is; its target is UNSEEN for a class that the part lacks."""
+    """Encoded with the training rows' schema. Its target is UNSEEN for a class that they lack."""
     target: np.ndarray
     """The test rows' target, encoded as in the whole table."""
     codes: np.ndarray
-    """Each of the training part's classes' code in the whole table."""
+    """For each class of the training rows, its code in the whole table."""
 
 
 class Folds:
-    """From a count, or from one label per row. Copies of a row share a fold; counts are divided."""
+    """An assignment of rows to `count` folds. Rows of weight 0 are left out.
+
+    `folds` is a fold label for each row, or the number of folds. Given a number, copies of a row
+    share a fold, so that none is tested on a model that saw its twin. But if the weights count
+    separate observations, each row's count is divided among the folds.
+
+    `evidence` is the table's effective sample size.
+    """
 
     def __init__(self, dataset: Dataset, folds: Any, seed: int) -> None:
         n_rows = dataset.n_rows
@@ -44,13 +58,11 @@ class Folds:
             )
         if dataset.weights is not None and not dataset.weights.all():
             kept = dataset.weights.nonzero()[0]
-            dataset, folds = (
-                dataset.take(kept),
-                np.asarray(folds)[kept] if np.ndim(folds) else folds,
-            )
+            dataset = dataset.take(kept)
+            folds = np.asarray(folds)[kept] if np.ndim(folds) else folds
         self._dataset = dataset
         self._pieces: tuple[np.ndarray, np.ndarray] | None = None
-        """Where weights are counts: the distinct row of each piece, and its count."""
+        """If counts were divided: each piece's distinct row, and its part of that row's count."""
         if dataset.n_rows < 2:
             raise GaintreeError(
                 _("Cross-validation needs at least two rows with a label and a weight.")
@@ -68,6 +80,7 @@ class Folds:
             raise GaintreeError(problem)
 
     def _assigned(self, repeats: Repeats, folds: Any, seed: int) -> np.ndarray:
+        """The fold of each row or, if this divides the counts, of each of `_pieces`."""
         if not isinstance(folds, Integral) or int(folds) < 2:
             raise GaintreeError(
                 _("folds must be 2 or more, or one fold number per row; got {folds!r}.").format(
@@ -90,13 +103,18 @@ class Folds:
         self._pieces = rows, np.rint(shares * counts[rows])
         return numbers
 
-    def sorted_once(self, settings: Settings) -> "Callable[[int, Dataset], Presorted] | None":
-        """A way to a fold's training lists without sorting again, where that is worth having."""
+    def shared_presort(self, settings: Settings) -> "Callable[[int, Dataset], Presorted] | None":
+        """Sort the table's columns once for all the folds; None if that is not possible or useful.
+
+        The result takes a fold's number and its training rows, and returns their presorted lists.
+        """
         dataset, learner = self._dataset, settings.learner
         # Which columns count in the average gain depends on the rows.
         # A rule list sorts only a sample.
-        is_apart = learner.needs_average_gain or learner.is_rule_list or self._pieces is not None
-        if is_apart or dataset.n_rows <= 2 * MAX_ROWS_IN_FOLDS:
+        must_sort_again = (
+            learner.needs_average_gain or learner.is_rule_list or self._pieces is not None
+        )
+        if must_sort_again or dataset.n_rows <= 2 * MAX_ROWS_IN_FOLDS:
             return None
         with held_notices(), training_on(dataset, settings) as whole:
             if whole.dataset.n_rows < dataset.n_rows:  # a class weighs nothing
@@ -105,7 +123,7 @@ class Folds:
         return lambda number, rows: presorted.taken((self._numbers != number).nonzero()[0], rows)
 
     def parts(self, number: int | np.ndarray) -> tuple[Dataset, Dataset]:
-        """The rows to train on, and those to test on: one fold, or several."""
+        """The training rows and the test rows, when one fold, or an array of them, is held out."""
         dataset, is_test = self._dataset, np.isin(self._numbers, number)
         if self._pieces is None:
             return dataset.take((~is_test).nonzero()[0]), dataset.take(is_test.nonzero()[0])
@@ -123,48 +141,54 @@ def _with_weights(dataset: Dataset, weights: np.ndarray) -> Dataset:
 def as_fold(
     training: Dataset, test: Dataset, settings: Settings, undeclared: Collection[str] = ()
 ) -> Fold:
-    """Categories and classes that only the test rows have leave the schema, unless declared.
+    """Make a fold, dropping from the schema the categories and classes that training lacks.
 
-    `undeclared` names the columns whose values are exact only because the user asked for it.
+    In the test rows they become UNSEEN. Categories that the table's source declared are kept.
+    `undeclared` names the columns that look declared only because the user named them in
+    `categorical`.
     """
     whole, target = training.schema, test.target
     columns = [*whole.columns, whole.target]
-    seen, held = [*training.cells.columns, training.target], [*test.cells.columns, test.target]
+    trained, tested = [*training.cells.columns, training.target], [*test.cells.columns, test.target]
     codes, has_changed = np.arange(len(whole.classes)), False
     for at, column in enumerate(columns):
         if not _takes_categories_from_rows(column, undeclared):
             continue
-        kept = np.bincount(seen[at] + 1, minlength=len(column.categories) + 1)[1:].nonzero()[0]
+        kept = np.bincount(trained[at] + 1, minlength=len(column.categories) + 1)[1:].nonzero()[0]
         if len(kept) < len(column.categories):
             new_code = np.full(len(column.categories) + 1, UNSEEN, np.int32)
             new_code[kept], new_code[MISSING] = np.arange(len(kept)), MISSING
-            columns[at] = replace(
-                column, categories=tuple(column.categories[k] for k in kept.tolist())
-            )
-            seen[at], held[at], has_changed = new_code[seen[at]], new_code[held[at]], True
+            categories = tuple(column.categories[code] for code in kept.tolist())
+            columns[at] = replace(column, categories=categories)
+            trained[at], tested[at], has_changed = new_code[trained[at]], new_code[tested[at]], True
             codes = kept if column is whole.target else codes
     if has_changed:
         schema = Schema(tuple(columns[:-1]), columns[-1], whole.source_names)
         training, test = (
             Dataset(schema, _cells_like(part.cells, arrays[:-1]), arrays[-1], part.weights)
-            for part, arrays in ((training, seen), (test, held))
+            for part, arrays in ((training, trained), (test, tested))
         )
-        settings = _for_classes(settings, whole, set(codes.tolist()))
+        settings = _without_absent_classes(settings, whole, set(codes.tolist()))
     return Fold(training, settings, test, target, codes)
 
 
 def _takes_categories_from_rows(column: Column, undeclared: Collection[str]) -> bool:
+    """Whether a column's categories were found in its rows, as opposed to being declared."""
     if column.kind != "category" or column.bins:
         return False
     return not column.reading.get("exact") or column.name in undeclared
 
 
 def _cells_like(cells: Cells, columns: list[np.ndarray]) -> Cells:
+    """`cells` with recoded `columns`. A matrix holds only numbers, so it needs no change."""
     return cells if cells.matrix is not None else Cells(cells.n_rows, columns)
 
 
-def _for_classes(settings: Settings, whole: Schema, kept: set[int]) -> Settings:
-    """Without what the options say of classes that the training part lacks."""
+def _without_absent_classes(settings: Settings, whole: Schema, kept: set[int]) -> Settings:
+    """Drop what `positive`, `class_weight` and `costs` say of classes whose code is not in `kept`.
+
+    If the named class of interest is dropped, so is `monotone`, which is about that class.
+    """
     if positive_named(whole, settings.options["positive"]) not in kept:
         is_named = settings.options["positive"] is not None
         monotone = None if is_named else settings.options["monotone"]

@@ -1,4 +1,12 @@
-"""The gains table: groups from the most promising down, and what their rows turned out to be."""
+"""The gains table: groups of rows, from the highest predicted rate down, with their actual rates.
+
+A group is a leaf or, after cross-validation, a band of leaves with similar predictions. Its `found`
+is the weight of the class of interest in it, or the weighted sum of a numeric target. Then:
+
+    rate            = found / weight
+    lift            = rate / the rate of all the groups together
+    cumulative gain = found in this group and those before it / found in all the groups
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -15,31 +23,42 @@ from gaintree.model.text.labels import premise_texts
 
 N_BANDS = 10
 _LINES_WITH_RULES = 200
+"""Only this many leaves, the first in the table, are given the text of their rule."""
 
 
 def positive_code(schema: Schema, totals: np.ndarray, positive: Any) -> int | None:
-    """The class that is sought: the one named, the default of two, or the rarest of more."""
+    """The code of the class of interest, or None for a numeric target.
+
+    It is the class that the label `positive` names; or else `default_positive` of two classes, or
+    the rarest of more. `totals` holds each class's weight.
+    """
     if positive is not None:
         return positive_named(schema, positive)
     return schema.target_kind.sought_class(totals)
 
 
 def sought_by(fitted: Fitted, positive: Any) -> int | None:
-    """The same for a fitted model, whose own class of interest is the default."""
+    """Like `positive_code` for a fitted model, whose own class of interest is the default."""
     if positive is None and fitted.positive is not None:
         return fitted.positive
     return positive_code(fitted.schema, fitted.class_totals, positive)
 
 
 class LeafTotals:
-    """Per node, the rows that it answered, their weight, and their weighted sum of some values."""
+    """Running sums of the rows that end at each node.
+
+    `sums` has the shape (3, n_nodes), and holds the number of rows, their weight and `found`.
+    """
 
     def __init__(self, fitted: Fitted) -> None:
         self._fitted = fitted
         self.sums = np.zeros((3, len(fitted.outcomes.rows)))
 
     def add(self, nodes: np.ndarray, values: np.ndarray, weights: np.ndarray | None) -> None:
-        """`values` is a numeric target, or whether each row is of the class sought."""
+        """Add rows, given the node at which each ends. All the arrays have the shape (n_rows,).
+
+        `values` is a numeric target, or whether each row is of the class of interest.
+        """
         n_nodes = self.sums.shape[1]
         if weights is not None:
             amounts = (weights > 0, weights, weights * values)
@@ -52,9 +71,10 @@ class LeafTotals:
             self.sums += [rows, rows, np.bincount(nodes, values, n_nodes)]
 
     def reached(self, positive: int | None) -> np.ndarray:
-        """Rows of node, expected rate and the three sums, for the nodes that answered some row.
+        """The totals of the nodes at which some row ended, of shape (5, n_reached).
 
-        `positive` is a code among the model's own classes; None if it lacks the class sought.
+        The five are the node, its predicted rate, and the three `sums`. `positive` is the model's
+        own code for the class of interest, or None if the model lacks that class.
         """
         nodes = self.sums[0].nonzero()[0]
         expected = self._fitted.observed.rates(positive).expected[nodes]
@@ -62,7 +82,10 @@ class LeafTotals:
 
 
 class GainsTable:
-    """Some groups' sums in a given order, and the figures that follow. NaN is undefined."""
+    """The figures of a gains table, from arrays with an entry per group, in the table's order.
+
+    A figure that is undefined, such as the rate of an empty group, is NaN.
+    """
 
     def __init__(self, rows: np.ndarray, weight: np.ndarray, found: np.ndarray) -> None:
         self.rows, self.weight, self.found = rows, weight, found
@@ -80,13 +103,13 @@ def _ratios(parts: np.ndarray, wholes: np.ndarray | float) -> np.ndarray:
 
 
 def records(columns: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
-    """Plain values, with None for NaN."""
+    """Turn named columns into a dict per line, of plain Python values with None for NaN."""
     cells = ([None if v != v else v for v in values.tolist()] for values in columns.values())
     return [dict(zip(columns, line, strict=True)) for line in zip(*cells, strict=True)]
 
 
 def _best_first(leaves: np.ndarray) -> np.ndarray:
-    """By the model's own estimate: ordering by the outcome would flatter it."""
+    """Sort leaves by predicted rate. Sorting by the actual rate would flatter the model."""
     return leaves[:, np.argsort(-leaves[1], kind="stable")]
 
 
@@ -104,6 +127,7 @@ def _columns(expected: np.ndarray, *sums: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def gains_by_leaf(fitted: Fitted, leaves: np.ndarray) -> list[dict[str, Any]]:
+    """The gains table with a line per leaf. `leaves` comes from `LeafTotals.reached`."""
     nodes, *columns = _best_first(leaves)
     nodes, rules = nodes.astype(np.int64), np.full(len(nodes), None)
     first = slice(_LINES_WITH_RULES)
@@ -116,22 +140,29 @@ def _rule_text(fitted: Fitted, node: int) -> str:
 
 
 def gains_by_band(leaves: np.ndarray) -> list[dict[str, Any]]:
-    """For the leaves of several trees: about a tenth of the rows a line. Equals stay together."""
+    """The gains table for the leaves of several trees, with about a tenth of the weight per line.
+
+    `leaves` holds their `LeafTotals.reached` side by side. Leaves that predict the same rate stay
+    in one band.
+    """
     estimates, rows, weights, found = _best_first(leaves)[1:]
     runs = np.diff(estimates, prepend=np.inf).nonzero()[0]
     sizes = np.add.reduceat(weights, runs)
     bands = ((sizes.cumsum() - sizes / 2) / sizes.sum() * N_BANDS).astype(int)
     starts = runs[np.diff(bands, prepend=-1) > 0]
-    promised, rows, weights, found = np.add.reduceat(
+    weighted_estimates, rows, weights, found = np.add.reduceat(
         [estimates * weights, rows, weights, found], starts, axis=1
     )
-    return records(_columns(promised / weights, rows, weights, found))
+    return records(_columns(weighted_estimates / weights, rows, weights, found))
 
 
 def rule_texts(
     fitted: Fitted, nodes: Iterable[int], max_categories: int | None = None
 ) -> list[str]:
-    """Just the rows that each node answers, in words that hold in whatever order they stand."""
+    """For each node or rule, describe exactly the rows that end there.
+
+    Each text is true on its own, so that the lines of a table can be in any order.
+    """
     shape, nodes, texts = fitted.shape, list(nodes), []
     for node, text in zip(nodes, premise_texts(fitted, nodes, max_categories), strict=True):
         if not isinstance(shape, RuleList):

@@ -1,4 +1,7 @@
-"""What an evaluation hands to the user."""
+"""The results that users receive: an `Evaluation`, and a `Comparison` of several learners.
+
+Both wrap plain values that have been computed already. `display.py` turns those into tables.
+"""
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy

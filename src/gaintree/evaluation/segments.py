@@ -1,4 +1,12 @@
-"""A model's leaves or rules as groups of rows: how large, at what rate, and whether that holds."""
+"""A model's leaves or rules as groups of rows: their sizes and rates, and whether those generalise.
+
+The training figures come from the model itself, so they need no data. Given later rows, each group
+also gets its share and rate among those, and two checks:
+
+- Its rate `holds` if the 95% intervals in training and on the later rows overlap.
+- The population stability index (PSI) measures how far the groups' shares have moved. It is the sum
+  over the groups of (new share - share) × ln(new share / share).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,16 +40,17 @@ class Segment:
     rows: float
     share: float
     rate: float
-    """Of the class sought, as seen in training; for a numeric target, the mean."""
+    """The training rate of the class of interest; for a numeric target, the mean."""
     low: float | None
     high: float | None
     """A 95% interval for the rate."""
     lift: float | None
+    """The rate divided by that of all the training rows."""
     expected: float
     """The rate that the model expects on new rows."""
     cumulative_share: float
     cumulative_gain: float | None
-    """The share of all that is sought, down to this line."""
+    """The share of the class of interest, or of the target's sum, in this line and those above."""
     new_rows: int | None = None
     new_share: float | None = None
     new_rate: float | None = None
@@ -51,11 +60,14 @@ class Segment:
     psi: float | None = None
     """This group's part of the population stability index."""
     holds: bool | None = None
-    """False if the two intervals do not meet."""
+    """False if the intervals in training and on the later rows do not overlap."""
 
 
 class LaterRows:
-    """Running sums by node, of rows that may come in chunks and need have no label."""
+    """Running sums by node for new rows, which may come in chunks and may lack labels.
+
+    `positive` is the code of the class of interest, or None for a numeric target.
+    """
 
     def __init__(self, fitted: Fitted, positive: int | None) -> None:
         self._fitted, self._positive = fitted, positive
@@ -66,6 +78,7 @@ class LaterRows:
 
     @property
     def sums(self) -> np.ndarray:
+        """`LeafTotals.sums` for all the rows, labelled or not."""
         return self.labelled.sums + self.unlabelled.sums
 
     def add(self, target: np.ndarray, weights: np.ndarray | None, routed: Routed) -> None:
@@ -75,15 +88,15 @@ class LaterRows:
         if not is_known.all():
             lacking, known = (~is_known).nonzero()[0], is_known.nonzero()[0]
             nothing = np.zeros(len(lacking), bool)
-            self.unlabelled.add(nodes[lacking], nothing, _taken(weights, lacking))
-            nodes, target, weights = nodes[known], target[known], _taken(weights, known)
+            self.unlabelled.add(nodes[lacking], nothing, _weights_of(weights, lacking))
+            nodes, target, weights = nodes[known], target[known], _weights_of(weights, known)
         self.errors += self._fitted.target_kind.errors_about_means(outcomes, nodes, target, weights)
         self.labelled.add(
             nodes, target if self._positive is None else target == self._positive, weights
         )
 
 
-def _taken(weights: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+def _weights_of(weights: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
     return None if weights is None else weights[rows]
 
 
@@ -138,29 +151,30 @@ class Segments(ListDocument[Segment]):
         self.psi: float | None = None
         self._n_unlabelled = self._n_blended = 0
         if later is not None:
-            self._set_beside(later)
+            self._compare_with(later)
 
-    def _set_beside(self, later: LaterRows) -> None:
-        nodes, ours = self._nodes, self._columns
-        everyone = GainsTable(*later.sums[:, nodes])
-        if not everyone.rows.any():
+    def _compare_with(self, later: LaterRows) -> None:
+        """Add the later rows' figures. Shares count every row, and rates only the labelled ones."""
+        nodes, training = self._nodes, self._columns
+        all_later = GainsTable(*later.sums[:, nodes])
+        if not all_later.rows.any():
             raise GaintreeError(_("The data has no rows to set beside the training rows."))
         table, kind = GainsTable(*later.labelled.sums[:, nodes]), self._fitted.target_kind
-        errors = later.errors[nodes] - table.weight * kind.row_errors(table.rate, ours["rate"])
+        errors = later.errors[nodes] - table.weight * kind.row_errors(table.rate, training["rate"])
         low, high = self._intervals(table.rate, table.rows, table.weight, errors)
-        slack = 1e-9 * np.abs(ours["rate"])  # a constant mean's interval has no width
-        apart = np.maximum(low - ours["high"], ours["low"] - high)
-        sizes = everyone.rows.sum(), self._training.rows.sum()
-        psi = divergence(everyone.share, self._training.share, *sizes)[1]
+        slack = 1e-9 * np.abs(training["rate"])  # a constant mean's interval has no width
+        gap = np.maximum(low - training["high"], training["low"] - high)
+        sizes = all_later.rows.sum(), self._training.rows.sum()
+        psi = divergence(all_later.share, self._training.share, *sizes)[1]
         self._columns |= {
-            "new_rows": everyone.rows.astype(np.int64),
-            "new_share": everyone.share,
+            "new_rows": all_later.rows.astype(np.int64),
+            "new_share": all_later.share,
             "new_rate": table.rate,
             "new_low": low,
             "new_high": high,
             "new_lift": table.lift,
             "psi": psi,
-            "holds": np.where(np.isnan(apart), np.array(None), apart <= slack),
+            "holds": np.where(np.isnan(gap), np.array(None), gap <= slack),
         }
         self.psi, self._n_blended = float(psi.sum()), later.n_blended
         self._n_unlabelled = int(later.unlabelled.sums[0].sum())
@@ -170,19 +184,25 @@ class Segments(ListDocument[Segment]):
     def _intervals(
         self, rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A survey's weights are no count of observations, so there they go by the rows."""
+        """The low and high ends of each group's 95% interval.
+
+        The sample size is the number of rows, unless the weights count observations. Other weights,
+        such as a survey's, say nothing about how much was observed.
+        """
         sizes = weights if self._fitted.has_counts else rows
         with np.errstate(divide="ignore", invalid="ignore"):
             return self._fitted.target_kind.intervals(rates, sizes, weights, errors)
 
     def _ks(self, table: GainsTable) -> float | None:
-        """Groups of one rate are in no order, so the two shares are compared only between rates."""
+        """The Kolmogorov-Smirnov statistic; None without both the class of interest and another.
+
+        It is the largest gap between the cumulative share of that class and that of the others.
+        Groups with the same training rate have no order, so the gap is taken only after the last of
+        them.
+        """
         others = (table.weight - table.found).clip(0).cumsum()
-        if (
-            self.positive is None
-            or not table.found.any()
-            or others[-1] < 1e-12 * table.weight.sum()
-        ):
+        has_both = table.found.any() and others[-1] >= 1e-12 * table.weight.sum()
+        if self.positive is None or not has_both:
             return None
         is_last = np.diff(self._columns["rate"], append=-1) != 0
         return float(np.abs(table.cumulative_gain - others / others[-1])[is_last].max())
@@ -213,7 +233,7 @@ class Segments(ListDocument[Segment]):
         return csv_text(self._records(), raw)
 
     def to_svg(self) -> str:
-        """The gains chart: how much of what is sought lies in the best groups.
+        """The gains chart: how much of the class of interest, or the target, is in the best groups.
 
         Empty if there is nothing to find, or if some group's mean is below zero.
         """
@@ -244,8 +264,7 @@ class Segments(ListDocument[Segment]):
         )
         return segment_blocks(summary, self._records(limit, max_categories=6))
 
-    def _picture(self) -> str:
-        return self.to_svg()
+    _picture = to_svg
 
     def __repr__(self) -> str:
         return to_text(self.blocks(_LINES_IN_A_PREVIEW))

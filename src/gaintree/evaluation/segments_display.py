@@ -1,4 +1,8 @@
-"""Segments as sentences and a table, for a terminal or a notebook."""
+"""Segments as sentences and a table, for a terminal or a notebook.
+
+The table has a line per group. Its columns depend on whether there are later rows, and on whether
+those have labels. Below it come the totals, what the PSI means, and any remarks.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -17,10 +21,15 @@ from gaintree.model.formatting import (
 from gaintree.model.text.labels import fallback_text
 
 Line = dict[str, Any]
+"""One group, with the fields of `Segment`."""
 
 
 class Summary(NamedTuple):
-    """What is said of all the groups together."""
+    """The figures for all the groups together.
+
+    `n_rows` counts training rows, and the next three count later rows. `Segments` describes the
+    fields from `positive` on.
+    """
 
     fitted: Fitted
     n_groups: int
@@ -41,12 +50,13 @@ class Summary(NamedTuple):
 
 
 def sought_text(target: str, positive: Category | None) -> str:
+    """What the rates are about: "Churn = Yes", or just the name of a numeric target."""
     return show(target) + ("" if positive is None else f" = {show(positive)}")
 
 
 def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
-    sought = sought_text(summary.fitted.schema.target.name, summary.positive)
-    yield summary.fitted.target_kind.words().groups_title.format(sought=sought)
+    subject = sought_text(summary.fitted.schema.target.name, summary.positive)
+    yield summary.fitted.target_kind.words().groups_title.format(sought=subject)
     columns = _columns(summary, lines)
     rows = [[cell(line) for cell in columns.values()] for line in lines]
     yield Grid(list(columns), rows, (len(columns) - 1,))
@@ -57,9 +67,8 @@ def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
     yield _totals(summary, _("Training"), summary.n_rows, summary.rate, summary.ks)
     if summary.psi is not None:
         totals = _totals(summary, _("Later"), summary.n_later, summary.new_rate, summary.new_ks)
-        yield join_sentences(
-            [totals, _shift(summary, summary.psi).format(psi=f"{summary.psi:.3f}")]
-        )
+        shift = _psi_phrase(summary, summary.psi).format(psi=f"{summary.psi:.3f}")
+        yield join_sentences([totals, shift])
     yield from _remarks(summary, lines)
 
 
@@ -114,12 +123,17 @@ def _totals(summary: Summary, name: str, rows: float, rate: float | None, ks: fl
     return phrase.format(name=name, rows=rows_text(rows), **figures)
 
 
-def _shift(summary: Summary, psi: float) -> str:
-    """The customary bounds, unless chance alone gives as much one time in twenty."""
+def _psi_phrase(summary: Summary, psi: float) -> str:
+    """The sentence that interprets a PSI, by the customary bounds of 0.1 and 0.25.
+
+    With few rows, chance alone can exceed those. If nothing has changed, PSI / (1 / n_rows + 1 /
+    n_later) is about chi-squared with n_groups - 1 degrees of freedom, so a PSI below its 95th
+    percentile is put down to chance. The percentile is the Wilson-Hilferty approximation.
+    """
     if psi < 0.1:
         return _("PSI {psi}: the groups' shares have hardly moved (under 0.1).")
-    freedom = summary.n_groups - 1
-    chi_squared = freedom * (1 - 2 / (9 * freedom) + 1.645 * (2 / (9 * freedom)) ** 0.5) ** 3
+    degrees = summary.n_groups - 1
+    chi_squared = degrees * (1 - 2 / (9 * degrees) + 1.645 * (2 / (9 * degrees)) ** 0.5) ** 3
     if psi < chi_squared * (1 / summary.n_rows + 1 / summary.n_later):
         return _("PSI {psi}, which chance could give with so few rows.")
     if psi < 0.25:

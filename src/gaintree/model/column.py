@@ -1,8 +1,13 @@
-"""One column of a table, and how its values are encoded.
+"""One column of a table, and how its values are encoded as numbers.
 
-A number is a float, with NaN for missing. A date is a number: seconds since 1970-01-01, without a
-time zone. A time of day is seconds since midnight. A category or a bin is the index of its
-category, or MISSING or UNSEEN.
+    kind        encoded as                                       missing
+    number      a float                                          NaN
+    date        seconds since 1970-01-01, without a time zone    NaN
+    time        seconds since midnight                           NaN
+    category    its code, which is its index in `categories`     MISSING
+    binned      the code of the interval that the number is in   MISSING
+
+A category that training did not have is encoded as UNSEEN.
 """
 
 from collections.abc import Iterable, Mapping
@@ -32,12 +37,15 @@ class Column:
     bins: tuple[float, ...] = ()
     """Rising cut points of left-closed intervals: category i holds bins[i-1] <= x < bins[i]."""
     reading: Mapping[str, str | bool] = field(default_factory=dict)
-    """What the table layer settled about this column's text, so that prediction reads alike."""
+    """How the column's text was parsed in training, such as its unit. New rows are parsed alike."""
     missing_values: tuple[str, ...] = ()
-    """Cells that are missing here, beside those that are in every column of its kind."""
+    """Texts that mean "missing" in this column, besides the usual ones for its kind."""
     spellings: tuple[str, ...] = field(default=(), compare=False)
-    """For exports to know: the rarer spellings of its categories in training, such as "paris"; or
-    the forms of its numbers, dates or times, such as "$1,111.11"."""
+    """Other ways in which training wrote the values, so that exported code can accept them.
+
+    These are the rarer spellings of categories, such as "paris", or the forms of numbers, dates or
+    times, such as "$1,111.11".
+    """
     task: str = ""
     """For a target, the name of its kind, unless that is plain classification or regression."""
 
@@ -52,11 +60,15 @@ class Column:
 
     @property
     def takes_any_number(self) -> bool:
-        """Whether a cell that comes as a number is used as it is, with nothing to check."""
+        """Whether a new cell that is a number already can be used without any check.
+
+        It cannot if it might be a marker for missing, or a percentage that lacks its sign.
+        """
         return not self.missing_values and "percent_limit" not in self.reading
 
     @property
     def missing_numbers(self) -> list[float]:
+        """The `missing_values` that are numbers, such as -999."""
         return [] if self.kind in ("date", "time") else numbers_among(self.missing_values)
 
     @property
@@ -66,6 +78,7 @@ class Column:
 
 
 def numbers_among(texts: Iterable[str]) -> list[float]:
+    """The finite numbers that some of the texts spell. The other texts are skipped."""
     numbers = []
     for text in texts:
         with suppress(ValueError):
@@ -74,6 +87,9 @@ def numbers_among(texts: Iterable[str]) -> list[float]:
 
 
 def unit_spellings(unit: str) -> tuple[str, ...]:
-    """An English unit may be singular or plural, but "ms" is not the plural of "m"."""
+    """The plural and singular of an English unit, or else just the unit.
+
+    A single letter has no plural: "ms" is not the plural of "m".
+    """
     singular = unit[:-1] if unit[-1:] in ("s", "S") else unit
     return (singular + "s", singular) if len(singular) > 1 and singular.isascii() else (unit,)

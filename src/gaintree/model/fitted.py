@@ -1,4 +1,13 @@
-"""Everything that a fit leaves behind, and that a saved file holds."""
+"""A fitted model: everything that a fit produces, and that a saved file holds.
+
+`Fitted` joins a tree or a rule list to its schema and settings, and derives from them what each
+node predicts. It is immutable, so derived arrays are cached, and an edit makes a new one.
+
+"Per node" means an array of shape (n_nodes,), and in a rule list each rule counts as a node. A
+node's *answer* is its prediction: a class's code, or a number. Its *rate* is a class's share of its
+weight, or the mean of a numeric target. The *class of interest*, `positive`, is the class whose
+rate is shown.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,22 +36,26 @@ from gaintree.model.tree import Tree
 
 @dataclass(frozen=True, eq=False)
 class RuleList:
-    """Ordered rules: the first whose conditions all hold answers. The last has no conditions.
+    """Ordered rules. A row is predicted by the first rule whose conditions it meets.
 
-    Missing and unseen values fail every condition. A rule's number serves as its node id.
+    The last rule is the default, and has no conditions. Missing and unseen values fail every
+    condition. A rule's number serves as its node id.
     """
 
     rules: tuple[tuple[Condition, ...], ...]
     outcomes: ClassOutcomes
-    """Of the training rows that each rule was the first to match."""
+    """Per rule, the class weights of the training rows that it was the first to match."""
 
     @property
     def n_leaves(self) -> int:
-        """Its rules. The default counts only when it stands alone."""
+        """The number of rules. The default counts only when it is the only one."""
         return max(len(self.rules) - 1, 1)
 
     def first_match(self, values: Sequence[float]) -> int:
-        """The rule that answers one encoded row."""
+        """The number of the first rule that a row meets.
+
+        `values` has an entry per schema column.
+        """
         return next(
             number
             for number, rule in enumerate(self.rules)
@@ -52,30 +65,36 @@ class RuleList:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
+    """A tree or a rule list, its `shape`, with all that is needed to use and to describe it."""
+
     schema: Schema
     shape: Tree | RuleList
     learner: Learner
     options: Mapping[str, Any] = field(default_factory=dict)
     """The learner's settings, as plain JSON values."""
     costs: np.ndarray | None = None
-    """Actual by predicted class."""
+    """The cost of each mistake, of shape (n_classes, n_classes), indexed by [actual, predicted]."""
     notes: tuple[Note, ...] = ()
     """What a reader should know about how the model was sized."""
     named_positive: int | None = None
     """The code of the class that the user named as `positive`. It wins ties."""
     class_factors: np.ndarray | None = None
-    """What `class_weight` multiplied each class's weights by, in `outcomes`."""
+    """Per class, what `class_weight` multiplied its weights in `outcomes` by."""
     cautions: tuple[Caution, ...] = ()
+    """Warnings about the training data, such as a column that may leak the target."""
     has_counts: bool = False
     """Whether the row weights count separate observations."""
     ranges: Mapping[int, Range] = field(default_factory=dict)
-    """By schema column, of the tested numbers, dates and times. A file of format 1 has none."""
-    is_edited: bool = False
-    """Whether a person has shaped the tree."""
-    set_answers: Mapping[int, float] = field(default_factory=dict)
-    """By leaf, a class's code or a number that a person chose. The leaf's rates stay as counted.
+    """The training range of each tested number, date or time, by column index.
 
-    A tree that has any does not blend.
+    Format 1 has none.
+    """
+    is_edited: bool = False
+    """Whether a person has edited the tree."""
+    set_answers: Mapping[int, float] = field(default_factory=dict)
+    """Predictions that a person chose, by leaf: a class's code or a number.
+
+    The leaf's rates stay as they were counted. A tree that has any of these does not blend.
     """
     kept_positive: int | None = None
     """The class of interest of a model from an earlier format, where today's default differs.
@@ -84,7 +103,10 @@ class Fitted:
     """
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Unpickle, and bring a pickle from the time of format 2 up to date as its file is."""
+        """Unpickle.
+
+        A pickle from the time of format 2 is upgraded just as a file of it would be.
+        """
         vars(self).update(state)
         if "kept_positive" not in state:
             current = replace(
@@ -97,9 +119,10 @@ class Fitted:
             vars(self).update(vars(current))
 
     def with_rarer_class_kept(self) -> "Fitted":
-        """Up to format 2, the class of interest was by default the rarer, whatever its label.
+        """Keep the class of interest that a model of format 1 or 2 had.
 
-        The model's rates and its `monotone` constraint are about that class.
+        Its default was then the rarer class, whatever its label. The model's rates and its
+        `monotone` constraint are about that class.
         """
         rarer = rarer_class(self.class_totals)
         if self.named_positive is not None or rarer == self.positive:
@@ -121,31 +144,38 @@ class Fitted:
 
     @property
     def tree(self) -> Tree:
-        """`shape`, where it cannot be a rule list."""
+        """`shape`, for callers that know that it is not a rule list."""
         assert isinstance(self.shape, Tree)
         return self.shape
 
     @property
     def outcomes(self) -> Outcomes:
-        """As the learner weighed the rows. These decide answers and probabilities."""
+        """Each node's training statistics, with class weights applied.
+
+        Predictions come from these.
+        """
         return self.shape.outcomes
 
     @cached_property
     def observed(self) -> Outcomes:
-        """The outcomes free of class weights. The user's row weights still count."""
+        """`outcomes` with the class weights undone. The user's row weights still count."""
         if self.class_factors is None:
             return self.outcomes
         return of_classes(self.outcomes).without_factors(self.class_factors)
 
     @property
     def n_rows(self) -> float:
-        """In training, whatever their weight."""
+        """The number of training rows, whatever their weight."""
         rows = self.outcomes.rows
         return float(rows.sum() if isinstance(self.shape, RuleList) else rows[0])
 
     @cached_property
     def has_rows(self) -> np.ndarray:
-        """Per node. One that an edit or a refresh emptied keeps a trace of weight for its rates."""
+        """Per node, whether it has training rows.
+
+        Its weight cannot tell: a node that an edit or a refresh emptied keeps a tiny weight, so
+        that its rates stay defined.
+        """
         return self.outcomes.rows > 0
 
     @cached_property
@@ -178,14 +208,14 @@ class Fitted:
 
     @cached_property
     def accuracies(self) -> np.ndarray:
-        """Each node's share of the class that it answers."""
+        """Per node, the training rate of the class that it predicts."""
         return self.rates(self.answers).seen
 
     def rates(self, code: int | np.ndarray | None = None) -> Rates:
         """Each node's rate of a class, free of class weights; for a numeric target, its mean.
 
-        `code` is one class, or one per node. By default it is `positive`, or if there is none,
-        the class that each node answers.
+        `code` is one class, or one per node. By default it is `positive` or, if there is none, the
+        class that each node predicts.
         """
         if code is None:
             code = self.answers if self.positive is None else self.positive
@@ -193,27 +223,30 @@ class Fitted:
 
     @cached_property
     def shown_rates(self) -> Rates:
-        """`rates()`, kept for the views that ask node by node."""
+        """`rates()`, cached for the code that describes one node at a time."""
         return self.rates()
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
-        """The code of the class to answer, for each row of probabilities."""
+        """The code of the class to predict for each row of `probabilities` (n_rows, n_classes)."""
         return choose_classes(probabilities, self.merits, self.named_positive)
 
     @cached_property
     def merits(self) -> np.ndarray | None:
-        """With costs, the class to answer is the best of `probabilities @ merits`."""
+        """-costs / the largest cost, if any. The prediction maximises `probabilities @ merits`."""
         return None if self.costs is None else -self.costs / (self.costs.max() or 1.0)
 
     @property
     def min_rate(self) -> float | None:
-        """If set, every rule answers `positive`, and the default the likeliest other class."""
+        """The option `min_rate`, if this is a rule list that was learned for one class.
+
+        Every rule then predicts `positive`, and the default predicts the likeliest other class.
+        """
         is_for_one_class = isinstance(self.shape, RuleList) and self.named_positive is not None
         return self.options.get("min_rate") if is_for_one_class else None
 
     @cached_property
     def answers(self) -> np.ndarray:
-        """Per node, the code of the class that it answers, or its number."""
+        """Per node, its prediction: the code of a class, or a number."""
         if not self.set_answers:
             return self.learned_answers
         answers = self.learned_answers.copy()
@@ -222,7 +255,7 @@ class Fitted:
 
     @cached_property
     def learned_answers(self) -> np.ndarray:
-        """The same as they follow from the outcomes, whatever was set."""
+        """`answers` as they follow from the training rows, without those that a person set."""
         if self.min_rate is None:
             return self.outcomes.predictions(self.merits, self.named_positive)
         default = len(self.outcomes.rows) - 1
@@ -232,23 +265,27 @@ class Fitted:
 
     @cached_property
     def labels(self) -> list[Category]:
-        """Per node, its answer as a plain Python value."""
+        """Per node, its prediction as a plain Python value: a class's label, or a number."""
         classes = np.array(self.schema.classes, object)
         return list(self.target_kind.decode(self.answers, classes).tolist())
 
     @cached_property
     def errors(self) -> np.ndarray:
-        """Per node, the training weight that its answer gets wrong, or the loss of its number."""
+        """Per node, the training weight that it misclassifies, or the loss of its number."""
         return self.target_kind.node_errors(self.outcomes, self.answers)
 
     @cached_property
     def is_weighted(self) -> bool:
-        """Whether rows and their observed weight differ, and so must be shown apart."""
+        """Whether the user's weights differ from the counts of rows, so that both must be shown."""
         return not np.allclose(self.observed.rows, self.observed.weight)
 
     @cached_property
     def range_arrays(self) -> tuple[list[int], np.ndarray, np.ndarray]:
-        """The columns of `ranges` that meet a threshold, rising, and their ends, each to a row."""
+        """`ranges` as arrays, for the columns that are compared with a threshold.
+
+        Returns their indices in increasing order, then their lows and their highs, each of shape
+        (n_columns, 1).
+        """
         columns, shape = sorted(self.ranges), self.shape
         if isinstance(shape, Tree):  # a split may ask only whether a value is missing
             columns = sorted(set(shape.column[np.isfinite(shape.threshold)].tolist()) & {*columns})
@@ -257,14 +294,14 @@ class Fitted:
 
     @cached_property
     def ends(self) -> np.ndarray:
-        """The leaves, or the rules with the default."""
+        """The ids of the leaves, or of all the rules including the default."""
         if isinstance(self.shape, RuleList):
             return np.arange(len(self.shape.rules))
         return np.flatnonzero(self.shape.n_children == 0)
 
     @cached_property
     def used_columns(self) -> list[int]:
-        """The schema columns that some test reads, rising."""
+        """The indices of the schema columns that the model tests, in increasing order."""
         if isinstance(self.shape, RuleList):
             return sorted({condition.column for rule in self.shape.rules for condition in rule})
         return self.shape.used_columns

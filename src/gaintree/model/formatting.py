@@ -1,4 +1,9 @@
-"""Names, numbers and dates as a person reads them: rounded, and quoted where they could mislead."""
+"""Names, numbers and dates as text for a person to read.
+
+Counts, shares and predictions are rounded, but `show_number` is exact. A name or a category goes
+through `show`, which escapes control characters, and quotes it if it could be mistaken for part of
+a condition, as "salt and pepper" could. Words and punctuation are in the current language.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -14,15 +19,16 @@ _ENGLISH_SYNTAX = re.compile(
     r"""^$|^\s|\s$|[,{}"]|: |(^|\s)(<=?|>=?|!?=)(\s|$)|\s(and|or|in|is|then)\s"""
     r"|^(missing|unseen)$|^(and|or)\s|\s(and|or|not|is)$|\s->(\s|$)|; |^\.\.\. "
 )
+"""Matches text that is empty or padded, or has the words or punctuation of a condition."""
 OR_MISSING, OR_UNSEEN = N_("{test} or missing"), N_("{test} or unseen")
 AND, _SMALLEST_IN_FULL = N_("{first} and {second}"), 1e-9
 EPOCH = datetime(1970, 1, 1)
 remembered = lru_cache(4096)
-"""For wording that is the same in every language. A large tree repeats a few counts and shares."""
+"""A cache for text that is the same in every language. A large tree repeats a few figures often."""
 
 
 def printable(text: str) -> str:
-    """Text with control characters spelled out, so that it cannot drive a terminal."""
+    """Text with its control characters escaped, so that it cannot send commands to a terminal."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
@@ -34,7 +40,7 @@ def show_number(number: float) -> str:
 
 
 def in_full(text: str) -> str:
-    """0.00008 for 8e-05, unless the zeros would be too many to count."""
+    """Rewrite "8e-05" as "0.00008", unless the zeros would be too many to count."""
     return f"{Decimal(text):f}" if "e-" in text and abs(float(text)) >= _SMALLEST_IN_FULL else text
 
 
@@ -48,7 +54,10 @@ def show_amount(amount: float) -> str:
 
 @remembered
 def plural_count(amount: float) -> int:
-    """The count that chooses a noun's form after `show_amount`. A fraction takes a plural."""
+    """The integer that tells `ngettext` which form of a noun follows `show_amount(amount)`.
+
+    A fraction takes a plural.
+    """
     shown = round(amount, 2)
     return int(shown) if shown == int(shown) else max(int(shown), 2)
 
@@ -67,7 +76,7 @@ def join_clauses(clauses: Iterable[str]) -> str:
 
 
 def aside(remark: str) -> str:
-    """In brackets, to follow other words."""
+    """A remark in parentheses, with any space that separates it from the words before."""
     return _(" ({remark})").format(remark=remark)
 
 
@@ -90,11 +99,11 @@ def show_time(seconds: float) -> str:
 
 
 SHOW_CLOCK = {"date": show_date, "time": show_time}
-"""For the kinds of column that hold seconds."""
+"""The function that shows a value, for each kind of column that is encoded as seconds."""
 
 
 def category_text(category: Category) -> str:
-    """A category as it would stand in a cell."""
+    """A category as it would be written in a table's cell, without quotes."""
     if isinstance(category, bool):
         return "true" if category else "false"
     return show_number(category) if isinstance(category, float) else str(category)
@@ -102,7 +111,10 @@ def category_text(category: Category) -> str:
 
 @cache
 def _foreign_connectives() -> list[str]:
-    """Those of every catalogue, so that a name is quoted alike in all languages."""
+    """The translations of "and", "or missing" and "or unseen" in every catalogue.
+
+    All are checked, so that a name is quoted alike in every language.
+    """
     phrases = (*in_other_languages(OR_MISSING), *in_other_languages(OR_UNSEEN))
     endings = [phrase.format(test="").strip() for phrase in phrases]
     return endings + [phrase.format(first="", second="") for phrase in in_other_languages(AND)]
@@ -133,13 +145,14 @@ def show(value: Category) -> str:
 
 @remembered
 def show_share(share: float) -> str:
-    """A percentage that says 0% or 100% only when it is so."""
+    """A share from 0 to 1 as a percentage, which is never rounded to 0% or 100%."""
     if 1e-9 < share < 0.001 or 1e-9 < 1 - share < 0.001:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}".replace(".0%", "%")
 
 
 def show_gain(gain: float) -> str:
+    """A split's gain to three decimals or, from 100 up, to four significant digits."""
     if abs(gain) >= 100:
         return show_estimate(float(f"{gain:.4g}"))
     return "<0.001" if 0 < gain < 0.0005 else f"{gain:.3f}"
@@ -156,7 +169,10 @@ def leaves_text(count: float) -> str:
 
 
 def class_text(label: Category) -> str:
-    """A class as it stands before its rate, where a bare 1 would look like one more figure."""
+    """A class's label, to go before its rate.
+
+    "1" becomes "class 1", so as not to look like a figure.
+    """
     text = show(label)
     return text if any(map(str.isalpha, text)) else _("class {label}").format(label=text)
 
@@ -166,6 +182,7 @@ def show_decimals(score: float) -> str:
 
 
 def or_dash(value: float | None, form: Callable[[float], str] = show_decimals) -> str:
+    """The value as `form` shows it, or a dash for None."""
     return "-" if value is None else form(value)
 
 

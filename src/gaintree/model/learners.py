@@ -1,7 +1,8 @@
-"""One description per learner. Everything else asks these, and never a learner's name.
+"""The traits of each learner: how it chooses splits, treats missing values and prunes.
 
-A new learner is an entry here and a module of the same name in `learn/learners/`, whose function
-`learn` takes a `Training` and returns a tree or a rule list.
+Other code reads these traits, and never tests a learner's name. To add a learner, add an entry here
+and a module of the same name in `learn/learners/`, whose function `learn` takes a `Training` and
+returns a tree or a rule list.
 """
 
 from collections.abc import Mapping
@@ -24,37 +25,53 @@ _SPREADS = N_("as asked, it spreads rows with missing values over all branches")
 
 @dataclass(frozen=True)
 class Learner:
+    """One learner's traits.
+
+    `name` is the value of the option `algorithm`; `title` is for display.
+    """
+
     name: Algorithm
     title: str
     options: type
     """The TypedDict of the options that it takes."""
     selection: Literal["best", "above_average", "penalised"]
-    """How it picks a column: the best by its criterion; the best gain ratio among those of at least
-    average gain, after a charge for the thresholds tried; or the best after a charge for all that
-    the search could gain by chance."""
+    """How it chooses the column to split on.
+
+    - "best": the best by its criterion.
+    - "above_average": the best gain ratio among the columns of at least average gain, after a
+      penalty for the number of thresholds tried, as in C4.5.
+    - "penalised": the best after a penalty for all that the search could gain by chance.
+    """
     is_multiway: bool
     """Whether each category gets a branch. Otherwise every split is two-way."""
     missing: Literal["own_branch", "spread", "either_side"]
-    """Where training rows go when the tested value is missing."""
+    """Where training rows go when the tested value is missing.
+
+    - "own_branch": to a branch of their own.
+    - "spread": down every branch, each with a fraction of their weight.
+    - "either_side": to whichever side gives the better split.
+    """
     thresholds: Literal["midpoint", "training_value", "shortest_decimal"]
+    """Where it puts a threshold, in the gap between the values on the two sides of a split."""
     pruning: Literal["pessimistic", "cost_complexity", "automatic"]
+    """By C4.5's error estimate; by cost-complexity, as in CART; or by a method of its own."""
     criteria: tuple[str, ...] = ("entropy",)
-    """For classes. The first is the default."""
+    """The values of `criterion` that it accepts for classification. The first is the default."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """Where they differ from the options' own."""
+    """Its default values of options, where they differ from the general defaults."""
     tolerance: float = 0.0
-    """A weight or an error below this counts as none."""
+    """A weight or an error below this counts as zero."""
     limits_two_branches: bool = False
     """Whether `min_samples_leaf` is a weight that only two branches of a split must reach."""
     predicts_numbers: bool = False
     is_rule_list: bool = False
     has_steps: bool = True
-    """Whether its work can be set out as a textbook would."""
+    """Whether its calculations can be shown step by step, as in a textbook."""
     why_not_in_parts: str | None = None
-    """None if it can learn from a table that is read in parts."""
+    """The reason why it cannot learn from a table that is read in parts, or None if it can."""
 
     def with_options(self, options: Mapping[str, Any]) -> "Learner":
-        """As the option `missing` alters it."""
+        """The traits under these options. `missing` can make ID3 spread rows, as C4.5 does."""
         if self.missing == "own_branch" and options.get("missing") in ("blend", "largest"):
             return replace(self, missing="spread", why_not_in_parts=_SPREADS)
         return self
@@ -65,7 +82,10 @@ class Learner:
 
     @property
     def module(self) -> str:
-        """Named, not imported, so that a saved model is used without the code that learns."""
+        """The name of its module.
+
+        It is not imported, since using a saved model does not need it.
+        """
         return f"gaintree.learn.learners.{self.name}"
 
 

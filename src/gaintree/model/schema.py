@@ -1,4 +1,9 @@
-"""The predictors and the target that a model was fitted on."""
+"""The predictors and the target that a model was fitted on.
+
+A `Schema` is like scikit-learn's `feature_names_in_` and `classes_` together with the fitted
+encoders: it holds what is needed to read and encode new rows just as the training rows were. Trees
+and conditions refer to a column by its index in `columns`.
+"""
 
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
@@ -14,7 +19,7 @@ from gaintree.options.reading import Task
 
 @dataclass(frozen=True)
 class Appearance:
-    """How the training file looked, which a few new rows cannot show by themselves."""
+    """The layout of the training file, kept because a file of a few new rows may not reveal it."""
 
     has_header: bool | None = None
     """None if the table did not come from a text file or a workbook."""
@@ -32,7 +37,10 @@ class Schema:
     columns: tuple[Column, ...]
     target: Column
     source_names: tuple[str, ...]
-    """Every column of the training table, left out or not: the order of rows without names."""
+    """The names of all the training table's columns, even those that were left out.
+
+    New rows that come without names are taken to be in this order.
+    """
     appearance: Appearance = field(default=Appearance(), compare=False)
 
     @property
@@ -43,11 +51,12 @@ class Schema:
 
     @cached_property
     def target_kind(self) -> TargetKind:
-        """What to ask for anything that differs between kinds of target."""
+        """The object that knows everything that differs between kinds of target."""
         return kind_named(self.task)(self.target)
 
     @property
     def classes(self) -> tuple[Category, ...]:
+        """The class labels, in the order of their codes. Empty for a numeric target."""
         return self.target.categories
 
     @cached_property
@@ -59,12 +68,15 @@ class Schema:
 
     @cached_property
     def index_of(self) -> dict[str, int]:
+        """Each predictor's index in `columns`, by name."""
         return {column.name: index for index, column in enumerate(self.columns)}
 
     def without_unused_values(self, used: Container[int]) -> "Schema":
-        """The same schema, with categories only in the columns whose indices are in `used`.
+        """The same schema, with categories and spellings only for the column indices in `used`.
 
-        Any other column may hold names or notes, which must not travel with a model.
+        Any other column may hold people's names or private notes, which must not be shared with a
+        model. True, false and the labels of bins are kept. If there is nothing to remove, the
+        result is this very object.
         """
 
         def emptied(column: Column) -> Column:

@@ -1,4 +1,12 @@
-"""From the JSON of a saved model to a `Fitted`. Kernels check no bounds, so all is checked."""
+"""Building a `Fitted` from the parsed JSON of a saved model, and checking it on the way.
+
+The compiled kernels do not check array bounds, so a damaged file must be stopped here. This checks
+the type and range of each value, that every index points at something, and that the nodes form a
+tree. A failed check raises `Damaged`. A missing key or a value of the wrong type may simply raise
+KeyError, TypeError or the like, which `loading.py` also reports as damage.
+
+`saved` is the JSON of the part being decoded, and `entries` is the list of nodes or rules.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,19 +32,21 @@ from gaintree.options.reading import Task
 
 _POLICIES = {word: policy for policy, word in POLICY_WORDS.items()}
 _LARGEST, LARGEST_FLOAT = 1e141, np.finfo(np.float64).max  # the first can still be squared
+_LEAST_POSITIVE = 5e-324
 _SECONDS = {"date": (-62_135_596_800, 253_402_300_799), "time": (0, 86_400)}  # years 1 to 9999
 
 
 class Damaged(Exception):
-    pass
+    """The file is not a valid model. The message says why, and `loading.py` translates it."""
 
 
-def _require(is_sound: Any, problem: str) -> None:
-    if not is_sound:
+def _require(is_valid: Any, problem: str) -> None:
+    if not is_valid:
         raise Damaged(problem)
 
 
-def _all_of(items: Any, *types: type) -> Any:
+def _list_of(items: Any, *types: type) -> Any:
+    """Return `items`, which must be a list of exactly these types. So a bool is not an int."""
     _require(
         type(items) is list and set(map(type, items)) <= set(types), N_("a list has a stray item")
     )
@@ -44,7 +54,8 @@ def _all_of(items: Any, *types: type) -> Any:
 
 
 def numbers_in(items: Any, least: float = -inf, most: float = _LARGEST) -> np.ndarray:
-    numbers = np.array(_all_of(items, int, float), np.float64)
+    """A list of numbers as a float64 array. Each must have x >= `least` and |x| <= `most`."""
+    numbers = np.array(_list_of(items, int, float), np.float64)
     _require(
         (np.abs(numbers) <= most).all() and (numbers >= least).all(), N_("a number is out of range")
     )
@@ -52,23 +63,33 @@ def numbers_in(items: Any, least: float = -inf, most: float = _LARGEST) -> np.nd
 
 
 def _indices(items: Any, limit: np.ndarray | int, problem: str) -> np.ndarray:
-    indices = np.array(_all_of(items, int), np.int64)
+    """A list of integers as an int32 array. Each must have 0 <= i < `limit`.
+
+    `limit` is one number, or one per item. `problem` is the message if an item is out of range.
+    """
+    indices = np.array(_list_of(items, int), np.int64)
     _require(((indices >= 0) & (indices < limit)).all(), problem)
     return indices.astype(np.int32)
 
 
 def _ragged(lists: list[Any]) -> tuple[np.ndarray, list[Any]]:
-    lengths = np.fromiter(map(len, _all_of(lists, list)), np.int64, len(lists))
+    """Flatten a list of lists. Returns where each starts, as in `ragged.py`, and all the items."""
+    lengths = np.fromiter(map(len, _list_of(lists, list)), np.int64, len(lists))
     return starts_of(lengths), list(chain.from_iterable(lists))
 
 
-def _rises(start: np.ndarray, items: np.ndarray) -> bool:
+def _each_increases(start: np.ndarray, items: np.ndarray) -> bool:
+    """Whether the items strictly increase within each of the lists that `start` marks out."""
     return bool(((np.diff(items) > 0) | (np.diff(owners(start)) > 0)).all())
 
 
 def decoded(saved: dict[str, Any]) -> Fitted:
-    columns, target = tuple(map(_column, _all_of(saved["columns"], dict))), _column(saved["target"])
-    names = tuple(_all_of(saved["source_names"], str))
+    """The model that a whole file describes."""
+    columns, target = (
+        tuple(map(_column, _list_of(saved["columns"], dict))),
+        _column(saved["target"]),
+    )
+    names = tuple(_list_of(saved["source_names"], str))
     schema = Schema(columns, target, names, _appearance(saved.get("appearance", {})))
     _require(len(schema.index_of) == len(columns), N_("two columns share a name"))
     _require(
@@ -91,15 +112,15 @@ def decoded(saved: dict[str, Any]) -> Fitted:
     _require(
         schema.classes or not saved["options"].get("class_weight"), N_("class factors are astray")
     )
-    entries = _all_of(saved["rules" if learner.is_rule_list else "nodes"], dict)
+    entries = _list_of(saved["rules" if learner.is_rule_list else "nodes"], dict)
     _require(
         entries and [e["id"] for e in entries] == list(range(len(entries))), N_("ids are astray")
     )
     outcomes = _outcomes(schema, entries)
     if costs is not None:
-        costs = _square(costs, len(schema.classes), len(schema.classes))
+        costs = _matrix(costs, len(schema.classes), len(schema.classes))
     shape = (_rule_list if learner.is_rule_list else _tree)(schema, entries, outcomes)
-    notes = tuple(_note(schema, each) for each in _all_of(saved["notes"], str, dict))
+    notes = tuple(_note(schema, each) for each in _list_of(saved["notes"], str, dict))
     positive, factors = saved.get("positive"), saved.get("class_factors")
     kept_positive = saved.get("kept_positive")
     for code in (positive, kept_positive):
@@ -110,17 +131,17 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         _require(len(factors) == len(schema.classes), N_("class factors are astray"))
     fitted = Fitted(schema, shape, learner, saved["options"], costs, notes, positive, factors)
     _require(np.isfinite(fitted.observed.weight).all(), N_("class factors are astray"))
-    cautions = tuple(_caution(schema, each) for each in _all_of(saved.get("cautions", []), dict))
+    cautions = tuple(_caution(schema, each) for each in _list_of(saved.get("cautions", []), dict))
     ranges = _ranges(schema, saved.get("ranges", {}))
     _require(
         ranges.keys() <= set(fitted.used_columns), N_("a range is of a column that is not tested")
     )
     for name, direction in (fitted.options.get("monotone") or {}).items():
-        is_sound = name in schema.index_of and direction in (-1, 1)
-        _require(is_sound, N_("a constraint is misdescribed"))
+        is_valid = name in schema.index_of and direction in (-1, 1)
+        _require(is_valid, N_("a constraint is misdescribed"))
     if fitted.min_rate is not None:
         numbers_in([fitted.min_rate], 0, 1)
-    has_counts, is_edited = _all_of([saved.get(k, False) for k in ("has_counts", "edited")], bool)
+    has_counts, is_edited = _list_of([saved.get(k, False) for k in ("has_counts", "edited")], bool)
     return replace(
         fitted,
         kept_positive=kept_positive,
@@ -133,15 +154,17 @@ def decoded(saved: dict[str, Any]) -> Fitted:
 
 
 def _note(schema: Schema, saved: Any) -> Note:
+    """A note from its code and values or, in formats 1 and 2, from its English sentence."""
     if isinstance(saved, str):
         return note_from_english(saved, schema.target_kind)
-    values = dict(zip(saved, _all_of([*saved.values()], str), strict=True))
+    values = dict(zip(saved, _list_of([*saved.values()], str), strict=True))
     note = Note(values.pop("code"), values)
     note.text(schema.target_kind)  # which fails if the code is unknown, or a value is missing
     return note
 
 
 def _set_answers(fitted: Fitted, saved: dict[str, Any]) -> dict[int, float]:
+    """The predictions that a person set, by leaf."""
     tree, schema, given = fitted.shape, fitted.schema, list(saved.values())
     if not given:
         return {}
@@ -169,7 +192,7 @@ def _ranges(schema: Schema, saved: dict[str, Any]) -> dict[int, Range]:
         low, high = _threshold(column, entry["low"]), _threshold(column, entry["high"])
         (step,) = numbers_in([entry["step"]], 0, 86_400).tolist()
         _require(low <= high and not column.has_categories, N_("a range does not fit its column"))
-        (precision,) = _all_of([entry.get("precision", "")], str)
+        (precision,) = _list_of([entry.get("precision", "")], str)
         ranges[schema.index_of[name]] = Range(low, high, step, precision)
     return ranges
 
@@ -177,7 +200,7 @@ def _ranges(schema: Schema, saved: dict[str, Any]) -> dict[int, Range]:
 def _appearance(saved: dict[str, Any]) -> Appearance:
     has_header, separator = saved.get("has_header"), saved.get("separator")
     # Format 2 holds the rows themselves, of which only the number is kept.
-    n_subheaders = saved.get("n_subheaders", len(_all_of(saved.get("subheaders", []), list)))
+    n_subheaders = saved.get("n_subheaders", len(_list_of(saved.get("subheaders", []), list)))
     _require(
         type(has_header) in (bool, type(None))
         and type(n_subheaders) is int
@@ -187,7 +210,8 @@ def _appearance(saved: dict[str, Any]) -> Appearance:
     return Appearance(has_header, separator, n_subheaders, saved.get("is_literal") is True)
 
 
-def _square(rows: Any, height: int, width: int) -> np.ndarray:
+def _matrix(rows: Any, height: int, width: int) -> np.ndarray:
+    """A list of lists of numbers, none negative, as an array of shape (height, width)."""
     start, items = _ragged(rows)
     _require(
         len(rows) == height > 0 and (np.diff(start) == width).all(), N_("a table is misshapen")
@@ -196,7 +220,7 @@ def _square(rows: Any, height: int, width: int) -> np.ndarray:
 
 
 def _column(saved: dict[str, Any]) -> Column:
-    categories = _all_of(saved.get("levels", []), str, int, float, bool, dict)
+    categories = _list_of(saved.get("levels", []), str, int, float, bool, dict)
     categories = tuple(
         float(category["float"]) if type(category) is dict else category for category in categories
     )
@@ -207,9 +231,9 @@ def _column(saved: dict[str, Any]) -> Column:
     _require(
         type(name) is type(task) is str and type(ordered) is bool, N_("a column is misdescribed")
     )
-    _all_of(list(reading.values()), str, bool)
+    _list_of(list(reading.values()), str, bool)
     texts = {
-        key: tuple(_all_of(saved.get(key, []), str)) for key in ("missing_values", "spellings")
+        key: tuple(_list_of(saved.get(key, []), str)) for key in ("missing_values", "spellings")
     }
     column = Column(
         name, kind, categories, ordered, tuple(bins.tolist()), reading, task=task, **texts
@@ -228,35 +252,36 @@ def _column(saved: dict[str, Any]) -> Column:
 
 
 def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
+    """The training statistics of every node or rule."""
+
     def field(name: str) -> list[Any]:
         return [entry[name] for entry in entries]
 
     rows, n_classes = numbers_in(field("rows"), 0), len(schema.classes)
     is_shrunk = any("estimate" in entry for entry in entries)
     if not n_classes:
-        weight, errors = (
-            numbers_in(field("weight"), 5e-324),
-            numbers_in(field("errors"), 0, LARGEST_FLOAT),
-        )
+        weight = numbers_in(field("weight"), _LEAST_POSITIVE)
+        errors = numbers_in(field("errors"), 0, LARGEST_FLOAT)
         estimates = numbers_in(field("estimate")) if is_shrunk else None
         return MeanOutcomes(rows, weight, numbers_in(field("mean")), errors, estimates)
-    (start, classes), (weights_start, amounts) = (
-        _ragged(field("classes")),
-        _ragged(field("weights")),
-    )
+    start, classes = _ragged(field("classes"))
+    weights_start, amounts = _ragged(field("weights"))
     _require(
         np.diff(start).all() and (start == weights_start).all(), N_("class weights are astray")
     )
     codes = _indices(classes, n_classes, N_("a class is out of range"))
-    _require(_rises(start, codes), N_("a node's classes are out of order"))
-    estimates = _square(field("estimate"), len(entries), n_classes) if is_shrunk else None
+    _require(_each_increases(start, codes), N_("a node's classes are out of order"))
+    estimates = _matrix(field("estimate"), len(entries), n_classes) if is_shrunk else None
     _require(
         estimates is None or np.allclose(estimates.sum(axis=1), 1), N_("estimates do not sum to 1")
     )
-    return ClassOutcomes(n_classes, rows, start, codes, numbers_in(amounts, 5e-324), estimates)
+    return ClassOutcomes(
+        n_classes, rows, start, codes, numbers_in(amounts, _LEAST_POSITIVE), estimates
+    )
 
 
 def _threshold(column: Column, saved: Any) -> float:
+    """A finite number to compare with a column. For a date or a time, it must be a valid one."""
     least, most = _SECONDS.get(column.kind, (-inf, inf))
     is_number = type(saved) in (int, float) and -inf < saved < inf
     _require(is_number and least <= saved <= most, N_("a threshold is out of range"))
@@ -264,6 +289,7 @@ def _threshold(column: Column, saved: Any) -> float:
 
 
 def _policy(saved: Any, n_children: int) -> int:
+    """Where a missing, absent or unseen value goes: a branch's number, STOP or BLEND."""
     if type(saved) is str:
         return _POLICIES[saved]
     _require(type(saved) is int and 0 <= saved < n_children, N_("a branch is out of range"))
@@ -271,6 +297,7 @@ def _policy(saved: Any, n_children: int) -> int:
 
 
 def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes) -> Tree:
+    """The tree's arrays. The nodes must be breadth first, and some value must reach each branch."""
     start, children = _ragged([entry.get("children", []) for entry in entries])
     n_children = np.diff(start).astype(np.int32)
     children_ids = _indices(children, len(entries), N_("a child is out of range"))
@@ -279,6 +306,7 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
         and (children_ids > owners(start)).all(),
         N_("its nodes do not form a tree: there is a cycle, or a node is shared or unreachable"),
     )
+    # The three rows of `policies` become `missing_to`, `absent_to` and `unseen_to`.
     column, threshold = np.full(len(entries), LEAF, np.int32), np.full(len(entries), np.nan)
     policies, saw_missing = np.full((3, len(entries)), STOP, np.int32), np.zeros(len(entries), bool)
     for node, (entry, count) in enumerate(zip(entries, n_children.tolist(), strict=True)):
@@ -294,15 +322,16 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
                 N_("a test does not fit its column"),
             )
             if tested.has_categories:
-                policies[1:, node] = (
-                    _policy(entry["absent"], count),
-                    _policy(entry["unseen"], count),
-                )
+                policies[1:, node] = [_policy(entry[key], count) for key in ("absent", "unseen")]
                 unreached = set(range(count)).difference(entry["branches"], [missing_to])
             else:
-                is_open = entry["threshold"] is None
-                threshold[node] = inf if is_open else _threshold(tested, entry["threshold"])
-                unreached = set(range(count)).difference([0, missing_to], [] if is_open else [1])
+                tests_only_missing = entry["threshold"] is None
+                threshold[node] = (
+                    inf if tests_only_missing else _threshold(tested, entry["threshold"])
+                )
+                unreached = set(range(count)).difference(
+                    [0, missing_to], [] if tests_only_missing else [1]
+                )
             _require(not unreached, N_("no value leads to one of the branches"))
     category_start, categories = _ragged([entry.get("levels", []) for entry in entries])
     branch_start, branches = _ragged([entry.get("branches", []) for entry in entries])
@@ -310,17 +339,18 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
     node_of = owners(category_start)
     n_categories = np.array([*(len(column.categories) for column in schema.columns), 0])
     codes = _indices(categories, n_categories[column[node_of]], N_("a category is out of range"))
-    _require(_rises(category_start, codes), N_("a split's categories are out of order"))
+    _require(_each_increases(category_start, codes), N_("a split's categories are out of order"))
     category_branch = _indices(branches, n_children[node_of], N_("a branch is out of range"))
     missing, absent, unseen = policies
     splits = column, n_children, threshold, category_start, codes, category_branch
     tree = Tree(*splits, missing, absent, unseen, saw_missing, outcomes)
     _require(BLEND not in absent and (schema.classes or not tree.blends), N_("a stray blend"))
+    # A split weighs what its children do together, or more if some rows can stop at it.
     below = np.bincount(tree.parent[1:], outcomes.weight[1:], tree.n_nodes)
-    is_whole = np.isclose(below, outcomes.weight, rtol=1e-3, atol=0) | (n_children == 0)
+    adds_up = np.isclose(below, outcomes.weight, rtol=1e-3, atol=0) | (n_children == 0)
     may_stop = (missing == STOP) | (np.isnan(threshold) & (np.minimum(absent, unseen) == STOP))
-    is_whole |= may_stop & (policies != BLEND).all(axis=0) & (below < outcomes.weight)
-    _require(is_whole.all(), N_("a node's weight is not that of its branches"))
+    adds_up |= may_stop & (policies != BLEND).all(axis=0) & (below < outcomes.weight)
+    _require(adds_up.all(), N_("a node's weight is not that of its branches"))
     return tree
 
 
@@ -328,7 +358,7 @@ def _rule_list(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outc
     if not isinstance(outcomes, ClassOutcomes):
         raise Damaged(N_("a rule list needs classes"))
     rules = tuple(
-        tuple(_condition(schema, saved) for saved in _all_of(entry["conditions"], dict))
+        tuple(_condition(schema, saved) for saved in _list_of(entry["conditions"], dict))
         for entry in entries
     )
     _require(all(rules[:-1]) and not rules[-1], N_("only the last rule may be without conditions"))

@@ -1,4 +1,8 @@
-"""Opening a saved model, of this format or an earlier one."""
+"""Opening a saved model, of the current format or an earlier one.
+
+This parses the JSON, checks the format number, has `decoding.py` build the model, and upgrades it
+if it is old. Whatever is wrong with the file becomes a `GaintreeError` that names it.
+"""
 
 import json
 from dataclasses import replace
@@ -17,7 +21,7 @@ from gaintree.model.storage.saving import FORMAT
 
 
 def read_model(path: Any) -> Fitted:
-    """From a path, or an open file."""
+    """Read a model from a path or an open file."""
     is_open = hasattr(path, "read")
     name = repr(str(getattr(path, "name", type(path).__name__) if is_open else path))
     try:
@@ -65,9 +69,11 @@ def read_model(path: Any) -> Fitted:
 
 
 def _from_format_1(saved: dict[str, Any]) -> Fitted:
-    """Its categories may hold quotes or a second header, so new files must be read as literally.
+    """Decode a file of format 1.
 
-    Every other key of later formats is optional, and means what format 1 did when it is absent.
+    That version read quotes and further header rows as ordinary cells, so its categories may hold
+    them, and new files must be read in the same way. Every other key of the later formats is
+    optional, and its absence means what format 1 did.
     """
     fitted = decoded(saved | {"appearance": {"is_literal": True}})
     if not (class_weight := fitted.options.get("class_weight")):
@@ -76,7 +82,11 @@ def _from_format_1(saved: dict[str, Any]) -> Fitted:
 
 
 def _recovered_factors(fitted: Fitted, class_weight: Any) -> np.ndarray | None:
-    """Format 1 kept the option, and not the factors that it came to."""
+    """Work out `Fitted.class_factors`, since format 1 saved only the option `class_weight`.
+
+    A dict gives them, up to a scale. Otherwise they are solved for from the nodes' rows and
+    weights, and the result is None if that has no single solution.
+    """
     if isinstance(class_weight, dict):
         named = [
             class_weight.get(str(label), class_weight.get(category_text(label), 1))

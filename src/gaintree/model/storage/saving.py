@@ -1,9 +1,15 @@
-"""Writing a model as flat JSON, one node or rule to a line. See docs/model-format.md."""
+"""Writing a model as JSON, in the format that docs/model-format.md describes.
+
+The nodes are a flat list that refers to children by id, so a deep tree needs no deep nesting. Each
+column, node or rule has one line, so that two files can be compared line by line. `decoding.py` is
+the inverse.
+"""
 
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from math import inf, isnan
+from operator import or_
 from typing import Any
 
 from gaintree.model.column import Column
@@ -14,11 +20,13 @@ from gaintree.model.tree import BLEND, STOP, Tree
 
 FORMAT = 3
 POLICY_WORDS = {STOP: "stop", BLEND: "blend"}
+"""What the file has in place of a branch's number, for a value that takes no single branch."""
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def dumps(fitted: Fitted) -> bytes:
+    """The model as UTF-8 JSON, without the categories of the columns that it does not test."""
     fitted = fitted.without_unused_values()
     schema, shape = fitted.schema, fitted.shape
     head = {
@@ -48,11 +56,11 @@ def dumps(fitted: Fitted) -> bytes:
         "appearance": asdict(schema.appearance),
         "target": _column(schema.target),
     }
-    lists = {"columns": map(_column, schema.columns)}
-    tests = _rules(schema, shape) if isinstance(shape, RuleList) else _splits(schema, shape)
-    lists["rules" if isinstance(shape, RuleList) else "nodes"] = map(
-        lambda test, outcome: test | outcome, tests, _outcomes(fitted)
-    )
+    if isinstance(shape, RuleList):
+        name, tests = "rules", _rules(schema, shape)
+    else:
+        name, tests = "nodes", _splits(schema, shape)
+    lists = {"columns": map(_column, schema.columns), name: map(or_, tests, _outcomes(fitted))}
     parts = [f' "{key}": {_encode(value)}' for key, value in head.items()]
     for key, items in lists.items():
         parts.append(f' "{key}": [\n  ' + ",\n  ".join(map(_encode, items)) + "\n ]")
@@ -74,11 +82,12 @@ def _column(column: Column) -> dict[str, Any]:
 
 
 def _category(category: Any) -> Any:
-    """JSON has no infinity."""
+    """A category as a JSON value. JSON has no infinity, so that is written as {"float": "inf"}."""
     return {"float": repr(category)} if category in (inf, -inf) else category
 
 
 def _outcomes(fitted: Fitted) -> Iterator[dict[str, Any]]:
+    """Yield each node's training statistics."""
     outcomes = fitted.outcomes
     facts = {"rows": outcomes.rows.tolist(), **outcomes.saved()}
     if outcomes.estimates is not None:
@@ -87,6 +96,7 @@ def _outcomes(fitted: Fitted) -> Iterator[dict[str, Any]]:
 
 
 def _splits(schema: Schema, tree: Tree) -> Iterator[dict[str, Any]]:
+    """Yield each node's id and, unless it is a leaf, its test and its children."""
     columns, thresholds = tree.column.tolist(), tree.threshold.tolist()
     policies = {"missing": tree.missing_to, "absent": tree.absent_to, "unseen": tree.unseen_to}
     for node, (column, threshold) in enumerate(zip(columns, thresholds, strict=True)):

@@ -1,4 +1,15 @@
-"""What a node answers and what leads to it, in the words that text and pictures share."""
+"""The words for a node, which text, pictures and exports share.
+
+A node is described by the conditions that lead to it, its prediction, and the evidence for that:
+
+    Contract = Month-to-month and tenure <= 15       premise_text
+    No                                               answer_text
+    Yes: 40.8% of 1,136 rows, 39.9% expected         evidence_texts
+
+A rate is *seen* on the training rows, and *expected* on new rows. The two differ when the model
+shrinks its estimates. `node` is a node's id, or a rule's number. `max_categories` limits how many
+categories a condition lists.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -24,6 +35,7 @@ from gaintree.model.tree import BLEND, STOP, Tree
 
 
 def answer_text(fitted: Fitted, node: int) -> str:
+    """What a node predicts: a class's label, or a rounded number."""
     return fitted.target_kind.show_prediction(fitted.labels[node])
 
 
@@ -38,23 +50,24 @@ def note_texts(fitted: Fitted) -> list[str]:
 
 
 def show_rates(seen: float, expected: float, kind: TargetKind) -> tuple[str, str]:
-    """A rate or a mean seen in training, and the one to expect; that is empty if it reads alike."""
+    """The texts of a seen and an expected rate. The second is empty if it would read the same."""
     first, second = kind.show_rate(seen), kind.show_rate(expected)
     return first, second if second != first else ""
 
 
 def rate_texts(fitted: Fitted, node: int) -> tuple[str, str]:
-    """`show_rates` for the class of interest, or else for the node's answer."""
+    """`show_rates` for the class of interest, or else for what the node predicts."""
     seen, expected = fitted.shown_rates
     return show_rates(float(seen[node]), float(expected[node]), fitted.target_kind)
 
 
 def positive_text(fitted: Fitted) -> str | None:
-    """The class of interest, if there is one, as it stands before its rate."""
+    """The label of the class of interest, to go before its rate; None if there is no such class."""
     return None if fitted.positive is None else class_text(fitted.schema.classes[fitted.positive])
 
 
 def facts_of(fitted: Fitted, node: int) -> NodeFacts:
+    """The figures from which the kind of target words a node."""
     return NodeFacts(
         *rate_texts(fitted, node),
         fitted.observed.rows[node],
@@ -74,14 +87,14 @@ def seen_text(fitted: Fitted, node: int) -> str:
 
 
 def of_positive(fitted: Fitted, rate: str) -> str:
-    """A rate, after the class of interest if there is one."""
+    """A rate with the class of interest before it, if there is one: "Yes: 40.8%"."""
     if fitted.positive is None:
         return rate
     return _("{label}: {rate}").format(label=positive_text(fitted), rate=rate)
 
 
 def evidence_texts(fitted: Fitted, node: int) -> list[str]:
-    """What stands behind a node's answer: what training saw, and what to expect if that differs."""
+    """The clauses behind a prediction: what training saw, and what to expect if that differs."""
     facts = facts_of(fitted, node)
     by_hand = [_("set by hand")] if facts.is_set else []
     if not facts.rows:
@@ -91,17 +104,17 @@ def evidence_texts(fitted: Fitted, node: int) -> list[str]:
 
 
 def outcome_text(fitted: Fitted, node: int) -> str:
-    """For example "No (Yes: 40.8% of 1,136 rows, 39.9% expected)"."""
+    """A prediction and its evidence: "No (Yes: 40.8% of 1,136 rows, 39.9% expected)"."""
     return answer_text(fitted, node) + aside(join_clauses(evidence_texts(fitted, node)))
 
 
 def split_text(fitted: Fitted, node: int) -> str:
-    """What follows the branch into a split: its rate of the class of interest, if there is one."""
+    """The remark for an inner node: its rate of the class of interest, if there is one."""
     return "" if fitted.positive is None else aside(seen_text(fitted, node))
 
 
 def rate_remarks(fitted: Fitted, nodes: Iterable[int]) -> list[str]:
-    """What a reader needs to make sense of these nodes' `evidence_texts`."""
+    """The footnotes that a reader needs to understand these nodes' `evidence_texts`."""
     remarks, nodes = list(_monotone_remarks(fitted)), (n for n in nodes if fitted.has_rows[n])
     if fitted.outcomes.estimates is not None and any(rate_texts(fitted, n)[1] for n in nodes):
         remarks.append(fitted.target_kind.words().about_estimates)
@@ -117,7 +130,7 @@ def edit_remarks(fitted: Fitted) -> list[str]:
 
 
 def about_rate(fitted: Fitted, phrase: str) -> str:
-    """A phrase of the target's `Words`, with its `{target}` or the `{label}` of interest."""
+    """Fill in a phrase of the target's `Words`: its `{target}`, and the `{label}` of interest."""
     return phrase.format(target=show(fitted.schema.target.name), label=positive_text(fitted))
 
 
@@ -135,9 +148,9 @@ def _monotone_remarks(fitted: Fitted) -> Iterator[str]:
 
 
 def met_conditions(fitted: Fitted, node: int) -> list[Condition]:
-    """A split's conditions in the tree's own words: only what its training rows brought each way.
+    """The condition of each branch of a split, naming only the values that training sent down it.
 
-    Where other values go is left to `fallback_text`.
+    `fallback_text` says where other values go.
     """
     tree = fitted.tree
     saw_missing = bool(tree.saw_missing[node])
@@ -152,7 +165,7 @@ def met_conditions(fitted: Fitted, node: int) -> list[Condition]:
 def branch_texts(
     fitted: Fitted, node: int, *, with_name: bool = True, max_categories: int | None = None
 ) -> list[str]:
-    """A split's branches, in the tree's own words."""
+    """The `met_conditions` of a split as text. `with_name` includes the column's name."""
     return [
         describe(c, fitted.schema, with_name=with_name, max_categories=max_categories)
         for c in met_conditions(fitted, node)
@@ -170,7 +183,7 @@ def premise_text(fitted: Fitted, node: int, max_categories: int | None = None) -
 def premise_texts(
     fitted: Fitted, nodes: Iterable[int], max_categories: int | None = None
 ) -> Iterator[str]:
-    """The same for many nodes, at the cost of one step per node above them."""
+    """`premise_text` for many nodes. The conditions of a shared ancestor are merged only once."""
     shape = fitted.shape
     branches = cache(partial(met_conditions, fitted))
     worded = cache(partial(word, schema=fitted.schema, max_categories=max_categories))
@@ -187,7 +200,10 @@ def premise_texts(
 
 
 def fallback_text(fitted: Fitted) -> str:
-    """Where the values go that a model's own words do not name. Empty if it tests nothing."""
+    """A sentence on what happens to values that no branch names, such as missing or unseen ones.
+
+    It is empty if the model tests nothing, or if there can be no such value.
+    """
     tree = fitted.shape
     if not fitted.used_columns:
         return ""
@@ -197,20 +213,19 @@ def fallback_text(fitted: Fitted) -> str:
     by_category = splits[np.isnan(tree.threshold[splits])]
     without_missing = splits[~tree.saw_missing[splits]]
     nodes = np.concatenate([without_missing, by_category])
-    fates = np.concatenate([tree.missing_to[without_missing], tree.unseen_to[by_category]])
-    if not len(fates):
+    fallbacks = np.concatenate([tree.missing_to[without_missing], tree.unseen_to[by_category]])
+    if not len(fallbacks):
         return ""
-    if (fates == STOP).all():
+    if (fallbacks == STOP).all():
         return _(
             "A value that no branch names, such as a missing one, gets that node's own answer."
         )
-    if (fates == BLEND).all():
+    if (fallbacks == BLEND).all():
         return _("A missing or unseen value goes down every branch, and the answers are blended.")
     weight, heaviest = fitted.outcomes.weight, np.zeros(tree.n_nodes)
     np.maximum.at(heaviest, tree.parent[1:], weight[1:])
-    if (fates < 0).any() or (
-        weight[tree.first_child[nodes] + fates] < heaviest[nodes] * 0.999
-    ).any():
+    least_weight = heaviest[nodes] * 0.999
+    if (fallbacks < 0).any() or (weight[tree.first_child[nodes] + fallbacks] < least_weight).any():
         return _(
             "A value that no branch names, such as a missing one, goes as the rules' records say."
         )

@@ -1,4 +1,10 @@
-"""A `Training` whose rows are in shards, so that the learners run on it as they are."""
+"""A `Training` whose rows are in shards, so that the learners run on it unchanged.
+
+Most methods make one pass over the table: a function runs on each shard, perhaps in another
+process, and its results are added up or joined. The functions whose first argument is `shard` do
+that work. A subset of the table, such as a training fold, is never copied: it is the same shards
+with another `Selection`.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -49,11 +55,14 @@ from gaintree.table.messages import quoted
 from gaintree.threads import Threads
 
 _ROWS_IN_AN_EXCERPT = 2_000_000
+"""About the most rows that `excerpt` returns."""
 _CELLS_TO_GATHER = 1 << 22
+"""The size, in rows × columns, of a sample that is brought into memory."""
 
 
-def _rows_in(shard: Kept, coding: Coding, selection: Selection, is_held: bool = False) -> Dataset:
-    rows, weights = np.flatnonzero(selection.rows(shard, is_held)), selection.weights(shard)
+def _rows_in(shard: Kept, coding: Coding, selection: Selection, held_out: bool = False) -> Dataset:
+    """A shard's selected rows with their exact values: the training rows, or the held-out ones."""
+    rows, weights = np.flatnonzero(selection.rows(shard, held_out)), selection.weights(shard)
     weights = None if weights is None else weights[rows]
     return Dataset(coding.schema, coding.cells(shard, rows), selection.target(shard)[rows], weights)
 
@@ -63,7 +72,7 @@ def _has_rows(shard: Kept, selection: Selection) -> bool:
 
 
 def _arrivals_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree) -> np.ndarray:
-    return arrivals(tree, _rows_in(shard, coding, selection, is_held=True))
+    return arrivals(tree, _rows_in(shard, coding, selection, held_out=True))
 
 
 def _leaf_sums_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree) -> LeafSums:
@@ -73,7 +82,10 @@ def _leaf_sums_in(shard: Kept, coding: Coding, selection: Selection, tree: Tree)
 def _excerpt_of(
     shard: Kept, selection: Selection, column: int | None, step: int
 ) -> tuple[np.ndarray, ...]:
-    """Rows at even steps of the target, with both its extremes."""
+    """The category codes in `column`, the targets and the weights of some of a shard's rows.
+
+    It takes every `step`-th row in order of the target, including the smallest and the largest.
+    """
     rows, weights = np.flatnonzero(selection.rows(shard)), selection.weights(shard)
     if step > 1 and len(rows):
         rows = rows[shard["target"][rows].argsort()]
@@ -83,9 +95,10 @@ def _excerpt_of(
     return codes.astype(np.int32) - 1, shard["target"][rows], weights
 
 
-def _drawn_in(
+def _sample_in(
     shard: Kept, coding: Coding, selection: Selection, share: float
 ) -> tuple[Dataset, np.ndarray]:
+    """About `share` of a shard's selected rows, chosen by their hashes; and those hashes."""
     rows = _rows_in(shard, coding, selection)
     hashes = hash_rows(hash_predictors(rows.cells), rows.target)
     kept = is_sampled(hashes, share, selection.seed).nonzero()[0]
@@ -93,7 +106,11 @@ def _drawn_in(
 
 
 class _Distinct(NamedTuple):
-    """Distinct rows, with how often each stands in the table and its whole weight."""
+    """Distinct rows. Each array has an entry per distinct row.
+
+    `sizes` is how often the row occurs in the table, and `given_weights` is the sum of the user's
+    weights over those copies.
+    """
 
     columns: list[np.ndarray]
     target: np.ndarray
@@ -102,6 +119,7 @@ class _Distinct(NamedTuple):
     given_weights: np.ndarray
 
     def merged(self) -> "_Distinct":
+        """Combine the rows that have the same hash."""
         hashes, first, group = np.unique(self.hashes, return_index=True, return_inverse=True)
         sums = np.bincount(group, self.sizes), np.bincount(group, self.given_weights)
         return _Distinct([own[first] for own in self.columns], self.target[first], hashes, *sums)
@@ -122,6 +140,8 @@ def _distinct_in(shard: Kept, coding: Coding, selection: Selection) -> _Distinct
 
 @dataclass
 class PartitionedTraining:
+    """The rows of `encoded` that `selection` picks. `Training` documents the methods."""
+
     encoded: Encoded
     settings: Settings
     selection: Selection
@@ -154,7 +174,7 @@ class PartitionedTraining:
 
     @cached_property
     def root_search(self) -> RootSearch:
-        """Estimated from a sample that fits in memory."""
+        """The search of the root's columns, estimated from a sample that fits in memory."""
         n_cells = self.encoded.n_rows * (len(self.schema.columns) + 1)
         share = min(_CELLS_TO_GATHER / n_cells, 1.0)
         sample = self.sample(share)
@@ -180,23 +200,27 @@ class PartitionedTraining:
         return thresholds.placed(grown, self.settings.learner, self.schema, is_float32)
 
     def validate(self, grow: Callable[[Training], Tree], which: range | None = None) -> list[Trial]:
-        """The arrivals of the held-out rows are summed over the shards."""
+        """By default only the first fold is held out. Its statistics are summed over the shards."""
         trials = []
         for fold in which or range(1):
             selection = replace(self.selection, held_fold=fold)
             tree = grow(replace(self, selection=selection))
-            asked = self.encoded.coding, selection, tree
-            trials.append((tree, np.asarray(sum(self._map(_("Validating"), _arrivals_in, *asked)))))
+            arguments = self.encoded.coding, selection, tree
+            statistics = sum(self._map(_("Validating"), _arrivals_in, *arguments))
+            trials.append((tree, np.asarray(statistics)))
         return trials
 
     def independent(self) -> Training:
-        """In memory, if the distinct rows are few. Otherwise equal rows just share a fold."""
+        """Merge copies of rows into a table in memory, if the distinct rows are few enough.
+
+        Otherwise the rows stay in their shards, where equal rows still share a fold.
+        """
         most = min(MAX_ROWS_IN_FOLDS, _CELLS_TO_GATHER // (len(self.schema.columns) + 1))
         found: _Distinct | None = None
         for more in self._map(_("Gathering"), _distinct_in, self.encoded.coding, self.selection):
             found = found.joined(more) if found else more
             if len(found.hashes) > most:
-                return self._in_evidence() if self.selection.has_weights else self
+                return self._scaled_to_effective_size() if self.selection.has_weights else self
         assert found
         weights = self.selection.weighing.weights(found.target, found.given_weights)
         rows = Dataset(self.schema, Cells(len(found.target), found.columns), found.target, weights)
@@ -204,20 +228,20 @@ class PartitionedTraining:
         gathered.given_weights = found.given_weights
         return gathered.independent(found.sizes.astype(np.int64))
 
-    def _in_evidence(self) -> Training:
-        """With weights that add up to the effective sample size, as judged from an excerpt."""
+    def _scaled_to_effective_size(self) -> Training:
+        """Rescale the weights to add up to the effective sample size, estimated from an excerpt."""
         rows, weighing = self.excerpt(None), self.selection.weighing
         weights, draws = rows.row_weights, np.ones(rows.n_rows)
-        evidence = evidence_of(weights / weights.max(), draws, rows.target, self.schema)
-        weighing = replace(weighing, mean=weighing.mean * float(weights.sum()) / evidence)
+        effective_size = evidence_of(weights / weights.max(), draws, rows.target, self.schema)
+        weighing = replace(weighing, mean=weighing.mean * float(weights.sum()) / effective_size)
         return replace(self, selection=replace(self.selection, weighing=weighing))
 
     def can_gather(self, share: float) -> bool:
         return share * self.encoded.n_rows * (len(self.schema.columns) + 1) <= 2 * _CELLS_TO_GATHER
 
     def sample(self, share: float) -> MemoryTraining:
-        asked = self.encoded.coding, self.selection, share
-        parts, hashes = zip(*self._map(_("Gathering"), _drawn_in, *asked), strict=True)
+        arguments = self.encoded.coding, self.selection, share
+        parts, hashes = zip(*self._map(_("Gathering"), _sample_in, *arguments), strict=True)
         columns = [*map(np.concatenate, zip(*(part.cells.columns for part in parts), strict=True))]
         target = np.concatenate([part.target for part in parts])
         weights = None if parts[0].weights is None else np.concatenate([p.weights for p in parts])
@@ -241,15 +265,17 @@ class PartitionedTraining:
         return Dataset(replace(self.schema, columns=columns), cells, target, weights)
 
     def recounted(self, tree: Tree) -> Tree:
-        asked = self.encoded.coding, self.selection, tree
-        parts = self._map(_("Counting"), _leaf_sums_in, *asked)
+        arguments = self.encoded.coding, self.selection, tree
+        parts = self._map(_("Counting"), _leaf_sums_in, *arguments)
         return recounted(tree, parts, self.schema.target_kind)
 
     def _map(self, label: str, work: Callable[..., Any], *shared: Any) -> Iterator[Any]:
+        """Yield `work(shard, *shared)` for each shard. `label` is shown with the progress."""
         return self.encoded.runner.map(label, work, self.encoded.shards, *shared)
 
 
 def binned_names(coding: Coding) -> str:
+    """The quoted names of the first five columns whose numbers were put in bins, for a note."""
     pairs = zip(coding.schema.columns, coding.typing.is_binned, strict=True)
     names = [column.name for column, is_binned in pairs if is_binned]
     return ", ".join([*map(quoted, names[:5]), *["..."] * (len(names) > 5)])
@@ -264,6 +290,7 @@ def _largest_target_in(shard: Kept, selection: Selection) -> float:
 
 
 def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTraining:
+    """Prepare a table for a learner: work out the row weights, and the settings that need them."""
     schema, run, shards = encoded.coding.schema, encoded.runner.map, encoded.shards
     selection = Selection(seed=settings.options["random_state"])
 

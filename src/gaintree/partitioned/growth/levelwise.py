@@ -1,4 +1,16 @@
-"""Growing the top of a tree level by level, from counts that are merged over all shards."""
+"""Growing the top of a tree level by level, from histograms that are summed over all shards.
+
+For each level, `Grower`:
+
+1. makes a pass over the shards that moves each row to its new node and sums the targets there;
+2. sets aside the nodes that are small enough to finish in memory (see `subtrees.py`);
+3. makes one or more passes to fill the other nodes' histograms, as many at once as memory allows;
+4. finds each node's best split from its histogram, with the same search as in memory.
+
+Histograms hold 64-bit integers, which count multiples of a small unit. Their sums are therefore
+exact, and do not depend on the order of the shards. While the tree grows, its thresholds are bin
+numbers ("codes"). They become values of the columns at the end.
+"""
 
 import math
 import secrets
@@ -33,19 +45,29 @@ from gaintree.predict import routes_of
 from gaintree.threads import Threads, count_threads
 
 _HISTOGRAMS_SHARE = 0.2
-"""For each of: a pass's histograms, those of the level above, and those kept for the next."""
+"""The share of working memory for each of three sets of histograms.
+
+The sets are those of the current pass, those of the level above, and those kept for the next level.
+"""
 _LEAST_FOR_HISTOGRAMS = 1 << 24
 _LARGEST_HISTOGRAM = 1 << 28  # bytes that one node may have, however low the limit
 _COUNT_BITS = 61
+"""How many bits of a 64-bit integer a histogram's sum may fill."""
 
 
 def _unit_for(bound: float) -> float:
-    """The least power of two in which sums up to `bound` can be counted."""
+    """The smallest power of two, u, for which `bound` / u fits in `_COUNT_BITS` bits."""
     return math.ldexp(1.0, max(math.frexp(bound)[1] - _COUNT_BITS, -1000))
 
 
 class Grower:
-    """One tree. Nodes are numbered breadth first, and `level` holds those of the deepest."""
+    """Grows one tree.
+
+    `nodes` holds the `records.Node`s so far, breadth first, and they index into `class_weights` and
+    `categories`. `level` is the range of the nodes at the current `depth`. One node's histogram has
+    the shape (n_bins, width): the bins of all the columns end to end, by the statistics of a bin,
+    which are each class's weight, or a weight and a weighted sum of the target.
+    """
 
     def __init__(
         self,
@@ -57,10 +79,8 @@ class Grower:
         self.encoded, self.settings, self.overrides = encoded, settings, overrides
         self.schema = schema = encoded.coding.schema
         self.is_number = not schema.target_kind.has_classes
-        self.criterion, self.params = (
-            criterion_for(settings),
-            growth_params(schema, settings, overrides),
-        )
+        self.criterion = criterion_for(settings)
+        self.params = growth_params(schema, settings, overrides)
         self.directions = directions_of(schema, settings.options)
         self.width = max(len(schema.classes), 2)
         self.columns = records.ColumnInfo.zeros(len(schema.columns))
@@ -70,19 +90,17 @@ class Grower:
         self.columns["histogram_start"] = starts
         self.node_bytes = max(self.n_bins, 1) * self.width * 8
         budget = max(int(working_memory(encoded.limit) * _HISTOGRAMS_SHARE), _LEAST_FOR_HISTOGRAMS)
-        self.most_nodes = max(budget // self.node_bytes, 1)
+        self.nodes_per_pass = max(budget // self.node_bytes, 1)
 
         self.nodes = self._leaves(1)
-        self.class_weights, self.categories = (
-            np.empty(0, records.ClassWeight.dtype),
-            np.empty(0, records.CategoryBranch.dtype),
-        )
+        self.class_weights = np.empty(0, records.ClassWeight.dtype)
+        self.categories = np.empty(0, records.CategoryBranch.dtype)
         self.level, self.depth = range(1), 0
-        self.kept: dict[int, np.ndarray] = {}
-        """Histograms of the level above, from which one child's gives its sibling's."""
-        self.descent = passes.Descent(
+        self.parent_histograms: dict[int, np.ndarray] = {}
+        """By node, histograms of the level above: parent - one child = the other child."""
+        self.so_far = passes.TreeSoFar(
             secrets.randbits(62) + 1,
-            routes_of(self._over_codes().tree),
+            routes_of(self._tree_on_codes().tree),
             selection,
             encoded.coding.steps,
             schema.target_kind,
@@ -103,11 +121,15 @@ class Grower:
                     else:
                         wanted.append(node)
                 self._split(wanted, threads)
-        top = self._over_values()
-        return with_subtrees(self.encoded, self.settings, self.descent, top, small, self.overrides)
+        top = self._tree_on_values()
+        return with_subtrees(self.encoded, self.settings, self.so_far, top, small, self.overrides)
 
     def _is_small(self, n_rows: int, depth_left: int) -> bool:
-        """Whether to finish a node in memory. Counts of many classes may outweigh its rows."""
+        """Whether to finish a node in memory, given how many levels may still grow below it.
+
+        With many classes, a node's rows can take less memory than its histogram. If it must have a
+        histogram and that is too large, this raises an error.
+        """
         encoded = self.encoded
         allowed = max(encoded.limit // 8, _LARGEST_HISTOGRAM)
         if is_small(encoded, n_rows, depth_left):
@@ -135,18 +157,21 @@ class Grower:
         nodes["class_stop"] = 1  # a placeholder until its rows are summed
         return nodes
 
-    def _over_codes(self) -> Grown:
-        class_weights = (
-            self.class_weights
-            if len(self.class_weights)
-            else np.zeros(1, records.ClassWeight.dtype)
-        )
+    def _tree_on_codes(self) -> Grown:
+        """The tree so far, with thresholds that compare bin numbers."""
+        class_weights = self.class_weights
+        if not len(class_weights):
+            class_weights = np.zeros(1, records.ClassWeight.dtype)
         records_so_far = self.nodes, class_weights, self.categories
         return tree_of(self.schema, self.settings, *records_so_far, lambda _, codes: codes)
 
-    def _over_values(self) -> Grown:
-        """Each cut lies between the greatest value of one bin and the least of a later one."""
-        grown = self._over_codes()
+    def _tree_on_values(self) -> Grown:
+        """The tree with thresholds that compare the columns' values.
+
+        Each lies midway between the greatest value of the last bin on the left and the least value
+        of the first bin on the right.
+        """
+        grown = self._tree_on_codes()
         tree, low, high = grown.tree, grown.low, grown.high
         cuts = np.flatnonzero(low == low)
         for column, members in groups_of(tree.column[cuts]):
@@ -158,12 +183,14 @@ class Grower:
         return grown
 
     def _sum_level(self) -> None:
-        """One light pass: move the rows down to the new level, and sum their targets there."""
+        """Move the rows down to the new level, and record the statistics of each new node."""
         nodes = self.nodes[self.level.start :]
         sums = np.zeros((len(nodes), 4 if self.is_number else len(self.schema.classes) + 1))
-        asked = self.criterion, self.descent, self.level.start, sums.shape[1]
+        arguments = self.criterion, self.so_far, self.level.start, sums.shape[1]
         label = _("Depth {depth}").format(depth=self.depth)
-        for more in self.encoded.runner.map(label, passes.sum_nodes, self.encoded.shards, *asked):
+        for more in self.encoded.runner.map(
+            label, passes.sum_nodes, self.encoded.shards, *arguments
+        ):
             if self.is_number:
                 passes.add_means(self.criterion, sums, more)
             else:
@@ -184,38 +211,48 @@ class Grower:
         )
 
     def _units(self, node: int) -> tuple[float, float]:
-        """What a count of 1 is worth. Classes share the root's, so that their counts subtract."""
+        """What a count of 1 stands for in a node's histogram: a weight, and a weighted target.
+
+        With classes, every node uses the root's unit, so that histograms can be subtracted.
+        """
         record = self.nodes[node]
         if self.is_number:
             spread = math.sqrt(record["weight"]) * math.sqrt(record["errors"])
             spread += record["weight"] * np.spacing(abs(record["target_mean"]))
             return _unit_for(record["weight"]), _unit_for(spread)
-        unit = _unit_for(self.nodes[0]["weight"]) if self.descent.selection.has_weights else 1.0
+        unit = _unit_for(self.nodes[0]["weight"]) if self.so_far.selection.has_weights else 1.0
         return unit, unit
 
     def _histograms(self, wanted: list[int]) -> Iterator[dict[int, np.ndarray]]:
-        """The nodes' histograms, a pass at a time. Of two siblings, only the smaller is counted."""
+        """Yield the histograms of the `wanted` nodes, as one dict by node for each pass.
+
+        Where the parent's histogram was kept, only the smaller of two siblings is counted, and the
+        larger is found by subtraction.
+        """
         rows, to_count, parents = self.nodes["rows"], set(wanted), {}
-        for parent in list(self.kept):
+        for parent in list(self.parent_histograms):
             first = int(self.nodes["first_child"][parent])
             smaller, larger = sorted((first, first + 1), key=rows.__getitem__)
             if larger in to_count:
                 to_count = to_count - {larger} | {smaller}
                 parents[smaller] = parent, larger
             else:
-                del self.kept[parent]
-        above, self.kept = self.kept, {}
+                del self.parent_histograms[parent]
+        above, self.parent_histograms = self.parent_histograms, {}
         counted, runner = sorted(to_count), self.encoded.runner
-        for start in range(0, len(counted), self.most_nodes):
-            batch = np.array(counted[start : start + self.most_nodes])
+        for start in range(0, len(counted), self.nodes_per_pass):
+            batch = np.array(counted[start : start + self.nodes_per_pass])
             units = np.array([self._units(node) for node in batch])
             starts = self.columns["histogram_start"].copy()
-            about = passes.Batch(
-                batch, centre_for(self.criterion, self.nodes["target_mean"][batch]), units, starts
-            )
+            centres = centre_for(self.criterion, self.nodes["target_mean"][batch])
             shape = len(batch), self.n_bins, self.width
-            asked = shape, len(self.columns), self.descent, about
-            sums = runner.add_up(passes.count, self.encoded.shards, *asked)
+            arguments = (
+                shape,
+                len(self.columns),
+                self.so_far,
+                passes.Batch(batch, centres, units, starts),
+            )
+            sums = runner.add_up(passes.count, self.encoded.shards, *arguments)
             histograms = dict(zip(batch.tolist(), sums, strict=True))
             for node in parents.keys() & histograms.keys():
                 parent, sibling = parents[node]
@@ -225,24 +262,24 @@ class Grower:
             del sums, histograms
 
     def _search(self, node: int, counts: np.ndarray) -> np.ndarray:
-        """Record the node's split, and return the categories that it lists."""
+        """Find a node's best split from its histogram `counts`, and record it in `nodes`.
+
+        Returns the `records.CategoryBranch`es of the split, which has none if it tests a number.
+        """
         record, slots, units = self.nodes[node], np.arange(2), np.array(self._units(node))
         if not self.is_number:
-            slots = self.class_weights["label"][
-                record["class_start"] : record["class_stop"]
-            ].astype(int)
+            present = self.class_weights[record["class_start"] : record["class_stop"]]
+            slots = present["label"].astype(int)
             units = np.full(len(slots), units[0])
         most_bins = int(self.columns["n_bins"].max()) + 3
-        for index in self.descent.selection.ignored:  # all its rows go to the bin for missing
+        for index in self.so_far.selection.ignored:  # all its rows go to the bin for missing
             start, n_bins = self.columns[["histogram_start", "n_bins"]][index].item()
             counts[start] = counts[start : start + n_bins + 1].sum(axis=0)
             counts[start + 1 : start + n_bins + 1] = 0
         current = records.CurrentNode.zeros()
-        is_held = slots == (1 if self.is_number else self.settings.monotone_class)
-        current["depth"], current["monotone_slot"] = (
-            self.depth,
-            is_held.argmax() if is_held.any() else -1,
-        )
+        is_monotone = slots == (1 if self.is_number else self.settings.monotone_class)
+        current["depth"] = self.depth
+        current["monotone_slot"] = is_monotone.argmax() if is_monotone.any() else -1
         search = NodeSearch(
             self.columns,
             counts,
@@ -262,14 +299,18 @@ class Grower:
         return search.categories[: record["category_stop"]].copy()
 
     def _split(self, wanted: list[int], threads: Threads) -> None:
+        """Split the `wanted` nodes where possible, and make their children the next level."""
         listed: dict[int, np.ndarray] = {}
         may_subtract = not self.is_number and self.depth + 1 < self.params["max_depth"][0]
         for histograms in self._histograms(wanted):
             found = threads.map(lambda pair: self._search(*pair), histograms.items())
             listed |= zip(histograms, found, strict=True)
             for node in histograms if may_subtract else ():
-                if self.nodes["n_children"][node] == 2 and len(self.kept) < self.most_nodes:
-                    self.kept[node] = histograms[node].copy()
+                if (
+                    self.nodes["n_children"][node] == 2
+                    and len(self.parent_histograms) < self.nodes_per_pass
+                ):
+                    self.parent_histograms[node] = histograms[node].copy()
             histograms.clear()
         self.used_bins |= bool(wanted) and any(self.encoded.coding.typing.is_binned)
         n_listed = len(self.categories)
@@ -286,4 +327,4 @@ class Grower:
         self.nodes = np.concatenate(
             [self.nodes, self._leaves(len(self.level))], dtype=records.Node.dtype
         )
-        self.descent = self.descent._replace(routes=routes_of(self._over_codes().tree))
+        self.so_far = self.so_far._replace(routes=routes_of(self._tree_on_codes().tree))
