@@ -1,25 +1,23 @@
-"""Each column's best split of a node, for a person to choose from."""
+"""The splits that a person can look at before making one: each column's best, or any other."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import inf
 from typing import Any
 
-import numpy as np
-
-from gaintree.document import Block, Grid, ListDocument
+from gaintree.document import Block, Document, Grid, ListDocument
 from gaintree.editing.rows import EditedRows
-from gaintree.editing.splits import MISSING_WORDS, Split
+from gaintree.editing.splits import MISSING_WORDS, Split, decided
 from gaintree.explain.column_score import RARE_VALUES
-from gaintree.explain.gain_headings import gain_headings
+from gaintree.explain.competing_splits import branch_count_text, gain_headings
 from gaintree.language import _
 from gaintree.learn.growth.params import Overrides
-from gaintree.learn.node_search import each_best_split
+from gaintree.learn.growth.recounting import recounted_on
+from gaintree.learn.node_search import each_best_split, gain_of
 from gaintree.model.column import Column
 from gaintree.model.fitted import Fitted
-from gaintree.model.formatting import aside, rows_text, show, show_gain
-from gaintree.model.text.labels import branch_texts
+from gaintree.model.formatting import aside, class_text, rows_text, show, show_amount, show_gain
+from gaintree.model.text.labels import about_rate, branch_texts, rate_texts
 from gaintree.model.text.wording import plain_quantity
 from gaintree.model.tree import STOP, Tree
 
@@ -60,28 +58,26 @@ class Candidates(ListDocument[Candidate]):
             if (directions := training.presorted.directions).any():  # a person may break them
                 training.sorted_already = replace(training.presorted, directions=0 * directions)
                 found = each_best_split(training, columns, Overrides(category_prior=0.0))
-        if held is None or found is None or not found.able:
+        if held is None or found is None or not found.places:
             return
         is_alike = held.splits["gain"][held.selected] == found.splits["gain"][held.selected]
-        self._stumps = rows.whole.placed(found.stumps)
-        self._places = {index: place for place, index in enumerate(found.able, 1)}
-        weight, tolerance = float(found.node.weight), float(found.node.tolerance)
-        drops = found.splits["gain"]
-        gains = np.where(drops > tolerance, drops / weight, 0.0).tolist()
-        split_infos = (found.splits["split_cost"] / weight).tolist()
+        self._stumps, self._places = found.as_model(rows.whole), found.places
+        is_real = found.splits["gain"] > found.node.tolerance
+        gains = {at: found.per_row("gain", at) if is_real[at] else 0.0 for at in self._places}
         # Columns that tie, but for rounding, keep the table's order.
         rare = rows.near_identifiers
-        ranked = sorted(found.able, key=lambda at: (at in rare, -float(f"{gains[at]:.11g}")))
+        ranked = sorted(gains, key=lambda at: (at in rare, -float(f"{gains[at]:.11g}")))
         entries, least = [], inf
         for index in ranked:
             column, split = self._schema.columns[index], self.split_on(index)
             assert split is not None
             gain = least = gains[index] if index in rare else min(least, gains[index])
+            ratio = gain / (found.per_row("split_cost", index) or 1)
             entries.append(
                 Candidate(
                     column.name,
                     gain,
-                    gain / (split_infos[index] or 1) if self.settings.is_in_bits else None,
+                    ratio if self.settings.is_in_bits else None,
                     stated_at(split, column),
                     stated_missing(split),
                     bool(index == held.selected and is_alike),
@@ -94,27 +90,21 @@ class Candidates(ListDocument[Candidate]):
         """The best, if the column has one, with the learner's fallbacks left open."""
         if column not in self._places:
             return None
-        split = Split.at(self._stumps, self._places[column])
+        split = Split.at(self._stumps.tree, self._places[column])
         missing_to = split.missing_to if split.saw_missing else None
         return replace(split, missing_to=missing_to, absent_to=None, unseen_to=None)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         return [dict(vars(candidate)) for candidate in self]
 
-    @cached_property
-    def _fitted(self) -> Fitted:
-        return Fitted(self._schema, self._stumps, self.settings.learner)
-
     def test_text(self, candidate: Candidate) -> str:
         """Its first branch in words, or the number of its branches if they are many."""
         if candidate.is_mostly_rare:
             return show(candidate.column) + aside(_(RARE_VALUES))
         place = self._places[self._schema.index_of[candidate.column]]
-        if isinstance(candidate.at, list) and (count := self._stumps.n_children[place]) > 2:
-            return _("{column}: {count} branches").format(
-                column=show(candidate.column), count=count
-            )
-        return branch_texts(self._fitted, place, max_categories=CATEGORIES_NAMED)[0]
+        if isinstance(candidate.at, list) and (count := self._stumps.tree.n_children[place]) > 2:
+            return branch_count_text(candidate.column, count)
+        return branch_texts(self._stumps, place, max_categories=CATEGORIES_NAMED)[0]
 
     def blocks(self) -> Iterator[Block]:
         facts = {"node": self.node, "rows": rows_text(self.n_rows)}
@@ -132,6 +122,55 @@ class Candidates(ListDocument[Candidate]):
             for candidate in self
         ]
         yield Grid([_("Split"), *headings.values(), ""], lines, (0, len(headings) + 1))
+
+
+class Preview(Document):
+    """One split of a node's training rows.
+
+    Attributes
+    ----------
+    gain : float
+        As for `Editor.candidates`.
+    at, missing
+        The split in full, as `Editor.split` takes it.
+    """
+
+    def __init__(self, rows: EditedRows, fitted: Fitted, node: int, split: Split) -> None:
+        tree = fitted.tree
+        reach = rows.reach(tree, node)
+        weighed = reach.column_of(rows.whole.dataset, split.column)
+        self.split, branches, _sizes = decided(split, weighed, rows.settings)
+        branches[branches < 0] = self.split.n_branches
+        self.gain = gain_of(branches, self.split.n_branches, weighed, rows.settings)
+        self._gain_name = gain_headings(rows.settings)["gain"]
+        own = reach.column_of(rows.own, split.column)
+        self.at = stated_at(self.split, own.schema.columns[0])
+        self.missing = stated_missing(self.split)
+        stump = replace(self.split, column=0).below(tree, node)
+        stump = recounted_on(stump, own)
+        self._stump = Fitted(own.schema, stump, fitted.learner, named_positive=fitted.positive)
+
+    def grid(self) -> Grid:
+        stump, lines = self._stump, []
+        tests = branch_texts(stump, 0, with_name=False, max_categories=CATEGORIES_NAMED)
+        for child, test in enumerate(tests, 1):
+            rate = rate_texts(stump, child)[0] if stump.has_rows[child] else "–"
+            if stump.has_rows[child] and not stump.has_one_rate:
+                rate = f"{class_text(stump.labels[child])} {rate}"
+            lines.append([test, show_amount(stump.outcomes.rows[child]), rate])
+        return Grid([show(stump.schema.columns[0].name), _("Rows"), rate_heading(stump)], lines)
+
+    def gain_text(self) -> str:
+        return _("{name}: {gain}").format(name=self._gain_name, gain=show_gain(self.gain))
+
+    def blocks(self) -> Iterator[Block]:
+        yield from (self.grid(), self.gain_text())
+
+
+def rate_heading(fitted: Fitted) -> str:
+    if not fitted.has_one_rate:
+        return _("Share of class")
+    return about_rate(fitted, fitted.target_kind.words().rate_heading)
 
 
 def stated_at(split: Split, column: Column) -> Any:

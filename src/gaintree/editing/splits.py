@@ -1,7 +1,6 @@
 """One split, as a person states it and as a tree holds it."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from math import inf, isnan, nan
 from numbers import Integral, Real
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.language import _
 from gaintree.learn.growth.assembly import with_fallbacks
-from gaintree.learn.growth.params import criterion_for
+from gaintree.learn.node_search import cost_saved
 from gaintree.learn.settings import Settings
 from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.dataset import Dataset
@@ -227,25 +226,6 @@ def _code(column: Column, value: Any) -> int:
     return code
 
 
-def _drops(splits: np.ndarray, rows: Dataset, settings: Settings) -> np.ndarray:
-    """Each split's drop in cost, from an array of splits by branches by statistics."""
-    costs = partial(rows.schema.target_kind.costs_of, criterion=criterion_for(settings))
-    return np.asarray(costs(splits.sum(axis=1)) - costs(splits).sum(axis=1))
-
-
-def _statistics(branches: np.ndarray, n_branches: int, rows: Dataset) -> np.ndarray:
-    """Of the rows without a branch, and then of each branch."""
-    return rows.statistics(branches.clip(-1) + 1, n_branches + 1)
-
-
-def gain_of(branches: np.ndarray, n_branches: int, rows: Dataset, settings: Settings) -> float:
-    """Rows without a branch lower it by their share, as in C4.5."""
-    table = _statistics(branches, n_branches, rows)
-    drop = _drops(table[None, 1:], rows, settings)[0]
-    weight = rows.n_rows if rows.weights is None else rows.weights.sum()
-    return max(float(drop / weight), 0.0)
-
-
 def decided(
     split: Split, rows: Dataset, settings: Settings
 ) -> tuple[Split, np.ndarray, np.ndarray]:
@@ -258,9 +238,9 @@ def decided(
     if split.missing_to is None and policy != "spread" and is_open.any():
         branch = n_known
         if policy == "either_side" and n_known > 1:
-            table = _statistics(branches, n_known, rows)
+            table = rows.statistics(branches.clip(-1) + 1, n_known + 1)  # the open rows first
             ways = table[1:] + np.eye(n_known)[..., None] * table[0]
-            branch = int(_drops(ways, rows, settings).argmax())
+            branch = int(cost_saved(ways, rows, settings).argmax())
         split, branches[is_open] = split.sending_missing(branch), branch
     weight = np.bincount(branches + 2, rows.weights, split.n_branches + 2)[2:].astype(np.float64)
     stump = split.as_tree(_weighing(np.append(weight.sum(), weight)))

@@ -9,21 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.errors import held_notices
-from gaintree.kernels.records import NO_GAIN, SplitInfo
+from gaintree.kernels.records import NO_GAIN
+from gaintree.language import _
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.node_search import rows_at, search_node, training_branches
+from gaintree.learn.node_search import NodeSplits, gain_of, rows_at, search_node, training_branches
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MemoryTraining, training_on
 from gaintree.model.column import Category
 from gaintree.model.condition import Interval
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
+from gaintree.model.formatting import show
 from gaintree.model.outcomes import Outcomes
 from gaintree.model.ragged import distinct
 from gaintree.model.schema import Schema
 from gaintree.model.text.labels import branch_texts
 from gaintree.model.text.wording import describe
-from gaintree.model.tree import Tree
 from gaintree.predict import Router
 
 CATEGORIES_NAMED = 12
@@ -37,12 +38,28 @@ class Member(NamedTuple):
     target: float
 
 
-def ids_of(members: Iterable[Member]) -> list[Category]:
-    return [row.id for row in members]
+class _Record:
+    def to_dict(self) -> dict[str, Any]:
+        return plain_fields(self)
+
+
+def plain_fields(record: object) -> dict[str, Any]:
+    """A dataclass's fields as new lists, dicts and scalars. A row is given by its id."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, tuple | range):
+            return value.id if isinstance(value, Member) else list(map(plain, value))
+        if isinstance(value, _Record):
+            return value.to_dict()
+        return dict(value) if isinstance(value, dict) else value
+
+    return {name: plain(value) for name, value in vars(record).items()}
 
 
 @dataclass(frozen=True)
-class Branch:
+class Branch(_Record):
+    """The rows that take one branch of a split."""
+
     condition: str
     weight: float
     counts: dict[Category, float]
@@ -51,12 +68,9 @@ class Branch:
     impurity: float
     members: tuple[Member, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "counts": dict(self.counts), "members": ids_of(self.members)}
-
 
 @dataclass(frozen=True)
-class Cut:
+class Cut(_Record):
     """One way to divide a node's rows in two by a column."""
 
     threshold: float | None
@@ -68,12 +82,9 @@ class Cut:
     barred_by: str | None = None
     """The option that rules it out, or "search" for a better one that the learner never tries."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "branches": [branch.to_dict() for branch in self.branches]}
-
 
 @dataclass(frozen=True)
-class CompetingSplit:
+class CompetingSplit(_Record):
     """A column's best split of a node's rows."""
 
     column: str
@@ -103,13 +114,19 @@ class CompetingSplit:
     least_rows: float = 0.0
     """On each side of those cuts. C4.5 asks more of a large node."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            **vars(self),
-            "branches": [branch.to_dict() for branch in self.branches],
-            "set_aside": self.set_aside and self.set_aside.to_dict(),
-            "cuts": [cut.to_dict() for cut in self.cuts],
-        }
+
+def gain_headings(settings: Settings) -> dict[str, str]:
+    """The headings of a candidate's figures, by field. The learner ranks by the last of them."""
+    drops = {"gini": _("Gini drop"), "squared_error": _("Variance drop")}
+    headings = {"gain": drops.get(settings.options["criterion"], _("Gain"))}
+    if settings.learner.needs_average_gain or settings.options["criterion"] == "gain_ratio":
+        headings["gain_ratio"] = _("Gain ratio")
+    return headings
+
+
+def branch_count_text(column: str, count: int) -> str:
+    """Names a candidate whose conditions are not to be shown."""
+    return _("{column}: {count} branches").format(column=show(column), count=count)
 
 
 def node_candidates(
@@ -119,51 +136,16 @@ def node_candidates(
     nodes: Iterable[int],
     top: int | None = 5,
 ) -> dict[int, list[CompetingSplit]]:
-    """Each split's best candidates, best first, and always its own. A rule list has none."""
-    if not isinstance(fitted.shape, Tree):
-        return {}
-    router, found = Router(fitted.shape), {}
+    """For each of these splits of a tree, its `top` candidates, best first, and always its own."""
+    found = {}
     with held_notices(), training_on(dataset, settings) as training:
-        for node, rows in rows_at(router, training, nodes):
-            found[node] = candidates_at(training, rows, fitted, node, top)
+        for node, rows in rows_at(Router(fitted.tree), training, nodes):
+            splits = SplitsAtNode(training, rows, fitted, node)
+            found[node] = splits.candidates(top)
             if not any(candidate.is_chosen for candidate in found[node]):
-                own = _own_split(training, rows, fitted, router, node)
+                own = splits.own()
                 found[node] = [c for c in found[node] if not _is_mirror(c, own)] + [own]
     return found
-
-
-def _own_split(
-    training: MemoryTraining, rows: Dataset, fitted: Fitted, router: Router, node: int
-) -> CompetingSplit:
-    """The tree's split, measured on the node's rows.
-
-    A search need not find it: it may open the way to a pair of columns, or be raised by pruning.
-    """
-    index, settings = router.tree.column[node], training.settings
-    branch_of = training_branches(router, node, rows.cells.columns[index], settings.learner)
-    texts = branch_texts(fitted, node, max_categories=CATEGORIES_NAMED)
-    branches, set_aside = _branches(settings, rows, index, branch_of, texts)
-    (whole,), _ = _branches(settings, rows, index, (branch_of == len(texts)).astype(int), [""])
-    left = sum(branch.weight * branch.impurity for branch in branches) / whole.weight
-    weights = np.array([b.weight for b in (*branches, set_aside) if b and b.weight])
-    shares = weights / weights.sum()
-    gain = max(whole.impurity - left, 0.0) * whole.weight / float(weights.sum())
-    split_info = float(-shares @ np.log2(shares))
-    return CompetingSplit(
-        column=rows.schema.columns[index].name,
-        gain=gain,
-        penalty=0.0,
-        split_info=split_info,
-        gain_ratio=gain / (split_info or 1) if settings.is_in_bits else None,
-        score=None,
-        weighted_impurity=left,
-        branches=branches,
-        set_aside=set_aside,
-        is_threshold=not rows.schema.columns[index].has_categories,
-        n_tried=0,
-        is_many_valued=False,
-        is_chosen=True,
-    )
 
 
 def _is_mirror(one: CompetingSplit, other: CompetingSplit) -> bool:
@@ -171,82 +153,116 @@ def _is_mirror(one: CompetingSplit, other: CompetingSplit) -> bool:
     return one.column == other.column and isclose(one.gain, other.gain, rel_tol=1e-9)
 
 
-def candidates_at(
-    training: MemoryTraining,
-    rows: Dataset,
-    fitted: Fitted,
-    node: int,
-    top: int | None,
-    members: Sequence[Member] = (),
-) -> list[CompetingSplit]:
-    """The candidates on a node's rows, best first. Empty if the rows are too few or all alike."""
-    searched = search_node(training, rows)
-    if searched is None or not searched.able:
-        return []
-    stumps = Fitted(rows.schema, training.placed(searched.stumps), training.settings.learner)
-    places = {index: place for place, index in enumerate(searched.able, 1)}
-    selection, criterion = (
-        training.settings.learner.selection,
-        training.settings.options["criterion"],
-    )
-    has_average, in_bits = (
-        training.settings.learner.needs_average_gain,
-        training.settings.is_in_bits,
-    )
-    score_is_gain = selection == "best" and criterion != "gain_ratio"
-    weight, rounding, candidates = (
-        float(searched.node.weight),
-        1e-12 * abs(searched.node.errors),
-        [],
-    )
-    for index in searched.ranked[:top]:
-        split: SplitInfo = searched.splits[index]
-        gain = float(split.gain) / weight if split.gain > rounding else 0.0
-        penalty, split_info = float(split.penalty) / weight, float(split.split_cost) / weight
-        ratio = max(gain - penalty * has_average, 0.0) / split_info if split_info > 0 else 0.0
-        branches, set_aside, is_chosen = _divide(
-            training.settings, rows, (stumps, places[index]), (fitted, node), members
+class _Division(NamedTuple):
+    """How a node of some tree divides the rows."""
+
+    fitted: Fitted
+    node: int
+    column: int
+    branch_of: np.ndarray
+    """Each row's branch. A number past the last branch means that C4.5 sets the row aside."""
+
+
+@dataclass
+class SplitsAtNode:
+    """The competing splits of the training `rows` that reach a `node` of the `fitted` tree."""
+
+    training: MemoryTraining
+    rows: Dataset
+    fitted: Fitted
+    node: int
+    members: Sequence[Member] = ()
+    """The same rows by name, if the branches are to list them."""
+
+    def __post_init__(self) -> None:
+        self.settings = self.training.settings
+        self.searched = search_node(self.training, self.rows)
+        is_split = self.fitted.tree.n_children[self.node]
+        self._own = self._division(self.fitted, self.node) if is_split else None
+
+    def candidates(self, top: int | None = None) -> list[CompetingSplit]:
+        """Each column's best split, best first. Empty if the rows are too few or all alike."""
+        if (found := self.searched) is None or not (places := found.places):
+            return []
+        stumps = found.as_model(self.training)
+        return [self._scored(found, self._division(stumps, places[i])) for i in found.ranked[:top]]
+
+    def own(self) -> CompetingSplit:
+        """The tree's own split, measured on the rows.
+
+        A search need not find it: it may open the way to a pair of columns, or have been raised by
+        pruning.
+        """
+        assert self._own
+        n_branches = self.fitted.tree.n_children[self.node]
+        weights = np.bincount(self._own.branch_of, self.rows.weights)
+        shares = weights[weights > 0] / weights.sum()
+        gain = gain_of(self._own.branch_of, n_branches, self.rows, self.settings)
+        return self._described(self._own, gain, float(-shares @ np.log2(shares)))
+
+    def _division(self, fitted: Fitted, node: int) -> _Division:
+        index = int(fitted.tree.column[node])
+        values = self.rows.cells.columns[index]
+        branch_of = training_branches(Router(fitted.tree), node, values, self.settings.learner)
+        return _Division(fitted, node, index, branch_of)
+
+    def _scored(self, found: NodeSplits, division: _Division) -> CompetingSplit:
+        """A split that the search found, with the figures by which the learner compared it."""
+        index, learner, own = division.column, self.settings.learner, self._own
+        if own and own.column == index and (own.branch_of == division.branch_of).all():
+            division = own  # so that it is worded as in the tree
+        split, column = found.splits[index], found.columns[index]
+        gain = found.per_row("gain", index) if split.gain > 1e-12 * abs(found.node.errors) else 0.0
+        split_info, penalty = found.per_row("split_cost", index), found.per_row("penalty", index)
+        by_gain = learner.selection == "best" and self.settings.options["criterion"] != "gain_ratio"
+        return replace(
+            self._described(division, gain, split_info, penalty),
+            score=None if split.score == NO_GAIN else gain if by_gain else float(split.score),
+            is_threshold=not column["is_categorical"],
+            n_tried=0 if column["is_categorical"] else int(split.n_cuts),
+            is_many_valued=learner.needs_average_gain and bool(column["is_many_valued"]),
         )
+
+    def _described(
+        self, division: _Division, gain: float, split_info: float, penalty: float = 0.0
+    ) -> CompetingSplit:
+        *branches, set_aside = self._branches(division)
         known = sum(branch.weight for branch in branches)
-        is_threshold = not searched.columns["is_categorical"][index]
-        candidates.append(
-            CompetingSplit(
-                rows.schema.columns[index].name,
-                gain,
-                penalty,
-                split_info,
-                ratio if in_bits else None,
-                None if split.score == NO_GAIN else gain if score_is_gain else float(split.score),
-                sum(branch.weight * branch.impurity for branch in branches) / known,
-                branches,
-                set_aside,
-                is_threshold,
-                int(split.n_cuts) if is_threshold else 0,
-                has_average and bool(searched.columns["is_many_valued"][index]),
-                is_chosen,
-            )
+        net_gain = max(gain - penalty * self.settings.learner.needs_average_gain, 0.0)
+        ratio = net_gain / split_info if split_info > 0 else 0.0
+        column = self.rows.schema.columns[division.column]
+        return CompetingSplit(
+            column=column.name,
+            gain=gain,
+            penalty=penalty,
+            split_info=split_info,
+            gain_ratio=ratio if self.settings.is_in_bits else None,
+            score=None,
+            weighted_impurity=sum(branch.weight * branch.impurity for branch in branches) / known,
+            branches=tuple(branches),
+            set_aside=set_aside if set_aside.weight else None,
+            is_threshold=not column.has_categories,
+            n_tried=0,
+            is_many_valued=False,
+            is_chosen=division is self._own,
         )
-    return candidates
 
-
-def _divide(
-    settings: Settings,
-    rows: Dataset,
-    found: tuple[Fitted, int],
-    own: tuple[Fitted, int],
-    members: Sequence[Member],
-) -> tuple[tuple[Branch, ...], Branch | None, bool]:
-    """A split's branches, the rows set aside, and whether the tree's own divides them likewise."""
-
-    def division(fitted: Fitted, node: int) -> tuple[int, np.ndarray]:
-        router, index = Router(fitted.tree), int(fitted.tree.column[node])
-        return index, training_branches(router, node, rows.cells.columns[index], settings.learner)
-
-    (index, branch_of), tree = division(*found), own[0].tree
-    is_chosen = bool(tree.column[own[1]] == index and (division(*own)[1] == branch_of).all())
-    source, at = own if is_chosen else found
-    texts = branch_texts(source, at, max_categories=CATEGORIES_NAMED)
-    return (*_branches(settings, rows, index, branch_of, texts, members), is_chosen)
+    def _branches(self, division: _Division) -> list[Branch]:
+        """The split's branches, and a last one for the rows that are set aside."""
+        schema, kind, weights = self.rows.schema, self.fitted.target_kind, self.rows.row_weights
+        texts = branch_texts(division.fitted, division.node, max_categories=CATEGORIES_NAMED)
+        texts.append(describe(Interval(division.column, np.inf, np.inf, True), schema))
+        taken, places = distinct(division.branch_of)
+        sums = kind.leaf_sums(places * kind.width, self.rows.target, weights, weights)
+        outcomes, no_rows = kind.outcomes_of_sums(sums), dict.fromkeys(schema.classes, 0.0)
+        filled = branches_from([texts[n] for n in taken], outcomes, schema, self.settings)
+        branches = [Branch(text, 0.0, no_rows, None, 0.0) for text in texts]
+        for number, branch in zip(taken.tolist(), filled, strict=True):
+            if self.members:
+                members = compress(self.members, division.branch_of == number)
+                branch = replace(branch, members=tuple(members))
+            branches[number] = branch
+        return branches
 
 
 def branches_from(
@@ -257,31 +273,3 @@ def branches_from(
     counts = [dict(zip(schema.classes, own, strict=True)) for own in outcomes.counts().tolist()]
     figures = outcomes.weight.tolist(), counts, outcomes.means(), impurities.tolist()
     return list(map(Branch, texts, *figures))
-
-
-def _branches(
-    settings: Settings,
-    rows: Dataset,
-    index: int,
-    branch_of: np.ndarray,
-    texts: list[str],
-    members: Sequence[Member] = (),
-) -> tuple[tuple[Branch, ...], Branch | None]:
-    """A branch for each text, and one for the rows that are numbered past them, if any are."""
-    texts = [*texts, describe(Interval(index, np.inf, np.inf, True), rows.schema)]
-    kind, weights = rows.schema.target_kind, rows.row_weights
-    taken, places = distinct(branch_of)
-    sums = kind.leaf_sums(places * kind.width, rows.target, weights, weights)
-    filled = branches_from(
-        [texts[n] for n in taken], kind.outcomes_of_sums(sums), rows.schema, settings
-    )
-    no_rows = dict.fromkeys(rows.schema.classes, 0.0)
-    branches = [Branch(text, 0.0, no_rows, None, 0.0) for text in texts]
-    for number, branch in zip(taken.tolist(), filled, strict=True):
-        branches[number] = branch
-    if members:
-        branches = [
-            replace(branch, members=tuple(compress(members, branch_of == number)))
-            for number, branch in enumerate(branches)
-        ]
-    return tuple(branches[:-1]), branches[-1] if branches[-1].weight else None

@@ -1,7 +1,12 @@
-"""Every column's best split of one node, found by the growing kernel."""
+"""The splits of one node: each column's best, the rows that reach the node, and a split's gain.
+
+The best splits come from the growing kernel, so worked steps, the report and the editor all show
+what the learner itself compares.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +18,17 @@ from gaintree.learn.growth.grower import search_root
 from gaintree.learn.growth.params import AS_SET, Overrides, criterion_for, growth_params
 from gaintree.learn.growth.presort import column_kinds
 from gaintree.learn.growth.worker import enlarged
+from gaintree.learn.settings import Settings
 from gaintree.learn.training import MemoryTraining
 from gaintree.model.dataset import Dataset, is_missing
+from gaintree.model.fitted import Fitted
 from gaintree.model.learners import Learner
 from gaintree.predict import Router
 
 
 class NodeSplits(NamedTuple):
+    """Each column's best split of one node, as the kernel recorded it."""
+
     node: CurrentNode
     columns: np.ndarray
     splits: np.ndarray
@@ -30,15 +39,24 @@ class NodeSplits(NamedTuple):
     """A root that tests nothing, above each column's split. Their branches hold no counts."""
 
     @property
-    def able(self) -> list[int]:
-        """The columns that can split the node, in the order of `stumps`."""
-        return np.flatnonzero(self.splits["gain"] > NO_GAIN).tolist()
+    def places(self) -> dict[int, int]:
+        """For each column that can split the node, the node of `stumps` that holds its split."""
+        able = np.flatnonzero(self.splits["gain"] > NO_GAIN).tolist()
+        return {column: place for place, column in enumerate(able, 1)}
 
     @property
     def ranked(self) -> list[int]:
-        """The same, in the learner's order."""
+        """The columns that can split the node, the learner's choice first and then by score."""
         scores, gains = self.splits["score"], self.splits["gain"]
-        return sorted(self.able, key=lambda i: (i != self.selected, -scores[i], -gains[i]))
+        return sorted(self.places, key=lambda i: (i != self.selected, -scores[i], -gains[i]))
+
+    def per_row(self, field: str, column: int) -> float:
+        """A field of a column's `SplitInfo`, divided by the weight of the node."""
+        return float(self.splits[field][column]) / float(self.node.weight)
+
+    def as_model(self, whole: MemoryTraining) -> Fitted:
+        """`stumps`, with the thresholds where the learner would put them on the whole table."""
+        return Fitted(whole.schema, whole.placed(self.stumps), whole.settings.learner)
 
 
 def search_node(training: MemoryTraining, rows: Dataset) -> NodeSplits | None:
@@ -140,3 +158,22 @@ def training_branches(
     if learner.missing == "spread":  # whatever prediction does with missing values
         is_spread |= is_missing(values)
     return np.where(is_spread, router.tree.n_children[node], branches)
+
+
+def cost_saved(branches: np.ndarray, rows: Dataset, settings: Settings) -> np.ndarray:
+    """The cost of some branches taken together, less the sum of their own costs.
+
+    `branches` holds `rows.statistics` and has the shape (..., n_branches, n_statistics).
+    """
+    costs = partial(rows.schema.target_kind.costs_of, criterion=criterion_for(settings))
+    return np.asarray(costs(branches.sum(axis=-2)) - costs(branches).sum(axis=-1))
+
+
+def gain_of(branch_of: np.ndarray, n_branches: int, rows: Dataset, settings: Settings) -> float:
+    """The drop in impurity when each of the rows takes its branch in `branch_of`.
+
+    A row with the number `n_branches` takes none. As in C4.5, such rows lower the gain by their
+    share of the weight.
+    """
+    saved = cost_saved(rows.statistics(branch_of, n_branches + 1)[:-1], rows, settings)
+    return max(float(saved / rows.row_weights.sum()), 0.0)

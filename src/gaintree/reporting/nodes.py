@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.explain.competing_splits import CompetingSplit, node_candidates
-from gaintree.explain.gain_headings import gain_headings
+from gaintree.explain.competing_splits import (
+    CompetingSplit,
+    branch_count_text,
+    gain_headings,
+    node_candidates,
+)
 from gaintree.explain.paths import met_paths
 from gaintree.explain.rules import rules_of
 from gaintree.exports.pictures.node_labels import Cards
@@ -143,9 +147,7 @@ def candidate_data(
         text, n_branches = candidate.branches[0].condition, len(candidate.branches)
         is_wide = n_branches > 2 and not candidate.is_threshold
         if is_wide or (candidate.column in withheld and not candidate.is_chosen):
-            text = _("{column}: {count} branches").format(
-                column=show(candidate.column), count=n_branches
-            )
+            text = branch_count_text(candidate.column, n_branches)
         figures = [getattr(candidate, name) for name in headings]
         return {
             "text": text,

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from gaintree.api.editing import Editor
-from gaintree.editing.candidates import stated_missing
+from gaintree.editing.candidates import Preview, rate_heading, stated_missing
 from gaintree.editing.edits import breach_texts
-from gaintree.editing.preview import Preview, rate_heading
 from gaintree.editing.profile import Profile, profile_of
 from gaintree.editing.splits import Split
 from gaintree.errors import GaintreeError
-from gaintree.explain.gain_headings import gain_headings
+from gaintree.explain.competing_splits import gain_headings
 from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS, POSITIVE
 from gaintree.language import _

@@ -5,8 +5,7 @@ from functools import partial
 from math import isclose
 
 from gaintree.document import Block, Formulas, Grid, as_symbol
-from gaintree.explain.competing_splits import Branch, CompetingSplit, Cut, Member
-from gaintree.explain.gain_headings import gain_headings
+from gaintree.explain.competing_splits import Branch, CompetingSplit, Cut, Member, gain_headings
 from gaintree.explain.steps.figures import (
     count_in_formula,
     figure,
@@ -54,10 +53,6 @@ class CandidateSheet:
         self._symbol, self._is_summed = self._notation.symbol, self._notation.is_summed
         self._impurity_name = _("sum of squares") if self._is_summed else self._notation.name
         self._works_ratio = "gain_ratio" in gain_headings(settings)
-
-    def score_headings(self) -> tuple[str, str]:
-        """Over the two figures of `scores`."""
-        return self._notation.headings
 
     def scores(self, step: Step, split: CompetingSplit | Cut) -> tuple[str, str]:
         """What a split leaves, and what it gains."""
@@ -130,7 +125,7 @@ class CandidateSheet:
         header = [
             pgettext("cut", "test"),
             *(each.format(figures=held) for each in sides),
-            *self.score_headings(),
+            *self._notation.headings,
         ]
         rows = [
             [

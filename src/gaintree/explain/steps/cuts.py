@@ -14,18 +14,18 @@ from gaintree.explain.competing_splits import (
     Cut,
     branches_from,
 )
+from gaintree.explain.steps.figures import listed
 from gaintree.language import _
 from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.growth.thresholds import round_between
 from gaintree.learn.settings import Settings
 from gaintree.model.condition import CategorySet, Condition, Interval
 from gaintree.model.dataset import Dataset, is_missing
-from gaintree.model.formatting import join_names, show_amount
+from gaintree.model.formatting import show_amount
 from gaintree.model.text.wording import describe
 
 _MOST_GROUPED = 5
 """Up to this many categories every grouping is listed; beyond, those that the learner tries."""
-_SIZES_NAMED = 8
 
 
 class _Division(NamedTuple):
@@ -56,21 +56,19 @@ class ColumnAtNode:
     def why_no_split(self) -> str:
         """For a column that is no candidate."""
         learner, weights = self._settings.learner, self._weights
-        least, is_spread = show_amount(self._min_side), self._settings.learner.missing == "spread"
+        least, is_spread = show_amount(self._min_side), learner.missing == "spread"
         if not len(self._values):
             return _("every value is missing here")
         if len(self._values) == 1 and (is_spread or not self._has_missing):
             return _("there is only one value here")
         if self._is_multiway:
             sizes = [*weights[1:], *weights[: self._has_missing and not is_spread]]
-            more = ["..."] * (len(sizes) > _SIZES_NAMED)
             phrase = (
                 _("the branches would have {sizes} rows, and two of them need at least {limit}")
                 if learner.limits_two_branches
                 else _("the branches would have {sizes} rows, and each needs at least {limit}")
             )
-            shown = [*map(show_amount, sizes[:_SIZES_NAMED]), *more]
-            return phrase.format(sizes=join_names(shown), limit=least)
+            return phrase.format(sizes=listed(sizes, show_amount), limit=least)
         below = weights[1:].cumsum()
         is_roomy = (np.minimum(below, below[-1] - below)[:-1] > self._min_side).any()
         if is_roomy and self._is_held:
@@ -105,11 +103,8 @@ class ColumnAtNode:
         )
 
     def _thresholds(self) -> Iterator[_Division]:
-        index, policy, bins = (
-            self._index,
-            self._settings.learner.missing,
-            np.arange(len(self._weights)),
-        )
+        index, bins = self._index, np.arange(len(self._weights))
+        policy = self._settings.learner.missing
         takes_sides = self._has_missing and policy == "either_side"
         for place in range(1, len(self._values)):
             below, above = self._values[place - 1 : place + 1]

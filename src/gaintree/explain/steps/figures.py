@@ -1,7 +1,7 @@
 """How a worked solution writes its numbers, sums and lists."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from gaintree.errors import GaintreeError
 from gaintree.explain.competing_splits import Member
@@ -103,9 +103,10 @@ def sum_of(terms: Sequence[str], sign: str = "+") -> str:
     return f" {sign} ".join(terms)
 
 
-def listed(names: Sequence[str]) -> str:
-    more = ["..."] * (len(names) > _NAMES_LISTED)
-    return join_names([*map(show, names[:_NAMES_LISTED]), *more])
+def listed(items: Sequence[Any], form: Callable[[Any], str] = show) -> str:
+    """The items in words. The list ends in "..." if they are too many to give in full."""
+    more = ["..."] * (len(items) > _NAMES_LISTED)
+    return join_names([*map(form, items[:_NAMES_LISTED]), *more])
 
 
 def samples_text(rows: float) -> str:

@@ -1,18 +1,17 @@
 """What happened at each node as a tree grew."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from gaintree.explain.competing_splits import CompetingSplit, Member, candidates_at, ids_of
+from gaintree.explain.competing_splits import CompetingSplit, Member, SplitsAtNode, plain_fields
 from gaintree.explain.steps import node_reasons
 from gaintree.explain.steps.cuts import ColumnAtNode
 from gaintree.explain.steps.pruning_trace import Verdict
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.node_search import search_node
 from gaintree.learn.training import MemoryTraining
 from gaintree.model.column import Category
 from gaintree.model.condition import Condition, merge
@@ -50,17 +49,8 @@ class Step:
 
     def to_dict(self, order: dict[str, int]) -> dict[str, Any]:
         candidates = sorted(self.candidates, key=lambda candidate: order[candidate.column])
-        return {
-            **vars(self),
-            "path": list(self.path),
-            "tests": list(self.tests),
-            "members": ids_of(self.members),
-            "counts": dict(self.counts),
-            "candidates": [candidate.to_dict() for candidate in candidates],
-            "excluded": dict(self.excluded),
-            "children": list(self.children),
-            "pruning": self.pruning and self.pruning._asdict(),
-        }
+        record = plain_fields(replace(self, candidates=tuple(candidates)))
+        return record | {"pruning": self.pruning and self.pruning._asdict()}
 
 
 def work_node(
@@ -88,8 +78,8 @@ def work_node(
     candidates: list[CompetingSplit] = []
     excluded: dict[str, str] = {}
     if chosen is not None or not stop:
-        found = candidates_at(training, rows, grown, node, None, members)
-        candidates, excluded = _in_full(training, rows, found, most_cuts)
+        splits = SplitsAtNode(training, rows, grown, node, members)
+        candidates, excluded = _in_full(splits, most_cuts)
     if chosen is not None:
         reason = node_reasons.why_chosen(chosen, candidates, settings, node == 0)
     elif pruning:
@@ -118,16 +108,14 @@ def work_node(
     )
 
 
-def _in_full(
-    training: MemoryTraining, rows: Dataset, candidates: list[CompetingSplit], most_cuts: int
-) -> tuple[list[CompetingSplit], dict[str, str]]:
-    """The candidates with all their cuts, and why the other columns are none."""
-    if (searched := search_node(training, rows)) is None:
-        return candidates, {}
-    by_name, excluded = {candidate.column: candidate for candidate in candidates}, {}
-    for name, index in rows.schema.index_of.items():
-        min_side = max(float(searched.splits["min_side"][index]), 0.0)
-        column = ColumnAtNode(training.settings, rows, index, min_side)
+def _in_full(splits: SplitsAtNode, most_cuts: int) -> tuple[list[CompetingSplit], dict[str, str]]:
+    """The candidates with all their cuts, and for each other column why it cannot split."""
+    if splits.searched is None:
+        return [], {}
+    by_name, excluded = {candidate.column: candidate for candidate in splits.candidates()}, {}
+    for name, index in splits.rows.schema.index_of.items():
+        min_side = max(float(splits.searched.splits["min_side"][index]), 0.0)
+        column = ColumnAtNode(splits.settings, splits.rows, index, min_side)
         if name in by_name:
             by_name[name] = column.with_cuts(by_name[name], most_cuts)
         else:

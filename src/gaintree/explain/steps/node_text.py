@@ -37,10 +37,7 @@ _MAX_WORKED, _MAX_COMPARED, _MAX_TESTS_IN_A_HEADING = 8, 25, 8
 class Worksheet:
     def __init__(self, grown: Fitted, settings: Settings) -> None:
         self._grown, self._candidates = grown, CandidateSheet(settings)
-        self._figure, self._impurity_name = (
-            partial(figure, settings=settings),
-            notation_for(settings).name,
-        )
+        self._figure, self._notation = partial(figure, settings=settings), notation_for(settings)
         self._has_average = settings.learner.needs_average_gain
         self.has_ratio = settings.learner.is_multiway and settings.is_in_bits
 
@@ -56,7 +53,7 @@ class Worksheet:
         if not step.candidates:
             yield join_sentences([counts, *self._exclusions(step), step.reason])
             return
-        lead_in = _("Their {impurity} is:").format(impurity=self._impurity_name)
+        lead_in = _("Their {impurity} is:").format(impurity=self._notation.name)
         if not step.counts and step.members:
             lead_in = _("Their sum of squares and their variance are:")
         yield join_sentences([counts, lead_in])
@@ -123,7 +120,7 @@ class Worksheet:
                 count=len(shown), total=len(step.candidates)
             )
         has_penalty = any(candidate.penalty for candidate in shown)
-        header = [_("column"), *self._candidates.score_headings()]
+        header = [_("column"), *self._notation.headings]
         header += [_("penalty"), _("gain less penalty")] * has_penalty
         header += [_("split info"), _("gain ratio")] * self.has_ratio
 
