@@ -24,7 +24,7 @@ from gaintree.api.model import load as load
 from gaintree.api.reporting import report as report
 from gaintree.editing.candidates import Candidate as Candidate
 from gaintree.editing.candidates import Candidates as Candidates
-from gaintree.editing.preview import Preview as Preview
+from gaintree.editing.candidates import Preview as Preview
 from gaintree.editing.scores import Scores as Scores
 from gaintree.errors import GaintreeError as GaintreeError
 from gaintree.errors import GaintreeWarning as GaintreeWarning

@@ -11,8 +11,7 @@ from gaintree.api.model import AnyModel, Model, model_from
 from gaintree.api.options import with_validation
 from gaintree.document import Listing, to_html
 from gaintree.editing import edits
-from gaintree.editing.candidates import CATEGORIES_NAMED, Candidates
-from gaintree.editing.preview import Preview
+from gaintree.editing.candidates import CATEGORIES_NAMED, Candidates, Preview
 from gaintree.editing.scores import Scores
 from gaintree.editing.script import Call, script_of
 from gaintree.editing.splits import Split, stated_split, typed_quantity
