@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from scipy import stats
 
 import gaintree as gt
-from gaintree.explain.chi_squared import chi_squared_tail
+from gaintree.explain.column_score import chi_squared_tail
 from gaintree.explain.ranking import rank_tables
 from gaintree.learn.contingency import contingency_tables
 from gaintree.table import read_dataset

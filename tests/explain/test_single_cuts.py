@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import gaintree as gt
-from gaintree.explain.chi_squared import best_cut_tail
+from gaintree.explain.column_score import best_cut_tail
 from gaintree.language import speaking
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaintree.GaintreeWarning")

@@ -11,8 +11,8 @@ from gaintree.cli import main
 from gaintree.model.column import MISSING, UNSEEN
 from gaintree.model.dataset import Cells
 from gaintree.predict import Predictor
-from gaintree.reporting.privacy import tested_categories as categories_tested
-from gaintree.reporting.privacy import without_untested_categories
+from gaintree.reporting.form import tested_categories as categories_tested
+from gaintree.reporting.form import without_untested_categories
 
 
 def towns():

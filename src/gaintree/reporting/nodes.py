@@ -26,7 +26,7 @@ from gaintree.model.formatting import (
 from gaintree.model.text.labels import answer_text, branch_texts, rate_texts, support_text
 from gaintree.model.text.wording import bracketed, word
 from gaintree.model.tree import Tree
-from gaintree.reporting.privacy import tested_categories
+from gaintree.reporting.form import tested_categories
 
 MOST_SPLITS_WITH_CANDIDATES = 500
 _CATEGORIES_ON_A_BRANCH = 8

@@ -35,49 +35,39 @@ def render_page(
 ) -> str:
     """`results` are those of cross-validation, if there were rows enough."""
     with speaking(lang):
-        return _page(dataset, settings, fitted, results, identifiers)
-
-
-def _page(
-    dataset: Dataset,
-    settings: Settings,
-    fitted: Fitted,
-    results: Results | None,
-    identifiers: tuple[str, ...],
-) -> str:
-    cards = Cards(fitted)
-    candidates, headings = candidate_data(dataset, settings, cards)
-    fields, model_script = form_parts(fitted)
-    data = tree_data(cards, candidates)
-    data |= {
-        "candidateFigures": headings,
-        "choiceRemark": choice_remark(settings),
-        "fields": fields,
-        **rule_table(cards),
-    }
-    return filled(
-        "page.html.jinja",
-        ["print.css"],
-        _SCRIPTS,
-        data,
-        version=__version__,
-        algorithm=fitted.learner.name,
-        notes=note_texts(fitted),
-        gain_heading=fitted.target_kind.words().gain,
-        summary=summary_view(fitted, dataset.n_rows, results),
-        opening=groups_view(fitted),
-        segments=segments_view(fitted),
-        cautions=list(map(str, fitted.cautions)),
-        fallback=fallback_text(fitted),
-        weighting=weighting_text(fitted),
-        firmness=results and firmness_panels(fitted, results),
-        rate_remarks=rate_remarks(fitted, fitted.ends),
-        legend=cards.legend(),
-        scores=results and score_view(results),
-        ranking=_ranking_view(dataset, fitted, settings.options["n_jobs"]),
-        identifiers=join_names(map(show, identifiers)),
-        model_script=model_script,
-    )
+        cards = Cards(fitted)
+        candidates, headings = candidate_data(dataset, settings, cards)
+        fields, model_script = form_parts(fitted)
+        data = tree_data(cards, candidates)
+        data |= {
+            "candidateFigures": headings,
+            "choiceRemark": choice_remark(settings),
+            "fields": fields,
+            **rule_table(cards),
+        }
+        return filled(
+            "page.html.jinja",
+            ["print.css"],
+            _SCRIPTS,
+            data,
+            version=__version__,
+            algorithm=fitted.learner.name,
+            notes=note_texts(fitted),
+            gain_heading=fitted.target_kind.words().gain,
+            summary=summary_view(fitted, dataset.n_rows, results),
+            opening=groups_view(fitted),
+            segments=segments_view(fitted),
+            cautions=list(map(str, fitted.cautions)),
+            fallback=fallback_text(fitted),
+            weighting=weighting_text(fitted),
+            firmness=results and firmness_panels(fitted, results),
+            rate_remarks=rate_remarks(fitted, fitted.ends),
+            legend=cards.legend(),
+            scores=results and score_view(results),
+            ranking=_ranking_view(dataset, fitted, settings.options["n_jobs"]),
+            identifiers=join_names(map(show, identifiers)),
+            model_script=model_script,
+        )
 
 
 def _ranking_view(dataset: Dataset, fitted: Fitted, n_jobs: int | None) -> list[dict[str, Any]]:

@@ -9,7 +9,6 @@ import numpy as np
 from gaintree.api.editing import Editor
 from gaintree.editing.candidates import Preview, rate_heading, stated_missing
 from gaintree.editing.edits import breach_texts
-from gaintree.editing.profile import Profile, profile_of
 from gaintree.editing.splits import Split
 from gaintree.errors import GaintreeError
 from gaintree.explain.competing_splits import gain_headings
@@ -17,8 +16,10 @@ from gaintree.exports.pictures.node_labels import Cards
 from gaintree.exports.pictures.palette import GREYS, POSITIVE
 from gaintree.language import _
 from gaintree.learn.growth.recounting import recounted_on
+from gaintree.learn.growth.thresholds import round_between
 from gaintree.learn.refreshing import with_schema
 from gaintree.model.condition import Interval
+from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import (
     class_text,
@@ -33,6 +34,7 @@ from gaintree.model.text.wording import describe, show_threshold
 from gaintree.reporting.nodes import tree_data
 
 MAX_LEAVES, MAX_CATEGORIES = 5_000, 1_000
+_MOST_BINS, _FEWEST_BINS, _ROWS_PER_BIN, _VALUES_SAMPLED = 40, 12, 20, 20_000
 
 View = dict[str, Any]
 
@@ -114,8 +116,7 @@ def profile_view(
     splits = [split for split in (asked, own, best) if split]
     shown = splits[0] if splits else None
     rows = editor.rows.reach(tree, node).column_of(editor.rows.own, index)
-    profile = profile_of(rows, [split.threshold for split in splits])
-    bars = _Bars(Cards(fitted), profile)
+    bars = _Bars(Cards(fitted), rows, [split.threshold for split in splits])
     view: View = {
         "name": show(column.name),
         "heading": rate_heading(fitted),
@@ -123,21 +124,21 @@ def profile_view(
         "hasBest": best is not None,
         "isBest": shown is not None and shown == best,
         "missing": stated_missing(shown) if shown and shown.saw_missing and shown != best else None,
-        "missingBin": bars.record(0, _("(missing)")) if profile.rows[0] else None,
+        "missingBin": bars.record(0, _("(missing)")) if bars.counts[0] else None,
     }
     if not column.has_categories:
-        ranges = pairwise([-inf, *profile.cuts, inf])
+        ranges = pairwise([-inf, *bars.cuts, inf])
         texts = (describe(Interval(index, *ends, False), fitted.schema) for ends in ranges)
-        places = {cut: place for place, cut in enumerate(profile.cuts)}
+        places = {cut: place for place, cut in enumerate(bars.cuts)}
         return view | {
             "bins": [bars.record(place, text) for place, text in enumerate(texts, 1)],
-            "cuts": [show_threshold(column, cut) for cut in profile.cuts],
-            "cut": places.get(shown.threshold if shown else profile.cuts[len(places) // 2])
+            "cuts": [show_threshold(column, cut) for cut in bars.cuts],
+            "cut": places.get(shown.threshold if shown else bars.cuts[len(places) // 2])
             if places
             else None,
             "bestCut": best and places.get(best.threshold),
         }
-    codes = ((profile.rows[1:] > 0) | column.ordered).nonzero()[0]
+    codes = ((bars.counts[1:] > 0) | column.ordered).nonzero()[0]
     if len(codes) > MAX_CATEGORIES:
         return view | {"bins": [], "isBest": best is not None}
     branches = shown.branches(codes.astype(np.int32)).clip(0) if shown else codes != codes[:1]
@@ -152,14 +153,30 @@ def profile_view(
 
 
 class _Bars:
-    """A bin's bar: the rate of the class of interest, or the mean, or else the mix of classes."""
+    """A bar for each bin of one column: the rate of the class of interest, the mean, or else the
+    mix of classes.
 
-    def __init__(self, cards: Cards, profile: Profile) -> None:
-        self._cards, self._profile, fitted = cards, profile, cards.fitted
-        self._is_mix, self._show = not fitted.has_one_rate, fitted.target_kind.show_rate
-        is_drawn = profile.rows > 0
+    Bin 0 holds the missing values. Then comes each category, or each interval between `cuts`.
+    """
+
+    def __init__(self, cards: Cards, rows: Dataset, thresholds: list[float]) -> None:
+        """`rows` have one column. The finite `thresholds` will be among the cuts."""
+        (column,), cells, fitted = rows.schema.columns, rows.cells.columns[0], cards.fitted
+        self.cuts: list[float] = []
+        if column.has_categories:
+            bins, n_bins = cells + 1, len(column.categories) + 1
+        else:
+            self.cuts = _cuts(cells, column.kind, [cut for cut in thresholds if np.isfinite(cut)])
+            places = np.searchsorted(self.cuts, cells.astype(np.float64, copy=False))
+            bins, n_bins = np.where(np.isnan(cells), 0, places + 1), len(self.cuts) + 2
+        kind = rows.schema.target_kind
+        self._rates = kind.rates_of(kind.statistics(bins, n_bins, rows.target, rows.weights, 0.0))
+        self.counts = np.bincount(bins, minlength=n_bins)
+
+        self._cards, self._is_mix, self._show = cards, not fitted.has_one_rate, kind.show_rate
+        is_drawn = self.counts > 0
         code = fitted.class_totals.argmax() if self._is_mix else fitted.positive or 0
-        values = profile.rates[:, code]
+        values = self._rates[:, code]
         low, high = 0.0, 1.0
         if not self._is_mix:
             low, high = values[is_drawn].min(initial=0), values[is_drawn].max(initial=-inf)
@@ -170,7 +187,7 @@ class _Bars:
         self.axis = [self._show(float(end)) for end in (low, max(high, low))]
 
     def record(self, place: int, text: str) -> View:
-        count, rates = int(self._profile.rows[place]), self._profile.rates[place]
+        count, rates = int(self.counts[place]), self._rates[place]
         if self._is_mix:
             classes, colours = self._cards.fitted.schema.classes, self._cards.colours
             parts = [(colour, float(rates[code])) for code, colour in colours.items()]
@@ -186,3 +203,21 @@ class _Bars:
             "rate": rate if count else "–",
             "parts": parts if count else [],
         }
+
+
+def _cuts(values: np.ndarray, kind: str, wanted: list[float]) -> list[float]:
+    """Round thresholds that part the rows about evenly, and leave no bin empty but for `wanted`."""
+    known = values[np.isfinite(values)]
+    sample = np.sort(known[:: len(known) // _VALUES_SAMPLED + 1])
+    if not len(sample):
+        return wanted
+    marks = np.unique(sample)
+    n_bins = min(max(len(sample) // _ROWS_PER_BIN, _FEWEST_BINS), _MOST_BINS)
+    if len(marks) > _MOST_BINS:
+        marks = np.unique(sample[np.linspace(0, len(sample) - 1, n_bins + 1).astype(int)])
+    rounded = [round_between(low, high, kind) for low, high in pairwise(marks)]
+    cuts = np.array(rounded + wanted)
+    by_rows_below = dict(
+        zip(sample.searchsorted(cuts, "right").tolist(), cuts.tolist(), strict=True)
+    )
+    return sorted({*by_rows_below.values(), *wanted})

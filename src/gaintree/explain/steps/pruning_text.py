@@ -2,22 +2,33 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 
 from gaintree.document import Block, Grid
-from gaintree.explain.steps.alpha_sequence import alpha_sequence, alphas_tried
-from gaintree.explain.steps.figures import figure, notation_for, significant
+from gaintree.explain.steps.figures import (
+    count_in_formula,
+    figure,
+    listed,
+    notation_for,
+    significant,
+)
 from gaintree.explain.steps.growth_trace import Step
 from gaintree.explain.steps.pruning_trace import Trial
 from gaintree.kernels.c45_pruning import RAISING_SLACK
 from gaintree.kernels.impurity import pessimistic_costs
 from gaintree.language import N_, _, pgettext
+from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners.cart.reduced_error import Judged
+from gaintree.learn.pruning.cost_complexity import WeakestLinks, survivors, weakest_links
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
-from gaintree.model.formatting import join_names, join_sentences, show, show_amount, show_share
+from gaintree.model.formatting import join_sentences, show, show_amount, show_share
+from gaintree.model.subtree_sums import sum_over_leaves
 from gaintree.model.text.labels import answer_text
+from gaintree.model.tree import Tree
 
 _DECISIONS = {
     "keep": N_("keep"),
@@ -25,7 +36,7 @@ _DECISIONS = {
     "raise": N_("raise the largest branch"),
     "collapse": N_("collapse"),
 }
-_MAX_ANSWERS = 8
+_MAX_ROUNDS, _MAX_SPLITS_COMPARED = 40, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +64,10 @@ class PruningSheet:
         """Pre-pruning decides as the tree grows."""
         if self.settings.options["pruning"] != "pre" or not (trial := self.trials.get(step.node)):
             return
-        answers = [f"{test} -> {answer}" for test, answer in trial.answers[:_MAX_ANSWERS]]
-        more = ["..."] * (len(trial.answers) > _MAX_ANSWERS)
+        answers = [f"{test} -> {answer}" for test, answer in trial.answers]
         yield _(
             "A split on {column} would answer: {answers}. On the validation table, the tree scores:"
-        ).format(column=show(trial.column), answers=join_names([*answers, *more]))
+        ).format(column=show(trial.column), answers=listed(answers, str))
         yield self._trial(step.node, trial)
 
     def _bottom_up(self) -> list[Step]:
@@ -77,9 +87,8 @@ class PruningSheet:
     def _trial(self, node: int, trial: Trial) -> Grid:
         as_leaf = _("as a leaf that answers {answer}").format(answer=answer_text(self.grown, node))
         header = ["", self._measure()]
-        rows = [[_("with the split")], [as_leaf]]
-        for row, loss in zip(rows, trial.losses, strict=True):
-            row.append(self._score(loss))
+        with_split, without = map(self._score, trial.losses)
+        rows = [[_("with the split"), with_split], [as_leaf, without]]
         if trial.right:
             header.append(_("rows answered rightly"))
             for row, ids in zip(rows, trial.right, strict=True):
@@ -156,7 +165,8 @@ class PruningSheet:
             ).format(limit=options["max_leaves"])
 
     def _estimates(self, compared: list[Step]) -> Grid:
-        nodes, outcomes = _with_children(compared), self.grown.outcomes
+        nodes = sorted({node for step in compared for node in (step.node, *step.children)})
+        outcomes = self.grown.outcomes
         weights, errors = outcomes.weight[nodes], outcomes.errors[nodes]
         estimates = pessimistic_costs(weights, errors, self.settings.options["confidence"])
         rows = [
@@ -175,9 +185,9 @@ class PruningSheet:
             "subtree's cost is the sum over its leaves."
         ).format(impurity=notation_for(settings).name)
         if is_whole:
-            yield from alpha_sequence(tree, settings, self.alpha, self.steps)
+            yield from _alpha_sequence(tree, settings, self.alpha, self.steps)
         if self.validated:
-            yield from alphas_tried(*self.validated, self.alpha, notation_for(settings))
+            yield from self._alphas_tried(*self.validated)
         if not self.alpha:
             yield _("Nothing is pruned here, since no ccp_alpha (--ccp-alpha) is given.")
         elif compared := self._bottom_up():
@@ -186,6 +196,19 @@ class PruningSheet:
                 "only if it costs less than one leaf:"
             ).format(alpha=self.alpha)
             yield self._verdicts(compared)
+
+    def _alphas_tried(self, alphas: np.ndarray, errors: np.ndarray) -> Iterator[Block]:
+        yield _(
+            "Trees grown without some of the rows were pruned at each alpha, and tested on those "
+            "rows. The highest alpha with the least error is taken, {alpha}:"
+        ).format(alpha=self.alpha)
+        rows = []
+        for error, run in groupby(zip(errors, alphas, strict=True), lambda p: significant(p[0])):
+            tried = [f"{alpha:.3g}" for _error, alpha in run]
+            rows.append([tried[0], tried[-1], error])
+        is_summed = notation_for(self.settings).is_summed
+        measure = _("sum of squares") if is_summed else pgettext("held out", "errors")
+        yield Grid([_("alpha from"), pgettext("range of alphas", "to"), measure], rows, ())
 
     def _verdicts(self, steps: list[Step]) -> Grid:
         counts_errors, rows = self.settings.learner.pruning == "pessimistic", []
@@ -203,5 +226,68 @@ class PruningSheet:
         return Grid(header, rows, (1, len(header) - 1))
 
 
-def _with_children(steps: Sequence[Step]) -> list[int]:
-    return sorted({node for step in steps for node in (step.node, *step.children)})
+def _alpha_sequence(
+    tree: Tree, settings: Settings, alpha: float, steps: Sequence[Step]
+) -> Iterator[Block]:
+    """Cost-complexity pruning as a sequence: the weakest link at each round, and its alpha."""
+    number, weight = partial(figure, settings=settings), float(tree.outcomes.weight[0])
+    costs = tree.outcomes.costs(criterion_for(settings))
+    links, costs = weakest_links(tree, costs, settings.keeps_root), costs / weight
+    rows = [
+        [
+            str(step.node),
+            f"{number(step.impurity)} × {count_in_formula(step.weight)}/{count_in_formula(weight)}"
+            f" = {number(costs[step.node])}",
+        ]
+        for step in sorted(steps, key=lambda step: step.node)
+        if step.impurity
+    ]
+    yield Grid([_("node"), "C(t)"], rows, ())
+    if len(links.nodes) == 1:
+        return
+    yield _(
+        "Making a split t a leaf costs g(t) = (C(t) - its subtree's cost) / (its subtree's leaves "
+        "- 1) for each leaf saved. The split with the least g(t) goes first, and that g(t) is the "
+        "alpha from which the smaller tree is the best. This gives a sequence of trees:"
+    )
+    used = int(np.searchsorted(links.alphas, alpha * (1 + 1e-12), "right")) - 1 if alpha else -1
+    rows = [["T0", "", "", "0", str(links.leaves[0]), number(links.impurities[0])]]
+    first = max(len(links.nodes) - _MAX_ROUNDS, 1)
+    rows += [["...", *[""] * 5]] * (first > 1)
+    for place in range(first, len(links.nodes)):
+        own, n_leaves = costs[links.nodes[place]], links.leaves[place - 1] - links.leaves[place] + 1
+        below = own - (links.impurities[place] - links.impurities[place - 1])
+        below = below if below > 1e-9 * own else 0.0
+        rows.append(
+            [
+                f"T{place}",
+                str(links.nodes[place]),
+                f"({number(own)} - {number(below)}) / ({n_leaves} - 1)",
+                number(links.alphas[place]),
+                str(links.leaves[place]),
+                number(links.impurities[place]),
+            ]
+        )
+    chosen, leaves = pgettext("steps", "chosen"), pgettext("count of", "leaves")
+    header = [pgettext("sequence", "tree"), _("node pruned"), "g(t)", _("alpha"), leaves]
+    rows = [[*row, chosen * (row[0] == f"T{used}")] for row in rows]
+    yield Grid([*header, pgettext("of a tree", "cost"), ""], rows, (0, 6))
+    if 1 < np.count_nonzero(tree.n_children) <= _MAX_SPLITS_COMPARED:
+        yield _("In each of those trees, the g(t) of every split:")
+        yield _every_link(tree, costs, links, settings)
+
+
+def _every_link(tree: Tree, costs: np.ndarray, links: WeakestLinks, settings: Settings) -> Grid:
+    is_split, rows = tree.n_children > 0, []
+    splits = is_split.nonzero()[0].tolist()
+    for place, weakest in enumerate(links.nodes[1:]):
+        saved = costs - sum_over_leaves(tree, costs, is_split)
+        n_leaves = sum_over_leaves(tree, np.ones(tree.n_nodes), is_split)
+        is_live = is_split & survivors(tree, is_split)
+        prices = (
+            figure(max(saved[node], 0) / (n_leaves[node] - 1), settings) if is_live[node] else ""
+            for node in splits
+        )
+        rows.append([f"T{place}", *prices])
+        is_split[weakest] = False
+    return Grid([pgettext("sequence", "tree"), *(f"g({node})" for node in splits)], rows)
