@@ -30,6 +30,7 @@ class Cell(NamedTuple):
 
     encoded: float
     value: Category | None
+    """A date or a time is text, and None is a missing value."""
     number: float = math.nan
     """Of a number, a date, a time or a binned number."""
     is_float32: bool = False
@@ -40,11 +41,14 @@ def own_cells(fitted: Fitted, cells: Cells, own: OwnValues) -> dict[int, Cell]:
     """Those of one row, by the schema columns that the model tests."""
     found = {}
     for index in fitted.used_columns:
-        encoded = cells.columns[index]
-        found[index] = cell = Cell(encoded.item(), own.first(index))
-        if fitted.schema.columns[index].kind != "category":
+        column, encoded = fitted.schema.columns[index], cells.columns[index]
+        if column.kind == "category":
+            places, categories = own.categories(index)
+            found[index] = Cell(encoded.item(), categories[places[0]])
+        else:
             number = float(own.numbers(index)[0])
-            found[index] = cell._replace(number=number, is_float32=encoded.dtype == np.float32)
+            value = None if math.isnan(number) else plain_quantity(column, number)
+            found[index] = Cell(encoded.item(), value, number, encoded.dtype == np.float32)
     return found
 
 

@@ -92,10 +92,8 @@ class WeightsOfEvidence(Document):
     def blocks(self) -> Iterator[Block]:
         phrase = _("Each bin's rate of {target} = {positive}, and its weight of evidence:")
         yield phrase.format(target=show(self._target), positive=show(self._positive))
-        lines, words = (
-            [],
-            {_MISSING: pgettext("bin", "missing"), _KNOWN: pgettext("bin", "not missing")},
-        )
+        words = {_MISSING: pgettext("bin", "missing"), _KNOWN: pgettext("bin", "not missing")}
+        lines = []
         for name, bins in self._bins.items():
             largest = sorted(range(len(bins)), key=lambda at: -bins[at].rows)[:_BINS_PRINTED]
             for number, one in enumerate(bins[at] for at in sorted(largest)):

@@ -15,7 +15,7 @@ from gaintree.explain.what_if import WhatIf, WhatIfs
 from gaintree.language import ENGLISH, _, speaking
 from gaintree.model.column import UNSEEN, Category
 from gaintree.model.condition import Condition, Interval, branch_conditions
-from gaintree.model.fitted import RuleList
+from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import (
     aside,
     class_text,
@@ -80,7 +80,8 @@ class Explanation(Document):
     tests: tuple[Check, ...]
     endings: tuple[Ending, ...]
     """Several only where C4.5 blends branches."""
-    _story: Callable[[], list[Block]] = field(compare=False)
+    _follow: Callable[[], "_Trail"] = field(compare=False)
+    """Follows the row again, so that its lines are in the language of the moment."""
     _what_ifs: WhatIfs = field(compare=False)
 
     @property
@@ -103,7 +104,11 @@ class Explanation(Document):
         }
 
     def blocks(self) -> tuple[Block, ...]:
-        return (*self._story(), *self._what_ifs.blocks())
+        trail = self._follow()
+        answer = trail.fitted.target_kind.show_prediction(self.prediction)
+        opening = _("{target} = {answer}, because:").format(target=show(self.target), answer=answer)
+        grounds = _grounds(trail.fitted, trail.endings, self.probabilities)
+        return (opening, Listing(trail.lines), *grounds, *self._what_ifs.blocks())
 
 
 def explain_row(predictor: Predictor, row: Any, absent: Collection[str] = ()) -> Explanation:
@@ -128,23 +133,8 @@ def explain_row(predictor: Predictor, row: Any, absent: Collection[str] = ()) ->
         trail = follow()
     rates = predictor.probabilities(routed)[0].tolist()
     probabilities = dict(zip(schema.classes, rates, strict=True))
-    story = partial(_story, predictor, follow, prediction, probabilities)
-    found = tuple(trail.checks), tuple(trail.endings), story, WhatIfs(predictor, own, absent)
+    found = tuple(trail.checks), tuple(trail.endings), follow, WhatIfs(predictor, own, absent)
     return Explanation(schema.target.name, prediction, probabilities, *found)
-
-
-def _story(
-    predictor: Predictor,
-    follow: Callable[[], "_Trail"],
-    prediction: Any,
-    probabilities: dict[Category, float],
-) -> list[Block]:
-    schema, trail = predictor.fitted.schema, follow()
-    answer = schema.target_kind.show_prediction(prediction)
-    opening = _("{target} = {answer}, because:").format(
-        target=show(schema.target.name), answer=answer
-    )
-    return [opening, Listing(trail.lines), *_grounds(predictor, trail.endings, probabilities)]
 
 
 def _as_table(row: Any) -> Any:
@@ -166,35 +156,31 @@ class _Trail:
     """Follows one row through a model, and writes down what happens to it."""
 
     def __init__(self, predictor: Predictor, own: Mapping[int, Cell], last: int) -> None:
-        self._predictor, self._fitted = predictor, predictor.fitted
-        self._encoded = {index: cell.encoded for index, cell in own.items()}
-        self._values = {index: cell.value for index, cell in own.items()}
+        self._predictor, self.fitted = predictor, predictor.fitted
+        self._own = own
         self.checks: list[Check] = []
         self.endings: list[Ending] = []
         self.lines: list[str] = []
-        if isinstance(shape := self._fitted.shape, RuleList):
+        if isinstance(shape := self.fitted.shape, RuleList):
             self._try_rules(shape, last)
         else:
             self._descend(shape)
 
     def _fact(self, index: int) -> tuple[str, str]:
         """The row's value in words, and its status."""
-        column = self._fitted.schema.columns[index]
-        value, is_unseen = (
-            self._values[index],
-            column.has_categories and self._encoded[index] == UNSEEN,
-        )
+        column, value = self.fitted.schema.columns[index], self._own[index].value
+        is_unseen = column.has_categories and self._own[index].encoded == UNSEEN
         status = "missing" if value is None else "unseen" if is_unseen else "known"
         return stated(column, value, is_unseen), status
 
     def _check(self, node: int, index: int, test: str | None, share: float) -> tuple[str, str]:
         fact, status = self._fact(index)
-        name = self._fitted.schema.columns[index].name
-        self.checks.append(Check(node, name, self._values[index], test, status, share))
+        name = self.fitted.schema.columns[index].name
+        self.checks.append(Check(node, name, self._own[index].value, test, status, share))
         return fact, status
 
     def _end(self, node: int, share: float, indent: str) -> None:
-        fitted = self._fitted
+        fitted = self.fitted
         outcomes, has_rows = fitted.outcomes, fitted.has_rows[node]
         amounts = (outcomes.counts(np.array([node]))[0] * has_rows).tolist()
         counts = dict(zip(fitted.schema.classes, amounts, strict=True))
@@ -203,11 +189,11 @@ class _Trail:
         self.lines.append(f"{indent}-> {outcome_text(fitted, node)}")
 
     def _words(self, condition: Condition) -> Wording:
-        return word(condition, self._fitted.schema, max_categories=_CATEGORIES_NAMED)
+        return word(condition, self.fitted.schema, max_categories=_CATEGORIES_NAMED)
 
     def _try_rules(self, rules: RuleList, matched: int) -> None:
         for number, rule in enumerate(rules.rules[:matched], 1):
-            failed = next(c for c in rule if not c.accepts(self._encoded[c.column]))
+            failed = next(c for c in rule if not c.accepts(self._own[c.column].encoded))
             fact, _status = self._fact(failed.column)
             self.lines.append(
                 _("not rule {number}, which needs {test}: {fact}").format(
@@ -222,9 +208,8 @@ class _Trail:
         )
         for condition in rules.rules[matched]:
             test = self._words(condition)
-            self.lines.append(
-                "  " + _passed(self._check(matched, condition.column, test.text, 1.0)[0], test)
-            )
+            fact, _status = self._check(matched, condition.column, test.text, 1.0)
+            self.lines.append("  " + _passed(fact, test))
         self._end(matched, 1.0, "")
 
     def _descend(self, tree: Tree) -> None:
@@ -239,38 +224,28 @@ class _Trail:
                 self._end(node, share, indent)
                 continue
             index, children = int(tree.column[node]), tree.children(node)
-            branch = self._predictor.router.branch_at(node, self._encoded[index])
+            branch = self._predictor.router.branch_at(node, self._own[index].encoded)
             if branch >= 0:
                 line, child = indent + self._take(tree, node, branch, share), children[branch]
                 self.lines.append(
-                    line + split_text(self._fitted, child) * bool(tree.n_children[child])
+                    line + split_text(self.fitted, child) * bool(tree.n_children[child])
                 )
                 waiting.append((child, share, blends, ""))
                 continue
             fact, _status = self._check(node, index, None, share)
             if branch == STOP:
-                self.lines.append(
-                    indent + _("{fact}: no branch takes it, so this node answers").format(fact=fact)
-                )
+                phrase = _("{fact}: no branch takes it, so this node answers")
+                self.lines.append(indent + phrase.format(fact=fact))
                 self._end(node, share, indent)
                 continue
             assert branch == BLEND
-            self.lines.append(
-                indent
-                + _("{fact}: the branches are blended by their training weight").format(fact=fact)
-            )
-            for child, test in zip(
-                children[::-1], branch_texts(self._fitted, node)[::-1], strict=True
-            ):
+            phrase = _("{fact}: the branches are blended by their training weight")
+            self.lines.append(indent + phrase.format(fact=fact))
+            tests = branch_texts(self.fitted, node)
+            for child, test in zip(children[::-1], tests[::-1], strict=True):
                 part = share * float(weight[child] / weight[node])
-                waiting.append(
-                    (
-                        child,
-                        part,
-                        blends + 1,
-                        _("{share} as if {test}").format(share=show_share(part), test=test),
-                    )
-                )
+                title = _("{share} as if {test}").format(share=show_share(part), test=test)
+                waiting.append((child, part, blends + 1, title))
         if tree.n_nodes == 1:
             self.lines.insert(0, _("the tree has no tests"))
 
@@ -278,7 +253,7 @@ class _Trail:
         condition = branch_conditions(tree, node)[branch]
         index = condition.column
         fact, status = self._check(node, index, self._words(condition).text, share)
-        test = self._words(met_conditions(self._fitted, node)[branch])
+        test = self._words(met_conditions(self.fitted, node)[branch])
         is_learned = tree.saw_missing[node]
         if status == "missing" and is_learned:
             if test.is_one_value:
@@ -287,7 +262,7 @@ class _Trail:
                 fact=fact, test=test.text
             )
         if status == "known":
-            if isinstance(condition, Interval) or self._encoded[index] in condition.categories:
+            if isinstance(condition, Interval) or self._own[index].encoded in condition.categories:
                 return _passed(fact, test)
             fact = _("{fact}, which no training row had here").format(fact=fact)
         return _("{fact}: it takes the branch with most training weight, {test}").format(
@@ -301,12 +276,11 @@ def _passed(fact: str, test: Wording) -> str:
 
 
 def _grounds(
-    predictor: Predictor, endings: list[Ending], probabilities: dict[Category, float]
+    fitted: Fitted, endings: list[Ending], probabilities: dict[Category, float]
 ) -> Iterator[Block]:
-    fitted, (ending, *others) = predictor.fitted, endings
+    ending, *others = endings
     observed, node = fitted.observed, ending.node
-    is_set = node in fitted.set_answers
-    if is_set:
+    if node in fitted.set_answers:
         yield _("This answer was set by hand; it does not follow from the rows.")
     if not (others or ending.support):
         yield _("None of the rows that were last counted came here.")
@@ -314,20 +288,24 @@ def _grounds(
     kind = fitted.target_kind
     if isinstance(kind, Numeric):
         yield kind.grounds(facts_of(fitted, node), observed.errors[node] / ending.weight)
-        return
+    else:
+        yield join_sentences(_class_grounds(fitted, node, bool(others), probabilities.values()))
+
+
+def _class_grounds(
+    fitted: Fitted, node: int, is_blended: bool, probabilities: Iterable[float]
+) -> Iterator[str]:
+    """The sentences on the class counts and probabilities behind the prediction at `node`."""
 
     def listed(rates: Iterable[float]) -> str:
         leading = _leading(dict(zip(fitted.schema.classes, rates, strict=True)))
         return join_clauses(f"{class_text(label)} {show_share(rate)}" for label, rate in leading)
 
-    lines, answered = [], listed(probabilities.values())
-    if others:
-        if fitted.class_factors is None:
-            lines.append(_("Blended probabilities: {rates}.").format(rates=answered))
-        else:
-            lines.append(
-                _("Blended probabilities, with class_weight: {rates}.").format(rates=answered)
-            )
+    observed, answered = fitted.observed, listed(probabilities)
+    if is_blended and fitted.class_factors is None:
+        yield _("Blended probabilities: {rates}.").format(rates=answered)
+    elif is_blended:
+        yield _("Blended probabilities, with class_weight: {rates}.").format(rates=answered)
     else:
         amounts, weight = observed.counts(np.array([node]))[0], observed.weight[node]
         counts = join_clauses(
@@ -335,27 +313,22 @@ def _grounds(
             for label, count in _leading(dict(zip(fitted.schema.classes, amounts, strict=True)))
         )
         if fitted.is_weighted:
-            lines.append(_("Training weight there: {counts}.").format(counts=counts))
+            yield _("Training weight there: {counts}.").format(counts=counts)
         else:
-            lines.append(_("Training rows there: {counts}.").format(counts=counts))
+            yield _("Training rows there: {counts}.").format(counts=counts)
         expected = listed(observed.probabilities(np.array([node]))[0])
         if expected != listed(amounts / weight):
-            lines.append(_("Expected on new rows: {rates}.").format(rates=expected))
+            yield _("Expected on new rows: {rates}.").format(rates=expected)
         if fitted.class_factors is not None:
-            lines.append(
-                _("Probabilities with class_weight, which decide the answer: {rates}.").format(
-                    rates=answered
-                )
+            yield _("Probabilities with class_weight, which decide the answer: {rates}.").format(
+                rates=answered
             )
-    if fitted.costs is not None and not is_set:
-        lines.append(_("The answer is the class with the least expected cost."))
+    if fitted.costs is not None and node not in fitted.set_answers:
+        yield _("The answer is the class with the least expected cost.")
     if fitted.min_rate is not None and node < len(observed.rows) - 1:
-        lines.append(
-            _("The rule was learned to hold at {rate} or more.").format(
-                rate=show_share(fitted.min_rate)
-            )
+        yield _("The rule was learned to hold at {rate} or more.").format(
+            rate=show_share(fitted.min_rate)
         )
-    yield join_sentences(lines)
 
 
 def _leading(amounts: dict[Category, float]) -> list[tuple[Category, float]]:

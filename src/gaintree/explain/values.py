@@ -8,7 +8,6 @@ from gaintree.model.column import MISSING, UNSEEN, Category, Column
 from gaintree.model.dataset import Cells
 from gaintree.model.formatting import show, show_number
 from gaintree.model.schema import Schema
-from gaintree.model.text.wording import plain_quantity
 from gaintree.table import Table
 from gaintree.table.categories import as_category
 from gaintree.table.encoding.new_rows import named_table
@@ -50,15 +49,6 @@ class OwnValues:
             codes = np.where(codes == UNSEEN, coded.codes + len(categories), codes)
             categories += map(as_category, coded.values)
         return np.where(codes == MISSING, len(categories), codes), [*categories, None]
-
-    def first(self, index: int) -> Category | None:
-        """The first row's value, with a date or a time as text and None for missing."""
-        column = self._schema.columns[index]
-        if column.kind == "category":
-            places, categories = self.categories(index)
-            return categories[places[0]]
-        number = float(self.numbers(index)[0])
-        return None if number != number else plain_quantity(column, number)
 
 
 def stated(column: Column, value: Category | None, is_unseen: bool = False) -> str:

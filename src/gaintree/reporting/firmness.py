@@ -1,6 +1,6 @@
 """Whether a model's splits recur in the folds, and its expected rates hold on held-out rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gaintree.evaluation.display import band_texts, in_the_folds, recurrence_texts
@@ -28,19 +28,17 @@ class Panel(NamedTuple):
     lines: Sequence[Line]
 
 
-def firmness_sentences(fitted: Fitted, results: Results) -> list[str]:
-    sentences = []
+def firmness_sentences(fitted: Fitted, results: Results) -> Iterator[str]:
     if results["stability"] is not None:
         phrase = (
             _("Its first rules recurred in the folds {share} of the time.")
             if isinstance(fitted.shape, RuleList)
             else _("Its top splits recurred in the folds {share} of the time.")
         )
-        sentences.append(phrase.format(share=show_share(round(results["stability"], 2))))
+        yield phrase.format(share=show_share(round(results["stability"], 2)))
     if "calibration" in results:
         phrase = _("The rates to expect were {points} points from the held-out ones, on average.")
-        sentences.append(phrase.format(points=f"{100 * results['calibration']['error']:.1f}"))
-    return sentences
+        yield phrase.format(points=f"{100 * results['calibration']['error']:.1f}")
 
 
 def firmness_panels(fitted: Fitted, results: Results) -> list[Panel]:

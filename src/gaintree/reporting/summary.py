@@ -1,5 +1,6 @@
 """What the model is and how far to trust it, in a few sentences."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,14 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
     n_leaves, depth = shape.n_leaves, getattr(shape, "depth", 0)
     if is_list:
         size = ngettext("{count} rule", "{count} rules", n_leaves)
+        unit = npgettext("number of", "rule", "rules", n_leaves)
         phrase = _(
             "This list of {size} and a default, learned from {rows}, predicts {target}: "
             "the first rule that holds answers."
         )
     else:
         size = ngettext("{count} leaf", "{count} leaves", n_leaves)
+        unit = npgettext("number of", "leaf", "leaves", n_leaves)
         phrase = _(
             "This tree, learned from {rows}, predicts {target} by asking at most {depth}, "
             "and has {size}."
@@ -59,27 +62,15 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         )
     if weighting := weighting_text(fitted):
         about.append(weighting)
-    figures = [
-        (
-            f"{shape.n_leaves:,}",
-            npgettext("number of", "rule", "rules", n_leaves)
-            if is_list
-            else npgettext("number of", "leaf", "leaves", n_leaves),
-        ),
-        (f"{n_rows:,}", npgettext("number of", "row", "rows", n_rows)),
-    ]
-    trust = _trust(results)
+    row_unit = npgettext("number of", "row", "rows", n_rows)
+    figures = [(f"{n_leaves:,}", unit), (f"{n_rows:,}", row_unit)]
     if results and not has_constant_target(results):
-        if fitted.positive is not None and results["auc"] is not None:
-            phrase = _("It ranks rows with an AUC of {auc}, where chance gives 0.5.")
-            trust.append(phrase.format(auc=f"{results['auc']:.3f}"))
-        trust += firmness_sentences(fitted, results)
         caption = fitted.target_kind.words().report_metric
         figures.insert(0, (show_score(results, results["score"]), caption))
     return {
         "title": _("Predicting {target}").format(**facts),
         "about": join_sentences(about),
-        "trust": join_sentences(trust),
+        "trust": join_sentences(_trust(fitted, results)),
         "figures": figures,
     }
 
@@ -96,27 +87,29 @@ def weighting_text(fitted: Fitted) -> str:
     return join_sentences(sentences) if sentences else ""
 
 
-def _trust(results: Results | None) -> list[str]:
+def _trust(fitted: Fitted, results: Results | None) -> Iterator[str]:
+    """The sentences on how well the model does on new rows."""
     if not results:
-        return [
-            _(
-                "There were too few rows to cross-validate, so nothing is known about how it "
-                "does on new rows."
-            )
-        ]
+        yield _(
+            "There were too few rows to cross-validate, so nothing is known about how it does on "
+            "new rows."
+        )
+        return
     if has_constant_target(results):
-        return [_(SCORE_OF_A_CONSTANT)]
-    sentences = [kind_of(results).report_sentence(results)]
+        yield _(SCORE_OF_A_CONSTANT)
+        return
+    yield kind_of(results).report_sentence(results)
     if results["rows"] < MIN_ROWS_TO_VALIDATE:
-        sentences.append(_("With so few rows, that estimate could be far off."))
+        yield _("With so few rows, that estimate could be far off.")
     elif "cost" in results:
         costs = {name: f"{results[name]:.3g}" for name in ("cost", "baseline_cost")}
-        sentences.append(
-            _(
-                "Its mistakes cost {cost} per row, against {baseline_cost} for the cheapest "
-                "fixed answer."
-            ).format(**costs)
-        )
+        yield _(
+            "Its mistakes cost {cost} per row, against {baseline_cost} for the cheapest "
+            "fixed answer."
+        ).format(**costs)
     elif (results["interval"] or [results["score"]])[0] <= results["baseline"]:
-        sentences.append(_("By this measure it is not clearly better than that one fixed answer."))
-    return sentences
+        yield _("By this measure it is not clearly better than that one fixed answer.")
+    if fitted.positive is not None and results["auc"] is not None:
+        phrase = _("It ranks rows with an AUC of {auc}, where chance gives 0.5.")
+        yield phrase.format(auc=f"{results['auc']:.3f}")
+    yield from firmness_sentences(fitted, results)

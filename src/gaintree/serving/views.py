@@ -153,10 +153,10 @@ def profile_view(
 
 
 class _Bars:
-    """A bar for each bin of one column: the rate of the class of interest, the mean, or else the
-    mix of classes.
+    """A bar for each bin of one column.
 
-    Bin 0 holds the missing values. Then comes each category, or each interval between `cuts`.
+    It shows the rate of the class of interest, or the mean, or else the mix of classes. Bin 0 holds
+    the missing values. Then comes each category, or each interval between `cuts`.
     """
 
     def __init__(self, cards: Cards, rows: Dataset, thresholds: list[float]) -> None:

@@ -137,35 +137,29 @@ def why_chosen(
         return _("Split on {column}, the only column that can divide these rows.").format(
             column=column
         )
-    score, notation = number(winner.score or 0.0), notation_for(settings)
+    notation = notation_for(settings)
+    facts = {"column": column, "value": number(winner.score or 0.0), "impurity": notation.name}
     if settings.learner.needs_average_gain:
-        gains = averaged_gains(candidates)
-        reason = _(
+        phrase = _(
             "The average gain is {average}. Of the columns that reach it, {column} has "
             "the highest gain ratio, {value}, so the node splits on {column}."
-        ).format(average=number(sum(gains) / len(gains)), column=column, value=score)
+        )
+        gains = averaged_gains(candidates)
+        facts["average"] = number(sum(gains) / len(gains))
     elif notation.is_summed:
+        phrase = _("Split on {column}, which leaves the lowest {impurity}, {value}.")
         errors = sum(branch.weight * branch.impurity for branch in winner.branches)
-        reason = _("Split on {column}, which leaves the lowest {impurity}, {value}.").format(
-            column=column, impurity=_("sum of squares"), value=squares_text(errors)
-        )
+        facts |= {"impurity": _("sum of squares"), "value": squares_text(errors)}
     elif notation.criterion == "gini" and not any(c.set_aside for c in candidates):
-        reason = _("Split on {column}, which leaves the lowest {impurity}, {value}.").format(
-            column=column, impurity=notation.name, value=number(winner.weighted_impurity)
-        )
+        phrase = _("Split on {column}, which leaves the lowest {impurity}, {value}.")
+        facts["value"] = number(winner.weighted_impurity)
     elif notation.criterion == "gini":
-        reason = _("Split on {column}, which lowers the Gini index most, by {value}.").format(
-            column=column, value=score
-        )
+        phrase = _("Split on {column}, which lowers the Gini index most, by {value}.")
     elif settings.options["criterion"] == "gain_ratio":
-        reason = _("Split on {column}, which has the highest gain ratio, {value}.").format(
-            column=column, value=score
-        )
+        phrase = _("Split on {column}, which has the highest gain ratio, {value}.")
     else:
-        reason = _("Split on {column}, which has the highest gain, {value}.").format(
-            column=column, value=score
-        )
-    sentences = [reason, *about_ties(winner, candidates)]
+        phrase = _("Split on {column}, which has the highest gain, {value}.")
+    sentences = [phrase.format(**facts), *about_ties(winner, candidates)]
     if not winner.gain:
         sentences.append(
             _("No column gains anything alone, but columns may do so together, so growth goes on.")

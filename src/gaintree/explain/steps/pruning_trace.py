@@ -80,11 +80,8 @@ def trace_pruning(training: MemoryTraining, final: Fitted, id_column: str | None
 
 def _on_validation(training: MemoryTraining, tree: Tree, id_column: str | None) -> PruningTrace:
     """Pre-pruning never grows what lies below a split that it refuses, so that is not shown."""
-    judged, whole, options = (
-        judge(training, tree),
-        finish(training, tree),
-        training.settings.options,
-    )
+    judged, whole = judge(training, tree), finish(training, tree)
+    options = training.settings.options
     is_pre, order = options["pruning"] == "pre", list(judged.losses)
     shown, old = cut(tree, judged.is_split) if is_pre else (tree, np.arange(tree.n_nodes))
     is_replayed = (
@@ -123,10 +120,8 @@ def _c45(training: MemoryTraining) -> PruningTrace:
     presorted = training.presorted
     tree = c45.grown_tree(training)
     errors = tree.outcomes.errors
-    below, is_split = (
-        sum_over_leaves(tree, errors),
-        c45.survives_collapse(tree, training.settings.keeps_root),
-    )
+    below = sum_over_leaves(tree, errors)
+    is_split = c45.survives_collapse(tree, training.settings.keeps_root)
     collapsed, old = cut(tree, is_split)
     compared = np.full((tree.n_nodes, 3), np.nan)
     if training.settings.options["prune"] and collapsed.n_nodes > 1:
@@ -148,12 +143,9 @@ def _c45(training: MemoryTraining) -> PruningTrace:
 
 
 def _cost_complexity(training: MemoryTraining, tree: Tree, alpha: float) -> PruningTrace:
-    costs, weight = (
-        tree.outcomes.costs(criterion_for(training.settings)),
-        tree.outcomes.weight[0],
-    )
+    costs = tree.outcomes.costs(criterion_for(training.settings))
     is_split = cart.splits_at(training, tree, np.array([alpha]))[:, 0]
-    as_leaf = costs / weight + alpha
+    as_leaf = costs / tree.outcomes.weight[0] + alpha
     at_best = sum_over_leaves(tree, as_leaf, is_split)
 
     def verdict_at(node: int) -> Verdict | None:

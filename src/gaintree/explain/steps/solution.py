@@ -99,7 +99,7 @@ class Steps(ListDocument[Step]):
             ),
             1,
         )
-        yield self._introduction(sheet.has_ratio)
+        yield join_sentences(self._introduction(sheet.has_ratio))
         if len(self) < self.n_nodes:
             yield _(
                 "This page works {shown} of the {total} nodes in the grown tree. For more, "
@@ -114,61 +114,52 @@ class Steps(ListDocument[Step]):
             yield Heading(_("The finished tree"), 2)
             yield Listing(list(self._tree_lines()))
 
-    def _introduction(self, has_ratio: bool) -> str:
-        sentences = [notation_for(self.settings).introduction]
+    def _introduction(self, has_ratio: bool) -> Iterator[str]:
+        """The sentences that explain the notation, and each convention that the steps use."""
+        yield notation_for(self.settings).introduction
         if has_ratio:
-            sentences.append(
-                _(
-                    "The gain ratio divides the gain by the split information, which is the "
-                    "entropy of the branch sizes."
-                )
+            yield _(
+                "The gain ratio divides the gain by the split information, which is the "
+                "entropy of the branch sizes."
             )
         candidates = [candidate for step in self.entries for candidate in step.candidates]
         if self.settings.learner.needs_average_gain:
             phrase = _("Only a column of at least average gain, to within {slack}, may be chosen.")
-            sentences.append(phrase.format(slack=AVERAGE_SLACK))
+            yield phrase.format(slack=AVERAGE_SLACK)
         if any(candidate.is_many_valued for candidate in candidates):
-            sentences.append(
-                _(
-                    "A column is left out of that average if its values number at least {share} of "
-                    "the table's rows."
-                ).format(share=show_share(MANY_VALUED_SHARE))
-            )
+            yield _(
+                "A column is left out of that average if its values number at least {share} of "
+                "the table's rows."
+            ).format(share=show_share(MANY_VALUED_SHARE))
         if self.settings.learner.thresholds == "training_value" and any(
             candidate.is_threshold for candidate in candidates
         ):
-            sentences.append(
-                _("A threshold is the largest value in the table that does not pass the best cut.")
+            yield _(
+                "A threshold is the largest value in the table that does not pass the best cut."
             )
         if any(candidate.penalty for candidate in candidates):
-            sentences.append(
-                _(
-                    "A number pays a penalty of log2(cuts tried) / rows, which is taken from its "
-                    "gain before it is compared."
-                )
+            yield _(
+                "A number pays a penalty of log2(cuts tried) / rows, which is taken from its "
+                "gain before it is compared."
             )
         if any(show_amount(step.rows) != show_amount(step.weight) for step in self.entries):
-            sentences.append(_("Counts are sums of row weights."))
+            yield _("Counts are sums of row weights.")
         if any("." in show_amount(step.rows) for step in self.entries):
-            sentences.append(
-                _(
-                    "A row with a missing value goes down every branch in proportion to the known "
-                    "rows, so some counts are fractions."
-                )
+            yield _(
+                "A row with a missing value goes down every branch in proportion to the known "
+                "rows, so some counts are fractions."
             )
         if self.settings.options["max_leaves"] is not None:
-            sentences.append(
-                _("Within max_leaves, the splits with the greatest gain times rows go first.")
-            )
+            yield _("Within max_leaves, the splits with the greatest gain times rows go first.")
         if self.entries[0].members:
-            sentences.append(
+            yield (
                 _("Rows are numbered from 1, in the table's order.")
                 if self.id_column is None
                 else _("Rows go by their {column}.").format(column=show(self.id_column))
             )
         if any(abs(row.weight - 1) > 1e-9 for step in self.entries for row in step.members):
-            sentences.append(_("A row's weight follows it in brackets, unless it is 1."))
-        return join_sentences([*sentences, _("Numbers are rounded only for display.")])
+            yield _("A row's weight follows it in brackets, unless it is 1.")
+        yield _("Numbers are rounded only for display.")
 
     def _tree_lines(self) -> Iterator[str]:
         final, tree = self.final, self.final.tree
@@ -259,10 +250,8 @@ def _ids(dataset: Dataset, reading: Reading, settings: Settings) -> list[Categor
 def _members(ids: list[Category], places: np.ndarray, rows: Dataset) -> list[Member]:
     if not ids:
         return []
-    weights = rows.row_weights
-    return list(
-        map(Member, (ids[place] for place in places), weights.tolist(), rows.target.tolist())
-    )
+    names = [ids[place] for place in places]
+    return list(map(Member, names, rows.row_weights.tolist(), rows.target.tolist()))
 
 
 def _wanted(tree: Tree, levels: int | None, node: int | None) -> list[int]:
