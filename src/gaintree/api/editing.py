@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from numbers import Integral
 from os import PathLike
 from typing import Any, Self, Unpack
 
@@ -30,7 +29,7 @@ from gaintree.model.fitted import Fitted
 from gaintree.model.learners import Algorithm
 from gaintree.model.text.labels import branch_texts
 from gaintree.options.calls import GrowOptions, InMemoryOptions
-from gaintree.options.checks import is_sequence, one_or_several
+from gaintree.options.checks import is_sequence, is_whole_number, one_or_several
 from gaintree.options.reading import PerRow
 from gaintree.table.messages import quoted
 from gaintree.table.names import Finder
@@ -258,7 +257,7 @@ class Editor:
 
     def _node(self, node: Any) -> int:
         count = self._fitted.tree.n_nodes
-        if isinstance(node, bool) or not isinstance(node, Integral) or not 0 <= int(node) < count:
+        if not is_whole_number(node, 0) or int(node) >= count:
             message = _("There is no node {node}: the nodes are numbered from 0 to {last}.")
             raise GaintreeError(message.format(node=quoted(node), last=count - 1))
         return int(node)

@@ -7,10 +7,21 @@ from numbers import Integral, Real
 from typing import Any
 
 from gaintree.errors import GaintreeError, did_you_mean
-from gaintree.language import _, current_language, language_named, languages, pgettext
+from gaintree.language import N_, _, current_language, language_named, languages, pgettext
 from gaintree.options.parsing import half_width
 
 Check = Callable[[str, Any], Any]
+_MUST_BE_LIKE = N_("{name} must be like {example}; got {value!r}.")
+
+
+def invalid(message: str, name: str, value: Any, **details: Any) -> GaintreeError:
+    """The error for a bad value. `message` has the fields {name}, {value} and any `details`."""
+    return GaintreeError(message.format(name=name, value=value, **details))
+
+
+def is_whole_number(value: Any, least: int) -> bool:
+    """Whether this is an integer of at least `least`. True and False do not count."""
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
 def is_sequence(value: object) -> bool:
@@ -29,9 +40,7 @@ def checked_later(name: str, value: Any) -> Any:
 
 def boolean(name: str, value: Any) -> bool:
     if not (isinstance(value, Hashable) and value in (True, False)):
-        raise GaintreeError(
-            _("{name} must be True or False; got {value!r}.").format(name=name, value=value)
-        )
+        raise invalid(_("{name} must be True or False; got {value!r}."), name, value)
     return bool(value)
 
 
@@ -41,13 +50,13 @@ def whole_number(least: int, word: str | None = None) -> Check:
     def check(name: str, value: Any) -> Any:
         if isinstance(value, str) and value == word:
             return value
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        if not is_whole_number(value, least):
             problem = _("{name} must be a whole number, {least} or more; got {value!r}.")
             if word:
                 problem = _(
                     '{name} must be a whole number, {least} or more, or "{word}"; got {value!r}.'
                 )
-            raise GaintreeError(problem.format(name=name, least=least, word=word, value=value))
+            raise invalid(problem, name, value, least=least, word=word)
         return min(int(value), 1 << 62)
 
     return check
@@ -56,39 +65,30 @@ def whole_number(least: int, word: str | None = None) -> Check:
 def count_or_share(name: str, value: Any) -> float:
     if isinstance(value, Real) and 0 < float(value) < 1:
         return float(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise GaintreeError(
-            _(
-                "{name} must be a whole number, 1 or more, or a share between 0 and 1; got "
-                "{value!r}."
-            ).format(name=name, value=value)
+    if not is_whole_number(value, 1):
+        message = _(
+            "{name} must be a whole number, 1 or more, or a share between 0 and 1; got {value!r}."
         )
+        raise invalid(message, name, value)
     return min(int(value), 1 << 62)
 
 
 def one_label(name: str, value: Any) -> Any:
     if isinstance(value, tuple) or not isinstance(value, Hashable):
-        raise GaintreeError(
-            _("{name} must be one class; got {value!r}.").format(name=name, value=value)
-        )
+        raise invalid(_("{name} must be one class; got {value!r}."), name, value)
     return value
 
 
 def non_negative(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise GaintreeError(
-            _("{name} must be a number, 0 or more; got {value!r}.").format(name=name, value=value)
-        )
+        raise invalid(_("{name} must be a number, 0 or more; got {value!r}."), name, value)
     return float(value)
 
 
 def between_0_and_1(name: str, value: Any) -> float:
     if not 1e-9 < non_negative(name, value) < 1:
-        raise GaintreeError(
-            _("{name} must lie between 0 and 1, such as 0.25; got {value!r}.").format(
-                name=name, value=value
-            )
-        )
+        message = _("{name} must lie between 0 and 1, such as 0.25; got {value!r}.")
+        raise invalid(message, name, value)
     return float(value)
 
 
@@ -96,11 +96,8 @@ def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
     if not (isinstance(value, Hashable) and value in choices):
         listed = pgettext("between names", ", ").join(map(repr, choices))
         hint = did_you_mean(value, map(str, choices))
-        raise GaintreeError(
-            _("{name} must be one of {choices}; got {value!r}.{hint}").format(
-                name=name, choices=listed, value=value, hint=hint
-            )
-        )
+        message = _("{name} must be one of {choices}; got {value!r}.{hint}")
+        raise invalid(message, name, value, choices=listed, hint=hint)
     return choices[choices.index(value)]
 
 
@@ -126,11 +123,7 @@ def language(name: str, value: Any) -> str:
 def mapping(example: str, *words: str) -> Check:
     def check(name: str, value: Any) -> Any:
         if not isinstance(value, Mapping) and not (isinstance(value, str) and value in words):
-            raise GaintreeError(
-                _("{name} must be like {example}; got {value!r}.").format(
-                    name=name, example=_(example).format(), value=value
-                )
-            )
+            raise invalid(_(_MUST_BE_LIKE), name, value, example=_(example).format())
         return value
 
     return check
@@ -140,12 +133,7 @@ def directions(name: str, value: Any) -> dict[str | int, int] | list[int]:
     """By a column's name or position, or one for every column."""
     is_list = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
     if any(isinstance(way, str) for way in value) if is_list else not isinstance(value, Mapping):
-        example = '{"income": -1, "debt": 1}'
-        raise GaintreeError(
-            _("{name} must be like {example}; got {value!r}.").format(
-                name=name, example=example, value=value
-            )
-        )
+        raise invalid(_(_MUST_BE_LIKE), name, value, example='{"income": -1, "debt": 1}')
     pairs = value.items() if hasattr(value, "items") else enumerate(value)  # a Series has names
     found: dict[str | int, int] = {}
     for key, way in pairs:

@@ -4,9 +4,8 @@ import re
 from numbers import Real
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
-from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
-from gaintree.options.checks import checked_later, language, whole_number
+from gaintree.options.checks import checked_later, invalid, language, whole_number
 from gaintree.options.description import Option
 
 EMPTY_BRANCHES = Option(N_("Also show the branches that no training row took."), default=False)
@@ -14,29 +13,19 @@ EMPTY_BRANCHES = Option(N_("Also show the branches that no training row took."),
 
 def _name(name: str, value: Any) -> str:
     if not isinstance(value, str) or not value:
-        raise GaintreeError(
-            _("{name} must be a name; got {value!r}.").format(name=name, value=value)
-        )
+        raise invalid(_("{name} must be a name; got {value!r}."), name, value)
     return value
 
 
 def _c_name(name: str, value: Any) -> str:
     if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z]\w*", value, re.ASCII):
-        raise GaintreeError(
-            _("{name} must be a C name, such as loan_model; got {value!r}.").format(
-                name=name, value=value
-            )
-        )
+        raise invalid(_("{name} must be a C name, such as loan_model; got {value!r}."), name, value)
     return value
 
 
 def _dpi(name: str, value: Any) -> Any:
     if not isinstance(value, Real) or value < 30 or not value <= 1200:
-        raise GaintreeError(
-            _("{name} must be a number from 30 to 1200; got {value!r}.").format(
-                name=name, value=value
-            )
-        )
+        raise invalid(_("{name} must be a number from 30 to 1200; got {value!r}."), name, value)
     return value
 
 

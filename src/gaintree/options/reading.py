@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Annotated, Any, Literal, TypedDict
 
-from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
 from gaintree.options import parsing
-from gaintree.options.checks import one_or_several
+from gaintree.options.checks import invalid, is_whole_number, one_or_several
 from gaintree.options.description import Option, described
 
 Columns = str | int | Iterable[str | int]
@@ -33,12 +32,11 @@ def _header(name: str, value: Any) -> bool | int | None:
         is_line = re.fullmatch(r"\d{1,9}", value)
         value = int(value) if is_line else _HEADER_WORDS.get(value.lower(), value)
     if value is not None and not (isinstance(value, int) and value >= 0):
-        raise GaintreeError(
-            _(
-                "`{name}` must be the header's line number, True (--header yes) or False (--header "
-                "none), not {value!r}."
-            ).format(name=name, value=value)
+        message = _(
+            "`{name}` must be the header's line number, True (--header yes) or False (--header "
+            "none), not {value!r}."
         )
+        raise invalid(message, name, value)
     return True if value == 0 and value is not False else value
 
 
@@ -46,23 +44,21 @@ def _cells(name: str, value: Any) -> tuple[str, ...]:
     """As text, since a file's cells are. Empty cells, None and NaN are missing already."""
     cells = one_or_several(value)
     if isinstance(value, Mapping) or not all(isinstance(c, str | Real | None) for c in cells):
-        raise GaintreeError(
-            _(
-                '`{name}` must be a list of texts and numbers, such as ["-", 999], not {value!r}.'
-            ).format(name=name, value=value)
+        message = _(
+            '`{name}` must be a list of texts and numbers, such as ["-", 999], not {value!r}.'
         )
+        raise invalid(message, name, value)
     texts = (str(cell).strip() for cell in cells if cell is not None and cell == cell)
     return tuple(dict.fromkeys(filter(None, texts)))
 
 
 def _lines(name: str, value: Any) -> frozenset[int]:
     lines = one_or_several(value)
-    if not all(isinstance(n, Integral) and not isinstance(n, bool) and int(n) > 0 for n in lines):
-        raise GaintreeError(
-            _(
-                "`{name}` must be a list of lines counted from 1, such as [2, 3], not {value!r}."
-            ).format(name=name, value=value)
+    if not all(is_whole_number(n, 1) for n in lines):
+        message = _(
+            "`{name}` must be a list of lines counted from 1, such as [2, 3], not {value!r}."
         )
+        raise invalid(message, name, value)
     return frozenset(map(int, lines))
 
 
