@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gaintree.cli.options import Data, Target, choice_of, learner_options, with_options
-from gaintree.cli.output import tell, tell_written
+from gaintree.cli.options import (
+    Data,
+    Target,
+    algorithm_flag,
+    choice_of,
+    learner_options,
+    output_flag,
+    with_options,
+)
+from gaintree.cli.output import check_output, tell, tell_written
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
 from gaintree.model.learners import LEARNERS
@@ -33,16 +41,12 @@ def edit(
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="MODEL.json",
-            help=N_("Save the tree here after each edit. An edited tree there is taken up again."),
+        output_flag(
+            "MODEL.json",
+            N_("Save the tree here after each edit. An edited tree there is taken up again."),
         ),
     ] = None,
-    algorithm: Annotated[
-        str | None, typer.Option("-a", "--algorithm", metavar="NAME", help=choice_of(_OF_TREES))
-    ] = None,
+    algorithm: Annotated[str | None, algorithm_flag(choice_of(_OF_TREES))] = None,
     holdout: Annotated[
         str,
         typer.Option(
@@ -76,17 +80,16 @@ def edit(
       gaintree edit example:penguins --model penguins.json -o adjusted.json
     """
     from gaintree.api import editing
-    from gaintree.files import check_suffix, output_file
+    from gaintree.files import check_suffix
     from gaintree.serving.output import OutputFile, locked
     from gaintree.serving.session import Session
-    from gaintree.table import refuse_inputs
 
     held_out: Any = holdout
     with suppress(ValueError):
         held_out = float(holdout)
-    path = None if output is None else output_file(output)
-    if path:
-        refuse_inputs(path, [data, holdout, options.get("validation")])
+    path = None
+    if output is not None:
+        path = check_output(output, [data, holdout, options.get("validation")])
         check_suffix(path, [".json"])
     options["algorithm"] = algorithm
 

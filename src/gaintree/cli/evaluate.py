@@ -9,12 +9,14 @@ from gaintree.cli.options import (
     Json,
     ResultFile,
     Target,
+    algorithm_flag,
+    choice_of,
     learner_options,
     with_options,
 )
 from gaintree.cli.output import Output
 from gaintree.errors import GaintreeError
-from gaintree.language import N_, Phrase, _, either
+from gaintree.language import N_, _
 from gaintree.model.learners import LEARNERS
 from gaintree.options.calls import EvaluateOptions
 from gaintree.options.description import described
@@ -28,15 +30,8 @@ def evaluate(
     target: Target = None,
     algorithm: Annotated[
         str | None,
-        typer.Option(
-            "-a",
-            "--algorithm",
-            metavar="NAME",
-            help=Phrase(
-                lambda: _("{choices}; with --compare, a list. [default: compact]").format(
-                    choices=either(LEARNERS)
-                )
-            ),
+        algorithm_flag(
+            choice_of(LEARNERS, N_("{choices}; with --compare, a list. [default: compact]"))
         ),
     ] = None,
     model: Annotated[

@@ -1,17 +1,16 @@
 """gaintree export"""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import ModelPath, options_of, with_options
-from gaintree.cli.output import check_output, tell_written
+from gaintree.cli.options import ModelPath, choice_of, options_of, output_flag, with_options
+from gaintree.cli.output import check_output, export_format, tell_written
 from gaintree.errors import GaintreeError
-from gaintree.language import N_, Phrase, _, either
+from gaintree.language import N_, _
 from gaintree.model.formatting import join_names
-from gaintree.options.exports import FORMATS, SUFFIXES
+from gaintree.options.exports import FORMATS
 
 
 @with_options(options_of({name: format.options for name, format in FORMATS.items()}))
@@ -21,16 +20,10 @@ def export(
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help=Phrase(
-                lambda: _("{choices}. [default: from the suffix of -o]").format(
-                    choices=either(FORMATS)
-                )
-            ),
+            help=choice_of(FORMATS, N_("{choices}. [default: from the suffix of -o]")),
         ),
     ] = None,
-    output: Annotated[
-        str | None, typer.Option("-o", "--output", metavar="OUT", help=N_("The file to write."))
-    ] = None,
+    output: Annotated[str | None, output_flag("OUT", N_("The file to write."))] = None,
     **options: Any,
 ) -> None:
     """Write a saved model as a picture, as text, or as code that gives the same answers.
@@ -46,7 +39,7 @@ def export(
     from gaintree.files import check_suffix, write_file
 
     output = None if output == "-" else output
-    to = to or SUFFIXES.get(Path(output or "").suffix[1:].lower())
+    to = to or export_format(output or "")
     if to is None:
         raise GaintreeError(
             _(

@@ -13,7 +13,7 @@ from gaintree.cli.options import (
     learner_options,
     with_options,
 )
-from gaintree.cli.output import check_model_output, print_json, save_model, tell_written
+from gaintree.cli.output import ModelOutput
 from gaintree.language import _
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
@@ -44,18 +44,14 @@ def fit(
     from gaintree.api.fitting import fit_and_describe
     from gaintree.cli.show import with_summary
 
-    for output in outputs or ():
-        check_model_output(output, [data, options.get("validation")])
+    out = ModelOutput(outputs, [data, options.get("validation")], as_json)
     model, reading = fit_and_describe(data, target, algorithm, options)
-    for output in outputs or ():
-        save_model(model, output)
-    if as_json:
-        print_json(model.to_dict())
-    else:
+
+    def description() -> str:
         tree = _tree_text(model.fitted, empty_branches)
-        print(*reading.summary_lines(), "", with_summary(tree, model), sep="\n")
-    for output in outputs or ():
-        tell_written(output)
+        return "\n".join([*reading.summary_lines(), "", with_summary(tree, model)])
+
+    out.write(model, description)
 
 
 def _tree_text(fitted: "Fitted", empty_branches: bool) -> str:

@@ -19,9 +19,21 @@ from gaintree.options.exports import EMPTY_BRANCHES
 from gaintree.options.reading import Task
 
 
-def choice_of(words: Collection[str]) -> str:
-    """Help that only lists what may be given."""
-    return Phrase(lambda: _("{choices}.").format(choices=either(words)))
+def choice_of(words: Collection[str], sentence: str = N_("{choices}.")) -> str:
+    """Help that lists the words that may be given, in place of {choices} in `sentence`."""
+    return Phrase(lambda: _(sentence).format(choices=either(words)))
+
+
+def output_flag(metavar: str, help: str) -> Any:
+    return typer.Option("-o", "--output", metavar=metavar, help=help)
+
+
+def algorithm_flag(help: str) -> Any:
+    return typer.Option("-a", "--algorithm", metavar="NAME", help=help)
+
+
+def _target_flag(help: str) -> Any:
+    return typer.Option("-t", "--target", metavar="COLUMN", help=help)
 
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -37,43 +49,25 @@ Data = Annotated[
     ),
 ]
 ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help=N_("A file saved by `fit -o`."))]
-Target = Annotated[
-    str | None,
-    typer.Option(
-        "-t", "--target", metavar="COLUMN", help=N_("What to predict. [default: the last]")
-    ),
-]
-Labels = Annotated[
-    str | None,
-    typer.Option(
-        "-t", "--target", metavar="COLUMN", help=N_("Their labels. [default: the model's]")
-    ),
-]
+Target = Annotated[str | None, _target_flag(N_("What to predict. [default: the last]"))]
+Labels = Annotated[str | None, _target_flag(N_("Their labels. [default: the model's]"))]
 Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help=N_("Their weights."))]
-Algorithm = Annotated[
-    str,
-    typer.Option("-a", "--algorithm", metavar="NAME", help=choice_of(LEARNERS)),
-]
+Algorithm = Annotated[str, algorithm_flag(choice_of(LEARNERS))]
 EmptyBranches = Annotated[bool, typer.Option("--empty-branches", help=EMPTY_BRANCHES.help)]
 Json = Annotated[bool, typer.Option("--json", help=N_("Print JSON."))]
 Csv = Annotated[bool, typer.Option("--csv", help=N_("Print CSV."))]
 Markdown = Annotated[bool, typer.Option("--markdown", help=N_("Print Markdown."))]
 ResultFile = Annotated[
     str | None,
-    typer.Option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help=N_("Write it there, in the form that the suffix tells. .html is a page to print."),
+    output_flag(
+        "FILE", N_("Write it there, in the form that the suffix tells. .html is a page to print.")
     ),
 ]
 ModelFiles = Annotated[
     list[str] | None,
-    typer.Option(
-        "-o",
-        "--output",
-        metavar="MODEL.json",
-        help=N_("Save the model; or, by the suffix, a picture or code, as tree.png. Repeat it."),
+    output_flag(
+        "MODEL.json",
+        N_("Save the model; or, by the suffix, a picture or code, as tree.png. Repeat it."),
     ),
 ]
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,29 +57,48 @@ class Output:
             tell_written(self._path)
 
 
-def check_output(path: str, inputs: Iterable[Any]) -> None:
+class ModelOutput:
+    """The files that a new model is saved to, checked before the work, and how it is printed.
+
+    A file gets text, a picture or code if its suffix names such a format, and otherwise the model.
+    """
+
+    def __init__(self, paths: list[str] | None, inputs: list[Any], as_json: bool) -> None:
+        self._paths, self._as_json = paths or [], as_json
+        for path in self._paths:
+            check_output(path, inputs)
+            if export_format(path) is None:
+                advice = _(" For text, a picture or code, use {suffixes}.")
+                suffixes = either(f".{suffix}" for suffix in SUFFIXES)
+                check_suffix(path, [".json"], advice.format(suffixes=suffixes))
+
+    def write(self, model: "Model", describe: Callable[[], str]) -> None:
+        """Save the model, and then print it as JSON or as the text that `describe` returns."""
+        for path in self._paths:
+            _save_model(model, path)
+        print(_json_text(model.to_dict()) if self._as_json else describe())
+        for path in self._paths:
+            tell_written(path)
+
+
+def check_output(path: str, inputs: Iterable[Any]) -> Path:
+    """The file to write. It is an error if that cannot be written, or is one of the inputs."""
     from gaintree.table import refuse_inputs
 
-    refuse_inputs(output_file(path), inputs)
+    file = output_file(path)
+    refuse_inputs(file, inputs)
+    return file
 
 
-def check_model_output(path: str, inputs: Iterable[Any]) -> None:
-    """Refuse, before the work, a path that `save_model` cannot write."""
-    check_output(path, inputs)
-    if _export_format(path) is None:
-        advice = _(" For text, a picture or code, use {suffixes}.")
-        check_suffix(path, [".json"], advice.format(suffixes=either(f".{s}" for s in SUFFIXES)))
-
-
-def _export_format(path: str) -> str | None:
+def export_format(path: str) -> str | None:
+    """The export format that a path's suffix names, if it names one."""
     return SUFFIXES.get(Path(path).suffix[1:].lower())
 
 
-def save_model(model: "Model", path: str) -> None:
-    """As text, a picture or code if the suffix tells one; else as a model file."""
+def _save_model(model: "Model", path: str) -> None:
     from gaintree.api.exporting import exported
 
-    if (format := _export_format(path)) == "text":
+    if (format := export_format(path)) == "text":
         write_file(path, f"{model}\n")
     elif format:
         write_file(path, exported(model.fitted, format, {}))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gaintree.cli.options import ModelPath, with_options
+from gaintree.cli.options import ModelPath, output_flag, with_options
 from gaintree.errors import GaintreeError, notices_once
 from gaintree.files import descriptor_of
 from gaintree.language import N_, _
@@ -26,10 +26,7 @@ def predict(
     data: Annotated[
         str | None, typer.Argument(metavar="[DATA]", help=N_("The rows to score: any table, or -."))
     ] = None,
-    output: Annotated[
-        str | None,
-        typer.Option("-o", "--output", metavar="OUT", help=N_("Write .csv, .tsv or .parquet.")),
-    ] = None,
+    output: Annotated[str | None, output_flag("OUT", N_("Write .csv, .tsv or .parquet."))] = None,
     row: Annotated[
         list[str] | None,
         typer.Option(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gaintree.cli.options import Data, Json, Labels, ModelFiles, ModelPath, Weights, with_options
-from gaintree.cli.output import check_model_output, print_json, save_model, tell_written
+from gaintree.cli.output import ModelOutput
 from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
 
 
@@ -25,14 +25,6 @@ def refresh(
     """
     from gaintree.api.model import load
 
-    for output in outputs or ():
-        check_model_output(output, [data])
+    out = ModelOutput(outputs, [data], as_json)
     model = load(model_path).refresh(data, target, weights=weights, **options)
-    for output in outputs or ():
-        save_model(model, output)
-    if as_json:
-        print_json(model.to_dict())
-    else:
-        print(model)
-    for output in outputs or ():
-        tell_written(output)
+    out.write(model, lambda: str(model))

@@ -9,6 +9,7 @@ from gaintree.cli.options import (
     Data,
     Target,
     learner_options,
+    output_flag,
     with_options,
 )
 from gaintree.cli.output import tell_written
@@ -19,9 +20,7 @@ from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
 @with_options(COLUMN_OPTIONS, learner_options(), FILE_OPTIONS)
 def report(
     data: Data,
-    output: Annotated[
-        str, typer.Option("-o", "--output", metavar="REPORT.html", help=N_("The file to write."))
-    ],
+    output: Annotated[str, output_flag("REPORT.html", N_("The file to write."))],
     target: Target = None,
     algorithm: Algorithm = "compact",
     folds: Annotated[

@@ -10,6 +10,7 @@ from gaintree.cli.options import (
     Markdown,
     ResultFile,
     Target,
+    algorithm_flag,
     choice_of,
     learner_options,
     with_options,
@@ -26,9 +27,7 @@ _WORKED = {name: learner for name, learner in LEARNERS.items() if learner.has_st
 def steps(
     data: Data,
     target: Target = None,
-    algorithm: Annotated[
-        str, typer.Option("-a", "--algorithm", metavar="NAME", help=choice_of(_WORKED))
-    ] = "id3",
+    algorithm: Annotated[str, algorithm_flag(choice_of(_WORKED))] = "id3",
     levels: Annotated[
         int | None, typer.Option(metavar="N", help=N_("Levels to work. [default: up to 40 nodes]"))
     ] = None,
