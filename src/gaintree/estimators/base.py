@@ -10,6 +10,8 @@ from os import PathLike
 from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
+from scipy.sparse import csr_array, csr_matrix
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
@@ -27,7 +29,6 @@ from gaintree.estimators.inputs import (
     taking_raw_tables,
     without_absent_classes,
 )
-from gaintree.estimators.paths import path_matrix
 from gaintree.extrapolation import check_ranges
 from gaintree.language import _
 from gaintree.learn.fitting import fit_dataset
@@ -40,6 +41,7 @@ from gaintree.model.cautions import notify_cautions
 from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
+from gaintree.model.ragged import starts_of
 from gaintree.model.tree import Tree
 from gaintree.options.checks import non_negative
 from gaintree.options.description import described
@@ -61,6 +63,27 @@ def _with_least_share(dataset: Dataset, settings: Settings, share: Any) -> Setti
     # Exactly 1 would mean one row, however little it weighs.
     least = max(share * total, given, math.nextafter(1, 2))
     return settings.changed(min_samples_leaf=least)
+
+
+def _path_matrix(parent: np.ndarray, ends: np.ndarray) -> Any:
+    """A sparse matrix of rows by nodes, with a 1 at each row's last node and all its ancestors.
+
+    `parent` holds each node's parent, with -1 for the root, and `ends` each row's last node.
+    """
+    distinct, places = np.unique(ends, return_inverse=True)
+    steps, paths = [], np.arange(len(distinct))
+    nodes, lengths = distinct, np.zeros(len(distinct), np.int64)
+    while len(nodes):
+        steps.append((paths, nodes))
+        lengths[paths] += 1
+        paths, nodes = paths[nodes > 0], parent[nodes[nodes > 0]]
+    start = starts_of(lengths)
+    passed = np.empty(start[-1], np.int32)
+    for climbed, (paths, nodes) in enumerate(steps):
+        passed[start[paths + 1] - 1 - climbed] = nodes
+    kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
+    marks = np.ones(len(passed), np.int64)
+    return kind((marks, passed, start), shape=(len(distinct), len(parent)))[places]
 
 
 def _constructor(parameters: list[inspect.Parameter]) -> Callable[..., None]:
@@ -87,6 +110,7 @@ class TreeEstimator(BaseEstimator):
     """
 
     _algorithm: ClassVar[str]
+    _task: ClassVar[str]
     _parameters: ClassVar[tuple[str, ...]]
     model_: Model
     n_features_in_: int
@@ -97,8 +121,7 @@ class TreeEstimator(BaseEstimator):
         if algorithm is None:
             return
         (group,) = get_args(cls.__init__.__annotations__["options"])
-        task = "regression" if issubclass(cls, RegressorMixin) else "classification"
-        defaults = defaults_for(LEARNERS[algorithm], task)
+        defaults = defaults_for(LEARNERS[algorithm], cls._task)
         parameters = [
             inspect.Parameter(
                 name,
@@ -140,10 +163,7 @@ class TreeEstimator(BaseEstimator):
         return dataset, settings
 
     def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:
-        raise NotImplementedError
-
-    def _read(self, X: Any, y: Any, options: dict[str, Any], task: str) -> tuple[Dataset, Settings]:
-        options = {**options, "task": task}
+        options = {**options, "task": self._task}
         dataset, reading, settings = prepare(X, y, self._algorithm, options, keep_numbers=True)
         notify_of_identifiers(reading)
         refuse_missing_labels(0 if reading.kept_rows is None else X.shape[0] - dataset.n_rows)
@@ -186,7 +206,7 @@ class TreeEstimator(BaseEstimator):
         """
         ends, shape = self.apply(X), self.model_.fitted.shape
         count = len(shape.outcomes.rows)
-        return path_matrix(shape.parent if isinstance(shape, Tree) else np.arange(count) - 1, ends)
+        return _path_matrix(shape.parent if isinstance(shape, Tree) else np.arange(count) - 1, ends)
 
     def get_n_leaves(self) -> int:
         return self._model().n_leaves
@@ -220,8 +240,7 @@ class CostComplexity(TreeEstimator):
 
 
 class Regressor(RegressorMixin, TreeEstimator):
-    def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:
-        return self._read(X, y, options, "regression")
+    _task = "regression"
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², the share of the variance that is explained."""
@@ -241,11 +260,12 @@ class Classifier(ClassifierMixin, TreeEstimator):
     `gaintree.fit` gives.
     """
 
+    _task = "classification"
     classes_: np.ndarray
 
     def _prepare(self, X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, Settings]:
         if type(y) is np.ndarray and y.dtype.kind in "iu":
-            dataset, settings = self._read(X, y, options, "classification")
+            dataset, settings = super()._prepare(X, y, options)
             self.classes_ = self._labels = np.array(dataset.schema.classes, y.dtype)
             self._columns: np.ndarray | None = None
             return dataset, settings
@@ -261,7 +281,7 @@ class Classifier(ClassifierMixin, TreeEstimator):
                     "regressor, or turn the labels into text."
                 )
             )
-        dataset, settings = self._read(X, codes, options, "classification")
+        dataset, settings = super()._prepare(X, codes, options)
         name = getattr(y, "name", None)
         if not isinstance(name, str) or not name or name in dataset.schema.source_names:
             name = dataset.schema.target.name
