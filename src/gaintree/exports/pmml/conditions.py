@@ -1,7 +1,9 @@
 """A condition in PMML's two forms: the predicate of a node, and an expression."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any
 
 from gaintree.exports.pmml.inputs import Input
 from gaintree.exports.pmml.markup import apply, constant, escaped, folded, number, ref
@@ -21,42 +23,26 @@ class Conditions:
         self._inputs = inputs
         self._fields = {index: escaped(given.field) for index, given in inputs.items()}
         self.refs = {index: ref(given.field) for index, given in inputs.items()}
-        self._predicates: dict[CategorySet, str] = {}
-        self._expressions: dict[CategorySet, str | None] = {}
+        self.predicate = _cached_for_categories(self._predicate)
+        self.expression = _cached_for_categories(self._expression)
 
     def conjunction(self, conditions: Iterable[Condition]) -> str:
         return _compound("and", list(map(self.predicate, conditions)))
 
     def unreadable(self) -> str | None:
         """Whether some cell holds text that could not be read. None if no cell can."""
-        presence = '<SimplePredicate field="{}" operator="{}"/>'.format
         tests = [
             _compound(
                 "and",
                 [
-                    presence(escaped(given.column.name), "isNotMissing"),
-                    presence(escaped(given.read), "isMissing"),
+                    _presence(escaped(given.column.name), "known"),
+                    _presence(escaped(given.read), "missing"),
                 ],
             )
             for given in self._inputs.values()
             if given.read
         ]
         return _compound("or", tests) if tests else None
-
-    def predicate(self, condition: Condition) -> str:
-        if not isinstance(condition, CategorySet):
-            return self._predicate(condition)
-        if condition not in self._predicates:
-            self._predicates[condition] = self._predicate(condition)
-        return self._predicates[condition]
-
-    def expression(self, condition: Condition) -> str | None:
-        """For a value that is not missing. None if no such value passes."""
-        if not isinstance(condition, CategorySet):
-            return self._expression(condition)
-        if condition not in self._expressions:
-            self._expressions[condition] = self._expression(condition)
-        return self._expressions[condition]
 
     def _predicate(self, condition: Condition) -> str:
         index = condition.column
@@ -69,7 +55,7 @@ class Conditions:
         if op in _OPERATORS:
             return _simple(field, _OPERATORS[op], number(term.value))
         if op in _PRESENCE:
-            return f'<SimplePredicate field="{field}" operator="{_PRESENCE[op]}"/>'
+            return _presence(field, op)
         if op in ("seen", "unseen"):
             return _simple(escaped(given.seen), "equal", "1" if op == "seen" else "0")
         test = _membership(field, given.literals(term.value), op == "in", given.is_text)
@@ -78,6 +64,7 @@ class Conditions:
         return test
 
     def _expression(self, condition: Condition) -> str | None:
+        """The condition for a value that is not missing, or None if no such value passes."""
         index = condition.column
         options = [
             folded("and", [self._function(index, term) for term in terms])
@@ -96,6 +83,16 @@ class Conditions:
             return apply("equal", ref(given.seen), constant(op == "seen"))
         among = given.is_among(term.value)
         return among if op == "in" else apply("not", among)
+
+
+def _cached_for_categories(write: Callable[[Condition], Any]) -> Callable[[Condition], Any]:
+    """`write` with a cache for sets of categories, which recur in a tree more than thresholds."""
+    cached = cache(write)
+    return lambda condition: (cached if isinstance(condition, CategorySet) else write)(condition)
+
+
+def _presence(field: str, op: str) -> str:
+    return f'<SimplePredicate field="{field}" operator="{_PRESENCE[op]}"/>'
 
 
 def at_most(field: str, value: float) -> str:
