@@ -296,7 +296,6 @@ def _route(
     if large := parts_if_large(data, options, schema):
         from gaintree.partitioned.evaluating import route_labelled
 
-        read_table({}, **options)  # which refuses any option that is left
         with large as source:
             return route_labelled(source, model.fitted, target, weights, add, needs_labels)
     rows = read_labelled(data, schema, used, target, weights, False, needs_labels, **options)

@@ -7,11 +7,11 @@ from typing import IO, TYPE_CHECKING, Any, Protocol, Unpack
 
 import numpy as np
 
-from gaintree.errors import GaintreeError, held_notices, import_extra, notices_once
+from gaintree.errors import GaintreeError, held_notices, import_extra, notices_once, notify
 from gaintree.extrapolation import Beyond, check_ranges
 from gaintree.files import FilePath, check_suffix, write_file
 from gaintree.language import _
-from gaintree.model.cautions import Caution
+from gaintree.model.cautions import Caution, notify_unweighted
 from gaintree.model.column import Category
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
@@ -20,7 +20,7 @@ from gaintree.options.calls import EvaluateOptions, PredictOptions
 from gaintree.options.reading import PerRow, Task
 from gaintree.partitioned.limits import is_dask, is_partitioned
 from gaintree.predict import Predictor, Routed
-from gaintree.table import read_cells, row_encoder
+from gaintree.table import read_cells, read_labelled, row_encoder
 from gaintree.table.names import Finder
 from gaintree.threads import asking_for
 
@@ -184,9 +184,23 @@ class Model:
         An answer that was set by hand stays, and so does that of a leaf which no row reaches.
         The arguments are as for `evaluate`.
         """
-        from gaintree.api.refreshing import refresh
+        from gaintree.api.options import parts_if_large
+        from gaintree.learn.refreshing import refreshed
 
-        return Model(refresh(self.fitted, data, target, weights, options), self.predictor.n_jobs)
+        fitted, schema, rest = self.fitted, self.fitted.schema, dict[str, Any](options)
+        with notices_once():
+            if large := parts_if_large(data, rest, schema):
+                from gaintree.partitioned.evaluating import refreshed_in_parts
+
+                with large as source:
+                    renewed = refreshed_in_parts(source, fitted, target, weights)
+            else:
+                rows = read_labelled(data, schema, fitted.used_columns, target, weights, **rest)
+                renewed = refreshed(fitted, rows)
+            if weights is None and fitted.is_weighted and not renewed.is_weighted:
+                notify_unweighted()
+            _notify_unreached_leaves(renewed)
+        return Model(renewed, self.predictor.n_jobs)
 
     def explain(self, row: Any) -> "Explanation":
         """Why one row gets its answer: the tests that it passed, with its own values."""
@@ -250,6 +264,12 @@ class Model:
         from gaintree.exports.pictures.formats import as_svg
 
         return as_svg(self.fitted)
+
+
+def _notify_unreached_leaves(fitted: Fitted) -> None:
+    if n_empty := int((fitted.outcomes.rows[fitted.ends] == 0).sum()):
+        message = _("Leaves or rules that no row reaches keep their answers: {count} of {all}.")
+        notify(message.format(count=f"{n_empty:,}", all=f"{len(fitted.ends):,}"))
 
 
 class FittedEstimator(Protocol):

@@ -9,7 +9,7 @@ from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Schema
 from gaintree.options.reading import FILE_OPTIONS, TABLE_OPTIONS
 from gaintree.partitioned.limits import is_partitioned
-from gaintree.table import Reading, read_dataset
+from gaintree.table import Reading, read_dataset, read_table
 from gaintree.threads import asking_for
 
 if TYPE_CHECKING:
@@ -39,17 +39,22 @@ def with_validation(data: Any, options: Mapping[str, Any]) -> dict[str, Any]:
 def parts_if_large(
     data: Any, options: dict[str, Any], expected: Sequence[Any] | Schema, n_jobs: int | None = None
 ) -> "AbstractContextManager[Source] | None":
-    """A block that opens the table, if it must be read in parts. Takes the options it uses."""
+    """A context manager that opens the table in parts, or None if the table fits in memory.
+
+    The options that it uses are removed from `options`. `expected` is the target's name in a list,
+    for a training table, or a model's schema, for new rows. New rows take no other options.
+    """
     memory_limit, scheduler = options.pop("memory_limit", None), options.pop("scheduler", None)
     if not is_partitioned(data, memory_limit, scheduler):
         return None
     from gaintree.partitioned.io.source import opened
 
     file_options = {name: options.pop(name) for name in FILE_OPTIONS if name in options}
-    names = (
-        expected if isinstance(expected, Schema) else [n for n in expected if isinstance(n, str)]
-    )
-    return opened(data, file_options, memory_limit, scheduler, n_jobs, names)
+    if isinstance(expected, Schema):
+        read_table({}, **options)  # which refuses any option that is left
+    else:
+        expected = [name for name in expected if isinstance(name, str)]
+    return opened(data, file_options, memory_limit, scheduler, n_jobs, expected)
 
 
 def prepare(

@@ -1,4 +1,7 @@
-"""Routing labelled rows a part at a time. Only each row's label, weight and leaf come back."""
+"""Passing labelled rows through a model a part at a time, to evaluate it or to refresh it.
+
+Only each row's label, weight and leaf come back from a part.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.errors import held_notices
+from gaintree.errors import GaintreeError, held_notices
 from gaintree.extrapolation import Beyond, count_beyond
 from gaintree.language import _
+from gaintree.learn.refreshing import refreshed_from, with_schema
+from gaintree.learn.rows.weights import Totals
 from gaintree.model.column import MISSING
 from gaintree.model.fitted import Fitted
 from gaintree.model.schema import Schema
+from gaintree.model.targets.records import LeafSums
 from gaintree.partitioned.io.parts import Part
 from gaintree.partitioned.io.source import (
     Form,
@@ -25,6 +31,9 @@ from gaintree.partitioned.prepare.conventions import with_conventions
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_labelled
 from gaintree.table.encoding.new_rows import check_labels_match
+
+_ANY_CLASSES = 1 << 31
+"""Stands for the number of classes in a leaf's key, since a later part may bring new classes."""
 
 
 def _route_part(
@@ -48,7 +57,10 @@ def route_labelled(
     add: Callable[[np.ndarray, np.ndarray | None, Routed], object],
     needs_labels: bool = True,
 ) -> Schema:
-    """Hand `add` each part in turn. New classes join the returned schema in the order met."""
+    """Call `add(labels, weights, routed)` for each part in turn, and return the table's schema.
+
+    Classes that the model lacks are added to that schema, in the order in which they were met.
+    """
     refuse_arrays(target=target, weights=weights)
     schema, said, n_dropped = fitted.schema, [], 0
     code_of = {(type(label), label): code for code, label in enumerate(schema.classes)}
@@ -73,3 +85,40 @@ def route_labelled(
     met = replace(schema.target, categories=tuple(label for __, label in code_of))
     check_labels_match(schema.target, met, np.array(lowest))
     return replace(schema, target=met)
+
+
+def refreshed_in_parts(source: Source, fitted: Fitted, target: Any, weights: Any) -> Fitted:
+    """The model with its counts renewed from a table in parts.
+
+    Unlike `refreshed`, which has all the rows at once, this keeps the model's ranges and cautions.
+    """
+    parts: list[LeafSums] = []
+    totals: list[Totals] = []
+    kind = fitted.target_kind
+
+    def add(labels: np.ndarray, given: np.ndarray | None, routed: Routed) -> None:
+        if len(routed.blended):
+            raise GaintreeError(
+                _(
+                    "This model spreads some of these rows over several branches, which cannot be "
+                    "counted in parts. Give the rows as one table that fits in memory."
+                )
+            )
+        given = np.ones(len(labels)) if given is None else given
+        kept = given.nonzero()[0]
+        totals.append(Totals.of(labels, given, kind)._replace(per_class=np.empty(0)))
+        keys = routed.nodes[kept] * np.int64(_ANY_CLASSES)
+        parts.append(kind.leaf_sums(keys, labels[kept], np.ones(len(kept)), given[kept]))
+
+    fitted = with_schema(fitted, route_labelled(source, fitted, target, weights, add))
+    whole, width = Totals.sum_of(totals), fitted.target_kind.width
+    if not whole.n_weighted:
+        raise GaintreeError(_("There is no row with a label and a weight to count."))
+    sums = LeafSums(*map(np.concatenate, zip(*parts, strict=True)))
+    scale = whole.n_weighted / whole.weight if whole.n_fractional else 1.0
+    nodes, labels = np.divmod(sums.keys, _ANY_CLASSES)
+    factors = np.ones(width) if fitted.class_factors is None else fitted.class_factors
+    weight = sums.weight * scale * factors[labels]
+    sums = sums._replace(keys=nodes * width + labels, weight=weight, errors=sums.errors * scale)
+    has_counts = fitted.has_counts and weights is not None and not whole.n_fractional
+    return refreshed_from(replace(fitted, has_counts=has_counts), [sums.take(weight > 0)])
