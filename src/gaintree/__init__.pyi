@@ -1,6 +1,5 @@
 # The public names. Type checkers read this file, and so does __init__.py.
 
-from gaintree.api.converting import from_sklearn as from_sklearn
 from gaintree.api.editing import Editor as Editor
 from gaintree.api.editing import edit as edit
 from gaintree.api.evaluating import compare as compare
@@ -12,6 +11,7 @@ from gaintree.api.explaining import steps as steps
 from gaintree.api.exporting import export as export
 from gaintree.api.fitting import example as example
 from gaintree.api.fitting import fit as fit
+from gaintree.api.fitting import from_sklearn as from_sklearn
 from gaintree.api.information import conditional_entropy as conditional_entropy
 from gaintree.api.information import entropy as entropy
 from gaintree.api.information import gain_ratio as gain_ratio
