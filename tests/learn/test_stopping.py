@@ -81,3 +81,14 @@ def test_a_split_is_made_only_if_its_worked_gain_reaches_min_gain(algorithm):
             for path in gains
             if all(gains[path[:depth]] >= least - 1e-12 for depth in range(len(path) + 1))
         }
+
+
+@pytest.mark.parametrize("algorithm", ["compact", "cart"])
+@pytest.mark.parametrize("scale", [2.0**-100, 2.0**100])
+def test_max_leaves_keeps_the_same_splits_at_any_scale_of_the_target(algorithm, scale):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(400, 4))
+    y = x[:, 0] + 3 * (x[:, 1] > 0) * x[:, 2] + 0.1 * random.normal(size=400)
+    usual, scaled = (gt.fit(x, y * by, algorithm, max_leaves=5) for by in (1, scale))
+    assert usual.n_leaves == 5
+    assert np.allclose(scaled.predict(x) / scale, usual.predict(x))

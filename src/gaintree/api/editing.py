@@ -6,6 +6,8 @@ from functools import cache, cached_property, partial
 from os import PathLike
 from typing import Any, Self, Unpack
 
+import numpy as np
+
 from gaintree.api.model import AnyModel, Model, model_from
 from gaintree.api.options import with_validation
 from gaintree.document import Listing, to_html
@@ -19,14 +21,14 @@ from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.exports.text import as_text
 from gaintree.language import ENGLISH, _, speaking
 from gaintree.learn.checks.leakage import find_leaks
-from gaintree.learn.checks.safeguards import ranged_columns, telling_values, with_safeguards
-from gaintree.learn.refreshing import with_breaches
+from gaintree.learn.checks.safeguards import ranged_columns, values_for_ranges, with_safeguards
+from gaintree.learn.refreshing import with_monotone_cautions
 from gaintree.learn.rows.repeats import counts_observations
 from gaintree.learn.rows.weights import class_code
 from gaintree.learn.training import LARGEST_TARGET
-from gaintree.model.column import Column
 from gaintree.model.fitted import Fitted
 from gaintree.model.learners import Algorithm
+from gaintree.model.schema import Schema
 from gaintree.model.text.labels import branch_texts
 from gaintree.options.calls import GrowOptions, InMemoryOptions
 from gaintree.options.checks import is_sequence, is_whole_number, one_or_several
@@ -67,7 +69,7 @@ class Editor:
         self._steps, self._undone = [_Step(fitted, opening)], list[_Step]()
         self._finder = Finder([column.name for column in fitted.schema.columns])
         self._leaks = cache(lambda suspects: find_leaks(rows.own, suspects))
-        self._values = cache(lambda index: telling_values(rows.own.cells, [index])[index])
+        self._values = cache(lambda index: values_for_ranges(rows.own.cells, [index])[index])
         self._searched: dict[int, Candidates] = {}
 
     @property
@@ -79,7 +81,7 @@ class Editor:
         """The tree as it stands, counted on the training rows. Later edits leave it as it is."""
         values = {index: self._values(index) for index in ranged_columns(self._fitted)}
         fitted = with_safeguards(self._fitted, lambda each: [*self._leaks(tuple(each))], values)
-        return Model(with_breaches(fitted), self.rows.settings.options["n_jobs"])
+        return Model(with_monotone_cautions(fitted), self.rows.settings.options["n_jobs"])
 
     @cached_property
     def scores(self) -> Scores:
@@ -222,7 +224,7 @@ class Editor:
         answer = None
         if label is not None:
             as_class = partial(class_code, schema, option="answer")
-            answer = schema.target_kind.encode(label, as_class, partial(_as_number, schema.target))
+            answer = schema.target_kind.encode(label, as_class, partial(_as_number, schema))
         call = Call("editor.answer", {"node": node, "label": label}, {})
         return self._edit(lambda: edits.answered(self.rows, self._fitted, node, answer), call)
 
@@ -304,11 +306,14 @@ def _listed(given: Any) -> Any:
     return given if getattr(given, "ndim", 1) == 0 else [_listed(item) for item in given]
 
 
-def _as_number(target: Column, label: Any) -> float:
-    number = float(typed_quantity(label, target))
+def _as_number(schema: Schema, label: Any) -> float:
+    number = float(typed_quantity(label, schema.target))
     if not abs(number) <= LARGEST_TARGET:
         message = _("The answer must be a number; got {given}.")
         raise GaintreeError(message.format(given=quoted(label)))
+    schema.target_kind.check(
+        np.array([number]), quoted(schema.target.name), lambda _row: "`answer`"
+    )
     return number
 
 

@@ -10,7 +10,7 @@ from gaintree.api.options import parts_if_large, split_options, with_validation
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.accumulator import accumulator_for
 from gaintree.evaluation.crossval import cross_validate_dataset
-from gaintree.evaluation.gains import sought_by
+from gaintree.evaluation.gains import positive_code_of
 from gaintree.evaluation.results import Comparison, Evaluation
 from gaintree.evaluation.segments import LaterRows, Segments
 from gaintree.extrapolation import check_ranges
@@ -256,7 +256,7 @@ def segments(
     """
     model = model_from(model, "segments")
     fitted = model.fitted
-    sought = sought_by(fitted, positive)
+    sought = positive_code_of(fitted, positive)
     if data is None:
         refuse_unknown(options, described(EvaluateOptions), ("positive",), owner="segments")
         given = {"target": target, "weights": weights, **options}

@@ -13,7 +13,7 @@ from gaintree.conversion.counts import counted
 from gaintree.conversion.table import read_for
 from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
-from gaintree.learn.checks.safeguards import guarded
+from gaintree.learn.checks.safeguards import with_cautions_and_ranges
 from gaintree.learn.growth.assembly import with_fallbacks
 from gaintree.learn.settings import Settings, settings_for
 from gaintree.model import float32
@@ -50,7 +50,7 @@ def converted(
 
     # More rows may arrive than it was fitted on: a bootstrap leaves some out, as do zero weights.
     if (np.bincount(leaves, minlength=tree.n_nodes) >= tree.outcomes.rows)[fitted.ends].all():
-        return guarded(fitted, rows)
+        return with_cautions_and_ranges(fitted, rows)
     if not hasattr(source, "feature_names_in_") and len(schema.columns) > 1:
         notify(
             _(

@@ -42,7 +42,7 @@ def converted(fitted: Fitted, cells: Cells | None) -> Any:
     values = _values(fitted)
 
     if not schema.target_kind.has_classes:
-        estimator = DecisionTreeRegressor()
+        estimator = DecisionTreeRegressor(criterion=schema.target_kind.criterion_name)
     else:
         estimator = DecisionTreeClassifier(criterion="gini" if kind == GINI else "entropy")
         estimator.classes_, estimator.n_classes_ = schema.class_array.copy(), len(schema.classes)

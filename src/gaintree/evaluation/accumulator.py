@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.evaluation.gains import LeafTotals, gains_by_leaf, sought_by
+from gaintree.evaluation.gains import LeafTotals, gains_by_leaf, positive_code_of
 from gaintree.evaluation.results import Evaluation
 from gaintree.language import _
 from gaintree.model.schema import Schema
@@ -145,5 +145,5 @@ def overview(
 
 
 def accumulator_for(predictor: Predictor, positive: Any = None) -> Accumulator:
-    """An empty accumulator. `positive` is the class of interest's label; see `gains.sought_by`."""
-    return Accumulator(predictor, sought_by(predictor.fitted, positive))
+    """An empty tally. `positive` names the class of interest: see `positive_code_of`."""
+    return Accumulator(predictor, positive_code_of(predictor.fitted, positive))

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gaintree.document import Block, Grid
-from gaintree.evaluation.segments_display import sought_text
+from gaintree.evaluation.segments_display import rate_subject_text
 from gaintree.language import N_, _, pgettext, worded
 from gaintree.model.formatting import (
     or_dash,
@@ -197,13 +197,13 @@ def _top_splits(results: Results) -> Section:
         ]
         for line in lines:
             split = "|  " * line["depth"] + worded(line["split"])
-            table.append([split, str(line["node"]), *figures(line), in_the_folds(line)])
+            table.append([split, str(line["node"]), *figures(line), fold_differences_text(line)])
         title = _("How often the top splits of the whole table's tree recur in the folds")
     note = _("The folds share most of their rows, so another sample would differ more.")
     return Section(title, table, note, ends_in_words=True)
 
 
-def in_the_folds(line: Results) -> str:
+def fold_differences_text(line: Results) -> str:
     """How the folds differed at a top split: their thresholds, and up to two other columns."""
     ends = [end if isinstance(end, str) else show_number(end) for end in line["thresholds"] or ()]
     remarks = []
@@ -238,7 +238,7 @@ def _gains(results: Results) -> Section:
             table.append([str(line["node"]), *cells, worded(line["rule"] or "")])
         else:
             table.append([str(number), *cells])
-    sought = sought_text(results["target"], results["positive"])
+    sought = rate_subject_text(results["target"], results["positive"])
     title = (
         _("Gains for {sought}, by leaf")
         if by_leaf

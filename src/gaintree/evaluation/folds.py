@@ -87,7 +87,7 @@ class Folds:
                     folds=folds
                 )
             )
-        dataset, n_observations = self._dataset, int(repeats.draws.sum())
+        dataset, n_observations = self._dataset, int(repeats.observations.sum())
         if int(folds) > n_observations:
             notify(
                 _("There are only {count:,} rows, so each is a fold of its own.").format(
@@ -95,7 +95,7 @@ class Folds:
                 )
             )
         n_folds = min(int(folds), n_observations)
-        if not repeats.has_counts or (repeats.draws <= np.bincount(repeats.group)).all():
+        if not repeats.has_counts or (repeats.observations <= np.bincount(repeats.group)).all():
             return assign_folds(dataset, n_folds, seed, repeats)
         counts = np.bincount(repeats.group, dataset.weights)
         self._dataset = replace(dataset.take(repeats.first), weights=counts)

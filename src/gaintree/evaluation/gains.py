@@ -34,10 +34,10 @@ def positive_code(schema: Schema, totals: np.ndarray, positive: Any) -> int | No
     """
     if positive is not None:
         return positive_named(schema, positive)
-    return schema.target_kind.sought_class(totals)
+    return schema.target_kind.default_class_of_interest(totals)
 
 
-def sought_by(fitted: Fitted, positive: Any) -> int | None:
+def positive_code_of(fitted: Fitted, positive: Any) -> int | None:
     """Like `positive_code` for a fitted model, whose own class of interest is the default."""
     if positive is None and fitted.positive is not None:
         return fitted.positive

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from gaintree.document import Block, Document
 from gaintree.evaluation.display import blocks_of, comparison_sections, evaluation_sections
 from gaintree.evaluation.gains_chart import gains_chart
-from gaintree.evaluation.segments_display import sought_text
+from gaintree.evaluation.segments_display import rate_subject_text
 from gaintree.language import N_, _
 from gaintree.model.column import Category
 from gaintree.model.learners import Algorithm
@@ -96,7 +96,7 @@ class Evaluation(Document):
         """The gains chart. Empty if there is nothing to find, or if some mean is below zero."""
         shares, gains = ([line[key] for line in self.gains] for key in _CURVE)
         curve = {_(_SCORED[self.kind]): (shares, gains)}
-        return gains_chart(curve, sought_text(self.target, self.positive))
+        return gains_chart(curve, rate_subject_text(self.target, self.positive))
 
     _picture = to_svg
 

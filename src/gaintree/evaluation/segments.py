@@ -19,7 +19,7 @@ from gaintree.document import Block, ListDocument, to_html, to_text
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.gains import GainsTable, LeafTotals, records, rule_texts
 from gaintree.evaluation.gains_chart import gains_chart
-from gaintree.evaluation.segments_display import Summary, segment_blocks, sought_text
+from gaintree.evaluation.segments_display import Summary, rate_subject_text, segment_blocks
 from gaintree.language import ENGLISH, _, speaking
 from gaintree.learn.divergence import divergence
 from gaintree.model.column import Category
@@ -243,7 +243,9 @@ class Segments(ListDocument[Segment]):
             for name, table in tables.items()
             if table is not None
         }
-        return gains_chart(curves, sought_text(self._fitted.schema.target.name, self.positive))
+        return gains_chart(
+            curves, rate_subject_text(self._fitted.schema.target.name, self.positive)
+        )
 
     def blocks(self, limit: int | None = None) -> Iterator[Block]:
         figures = self._columns

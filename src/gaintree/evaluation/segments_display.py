@@ -49,13 +49,13 @@ class Summary(NamedTuple):
         return self.fitted.target_kind.show_rate
 
 
-def sought_text(target: str, positive: Category | None) -> str:
+def rate_subject_text(target: str, positive: Category | None) -> str:
     """What the rates are about: "Churn = Yes", or just the name of a numeric target."""
     return show(target) + ("" if positive is None else f" = {show(positive)}")
 
 
 def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
-    subject = sought_text(summary.fitted.schema.target.name, summary.positive)
+    subject = rate_subject_text(summary.fitted.schema.target.name, summary.positive)
     yield summary.fitted.target_kind.words().groups_title.format(sought=subject)
     columns = _columns(summary, lines)
     rows = [[cell(line) for cell in columns.values()] for line in lines]

@@ -10,7 +10,7 @@ from gaintree.kernels.criteria import ENTROPY, GINI, criterion_of
 from gaintree.kernels.impurity import table_costs
 from gaintree.language import N_
 from gaintree.learn.contingency import Contingency
-from gaintree.learn.rows.screening import are_mostly_rare, tell_little
+from gaintree.learn.rows.screening import are_mostly_rare, explain_little_spread
 from gaintree.model.formatting import SHOW_CLOCK
 from gaintree.model.targets import TargetKind
 from gaintree.options.calls import RankMissing
@@ -137,7 +137,7 @@ def _is_near_identifier(table: np.ndarray, kind: TargetKind) -> bool:
         return False
     table = np.vstack([table, table.sum(axis=0)])
     spreads = kind.costs_of(table, criterion_of(GINI))
-    return tell_little(sizes, sizes, spreads[:-1], spreads[-1])
+    return explain_little_spread(sizes, sizes, spreads[:-1], spreads[-1])
 
 
 def chi_squared_tail(statistic: float, freedom: int) -> float:

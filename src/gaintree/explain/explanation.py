@@ -29,9 +29,9 @@ from gaintree.model.targets.numbers.kind import Numeric
 from gaintree.model.text.labels import (
     branch_texts,
     facts_of,
-    met_conditions,
     outcome_text,
     split_text,
+    training_conditions,
 )
 from gaintree.model.text.wording import Wording, word
 from gaintree.model.tree import BLEND, STOP, Tree
@@ -253,7 +253,7 @@ class _Trail:
         condition = branch_conditions(tree, node)[branch]
         index = condition.column
         fact, status = self._check(node, index, self._words(condition).text, share)
-        test = self._words(met_conditions(self.fitted, node)[branch])
+        test = self._words(training_conditions(self.fitted, node)[branch])
         is_learned = tree.saw_missing[node]
         if status == "missing" and is_learned:
             if test.is_one_value:

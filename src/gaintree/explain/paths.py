@@ -7,7 +7,7 @@ from math import inf, isnan
 from gaintree.model.condition import CategorySet, Condition, Interval, branch_conditions, merge
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.schema import Schema
-from gaintree.model.text.labels import met_conditions
+from gaintree.model.text.labels import training_conditions
 from gaintree.model.tree import BLEND, STOP, Tree
 
 Path = tuple[Condition, ...]
@@ -20,7 +20,7 @@ def paths(fitted: Fitted) -> Iterator[tuple[int, Path]]:
 
 def met_paths(fitted: Fitted) -> Iterator[tuple[int, Path]]:
     """As `paths`, in the tree's own words. These are for reading; those are exact."""
-    return _paths(fitted, partial(met_conditions, fitted))
+    return _paths(fitted, partial(training_conditions, fitted))
 
 
 def _paths(

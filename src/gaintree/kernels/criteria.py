@@ -5,7 +5,10 @@ and their weighted sum. Their cost is weight times impurity, which for entropy i
 
 A criterion for a numeric target is a loss whose best constant prediction is the mean, as squared
 error and Poisson deviance are. To add one, give it a number from SQUARED_ERROR on, a name in
-CRITERIA, and a case in each of `row_cost`, `centre_for` and `pair_cost`.
+CRITERIA, and a case in each of `row_cost`, `centre_for` and `pair_cost`. `row_cost` must be finite
+for every target and prediction that can occur, zeros included. `pair_cost` must be finite and
+concave, even for sums that no real cut gives, since the sorted scan bounds it at the corners of a
+box. So a criterion cannot forbid a branch by giving it an infinite cost.
 """
 
 import math

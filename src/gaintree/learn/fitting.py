@@ -11,7 +11,7 @@ import numpy as np
 
 from gaintree.errors import notify
 from gaintree.language import _
-from gaintree.learn.checks.safeguards import guarded
+from gaintree.learn.checks.safeguards import with_cautions_and_ranges
 from gaintree.learn.rows.weights import cost_matrix, is_unweighted, positive_named
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import Training, training_on
@@ -27,7 +27,7 @@ def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
     """Fit a model to a table in memory, with its cautions and training ranges."""
     with training_on(dataset, settings) as training:
         fitted = fit_training(training)
-    return guarded(fitted, dataset, training.threads.count)
+    return with_cautions_and_ranges(fitted, dataset, training.threads.count)
 
 
 def fit_training(training: Training) -> Fitted:

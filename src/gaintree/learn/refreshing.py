@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.learn.checks.safeguards import ranged_columns, telling_values, with_safeguards
+from gaintree.learn.checks.safeguards import ranged_columns, values_for_ranges, with_safeguards
 from gaintree.learn.growth.recounting import Shape, leaf_sums, recounted, with_outcomes
 from gaintree.learn.monotone.pooling import made_monotone, violations
 from gaintree.learn.rows.repeats import counts_observations
@@ -40,7 +40,7 @@ def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
     fitted = with_schema(fitted, rows.schema)
     tested = Cells(rows.n_rows, [rows.cells.columns[index] for index in fitted.used_columns])
     fitted = replace(fitted, has_counts=counts_observations(replace(rows, cells=tested)))
-    values = telling_values(rows.cells, ranged_columns(fitted))
+    values = values_for_ranges(rows.cells, ranged_columns(fitted))
     if fitted.class_factors is not None:
         weights = fitted.class_factors[rows.target] * (1 if rows.weights is None else rows.weights)
         rows = replace(rows, weights=weights).take(weights.nonzero()[0])
@@ -54,7 +54,7 @@ def refreshed_from(fitted: Fitted, parts: Iterable[LeafSums]) -> Fitted:
     after = replace(fitted, shape=renewed(fitted, fitted.shape, parts), notes=())
     if after.positive != fitted.positive is not None:  # it may no longer be the rarer of two
         after = replace(after, named_positive=fitted.positive)
-    return with_breaches(as_monotone(fitted, after))
+    return with_monotone_cautions(as_monotone(fitted, after))
 
 
 def as_monotone(before: Fitted, after: Fitted) -> Fitted:
@@ -62,7 +62,7 @@ def as_monotone(before: Fitted, after: Fitted) -> Fitted:
     return after if violations(before) else made_monotone(after)
 
 
-def with_breaches(fitted: Fitted) -> Fitted:
+def with_monotone_cautions(fitted: Fitted) -> Fitted:
     """The model with a caution for each monotone constraint that it breaks, and for no other."""
     broken = dict.fromkeys(fitted.schema.columns[breach[0]].name for breach in violations(fitted))
     cautions = [caution for caution in fitted.cautions if caution.kind != "monotone"]

@@ -22,7 +22,12 @@ from gaintree.learn.growth.params import AS_SET, Overrides, criterion_for, growt
 from gaintree.learn.growth.presort import Presorted, presort
 from gaintree.learn.growth.recounting import recounted_on
 from gaintree.learn.monotone.settings import with_directions
-from gaintree.learn.rows.repeats import evidence_of, find_repeats, hash_predictors, hash_rows
+from gaintree.learn.rows.repeats import (
+    effective_sample_size,
+    find_repeats,
+    hash_predictors,
+    hash_rows,
+)
 from gaintree.learn.rows.screening import Bounds, altered
 from gaintree.learn.rows.weights import Totals, is_unweighted, weighted, with_leaf_weight
 from gaintree.learn.settings import Settings
@@ -50,7 +55,7 @@ MIN_CELLS_FOR_POOL = 20_000
 N_FOLDS = 5
 MIN_ROWS_TO_VALIDATE = 30
 MAX_ROWS_IN_FOLDS = 15_000
-"""Above this size, `independent` assigns folds by hash, and by default only one is held out."""
+"""Above this size, `as_observations` assigns folds by hash, and by default only one is held out."""
 _ROWS_FOR_A_FIRST_LOOK = 100_000
 """From this many rows on, a quick test on two columns precedes the full search for copies."""
 _FEW_REPEATS = 0.05
@@ -87,7 +92,7 @@ class Training(Protocol):
 
     @property
     def n_observations(self) -> float:
-        """The number of rows or, after `independent`, of separate observations."""
+        """The number of rows or, after `as_observations`, of separate observations."""
 
     @property
     def root(self) -> Outcomes:
@@ -123,7 +128,7 @@ class Training(Protocol):
     def without_class_weights(self) -> "Training":
         """The same rows with the user's own weights, free of `class_weight` and `costs`."""
 
-    def independent(self) -> "Training":
+    def as_observations(self) -> "Training":
         """The table as separate observations, in a form that does not depend on its row order.
 
         Copies of a row are merged (see `rows/repeats.py`), and the weights are rescaled to add up
@@ -131,7 +136,7 @@ class Training(Protocol):
         """
 
     def sample(self, share: float) -> "MemoryTraining":
-        """A random `share` of the rows, whatever their order. Call `independent` first."""
+        """A random `share` of the rows, whatever their order. Call `as_observations` first."""
 
     def can_gather(self, share: float) -> bool:
         """Whether a sample of this share of the rows may be held in memory."""
@@ -171,7 +176,7 @@ class MemoryTraining:
     folds: np.ndarray | None = None
     """Each row's fold, if folds have been assigned."""
     hashes: np.ndarray | None = None
-    """Each row's hash, after `independent`. Without `folds`, these decide the folds."""
+    """Each row's hash, after `as_observations`. Without `folds`, these decide the folds."""
     n_observations: float = 0
     is_kept: np.ndarray | None = None
     """A mask of the rows to grow on; None for all of them."""
@@ -253,8 +258,8 @@ class MemoryTraining:
         settings = settings or self.settings
         return MemoryTraining(dataset, settings, self.threads, self.cost_factors, self.notes)
 
-    def independent(self, merged: np.ndarray | None = None) -> "MemoryTraining":
-        """See `Training.independent`.
+    def as_observations(self, merged: np.ndarray | None = None) -> "MemoryTraining":
+        """See `Training.as_observations`.
 
         If equal rows were merged already, `merged` says how many rows each one stands for.
         """
@@ -271,10 +276,10 @@ class MemoryTraining:
             return self
         repeats = find_repeats(replace(dataset, weights=self.given_weights), of_predictors, merged)
         amounts = np.bincount(repeats.group, dataset.weights)
-        if (n_observations := int(repeats.draws.sum())) <= MAX_ROWS_IN_FOLDS:
+        if (n_observations := int(repeats.observations.sum())) <= MAX_ROWS_IN_FOLDS:
             distinct, hashes = each_observation(repeats)
             order = hashes.argsort()
-            distinct, shares = distinct[order], 1 / repeats.draws[distinct[order]]
+            distinct, shares = distinct[order], 1 / repeats.observations[distinct[order]]
             target = dataset.target[repeats.first[distinct]]
             folds = stratified_folds(target, hashes[order], N_FOLDS, seed)
         else:
@@ -294,7 +299,9 @@ class MemoryTraining:
         weights = self.dataset.weights
         assert weights is not None
         amounts, n_each = given / given.max(), np.ones(len(given))
-        scale = evidence_of(amounts, n_each, self.dataset.target, self.schema) / weights.sum()
+        scale = (
+            effective_sample_size(amounts, n_each, self.dataset.target, self.schema) / weights.sum()
+        )
         return replace(self.on(replace(self.dataset, weights=weights * scale)), hashes=self.hashes)
 
     def _try_hashes_alone(self, of_predictors: np.ndarray) -> bool:

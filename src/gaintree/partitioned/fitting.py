@@ -15,7 +15,7 @@ from gaintree.partitioned.growth.subtrees import gathered, is_small, rows_that_f
 from gaintree.partitioned.io.source import Source
 from gaintree.partitioned.prepare.shards import encode
 from gaintree.partitioned.prepare.type_inference import type_source
-from gaintree.partitioned.safeguards import guarded_on_shards
+from gaintree.partitioned.safeguards import with_cautions_on_shards
 from gaintree.table import Reading
 
 
@@ -52,7 +52,7 @@ def fit_source(
             )
         )
     fitted = fit_training(training_on_shards(encoded, settings))
-    return guarded_on_shards(fitted, encoded), encoded.reading
+    return with_cautions_on_shards(fitted, encoded), encoded.reading
 
 
 def whole_dataset(source: Source, target: Any, column_options: Mapping[str, Any]) -> Dataset:

@@ -45,7 +45,7 @@ def _leaking_pair_in(encoded: Encoded, rates: np.ndarray, candidates: list[int])
     return leaking_pair(sample, rates, candidates)
 
 
-def guarded_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
+def with_cautions_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
     """For single columns a bin's least value stands for the bin, so no part is read again."""
     schema, spans, run = fitted.schema, encoded.coding.spans, encoded.runner.map
 

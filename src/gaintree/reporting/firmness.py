@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gaintree.evaluation.display import band_texts, in_the_folds, recurrence_texts
+from gaintree.evaluation.display import band_texts, fold_differences_text, recurrence_texts
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import show, show_share
@@ -56,7 +56,7 @@ def _recurrence(fitted: Fitted, results: Results) -> Panel:
             continue
         first, *others = branch_texts(fitted, node, max_categories=_CATEGORIES_NAMED)
         name = first if len(others) == 1 else show(line["column"])
-        lines.append(Line(name, figures, in_the_folds(line), line["depth"]))
+        lines.append(Line(name, figures, fold_differences_text(line), line["depth"]))
     if isinstance(shape, RuleList):
         title, headings = _("Do the first rules recur?"), [_("Rule"), _("Rows")]
         headings += [_("Same columns"), _("Same rows")]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.document import Grid
-from gaintree.evaluation.gains import rule_texts, sought_by
+from gaintree.evaluation.gains import positive_code_of, rule_texts
 from gaintree.evaluation.segments import Segments
-from gaintree.evaluation.segments_display import sought_text
+from gaintree.evaluation.segments_display import rate_subject_text
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import rows_text, show, show_share
@@ -56,7 +56,7 @@ def groups_view(fitted: Fitted) -> dict[str, Any] | None:
         before, after = ending.replace("{sentence}", phrase).split("{rule}")
         groups.append(Group(node, before.format(**facts), rule, after.format(**facts)))
     positive = None if fitted.positive is None else schema.classes[fitted.positive]
-    lead = lead.format(target=sought_text(target, positive), rate=show_rate(overall))
+    lead = lead.format(target=rate_subject_text(target, positive), rate=show_rate(overall))
     return {"lead": lead, "groups": groups} if groups else None
 
 
@@ -81,7 +81,7 @@ def segments_view(fitted: Fitted) -> dict[str, Any] | None:
     """What `gt.segments` prints."""
     if not fitted.used_columns:
         return None
-    sought = sought_by(fitted, None)
+    sought = positive_code_of(fitted, None)
     segments = Segments(fitted, sought, None)
     title, grid, *remarks = segments.blocks(_MOST_SEGMENTS)
     assert isinstance(grid, Grid)

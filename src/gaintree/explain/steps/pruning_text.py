@@ -21,7 +21,7 @@ from gaintree.kernels.c45_pruning import RAISING_SLACK
 from gaintree.kernels.impurity import pessimistic_costs
 from gaintree.language import N_, _, pgettext
 from gaintree.learn.growth.params import criterion_for
-from gaintree.learn.learners.cart.reduced_error import Judged
+from gaintree.learn.learners.cart.reduced_error import ValidationPruning
 from gaintree.learn.pruning.cost_complexity import WeakestLinks, survivors, weakest_links
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
@@ -46,7 +46,7 @@ class PruningSheet:
     steps: Sequence[Step]
     alpha: float
     validated: tuple[np.ndarray, np.ndarray] | None
-    judged: Judged | None
+    judged: ValidationPruning | None
     trials: Mapping[int, Trial]
 
     def blocks(self) -> Iterator[Block]:
@@ -95,7 +95,7 @@ class PruningSheet:
                 row.append("{" + ", ".join(map(show, ids)) + "}")
         return Grid(header, rows, (0, 2))
 
-    def _on_validation(self, judged: Judged) -> Iterator[Block]:
+    def _on_validation(self, judged: ValidationPruning) -> Iterator[Block]:
         is_pre = self.settings.options["pruning"] == "pre"
         phrase = (
             _(

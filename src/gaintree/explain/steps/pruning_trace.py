@@ -12,7 +12,7 @@ from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.learners.c45 import method as c45
 from gaintree.learn.learners.c45.pruning import Pruner
 from gaintree.learn.learners.cart import method as cart
-from gaintree.learn.learners.cart.reduced_error import Judged, judge
+from gaintree.learn.learners.cart.reduced_error import ValidationPruning, prune_on_validation
 from gaintree.learn.learners.stopping import grown_within_limits
 from gaintree.learn.pruning.cutting import cut
 from gaintree.learn.training import MemoryTraining
@@ -52,10 +52,10 @@ class PruningTrace(NamedTuple):
     tree: Tree
     verdict_at: Callable[[int], Verdict | None] = lambda node: None
     alpha: float = 0.0
-    """CART's price per leaf."""
+    """CART's penalty per leaf."""
     validated: tuple[np.ndarray, np.ndarray] | None = None
     """The alphas that were tried, and their errors on held-out rows."""
-    judged: Judged | None = None
+    judged: ValidationPruning | None = None
     trial_at: Callable[[int], Trial | None] = lambda node: None
 
 
@@ -80,7 +80,7 @@ def trace_pruning(training: MemoryTraining, final: Fitted, id_column: str | None
 
 def _on_validation(training: MemoryTraining, tree: Tree, id_column: str | None) -> PruningTrace:
     """Pre-pruning never grows what lies below a split that it refuses, so that is not shown."""
-    judged, whole = judge(training, tree), finish(training, tree)
+    judged, whole = prune_on_validation(training, tree), finish(training, tree)
     options = training.settings.options
     is_pre, order = options["pruning"] == "pre", list(judged.losses)
     shown, old = cut(tree, judged.is_split) if is_pre else (tree, np.arange(tree.n_nodes))

@@ -38,7 +38,7 @@ from gaintree.model.formatting import (
 )
 from gaintree.model.learners import LEARNERS
 from gaintree.model.text.branches import empty_outcome_text, lines_of
-from gaintree.model.text.labels import answer_text, met_conditions
+from gaintree.model.text.labels import answer_text, training_conditions
 from gaintree.model.tree import Tree
 from gaintree.options.checks import one_of, whole_number
 from gaintree.predict import Router
@@ -66,7 +66,7 @@ class Steps(ListDocument[Step]):
 
     @property
     def alpha(self) -> float:
-        """The price of a leaf at which the tree was pruned."""
+        """The penalty per leaf at which the tree was pruned."""
         return self.pruning_sheet.alpha
 
     def to_dicts(self) -> list[dict[str, Any]]:
@@ -209,7 +209,7 @@ def steps_of(
         trace, ids = trace_pruning(training, final, id_column), _ids(dataset, reading, settings)
         tree, steps = trace.tree, []
         grown = Fitted(dataset.schema, tree, settings.learner, named_positive=final.named_positive)
-        met = cache(partial(met_conditions, grown))  # a split may have thousands of branches
+        met = cache(partial(training_conditions, grown))  # a split may have thousands of branches
         for number, places, rows in members_at(Router(tree), training, _wanted(tree, levels, node)):
             members, verdict = _members(ids, places, rows), trace.verdict_at(number)
             steps.append(work_node(training, grown, number, rows, members, verdict, most_cuts, met))

@@ -100,7 +100,7 @@ def leaks_in_sample(
     if not rows.n_rows:
         return []
     repeats = find_repeats(rows)
-    sample = _Sample(rows.take(repeats.first), repeats.draws.astype(np.float64), rates)
+    sample = _Sample(rows.take(repeats.first), repeats.observations.astype(np.float64), rates)
     if suspects is not None and not sample.leaks(suspects, _TESTED_BY_VALUE):
         return []
     return sample.leaks(everything, len(everything))

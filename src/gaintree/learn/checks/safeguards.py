@@ -29,10 +29,10 @@ _CLOCK_STEPS = np.array([_DAY, 60, 1], np.float64)
 _MOST_DECIMALS = 3, 6  # of a float32 and of a float64
 
 
-def guarded(fitted: Fitted, rows: Dataset, n_threads: int = 1) -> Fitted:
+def with_cautions_and_ranges(fitted: Fitted, rows: Dataset, n_threads: int = 1) -> Fitted:
     """The model with its cautions and ranges, found from its training `rows` in memory."""
     fitted = replace(fitted, has_counts=counts_observations(rows))
-    values = telling_values(rows.cells, ranged_columns(fitted), n_threads)
+    values = values_for_ranges(rows.cells, ranged_columns(fitted), n_threads)
     return with_safeguards(fitted, lambda suspects: find_leaks(rows, suspects), values)
 
 
@@ -89,7 +89,9 @@ def _share_tested(tree: Tree, column: int) -> float:
     return float(weight[is_tested & (tree.n_children == 0)].sum() / weight[0])
 
 
-def telling_values(cells: Cells, columns: list[int], n_threads: int = 1) -> dict[int, np.ndarray]:
+def values_for_ranges(
+    cells: Cells, columns: list[int], n_threads: int = 1
+) -> dict[int, np.ndarray]:
     """For each of `columns`, enough values to find its range: an even sample and the extremes.
 
     A short column, or one without finite extremes, is given whole.

@@ -17,7 +17,7 @@ def observations_of(training: Training) -> Training:
 
     A note names those columns. The column of `first_split` is always kept.
     """
-    rows, columns = training.independent(), training.schema.columns
+    rows, columns = training.as_observations(), training.schema.columns
     forced = rows.schema.index_of.get(training.settings.options["first_split"] or "")
     ignored = near_identifiers(rows.schema, rows.n_observations, rows.excerpt) - {forced}
     if not ignored:

@@ -137,7 +137,7 @@ def best_first(tree: Tree, criterion: Criterion, max_leaves: int) -> np.ndarray:
         if children and n_leaves + len(children) - 1 <= max_leaves:
             is_split[node], n_leaves = True, n_leaves + len(children) - 1
             for child in children:
-                gain = costs[child] - costs[tree.children(child)].sum()
+                gain = (costs[child] - costs[tree.children(child)].sum()) / (costs[0] or 1)
                 heapq.heappush(frontier, (-np.float32(gain).item(), child))  # so near-ties are ties
     return is_split
 

@@ -86,7 +86,7 @@ class Repeats(NamedTuple):
     group: np.ndarray
     """For each row of the table, the index of its distinct row."""
     hashes: np.ndarray
-    draws: np.ndarray
+    observations: np.ndarray
     """The number of separate observations that each distinct row stands for."""
     evidence: float
     """The effective sample size: how many rows of equal weight would be as informative."""
@@ -120,7 +120,7 @@ def find_repeats(
     if counts.max() > 1:
         observations = _count_observations(dataset.take(first), of_predictors[first], counts)
     amounts = sizes if weights is None else np.bincount(group, weights / weights.max())
-    evidence = evidence_of(amounts, observations, dataset.target[first], dataset.schema)
+    evidence = effective_sample_size(amounts, observations, dataset.target[first], dataset.schema)
     return Repeats(first, group, hashes, observations, evidence, has_counts)
 
 
@@ -186,7 +186,7 @@ def _count_observations(
     return np.where(is_natural, counts // factor, 1)
 
 
-def evidence_of(
+def effective_sample_size(
     amounts: np.ndarray, observations: np.ndarray, target: np.ndarray, schema: Schema
 ) -> float:
     """The effective sample size of weighted rows.

@@ -67,7 +67,7 @@ def _is_near_identifier(rows: Dataset) -> bool:
         return False
     spreads = rows.schema.target_kind.spreads
     within, whole = (spreads(each, rows.target, weights) for each in (codes, np.zeros_like(codes)))
-    return tell_little(sizes, amounts, within, whole[0])
+    return explain_little_spread(sizes, amounts, within, whole[0])
 
 
 def are_mostly_rare(sizes: np.ndarray, amounts: np.ndarray) -> bool:
@@ -79,7 +79,9 @@ def are_mostly_rare(sizes: np.ndarray, amounts: np.ndarray) -> bool:
     return bool(np.count_nonzero(sizes) > MANY_CATEGORIES and in_rare > sizes.sum() / 2)
 
 
-def tell_little(sizes: np.ndarray, amounts: np.ndarray, within: np.ndarray, whole: float) -> bool:
+def explain_little_spread(
+    sizes: np.ndarray, amounts: np.ndarray, within: np.ndarray, whole: float
+) -> bool:
     """Whether the target varies nearly as much within the categories as in the whole table.
 
     Per category, `sizes` is its number of rows, `amounts` its weight, and `within` the spread of

@@ -5,7 +5,7 @@ table. Copies of one observation, as made by a join or by oversampling, stay in 
 a model would be tested on rows that it was trained on.
 
 Equal rows can also be separate observations, as in a table of few categories or of counts, and
-those may go to different folds. `Repeats.draws`, from `learn/rows/repeats.py`, says how many
+those may go to different folds. `Repeats.observations`, from `learn/rows/repeats.py`, says how many
 separate observations each distinct row stands for.
 """
 
@@ -18,8 +18,8 @@ from gaintree.model.ragged import spans, starts_of
 
 def each_observation(repeats: Repeats) -> tuple[np.ndarray, np.ndarray]:
     """List the separate observations: for each, the index of its distinct row and its own hash."""
-    distinct = np.arange(len(repeats.draws)).repeat(repeats.draws)
-    _, numbers = spans(np.zeros_like(repeats.draws), repeats.draws)
+    distinct = np.arange(len(repeats.observations)).repeat(repeats.observations)
+    _, numbers = spans(np.zeros_like(repeats.observations), repeats.observations)
     return distinct, salted(repeats.hashes[distinct], numbers)
 
 
@@ -64,7 +64,7 @@ def assign_folds(
     """
     repeats = repeats or find_repeats(dataset)
     group, sizes = repeats.group, np.bincount(repeats.group)
-    repeats = repeats._replace(draws=np.minimum(repeats.draws, sizes))
+    repeats = repeats._replace(observations=np.minimum(repeats.observations, sizes))
     distinct, hashes = each_observation(repeats)
     folds = stratified_folds(dataset.target[repeats.first[distinct]], hashes, n_folds, seed)
     # If no row repeats, each row is one observation.
@@ -73,7 +73,9 @@ def assign_folds(
     order = np.lexsort((group,) if dataset.weights is None else (dataset.weights, group))
     place = np.empty(len(group), np.int64)  # each row's rank among the rows equal to it
     place[order] = spans(np.zeros_like(sizes), sizes)[1]
-    return folds[starts_of(repeats.draws)[group] + place * repeats.draws[group] // sizes[group]]
+    return folds[
+        starts_of(repeats.observations)[group] + place * repeats.observations[group] // sizes[group]
+    ]
 
 
 def divide_counts(repeats: Repeats, n_folds: int, seed: int) -> tuple[np.ndarray, ...]:
@@ -82,12 +84,16 @@ def divide_counts(repeats: Repeats, n_folds: int, seed: int) -> tuple[np.ndarray
     Returns three arrays with an entry for each piece, which is one distinct row's part of one fold:
     the index of the distinct row, the fold, and the piece's share of that row's observations.
     """
-    many = (repeats.draws > 1).nonzero()[0]
-    once = (repeats.draws == 1).nonzero()[0]
-    counts = np.random.default_rng(seed).multinomial(repeats.draws[many], [1 / n_folds] * n_folds)
+    many = (repeats.observations > 1).nonzero()[0]
+    once = (repeats.observations == 1).nonzero()[0]
+    counts = np.random.default_rng(seed).multinomial(
+        repeats.observations[many], [1 / n_folds] * n_folds
+    )
     places, folds = counts.nonzero()
     return (
         np.concatenate([once, many[places]]),
         np.concatenate([folds_by_hash(repeats.hashes[once], n_folds, seed), folds]),
-        np.concatenate([np.ones(len(once)), counts[places, folds] / repeats.draws[many[places]]]),
+        np.concatenate(
+            [np.ones(len(once)), counts[places, folds] / repeats.observations[many[places]]]
+        ),
     )

@@ -93,8 +93,8 @@ class Classification(ClassStatistics, ClassWording):
     def require_classes(cls, message: str) -> None:
         pass
 
-    def refusals(self, target: np.ndarray) -> dict[str, np.ndarray]:
-        return {}
+    def check(self, target: np.ndarray, name: str, where: Callable[[int], str]) -> None:
+        pass
 
     def encode(
         self, label: Any, as_class: Callable[[Any], Any], as_number: Callable[[Any], Any]
@@ -150,7 +150,7 @@ class Classification(ClassStatistics, ClassWording):
     def has_one_rate(self, positive: int | None) -> bool:
         return positive is not None
 
-    def sought_class(self, class_totals: np.ndarray) -> int | None:
+    def default_class_of_interest(self, class_totals: np.ndarray) -> int | None:
         """The default class of interest of two, or the rarest of more."""
         if (code := default_positive(self.column.categories, class_totals)) is not None:
             return code

@@ -13,6 +13,7 @@ from gaintree.model.formatting import (
     show_estimate,
     weighed_rows_text,
 )
+from gaintree.model.outcomes import Outcomes
 from gaintree.model.targets.intervals import mean_intervals
 from gaintree.model.targets.numbers.kind import Numeric
 from gaintree.model.targets.numbers.scores import NumberScores
@@ -25,6 +26,12 @@ class Regression(Numeric):
 
     def new_scores(self) -> NumberScores:
         return NumberScores()
+
+    def strengths(
+        self, outcomes: Outcomes, answers: np.ndarray, class_totals: np.ndarray
+    ) -> list[list[Any]]:
+        nothing, errors = [None] * len(answers), self.node_errors(outcomes, answers)
+        return [nothing, nothing, np.sqrt(errors / outcomes.weight).tolist()]
 
     def rows_like(self, statistics: np.ndarray) -> tuple[np.ndarray, ...]:
         """Two rows per group, one standard deviation to each side of its mean."""

@@ -15,7 +15,7 @@ import numpy as np
 from gaintree.language import _
 from gaintree.model.condition import CategorySet, branch_conditions
 from gaintree.model.fitted import Fitted
-from gaintree.model.text.labels import answer_text, branch_texts, met_conditions
+from gaintree.model.text.labels import answer_text, branch_texts, training_conditions
 from gaintree.model.text.wording import describe
 from gaintree.model.tree import STOP
 
@@ -80,7 +80,7 @@ def branches_of(
     # Sort the real and the empty branches together, by their first category.
     places = [
         min(each.categories, default=inf)
-        for each in (*met_conditions(fitted, node), *empty)
+        for each in (*training_conditions(fitted, node), *empty)
         if isinstance(each, CategorySet)
     ]
     return [branches[index] for index in np.argsort(places, kind="stable")]

@@ -147,7 +147,7 @@ def _monotone_remarks(fitted: Fitted) -> Iterator[str]:
             yield remark.format(what=what, columns=either(names))
 
 
-def met_conditions(fitted: Fitted, node: int) -> list[Condition]:
+def training_conditions(fitted: Fitted, node: int) -> list[Condition]:
     """The condition of each branch of a split, naming only the values that training sent down it.
 
     `fallback_text` says where other values go.
@@ -165,10 +165,10 @@ def met_conditions(fitted: Fitted, node: int) -> list[Condition]:
 def branch_texts(
     fitted: Fitted, node: int, *, with_name: bool = True, max_categories: int | None = None
 ) -> list[str]:
-    """The `met_conditions` of a split as text. `with_name` includes the column's name."""
+    """The `training_conditions` of a split as text. `with_name` includes the column's name."""
     return [
         describe(c, fitted.schema, with_name=with_name, max_categories=max_categories)
-        for c in met_conditions(fitted, node)
+        for c in training_conditions(fitted, node)
     ]
 
 
@@ -185,7 +185,7 @@ def premise_texts(
 ) -> Iterator[str]:
     """`premise_text` for many nodes. The conditions of a shared ancestor are merged only once."""
     shape = fitted.shape
-    branches = cache(partial(met_conditions, fitted))
+    branches = cache(partial(training_conditions, fitted))
     worded = cache(partial(word, schema=fitted.schema, max_categories=max_categories))
     known = dict(enumerate(shape.rules if isinstance(shape, RuleList) else [()]))
     for node in nodes:

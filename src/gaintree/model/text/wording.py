@@ -60,7 +60,7 @@ def word(
 
     A missing value passes only where the words say so, and an unseen category passes `!=`, `not in`
     and "or unseen". To word a tree's branches by what their training rows had, take the conditions
-    from `labels.met_conditions`.
+    from `labels.training_conditions`.
     """
     column = schema.columns[condition.column]
     name = show(column.name) if with_name else ""

@@ -19,7 +19,7 @@ from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import AS_SET, Overrides
 from gaintree.learn.growth.recounting import leaf_sums, recounted
 from gaintree.learn.monotone.settings import with_directions
-from gaintree.learn.rows.repeats import evidence_of, hash_predictors, hash_rows
+from gaintree.learn.rows.repeats import effective_sample_size, hash_predictors, hash_rows
 from gaintree.learn.rows.screening import Bounds
 from gaintree.learn.rows.weights import (
     Totals,
@@ -210,7 +210,7 @@ class PartitionedTraining:
             trials.append((tree, np.asarray(statistics)))
         return trials
 
-    def independent(self) -> Training:
+    def as_observations(self) -> Training:
         """Merge copies of rows into a table in memory, if the distinct rows are few enough.
 
         Otherwise the rows stay in their shards, where equal rows still share a fold.
@@ -226,13 +226,15 @@ class PartitionedTraining:
         rows = Dataset(self.schema, Cells(len(found.target), found.columns), found.target, weights)
         gathered = MemoryTraining(rows, self.settings, Threads(1), self.cost_factors, self.notes)
         gathered.given_weights = found.given_weights
-        return gathered.independent(found.sizes.astype(np.int64))
+        return gathered.as_observations(found.sizes.astype(np.int64))
 
     def _scaled_to_effective_size(self) -> Training:
         """Rescale the weights to add up to the effective sample size, estimated from an excerpt."""
         rows, weighing = self.excerpt(None), self.selection.weighing
         weights, draws = rows.row_weights, np.ones(rows.n_rows)
-        effective_size = evidence_of(weights / weights.max(), draws, rows.target, self.schema)
+        effective_size = effective_sample_size(
+            weights / weights.max(), draws, rows.target, self.schema
+        )
         weighing = replace(weighing, mean=weighing.mean * float(weights.sum()) / effective_size)
         return replace(self, selection=replace(self.selection, weighing=weighing))
 

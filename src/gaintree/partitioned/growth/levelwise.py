@@ -217,9 +217,11 @@ class Grower:
         """
         record = self.nodes[node]
         if self.is_number:
-            spread = math.sqrt(record["weight"]) * math.sqrt(record["errors"])
-            spread += record["weight"] * np.spacing(abs(record["target_mean"]))
-            return _unit_for(record["weight"]), _unit_for(spread)
+            # A bound on the sum of |weight * (target - centre)| over any of the node's rows.
+            weight, mean = record["weight"], record["target_mean"]
+            offset = abs(mean - centre_for(self.criterion, mean)) + np.spacing(abs(mean))
+            bound = math.sqrt(weight) * math.sqrt(record["errors"]) + weight * offset
+            return _unit_for(weight), _unit_for(bound)
         unit = _unit_for(self.nodes[0]["weight"]) if self.so_far.selection.has_weights else 1.0
         return unit, unit
 

@@ -176,10 +176,7 @@ def _numeric(values: np.ndarray, name: str, table: Table) -> Typed:
 
 def checked_numbers(values: np.ndarray, target: Column, table: Table) -> np.ndarray:
     """A numeric target as float64, unless its kind refuses some value."""
-    for message, is_refused in Schema((), target, ()).target_kind.refusals(values).items():
-        if is_refused.any():
-            place = table.where(int(is_refused.argmax()))
-            raise GaintreeError(message.format(name=quoted(target.name), place=place))
+    Schema((), target, ()).target_kind.check(values, quoted(target.name), table.where)
     return np.ascontiguousarray(values, np.float64)
 
 

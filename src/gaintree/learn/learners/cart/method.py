@@ -32,11 +32,11 @@ def learn(training: Training) -> Tree:
 
 
 def _pruned_on_validation(training: Training) -> Tree:
-    from gaintree.learn.learners.cart.reduced_error import judge
+    from gaintree.learn.learners.cart.reduced_error import prune_on_validation
 
     training.settings.options["validation"].rows(training.schema, [])  # a bad table fails first
     tree = training.placed(grown_within_limits(training))
-    judged, shown = judge(training, tree), training.schema.target_kind.show_rate
+    judged, shown = prune_on_validation(training, tree), training.schema.target_kind.show_rate
     first, last = (shown(judged.score(loss)) for loss in (judged.first_loss, judged.last_loss))
     code = "pre_pruned" if training.settings.options["pruning"] == "pre" else "post_pruned"
     training.notes.append(Note(code, {"before": first, "after": last}))

@@ -24,7 +24,7 @@ from gaintree.predict import Predictor
 _ROUNDING = 1e-10
 
 
-class Judged(NamedTuple):
+class ValidationPruning(NamedTuple):
     """The decisions of pruning on a validation table, and the losses behind them."""
 
     is_split: np.ndarray
@@ -48,7 +48,7 @@ class Judged(NamedTuple):
         return self.rows.schema.target_kind.validation_score(loss, self.weight)
 
 
-def judge(training: Training, tree: Tree) -> Judged:
+def prune_on_validation(training: Training, tree: Tree) -> ValidationPruning:
     """Decide which of the tree's splits to keep, by their effect on the validation table.
 
     Pre-pruning goes from the root down, and makes a split only if that lowers the loss.
@@ -79,7 +79,7 @@ def judge(training: Training, tree: Tree) -> Judged:
         blends.settle(node, is_split[node])
         if node and is_split[node] and not is_pre:
             savings[parents[node]] += savings[node]
-    return Judged(is_split, losses, first, loss, rows)
+    return ValidationPruning(is_split, losses, first, loss, rows)
 
 
 def _splits_in_order(tree: Tree, is_pre: bool) -> Iterator[int]:

@@ -38,6 +38,7 @@ def within_limit(rows: Training, grown: Grown, limit: int, plan: Plan, loss: Cla
 
     def total_loss(pruned: Grown) -> float:
         costs = Evidence(pruned.tree, rows).pruning_costs(loss)
-        return float(np.float32(costs[pruned.tree.n_children == 0].sum()))  # rounded, for ties
+        share = costs[pruned.tree.n_children == 0].sum() / costs[0]
+        return float(np.float32(share))  # rounded, so that near-ties are ties
 
     return min(map(best_pruning, trees), key=total_loss)

@@ -37,7 +37,13 @@ from gaintree.learn.learners.rules.rates import (
     finished_list,
     shrinkage_from,
 )
-from gaintree.learn.learners.rules.search import Choice, choices, list_state, shortened, simplified
+from gaintree.learn.learners.rules.search import (
+    RuleChoice,
+    choices,
+    list_state,
+    shortened,
+    simplified,
+)
 from gaintree.learn.pruning.cost_complexity import LOWEST_ALPHA, alphas_up_to
 from gaintree.learn.pruning.cutting import pruned_at
 from gaintree.learn.rows.weights import class_totals
@@ -121,7 +127,7 @@ def _searched(training: MemoryTraining) -> RuleList:
         rows = replace(rows, settings=rows.settings.changed(min_samples_leaf=least))
     alphas = alphas_up_to(float(rows.root.weight[0]) / 8)[1:]
     tree_alpha, shrinkage, is_noise = 0.0, Shrinkage(), False
-    found: tuple[Pool, Choice] | None = None
+    found: tuple[Pool, RuleChoice] | None = None
     if rows.n_observations < MIN_ROWS_TO_VALIDATE:
         training.notes.append(TOO_FEW_ROWS)
     else:
@@ -184,14 +190,14 @@ def _pool(training: MemoryTraining, trees: list[Grown], alpha: float) -> Pool:
     return build_pool(list(map(training.placed, pruned)), training.kept_rows, training.threads)
 
 
-def _rules(pool: Pool, choice: Choice) -> Rules:
+def _rules(pool: Pool, choice: RuleChoice) -> Rules:
     """The conditions of each rule of the chosen list, simplified."""
     return [merge(pool.tests[test] for test in tests) for _, tests in simplified(pool, choice)]
 
 
 def _held_out_errors(
     pool: Pool, alphas: np.ndarray, held_out: Dataset, penalty: float | None
-) -> Iterator[tuple[Choice, float]]:
+) -> Iterator[tuple[RuleChoice, float]]:
     """Yield the list for each alpha, from the highest, with the held-out weight that it gets wrong.
 
     `penalty` is the length penalty, and is given only if this is the sole fold, as on a large
@@ -202,7 +208,7 @@ def _held_out_errors(
     scale, weight, best = RowWeights(held_out.weights), class_totals(held_out).sum(), (math.inf, 0)
 
     @cache
-    def errors(choice: Choice) -> float:
+    def errors(choice: RuleChoice) -> float:
         candidates = [pool.candidates[member] for member in choice.members]
         candidates = simplified(pool, choice) if penalty is None else candidates
         covers = np.empty((len(candidates), passing.shape[1]), np.uint64)
@@ -230,7 +236,7 @@ def _scaled_penalty(penalty: float, error_rate: float) -> float:
 
 def _validated(
     parts: list[RuleTrial], alphas: np.ndarray, tree_alpha: float, size_weight: float
-) -> tuple[int, Shrinkage, tuple[Pool, Choice]]:
+) -> tuple[int, Shrinkage, tuple[Pool, RuleChoice]]:
     """Choose among `alphas`, the rising penalties per rule, by the folds in `parts`.
 
     `tree_alpha` prunes the folds' trees, and `size_weight` multiplies the length penalty. Returns

@@ -21,7 +21,7 @@ _DEFAULTS_TRIED = 2
 _MAX_SWEEPS = 4
 
 
-class Choice(NamedTuple):
+class RuleChoice(NamedTuple):
     """A rule list chosen from a pool."""
 
     members: tuple[int, ...]
@@ -143,7 +143,7 @@ class ListSearch:
             removed = self._disjoint(members[useless], np.zeros_like(useless))
             self._set_members(np.setdiff1d(members, removed))
 
-    def at_penalty(self, penalty: float) -> Choice:
+    def at_penalty(self, penalty: float) -> RuleChoice:
         """Improve the current list for this penalty per rule, and return it."""
         for _ in range(_MAX_SWEEPS if len(self._pool.candidates) else 0):
             if not self._add(penalty):
@@ -151,7 +151,7 @@ class ListSearch:
             self._remove(penalty)
         return self.choice()
 
-    def keep_at_most(self, members: np.ndarray, count: int) -> Choice:
+    def keep_at_most(self, members: np.ndarray, count: int) -> RuleChoice:
         """Start from `members`, and remove the rules that save least until `count` are left."""
         self._set_members(members)
         while (excess := len(self._members) - count) > 0:
@@ -159,9 +159,9 @@ class ListSearch:
             self._set_members(np.delete(self._members, weakest))
         return self.choice()
 
-    def choice(self) -> Choice:
+    def choice(self) -> RuleChoice:
         errors = self._pool.scale.weigh(self._state.unmatched[0] & ~self._state.right[0])
-        return Choice(tuple(self._members.tolist()), self._default, float(errors))
+        return RuleChoice(tuple(self._members.tolist()), self._default, float(errors))
 
 
 def _least_covered_class(pool: Pool) -> list[int]:
@@ -175,7 +175,7 @@ def _least_covered_class(pool: Pool) -> list[int]:
     return [int(uncovered.argmax())] if uncovered.any() else []
 
 
-def choices(pool: Pool, penalties: np.ndarray) -> Iterator[Choice]:
+def choices(pool: Pool, penalties: np.ndarray) -> Iterator[RuleChoice]:
     """Yield the best list found at each penalty per rule. The penalties must be decreasing.
 
     The two largest classes and the least covered class are each tried as the default.
@@ -189,12 +189,12 @@ def choices(pool: Pool, penalties: np.ndarray) -> Iterator[Choice]:
         yield min(found, key=lambda choice: choice.errors + penalty * len(choice.members))
 
 
-def shortened(pool: Pool, choice: Choice, count: int) -> Choice:
+def shortened(pool: Pool, choice: RuleChoice, count: int) -> RuleChoice:
     """The list without its weakest rules, so that at most `count` are left."""
     return ListSearch(pool, choice.default).keep_at_most(np.array(choice.members, np.int64), count)
 
 
-def simplified(pool: Pool, choice: Choice) -> list[Candidate]:
+def simplified(pool: Pool, choice: RuleChoice) -> list[Candidate]:
     """The list's rules, without the tests that save no errors at their place in the list.
 
     A test is often needless because earlier rules take the rows that it would exclude. A rule that

@@ -89,6 +89,14 @@ class Numeric(NumberStatistics, ABC):
         )
         return {message: np.isinf(target)}
 
+    def check(self, target: np.ndarray, name: str, where: Callable[[int], str]) -> None:
+        """Raise the first of the `refusals` that applies. `where` names the place of a row."""
+        for message, is_refused in self.refusals(target).items():
+            if is_refused.any():
+                raise GaintreeError(
+                    message.format(name=name, place=where(int(is_refused.argmax())))
+                )
+
     def encode(
         self, label: Any, as_class: Callable[[Any], Any], as_number: Callable[[Any], Any]
     ) -> Any:
@@ -146,7 +154,7 @@ class Numeric(NumberStatistics, ABC):
         """Whether one figure sums up a node, given the model's class of interest."""
         return True
 
-    def sought_class(self, class_totals: np.ndarray) -> int | None:
+    def default_class_of_interest(self, class_totals: np.ndarray) -> int | None:
         """The class that a gains table is about, if none is named."""
         return None
 
@@ -155,13 +163,6 @@ class Numeric(NumberStatistics, ABC):
     ) -> tuple[np.ndarray, ...]:
         """The same three arrays, shortened where rows that score alike can be merged."""
         return nodes, target, weights
-
-    def strengths(
-        self, outcomes: Outcomes, answers: np.ndarray, class_totals: np.ndarray
-    ) -> list[list[Any]]:
-        """Three lists by node, for rules: confidence, lift and deviation; None where undefined."""
-        nothing, errors = [None] * len(answers), self.node_errors(outcomes, answers)
-        return [nothing, nothing, np.sqrt(errors / outcomes.weight).tolist()]
 
     def change(self, old: Any, new: Any) -> tuple[Any, float]:
         """The direction and the size of a change of prediction, by which what-ifs are ordered."""
@@ -185,7 +186,13 @@ class Numeric(NumberStatistics, ABC):
 
     @abstractmethod
     def new_scores(self) -> Scores:
-        """Empty running sums, for evaluating predictions."""
+        """Empty running sums, for evaluating predictions. Each loss needs its own `Scores`."""
+
+    @abstractmethod
+    def strengths(
+        self, outcomes: Outcomes, answers: np.ndarray, class_totals: np.ndarray
+    ) -> list[list[Any]]:
+        """Three lists by node, for rules: confidence, lift and deviation; None where undefined."""
 
     @abstractmethod
     def rows_like(self, statistics: np.ndarray) -> tuple[np.ndarray, ...]:
