@@ -52,7 +52,7 @@ def _threads_for_folds(dataset: Dataset, settings: Settings, n_folds: int) -> in
     cells = dataset.n_rows * max(len(dataset.schema.columns), 1)
     count = count_threads(settings.options["n_jobs"])
     is_worth_it = cells >= _FEWEST_CELLS_FOR_THREADS and count * cells <= _MOST_CELLS_AT_ONCE
-    # A validation table is read as the first fold asks for it.
+    # A validation table is read when it is first used, which two threads must not do at once.
     return min(count, n_folds) if is_worth_it and settings.options["validation"] is None else 1
 
 
@@ -69,7 +69,8 @@ def cross_validate_dataset(
 
     - `folds`: the number of folds, or an array with a fold label for each row.
     - `sizes`: whether to also compute the score against the size of the tree.
-    - `undeclared`: the columns named in `categorical` whose source lists no categories.
+    - `undeclared`: the columns named in `categorical` whose source lists no categories. Each fold
+      learns their categories from its own rows.
     - `model`: the model fitted on all the rows, if the caller has it already.
     """
     schema, assigned = dataset.schema, Folds(dataset, folds, settings.options["random_state"])
@@ -78,7 +79,7 @@ def cross_validate_dataset(
     costs = None if named_costs is None else cost_matrix(schema, named_costs)
     scores, curve = schema.target_kind.new_scores(), SizeCurve(dataset, costs)
     per_fold: list[dict[str, Any]] = []
-    leaves = []
+    leaf_totals = []
     n_threads = _threads_for_folds(dataset, settings, assigned.count)
     fold_settings = settings if n_threads == 1 else settings.changed(n_jobs=1)
     presort = assigned.shared_presort(settings)
@@ -115,17 +116,18 @@ def cross_validate_dataset(
                 fold.target, fold.test.weights, predictor.route(fold.test.cells)
             )
             scores.end_model()
-            leaves.append(accumulator.leaves())
+            leaf_totals.append(accumulator.leaves())
             size = fitted.shape.n_leaves
             per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
             if unpruned:
                 curve.add(fold, *unpruned)
             line.show((number + 1) / assigned.count)
-    # A row whose count was divided among the folds has been scored more than once.
+    # Where weights count observations, one row of the table may have been scored in several folds.
     scores.n_rows, scores.evidence = min(scores.n_rows, dataset.n_rows), assigned.evidence
     for notice in final_notices:
         notify(notice)
-    # A leaking pair is looked for among a fitted model's columns, so the caller could not do it.
+    # The caller has warned of single columns that give the target away. Pairs that do are sought
+    # only among the columns of a fitted model, so they are reported here.
     notify_cautions([caution for caution in final.cautions if caution.kind == "pair"])
     subjects = {notice.subject for notice in final_notices}
     if new_notices := [notice for notice in notices if notice.subject not in subjects]:
@@ -138,7 +140,7 @@ def cross_validate_dataset(
             **scores.results(schema.classes, costs),
             "folds": per_fold,
             **stability.results(),
-            "gains": gains_by_band(np.hstack(leaves)),
+            "gains": gains_by_band(np.hstack(leaf_totals)),
             "sizes": curve.points(),
         }
     )

@@ -11,7 +11,8 @@ cuts are scored:
 4. `walk_pair` or `walk_classes` applies the plain method to each block that remains.
 
 In the arguments, `size` is the number of entries per block, and `sums`, `before` and `blocks` are
-the arrays of `Scratch`. `records` defines the other terms.
+the arrays of `Scratch`. The `width` of a node is its number of statistics, and a `direction` is that
+of a monotone constraint. `records` defines the other terms.
 """
 
 import numpy as np
@@ -169,7 +170,7 @@ def walk_pair(
 
     - `members`: the block's entries, which begin at position `start` of the node's list.
     - `sums`: `sums[LEFT]` holds the statistics left of the block.
-    - `scan`: the number to record in `split.scan` if one of these cuts is the best.
+    - `scan`: 0 if missing values go right, or 1 if left. The best cut records it in `split.scan`.
     """
     first, second, scanned = sums[LEFT, 0], sums[LEFT, 1], sums[SCANNED]
     lightest, heaviest = split.min_side, split.scanned_weight - split.min_side
@@ -206,6 +207,8 @@ def walk_classes(
     split: SplitInfo,
 ) -> None:
     """Do as `walk_pair` does, for any number of classes. `sums[LEFT]` is updated as rows move.
+
+    Among many classes, ties go to the more even cut: see `consider_evenly`.
 
     Cost is computed from a sum with one term per class. Moving a row changes one term on each side,
     so the work per row does not grow with the number of classes.
@@ -319,7 +322,7 @@ def search_sorted(
                 continue
             start_block(sums, before, block, width)
             # A block may be skipped only if all its cuts leave enough weight on both sides, since
-            # they are then added to `n_cuts` unseen.
+            # they then count in `n_cuts`, the number of cuts tried, by which a split is penalised.
             if 0 < block < n_blocks - 1:
                 lightest = weight_of(criterion, sums[LEFT], width)
                 heaviest = weight_of(criterion, before[block + 1], width)

@@ -216,18 +216,19 @@ class Program(ABC):
             line = self.otherwise if is_last else self.opening.format(self._test([condition]))
             yield margin + line + self.remark([condition])
             yield child, depth + 1, ""
-            # `otherwise` closes the block before it, so that block takes no `closing`.
+            # `otherwise` closes the block before it, so that block takes no `closing`. If the
+            # last way ends at this node itself, no `otherwise` is written.
             if self.closing and (is_last or place < len(ways) - 2 or ways[-1].node == node):
                 yield margin + self.closing
 
     def _blending_split(self, tree: Tree, node: int, depth: int, margin: str) -> Iterator[Any]:
         """Like `_split`, but each branch has its own `if`, since a row may enter several."""
-        ways, blended = fork_at(self.fitted, node)
-        if blended:
-            yield margin + self.let_blend.format(depth, self._test([blended]))
+        ways, when_blended = fork_at(self.fitted, node)
+        if when_blended:
+            yield margin + self.let_blend.format(depth, self._test([when_blended]))
         for condition, child in ways:
             test, share = self._test([condition]), f"share{depth}"
-            if blended and child != node:
+            if when_blended and child != node:
                 test = f"({test})" if self.words[0] in test else test
                 test = f"gap{depth}{self.words[1]}{test}"
                 share = self.part.format(depth, branch_share(tree, node, child))

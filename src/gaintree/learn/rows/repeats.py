@@ -23,9 +23,10 @@ _GOLDEN, _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD
 _CELLS_AT_ONCE, _STEPS_PER_JOB = 1 << 16, 8
 _BY_CHANCE = 0.15
 """Repeats are separate observations if expected count >= this × actual count."""
-_TOO_MANY_TO_BE_COPIES, _FEWEST_TOO_MANY = 0.05, 5
+_COMMON_SHARE, _COMMON_COUNT = 0.05, 5
 """They also are if the row makes up this share of the table and occurs at least this often."""
-_FEW_VALUES, _ROWS_TO_SHOW_A_FACTOR = 32, 30
+_FEW_VALUES = 32  # a numeric column with more distinct values is taken for a measurement
+_ROWS_TO_SHOW_A_FACTOR = 30  # distinct rows needed to trust a common factor of their counts
 
 
 def mixed(keys: np.ndarray) -> np.ndarray:
@@ -112,13 +113,13 @@ def find_repeats(
         return_counts=True,
     )
     weights, sizes = dataset.weights, sizes if merged is None else merged[first]
-    # A weighted number is an average of n values that differ, and not n copies of one value.
+    # With a numeric target, a weight never counts copies: the n values behind it would differ.
     has_classes = dataset.schema.target_kind.has_classes
     has_counts = weights is not None and has_classes and _are_counts(weights, sizes)
     counts = np.bincount(group, weights).astype(np.int64) if has_counts else sizes
     observations = counts
     if counts.max() > 1:
-        observations = _count_observations(dataset.take(first), of_predictors[first], counts)
+        observations = _observations_per_row(dataset.take(first), of_predictors[first], counts)
     amounts = sizes if weights is None else np.bincount(group, weights / weights.max())
     evidence = effective_sample_size(amounts, observations, dataset.target[first], dataset.schema)
     return Repeats(first, group, hashes, observations, evidence, has_counts)
@@ -143,7 +144,7 @@ def _are_counts(weights: np.ndarray, sizes: np.ndarray) -> bool:
     return bool(is_whole and (sizes == sizes.max()).mean() >= 0.5)
 
 
-def _count_observations(
+def _observations_per_row(
     distinct: Dataset, of_predictors: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     """The number of separate observations behind each of the `distinct` rows.
@@ -161,7 +162,7 @@ def _count_observations(
         is_number = values.dtype.kind == "f"
         codes = np.unique(values, return_inverse=True)[1] if is_number else values + 1
         alike = np.bincount(codes, counts)
-        # A measurement does not make itself likely by being repeated.
+        # A measurement's frequency omits the row's own repeats, or they would explain themselves.
         return np.asarray(
             (alike[codes] - counts * (is_number and len(alike) > _FEW_VALUES)) / total
         )
@@ -171,12 +172,13 @@ def _count_observations(
     _, same_predictors, n_targets = np.unique(
         of_predictors, return_inverse=True, return_counts=True
     )
-    # Most possible rows are there, by chance and with one target each: a lookup table.
+    # In a lookup table, such as a tariff, most combinations of values occur, and each has one
+    # target. The target then follows from the predictors, and does not make a repeat less likely.
     is_lookup_table = n_targets.max() == 1 and chances.sum() >= 0.5 and np.gcd.reduce(counts) == 1
     if not has_classes and not is_lookup_table:
         chances *= chance_of(distinct.target)
     is_natural = chances >= _BY_CHANCE * counts / total
-    is_natural |= counts >= max(_TOO_MANY_TO_BE_COPIES * total, _FEWEST_TOO_MANY)
+    is_natural |= counts >= max(_COMMON_SHARE * total, _COMMON_COUNT)
     if has_classes:  # copies agree on their class
         is_natural |= n_targets[same_predictors] > 1
         chances /= n_targets[same_predictors]

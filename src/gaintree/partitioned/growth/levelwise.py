@@ -50,7 +50,7 @@ _HISTOGRAMS_SHARE = 0.2
 The sets are those of the current pass, those of the level above, and those kept for the next level.
 """
 _LEAST_FOR_HISTOGRAMS = 1 << 24
-_LARGEST_HISTOGRAM = 1 << 28  # bytes that one node may have, however low the limit
+_ALWAYS_ALLOWED_BYTES = 1 << 28  # for one node's histogram, however low the memory limit is
 _COUNT_BITS = 61
 """How many bits of a 64-bit integer a histogram's sum may fill."""
 
@@ -99,7 +99,7 @@ class Grower:
         self.parent_histograms: dict[int, np.ndarray] = {}
         """By node, histograms of the level above: parent - one child = the other child."""
         self.so_far = passes.TreeSoFar(
-            secrets.randbits(62) + 1,
+            secrets.randbits(62) + 1,  # only tells the shards that this is a new tree
             routes_of(self._tree_on_codes().tree),
             selection,
             encoded.coding.steps,
@@ -131,7 +131,7 @@ class Grower:
         histogram and that is too large, this raises an error.
         """
         encoded = self.encoded
-        allowed = max(encoded.limit // 8, _LARGEST_HISTOGRAM)
+        allowed = max(encoded.limit // 8, _ALWAYS_ALLOWED_BYTES)
         if is_small(encoded, n_rows, depth_left):
             return True
         row_bytes = n_rows * working_memory(encoded.limit) / rows_that_fit(encoded)
@@ -173,7 +173,7 @@ class Grower:
         """
         grown = self._tree_on_codes()
         tree, low, high = grown.tree, grown.low, grown.high
-        cuts = np.flatnonzero(low == low)
+        cuts = np.flatnonzero(~np.isnan(low))
         for column, members in groups_of(tree.column[cuts]):
             spans, nodes = self.encoded.coding.spans[column], cuts[members]
             assert spans is not None
@@ -273,8 +273,8 @@ class Grower:
             present = self.class_weights[record["class_start"] : record["class_stop"]]
             slots = present["label"].astype(int)
             units = np.full(len(slots), units[0])
-        most_bins = int(self.columns["n_bins"].max()) + 3
-        for index in self.so_far.selection.ignored:  # all its rows go to the bin for missing
+        most_bins = int(self.columns["n_bins"].max()) + 3  # room for missing values and branches
+        for index in self.so_far.selection.ignored:  # as if its values were all missing
             start, n_bins = self.columns[["histogram_start", "n_bins"]][index].item()
             counts[start] = counts[start : start + n_bins + 1].sum(axis=0)
             counts[start + 1 : start + n_bins + 1] = 0

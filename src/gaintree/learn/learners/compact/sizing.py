@@ -10,7 +10,11 @@ where `noise` is the least held-out loss at any alpha, and `learnable` is 1 - no
 on size is thus small where little can be learned, which keeps weak but real groups. It is also
 small where the target can be predicted almost perfectly, which keeps rare cases. The held-out loss
 is itself noisy, so the chosen alpha is not the best one but a weighted median, in which an alpha
-weighs exp(-(its score - the best score) / tolerance). `tuning.py` defines a "row of loss".
+weighs exp(-(its score - the best score) / tolerance). Alphas that leave a single leaf take no part,
+since `beats_one_leaf` decides that. If the user sets `max_leaves`, the first penalty falls
+to a tenth.
+
+A "row of loss" is the mean loss per row of a single leaf.
 """
 
 import math
@@ -40,11 +44,12 @@ class Choice(NamedTuple):
     alpha: float
     """The penalty per leaf: the loss that a leaf must save on the training rows to be kept."""
     alpha_at_limit: float
-    """The least alpha at which the validated trees were within the limit on leaves."""
+    """The least alpha at which the validated trees were within the limit on leaves. Unlike
+    `alpha`, it is not rescaled from a sample to the whole table."""
     strength: float
     """How hard estimates are shrunk toward those of their ancestors."""
     noise: float
-    """The least held-out loss of a tree of any size."""
+    """The least held-out loss of a tree of any size, plus one row of loss so that it is never 0."""
     penalised_loss: float
     """The least penalised loss within the limit on leaves, by which ways to grow are compared."""
     tolerance: float
@@ -113,9 +118,12 @@ def _root_loss(rows: Training, loss: ClassLoss) -> float:
 
 
 def _folds_needed(rows: Training) -> float:
-    """How many folds it takes to hold out enough rows outside the largest class."""
-    errors = rows.schema.target_kind.informative_weight(rows.root)
-    return float(tuning.HELD_OUT_EVIDENCE * N_FOLDS / max(errors, 1))
+    """How many folds it takes to hold out enough rows outside the largest class.
+
+    Below 1, it is also the share of the table that a sample needs for one fold to be enough.
+    """
+    weight = rows.schema.target_kind.informative_weight(rows.root)
+    return float(tuning.HELD_OUT_EVIDENCE * N_FOLDS / max(weight, 1))
 
 
 def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choice:
@@ -136,8 +144,8 @@ def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choi
     penalised = held + size_penalty_factor(training.settings) * penalty
     penalised += tuning.LEAF_PENALTY * noise * curves.leaves / n_rows
 
-    # One row of loss, as a share. Chance moves the curve by some of these, and by more where the
-    # trees save more.
+    # The tolerance stands for the standard error of the curve. It is at least SIZE_TOLERANCE rows
+    # of loss, and grows as the square root of the loss that the trees save.
     one_row = 1 / curves.rows
     is_tree = curves.leaves > curves.leaves[-1]
     is_tree[0] = True
@@ -203,8 +211,8 @@ def _curves(
 def _held_out_losses(evidence: Evidence, held_out: np.ndarray, loss: ClassLoss) -> np.ndarray:
     """The loss of the held-out rows at each node if it were a leaf, for each strength.
 
-    `held_out` is the tree's `arrivals`. The result has shape (2, n_nodes, n_strengths): first under
-    `loss`, and then under the loss of the estimates alone.
+    `held_out` has the statistics of the held-out rows at each node. The result has the shape
+    (2, n_nodes, n_strengths): first under `loss`, and then under the loss of the estimates alone.
     """
     tree, kind, strengths = evidence.tree, evidence.kind, np.array(tuning.SHRINKAGE_STRENGTHS)
     losses = np.empty((2, tree.n_nodes, len(strengths)))

@@ -6,6 +6,8 @@ also be subtracted: their last axis holds the sums of w, w * y and w * loss(y, r
 classes the weight of each. For precision, y is measured from an `origin`, and statistics can be
 combined only if they share it.
 
+`classes/statistics.py` has the same methods for classes, and the docstrings here describe both.
+
 Everything rests on one identity, which holds for squared error and for every deviance:
 
     sum(w * loss(y, p)) = sum(w * loss(y, mean)) + sum(w) * loss(mean, p)
@@ -34,7 +36,8 @@ class NumberStatistics:
 
     def __init__(self, column: Column) -> None:
         self.column, self.criterion = column, criterion_of(CRITERIA[self.criterion_name])
-        # The origin itself, if the loss allows targets to be shifted; otherwise 1.
+        # Any fixed prediction would serve. 0 is the most precise for targets that were shifted to
+        # their mean. A loss that allows no shift, such as a deviance, may be infinite at 0, so 1.
         self._reference = 1 - centre_for(self.criterion, 1.0)
 
     def row_errors(self, target: Any, answers: Any) -> np.ndarray:
@@ -42,7 +45,7 @@ class NumberStatistics:
         return np.asarray(row_cost(self.criterion, target, answers))
 
     def origin(self, target: np.ndarray, weights: Weights) -> float:
-        """An origin for these rows. If they are all equal, it leaves exactly nothing of them."""
+        """An origin for these rows. If their targets are all equal, it is exactly that value."""
         mean = target[0] + np.average(target - target[0], weights=weights)
         return float(centre_for(self.criterion, mean))
 
@@ -52,7 +55,7 @@ class NumberStatistics:
     def statistics(
         self, groups: np.ndarray, n_groups: int, target: np.ndarray, weights: Weights, origin: float
     ) -> np.ndarray:
-        """Groups by statistics. `groups` numbers each row's group from 0."""
+        """The sums of each group, of shape (n_groups, 3). `groups` numbers each row's group from 0."""
         values, weights = target - origin, np.ones(len(target)) if weights is None else weights
         terms = weights, weights * values, weights * self.row_errors(values, self._reference)
         sums = [np.bincount(groups, term, n_groups) for term in terms]
@@ -107,7 +110,8 @@ class NumberStatistics:
     def leaf_sums(
         self, keys: np.ndarray, target: np.ndarray, shares: np.ndarray, weights: np.ndarray
     ) -> LeafSums:
-        """Per row, `keys` is its node times a width, and `shares` how much of it is there."""
+        """Sum rows by node. Per row, `keys` is its node times `width`, to which classes add their
+        codes, and `shares` is the part of the row that is at that node: 1 unless it is blended."""
         return self.merged(LeafSums(keys, shares, weights, target, np.zeros(len(keys))))
 
     def merged(self, sums: LeafSums) -> LeafSums:
@@ -125,7 +129,10 @@ class NumberStatistics:
         return MeanOutcomes(*sums[1:])
 
     def traces(self, outcomes: Outcomes, nodes: np.ndarray, scale: np.ndarray) -> LeafSums:
-        """Sums of no rows that keep the rates of some nodes, with their weights times `scale`."""
+        """Sums for nodes that no row reaches any more, so that they keep their old rates.
+
+        They have 0 rows, and their old weights times the tiny factors `scale`.
+        """
         own, nothing = of_means(outcomes).take(nodes), np.zeros(len(nodes))
         return LeafSums(nodes, nothing, own.weight * scale, own.mean, nothing)
 
