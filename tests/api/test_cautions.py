@@ -113,13 +113,14 @@ def test_noise_is_no_leak(seed):
 
 
 @pytest.mark.shared_data
-def test_public_tables_and_lessons_raise_one_alarm():
+def test_public_tables_and_lessons_raise_no_false_alarm():
     names = shared_data.names("tables/*.json") + shared_data.names("noisy/*.json")
     lessons = [*shared_data.DATA.glob("textbooks/*.csv"), *shared_data.DATA.glob("worked/*.csv")]
     tables = {name: shared_data.table(name) for name in names} | {p.stem: p for p in lessons}
     found = {name: find_leaks(read_dataset(table)[0]) for name, table in tables.items()}
     assert {name: each for name, each in found.items() if each} == {
-        "mushroom": [gt.Caution("leak", "odor")]
+        "autos": [gt.Caution("subjects", "length")],  # it lists several versions of each car
+        "mushroom": [gt.Caution("leak", "odor")],
     }
 
 

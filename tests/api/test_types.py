@@ -170,6 +170,8 @@ def test_an_evaluation_declares_every_attribute():
     results = [
         gt.cross_validate("example:weather", folds=2, costs={("yes", "no"): 2}),
         gt.evaluate(gt.fit("example:weather", "humidity", task="regression"), "example:weather"),
+        gt.cross_validate("example:penguins", folds=2, groups="body_mass_g", time="bill_depth_mm"),
+        gt.evaluate(gt.fit("example:weather"), "example:weather", costs={("yes", "no"): 2}),
     ]
     assert {key for each in results for key in each.to_dict()} == set(gt.Evaluation.__annotations__)
     for result in results:

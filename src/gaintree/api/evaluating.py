@@ -10,6 +10,7 @@ from gaintree.api.options import parts_if_large, split_options, with_validation
 from gaintree.errors import GaintreeError, notices_once, notify
 from gaintree.evaluation.accumulator import accumulator_for
 from gaintree.evaluation.crossval import cross_validate_dataset
+from gaintree.evaluation.cutoffs import checked_costs, require_two_classes
 from gaintree.evaluation.gains import positive_code_of
 from gaintree.evaluation.results import Comparison, Evaluation
 from gaintree.evaluation.segments import LaterRows, Segments
@@ -32,7 +33,6 @@ from gaintree.options.calls import EvaluateOptions, FitOptions
 from gaintree.options.checks import is_sequence, one_or_several, refuse_unknown
 from gaintree.options.description import described
 from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS, TABLE_OPTIONS, PerRow
-from gaintree.predict import Routed
 from gaintree.table import Table, read_dataset, read_labelled, read_table
 from gaintree.table.inference.target import pick
 from gaintree.table.messages import listed, quoted
@@ -192,6 +192,7 @@ def evaluate(
     *,
     weights: PerRow | None = None,
     positive: Any = None,
+    costs: Mapping[tuple[Any, Any], float] | None = None,
     **options: Unpack[EvaluateOptions],
 ) -> Evaluation:
     """Score a fitted model on labelled rows.
@@ -209,9 +210,12 @@ def evaluate(
     weights : str or array, optional
     positive : optional
         The class that the gains table seeks. By default the model's own, or else the rarest.
+    costs : dict, optional
+        The cost of each mistake, keyed by (actual, predicted). The result then has the cost per
+        row and, for two classes, the cheapest cut-off. By default the model's own costs.
     """
     model = model_from(model, "evaluate", _(" To judge a learner on a table, use cross_validate."))
-    accumulator = accumulator_for(model.predictor, positive)
+    accumulator = accumulator_for(model.predictor, positive, costs)
     with notices_once():
         met = _route(model, data, target, weights, dict(options), accumulator.add)
         result = accumulator.evaluation(met)
@@ -231,6 +235,7 @@ def segments(
     *,
     weights: PerRow | None = None,
     positive: Any = None,
+    costs: Mapping[tuple[Any, Any], float] | None = None,
     **options: Unpack[EvaluateOptions],
 ) -> Segments:
     """List a model's leaves or rules as groups: size, rate, interval and lift, best first.
@@ -245,6 +250,9 @@ def segments(
         Of `data`, as for `evaluate`.
     positive : optional
         The class whose rates are given. By default the model's own, or else the rarest.
+    costs : dict, optional
+        The cost of each mistake, keyed by (actual, predicted). Each line then has the cost per row
+        of flagging it and all above it, and the cheapest is marked. For two classes only.
 
     Examples
     --------
@@ -257,6 +265,9 @@ def segments(
     model = model_from(model, "segments")
     fitted = model.fitted
     sought = positive_code_of(fitted, positive)
+    matrix = None if costs is None else checked_costs(fitted, costs)
+    if matrix is not None:
+        require_two_classes(fitted)
     if data is None:
         refuse_unknown(options, described(EvaluateOptions), ("positive",), owner="segments")
         given = {"target": target, "weights": weights, **options}
@@ -266,7 +277,7 @@ def segments(
                     option=unused[0]
                 )
             )
-        return Segments(fitted, sought, None)
+        return Segments(fitted, sought, None, matrix)
     later = LaterRows(fitted, sought)
     with notices_once():
         met = _route(model, data, target, weights, dict(options), later.add, needs_labels=False)
@@ -279,7 +290,7 @@ def segments(
             )
         if weights is None and fitted.is_weighted:
             notify_unweighted()
-    return Segments(fitted, sought, later)
+    return Segments(fitted, sought, later, matrix)
 
 
 def _route(
@@ -288,10 +299,10 @@ def _route(
     target: Any,
     weights: Any,
     options: dict[str, Any],
-    add: Callable[[np.ndarray, np.ndarray | None, Routed], object],
+    add: Callable[..., object],
     needs_labels: bool = True,
 ) -> Schema:
-    """Hand `add` the rows' labels, weights and nodes. New classes join the returned schema."""
+    """Hand `add` the labels, weights, nodes and extras. New classes join the returned schema."""
     schema, used = model.fitted.schema, model.fitted.used_columns
     if large := parts_if_large(data, options, schema):
         from gaintree.partitioned.evaluating import route_labelled
@@ -300,5 +311,5 @@ def _route(
             return route_labelled(source, model.fitted, target, weights, add, needs_labels)
     rows = read_labelled(data, schema, used, target, weights, False, needs_labels, **options)
     check_ranges(model.fitted, rows.cells)
-    add(rows.target, rows.weights, model.predictor.route(rows.cells))
+    add(rows.target, rows.weights, model.predictor.route(rows.cells), rows.extras)
     return rows.schema

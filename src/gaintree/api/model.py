@@ -171,6 +171,42 @@ class Model:
     def _encode_row(self) -> Callable[[Mapping[str, Any]], list[float]]:
         return row_encoder(self.fitted.schema, self.fitted.used_columns)
 
+    def with_cutoff(
+        self,
+        *,
+        rate: float | None = None,
+        share: float | None = None,
+        costs: Mapping[tuple[Any, Any], float] | None = None,
+        positive: Any = None,
+    ) -> "Model":
+        """A new model with the same splits and probabilities, but another rule for its predictions.
+
+        Give one of `rate`, `share` and `costs`. It replaces any earlier cut-off or costs.
+
+        Parameters
+        ----------
+        rate : float
+            Predict the class of interest wherever its probability is at least this.
+        share : float
+            Predict it in the leaves of highest probability that together hold at most this share
+            of the training rows.
+        costs : dict
+            The cost of each mistake, keyed by (actual, predicted); 1 if it is not listed. Predict
+            the class of least expected cost. Only this works for more than two classes.
+        positive : optional
+            The class of interest, if it is not the model's own.
+
+        Examples
+        --------
+        >>> import gaintree as gt
+        >>> model = gt.fit(gt.example("weather"), "play", "c45", max_depth=1)
+        >>> model.with_cutoff(rate=0.9).predict_one({"outlook": "rainy"})
+        'no'
+        """
+        from gaintree.evaluation.cutoffs import with_cutoff
+
+        return Model(with_cutoff(self.fitted, rate, share, costs, positive), self.predictor.n_jobs)
+
     def refresh(
         self,
         data: Any,

@@ -25,6 +25,7 @@ COMMANDS = (
     "show",
     "rules",
     "segments",
+    "cutoff",
     "rank",
     "steps",
     "evaluate",

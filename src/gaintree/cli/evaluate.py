@@ -76,7 +76,7 @@ def evaluate(
 
 
 def _refuse_fitting_options(names: list[str]) -> None:
-    allowed = {"weights", "positive", *described(EvaluateOptions)}
+    allowed = {"weights", "positive", "costs", *described(EvaluateOptions)}
     if refused := [name for name in names if name not in allowed]:
         raise GaintreeError(
             _(

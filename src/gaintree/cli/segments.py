@@ -18,10 +18,11 @@ from gaintree.cli.output import Output, check_output
 from gaintree.errors import GaintreeError
 from gaintree.files import write_file
 from gaintree.language import N_, _
+from gaintree.learn.settings import LEARNER_OPTIONS
 from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
 
 
-@with_options(FILE_OPTIONS, LARGE_OPTIONS)
+@with_options({"costs": LEARNER_OPTIONS["costs"]}, FILE_OPTIONS, LARGE_OPTIONS)
 def segments(
     model_path: ModelPath,
     data: Annotated[

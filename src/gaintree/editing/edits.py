@@ -17,6 +17,7 @@ from gaintree.learn.growth.recounting import leaf_sums
 from gaintree.learn.monotone.pooling import made_monotone, violations
 from gaintree.learn.pruning.cutting import cut
 from gaintree.learn.refreshing import as_monotone, renewed
+from gaintree.learn.rows.dependence import rows_per_observation
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
 from gaintree.model.ragged import distinct
@@ -33,12 +34,14 @@ def lone_leaf(rows: EditedRows) -> Fitted:
     tests = np.full(1, LEAF, np.int32), np.zeros(1, np.int32), np.full(1, np.nan)
     listed = np.zeros(2, np.int64), none, none
     leaf = Tree(*tests, *listed, stop, stop, stop, np.zeros(1, bool), rows.whole.root)
-    return finish(rows.whole, leaf)
+    return replace(finish(rows.whole, leaf), rows_per_observation=rows_per_observation(rows.own))
 
 
 def taken_over(rows: EditedRows, fitted: Fitted) -> Fitted:
     """A model that has the editor's schema, with the editor's settings and counts."""
     start = replace(lone_leaf(rows), is_edited=fitted.is_edited)
+    if start.costs is None and start.named_positive == fitted.named_positive:
+        start = replace(start, cutoff=fitted.cutoff)
     return as_monotone(fitted, _counted(rows, start, fitted.tree, fitted.set_answers))
 
 

@@ -15,6 +15,7 @@ from gaintree.learn.growth.recounting import Pieces, pieces_of
 from gaintree.learn.rows.screening import near_identifiers
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MemoryTraining, training_on
+from gaintree.learn.validation.folds import fold_sides, period_starts, periods_of
 from gaintree.model.column import MISSING
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.tree import Tree
@@ -22,14 +23,21 @@ from gaintree.threads import Threads
 
 
 def held_out_share(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset | None]:
-    """The rows to shape a tree on, and those to judge it on, dealt as folds are."""
+    """The rows to shape a tree on, and those to judge it on, divided as folds are."""
     if not share or dataset.n_rows < 2:
         return dataset, None
+    if (time := dataset.extras.get("time")) is not None:
+        periods = periods_of(time, period_starts(time, 1, share))
+        earlier, later = (
+            side.nonzero()[0] for side in fold_sides(dataset.extras, periods, 0, seed)
+        )
+        is_possible = len(earlier) and len(later)
+        return (dataset.take(earlier), dataset.take(later)) if is_possible else (dataset, None)
     fraction = Fraction(share).limit_denominator(max(100, round(2 / min(share, 1 - share))))
     with held_notices():
         folds = Folds(dataset, fraction.denominator, seed)
     # Evenly among the folds, since a small table fills only the first few, class by class.
-    taken = np.arange(folds.count + 1) * fraction.numerator // fraction.denominator
+    taken = np.arange(len(folds.tested) + 1) * fraction.numerator // fraction.denominator
     training, held_out = folds.parts(np.diff(taken).nonzero()[0])
     return training, held_out if held_out.n_rows else None
 

@@ -20,11 +20,17 @@ from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import Learner
 from gaintree.model.targets.classes.positive import default_positive
 from gaintree.options.description import described
-from gaintree.options.reading import CELL_OPTIONS, COLUMN_OPTIONS, FILE_OPTIONS, TABLE_OPTIONS
+from gaintree.options.reading import (
+    CELL_OPTIONS,
+    FILE_OPTIONS,
+    TABLE_OPTIONS,
+    PredictorOptions,
+)
 from gaintree.table import read_dataset, read_labelled
-from gaintree.table.encoding.extended_schema import extended_schema
+from gaintree.table.encoding.extended_schema import extended_schema, with_named_extras
 from gaintree.table.encoding.new_rows import named_table
 from gaintree.table.inference.dataset import column_roles
+from gaintree.table.inference.extras import ROLES
 from gaintree.table.messages import quoted
 from gaintree.table.names import Finder
 
@@ -99,10 +105,12 @@ def _read_for(
     if task not in (None, old.task):
         raise GaintreeError(_("The model has another task than {task}.").format(task=quoted(task)))
     table = named_table(data, old, {k: v for k, v in reading.items() if k in FILE_OPTIONS})
-    roles = {
-        k: v for k, v in reading.items() if k in COLUMN_OPTIONS and k not in ("weights", "task")
-    }
-    schema = extended_schema(table, old, first.used_columns, [target, weights], **roles)
+    roles = {k: v for k, v in reading.items() if k in described(PredictorOptions)}
+    extras = {role: reading.get(role) for role in ROLES}
+    schema = extended_schema(
+        table, old, first.used_columns, [target, weights, *extras.values()], **roles
+    )
+    schema = with_named_extras(schema, table, extras)
     dataset = read_labelled(table, schema, range(len(schema.columns)), target, weights)
     if dataset.weights is None and first.is_weighted:
         notify_unweighted()

@@ -134,22 +134,30 @@ class TreeEstimator(BaseEstimator):
         cls._algorithm, cls._parameters = algorithm, tuple(described(group))
         cls.__init__ = _constructor(parameters)  # type: ignore[method-assign]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a frame or an array, which may hold text and missing values."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """Learn from a frame or an array, which may hold text and missing values.
+
+        `groups` and `time` have one value per row, or name a column of a frame. Where the learner
+        validates its own size, it then keeps a group's rows together, and tests on later rows.
+        """
         self.__dict__.pop("model_", None)  # a failed fit must not leave the old tree
         with notices_once():
-            dataset, settings = self._training_set(X, y, sample_weight)
+            dataset, settings = self._training_set(X, y, sample_weight, groups=groups, time=time)
             self.model_ = Model(fit_dataset(dataset, settings), settings.options["n_jobs"])
             notify_cautions(self.model_.fitted.cautions)
         return self
 
-    def _training_set(self, X: Any, y: Any, sample_weight: Any) -> tuple[Dataset, Settings]:
+    def _training_set(
+        self, X: Any, y: Any, sample_weight: Any, **extras: Any
+    ) -> tuple[Dataset, Settings]:
         check_same_rows(X, y, sample_weight)
         y = checked_target(self, y)
         X = checked_table(self, X, reset=True)
         given = vars(self)
         options = {k: given[k] for k in self._parameters if given.get(k) is not None}
-        options["weights"] = checked_weights(sample_weight)
+        options |= {"weights": checked_weights(sample_weight), **extras}
         if isinstance(seed := options.get("random_state"), np.random.RandomState):
             options["random_state"] = seed.randint(2**31 - 1)
         least_share = options.pop("min_weight_fraction_leaf", 0)

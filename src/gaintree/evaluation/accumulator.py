@@ -7,18 +7,27 @@ A class has two codes here. The model numbers the classes that it was trained on
 rows' target may number them differently, as when a training fold lacks a class.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.evaluation.cutoffs import checked_costs, cutoffs_on, has_two_classes
 from gaintree.evaluation.gains import LeafTotals, gains_by_leaf, positive_code_of
 from gaintree.evaluation.results import Evaluation
 from gaintree.language import _
+from gaintree.learn.rows.dependence import design_effect
+from gaintree.learn.validation.folds import period_starts, periods_of
+from gaintree.model.dataset import NO_EXTRAS, Extras
+from gaintree.model.ragged import distinct
 from gaintree.model.schema import Schema
 from gaintree.model.targets.records import Predicted
 from gaintree.model.targets.scores import Scores
+from gaintree.model.text.wording import plain_quantity
 from gaintree.predict import Predictor, Routed
+
+_PERIODS = 10
 
 
 class Accumulator:
@@ -29,6 +38,7 @@ class Accumulator:
     - `scores`: sums to share with other models, as the folds of a cross-validation do.
     - `codes`: of shape (n_model_classes,), the code in the rows' target of each of the model's
       classes. By default the two codes are the same.
+    - `costs`: a matrix of actual by predicted class, to score by in place of the model's own.
     """
 
     def __init__(
@@ -37,20 +47,33 @@ class Accumulator:
         positive: int | None,
         scores: Scores | None = None,
         codes: np.ndarray | None = None,
+        costs: np.ndarray | None = None,
     ) -> None:
         schema = predictor.fitted.schema
         self._predictor, self._positive = predictor, positive
         self._scores = scores or schema.target_kind.new_scores()
         self._codes = np.arange(len(schema.classes)) if codes is None else codes
         self._own_code = next(iter(np.flatnonzero(self._codes == positive).tolist()), None)
-        self._leaves = LeafTotals(predictor.fitted)
+        self._leaves, self._costs = LeafTotals(predictor.fitted), costs
+        self.errors_by_group: list[tuple[np.ndarray, np.ndarray]] = []
+        """If the rows have groups: their keys, and the error of each row."""
+        self.periods: list[tuple[np.ndarray, Scores]] = []
+        """If the rows have a time: the least and the greatest of each period, and its own sums."""
 
-    def add(self, target: np.ndarray, weights: np.ndarray | None, routed: Routed) -> float | None:
+    def add(
+        self,
+        target: np.ndarray,
+        weights: np.ndarray | None,
+        routed: Routed,
+        extras: Extras = NO_EXTRAS,
+        n_periods: int = _PERIODS,
+    ) -> float | None:
         """Add a chunk of rows, and return the score on that chunk, or None if it has no weight.
 
         `target` and `weights` have the shape (n_rows,), and `routed` says where the model sends
         each row. A class that the model never saw has a code above the model's own, the same in
-        every chunk.
+        every chunk. `extras` are the groups and time of rows that all come in one chunk, which is
+        also scored in up to `n_periods` periods.
         """
         weights = np.ones(len(target)) if weights is None else weights
         if not weights.any():
@@ -58,9 +81,25 @@ class Accumulator:
         if not weights.all():
             is_kept = weights > 0
             target, weights, routed = target[is_kept], weights[is_kept], _only_rows(routed, is_kept)
+            extras = {role: values[is_kept] for role, values in extras.items()}
         values = target if self._positive is None else target == self._positive
         self._leaves.add(routed.nodes, values, weights)
-        return self._scores.add(predicted_by(self._predictor, routed, self._codes), target, weights)
+        predicted, kind = self._predicted(routed), self._predictor.fitted.target_kind
+        if "groups" in extras:
+            errors = kind.row_errors(target, kind.decode(predicted.answers, self._codes))
+            self.errors_by_group.append((extras["groups"], errors.astype(np.float64)))
+        if (time := extras.get("time")) is not None:
+            numbers = periods_of(time, period_starts(time, n_periods - 1, 1 - 1 / n_periods))
+            for number in np.unique(numbers[time > -np.inf])[::-1]:
+                scores, is_in = kind.new_scores(), (numbers == number) & (time > -np.inf)
+                scores.add(
+                    self._predicted(_only_rows(routed, is_in)), target[is_in], weights[is_in]
+                )
+                self.periods.append((np.array([time[is_in].min(), time[is_in].max()]), scores))
+        return self._scores.add(predicted, target, weights)
+
+    def _predicted(self, routed: Routed) -> Predicted:
+        return predicted_by(self._predictor, routed, self._codes)
 
     def leaves(self) -> np.ndarray:
         """The totals of the nodes at which rows ended, as `LeafTotals.reached` returns them."""
@@ -73,15 +112,28 @@ class Accumulator:
         if not self._scores.n_rows:
             raise GaintreeError(_("There is no row with a label and a weight to evaluate on."))
         kind = "training" if self._are_training_rows(schema) else "given"
+        costs = fitted.costs if self._costs is None else self._costs
+        self._scores.design_effect = fitted.rows_per_observation  # unless these rows show their own
+        dependence = dependence_results([self], schema, self._scores, costs)
         return Evaluation(
             {
                 **overview(kind, fitted.learner.name, schema, self._scores, self._positive),
                 "leaves": fitted.shape.n_leaves,
-                **self._scores.results(schema.classes, fitted.costs),
+                **self._scores.results(schema.classes, costs),
+                **dependence,
+                **self._cheapest_cutoff(costs),
                 "gains": gains_by_leaf(fitted, self.leaves()),
                 "sizes": [],
             }
         )
+
+    def _cheapest_cutoff(self, costs: np.ndarray | None) -> dict[str, Any]:
+        fitted = self._predictor.fitted
+        if costs is None or self._positive is None or not has_two_classes(fitted):
+            return {}
+        nodes, _expected, _rows, weight, found = self.leaves()
+        cutoffs = cutoffs_on(fitted, self._positive, nodes.astype(np.int64), weight, found)
+        return {"cheapest_cutoff": cutoffs.cheapest(fitted, costs)}
 
     def _are_training_rows(self, schema: Schema) -> bool:
         """Whether these seem to be the training rows, because they fill the leaves as those did.
@@ -106,6 +158,27 @@ class Accumulator:
             np.allclose(totals, outcomes.take(ends).class_totals())
             and (is_spread or np.allclose(found[ends], in_training[ends], 1e-7, 0))
         )
+
+
+def dependence_results(
+    accumulators: Sequence[Accumulator], schema: Schema, scores: Scores, costs: np.ndarray | None
+) -> dict[str, Any]:
+    """What an evaluation says of groups and periods. It also gives `scores` their design effect."""
+    results: dict[str, Any] = {}
+    if (column := schema.extra("groups")) and any(each.errors_by_group for each in accumulators):
+        pairs = (pair for each in accumulators for pair in each.errors_by_group)
+        keys, errors = map(np.concatenate, zip(*pairs, strict=True))
+        scores.design_effect = design_effect(keys, errors)
+        results |= {"groups": column.name, "n_groups": len(distinct(keys)[0])}
+    if (column := schema.extra("time")) and any(each.periods for each in accumulators):
+        shown = ("score", *schema.target_kind.compared_measures())
+        results |= {"time": column.name, "periods": []}
+        for ends, own in (period for each in accumulators for period in each.periods):
+            figures = own.results(schema.classes, costs)
+            start, end = (plain_quantity(column, time) for time in ends.tolist())
+            line = {"start": start, "end": end, "rows": own.n_rows}
+            results["periods"].append(line | {key: figures[key] for key in shown if key in figures})
+    return results
 
 
 def predicted_by(predictor: Predictor, routed: Routed, codes: np.ndarray) -> Predicted:
@@ -144,6 +217,7 @@ def overview(
     }
 
 
-def accumulator_for(predictor: Predictor, positive: Any = None) -> Accumulator:
+def accumulator_for(predictor: Predictor, positive: Any = None, costs: Any = None) -> Accumulator:
     """An empty tally. `positive` names the class of interest: see `positive_code_of`."""
-    return Accumulator(predictor, positive_code_of(predictor.fitted, positive))
+    matrix = None if costs is None else checked_costs(predictor.fitted, costs)
+    return Accumulator(predictor, positive_code_of(predictor.fitted, positive), costs=matrix)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.errors import Notice, held_notices, notify
-from gaintree.evaluation.accumulator import Accumulator, overview
+from gaintree.evaluation.accumulator import Accumulator, dependence_results, overview
 from gaintree.evaluation.folds import Fold, Folds, as_fold
 from gaintree.evaluation.gains import gains_by_band, positive_code
 from gaintree.evaluation.results import Evaluation
@@ -79,8 +79,8 @@ def cross_validate_dataset(
     costs = None if named_costs is None else cost_matrix(schema, named_costs)
     scores, curve = schema.target_kind.new_scores(), SizeCurve(dataset, costs)
     per_fold: list[dict[str, Any]] = []
-    leaf_totals = []
-    n_threads = _threads_for_folds(dataset, settings, assigned.count)
+    accumulators: list[Accumulator] = []
+    n_threads = _threads_for_folds(dataset, settings, len(assigned.tested))
     fold_settings = settings if n_threads == 1 else settings.changed(n_jobs=1)
     presort = assigned.shared_presort(settings)
 
@@ -102,7 +102,7 @@ def cross_validate_dataset(
         held_notices() as notices,
         Threads(n_threads) as threads,
     ):
-        fits = threads.each(fitted_without, [None, *range(assigned.count)])
+        fits = threads.each(fitted_without, [None, *assigned.tested])
         final, final_notices, _none = next(fits)
         stability = Stability(final)
         for number, (fitted, own_notices, parts) in enumerate(fits):
@@ -112,18 +112,20 @@ def cross_validate_dataset(
             stability.add(cells, fold, fitted)
             predictor = Predictor(fitted, fold_settings.options["n_jobs"])
             accumulator = Accumulator(predictor, positive, scores, fold.codes)
-            score = accumulator.add(
-                fold.target, fold.test.weights, predictor.route(fold.test.cells)
-            )
+            test, routed = fold.test, predictor.route(fold.test.cells)
+            score = accumulator.add(fold.target, test.weights, routed, test.extras, n_periods=1)
             scores.end_model()
-            leaf_totals.append(accumulator.leaves())
+            accumulators.append(accumulator)
             size = fitted.shape.n_leaves
             per_fold.append({"rows": fold.test.n_rows, "score": score, "leaves": size})
             if unpruned:
                 curve.add(fold, *unpruned)
-            line.show((number + 1) / assigned.count)
+            line.show((number + 1) / len(assigned.tested))
     # Where weights count observations, one row of the table may have been scored in several folds.
-    scores.n_rows, scores.evidence = min(scores.n_rows, dataset.n_rows), assigned.evidence
+    scores.n_rows = min(scores.n_rows, dataset.n_rows)
+    tested_share = scores.n_rows / dataset.n_rows if "time" in dataset.extras else 1
+    scores.evidence = assigned.evidence * tested_share
+    dependence = dependence_results(accumulators, schema, scores, costs)
     for notice in final_notices:
         notify(notice)
     # The caller has warned of single columns that give the target away. Pairs that do are sought
@@ -139,8 +141,9 @@ def cross_validate_dataset(
             "leaves": float(np.mean([fold["leaves"] for fold in per_fold])),
             **scores.results(schema.classes, costs),
             "folds": per_fold,
+            **dependence,
             **stability.results(),
-            "gains": gains_by_band(np.hstack(leaf_totals)),
+            "gains": gains_by_band(np.hstack([each.leaves() for each in accumulators])),
             "sizes": curve.points(),
         }
     )

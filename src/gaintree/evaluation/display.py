@@ -10,9 +10,12 @@ from functools import partial
 from typing import NamedTuple
 
 from gaintree.document import Block, Grid
+from gaintree.evaluation.cutoffs import cheapest_text
 from gaintree.evaluation.segments_display import rate_subject_text
 from gaintree.language import N_, _, pgettext, worded
 from gaintree.model.formatting import (
+    category_text,
+    join_sentences,
     or_dash,
     rows_text,
     show,
@@ -91,6 +94,8 @@ def _first_lines(title: str, table: list[list[str]], ends_in_words: bool = False
 def evaluation_sections(results: Results) -> list[Section]:
     """The sections that apply to one evaluation, in the order in which they are shown."""
     sections = [_headline(results)]
+    if results.get("periods"):
+        sections.append(periods_section(results))
     if "per_class" in results:
         if len(results["classes"]) <= _MAX_CLASSES_ACROSS:
             sections.append(_confusion(results))
@@ -110,7 +115,7 @@ def _headline(results: Results) -> Section:
             folds=len(results["folds"]), algorithm=algorithm, subject=subject
         )
         sizes = [fold["leaves"] for fold in results["folds"]]
-        footnote, size_note = "", _("mean of the folds")
+        footnote, size_note = folds_remark(results), _("mean of the folds")
         if min(sizes) < max(sizes):
             size_note = _("mean of the folds, from {least:,} to {most:,}").format(
                 least=min(sizes), most=max(sizes)
@@ -128,6 +133,8 @@ def _headline(results: Results) -> Section:
         footnote = _("This is a fair test only if the model was fitted on none of these rows.")
     if has_constant_target(results):
         footnote = _(SCORE_OF_A_CONSTANT)
+    elif "cheapest_cutoff" in results:
+        footnote = join_sentences([footnote, cheapest_text(results["cheapest_cutoff"])])
     has_interval = results["interval"] and kind != "training"
     interval = (
         _("95% interval: {interval}").format(interval=_interval(results)) if has_interval else ""
@@ -143,6 +150,39 @@ def _headline(results: Results) -> Section:
         )
         table.append([_("stability"), _share(results["stability"]), about])
     return Section(title, table, footnote, ends_in_words=True)
+
+
+def folds_remark(results: Results) -> str:
+    """How cross-validation respected groups and time; empty if there are none."""
+    remarks = []
+    if "time" in results:
+        phrase = _(
+            "The folds are periods of {time}, each predicted from the rows before it, so the "
+            "earliest rows are not scored."
+        )
+        remarks.append(phrase.format(time=show(results["time"])))
+    if "groups" in results:
+        phrase = _(
+            "No model was tested on a group of {groups} that it was trained on, and the interval "
+            "allows for there being {count:,} groups."
+        )
+        remarks.append(phrase.format(groups=show(results["groups"]), count=results["n_groups"]))
+    return join_sentences(remarks) if remarks else ""
+
+
+def periods_section(results: Results) -> Section:
+    measures: Measures = {
+        "score": (kind_of(results).words().metric, partial(_score, results)),
+        **kind_of(results).compared_measures(),
+    }
+    measures = {key: each for key, each in measures.items() if key in results["periods"][0]}
+    table = [[show(results["time"]), _("rows"), *(name for name, _form in measures.values())]]
+    for period in results["periods"]:
+        low, high = (category_text(period[end]) for end in ("start", "end"))
+        span = low if low == high else _("{low} to {high}").format(low=low, high=high)
+        figures = (or_dash(period[key], form) for key, (_name, form) in measures.items())
+        table.append([span, f"{period['rows']:,}", *figures])
+    return _first_lines(_("Period by period"), table)
 
 
 def _confusion(results: Results) -> Section:
@@ -285,5 +325,7 @@ def comparison_sections(learners: list[Results]) -> list[Section]:
     baseline = _("Baseline, {answer}: {score}").format(
         answer=answer, score=_score(first, first["baseline"])
     )
+    if remark := folds_remark(first):
+        baseline = join_sentences([remark, baseline])
     footnote = _(SCORE_OF_A_CONSTANT) if has_constant_target(first) else baseline
     return [Section(title, table, footnote)]

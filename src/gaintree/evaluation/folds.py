@@ -19,10 +19,14 @@ from gaintree.learn.rows.repeats import Repeats, find_repeats
 from gaintree.learn.rows.weights import class_code, positive_named
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MAX_ROWS_IN_FOLDS, training_on
-from gaintree.learn.validation.folds import assign_folds, divide_counts
+from gaintree.learn.validation.folds import assign_folds, dependent_folds, divide_counts, fold_sides
 from gaintree.model.column import MISSING, UNSEEN, Column
 from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.ragged import distinct
 from gaintree.model.schema import Schema
+from gaintree.model.targets.classes.scores import pairs
+from gaintree.table.inference.extras import NO_GROUPS
+from gaintree.table.messages import quoted
 
 
 class Fold(NamedTuple):
@@ -39,11 +43,12 @@ class Fold(NamedTuple):
 
 
 class Folds:
-    """An assignment of rows to `count` folds. Rows of weight 0 are left out.
+    """An assignment of rows to folds. Rows of weight 0 are left out.
 
     `folds` is a fold label for each row, or the number of folds. Given a number, copies of a row
     share a fold, so that none is tested on a model that saw its twin. But if the weights count
-    separate observations, each row's count is divided among the folds.
+    separate observations, each row's count is divided among the folds. Groups stay together,
+    and with time the folds are periods: see `learn/validation/folds.py`.
 
     `evidence` is the table's effective sample size.
     """
@@ -67,17 +72,28 @@ class Folds:
             raise GaintreeError(
                 _("Cross-validation needs at least two rows with a label and a weight.")
             )
-        repeats = find_repeats(dataset)
+        repeats, self._seed = find_repeats(dataset), seed
         self.evidence = repeats.evidence
         if np.ndim(folds):
+            _check_given_folds(dataset, folds)
             labels, problem = folds, _("folds puts every row in one fold; give at least two.")
         else:
             labels = self._assigned(repeats, folds, seed)
             problem = _("Cross-validation needs at least two rows that differ.")
-        distinct, self._numbers = np.unique(labels, return_inverse=True)
-        self.count = len(distinct)
-        if self.count < 2:
+        used, self._numbers = np.unique(labels, return_inverse=True)
+        if len(used) < 2:
             raise GaintreeError(problem)
+        self.tested = list(range(len(used)))
+        """The numbers of the folds that can be held out. Periods are listed in order of time."""
+        if "time" in dataset.extras:
+            self.tested = [n for n in self.tested[::-1] if all(map(np.any, self._sides(n)))]
+        if not self.tested:
+            raise GaintreeError(
+                _("There are too few groups to test on later rows of other groups.")
+            )
+
+    def _sides(self, number: int | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return fold_sides(self._dataset.extras, self._numbers, number, self._seed)
 
     def _assigned(self, repeats: Repeats, folds: Any, seed: int) -> np.ndarray:
         """The fold of each row or, if this divides the counts, of each of `_pieces`."""
@@ -88,6 +104,16 @@ class Folds:
                 )
             )
         dataset, n_observations = self._dataset, int(repeats.observations.sum())
+        if dataset.is_dependent:
+            numbers = dependent_folds(dataset, int(folds), seed)
+            if (count := numbers.max() + ("time" not in dataset.extras)) < int(folds):
+                message = _("There are only {count:,} groups, so each is a fold of its own.")
+                if "time" in dataset.extras:
+                    message = _(
+                        "The later rows have few different times, so there are {count:,} folds."
+                    )
+                notify(message.format(count=count))
+            return numbers
         if int(folds) > n_observations:
             notify(
                 _("There are only {count:,} rows, so each is a fold of its own.").format(
@@ -120,18 +146,32 @@ class Folds:
             if whole.dataset.n_rows < dataset.n_rows:  # a class weighs nothing
                 return None
             presorted = whole.presorted
-        return lambda number, rows: presorted.taken((self._numbers != number).nonzero()[0], rows)
+        return lambda number, rows: presorted.taken(self._sides(number)[0].nonzero()[0], rows)
 
     def parts(self, number: int | np.ndarray) -> tuple[Dataset, Dataset]:
         """The training rows and the test rows, when one fold, or an array of them, is held out."""
-        dataset, is_test = self._dataset, np.isin(self._numbers, number)
+        dataset, sides = self._dataset, self._sides(number)
         if self._pieces is None:
-            return dataset.take((~is_test).nonzero()[0]), dataset.take(is_test.nonzero()[0])
+            training, test = (dataset.take(side.nonzero()[0]) for side in sides)
+            return training, test
         rows, counts = self._pieces
-        training, test = (
-            np.bincount(rows[s], counts[s], dataset.n_rows) for s in (~is_test, is_test)
-        )
-        return _with_weights(dataset, training), _with_weights(dataset, test)
+        kept, held = (np.bincount(rows[side], counts[side], dataset.n_rows) for side in sides)
+        return _with_weights(dataset, kept), _with_weights(dataset, held)
+
+
+def _check_given_folds(dataset: Dataset, folds: Any) -> None:
+    if "time" in dataset.extras:
+        raise GaintreeError(_("With `time` the folds are periods, so `folds` must be a number."))
+    if (groups := dataset.extras.get("groups")) is not None:
+        codes = np.unique(folds, return_inverse=True)[1]
+        if len(pairs(distinct(groups)[1], codes, dataset.row_weights)[0]) > len(np.unique(groups)):
+            column = dataset.schema.extra("groups")
+            raise GaintreeError(
+                _(
+                    "`folds` puts rows of one group of {name} into different folds, which would "
+                    "flatter the score. Give a number of folds, or pass {option}."
+                ).format(name=quoted(column and column.name), option=NO_GROUPS)
+            )
 
 
 def _with_weights(dataset: Dataset, weights: np.ndarray) -> Dataset:
@@ -163,9 +203,11 @@ def as_fold(
             trained[at], tested[at], has_changed = new_code[trained[at]], new_code[tested[at]], True
             codes = kept if column is whole.target else codes
     if has_changed:
-        schema = Schema(tuple(columns[:-1]), columns[-1], whole.source_names)
+        schema = replace(whole, columns=tuple(columns[:-1]), target=columns[-1])
         training, test = (
-            Dataset(schema, _cells_like(part.cells, arrays[:-1]), arrays[-1], part.weights)
+            replace(
+                part, schema=schema, cells=_cells_like(part.cells, arrays[:-1]), target=arrays[-1]
+            )
             for part, arrays in ((training, trained), (test, tested))
         )
         settings = _without_absent_classes(settings, whole, set(codes.tolist()))

@@ -74,6 +74,13 @@ class Evaluation(Document):
     # Only with `costs`.
     cost: float
     baseline_cost: float
+    cheapest_cutoff: dict[str, Any]  # for a fitted model of two classes
+
+    # Only with groups, and only with a time.
+    groups: str
+    n_groups: int
+    time: str
+    periods: list[dict[str, Any]]
 
     # Only for regression.
     r2: float

@@ -9,7 +9,7 @@ also gets its share and rate among those, and two checks:
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,13 +17,15 @@ import numpy as np
 
 from gaintree.document import Block, ListDocument, to_html, to_text
 from gaintree.errors import GaintreeError
+from gaintree.evaluation.cutoffs import cutoffs_on
 from gaintree.evaluation.gains import GainsTable, LeafTotals, records, rule_texts
 from gaintree.evaluation.gains_chart import gains_chart
 from gaintree.evaluation.segments_display import Summary, rate_subject_text, segment_blocks
 from gaintree.language import ENGLISH, _, speaking
 from gaintree.learn.divergence import divergence
+from gaintree.learn.rows.dependence import design_effect
 from gaintree.model.column import Category
-from gaintree.model.dataset import is_missing
+from gaintree.model.dataset import NO_EXTRAS, Extras, is_missing
 from gaintree.model.fitted import Fitted
 from gaintree.predict import Routed
 
@@ -61,6 +63,13 @@ class Segment:
     """This group's part of the population stability index."""
     holds: bool | None = None
     """False if the intervals in training and on the later rows do not overlap."""
+    cutoff: float | None = None
+    """With `costs`: the `rate` for `with_cutoff` that flags this group and all above it."""
+    cost: float | None = None
+    new_cost: float | None = None
+    """The cost per row of that cut-off, in training and on the later rows."""
+    is_cheapest: bool | None = None
+    """Whether the cheapest cut-off ends with this line. Later rows decide, if they have labels."""
 
 
 class LaterRows:
@@ -75,16 +84,27 @@ class LaterRows:
         self.errors = np.zeros(len(fitted.outcomes.rows))
         """For a numeric target, the loss of each node's training mean on these rows."""
         self.n_blended = 0
+        self.rows_per_observation = fitted.rows_per_observation
+        """As in training, unless these rows show their own groups."""
 
     @property
     def sums(self) -> np.ndarray:
         """`LeafTotals.sums` for all the rows, labelled or not."""
         return self.labelled.sums + self.unlabelled.sums
 
-    def add(self, target: np.ndarray, weights: np.ndarray | None, routed: Routed) -> None:
+    def add(
+        self,
+        target: np.ndarray,
+        weights: np.ndarray | None,
+        routed: Routed,
+        extras: Extras = NO_EXTRAS,
+    ) -> None:
         nodes, outcomes = routed.nodes, self._fitted.outcomes
         self.n_blended += len(routed.blended)
         is_known = ~is_missing(target)
+        if "groups" in extras:
+            known_rows = extras["groups"][is_known], target[is_known]
+            self.rows_per_observation = design_effect(*known_rows, self._fitted.target_kind)
         if not is_known.all():
             lacking, known = (~is_known).nonzero()[0], is_known.nonzero()[0]
             nothing = np.zeros(len(lacking), bool)
@@ -98,6 +118,15 @@ class LaterRows:
 
 def _weights_of(weights: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
     return None if weights is None else weights[rows]
+
+
+def _intervals(
+    fitted: Fitted, rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The low and high ends of each line's 95% interval."""
+    sizes = fitted.observations_in(rows, weights)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return fitted.target_kind.intervals(rates, sizes, weights, errors)
 
 
 class Segments(ListDocument[Segment]):
@@ -114,9 +143,18 @@ class Segments(ListDocument[Segment]):
         statistic, in training and on the later rows.
     psi : float or None
         The population stability index, which compares the groups' shares in the two.
+    cost, cheapest_cutoff : float, dict or None
+        With `costs`: the cost per row of the model's own predictions; and the "rate", "share" and
+        "cost" of the cheapest cut-off. Both are for the later rows, if those have labels.
     """
 
-    def __init__(self, fitted: Fitted, positive: int | None, later: LaterRows | None) -> None:
+    def __init__(
+        self,
+        fitted: Fitted,
+        positive: int | None,
+        later: LaterRows | None,
+        costs: np.ndarray | None = None,
+    ) -> None:
         self._fitted, observed = fitted, fitted.observed
         self.positive: Category | None = (
             None if positive is None else fitted.schema.classes[positive]
@@ -126,11 +164,12 @@ class Segments(ListDocument[Segment]):
         is_end[fitted.ends] = True
         # A later row that fits no branch ends at an inner node, where no training row did.
         nodes = np.flatnonzero(is_end if later is None else is_end | (later.sums[0] > 0))
-        self._nodes = nodes = nodes[
-            np.lexsort((-observed.rows[nodes], -expected[nodes], -seen[nodes]))
-        ]
+        # A cut-off goes by probability, so with costs the lines must do so too.
+        first = seen if costs is None else fitted.outcomes.rates(positive).expected
+        keys = [-each[nodes] for each in (observed.rows, expected, seen, first)]
+        self._nodes = nodes = nodes[np.lexsort(keys)]
         rows, weights = observed.rows[nodes], observed.weight[nodes]
-        low, high = self._intervals(seen[nodes], rows, weights, observed.errors[nodes])
+        low, high = _intervals(fitted, seen[nodes], rows, weights, observed.errors[nodes])
         rows, weights = rows * is_end[nodes], weights * is_end[nodes]
         self._training = table = GainsTable(rows, weights, weights * seen[nodes])
         self._later: GainsTable | None = None
@@ -152,6 +191,25 @@ class Segments(ListDocument[Segment]):
         self._n_unlabelled = self._n_blended = 0
         if later is not None:
             self._compare_with(later)
+        self.cost: float | None = None
+        self.cheapest_cutoff: dict[str, Any] | None = None
+        if costs is not None and positive is not None:
+            self._add_costs(positive, costs)
+
+    def _add_costs(self, positive: int, matrix: np.ndarray) -> None:
+        fitted, nodes = self._fitted, self._nodes
+        tables = {"cost": self._training} | ({"new_cost": self._later} if self._later else {})
+        for name, table in tables.items():
+            cutoffs = cutoffs_on(fitted, positive, nodes, table.weight, table.found)
+            costs = cutoffs.costs(fitted, matrix)[cutoffs.places]
+            self._columns |= {"cutoff": cutoffs.rates[cutoffs.places], name: costs}
+        self.cheapest_cutoff = cutoffs.cheapest(fitted, matrix)
+        ends_a_cutoff = np.diff(cutoffs.places, append=0) != 0
+        is_cheapest = self._columns["cutoff"] == self.cheapest_cutoff["rate"]
+        self._columns["is_cheapest"] = is_cheapest & ends_a_cutoff
+        of_class, of_rival = matrix[[positive, fitted.rival_of(positive)]][:, fitted.answers[nodes]]
+        total = table.found * of_class + (table.weight - table.found) * of_rival
+        self.cost = float(total.sum() / table.weight.sum())
 
     def _compare_with(self, later: LaterRows) -> None:
         """Add the later rows' figures. Shares count every row, and rates only the labelled ones."""
@@ -161,7 +219,8 @@ class Segments(ListDocument[Segment]):
             raise GaintreeError(_("The data has no rows to set beside the training rows."))
         table, kind = GainsTable(*later.labelled.sums[:, nodes]), self._fitted.target_kind
         errors = later.errors[nodes] - table.weight * kind.row_errors(table.rate, training["rate"])
-        low, high = self._intervals(table.rate, table.rows, table.weight, errors)
+        as_later = replace(self._fitted, rows_per_observation=later.rows_per_observation)
+        low, high = _intervals(as_later, table.rate, table.rows, table.weight, errors)
         slack = 1e-9 * np.abs(training["rate"])  # a constant mean's interval has no width
         gap = np.maximum(low - training["high"], training["low"] - high)
         sizes = all_later.rows.sum(), self._training.rows.sum()
@@ -180,18 +239,6 @@ class Segments(ListDocument[Segment]):
         self._n_unlabelled = int(later.unlabelled.sums[0].sum())
         if table.rows.any():
             self._later, self.new_rate, self.new_ks = table, table.overall_rate, self._ks(table)
-
-    def _intervals(
-        self, rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The low and high ends of each group's 95% interval.
-
-        The sample size is the number of rows, unless the weights count observations. Other weights,
-        such as a survey's, say nothing about how much was observed.
-        """
-        sizes = weights if self._fitted.has_counts else rows
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self._fitted.target_kind.intervals(rates, sizes, weights, errors)
 
     def _ks(self, table: GainsTable) -> float | None:
         """The Kolmogorov-Smirnov statistic; None without both the class of interest and another.
@@ -263,6 +310,8 @@ class Segments(ListDocument[Segment]):
             self.ks,
             self.new_ks,
             self.psi,
+            self.cost,
+            self.cheapest_cutoff,
         )
         return segment_blocks(summary, self._records(limit, max_categories=6))
 

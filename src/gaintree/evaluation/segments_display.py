@@ -8,14 +8,18 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gaintree.document import Block, Grid
+from gaintree.evaluation.cutoffs import cheapest_text
 from gaintree.language import _
 from gaintree.model.column import Category
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import (
     join_sentences,
+    or_dash,
     rows_text,
     show,
     show_amount,
+    show_cutoff,
+    show_decimals,
     show_share,
 )
 from gaintree.model.text.labels import fallback_text
@@ -43,6 +47,8 @@ class Summary(NamedTuple):
     ks: float | None
     new_ks: float | None
     psi: float | None
+    cost: float | None
+    cheapest_cutoff: dict[str, Any] | None
 
     @property
     def show_rate(self) -> Callable[[float], str]:
@@ -69,6 +75,9 @@ def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
         totals = _totals(summary, _("Later"), summary.n_later, summary.new_rate, summary.new_ks)
         shift = _psi_phrase(summary, summary.psi).format(psi=f"{summary.psi:.3f}")
         yield join_sentences([totals, shift])
+    if summary.cheapest_cutoff is not None:
+        own = _("The model's own answers cost {cost}.").format(cost=or_dash(summary.cost))
+        yield join_sentences([cheapest_text(summary.cheapest_cutoff), own])
     yield from _remarks(summary, lines)
 
 
@@ -109,6 +118,12 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
         columns[words.new_rate] = lambda line: "* " * (line["holds"] is False) + new_rate(line)
         columns[_("its 95% interval")] = interval("new_low", "new_high")
         columns[_("new lift")] = cell("{:.2f}".format, "new_lift")
+    if summary.cost is not None:
+        columns[_("cut-off")] = cell(show_cutoff, "cutoff")
+        columns[_("cost per row")] = cell(show_decimals, "cost")
+        if summary.new_rate is not None:
+            columns[_("new cost")] = cell(show_decimals, "new_cost")
+        columns[""] = lambda line: _("cheapest") if line["is_cheapest"] else ""
     return columns | {_("rule"): cell(str, "rule")}
 
 
@@ -156,5 +171,8 @@ def _remarks(summary: Summary, lines: list[Line]) -> Iterator[str]:
         yield phrase.format(count=show_amount(summary.n_blended))
     if not fitted.has_counts and fitted.is_weighted:
         yield _("Shares and rates are by weight; intervals go by the number of rows.")
+    if fitted.rows_per_observation > 1 and (column := fitted.schema.extra("groups")):
+        phrase = _("Rows of one {column} are alike, so intervals count {count} rows as one.")
+        yield phrase.format(column=show(column.name), count=f"{fitted.rows_per_observation:.1f}")
     if fallback := fallback_text(fitted):
         yield fallback

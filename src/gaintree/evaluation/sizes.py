@@ -109,6 +109,8 @@ class SizeCurve:
         self._relative_alphas = np.append(np.geomspace(1, 0.3 / dataset.n_rows, _N_ALPHAS - 1), 0)
         self._leaves, self._training_score, self._test_loss = np.zeros((3, _N_ALPHAS))
         self._training_cost, self._test_cost = np.zeros((2, _N_ALPHAS))
+        self._tested: list[tuple[np.ndarray, np.ndarray]] = []
+        """Each fold's test targets and weights. With a time, those are not all the rows."""
 
     def add(self, fold: Fold, fitted: Fitted, costs: np.ndarray) -> None:
         """Add one fold. `fitted` and `costs` are its `UnprunedModel`."""
@@ -120,6 +122,7 @@ class SizeCurve:
         errors = kind.node_errors(observed, fitted.answers)  # unweighted by class, like test rows
         scale = kind.error_scale(observed.weight[0], errors[0])
         self._n_folds += 1
+        self._tested.append((fold.target, fold.test.row_weights))
         self._leaves += is_leaf.sum(axis=0)
         self._training_score += 1 - weighted_sum(is_leaf, errors) / (scale or 1)
         self._test_loss += weighted_sum(is_kept, _test_losses(fitted, fold))
@@ -137,7 +140,7 @@ class SizeCurve:
         if not self._n_folds:
             return []
         kind = self._dataset.schema.target_kind
-        root = kind.root(self._dataset.target, self._dataset.weights)
+        root = kind.root(*map(np.concatenate, zip(*self._tested, strict=True)))
         scale = kind.error_scale(root.weight[0], root.errors[0])
         leaves, shown = self._leaves / self._n_folds, [0]
         for step in range(1, _N_ALPHAS):

@@ -28,6 +28,7 @@ from gaintree.model.condition import Condition
 from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import show
+from gaintree.model.ragged import distinct
 from gaintree.model.targets.classes.scores import pairs
 from gaintree.model.text.labels import branch_texts, premise_text
 from gaintree.model.text.wording import plain_quantity
@@ -74,6 +75,9 @@ class Stability:
         if not self._counts:
             return
         shape, weights = self._fitted.shape, fold.training.row_weights
+        if (groups := fold.training.extras.get("groups")) is not None:  # each counts once
+            places = distinct(groups)[1]
+            weights = weights / np.bincount(places)[places]
         if isinstance(shape, RuleList):
             self._add_rules(cells, weights, fold, other)
             return

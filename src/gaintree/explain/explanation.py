@@ -30,6 +30,7 @@ from gaintree.model.text.labels import (
     branch_texts,
     facts_of,
     outcome_text,
+    policy_remarks,
     split_text,
     training_conditions,
 )
@@ -323,9 +324,9 @@ def _class_grounds(
             yield _("Probabilities with class_weight, which decide the answer: {rates}.").format(
                 rates=answered
             )
-    if fitted.costs is not None and node not in fitted.set_answers:
-        yield _("The answer is the class with the least expected cost.")
-    if fitted.min_rate is not None and node < len(observed.rows) - 1:
+    if node not in fitted.set_answers:
+        yield from policy_remarks(fitted)
+    if fitted.min_rate is not None and fitted.merits is None and node < len(observed.rows) - 1:
         yield _("The rule was learned to hold at {rate} or more.").format(
             rate=show_share(fitted.min_rate)
         )

@@ -11,8 +11,8 @@ cuts are scored:
 4. `walk_pair` or `walk_classes` applies the plain method to each block that remains.
 
 In the arguments, `size` is the number of entries per block, and `sums`, `before` and `blocks` are
-the arrays of `Scratch`. The `width` of a node is its number of statistics, and a `direction` is that
-of a monotone constraint. `records` defines the other terms.
+the arrays of `Scratch`. The `width` of a node is its number of statistics, and a `direction`
+is that of a monotone constraint. `records` defines the other terms.
 """
 
 import numpy as np

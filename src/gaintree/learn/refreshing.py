@@ -16,6 +16,7 @@ import numpy as np
 from gaintree.learn.checks.safeguards import ranged_columns, values_for_ranges, with_safeguards
 from gaintree.learn.growth.recounting import Shape, leaf_sums, recounted, with_outcomes
 from gaintree.learn.monotone.pooling import made_monotone, violations
+from gaintree.learn.rows.dependence import rows_per_observation
 from gaintree.learn.rows.repeats import counts_observations
 from gaintree.learn.rows.weights import weighted
 from gaintree.learn.settings import settings_for
@@ -40,11 +41,13 @@ def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
     fitted = with_schema(fitted, rows.schema)
     tested = Cells(rows.n_rows, [rows.cells.columns[index] for index in fitted.used_columns])
     fitted = replace(fitted, has_counts=counts_observations(replace(rows, cells=tested)))
+    if "groups" in rows.extras:
+        fitted = replace(fitted, rows_per_observation=rows_per_observation(rows))
     values = values_for_ranges(rows.cells, ranged_columns(fitted))
     if fitted.class_factors is not None:
         weights = fitted.class_factors[rows.target] * (1 if rows.weights is None else rows.weights)
         rows = replace(rows, weights=weights).take(weights.nonzero()[0])
-    leaks = [caution for caution in fitted.cautions if caution.kind in ("leak", "filled", "pair")]
+    leaks = [caution for caution in fitted.cautions if caution.kind not in ("date", "monotone")]
     fitted = with_safeguards(fitted, lambda suspects: leaks, values)
     return refreshed_from(fitted, [leaf_sums(fitted.shape, rows)])
 
@@ -107,7 +110,7 @@ def renewed(fitted: Fitted, shape: Shape, parts: Iterable[LeafSums]) -> Shape:
     is_kept &= before.estimates is not None
     estimates[is_kept] = before.expected()[is_kept]
     if shrinks:
-        evidence = after.weight if fitted.has_counts else after.rows
+        evidence = fitted.observations_in(after.rows, after.weight)
         _shrink(shape, after, estimates, ~is_kept, PRIOR_ROWS / (evidence + PRIOR_ROWS))
     return with_outcomes(shape, after.with_estimates(estimates))
 

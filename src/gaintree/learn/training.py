@@ -22,7 +22,12 @@ from gaintree.learn.growth.params import AS_SET, Overrides, criterion_for, growt
 from gaintree.learn.growth.presort import Presorted, presort
 from gaintree.learn.growth.recounting import recounted_on
 from gaintree.learn.monotone.settings import with_directions
+from gaintree.learn.rows.dependence import (
+    ROWS_SAMPLED,
+    column_design_effects,
+)
 from gaintree.learn.rows.repeats import (
+    counts_observations,
     effective_sample_size,
     find_repeats,
     hash_predictors,
@@ -33,8 +38,10 @@ from gaintree.learn.rows.weights import Totals, is_unweighted, weighted, with_le
 from gaintree.learn.settings import Settings
 from gaintree.learn.validation.folds import (
     assign_folds,
+    dependent_folds,
     divide_counts,
     each_observation,
+    fold_sides,
     folds_by_hash,
     is_sampled,
     stratified_folds,
@@ -86,6 +93,9 @@ class Training(Protocol):
     """Per class, the factor by which `class_weight` multiplied its rows' weights."""
     unpruned: list[Unpruned] | None
     """If this is a list, a learner that chooses its own size appends its unpruned tree to it."""
+    design_effects: np.ndarray | float
+    """Per column, how many rows are worth one independent row as evidence of its effect: see
+    `rows/dependence.py`. It is just 1 without groups, and before `as_observations`."""
 
     @property
     def schema(self) -> Schema: ...
@@ -183,6 +193,7 @@ class MemoryTraining:
     sorted_already: Presorted | None = None
     """The cache behind `presorted`."""
     class_factors: np.ndarray | None = None
+    design_effects: np.ndarray | float = 1.0
 
     def __post_init__(self) -> None:
         self.n_observations = self.n_observations or self.dataset.n_rows
@@ -265,6 +276,8 @@ class MemoryTraining:
         """
         dataset, seed = self.dataset, self.settings.options["random_state"]
         given = self.given_weights
+        if dataset.is_dependent:
+            return self._as_dependent_rows()
         if dataset.n_rows >= _ROWS_FOR_A_FIRST_LOOK and (given is None or (given % 1).any()):
             # If a few numbers tell the rows apart, the other columns need not be read.
             numbers = [i for i, each in enumerate(self.schema.columns) if not each.has_categories]
@@ -293,6 +306,20 @@ class MemoryTraining:
             hashes=repeats.hashes[distinct],
             n_observations=n_observations,
         )
+
+    def _as_dependent_rows(self) -> "MemoryTraining":
+        """`as_observations` for rows with groups or time, which are never merged."""
+        rows, given = self, self.given_weights
+        if given is not None and not counts_observations(replace(self.dataset, weights=given)):
+            rows = self._with_effective_weights(given)
+        dataset, seed = rows.dataset, self.settings.options["random_state"]
+        hashes = hash_rows(hash_predictors(dataset.cells, self.threads), dataset.target)
+        rows = replace(
+            self.on(dataset), folds=dependent_folds(dataset, N_FOLDS, seed), hashes=hashes
+        )
+        share = min(ROWS_SAMPLED / dataset.n_rows, 1.0)
+        rows.design_effects = column_design_effects(rows.sample(share).dataset, share)
+        return rows
 
     def _with_effective_weights(self, given: np.ndarray) -> "MemoryTraining":
         """The same rows, with weights that add up to the effective sample size of `given`."""
@@ -330,7 +357,8 @@ class MemoryTraining:
             if self.folds is None
             else self.folds[kept]
         )
-        return replace(self.on(self.dataset.take(kept)), folds=folds)
+        effects = 1 + (self.design_effects - 1) * share  # fewer of each group's rows are left
+        return replace(self.on(self.dataset.take(kept)), folds=folds, design_effects=effects)
 
     def altered(
         self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
@@ -358,22 +386,23 @@ class MemoryTraining:
         The folds run in parallel. `which` is as in `Training.validate`.
         """
         whole, folds, seed = self.presorted, self.folds, self.settings.options["random_state"]
-        if folds is None and self.hashes is not None:
+        if folds is None and self.dataset.is_dependent:
+            folds = dependent_folds(self.dataset, N_FOLDS, seed)
+        elif folds is None and self.hashes is not None:
             folds = folds_by_hash(self.hashes, N_FOLDS, seed)
         elif folds is None:
             folds = assign_folds(replace(self.dataset, weights=self.given_weights), N_FOLDS, seed)
-        if not folds.any():  # all the rows are copies of one, so none can be held out
-            return []
         usual = range(1 if self.dataset.n_rows > MAX_ROWS_IN_FOLDS else N_FOLDS)
-        chosen = [fold for fold in which or usual if fold <= folds.max()]
+        sides = (fold_sides(self.dataset.extras, folds, fold, seed) for fold in which or usual)
+        chosen = [masks for masks in sides if all(map(np.any, masks))]
         threads = self.threads if len(chosen) == 1 else Threads(1)
 
-        def run(fold: int) -> Result:
-            is_kept = folds != fold
+        def run(masks: tuple[np.ndarray, np.ndarray]) -> Result:
+            is_kept, is_test = masks
             part = replace(
                 self, threads=threads, is_kept=is_kept, sorted_already=whole.select(is_kept)
             )
-            return trial(part, self.dataset.take((~is_kept).nonzero()[0]))
+            return trial(part, self.dataset.take(is_test.nonzero()[0]))
 
         return [run(chosen[0])] if len(chosen) == 1 else self.threads.map(run, chosen)
 

@@ -12,7 +12,7 @@ from gaintree.errors import notify
 from gaintree.language import N_, _
 from gaintree.model.formatting import join_names, show
 
-CautionKind = Literal["leak", "filled", "pair", "date", "monotone"]
+CautionKind = Literal["leak", "filled", "pair", "date", "monotone", "subjects"]
 _MOST_NOTICES, _MOST_NAMES = 5, 20
 _TEXTS = {
     "leak": N_(
@@ -31,6 +31,10 @@ _TEXTS = {
     "date": N_(
         "The model rests on the dates in {column}. It treats all later ones like the last in "
         "training, so it may do worse on later rows than its score says."
+    ),
+    "subjects": N_(
+        "Subjects seem to repeat: rows with the same {column} are alike. Such rows were on both "
+        "sides of validation, so the scores are optimistic for new subjects."
     ),
     "monotone": N_(
         "An edit broke the monotone constraint on {column}: for some rows, the answer moves the "
@@ -57,9 +61,11 @@ class Caution(NamedTuple):
 def notify_cautions(cautions: Sequence[Caution]) -> None:
     """Give a notice for each of the first few cautions, and one that names the others' columns."""
     for caution in cautions[:_MOST_NOTICES]:
-        advice = _("{caution} To leave the column out, name it in ignore (--ignore).")
-        if caution.partner is not None:
-            advice = _("{caution} To leave one of them out, name it in ignore (--ignore).")
+        advice = {
+            "pair": _("{caution} To leave one of them out, name it in ignore (--ignore)."),
+            "date": _("{caution} To test on later rows, name that column in time (--time)."),
+            "subjects": _("{caution} Name the column that identifies them in groups (--groups)."),
+        }.get(caution.kind, _("{caution} To leave the column out, name it in ignore (--ignore)."))
         notify(advice.format(caution=caution), column=caution.column)
     if others := [
         show(name)

@@ -5,8 +5,8 @@ missing value. Categories are integer codes, with negative codes for missing and
 `Dataset` adds y, the sample weights, and the `Schema` that says what the columns and codes mean.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ import numpy as np
 
 from gaintree.model.schema import Schema
 
+Extras = Mapping[str, np.ndarray]
+NO_EXTRAS: Extras = {}
 _CELLS_IN_CACHE = 1 << 16
 
 
@@ -94,6 +96,18 @@ class Dataset:
     """int32 class codes, or finite float64 numbers. Never missing."""
     weights: np.ndarray | None = None
     """float64, finite and not negative, as the user gave them; None if every row counts once."""
+    extras: Extras = field(default_factory=dict)
+    """By role, further arrays with one entry per row.
+
+    - "groups": an int64 key, not negative, that the rows of one subject share.
+    - "time": a float64 that orders the rows; -inf where it is missing.
+    - "subjects": keys as for "groups", where subjects seem to repeat but no groups are used.
+    """
+
+    @property
+    def is_dependent(self) -> bool:
+        """Whether validation must respect groups or time."""
+        return "groups" in self.extras or "time" in self.extras
 
     @property
     def n_rows(self) -> int:
@@ -123,4 +137,15 @@ class Dataset:
     def take(self, rows: np.ndarray | slice) -> "Dataset":
         """The rows picked by a slice or by an array of row numbers."""
         weights = None if self.weights is None else self.weights[rows]
-        return Dataset(self.schema, self.cells.take(rows), self.target[rows], weights)
+        extras = {role: values[rows] for role, values in self.extras.items()}
+        return Dataset(self.schema, self.cells.take(rows), self.target[rows], weights, extras)
+
+
+def concatenated(parts: Sequence[Dataset]) -> Dataset:
+    """The rows of several datasets with one schema, end to end."""
+    first = parts[0]
+    columns = [*map(np.concatenate, zip(*(part.cells.columns for part in parts), strict=True))]
+    target = np.concatenate([part.target for part in parts])
+    weights = None if first.weights is None else np.concatenate([p.row_weights for p in parts])
+    extras = {role: np.concatenate([part.extras[role] for part in parts]) for role in first.extras}
+    return Dataset(first.schema, Cells(len(target), columns), target, weights, extras)

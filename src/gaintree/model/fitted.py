@@ -22,6 +22,7 @@ from gaintree.model.condition import Condition
 from gaintree.model.learners import LEARNERS, Learner
 from gaintree.model.notes import Note, note_from_english
 from gaintree.model.outcomes import (
+    CLASS_TIE,
     ClassOutcomes,
     Outcomes,
     Rates,
@@ -32,6 +33,9 @@ from gaintree.model.schema import Schema
 from gaintree.model.targets import TargetKind
 from gaintree.model.targets.classes.positive import default_positive, rarer_class
 from gaintree.model.tree import Tree
+
+CUTOFF_TIE = 1e-9
+"""A probability that falls short of a cut-off by less than this has reached it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +105,10 @@ class Fitted:
 
     Unlike `named_positive` it does not win ties, so the model predicts as it always did.
     """
+    rows_per_observation: float = 1.0
+    """With groups, how many training rows were worth one independent row: the design effect."""
+    cutoff: float | None = None
+    """If set, the model predicts `positive` wherever its probability is at least this."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickle.
@@ -169,6 +177,15 @@ class Fitted:
         rows = self.outcomes.rows
         return float(rows.sum() if isinstance(self.shape, RuleList) else rows[0])
 
+    def observations_in(self, rows: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """How many independent observations some groups of rows are worth.
+
+        Weights matter only if they are counts. Others, such as a survey's, say nothing about how
+        much was observed.
+        """
+        sizes = weight if self.has_counts else rows
+        return np.asarray(np.maximum(sizes / self.rows_per_observation, np.minimum(sizes, 1)))
+
     @cached_property
     def has_rows(self) -> np.ndarray:
         """Per node, whether it has training rows.
@@ -226,6 +243,11 @@ class Fitted:
         """`rates()`, cached for the code that describes one node at a time."""
         return self.rates()
 
+    def rival_of(self, code: int | None) -> int:
+        """The largest class apart from this one, which is predicted below a cut-off."""
+        totals = self.class_totals
+        return int(np.where(np.arange(len(totals)) == code, -1, totals).argmax())
+
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """The code of the class to predict for each row of `probabilities` (n_rows, n_classes)."""
         return choose_classes(probabilities, self.merits, self.named_positive)
@@ -233,7 +255,14 @@ class Fitted:
     @cached_property
     def merits(self) -> np.ndarray | None:
         """-costs / the largest cost, if any. The prediction maximises `probabilities @ merits`."""
-        return None if self.costs is None else -self.costs / (self.costs.max() or 1.0)
+        if self.cutoff is None:
+            return None if self.costs is None else -self.costs / (self.costs.max() or 1.0)
+        # The class of interest has the merit p - cutoff, its rival 0, and any other class less.
+        codes = np.arange(len(self.class_totals))
+        merits = np.full((len(codes), len(codes)), -2.0)
+        merits[:, self.rival_of(self.positive)] = 0
+        merits[:, self.positive] = (codes == self.positive) - self.cutoff
+        return merits * (CLASS_TIE / CUTOFF_TIE)
 
     @property
     def min_rate(self) -> float | None:
@@ -256,7 +285,7 @@ class Fitted:
     @cached_property
     def learned_answers(self) -> np.ndarray:
         """`answers` as they follow from the training rows, without those that a person set."""
-        if self.min_rate is None:
+        if self.min_rate is None or self.merits is not None:
             return self.outcomes.predictions(self.merits, self.named_positive)
         default = len(self.outcomes.rows) - 1
         others = self.outcomes.probabilities(np.array([default]))[0]

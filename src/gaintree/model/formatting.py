@@ -197,3 +197,8 @@ def weighed_rows_text(rows: float, weight: float | None) -> str:
     if weight is None:
         return rows_text(rows)
     return _("{rows}, weight {weight}").format(rows=rows_text(rows), weight=show_amount(weight))
+
+
+def show_cutoff(rate: float) -> str:
+    """A percentage with all its digits, since rounding could move a leaf to the other side."""
+    return in_full(f"{100 * rate:.10g}") + "%"

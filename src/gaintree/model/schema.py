@@ -42,6 +42,12 @@ class Schema:
     New rows that come without names are taken to be in this order.
     """
     appearance: Appearance = field(default=Appearance(), compare=False)
+    extras: tuple[tuple[str, Column], ...] = ()
+    """The columns that are neither predictors nor the target, each after its role: see
+    `Dataset.extras`. They hold no categories, since a group's name may identify a person."""
+
+    def extra(self, role: str) -> Column | None:
+        return dict(self.extras).get(role)
 
     @property
     def task(self) -> Task:

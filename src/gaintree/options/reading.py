@@ -134,6 +134,20 @@ class ColumnOptions(PredictorOptions, total=False):
     """What each column is for."""
 
     weights: Annotated[PerRow | None, Option(N_("The column that holds row weights."), "COLUMN")]
+    groups: Annotated[
+        PerRow | bool | None,
+        Option(
+            N_("The column that names each row's subject, or none. [default: found if present]"),
+            "COLUMN",
+            parse=lambda _flag, text: text.lower() not in ("none", "false") and text,
+        ),
+    ]
+    time: Annotated[
+        PerRow | None,
+        Option(
+            N_("The date or number that orders the rows, so as to test on later ones."), "COLUMN"
+        ),
+    ]
     task: Annotated[Task | None, Option(N_("What the target is. [default: from its values]"))]
 
 

@@ -1,11 +1,13 @@
 """Running a learner on a table that is read in parts."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
 from gaintree.learn.fitting import fit_dataset, fit_training
+from gaintree.learn.rows.dependence import ROWS_SAMPLED, rows_per_observation
 from gaintree.learn.settings import settings_for
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted
@@ -51,7 +53,12 @@ def fit_source(
                 "it a number, or use compact, which is sized on held-out rows."
             )
         )
-    fitted = fit_training(training_on_shards(encoded, settings))
+    training = training_on_shards(encoded, settings)
+    fitted = fit_training(training)
+    if encoded.coding.schema.extra("groups"):
+        share = min(ROWS_SAMPLED / encoded.n_rows, 1.0)
+        in_table = rows_per_observation(training.sample(share).dataset, share)
+        fitted = replace(fitted, rows_per_observation=in_table)
     return with_cautions_on_shards(fitted, encoded), encoded.reading
 
 

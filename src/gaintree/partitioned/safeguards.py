@@ -5,7 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaintree.language import _
-from gaintree.learn.checks.leakage import class_sizes, leaks_in_sample, sampled_rows, sampling_rates
+from gaintree.learn.checks.leakage import (
+    class_sizes,
+    leaks_in_sample,
+    repeated_subjects,
+    sampled_rows,
+    sampling_rates,
+)
 from gaintree.learn.checks.leaking_pairs import leaking_pair, pair_candidates
 from gaintree.learn.checks.safeguards import ranged_columns, with_safeguards
 from gaintree.model.cautions import Caution
@@ -62,7 +68,7 @@ def with_cautions_on_shards(fitted: Fitted, encoded: Encoded) -> Fitted:
         cautions = leaks_in_sample(sample, rates, suspects)
         if candidates := pair_candidates(schema, suspects):
             cautions += _leaking_pair_in(encoded, rates, candidates)
-        return cautions
+        return cautions + repeated_subjects(schema)
 
     is_float32 = encoded.coding.typing.is_float32
     values = {

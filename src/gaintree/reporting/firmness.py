@@ -3,7 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gaintree.evaluation.display import band_texts, fold_differences_text, recurrence_texts
+from gaintree.evaluation.display import (
+    band_texts,
+    fold_differences_text,
+    periods_section,
+    recurrence_texts,
+)
 from gaintree.language import _
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import show, show_share
@@ -43,6 +48,11 @@ def firmness_sentences(fitted: Fitted, results: Results) -> Iterator[str]:
 
 def firmness_panels(fitted: Fitted, results: Results) -> list[Panel]:
     panels = [_recurrence(fitted, results)] if results["top_splits"] else []
+    if results.get("periods"):
+        title, (headings, *lines), *_rest = periods_section(results)
+        about = _("Scores that fall with time show that the model will need refreshing.")
+        figures = [Line(name, others) for name, *others in lines]
+        panels.append(Panel("periods", title, about, headings, figures))
     return [*panels, _calibration(results)] if "calibration" in results else panels
 
 

@@ -5,15 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.document import Grid
+from gaintree.evaluation.cutoffs import has_two_classes, training_cutoffs
 from gaintree.evaluation.gains import positive_code_of, rule_texts
 from gaintree.evaluation.segments import Segments
 from gaintree.evaluation.segments_display import rate_subject_text
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
-from gaintree.model.formatting import rows_text, show, show_share
-from gaintree.model.text.labels import answer_text
+from gaintree.model.formatting import rows_text, show, show_cutoff, show_number, show_share
+from gaintree.model.text.labels import answer_text, positive_text
 
 _HIGH_GROUPS, _GROUPS, _CATEGORIES_NAMED = 3, 4, 6
+_MOST_CUTOFFS = 200
+_COMMAND = "gaintree cutoff model.json {} -o policy.json"
 _MOST_SEGMENTS = 200
 
 
@@ -92,3 +95,26 @@ def segments_view(fitted: Fitted) -> dict[str, Any] | None:
         phrase = _("{label} is the rarest class. For another, give positive (--positive).")
         remarks.append(phrase.format(label=show(fitted.schema.classes[sought])))
     return {"title": title, "grid": grid, "remarks": remarks, "chart": segments.to_svg()}
+
+
+def cutoff_view(fitted: Fitted) -> dict[str, Any] | None:
+    """The steps of the slider: what each cut-off does on the training rows, in words."""
+    if fitted.positive is None or not fitted.used_columns or not has_two_classes(fitted):
+        return None
+    cutoffs = training_cutoffs(fitted, fitted.positive)
+    flagged, caught, ends = cutoffs.flagged, cutoffs.caught, fitted.ends
+    own = int(cutoffs.places[fitted.answers[ends] == fitted.positive].max(initial=0))
+    places = np.union1d(np.linspace(0, len(flagged) - 1, _MOST_CUTOFFS).round(), [own]).astype(int)
+    steps = [
+        {
+            "rate": show_cutoff(cutoffs.rates[at]) if at else "–",
+            "flagged": show_share(flagged[at] / flagged[-1]),
+            "caught": show_share(caught[at] / caught[-1]),
+            "precision": show_share(caught[at] / flagged[at]) if flagged[at] else "–",
+            "command": _COMMAND.format(
+                f"--rate {show_number(cutoffs.rates[at])}" if at else "--share 0"
+            ),
+        }
+        for at in places.tolist()
+    ]
+    return {"steps": steps, "start": int(places.searchsorted(own)), "label": positive_text(fitted)}

@@ -15,14 +15,14 @@ from gaintree.model.targets.records import Results
 from gaintree.model.text.labels import fallback_text, note_texts, rate_remarks
 from gaintree.reporting.firmness import firmness_panels
 from gaintree.reporting.form import form_parts
-from gaintree.reporting.groups import groups_view, segments_view
+from gaintree.reporting.groups import cutoff_view, groups_view, segments_view
 from gaintree.reporting.nodes import candidate_data, choice_remark, rule_table, tree_data
 from gaintree.reporting.scores import score_view
 from gaintree.reporting.summary import summary_view, weighting_text
 from gaintree.reporting.template import filled
 from gaintree.version import __version__
 
-_SCRIPTS = ("rules.js", "form.js", "print.js", "start.js")
+_SCRIPTS = ("rules.js", "form.js", "print.js", "cutoff.js", "start.js")
 
 
 def render_page(
@@ -38,11 +38,12 @@ def render_page(
         cards = Cards(fitted)
         candidates, headings = candidate_data(dataset, settings, cards)
         fields, model_script = form_parts(fitted)
-        data = tree_data(cards, candidates)
+        data, cutoffs = tree_data(cards, candidates), cutoff_view(fitted)
         data |= {
             "candidateFigures": headings,
             "choiceRemark": choice_remark(settings),
             "fields": fields,
+            "cutoffs": cutoffs and cutoffs["steps"],
             **rule_table(cards),
         }
         return filled(
@@ -57,6 +58,7 @@ def render_page(
             summary=summary_view(fitted, dataset.n_rows, results),
             opening=groups_view(fitted),
             segments=segments_view(fitted),
+            cutoffs=cutoffs,
             cautions=list(map(str, fitted.cautions)),
             fallback=fallback_text(fitted),
             weighting=weighting_text(fitted),

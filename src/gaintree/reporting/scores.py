@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.evaluation.display import kind_of
+from gaintree.evaluation.display import folds_remark, kind_of
 from gaintree.language import _
 from gaintree.model.formatting import (
     leaves_text,
@@ -31,6 +31,7 @@ def score_view(results: Results) -> dict[str, Any]:
         "interval": [show_score(results, end) for end in results["interval"] or ()],
         "is_weighted": results["weight"] != results["rows"],
         "folds": len(results["folds"]),
+        "folds_remark": folds_remark(results),
         "curve": _curve(results) if len(results["sizes"]) > 1 else None,
         "measures": kind_of(results).report_lines(results),
         "confusion": _confusion(results),

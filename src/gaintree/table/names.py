@@ -138,7 +138,11 @@ class Finder:
         )
 
 
-def names_an_identifier(name: str) -> bool:
+def words_of(name: str) -> str:
+    """A name as lower-case words with single spaces: "PatientID_2" gives "patient id 2"."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain_form(name))
-    words = " ".join(re.findall(r"[a-z]+|\d+|[^\W\da-z_]+", words.lower()))
-    return name.endswith("#") or re.search(_IDENTIFIER, words) is not None
+    return " ".join(re.findall(r"[a-z]+|\d+|[^\W\da-z_]+", words.lower()))
+
+
+def names_an_identifier(name: str) -> bool:
+    return name.endswith("#") or re.search(_IDENTIFIER, words_of(name)) is not None

@@ -15,12 +15,15 @@ from functools import cached_property
 import numpy as np
 
 from gaintree.learn.checks.leaking_pairs import leaking_pair, pair_candidates
+from gaintree.learn.rows.dependence import correlation_within
 from gaintree.learn.rows.repeats import find_repeats
 from gaintree.learn.training import MIN_ROWS_TO_VALIDATE
 from gaintree.model.cautions import Caution
 from gaintree.model.dataset import Dataset, is_missing
+from gaintree.model.schema import Schema
 
 _ROWS_SAMPLED, _LEAST_PER_CLASS = 3000, 10
+_CONSTANT = 0.9  # a correlation within groups
 _SPARSE = 0.1
 _LEAST_ROWS = 10
 """A column must set at least this many rows apart, or chance could have done it."""
@@ -73,8 +76,34 @@ def find_leaks(rows: Dataset, suspects: Sequence[int] | None = None) -> list[Cau
 
     `suspects` are the indices of a model's columns, from the root down. The other columns are
     tested only if one of those leaks, or if `suspects` is None. Pairs are sought only among the
-    suspects, since a wide table has too many to try.
+    suspects, since a wide table has too many to try. If subjects seem to repeat although no groups
+    are used, that gets a caution too.
     """
+    found = _leaks(rows, suspects)
+    keys = rows.extras.get("groups", rows.extras.get("subjects"))
+    if keys is not None and (traits := _constant_within(rows, keys, found)):
+        # A trait of the subjects recognises them, so it leaks only if it does so across subjects.
+        across = _leaks(rows.take(np.unique(keys, return_index=True)[1]), None)
+        found = [caution for caution in found if caution not in traits or caution in across]
+    return found + repeated_subjects(rows.schema)
+
+
+def repeated_subjects(schema: Schema) -> list[Caution]:
+    column = schema.extra("subjects")
+    return [] if column is None else [Caution("subjects", column.name)]
+
+
+def _constant_within(rows: Dataset, keys: np.ndarray, cautions: list[Caution]) -> list[Caution]:
+    """Those of the cautions whose columns have one value for nearly every key."""
+
+    def is_constant(caution: Caution) -> bool:
+        values = rows.cells.columns[rows.schema.index_of[caution.column]]
+        return correlation_within(keys, np.unique(values, return_inverse=True)[1]) > _CONSTANT
+
+    return list(filter(is_constant, cautions))
+
+
+def _leaks(rows: Dataset, suspects: Sequence[int] | None) -> list[Caution]:
     rates = np.ones(max(len(rows.schema.classes), 1))
     if rows.n_rows > _ROWS_SAMPLED:
         rates = sampling_rates(class_sizes(rows.target, len(rows.schema.classes)))

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.learn.checks.leakage import find_leaks
+from gaintree.learn.rows.dependence import rows_per_observation
 from gaintree.learn.rows.repeats import counts_observations
 from gaintree.model import float32
 from gaintree.model.cautions import Caution, Range
@@ -31,7 +32,11 @@ _MOST_DECIMALS = 3, 6  # of a float32 and of a float64
 
 def with_cautions_and_ranges(fitted: Fitted, rows: Dataset, n_threads: int = 1) -> Fitted:
     """The model with its cautions and ranges, found from its training `rows` in memory."""
-    fitted = replace(fitted, has_counts=counts_observations(rows))
+    fitted = replace(
+        fitted,
+        has_counts=counts_observations(rows),
+        rows_per_observation=rows_per_observation(rows),
+    )
     values = values_for_ranges(rows.cells, ranged_columns(fitted), n_threads)
     return with_safeguards(fitted, lambda suspects: find_leaks(rows, suspects), values)
 
@@ -60,6 +65,7 @@ def with_safeguards(
         Caution("date", columns[index].name)
         for index in values
         if columns[index].kind == "date"
+        and fitted.schema.extra("time") is None  # with which the score is already for later rows
         and columns[index].name not in named
         and (isinstance(shape, RuleList) or _share_tested(shape, index) >= _LEAST_DATE_SHARE)
     ]

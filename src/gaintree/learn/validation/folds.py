@@ -7,13 +7,23 @@ a model would be tested on rows that it was trained on.
 Equal rows can also be separate observations, as in a table of few categories or of counts, and
 those may go to different folds. `Repeats.observations`, from `learn/rows/repeats.py`, says how many
 separate observations each distinct row stands for.
+
+With `groups`, a whole group goes to one fold. With `time`, the folds are periods, and each is
+tested on a model of the rows before it. `fold_sides` says which rows a fold trains and tests on.
 """
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from gaintree.learn.rows.repeats import Repeats, find_repeats, salted
 from gaintree.model.dataset import Dataset
-from gaintree.model.ragged import spans, starts_of
+from gaintree.model.ragged import distinct, spans, starts_of
+
+TESTED_SHARE = 0.5
+"""With `time`, this last share of the rows is tested. So no model has under half the table."""
+_GROUPS_PER_TESTED = 3
 
 
 def each_observation(repeats: Repeats) -> tuple[np.ndarray, np.ndarray]:
@@ -97,3 +107,60 @@ def divide_counts(repeats: Repeats, n_folds: int, seed: int) -> tuple[np.ndarray
             [np.ones(len(once)), counts[places, folds] / repeats.observations[many[places]]]
         ),
     )
+
+
+def dependent_folds(rows: Dataset, n_folds: int, seed: int) -> np.ndarray:
+    """A fold number for each of some rows that have groups or time. Some folds may be empty."""
+    if "time" in rows.extras:
+        return periods_of(rows.extras["time"], period_starts(rows.extras["time"], n_folds))
+    keys, places = distinct(rows.extras["groups"])
+    means = np.bincount(places, rows.target) / np.bincount(places)
+    return stratified_folds(means, keys.astype(np.uint64), n_folds, seed)[places]
+
+
+def period_starts(time: np.ndarray, n_periods: int, share: float = TESTED_SHARE) -> np.ndarray:
+    """The first time of each period, rising. Together they hold about the last `share` of the rows.
+
+    Rows of one time are never divided, so there may be fewer periods, or none for a single time.
+    """
+    rising = np.sort(time)
+    places = len(time) * (1 - share * np.arange(n_periods, 0, -1) / n_periods)
+    second = rising.searchsorted(rising[0], side="right")
+    if second == len(time):
+        return np.empty(0)
+    return np.unique(rising[np.rint(places).astype(int).clip(second, len(time) - 1)])
+
+
+def periods_of(time: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each row's fold, counted back from the latest period, which is fold 0.
+
+    The rows before the first period get the highest number, and are never tested.
+    """
+    return (len(starts) - starts.searchsorted(time, side="right")).astype(np.int32)
+
+
+def fold_sides(
+    extras: Mapping[str, np.ndarray],
+    folds: np.ndarray,
+    held_out: Any,
+    seed: int,
+    is_part: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the training and the test rows, when one fold or an array of them is held out.
+
+    With both groups and time, a group may have rows on both sides. One in three of those groups is
+    then tested, without its earlier rows, and the others are trained on, without their later ones.
+    One part of a table cannot see which groups those are, and so treats all its groups that way.
+    """
+    is_test = np.isin(folds, held_out)
+    if "time" not in extras:
+        return ~is_test, is_test
+    is_training = folds > np.max(held_out)
+    if "groups" in extras:
+        keys, places = distinct(extras["groups"])
+        on_both = is_part or (np.bincount(places, is_training) * np.bincount(places, is_test) > 0)
+        turns = folds_by_hash(keys.astype(np.uint64), _GROUPS_PER_TESTED, seed)
+        is_tested = turns == np.max(held_out) % _GROUPS_PER_TESTED
+        is_training &= ~(on_both & is_tested)[places]
+        is_test &= ~(on_both & ~is_tested)[places]
+    return is_training, is_test

@@ -90,7 +90,8 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         _column(saved["target"]),
     )
     names = tuple(_list_of(saved["source_names"], str))
-    schema = Schema(columns, target, names, _appearance(saved.get("appearance", {})))
+    extras = tuple((role, _column(each)) for role, each in saved.get("extras", {}).items())
+    schema = Schema(columns, target, names, _appearance(saved.get("appearance", {})), extras)
     _require(len(schema.index_of) == len(columns), N_("two columns share a name"))
     _require(
         set(schema.index_of) <= set(schema.source_names), N_("a column is not in source_names")
@@ -141,12 +142,18 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         _require(is_valid, N_("a constraint is misdescribed"))
     if fitted.min_rate is not None:
         numbers_in([fitted.min_rate], 0, 1)
+    if (cutoff := saved.get("cutoff")) is not None:
+        numbers_in([cutoff], 0, 2)
+        _require(positive is not None and costs is None, N_("a cut-off lacks its class"))
+    (rows_per_observation,) = numbers_in([saved.get("rows_per_observation", 1)], 1).tolist()
     has_counts, is_edited = _list_of([saved.get(k, False) for k in ("has_counts", "edited")], bool)
     return replace(
         fitted,
         kept_positive=kept_positive,
         cautions=cautions,
         has_counts=has_counts,
+        cutoff=cutoff,
+        rows_per_observation=rows_per_observation,
         ranges=ranges,
         is_edited=is_edited,
         set_answers=_set_answers(fitted, saved.get("answers", {})),
@@ -181,6 +188,8 @@ def _set_answers(fitted: Fitted, saved: dict[str, Any]) -> dict[int, float]:
 
 def _caution(schema: Schema, saved: dict[str, Any]) -> Caution:
     _require(saved["kind"] in get_args(CautionKind), N_("a caution's kind is unknown"))
+    if saved["kind"] == "subjects":  # its column need not be a predictor
+        return Caution("subjects", dict(schema.extras)["subjects"].name)
     keys = ("column", "partner") if saved["kind"] == "pair" else ("column",)
     return Caution(saved["kind"], *(schema.columns[schema.index_of[saved[k]]].name for k in keys))
 

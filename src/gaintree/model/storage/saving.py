@@ -49,11 +49,14 @@ def dumps(fitted: Fitted) -> bytes:
         "edited": fitted.is_edited,
         "answers": {str(node): answer for node, answer in sorted(fitted.set_answers.items())},
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
+        "cutoff": fitted.cutoff,
+        "rows_per_observation": fitted.rows_per_observation,
         "positive": fitted.named_positive,
         "kept_positive": fitted.kept_positive,
         "class_factors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
         "source_names": schema.source_names,
         "appearance": asdict(schema.appearance),
+        "extras": {role: _column(column) for role, column in schema.extras},
         "target": _column(schema.target),
     }
     if isinstance(shape, RuleList):

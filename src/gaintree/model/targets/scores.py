@@ -27,6 +27,8 @@ class Scores(ABC):
         self._weight_norm, self._are_counts = 0.0, True
         self.evidence: float | None = None
         """The effective number of rows, if the caller knows it better, as from copies of rows."""
+        self.design_effect = 1.0
+        """With groups, how many rows are worth one independent row."""
 
     @abstractmethod
     def add(self, predicted: Predicted, target: np.ndarray, weights: np.ndarray) -> float:
@@ -52,9 +54,8 @@ class Scores(ABC):
     @property
     def effective_rows(self) -> float:
         """Whole weights are counts. For others it is Kish's sum(w)^2 / sum(w^2)."""
-        if self.evidence is not None:
-            return self.evidence
-        return self.weight if self._are_counts else (self.weight / self._weight_norm) ** 2
+        size = self.weight if self._are_counts else (self.weight / self._weight_norm) ** 2
+        return (size if self.evidence is None else self.evidence) / self.design_effect
 
     def end_model(self) -> None:  # noqa: B027
         """The rows that follow are predicted by another model."""

@@ -26,6 +26,7 @@ from gaintree.model.formatting import (
     join_clauses,
     rows_text,
     show,
+    show_cutoff,
     weighed_rows_text,
 )
 from gaintree.model.targets import TargetKind
@@ -120,9 +121,19 @@ def rate_remarks(fitted: Fitted, nodes: Iterable[int]) -> list[str]:
         remarks.append(fitted.target_kind.words().about_estimates)
     if fitted.class_factors is not None:
         remarks.append(_("The answers allow for class_weight; the rates are free of it."))
+    return remarks + policy_remarks(fitted) + edit_remarks(fitted)
+
+
+def policy_remarks(fitted: Fitted) -> list[str]:
+    """How the model chooses a class, if it does not simply take the likeliest."""
     if fitted.costs is not None:
-        remarks.append(_("The answer is the class with the least expected cost."))
-    return remarks + edit_remarks(fitted)
+        return [_("The answer is the class with the least expected cost.")]
+    if fitted.cutoff is None:
+        return []
+    remark = _("The answer is {label} wherever its probability is at least {rate}.")
+    if fitted.cutoff > 1:
+        remark = _("The answer is never {label}, however likely that is.")
+    return [remark.format(label=positive_text(fitted), rate=show_cutoff(fitted.cutoff))]
 
 
 def edit_remarks(fitted: Fitted) -> list[str]:

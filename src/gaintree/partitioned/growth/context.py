@@ -19,6 +19,7 @@ from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import AS_SET, Overrides
 from gaintree.learn.growth.recounting import leaf_sums, recounted
 from gaintree.learn.monotone.settings import with_directions
+from gaintree.learn.rows.dependence import ROWS_SAMPLED, column_design_effects
 from gaintree.learn.rows.repeats import effective_sample_size, hash_predictors, hash_rows
 from gaintree.learn.rows.screening import Bounds
 from gaintree.learn.rows.weights import (
@@ -38,9 +39,14 @@ from gaintree.learn.training import (
     Unpruned,
     check_target_size,
 )
-from gaintree.learn.validation.folds import folds_by_hash, is_sampled
+from gaintree.learn.validation.folds import (
+    dependent_folds,
+    folds_by_hash,
+    is_sampled,
+    period_starts,
+)
 from gaintree.learn.validation.held_out import Trial, arrivals
-from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.dataset import Cells, Dataset, concatenated
 from gaintree.model.notes import Note
 from gaintree.model.outcomes import Outcomes
 from gaintree.model.schema import Schema
@@ -50,7 +56,8 @@ from gaintree.partitioned.growth.levelwise import Grower
 from gaintree.partitioned.growth.passes import Branch, Selection
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.prepare.column_summaries import MAX_BINS
-from gaintree.partitioned.prepare.shards import Coding, Encoded
+from gaintree.partitioned.prepare.shards import Coding, Encoded, extras_of
+from gaintree.table.inference.extras import ROLES
 from gaintree.table.messages import quoted
 from gaintree.threads import Threads
 
@@ -64,7 +71,8 @@ def _rows_in(shard: Kept, coding: Coding, selection: Selection, held_out: bool =
     """A shard's selected rows with their exact values: the training rows, or the held-out ones."""
     rows, weights = np.flatnonzero(selection.rows(shard, held_out)), selection.weights(shard)
     weights = None if weights is None else weights[rows]
-    return Dataset(coding.schema, coding.cells(shard, rows), selection.target(shard)[rows], weights)
+    cells, target = coding.cells(shard, rows), selection.target(shard)[rows]
+    return Dataset(coding.schema, cells, target, weights, extras_of(shard, rows))
 
 
 def _has_rows(shard: Kept, selection: Selection) -> bool:
@@ -149,6 +157,7 @@ class PartitionedTraining:
     notes: list[Note] = field(default_factory=list)
     unpruned: list[Unpruned] | None = None
     class_factors: np.ndarray | None = None
+    design_effects: np.ndarray | float = 1.0
 
     @property
     def schema(self) -> Schema:
@@ -204,6 +213,8 @@ class PartitionedTraining:
         trials = []
         for fold in which or range(1):
             selection = replace(self.selection, held_fold=fold)
+            if not any(list(self._map(_("Counting"), _has_rows, selection))):
+                continue  # there are fewer periods or groups than folds
             tree = grow(replace(self, selection=selection))
             arguments = self.encoded.coding, selection, tree
             statistics = sum(self._map(_("Validating"), _arrivals_in, *arguments))
@@ -215,12 +226,14 @@ class PartitionedTraining:
 
         Otherwise the rows stay in their shards, where equal rows still share a fold.
         """
+        if any(map(self.schema.extra, ROLES)):
+            return self._as_dependent_rows()
         most = min(MAX_ROWS_IN_FOLDS, _CELLS_TO_GATHER // (len(self.schema.columns) + 1))
         found: _Distinct | None = None
         for more in self._map(_("Gathering"), _distinct_in, self.encoded.coding, self.selection):
             found = found.joined(more) if found else more
             if len(found.hashes) > most:
-                return self._scaled_to_effective_size() if self.selection.has_weights else self
+                return self._with_effective_weights() if self.selection.has_weights else self
         assert found
         weights = self.selection.weighing.weights(found.target, found.given_weights)
         rows = Dataset(self.schema, Cells(len(found.target), found.columns), found.target, weights)
@@ -228,7 +241,18 @@ class PartitionedTraining:
         gathered.given_weights = found.given_weights
         return gathered.as_observations(found.sizes.astype(np.int64))
 
-    def _scaled_to_effective_size(self) -> Training:
+    def _as_dependent_rows(self) -> Training:
+        """`as_observations` for rows with groups or time. What that needs is found in a sample."""
+        rows = self._with_effective_weights() if self.selection.has_weights else self
+        share = min(ROWS_SAMPLED / self.encoded.n_rows, 1.0)
+        sample = self.sample(share).dataset
+        rows = replace(rows, design_effects=column_design_effects(sample, share))
+        if "time" in sample.extras:
+            starts = period_starts(sample.extras["time"], N_FOLDS)
+            rows = replace(rows, selection=replace(rows.selection, period_starts=starts))
+        return rows
+
+    def _with_effective_weights(self) -> "PartitionedTraining":
         """Rescale the weights to add up to the effective sample size, estimated from an excerpt."""
         rows, weighing = self.excerpt(None), self.selection.weighing
         weights, draws = rows.row_weights, np.ones(rows.n_rows)
@@ -244,12 +268,13 @@ class PartitionedTraining:
     def sample(self, share: float) -> MemoryTraining:
         arguments = self.encoded.coding, self.selection, share
         parts, hashes = zip(*self._map(_("Gathering"), _sample_in, *arguments), strict=True)
-        columns = [*map(np.concatenate, zip(*(part.cells.columns for part in parts), strict=True))]
-        target = np.concatenate([part.target for part in parts])
-        weights = None if parts[0].weights is None else np.concatenate([p.weights for p in parts])
-        rows = Dataset(self.schema, Cells(len(target), columns), target, weights)
-        folds = folds_by_hash(np.concatenate(hashes), N_FOLDS, self.selection.seed)
-        gathered = MemoryTraining(rows, self.settings, Threads(1), self.cost_factors, folds=folds)
+        rows, seed = concatenated(parts), self.selection.seed
+        gathered = MemoryTraining(rows, self.settings, Threads(1), self.cost_factors)
+        gathered.design_effects = 1 + (self.design_effects - 1) * share
+        if rows.is_dependent and rows.n_rows:
+            gathered.folds = dependent_folds(rows, N_FOLDS, seed)
+        else:
+            gathered.folds = folds_by_hash(np.concatenate(hashes), N_FOLDS, seed)
         return gathered.altered(self.selection.ignored)
 
     def altered(

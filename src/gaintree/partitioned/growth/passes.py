@@ -22,12 +22,12 @@ from gaintree.learn.rows.repeats import hash_predictors
 from gaintree.learn.rows.screening import Bounds
 from gaintree.learn.rows.weights import Weighing
 from gaintree.learn.training import N_FOLDS
-from gaintree.learn.validation.folds import folds_by_hash
+from gaintree.learn.validation.folds import fold_sides, folds_by_hash, periods_of
 from gaintree.model.dataset import Cells
 from gaintree.model.targets import TargetKind
 from gaintree.model.tree import Tree
 from gaintree.partitioned.io.local_runner import Kept, Sums
-from gaintree.partitioned.prepare.shards import Coding
+from gaintree.partitioned.prepare.shards import Coding, extras_of
 from gaintree.predict import Router
 
 _NO_COUNTS = np.empty(0, np.int64)
@@ -62,6 +62,8 @@ class Selection:
     """The least and greatest value to clip a numeric target to."""
     branches: tuple[Branch, ...] = ()
     """Only the rows that take all of these branches are used."""
+    period_starts: np.ndarray | None = None
+    """With a time, where the periods that are held out begin."""
 
     def target(self, shard: Kept) -> np.ndarray:
         return shard["target"].clip(*self.bounds) if self.bounds else shard["target"]
@@ -81,9 +83,16 @@ class Selection:
             is_used &= branch.rows(shard)
         if self.held_fold is None:
             return is_used
-        hashes = hash_predictors(Cells.of_matrix(shard["codes"].T))
-        is_in_fold = folds_by_hash(hashes, N_FOLDS, self.seed) == self.held_fold
-        return np.asarray(is_used & (is_in_fold == held_out))
+        extras = extras_of(shard)
+        if self.period_starts is not None:
+            folds = periods_of(extras["time"], self.period_starts)
+        elif "groups" in extras:
+            folds = folds_by_hash(extras["groups"].astype(np.uint64), N_FOLDS, self.seed)
+        else:
+            hashes = hash_predictors(Cells.of_matrix(shard["codes"].T))
+            folds = folds_by_hash(hashes, N_FOLDS, self.seed)
+        sides = fold_sides(extras, folds, self.held_fold, self.seed, is_part=True)
+        return np.asarray(is_used & sides[held_out])
 
 
 class TreeSoFar(NamedTuple):

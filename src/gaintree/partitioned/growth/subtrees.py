@@ -22,7 +22,7 @@ from gaintree.model.schema import Schema
 from gaintree.partitioned.growth.passes import TreeSoFar
 from gaintree.partitioned.io.local_runner import Kept
 from gaintree.partitioned.limits import working_memory
-from gaintree.partitioned.prepare.shards import Coding, Encoded
+from gaintree.partitioned.prepare.shards import Coding, Encoded, extras_of
 from gaintree.threads import Threads, count_threads
 
 _ROWS_SHARE = 0.6
@@ -57,7 +57,9 @@ def is_small(encoded: Encoded, n_rows: int, depth_left: int) -> bool:
 
 
 def _whole_piece(shard: Kept, coding: Coding) -> Kept:
-    return _piece(shard, coding, np.arange(len(shard["target"])), shard["weights"])
+    return _piece(shard, coding, np.arange(len(shard["target"])), shard["weights"]) | extras_of(
+        shard
+    )
 
 
 def gathered(encoded: Encoded) -> Dataset:
@@ -81,7 +83,9 @@ def _joined_pieces(pieces: list[Kept], order: np.ndarray | slice, schema: Schema
     joined = {n: np.concatenate([piece.pop(n) for piece in pieces])[order] for n in [*pieces[0]]}
     columns = [joined[f"column {at}"] for at in range(len(schema.columns))]
     target = joined["target"]
-    return Dataset(schema, Cells(len(target), columns), target, joined.get("weights"))
+    return Dataset(
+        schema, Cells(len(target), columns), target, joined.get("weights"), extras_of(joined)
+    )
 
 
 def _set_aside(

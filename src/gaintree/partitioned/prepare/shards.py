@@ -12,7 +12,7 @@ from gaintree.kernels.shard_histograms import bin_values
 from gaintree.language import _
 from gaintree.learn.growth.presort import own
 from gaintree.model.column import UNSEEN
-from gaintree.model.dataset import Cells, Dataset
+from gaintree.model.dataset import Cells, Dataset, concatenated
 from gaintree.model.schema import Schema
 from gaintree.partitioned.io.local_runner import Kept, Runner
 from gaintree.partitioned.io.parquet_parts import ParquetPart
@@ -27,8 +27,12 @@ from gaintree.partitioned.prepare.type_inference import Typing
 from gaintree.table import Reading, read_cells
 from gaintree.table.encoding.new_rows import read_labels
 from gaintree.table.inference.dataset import mention_useless
+from gaintree.table.inference.extras import ROLES, check_extra, extent_of, read_extras
+from gaintree.table.inference.groups_and_time import with_dependence_found
 from gaintree.table.inference.target import labelled_rows, read_weights
 from gaintree.table.parsing.columns import CONVENTIONS
+
+_PARTS_FOR_TIME, _ROWS_FOR_DEPENDENCE = 8, 200_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,8 @@ class Coding:
         weights, at = None, typing.weights_at
         if at is not None:
             weights = read_weights(table.column(at), table.names[at], table, is_part=True)
-        return Dataset(self.schema, read_cells(table, self.schema, needed), labels, weights)
+        extras = read_extras(table, self.schema, int(typing.first_rows[part.number]))
+        return Dataset(self.schema, read_cells(table, self.schema, needed), labels, weights, extras)
 
     def cells(self, shard: Kept, rows: np.ndarray) -> Cells:
         """The exact values of some rows. Only bins need more than their codes."""
@@ -82,6 +87,11 @@ class Coding:
             narrowest = np.float32 if self.typing.is_float32[index] else np.float64
             columns.append(values.astype(np.result_type(narrowest), copy=False))
         return Cells(len(rows), columns)
+
+
+def extras_of(shard: Kept, rows: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray]:
+    """The groups and time of some of a shard's rows, as in `Dataset.extras`."""
+    return {role: shard[role][rows] for role in ROLES if role in shard}
 
 
 def _changed(part: Part) -> GaintreeError:
@@ -116,6 +126,7 @@ def _encode_part(part: Part, coding: Coding) -> tuple[Kept, Any]:
         "target": own(dataset.target, type(coding.schema.target_kind.missing)),
         "weights": None if dataset.weights is None else own(dataset.weights, np.float64),
     }
+    shard |= dataset.extras
     if isinstance(part, ParquetPart):  # which is as quick to read again as a copy would be
         shard["part"] = part
     found: list[np.ndarray | None] = []
@@ -135,21 +146,44 @@ def _encode_part(part: Part, coding: Coding) -> tuple[Kept, Any]:
         if typing.is_binned[index] and "part" not in shard:
             shard[f"values {index}"] = values.copy()
     extremes = np.stack([codes.min(1, initial=0xFFFF), codes.max(1, initial=0)])
-    return shard, (n_rows, found, extremes, notices)
+    ends = {role: extent_of(values) for role, values in dataset.extras.items()}
+    return shard, (n_rows, found, extremes, ends, notices)
+
+
+def _sample_of_part(part: Part, coding: Coding, size: int) -> Dataset:
+    with held_notices():
+        rows = coding.read(part, range(len(coding.schema.columns)))
+    return rows.take(np.sort(np.random.default_rng(0).permutation(rows.n_rows)[:size]))
+
+
+def _with_dependence(source: Source, coding: Coding) -> Coding:
+    """Look for groups in the first part or, if there is a time, in several that span the table."""
+    parts, typing = source.parts, coding.typing
+    if typing.dependence is None:
+        return coding
+    n_parts = 1 if coding.schema.extra("time") is None else _PARTS_FOR_TIME
+    some = parts[:: -(-len(parts) // n_parts)]
+    asked = coding, _ROWS_FOR_DEPENDENCE // len(some)
+    rows = concatenated(list(source.runner.map(_("Screening"), _sample_of_part, some, *asked)))
+    if rows.n_rows < 2:
+        return coding
+    rows, left_out = with_dependence_found(rows, *typing.dependence)
+    return replace(coding, typing=typing.narrowed(rows.schema, left_out))
 
 
 def encode(source: Source, typing: Typing, typing_notices: Sequence[Notice]) -> Encoded:
     schema = typing.reading.schema
     settled = {
         column.name: {key: column.reading[key] for key in CONVENTIONS if key in column.reading}
-        for column in (*schema.columns, schema.target)
+        for column in (*schema.columns, schema.target, *dict(schema.extras).values())
     }
-    coding = Coding(source.form.knowing(settled=settled), typing)
-    shards, said, n_rows = [], [], 0
+    coding = _with_dependence(source, Coding(source.form.knowing(settled=settled), typing))
+    schema, shards, said, extents, n_rows = coding.schema, [], [], [], 0
     spans: list[np.ndarray | None] = []
     least, most = np.full(len(schema.columns), 0xFFFF), np.zeros(len(schema.columns), int)
     for shard, result in source.runner.keep(_("Encoding"), _encode_part, source.parts, coding):
-        labelled, found, extremes, notices = result
+        labelled, found, extremes, ends, notices = result
+        extents.append(ends)
         shards.append(shard)
         said.append(notices)
         n_rows += labelled
@@ -162,7 +196,9 @@ def encode(source: Source, typing: Typing, typing_notices: Sequence[Notice]) -> 
         if notice.subject not in subjects:
             notify(notice)
     notify_for_parts(said)
-    reading = typing.reading
+    for role in extents[0]:
+        check_extra(role, dict(schema.extras)[role].name, [ends[role] for ends in extents])
+    reading = coding.typing.reading
     notify_dropped(reading.n_source_rows - n_rows, schema.target.name)
     constant = tuple(schema.columns[index].name for index in np.flatnonzero(least == most))
     mention_useless(reading.left_out, constant if n_rows > 1 else ())

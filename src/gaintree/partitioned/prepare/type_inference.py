@@ -10,6 +10,8 @@ from gaintree.errors import GaintreeError, Notice, held_notices
 from gaintree.language import _
 from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import Dataset, is_missing
+from gaintree.model.schema import Schema
+from gaintree.options.checks import one_or_several
 from gaintree.partitioned.io.source import Source, refuse_arrays
 from gaintree.partitioned.prepare.column_summaries import (
     MAX_BINS,
@@ -20,6 +22,7 @@ from gaintree.partitioned.prepare.column_summaries import (
 )
 from gaintree.table import Reading, Table, read_dataset
 from gaintree.table.inference.dataset import column_roles, last_column
+from gaintree.table.inference.extras import ROLES, checked_time
 from gaintree.table.inference.identifiers import (
     CONSTANT_COLUMNS,
     FREE_TEXT,
@@ -35,6 +38,8 @@ from gaintree.table.inference.target import check_default_target
 from gaintree.table.messages import MAX_CLASSES, option, quoted
 from gaintree.table.names import Finder
 from gaintree.table.raw import Coded, Numbers, Raw
+
+_BY_COLUMN = ("edges", "is_binned", "is_float32")
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,17 @@ class Typing:
     """Whether the column is in float32."""
     first_rows: np.ndarray
     """Each part's first row in the whole table."""
+    dependence: tuple[frozenset[str], Any] | None = None
+    """What `with_dependence_found` is to be given besides the rows, unless it is not to be run."""
+
+    def narrowed(self, schema: Schema, left_out: Mapping[str, str]) -> "Typing":
+        """The typing for a schema that lacks some of these predictors, for the reasons given."""
+        kept = [self.reading.schema.index_of[column.name] for column in schema.columns]
+        reading = replace(
+            self.reading, schema=schema, left_out={**self.reading.left_out, **left_out}
+        )
+        lists = {name: [getattr(self, name)[at] for at in kept] for name in _BY_COLUMN}
+        return replace(self, reading=reading, **lists)  # type: ignore[arg-type]
 
     @property
     def n_categories(self) -> list[int]:
@@ -75,7 +91,9 @@ def type_source(
     source: Source, target: Any, options: Mapping[str, Any], keep_identifiers: bool = False
 ) -> tuple[Typing, list[Notice]]:
     """The typing, and its notices. `options` are those for columns."""
-    refuse_arrays(target=target, weights=options.get("weights"))
+    options = dict(options)
+    extras = {role: options.pop(role, None) for role in ROLES}
+    refuse_arrays(target=target, weights=options.get("weights"), **extras)
     names, finder = source.form.names, Finder(source.form.names)
     if not names:
         raise GaintreeError(_("The table has no columns to learn from."))
@@ -84,11 +102,26 @@ def type_source(
     weights_at = None if weights is None else finder.find(weights, "weights")
     unused = {index for index, role in roles.items() if role == "ignore"}
     unused |= set() if weights_at is None else {weights_at}
+    places = {
+        role: finder.find(given, role)
+        for role, given in extras.items()
+        if type(given) in (str, int)
+    }
+    if "time" in places and places["time"] in unused:  # it must be typed, and is left out later
+        unused.remove(places["time"])
+        options["ignore"] = [at for at in unused if roles.get(at) == "ignore"]
+        del roles[places["time"]]
+    if "groups" in places:  # its values are only hashed, so they need no summary
+        unused.add(places["groups"])
+        options["ignore"] = [*one_or_several(options.get("ignore")), places["groups"]]
     is_default = target is None
     if is_default:
         keys = map(names.index, source.form.fields["folder_keys"])
-        target = last_column(names, unused.union(keys))
+        target = last_column(names, unused.union(keys, places.values()))
     target_at = finder.find(target, "target")
+    for role in (role for role, at in places.items() if at == target_at):
+        message = _("Column {name} cannot be both the target and `{option}`.")
+        raise GaintreeError(message.format(name=quoted(names[target_at]), option=role))
     columns = {at: roles.get(at) for at in range(len(names)) if at not in unused or at == target_at}
     unlabelled: set[Any] = set()
     while True:  # again only if some labels, such as "NA", turn out to mean missing
@@ -119,12 +152,25 @@ def type_source(
         and _is_sampled_identifier(column, values, summary, suspects, found.n_labelled)
     }
     useless = {name: useless[name] for name in names if name in useless}
+    by_name = {column.name: column for column in dataset.schema.columns}
+    described = tuple(
+        (
+            role,
+            Column(names[at], "category") if role == "groups" else checked_time(by_name[names[at]]),
+        )
+        for role, at in places.items()
+    )
+    useless |= {column.name: role for role, column in described}
     dropped = set(useless)
     if keep_identifiers:
         dropped &= {column.name for column, summary in pairs if _is_too_wide(column, summary)}
+        dropped |= {column.name for __, column in described}
     kept = [at for at, column in enumerate(dataset.schema.columns) if column.name not in dropped]
-    schema = replace(dataset.schema, columns=tuple(dataset.schema.columns[at] for at in kept))
+    schema = replace(
+        dataset.schema, columns=tuple(dataset.schema.columns[at] for at in kept), extras=described
+    )
     left_out = {**reading.left_out, **{n: why for n, why in useless.items() if n in dropped}}
+    useless = {name: why for name, why in useless.items() if why not in ROLES}
     reading = Reading(schema, sum(found.part_rows), left_out, useless, (), None)
     bins = [_bins(dataset, at, summaries[at]) for at in kept]
     typing = Typing(
@@ -135,6 +181,7 @@ def type_source(
         [is_binned for __, is_binned in bins],
         [dataset.cells.columns[at].dtype == np.float32 for at in kept],
         np.cumsum([0, *found.part_rows]),
+        None if keep_identifiers else (frozenset(names[at] for at in roles), extras["groups"]),
     )
     # What is constant in the sample need not be in the table, so `encode` says that.
     return typing, [
@@ -226,7 +273,7 @@ def _bins(dataset: Dataset, index: int, summary: ColumnSummary) -> tuple[np.ndar
         raise GaintreeError(
             _(
                 "Column {name} has more than {limit:,} categories, the limit for a table that is "
-                "read in parts. Pass {ignore}."
+                "read in parts. Pass {ignore}, or name it in `groups` if it identifies subjects."
             ).format(
                 name=quoted(column.name),
                 limit=MAX_CATEGORIES,

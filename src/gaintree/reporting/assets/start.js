@@ -22,3 +22,4 @@ history.replaceState({ card: tree.chosen.id }, "");
 window.addEventListener("popstate", ({ state }) => cards[state?.card] && tree.choose(cards[state.card]));
 setUpForm(window.exportedModel, (ends) => tree.light(ends));
 setUpPrint(setUpRules(goTo));
+setUpCutoff(byId("cutoff-slider"));

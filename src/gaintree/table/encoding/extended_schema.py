@@ -1,12 +1,17 @@
 """A model's schema, extended to all that a table offers for further splits."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from gaintree.errors import GaintreeError
+from gaintree.language import _
 from gaintree.model.column import Column
 from gaintree.model.schema import Schema
 from gaintree.table.encoding.new_rows import with_new_categories
 from gaintree.table.inference.dataset import column_roles, mention_useless, type_predictors
+from gaintree.table.inference.extras import time_column
+from gaintree.table.inference.groups_and_time import pick_extras
 from gaintree.table.inference.markers import with_missing_values
 from gaintree.table.names import Finder
 from gaintree.table.raw import Table
@@ -25,8 +30,8 @@ def extended_schema(
 ) -> Schema:
     """The tested columns are read as the model reads them, and gain the categories that are new.
 
-    What training left out stays out, unless an option names it. `others` are the target and the
-    weights, as they were given.
+    What training left out stays out, unless an option names it. `others` are the target, the
+    weights, the groups and the time, as they were given.
     """
     names, finder = table.names, Finder(table.names)
     roles, cuts = column_roles(names, ignore, categorical, numeric, bins)
@@ -34,7 +39,7 @@ def extended_schema(
     left_out = {at for at in left_out if at not in roles}
     left_out |= {at for at, role in roles.items() if role == "ignore"}
     left_out |= {finder.get(schema.target.name)}
-    named = (given for given in others if isinstance(given, str | int))
+    named = (given for given in others if type(given) in (str, int))
     left_out |= {finder.find(name, "target") for name in named}
 
     settled, place_of = {}, {}
@@ -58,6 +63,20 @@ def extended_schema(
     ordered = tuple(settled[index] for index in sorted(settled))
     added = [column.name for column in ordered if column.name not in schema.source_names]
     return replace(schema, columns=ordered, source_names=(*schema.source_names, *added))
+
+
+def with_named_extras(schema: Schema, table: Table, given: Mapping[str, Any]) -> Schema:
+    """The schema with the groups and time that options name in place of its own."""
+    extras = dict(schema.extras)
+    for role, (raw, name, at) in pick_extras(table, **given).items():
+        if at is None:
+            message = _("With a model to start from, `{option}` must name a column of the table.")
+            raise GaintreeError(message.format(option=role))
+        extras[role] = (
+            Column(name, "category") if role == "groups" else time_column(raw, name, table)[0]
+        )
+    kept = (pair for pair in extras.items() if given.get(pair[0]) is not False)
+    return replace(schema, extras=tuple(kept))
 
 
 def _with_categories_again(column: Column, table: Table, at: int) -> Column:

@@ -14,6 +14,7 @@ from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
 from gaintree.table.categories import categorised, exact_values
 from gaintree.table.encoding.column import encode_column, matcher_of, notify_unseen
+from gaintree.table.inference.extras import read_extras
 from gaintree.table.inference.target import (
     beside,
     labelled_rows,
@@ -188,6 +189,7 @@ def read_labelled(
         _cells(table, schema, needed),
         labels[rows],
         raw_weights and read_weights(raw_weights[0].take(rows), raw_weights[1], table, is_part),
+        {} if is_part else read_extras(table, schema),
     )
 
 

@@ -14,6 +14,12 @@ from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.description import checked
 from gaintree.options.reading import COLUMN_OPTIONS
 from gaintree.table.inference.column_types import infer_column
+from gaintree.table.inference.groups_and_time import (
+    ignored_identifiers,
+    pick_extras,
+    with_dependence_found,
+    with_extras,
+)
 from gaintree.table.inference.identifiers import (
     CONSTANT_COLUMNS,
     FREE_TEXT,
@@ -104,6 +110,8 @@ def read_dataset(
     numeric: Any = None,
     bins: Any = None,
     weights: Any = None,
+    groups: Any = None,
+    time: Any = None,
     task: str | None = None,
     **file_options: Any,
 ) -> tuple[Dataset, Reading]:
@@ -121,7 +129,7 @@ def read_dataset(
         Keep every numeric column that no option leaves out, as scikit-learn's estimators do.
     needs_classes : bool
         The caller cannot use a numeric target, so take any few whole numbers as classes.
-    ignore, categorical, numeric, bins, weights, task
+    ignore, categorical, numeric, bins, weights, groups, time, task
         See docs/input.md.
     **file_options
         As for `read_table`.
@@ -142,6 +150,9 @@ def read_dataset(
         raw_weights, weights_name, weights_at = pick(table, weights, "weights")
         if weights_at is not None:
             left_out[weights_at] = "weights"
+    extras = pick_extras(table, groups=groups, time=time)
+    ignored = [at for at, why in left_out.items() if why == "ignored"]
+    left_out |= {named.at: role for role, named in extras.items() if named.at is not None}
     is_default = target is None
     raw, name, target_at = pick(
         table, last_column(names, left_out) if is_default else target, "target"
@@ -149,13 +160,14 @@ def read_dataset(
     if is_default:
         check_default_target(name, int((~are_empty(raw)).sum()), n_source_rows)
     if target_at in left_out:
-        raise GaintreeError(
-            _("Column {name} cannot be both the target and ignored.").format(name=quoted(name))
-            if left_out[target_at] == "ignored"
-            else _("Column {name} cannot be both the target and the weights.").format(
-                name=quoted(name)
-            )
+        messages = {
+            "ignored": _("Column {name} cannot be both the target and ignored."),
+            "weights": _("Column {name} cannot be both the target and the weights."),
+        }
+        message = messages.get(
+            left_out[target_at], _("Column {name} cannot be both the target and `{option}`.")
         )
+        raise GaintreeError(message.format(name=quoted(name), option=left_out[target_at]))
     if target_at is None and name in names:
         twin = names.index(name)
         is_source = getattr(target, "name", None) == name and not keep_numbers
@@ -197,10 +209,14 @@ def read_dataset(
     mention_useless(reasons, constant if table.n_rows > 1 else ())
     small = as_read if as_read.n_rows <= MOST_ROWS_NAMED else None
     schema = Schema(tuple(known), label_column, names, table.appearance)
-    return (
-        Dataset(schema, cells, labels, row_weights),
-        Reading(schema, n_source_rows, reasons, useless, constant, kept, small),
-    )
+    dataset = with_extras(Dataset(schema, cells, labels, row_weights), extras, table, kept)
+    if not keep_identifiers:
+        stated = {names[at] for at in roles}
+        stated |= {each.name for each in known if keep_numbers and not each.has_categories}
+        hidden = None if "groups" in extras else ignored_identifiers(dataset, table, ignored)
+        dataset, more = with_dependence_found(dataset, stated, groups, hidden)
+        reasons |= more
+    return dataset, Reading(dataset.schema, n_source_rows, reasons, useless, constant, kept, small)
 
 
 def last_column(names: Sequence[str], unused: Container[int]) -> str:

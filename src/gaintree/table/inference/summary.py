@@ -8,6 +8,7 @@ import numpy as np
 from gaintree.language import N_, _
 from gaintree.model.formatting import join_names, rows_text, show
 from gaintree.model.schema import Schema
+from gaintree.table.inference.groups_and_time import TRACKS_TIME
 from gaintree.table.inference.identifiers import (
     FREE_TEXT,
     IDENTIFIER,
@@ -29,6 +30,9 @@ _KINDS = {
 _REASONS = {
     "ignored": N_("{name} (ignored)"),
     "weights": N_("{name} (weights)"),
+    "groups": N_("{name} (groups)"),
+    "time": N_("{name} (time)"),
+    TRACKS_TIME: N_("{name} (tracks time)"),
     "target": N_("{name} (target)"),
     IDENTIFIER: N_("{name} (identifier)"),
     ROW_COUNTER: N_("{name} (row counter)"),
@@ -45,8 +49,8 @@ class Reading:
     schema: Schema
     n_source_rows: int
     left_out: Mapping[str, str]
-    """Each column that is neither predictor nor target: "ignored", "weights", why it is useless, or
-    "target" if labels given beside the table were taken from it."""
+    """Each column that is neither predictor nor target, with a key of `_REASONS`. That is "target"
+    if labels given beside the table were taken from it."""
     useless: Mapping[str, str]
     """Why nothing can be learned from a column, whether or not it was left out."""
     constant: tuple[str, ...]

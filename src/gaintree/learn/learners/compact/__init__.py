@@ -2,7 +2,8 @@
 
 One method serves every number of rows, classes and numbers, in memory and in parts:
 
-1. Assign the rows to five folds, keeping copies of a row together.
+1. Assign the rows to five folds, keeping copies of a row and the rows of a group together. With
+   `time`, the folds are periods, and each is predicted from the rows before it.
 2. Without each fold, grow a tree. A split is scored by its gain, less what a search of that many
    candidates would gain on noise, less a penalty on columns that are weak on the whole table.
 3. Prune each tree at a range of alphas (penalties per leaf), and measure its held-out loss.

@@ -64,12 +64,14 @@ def find_associations(training: Training) -> Associations:
     residuals = is_commonest - np.average(is_commonest, weights=weights)
     scores = _standardised(halves, weights)
     alone, together = _chi_squared(scores, residuals, weights)
+    effects = np.broadcast_to(sample.design_effects, alone.shape)
+    alone, together = alone / effects, together / np.minimum(effects[:, None], effects)
     stumps = (
         _opening_split(sample, first, second, residuals, halves[second])
         for first, second in _hidden_pairs(alone, together)
     )
     splits = (stump for stump in stumps if stump.n_nodes > 1)
-    return Associations(_z_score(scores, labels, weights), splits)
+    return Associations(_z_score(scores, labels, weights, effects), splits)
 
 
 def _upper_halves(rows: Dataset) -> np.ndarray:
@@ -109,14 +111,17 @@ def _chi_squared(
     return alone, np.einsum("an,bn->ab", terms, scores) ** 2 / of_pairs
 
 
-def _z_score(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
+def _z_score(
+    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, design_effects: np.ndarray
+) -> float:
     """The sum of the columns' chi-squared statistics against the classes, as a z-score.
 
     It uses the Wilson-Hilferty cube-root approximation. `scores` is as in `_chi_squared`, and
     `labels` is each row's class.
     """
     totals = np.bincount(labels, weights)
-    observed = sum((np.bincount(labels, each * weights) ** 2 / totals).sum() for each in scores)
+    by_column = [(np.bincount(labels, each * weights) ** 2 / totals).sum() for each in scores]
+    observed = sum(by_column / design_effects)
     shares = (weights / weights.sum()).astype(np.float32)
     correlations = np.einsum("an,bn->ab", scores * shares, scores)
     if not (expected := float(correlations.trace()) * (len(totals) - 1)):

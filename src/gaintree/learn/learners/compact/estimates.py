@@ -9,7 +9,8 @@ others, 2022):
     evidence = sqrt(gain in bits * 4 * left rows * right rows / (left rows + right rows))
 
 Validation chooses the strength. The reliability is 1 except for a split on categories, whose effect
-is further overstated because their grouping was chosen to fit too.
+is further overstated because their grouping was chosen to fit too. With groups, the bits and
+the rows are both divided by the design effect of the split's column: see `rows/dependence.py`.
 """
 
 from functools import cached_property
@@ -37,7 +38,15 @@ class Evidence:
         outcomes, criterion = self.tree.outcomes, self.kind.criterion
         gains = savings(self.tree, outcomes.costs(criterion))
         errors = np.where(outcomes.errors > 0, outcomes.errors, 1)
-        return np.asarray(np.maximum(gain_in_bits(criterion, gains, errors, outcomes.weight), EPS))
+        bits = gain_in_bits(criterion, gains, errors, outcomes.weight) / self.design_effects
+        return np.asarray(np.maximum(bits, EPS))
+
+    @cached_property
+    def design_effects(self) -> np.ndarray:
+        """The design effect of each split's column. It is 1 at a leaf, and without groups."""
+        by_column = np.ones(len(self._training.schema.columns) + 1)
+        by_column[:-1] = self._training.design_effects
+        return np.asarray(by_column[self.tree.column])
 
     @cached_property
     def reliability(self) -> np.ndarray:
@@ -81,7 +90,7 @@ class Evidence:
         """
         tree, outcomes, parents = self.tree, self.tree.outcomes, self.tree.parent
         weight, observed = outcomes.weight, outcomes.seen()
-        rows = 4 * weight * (1 - weight / weight[parents]).clip(0)
+        rows = 4 * weight * (1 - weight / weight[parents]).clip(0) / self.design_effects[parents]
         evidence = np.sqrt(rows * self.bits[parents])[:, None]
         factors = self.reliability[parents, None] * evidence / (evidence + strengths)
         estimates = factors[:, :, None] * (observed - observed[parents])[:, None]

@@ -61,7 +61,7 @@ def _column_prior(training: Training) -> np.ndarray:
     Deep in a tree there are few rows, and many columns split them about equally well. The penalty
     settles such near-ties by the evidence of the whole table. It is too small to stop a clear gain.
     """
-    gains = training.root_search.net_bits + tuning.COLUMN_PRIOR_FLOOR
+    gains = training.root_search.net_bits / training.design_effects + tuning.COLUMN_PRIOR_FLOOR
     return np.asarray(tuning.COLUMN_PRIOR * np.log2(gains.max() / gains))
 
 

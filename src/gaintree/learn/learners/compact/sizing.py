@@ -14,7 +14,8 @@ weighs exp(-(its score - the best score) / tolerance). Alphas that leave a singl
 since `beats_one_leaf` decides that. If the user sets `max_leaves`, the first penalty falls
 to a tenth.
 
-A "row of loss" is the mean loss per row of a single leaf.
+A "row of loss" is the mean loss per row of a single leaf. With groups or time, `rows` is the number
+of independent rows that the table is worth: see `rows/dependence.py`.
 """
 
 import math
@@ -23,6 +24,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.kernels.criteria import EPS
 from gaintree.learn import tuning
 from gaintree.learn.learners.compact.associations import Associations
 from gaintree.learn.learners.compact.estimates import Evidence
@@ -142,15 +144,17 @@ def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choi
     by_log_size = tuning.SIZE_PENALTY * (1 - least) * math.sqrt(least)
     penalty = by_log_size * np.log(curves.leaves + tuning.FREE_LEAVES)
     penalised = held + size_penalty_factor(training.settings) * penalty
-    penalised += tuning.LEAF_PENALTY * noise * curves.leaves / n_rows
+    design_effect = _design_effect(training)
+    penalised += tuning.LEAF_PENALTY * noise * curves.leaves / n_rows * design_effect
 
     # The tolerance stands for the standard error of the curve. It is at least SIZE_TOLERANCE rows
     # of loss, and grows as the square root of the loss that the trees save.
-    one_row = 1 / curves.rows
+    n_independent = curves.rows / design_effect
+    one_row = 1 / n_independent
     is_tree = curves.leaves > curves.leaves[-1]
     is_tree[0] = True
     excess = np.where(is_tree, penalised - penalised[is_tree].min(), np.inf)
-    rows_saved = (1 - float(curves.probability_losses.min())) * curves.rows
+    rows_saved = (1 - float(curves.probability_losses.min())) * n_independent
     by_chance = max(tuning.SIZE_TOLERANCE, math.sqrt(max(rows_saved, 0) / 2))
     tolerance = by_chance * one_row * noise
     weights = np.exp(-excess / tolerance)
@@ -173,6 +177,13 @@ def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choi
         rows_saved=rows_saved,
         wants_more_leaves=bool(held.min() < least_allowed - margin),
     )
+
+
+def _design_effect(training: Training) -> float:
+    """How many rows are worth one independent row, on average over the columns that matter."""
+    if np.ndim(effects := training.design_effects) == 0:
+        return float(effects)
+    return float(np.average(effects, weights=training.root_search.net_bits / effects + EPS))
 
 
 def beats_one_leaf(choice: Choice, associations: Associations) -> bool:

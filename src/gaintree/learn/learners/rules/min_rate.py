@@ -24,6 +24,7 @@ from gaintree.learn.learners.rules.rates import (
 )
 from gaintree.learn.rows.weights import class_totals, is_unweighted, positive_named
 from gaintree.learn.training import MAX_ROWS_IN_FOLDS, MIN_ROWS_TO_VALIDATE, MemoryTraining
+from gaintree.learn.validation.folds import fold_sides
 from gaintree.model.condition import merge
 from gaintree.model.dataset import Dataset
 from gaintree.model.formatting import show
@@ -122,7 +123,10 @@ def rules_above(
     trials = []
     is_ample = table.n_rows > MAX_ROWS_IN_FOLDS and totals.min() > MAX_ROWS_IN_FOLDS / 10
     for fold in np.unique(folds)[: 1 if is_ample else None]:
-        kept, held = everyone[folds != fold], everyone[folds == fold]
+        sides = fold_sides(table.extras, folds, fold, options["random_state"])
+        kept, held = (everyone[side] for side in sides)
+        if not (len(kept) and len(held)):
+            continue
         guess = FIRST_GUESS if _can_reach(goal, FIRST_GUESS, totals[1]) else Shrinkage(0.1)
         trials.append((cover(kept, guess), table.take(kept), table.take(held)))
     shrinkage = shrinkage_from(trials, by_length=True)

@@ -63,7 +63,7 @@ class ClassStatistics:
 
     def spreads(self, groups: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Only the pairs that occur are counted, since both groups and classes may be many."""
-        pairs, places = np.unique(groups * np.int64(self.width) + target, return_inverse=True)
+        pairs, places = distinct(groups * np.int64(self.width) + target)
         squares = np.bincount(pairs // self.width, np.bincount(places, weights) ** 2)
         amounts = np.bincount(groups, weights)
         return np.asarray(amounts - squares / amounts.clip(_TINY))

@@ -55,7 +55,7 @@ class NumberStatistics:
     def statistics(
         self, groups: np.ndarray, n_groups: int, target: np.ndarray, weights: Weights, origin: float
     ) -> np.ndarray:
-        """The sums of each group, of shape (n_groups, 3). `groups` numbers each row's group from 0."""
+        """The sums by group, of shape (n_groups, 3). `groups` numbers each row's group from 0."""
         values, weights = target - origin, np.ones(len(target)) if weights is None else weights
         terms = weights, weights * values, weights * self.row_errors(values, self._reference)
         sums = [np.bincount(groups, term, n_groups) for term in terms]
