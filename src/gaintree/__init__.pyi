@@ -36,6 +36,7 @@ from gaintree.estimators.trees import CARTRegressor as CARTRegressor
 from gaintree.estimators.trees import CompactTreeClassifier as CompactTreeClassifier
 from gaintree.estimators.trees import CompactTreeRegressor as CompactTreeRegressor
 from gaintree.estimators.trees import ID3Classifier as ID3Classifier
+from gaintree.estimators.trees import PoissonTreeRegressor as PoissonTreeRegressor
 from gaintree.estimators.trees import RuleSetClassifier as RuleSetClassifier
 from gaintree.evaluation.results import Comparison as Comparison
 from gaintree.evaluation.results import Evaluation as Evaluation

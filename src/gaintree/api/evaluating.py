@@ -24,6 +24,7 @@ from gaintree.learn.settings import (
     criteria_for,
     needs_classes,
     settings_for,
+    settle_target,
 )
 from gaintree.model.cautions import notify_cautions, notify_unweighted
 from gaintree.model.dataset import Dataset
@@ -32,7 +33,13 @@ from gaintree.model.schema import Schema
 from gaintree.options.calls import EvaluateOptions, FitOptions
 from gaintree.options.checks import is_sequence, one_or_several, refuse_unknown
 from gaintree.options.description import described
-from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS, TABLE_OPTIONS, PerRow
+from gaintree.options.reading import (
+    COMPANION_OPTIONS,
+    FILE_OPTIONS,
+    LARGE_OPTIONS,
+    TABLE_OPTIONS,
+    PerRow,
+)
 from gaintree.table import Table, read_dataset, read_labelled, read_table
 from gaintree.table.inference.target import pick
 from gaintree.table.messages import listed, quoted
@@ -121,7 +128,7 @@ def cross_validate(
     """
     table_options, learner_options = split_options(with_validation(data, options), LARGE_OPTIONS)
     check_names(algorithm, learner_options, (*TABLE_OPTIONS, "folds", "sizes"))
-    table_options["needs_classes"] = needs_classes(algorithm, learner_options)
+    settle_target(algorithm, learner_options, table_options)
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
         notify_cautions(find_leaks(trial.dataset))
@@ -156,6 +163,7 @@ def compare(
         check_names(name, unknown, (*TABLE_OPTIONS, "folds", "algorithms"))
     # Learners that were not asked for by name are left out if the target is numeric.
     required = [name for name in names if given is not None or LEARNERS[name].predicts_numbers]
+    settle_target((required or names)[0], learner_options, table_options)
     table_options["needs_classes"] = any(needs_classes(name, learner_options) for name in required)
     with notices_once():
         trial = _read_trial(data, target, folds, table_options)
@@ -304,12 +312,17 @@ def _route(
 ) -> Schema:
     """Hand `add` the labels, weights, nodes and extras. New classes join the returned schema."""
     schema, used = model.fitted.schema, model.fitted.used_columns
+    companions = {role: options.pop(role, None) for role in COMPANION_OPTIONS}
     if large := parts_if_large(data, options, schema):
         from gaintree.partitioned.evaluating import route_labelled
 
         with large as source:
-            return route_labelled(source, model.fitted, target, weights, add, needs_labels)
-    rows = read_labelled(data, schema, used, target, weights, False, needs_labels, **options)
+            return route_labelled(
+                source, model.fitted, target, weights, add, needs_labels, **companions
+            )
+    rows = read_labelled(
+        data, schema, used, target, weights, False, needs_labels, **options, **companions
+    )
     check_ranges(model.fitted, rows.cells)
     add(rows.target, rows.weights, model.predictor.route(rows.cells), rows.extras)
     return rows.schema

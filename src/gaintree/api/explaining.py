@@ -62,8 +62,9 @@ def rank(
     own = ("by", "missing", "cuts", "n_jobs")
     refuse_unknown(options, described(RankOptions), own, owner="rank")
     rest: dict[str, Any] = dict(options)
-    scoring = Scoring(by, missing, cuts, one_label("positive", rest.pop("positive", None)))
-    rest["needs_classes"] = scoring.needs_classes
+    positive = None if rest.get("treatment") is not None else rest.pop("positive", None)
+    scoring = Scoring(by, missing, cuts, one_label("positive", positive))
+    rest |= {"needs_classes": scoring.needs_classes, "finds_counts": True}
     with notices_once():
         if large := parts_if_large(data, rest, [target], n_jobs):
             with large as source:

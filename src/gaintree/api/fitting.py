@@ -8,7 +8,7 @@ from gaintree.api.model import Model
 from gaintree.api.options import parts_if_large, prepare, split_options, with_validation
 from gaintree.errors import import_extra, notices_once
 from gaintree.learn.fitting import fit_dataset
-from gaintree.learn.settings import check_names, needs_classes
+from gaintree.learn.settings import check_names, settle_target
 from gaintree.model.cautions import notify_cautions
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import FitOptions
@@ -58,7 +58,7 @@ def fit_and_describe(
 
             column_options, options = split_options(options)
             check_learner(check_names(algorithm, options, TABLE_OPTIONS))
-            column_options["needs_classes"] = needs_classes(algorithm, options)
+            settle_target(algorithm, options, column_options)
             with large as source:
                 fitted, reading = fit_source(source, target, algorithm, column_options, options)
         else:

@@ -1,6 +1,6 @@
 """The fitted model that users hold."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Protocol, Unpack
@@ -17,10 +17,11 @@ from gaintree.model.dataset import Cells
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.learners import Algorithm
 from gaintree.options.calls import EvaluateOptions, PredictOptions
-from gaintree.options.reading import PerRow, Task
+from gaintree.options.reading import COMPANION_OPTIONS, PerRow, Task
 from gaintree.partitioned.limits import is_dask, is_partitioned
 from gaintree.predict import Predictor, Routed
 from gaintree.table import read_cells, read_labelled, row_encoder
+from gaintree.table.inference.companions import check_learnable
 from gaintree.table.names import Finder
 from gaintree.threads import asking_for
 
@@ -112,6 +113,18 @@ class Model:
             _("A regression model has no probabilities; use predict.")
         )
         return self._answer("predict_proba", data, dict(options), self.predictor.probabilities)
+
+    def predict_survival(
+        self, data: Any, times: Iterable[float], **options: Unpack[PredictOptions]
+    ) -> np.ndarray:
+        """Rows by `times`: the probability that the event has not yet happened by that time.
+
+        It is the Kaplan-Meier curve of the row's leaf, which stays level after the last follow-up.
+        """
+        from gaintree.explain.survival import survival_at
+
+        by_node = survival_at(self.fitted, times)
+        return np.asarray(by_node[np.asarray(self.apply(data, **options))])
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:
         """The answer for one dict, in microseconds. It needs only the columns on its own path."""
@@ -224,14 +237,18 @@ class Model:
         from gaintree.learn.refreshing import refreshed
 
         fitted, schema, rest = self.fitted, self.fitted.schema, dict[str, Any](options)
+        companions = {role: rest.pop(role, None) for role in COMPANION_OPTIONS}
         with notices_once():
             if large := parts_if_large(data, rest, schema):
                 from gaintree.partitioned.evaluating import refreshed_in_parts
 
                 with large as source:
-                    renewed = refreshed_in_parts(source, fitted, target, weights)
+                    renewed = refreshed_in_parts(source, fitted, target, weights, **companions)
             else:
-                rows = read_labelled(data, schema, fitted.used_columns, target, weights, **rest)
+                rows = read_labelled(
+                    data, schema, fitted.used_columns, target, weights, **rest, **companions
+                )
+                check_learnable(rows)
                 renewed = refreshed(fitted, rows)
             if weights is None and fitted.is_weighted and not renewed.is_weighted:
                 notify_unweighted()

@@ -4,7 +4,12 @@ from collections.abc import Container, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from gaintree.learn.settings import Settings, check_names, needs_classes, settings_for
+from gaintree.learn.settings import (
+    Settings,
+    check_names,
+    settings_for,
+    settle_target,
+)
 from gaintree.model.dataset import Dataset
 from gaintree.model.schema import Schema
 from gaintree.options.reading import FILE_OPTIONS, TABLE_OPTIONS
@@ -63,7 +68,7 @@ def prepare(
     """Read a training table and settle the learner's settings. A mistyped option fails first."""
     table_options, learner_options = split_options(with_validation(data, options))
     check_names(algorithm, learner_options, TABLE_OPTIONS)
-    table_options["needs_classes"] = needs_classes(algorithm, learner_options)
+    settle_target(algorithm, learner_options, table_options)
     with asking_for(options.get("n_jobs")):
         dataset, reading = read_dataset(data, target, keep_numbers=keep_numbers, **table_options)
     return dataset, reading, settings_for(algorithm, dataset.schema.task, learner_options)

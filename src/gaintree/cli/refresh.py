@@ -4,10 +4,10 @@ from typing import Any
 
 from gaintree.cli.options import Data, Json, Labels, ModelFiles, ModelPath, Weights, with_options
 from gaintree.cli.output import ModelOutput
-from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
+from gaintree.options.reading import COMPANION_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
 
-@with_options(FILE_OPTIONS, LARGE_OPTIONS)
+@with_options(COMPANION_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS)
 def refresh(
     model_path: ModelPath,
     data: Data,

@@ -19,10 +19,10 @@ from gaintree.errors import GaintreeError
 from gaintree.files import write_file
 from gaintree.language import N_, _
 from gaintree.learn.settings import LEARNER_OPTIONS
-from gaintree.options.reading import FILE_OPTIONS, LARGE_OPTIONS
+from gaintree.options.reading import COMPANION_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS
 
 
-@with_options({"costs": LEARNER_OPTIONS["costs"]}, FILE_OPTIONS, LARGE_OPTIONS)
+@with_options({"costs": LEARNER_OPTIONS["costs"]}, COMPANION_OPTIONS, FILE_OPTIONS, LARGE_OPTIONS)
 def segments(
     model_path: ModelPath,
     data: Annotated[

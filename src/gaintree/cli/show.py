@@ -60,7 +60,7 @@ def summary_lines(model: "Model") -> list[str]:
         kind.words().training_score,
     )
     advice = _("`gaintree evaluate` tests on unseen rows.")
-    lines = [join_sentences([phrase.format(score=score), advice])]
+    lines = [join_sentences([phrase.format(score=score), advice]) if phrase else advice]
     ranked = sorted(model.importances.items(), key=lambda item: -item[1])[:_COLUMNS_NAMED]
     if named := [f"{show(name)} {show_share(share)}" for name, share in ranked if share]:
         lines.append(_("Importance: {columns}").format(columns=join_names(named)))

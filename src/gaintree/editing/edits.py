@@ -13,7 +13,7 @@ from gaintree.language import _
 from gaintree.learn.fitting import finish, fit_training
 from gaintree.learn.growth.assembly import groups_of, largest_branches
 from gaintree.learn.growth.grafting import relinked
-from gaintree.learn.growth.recounting import leaf_sums
+from gaintree.learn.growth.recounting import leaf_sums, with_details
 from gaintree.learn.monotone.pooling import made_monotone, violations
 from gaintree.learn.pruning.cutting import cut
 from gaintree.learn.refreshing import as_monotone, renewed
@@ -34,6 +34,7 @@ def lone_leaf(rows: EditedRows) -> Fitted:
     tests = np.full(1, LEAF, np.int32), np.zeros(1, np.int32), np.full(1, np.nan)
     listed = np.zeros(2, np.int64), none, none
     leaf = Tree(*tests, *listed, stop, stop, stop, np.zeros(1, bool), rows.whole.root)
+    leaf = with_details(leaf, rows.counted)
     return replace(finish(rows.whole, leaf), rows_per_observation=rows_per_observation(rows.own))
 
 
@@ -46,7 +47,7 @@ def taken_over(rows: EditedRows, fitted: Fitted) -> Fitted:
 
 
 def _counted(rows: EditedRows, fitted: Fitted, tree: Tree, answers: Answers) -> Fitted:
-    tree = renewed(fitted, tree, [leaf_sums(tree, rows.counted, rows.pieces(tree))])
+    tree = renewed(fitted, tree, [leaf_sums(tree, rows.counted, rows.pieces(tree))], rows.counted)
     if not (answers and tree.blends):
         return replace(fitted, shape=tree, set_answers=answers)
     notify(

@@ -63,7 +63,8 @@ class Reach(NamedTuple):
         schema = replace(whole.schema, columns=(whole.schema.columns[column],))
         values = np.ascontiguousarray(self.of(whole.cells.columns[column]))
         cells = Cells(len(values), [values])
-        return Dataset(schema, cells, self.of(whole.target), self.weights_of(whole.weights))
+        extras = {role: self.of(each) for role, each in whole.extras.items()}
+        return Dataset(schema, cells, self.of(whole.target), self.weights_of(whole.weights), extras)
 
 
 def subtree_of(tree: Tree, node: int) -> np.ndarray:

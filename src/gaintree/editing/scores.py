@@ -50,7 +50,7 @@ def _measured(predictor: Predictor, rows: Dataset) -> dict[str, Any]:
         nodes, target, weights = kind.condensed(routed.nodes, target, weights)
         routed = Routed(nodes)
     scores, codes = kind.new_scores(), np.arange(len(fitted.schema.classes))
-    scores.add(predicted_by(predictor, routed, codes), target, weights)
+    scores.add(predicted_by(predictor, routed, codes), target, weights, rows.extras)
     results: Results = scores.results(rows.schema.classes, fitted.costs) | {"rows": rows.n_rows}
     if kind.show_score(results["score"], results) == "-":  # it is undefined
         results[results["metric"]] = None

@@ -13,7 +13,13 @@ from gaintree.errors import GaintreeError, notify
 from gaintree.language import _
 from gaintree.learn.refreshing import with_schema
 from gaintree.learn.rows.weights import class_totals
-from gaintree.learn.settings import Settings, applies_to, check_names, needs_classes, settings_for
+from gaintree.learn.settings import (
+    Settings,
+    applies_to,
+    check_names,
+    settings_for,
+    settle_target,
+)
 from gaintree.model.cautions import notify_unweighted
 from gaintree.model.dataset import Dataset
 from gaintree.model.fitted import Fitted, RuleList
@@ -22,6 +28,7 @@ from gaintree.model.targets.classes.positive import default_positive
 from gaintree.options.description import described
 from gaintree.options.reading import (
     CELL_OPTIONS,
+    COMPANION_OPTIONS,
     FILE_OPTIONS,
     TABLE_OPTIONS,
     PredictorOptions,
@@ -29,6 +36,7 @@ from gaintree.options.reading import (
 from gaintree.table import read_dataset, read_labelled
 from gaintree.table.encoding.extended_schema import extended_schema, with_named_extras
 from gaintree.table.encoding.new_rows import named_table
+from gaintree.table.inference.companions import check_learnable
 from gaintree.table.inference.dataset import column_roles
 from gaintree.table.inference.extras import ROLES
 from gaintree.table.messages import quoted
@@ -72,8 +80,9 @@ def start_of(
         raise GaintreeError(message.format(given=quoted(holdout)))
     barred: frozenset[int] = frozenset()
     if first is None:
-        for_classes = needs_classes(learner.name, options)
-        dataset = read_dataset(data, target, needs_classes=for_classes, **reading)[0]
+        implied = dict(reading)
+        settle_target(learner.name, options, implied)
+        dataset = read_dataset(data, target, **implied)[0]
     else:
         dataset, first, barred = _read_for(first, data, target, reading)
         options = _options_of(first, learner, dataset) | options
@@ -107,11 +116,14 @@ def _read_for(
     table = named_table(data, old, {k: v for k, v in reading.items() if k in FILE_OPTIONS})
     roles = {k: v for k, v in reading.items() if k in described(PredictorOptions)}
     extras = {role: reading.get(role) for role in ROLES}
-    schema = extended_schema(
-        table, old, first.used_columns, [target, weights, *extras.values()], **roles
-    )
+    companions: dict[str, Any] = {role: reading.get(role) for role in COMPANION_OPTIONS}
+    others = [target, weights, *extras.values(), *companions.values()]
+    schema = extended_schema(table, old, first.used_columns, others, **roles)
     schema = with_named_extras(schema, table, extras)
-    dataset = read_labelled(table, schema, range(len(schema.columns)), target, weights)
+    dataset = read_labelled(
+        table, schema, range(len(schema.columns)), target, weights, **companions
+    )
+    check_learnable(dataset)
     if dataset.weights is None and first.is_weighted:
         notify_unweighted()
     places = [schema.index_of.get(column.name, -1) for column in old.columns]

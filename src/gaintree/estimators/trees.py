@@ -1,8 +1,11 @@
 """One estimator per learner. Their parameters are the options of `gaintree.fit`."""
 
-from typing import Annotated, TypedDict, Unpack
+from typing import Annotated, Any, TypedDict, Unpack
+
+from sklearn.metrics import d2_tweedie_score
 
 from gaintree.estimators.base import Classifier, CostComplexity, Regressor
+from gaintree.estimators.inputs import check_same_rows
 from gaintree.options.description import Option
 from gaintree.options.learning import (
     C45Options,
@@ -74,6 +77,28 @@ class CompactTreeRegressor(Regressor, algorithm="compact"):
     """A small, accurate regression tree. See `CompactTreeClassifier` for the parameters."""
 
     def __init__(self, **options: Unpack[_CompactRegression]) -> None: ...
+
+
+class PoissonTreeRegressor(Regressor, algorithm="compact"):
+    """A small tree for counts and rates. See `CompactTreeClassifier` for the parameters.
+
+    As with scikit-learn's `PoissonRegressor`, an exposure is given as `sample_weight`, and y is
+    then the count divided by it.
+    """
+
+    _task = "rate"
+
+    def __init__(self, **options: Unpack[_CompactRegression]) -> None: ...
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """D², the share of the Poisson deviance that is explained."""
+        check_same_rows(X, y, sample_weight)
+        return float(d2_tweedie_score(y, self.predict(X), sample_weight=sample_weight, power=1))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
 
 
 class ID3Classifier(Classifier, CostComplexity, algorithm="id3"):

@@ -19,10 +19,9 @@ from gaintree.evaluation.results import Evaluation
 from gaintree.language import _
 from gaintree.learn.rows.dependence import design_effect
 from gaintree.learn.validation.folds import period_starts, periods_of
-from gaintree.model.dataset import NO_EXTRAS, Extras
 from gaintree.model.ragged import distinct
 from gaintree.model.schema import Schema
-from gaintree.model.targets.records import Predicted
+from gaintree.model.targets.records import NO_EXTRAS, Extras, Predicted
 from gaintree.model.targets.scores import Scores
 from gaintree.model.text.wording import plain_quantity
 from gaintree.predict import Predictor, Routed
@@ -82,21 +81,27 @@ class Accumulator:
             is_kept = weights > 0
             target, weights, routed = target[is_kept], weights[is_kept], _only_rows(routed, is_kept)
             extras = {role: values[is_kept] for role, values in extras.items()}
-        values = target if self._positive is None else target == self._positive
-        self._leaves.add(routed.nodes, values, weights)
         predicted, kind = self._predicted(routed), self._predictor.fitted.target_kind
+        values = kind.within_leaves(routed.nodes, target, weights, extras)
+        self._leaves.add(
+            routed.nodes, values if self._positive is None else target == self._positive, weights
+        )
         if "groups" in extras:
             errors = kind.row_errors(target, kind.decode(predicted.answers, self._codes))
+            errors = errors * weights if kind.has_exposure else errors
             self.errors_by_group.append((extras["groups"], errors.astype(np.float64)))
         if (time := extras.get("time")) is not None:
             numbers = periods_of(time, period_starts(time, n_periods - 1, 1 - 1 / n_periods))
             for number in np.unique(numbers[time > -np.inf])[::-1]:
                 scores, is_in = kind.new_scores(), (numbers == number) & (time > -np.inf)
                 scores.add(
-                    self._predicted(_only_rows(routed, is_in)), target[is_in], weights[is_in]
+                    self._predicted(_only_rows(routed, is_in)),
+                    target[is_in],
+                    weights[is_in],
+                    {role: values[is_in] for role, values in extras.items()},
                 )
                 self.periods.append((np.array([time[is_in].min(), time[is_in].max()]), scores))
-        return self._scores.add(predicted, target, weights)
+        return self._scores.add(predicted, target, weights, extras)
 
     def _predicted(self, routed: Routed) -> Predicted:
         return predicted_by(self._predictor, routed, self._codes)

@@ -143,7 +143,9 @@ def cross_validate_dataset(
             "folds": per_fold,
             **dependence,
             **stability.results(),
-            "gains": gains_by_band(np.hstack([each.leaves() for each in accumulators])),
+            "gains": gains_by_band(
+                np.hstack([each.leaves() for each in accumulators]), schema.target_kind.has_exposure
+            ),
             "sizes": curve.points(),
         }
     )

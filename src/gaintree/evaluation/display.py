@@ -23,6 +23,7 @@ from gaintree.model.formatting import (
     show_decimals,
     show_number,
     show_percent,
+    show_roughly,
     show_share,
 )
 from gaintree.model.learners import LEARNERS
@@ -102,6 +103,8 @@ def evaluation_sections(results: Results) -> list[Section]:
         sections += [_per_class(results), _calibration(results)]
     if results.get("top_splits"):
         sections.append(_top_splits(results))
+    if "qini_curve" in results:
+        sections.append(_qini(results))
     sections.append(_gains(results))
     return [*sections, _sizes(results)] if len(results["sizes"]) > 1 else sections
 
@@ -254,6 +257,16 @@ def fold_differences_text(line: Results) -> str:
     return _("; ").join(remarks)
 
 
+def _qini(results: Results) -> Section:
+    curve = results["qini_curve"]
+    table = [[_("rows treated"), _("gain, best first"), _("gain, in random order")]]
+    for point in curve[10::10]:
+        gains = point["gain"], point["share"] * curve[-1]["gain"]
+        table.append([f"{point['share']:.0%}", *map(show_roughly, gains)])
+    note = _("The gain is the outcome that the treatment added among the treated rows.")
+    return Section(_("Qini curve"), table, note)
+
+
 def _gains(results: Results) -> Section:
     by_leaf, form = results["kind"] != "cross-validation", kind_of(results).show_rate_in_table
     headings = [
@@ -293,7 +306,7 @@ def _sizes(results: Results) -> Section:
         name, key, form = _("cost per row"), "cost", show_decimals
         title = _("Cost against size (lower is better)")
     else:
-        name, key, form = kind_of(results).words().metric, "score", partial(_score, results)
+        name, key, form = kind_of(results).words().size_metric, "score", partial(_score, results)
         title = kind_of(results).words().against_size
     phrases = _("held-out {metric}"), _("training {metric}")
     table = [[pgettext("count", "leaves"), *(phrase.format(metric=name) for phrase in phrases)]]

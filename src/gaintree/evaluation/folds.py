@@ -187,6 +187,7 @@ def as_fold(
     `undeclared` names the columns that look declared only because the user named them in
     `categorical`.
     """
+    training = training.reworked()
     whole, target = training.schema, test.target
     columns = [*whole.columns, whole.target]
     trained, tested = [*training.cells.columns, training.target], [*test.cells.columns, test.target]

@@ -84,17 +84,21 @@ class LeafTotals:
 class GainsTable:
     """The figures of a gains table, from arrays with an entry per group, in the table's order.
 
-    A figure that is undefined, such as the rate of an empty group, is NaN.
+    A figure that is undefined, such as the rate of an empty group, is NaN. Shares go by weight,
+    or `by_rows` where the weights are exposures.
     """
 
-    def __init__(self, rows: np.ndarray, weight: np.ndarray, found: np.ndarray) -> None:
+    def __init__(
+        self, rows: np.ndarray, weight: np.ndarray, found: np.ndarray, by_rows: bool
+    ) -> None:
         self.rows, self.weight, self.found = rows, weight, found
         weight_so_far, found_so_far = weight.cumsum(), found.cumsum()
         self.overall_rate = ratio(found_so_far[-1], weight_so_far[-1])
-        self.share = _ratios(weight, weight_so_far[-1])
+        sizes = rows if by_rows else weight
+        self.share = _ratios(sizes, sizes.sum())
         self.rate = _ratios(found, weight)
         self.lift = _ratios(self.rate, self.overall_rate or 0.0)
-        self.cumulative_share = _ratios(weight_so_far, weight_so_far[-1])
+        self.cumulative_share = _ratios(sizes.cumsum(), sizes.cumsum()[-1])
         self.cumulative_gain = _ratios(found_so_far, found_so_far[-1])
 
 
@@ -113,8 +117,10 @@ def _best_first(leaves: np.ndarray) -> np.ndarray:
     return leaves[:, np.argsort(-leaves[1], kind="stable")]
 
 
-def _columns(expected: np.ndarray, *sums: np.ndarray) -> dict[str, np.ndarray]:
-    table = GainsTable(*sums)
+def _columns(
+    by_rows: bool, expected: np.ndarray, rows: np.ndarray, weight: np.ndarray, found: np.ndarray
+) -> dict[str, np.ndarray]:
+    table = GainsTable(rows, weight, found, by_rows)
     return {
         "rows": table.rows.astype(np.int64),
         "weight": table.weight,
@@ -132,14 +138,16 @@ def gains_by_leaf(fitted: Fitted, leaves: np.ndarray) -> list[dict[str, Any]]:
     nodes, rules = nodes.astype(np.int64), np.full(len(nodes), None)
     first = slice(_LINES_WITH_RULES)
     rules[first] = [Phrase(partial(_rule_text, fitted, node)) for node in nodes[first].tolist()]
-    return records({"node": nodes, "rule": rules, **_columns(*columns)})
+    return records(
+        {"node": nodes, "rule": rules, **_columns(fitted.target_kind.has_exposure, *columns)}
+    )
 
 
 def _rule_text(fitted: Fitted, node: int) -> str:
     return rule_texts(fitted, [node], max_categories=6)[0]
 
 
-def gains_by_band(leaves: np.ndarray) -> list[dict[str, Any]]:
+def gains_by_band(leaves: np.ndarray, by_rows: bool) -> list[dict[str, Any]]:
     """The gains table for the leaves of several trees, with about a tenth of the weight per line.
 
     `leaves` holds their `LeafTotals.reached` side by side. Leaves that predict the same rate stay
@@ -147,13 +155,13 @@ def gains_by_band(leaves: np.ndarray) -> list[dict[str, Any]]:
     """
     estimates, rows, weights, found = _best_first(leaves)[1:]
     runs = np.diff(estimates, prepend=np.inf).nonzero()[0]
-    sizes = np.add.reduceat(weights, runs)
+    sizes = np.add.reduceat(rows if by_rows else weights, runs)
     bands = ((sizes.cumsum() - sizes / 2) / sizes.sum() * N_BANDS).astype(int)
     starts = runs[np.diff(bands, prepend=-1) > 0]
     weighted_estimates, rows, weights, found = np.add.reduceat(
         [estimates * weights, rows, weights, found], starts, axis=1
     )
-    return records(_columns(weighted_estimates / weights, rows, weights, found))
+    return records(_columns(by_rows, weighted_estimates / weights, rows, weights, found))
 
 
 def rule_texts(

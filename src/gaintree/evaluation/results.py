@@ -82,7 +82,19 @@ class Evaluation(Document):
     time: str
     periods: list[dict[str, Any]]
 
-    # Only for regression.
+    # Only for a rate, for survival and for uplift.
+    d2: float
+    deviance: float
+    baseline_deviance: float
+    exposure: float
+    events: float
+    concordance: float
+    pairs: float
+    qini: float
+    qini_curve: list[dict[str, float]]
+    effect: float | None
+
+    # Only for regression and rates.
     r2: float
     rmse: float
     mae: float

@@ -23,10 +23,11 @@ from gaintree.evaluation.gains_chart import gains_chart
 from gaintree.evaluation.segments_display import Summary, rate_subject_text, segment_blocks
 from gaintree.language import ENGLISH, _, speaking
 from gaintree.learn.divergence import divergence
-from gaintree.learn.rows.dependence import design_effect
+from gaintree.learn.rows.dependence import target_design_effect
 from gaintree.model.column import Category
-from gaintree.model.dataset import NO_EXTRAS, Extras, is_missing
+from gaintree.model.dataset import is_missing
 from gaintree.model.fitted import Fitted
+from gaintree.model.targets.records import NO_EXTRAS, Extras, Groups
 from gaintree.predict import Routed
 
 _LINES_IN_A_PREVIEW = 60
@@ -70,6 +71,15 @@ class Segment:
     """The cost per row of that cut-off, in training and on the later rows."""
     is_cheapest: bool | None = None
     """Whether the cheapest cut-off ends with this line. Later rows decide, if they have labels."""
+    events: float | None = None
+    exposure: float | None = None
+    median: float | None = None
+    """The training counts of a rate or a survival tree, and the latter's median time."""
+    treated_rows: float | None = None
+    treated_rate: float | None = None
+    control_rows: float | None = None
+    control_rate: float | None = None
+    """Those of an uplift tree, whose `rate` is the difference between these two."""
 
 
 class LaterRows:
@@ -102,14 +112,21 @@ class LaterRows:
         nodes, outcomes = routed.nodes, self._fitted.outcomes
         self.n_blended += len(routed.blended)
         is_known = ~is_missing(target)
-        if "groups" in extras:
-            known_rows = extras["groups"][is_known], target[is_known]
-            self.rows_per_observation = design_effect(*known_rows, self._fitted.target_kind)
         if not is_known.all():
             lacking, known = (~is_known).nonzero()[0], is_known.nonzero()[0]
             nothing = np.zeros(len(lacking), bool)
             self.unlabelled.add(nodes[lacking], nothing, _weights_of(weights, lacking))
             nodes, target, weights = nodes[known], target[known], _weights_of(weights, known)
+            extras = {role: values[known] for role, values in extras.items()}
+        if not len(target):
+            return
+        kind = self._fitted.target_kind
+        if "groups" in extras:
+            self.rows_per_observation = target_design_effect(
+                extras["groups"], target, weights, kind
+            )
+        if kind.n_details:
+            target = kind.within_leaves(nodes, target, extras["own_weights"], extras)
         self.errors += self._fitted.target_kind.errors_about_means(outcomes, nodes, target, weights)
         self.labelled.add(
             nodes, target if self._positive is None else target == self._positive, weights
@@ -120,13 +137,10 @@ def _weights_of(weights: np.ndarray | None, rows: np.ndarray) -> np.ndarray | No
     return None if weights is None else weights[rows]
 
 
-def _intervals(
-    fitted: Fitted, rates: np.ndarray, rows: np.ndarray, weights: np.ndarray, errors: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _intervals(fitted: Fitted, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
     """The low and high ends of each line's 95% interval."""
-    sizes = fitted.observations_in(rows, weights)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return fitted.target_kind.intervals(rates, sizes, weights, errors)
+        return fitted.target_kind.intervals(groups)
 
 
 class Segments(ListDocument[Segment]):
@@ -169,13 +183,16 @@ class Segments(ListDocument[Segment]):
         keys = [-each[nodes] for each in (observed.rows, expected, seen, first)]
         self._nodes = nodes = nodes[np.lexsort(keys)]
         rows, weights = observed.rows[nodes], observed.weight[nodes]
-        low, high = _intervals(fitted, seen[nodes], rows, weights, observed.errors[nodes])
+        low, high = (end[nodes] for end in _intervals(fitted, fitted.groups_at(seen)))
         rows, weights = rows * is_end[nodes], weights * is_end[nodes]
-        self._training = table = GainsTable(rows, weights, weights * seen[nodes])
+        self._training = table = GainsTable(
+            rows, weights, weights * seen[nodes], fitted.target_kind.has_exposure
+        )
         self._later: GainsTable | None = None
         self._columns = {
             "rows": rows if (rows % 1).any() else rows.astype(np.int64),
             "share": table.share,
+            **{key: values[nodes] for key, values in fitted.figures.items()},
             "rate": seen[nodes],
             "low": low,
             "high": high,
@@ -214,17 +231,23 @@ class Segments(ListDocument[Segment]):
     def _compare_with(self, later: LaterRows) -> None:
         """Add the later rows' figures. Shares count every row, and rates only the labelled ones."""
         nodes, training = self._nodes, self._columns
-        all_later = GainsTable(*later.sums[:, nodes])
+        kind = self._fitted.target_kind
+        all_later, table = (
+            GainsTable(rows, weight, found, kind.has_exposure)
+            for rows, weight, found in (later.sums[:, nodes], later.labelled.sums[:, nodes])
+        )
         if not all_later.rows.any():
             raise GaintreeError(_("The data has no rows to set beside the training rows."))
-        table, kind = GainsTable(*later.labelled.sums[:, nodes]), self._fitted.target_kind
         errors = later.errors[nodes] - table.weight * kind.row_errors(table.rate, training["rate"])
         as_later = replace(self._fitted, rows_per_observation=later.rows_per_observation)
-        low, high = _intervals(as_later, table.rate, table.rows, table.weight, errors)
+        sizes = as_later.observations_in(table.rows, table.weight)
+        low, high = _intervals(
+            as_later, Groups(table.rate, table.rows, sizes, table.weight, errors)
+        )
         slack = 1e-9 * np.abs(training["rate"])  # a constant mean's interval has no width
         gap = np.maximum(low - training["high"], training["low"] - high)
-        sizes = all_later.rows.sum(), self._training.rows.sum()
-        psi = divergence(all_later.share, self._training.share, *sizes)[1]
+        totals = all_later.rows.sum(), self._training.rows.sum()
+        psi = divergence(all_later.share, self._training.share, *totals)[1]
         self._columns |= {
             "new_rows": all_later.rows.astype(np.int64),
             "new_share": all_later.share,

@@ -5,6 +5,7 @@ those have labels. Below it come the totals, what the PSI means, and any remarks
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from gaintree.document import Block, Grid
@@ -100,6 +101,10 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
         _("node"): cell(str, "node"),
         _("rows"): cell(show_amount, "rows"),
         _("share"): cell(show_share, "share"),
+        **{
+            words.figures[key]: cell(partial(summary.fitted.target_kind.show_figure, key), key)
+            for key in summary.fitted.figures
+        },
         words.rate: cell(show_rate, "rate"),
     }
     if summary.new_rate is None:

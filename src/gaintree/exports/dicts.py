@@ -1,6 +1,6 @@
 """A model as nested dicts, in the form that `Model.to_dict` documents."""
 
-from math import inf
+from math import inf, isnan
 from typing import Any
 
 from gaintree.language import ENGLISH, speaking
@@ -46,6 +46,9 @@ def _answers(fitted: Fitted) -> list[dict[str, Any]]:
     table = outcomes.counts() * fitted.has_rows[:, None]
     for answer, counts in zip(answers, table.tolist(), strict=True):
         answer |= {"counts": counts} if counts else {}
+    for key, values in fitted.figures.items():
+        for answer, figure in zip(answers, values.tolist(), strict=True):
+            answer[key] = None if isnan(figure) else figure
     return answers
 
 

@@ -8,7 +8,8 @@ error and Poisson deviance are. To add one, give it a number from SQUARED_ERROR 
 CRITERIA, and a case in each of `row_cost`, `centre_for` and `pair_cost`. `row_cost` must be finite
 for every target and prediction that can occur, zeros included. `pair_cost` must be finite and
 concave, even for sums that no real cut gives, since the sorted scan bounds it at the corners of a
-box. So a criterion cannot forbid a branch by giving it an infinite cost.
+box. So a criterion cannot forbid a branch by giving it an infinite cost: see
+`split_info.is_barred` for that.
 """
 
 import math
@@ -19,14 +20,15 @@ import numpy as np
 from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.records import Criterion
 
-GINI, ENTROPY, SQUARED_ERROR = range(3)
-CRITERIA = {"gini": GINI, "squared_error": SQUARED_ERROR}
+GINI, ENTROPY, SQUARED_ERROR, POISSON = range(4)
+CRITERIA = {"gini": GINI, "squared_error": SQUARED_ERROR, "poisson": POISSON}
 CRITERIA |= dict.fromkeys(("entropy", "gain", "gain_ratio", "log_loss"), ENTROPY)
 
 EPS = 1e-6
 """C4.5's tolerance, which also serves wherever a weight must reach a limit."""
 
 _BITS_PER_NAT = 1 / math.log(2)  # the natural logarithm is much the quicker
+_LEAST_RATE = 1e-150  # what stands for 0 in a logarithm
 _WHOLE = np.arange(1 << 14, dtype=np.float64)
 _XLOGX = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
 
@@ -43,6 +45,9 @@ def is_numeric(criterion: Criterion) -> bool:
 @inlined
 def row_cost(criterion: Criterion, target: Any, prediction: Any) -> Any:
     """The loss of a prediction for a numeric target. Both are numbers, or arrays of numbers."""
+    if criterion.kind == POISSON:
+        ratio = (target + _LEAST_RATE) / (np.abs(prediction) + _LEAST_RATE)
+        return 2 * np.abs(target * np.log(np.abs(ratio) + _LEAST_RATE) - target + prediction)
     return (target - prediction) ** 2
 
 
@@ -53,7 +58,7 @@ def centre_for(criterion: Criterion, mean: Any) -> Any:
     Squared error does not change with such a shift, and the sums are more precise for it. A loss
     that does change must return 0.
     """
-    return mean
+    return 0.0 * mean if criterion.kind == POISSON else mean
 
 
 @inlined
@@ -91,6 +96,8 @@ def pair_cost(criterion: Criterion, first: float, second: float) -> float:
     """
     if criterion.kind == SQUARED_ERROR:
         return -second * second / first if first > 0 else 0.0
+    if criterion.kind == POISSON:
+        return -2 * second * math.log(second / max(first, _LEAST_RATE)) if second > 0 else 0.0
     return class_cost(criterion, first + second, term(criterion, first) + term(criterion, second))
 
 

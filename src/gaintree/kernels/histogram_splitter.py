@@ -45,9 +45,9 @@ from gaintree.kernels.split_info import (
     SCANNED,
     begin_split,
     begin_threshold,
-    breaks_order,
     consider_evenly,
     finish_split,
+    is_barred,
     missing_branch,
 )
 
@@ -173,7 +173,7 @@ def scan_prefixes(
         weight = weight_of(criterion, left, width)
         if lightest < weight < heaviest:
             split.n_cuts += 1
-            if split.direction and breaks_order(
+            if split.is_constrained and is_barred(
                 current, split, scanned, left[current.monotone_slot], weight
             ):
                 continue

@@ -144,6 +144,8 @@ class SplitInfo(Record):
     baseline: float  # the cost that `gain` is measured from
     cost: float  # the cost of both sides of the best cut so far, plus its `uneven_penalty`
     min_side: float  # each side of a cut must weigh more than this
+    min_sum: float  # if above 0, the targets on each side must add up to at least this
+    is_constrained: bool  # whether `direction` or `min_sum` is set
     balanced_side: float  # a side lighter than this incurs `split_info.uneven_penalty`; 0 for none
     left_weight: float  # the weight left of the best cut
     scanned_weight: float  # the weight of the rows that the cuts divide

@@ -46,10 +46,10 @@ from gaintree.kernels.split_info import (
     SCANNED,
     begin_split,
     begin_threshold,
-    breaks_order,
     consider_cut,
     consider_evenly,
     finish_split,
+    is_barred,
     uneven_penalty,
 )
 
@@ -182,8 +182,8 @@ def walk_pair(
             n_cuts += 1
             cost = cut_cost(criterion, scanned, first, second)
             if cost <= ceiling and not (
-                split.direction
-                and breaks_order(
+                split.is_constrained
+                and is_barred(
                     current, split, scanned, second if current.monotone_slot else first, weight
                 )
             ):
@@ -229,8 +229,8 @@ def walk_classes(
             cost = class_cost(criterion, weight, left_terms)
             cost += class_cost(criterion, whole - weight, right_terms)
             if cost <= ceiling and not (
-                split.direction
-                and breaks_order(current, split, scanned, left[current.monotone_slot], weight)
+                split.is_constrained
+                and is_barred(current, split, scanned, left[current.monotone_slot], weight)
             ):
                 consider_evenly(split, tolerance, cost, start + place, scan, weight)
                 ceiling = split.cost + tolerance
@@ -266,7 +266,7 @@ def best_between_blocks(
         if entries[block * size] & STARTS_RUN:
             start_block(sums, before, block, width)
             weight = weight_of(criterion, left, width)
-            if split.direction and breaks_order(
+            if split.is_constrained and is_barred(
                 current, split, sums[SCANNED], left[current.monotone_slot], weight
             ):
                 continue

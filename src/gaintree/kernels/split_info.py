@@ -14,9 +14,10 @@ The learners' policies for missing values, leaf sizes and ties are applied here.
 import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
-from gaintree.kernels.criteria import EPS, cost_of, rest_cost, weight_of, xlogx
+from gaintree.kernels.criteria import EPS, POISSON, cost_of, rest_cost, weight_of, xlogx
 from gaintree.kernels.records import (
     AS_C45,
+    BY_GAIN,
     EITHER_SIDE,
     EVERY_BRANCH,
     MANY_CLASSES,
@@ -40,6 +41,7 @@ MISSING_SUM, SCANNED, LEFT, OFFSET = range(4)
 N_SUMS = 4
 
 _BALANCED_SHARE = 1 / 8  # of the weight outside a node's largest class
+_NO_EVENTS = 1e-11  # a smaller share of a node's events is only rounding
 
 
 @inlined
@@ -63,20 +65,28 @@ def adjusted_gain(split: SplitInfo) -> float:
 
 
 @inlined
-def breaks_order(
+def is_barred(
     current: CurrentNode, split: SplitInfo, scanned: np.ndarray, left: float, left_weight: float
 ) -> bool:
-    """Whether a cut violates its column's monotone constraint.
+    """Whether a cut leaves a side without events, or violates its column's monotone constraint.
 
-    It does if the mean target, or the constrained class's rate, moves against `split.direction`
-    from the left side to the right. `left` is the left side's statistic in
+    It does the latter if the mean target, or the constrained class's rate, moves against
+    `split.direction` from the left side to the right. `left` is the left side's statistic in
     `current.monotone_slot`, and `scanned` holds the statistics of both sides together.
     """
     if current.monotone_slot < 0:
         return False
+    if lacks_events(split, scanned, left):
+        return True
     # This has the sign of (right side's rate - left side's rate), and needs no division.
     rise = scanned[current.monotone_slot] * left_weight - left * split.scanned_weight
     return split.direction * rise < 0
+
+
+@inlined
+def lacks_events(split: SplitInfo, scanned: np.ndarray, one_side: float) -> bool:
+    """Whether the targets of either side add up to less than `min_sum`, given one side's sum."""
+    return split.min_sum > 0 and min(one_side, scanned[1] - one_side) < split.min_sum
 
 
 @inlined
@@ -144,6 +154,11 @@ def begin_split(
         split.baseline -= cost_of(criterion, missing, width)
     split.gain, split.cost, split.position, split.n_cuts = NO_GAIN, np.inf, -1, 0
     split.min_side = params.min_leaf - EPS
+    # As in scikit-learn, CART makes no leaf whose rate would be 0. The default learner may, since
+    # it shrinks its estimates.
+    needs_events = criterion.kind == POISSON and params.selection == BY_GAIN
+    split.min_sum = _NO_EVENTS * total[1] if needs_events else 0.0
+    split.is_constrained = needs_events or split.direction != 0
     split.prefers_even = width > MANY_CLASSES and not params.is_multiway
     has_penalty = split.prefers_even and width > VERY_MANY_CLASSES
     split.balanced_side = _BALANCED_SHARE * current.errors if has_penalty else 0.0
@@ -175,7 +190,8 @@ def begin_threshold(
     if split.missing_weight == 0 or params.missing_policy == SPREAD:
         return 1
     known_weight = current.weight - split.missing_weight
-    if min(known_weight, split.missing_weight) > split.min_side:
+    is_allowed = not lacks_events(split, total, sums[MISSING_SUM, 1])
+    if is_allowed and min(known_weight, split.missing_weight) > split.min_side:
         cost = rest_cost(criterion, total, sums[MISSING_SUM], current.width)
         if params.missing_policy == EITHER_SIDE:
             cost += cost_of(criterion, sums[MISSING_SUM], current.width)

@@ -12,6 +12,8 @@ import numpy as np
 from gaintree.errors import notify
 from gaintree.language import _
 from gaintree.learn.checks.safeguards import with_cautions_and_ranges
+from gaintree.learn.growth.recounting import with_details
+from gaintree.learn.pruning.cutting import cut
 from gaintree.learn.rows.weights import cost_matrix, is_unweighted, positive_named
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import Training, training_on
@@ -33,7 +35,8 @@ def fit_dataset(dataset: Dataset, settings: Settings) -> Fitted:
 def fit_training(training: Training) -> Fitted:
     """Run the learner on weighted rows, and tell the user of anything surprising in the result."""
     positive_named(training.schema, training.settings.options["positive"])  # a typo fails first
-    fitted = finish(training, import_module(training.settings.learner.module).learn(training))
+    learned = import_module(training.settings.learner.module).learn(training)
+    fitted = finish(training, _with_real_counts(training, learned))
     if training.settings.options["monotone"]:
         from gaintree.learn.monotone.pruning import without_redundant_splits
 
@@ -56,6 +59,18 @@ def fit_training(training: Training) -> Fitted:
     if is_unanimous and np.ptp(fitted.outcomes.take(fitted.ends).expected(), axis=0).any():
         return replace(fitted, notes=(*fitted.notes, Note("one_answer")))
     return fitted
+
+
+def _with_real_counts(training: Training, shape: Tree | RuleList) -> Tree | RuleList:
+    """Add the details that the target needs, and undo the splits that they do not support."""
+    kind = training.schema.target_kind
+    if not kind.n_details or not isinstance(shape, Tree):
+        return shape
+    if shape.outcomes.details is None:
+        shape = with_details(shape, training.excerpt(None))
+    is_split = np.ones(shape.n_nodes, bool)
+    is_split[shape.parent[1:][~kind.is_supported(shape.outcomes)[1:]]] = False
+    return shape if is_split.all() else cut(shape, is_split)[0]
 
 
 def _check_leaf_share(fitted: Fitted, settings: Settings) -> None:
@@ -98,6 +113,7 @@ def finish(training: Training, shape: Tree | RuleList) -> Fitted:
         tuple(training.notes),
         named_positive=positive_named(schema, settings.options["positive"]),
         class_factors=training.class_factors,
+        weight_unit=training.weight_unit,
     )
     if not settings.options["monotone"]:
         return fitted

@@ -14,7 +14,13 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.learn.checks.safeguards import ranged_columns, values_for_ranges, with_safeguards
-from gaintree.learn.growth.recounting import Shape, leaf_sums, recounted, with_outcomes
+from gaintree.learn.growth.recounting import (
+    Shape,
+    leaf_sums,
+    recounted,
+    with_details,
+    with_outcomes,
+)
 from gaintree.learn.monotone.pooling import made_monotone, violations
 from gaintree.learn.rows.dependence import rows_per_observation
 from gaintree.learn.rows.repeats import counts_observations
@@ -37,8 +43,8 @@ _STEPS_BACK = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 0.9, 1])
 
 def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
     """The model recounted on `rows`, which hold the tested columns and may bring new classes."""
-    rows = weighted(rows, settings_for("cart", rows.schema.task, {}))[0]
-    fitted = with_schema(fitted, rows.schema)
+    rows, _given, weighing = weighted(rows, settings_for("cart", rows.schema.task, {}))
+    fitted = replace(with_schema(fitted, rows.schema), weight_unit=weighing.unit(rows.schema))
     tested = Cells(rows.n_rows, [rows.cells.columns[index] for index in fitted.used_columns])
     fitted = replace(fitted, has_counts=counts_observations(replace(rows, cells=tested)))
     if "groups" in rows.extras:
@@ -49,12 +55,14 @@ def refreshed(fitted: Fitted, rows: Dataset) -> Fitted:
         rows = replace(rows, weights=weights).take(weights.nonzero()[0])
     leaks = [caution for caution in fitted.cautions if caution.kind not in ("date", "monotone")]
     fitted = with_safeguards(fitted, lambda suspects: leaks, values)
-    return refreshed_from(fitted, [leaf_sums(fitted.shape, rows)])
+    return refreshed_from(fitted, [leaf_sums(fitted.shape, rows)], rows)
 
 
-def refreshed_from(fitted: Fitted, parts: Iterable[LeafSums]) -> Fitted:
+def refreshed_from(
+    fitted: Fitted, parts: Iterable[LeafSums], rows: Dataset | None = None
+) -> Fitted:
     """The model recounted from `parts`, the `leaf_sums` of each part of the new table."""
-    after = replace(fitted, shape=renewed(fitted, fitted.shape, parts), notes=())
+    after = replace(fitted, shape=renewed(fitted, fitted.shape, parts, rows), notes=())
     if after.positive != fitted.positive is not None:  # it may no longer be the rarer of two
         after = replace(after, named_positive=fitted.positive)
     return with_monotone_cautions(as_monotone(fitted, after))
@@ -91,14 +99,16 @@ def with_schema(fitted: Fitted, schema: Schema) -> Fitted:
     return replace(fitted, schema=schema, shape=shape, costs=costs, class_factors=factors)
 
 
-def renewed(fitted: Fitted, shape: Shape, parts: Iterable[LeafSums]) -> Shape:
+def renewed(fitted: Fitted, shape: Shape, parts: Iterable[LeafSums], rows: Dataset | None) -> Shape:
     """`shape` recounted from `parts`, with its estimates brought up to date.
 
     A node keeps its old estimate if its counts are unchanged, or if no row reaches it. Any other
-    takes its observed rates, shrunk if the learner and the kind of target call for that.
+    takes its observed rates, shrunk if the learner and the kind of target call for that. `rows`
+    are those behind `parts`, if they are in memory.
     """
     before: Outcomes = shape.outcomes
     shape = recounted(shape, parts, fitted.target_kind)
+    shape = shape if rows is None else with_details(shape, rows)
     after: Outcomes = shape.outcomes
     shrinks = fitted.learner.pruning == "automatic" and fitted.target_kind.shrinks_on_refresh
     is_blended = isinstance(shape, Tree) and shape.blends  # a blend is of the counts themselves

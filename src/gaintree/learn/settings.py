@@ -95,6 +95,24 @@ def check_names(algorithm: str, options: Mapping[str, Any], others: Iterable[str
     return learner.with_options(options)
 
 
+def settle_target(algorithm: str, options: dict[str, Any], table_options: dict[str, Any]) -> None:
+    """Add to `table_options` what this learner and its `options` imply for reading the target."""
+    if table_options.get("treatment") is not None:  # its class of interest is coded as it is read
+        table_options["positive"] = options.pop("positive", None)
+    is_open = (
+        table_options.get("task") in (None, "regression") and table_options.get("event") is None
+    )
+    if (
+        is_open
+        and isinstance(criterion := options.get("criterion"), str)
+        and criterion == "poisson"
+    ):
+        table_options["task"] = "rate"
+    table_options["needs_classes"] = needs_classes(algorithm, options)
+    # The textbook learners keep to their textbook criteria unless they are told otherwise.
+    table_options["finds_counts"] = LEARNERS[algorithm_named(algorithm)].pruning == "automatic"
+
+
 def needs_classes(algorithm: str, options: Mapping[str, Any]) -> bool:
     """Whether `settings_for` would refuse this learner or these options for a numeric target."""
     learner = LEARNERS[algorithm_named(algorithm)]
@@ -126,6 +144,9 @@ def settings_for(algorithm: str, task: str, options: Mapping[str, Any]) -> Setti
     learner = check_names(algorithm, options)
     if not (criteria := criteria_for(learner, task)):
         able = either(other.name for other in LEARNERS.values() if criteria_for(other, task))
+        if kind_named(task).companion:
+            message = _("{algorithm} predicts classes, so it cannot learn {task}. Use {others}.")
+            raise GaintreeError(message.format(algorithm=learner.name, task=task, others=able))
         raise GaintreeError(
             _(
                 "{algorithm} predicts classes, but the target holds numbers. Use {others}, "

@@ -93,6 +93,8 @@ class Training(Protocol):
     """Per class, the factor by which `class_weight` multiplied its rows' weights."""
     unpruned: list[Unpruned] | None
     """If this is a list, a learner that chooses its own size appends its unpruned tree to it."""
+    weight_unit: float
+    """See `Fitted.weight_unit`."""
     design_effects: np.ndarray | float
     """Per column, how many rows are worth one independent row as evidence of its effect: see
     `rows/dependence.py`. It is just 1 without groups, and before `as_observations`."""
@@ -194,6 +196,7 @@ class MemoryTraining:
     """The cache behind `presorted`."""
     class_factors: np.ndarray | None = None
     design_effects: np.ndarray | float = 1.0
+    weight_unit: float = 1.0
 
     def __post_init__(self) -> None:
         self.n_observations = self.n_observations or self.dataset.n_rows
@@ -416,6 +419,9 @@ def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining
     dataset, given_weights, weighing = weighted(dataset, settings)
     check_target_size(max(dataset.target.max(), -dataset.target.min()))
     totals = partial(Totals.of, dataset.target, dataset.weights, dataset.schema.target_kind)
+    if settings.options["min_samples_leaf"] == 1:
+        least = dataset.schema.target_kind.least_leaf_rows(dataset.extras)
+        settings = settings.changed(min_samples_leaf=least)
     settings = with_leaf_weight(settings, weighing, totals)
     settings = with_directions(settings, dataset.schema, weighing, totals)
     count = count_threads(settings.options["n_jobs"])
@@ -428,6 +434,7 @@ def training_on(dataset: Dataset, settings: Settings) -> Iterator[MemoryTraining
             weighing.cost_factors,
             given_weights=given_weights,
             class_factors=weighing.scaled_class_factors,
+            weight_unit=weighing.unit(dataset.schema),
         )
 
 

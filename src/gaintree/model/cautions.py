@@ -12,7 +12,7 @@ from gaintree.errors import notify
 from gaintree.language import N_, _
 from gaintree.model.formatting import join_names, show
 
-CautionKind = Literal["leak", "filled", "pair", "date", "monotone", "subjects"]
+CautionKind = Literal["leak", "filled", "pair", "date", "monotone", "subjects", "confounded"]
 _MOST_NOTICES, _MOST_NAMES = 5, 20
 _TEXTS = {
     "leak": N_(
@@ -35,6 +35,10 @@ _TEXTS = {
     "subjects": N_(
         "Subjects seem to repeat: rows with the same {column} are alike. Such rows were on both "
         "sides of validation, so the scores are optimistic for new subjects."
+    ),
+    "confounded": N_(
+        "{column} predicts which rows were treated, so the treatment was not assigned at random. "
+        "The differences that the tree shows need not be effects of the treatment."
     ),
     "monotone": N_(
         "An edit broke the monotone constraint on {column}: for some rows, the answer moves the "
@@ -65,6 +69,7 @@ def notify_cautions(cautions: Sequence[Caution]) -> None:
             "pair": _("{caution} To leave one of them out, name it in ignore (--ignore)."),
             "date": _("{caution} To test on later rows, name that column in time (--time)."),
             "subjects": _("{caution} Name the column that identifies them in groups (--groups)."),
+            "confounded": "{caution}",
         }.get(caution.kind, _("{caution} To leave the column out, name it in ignore (--ignore)."))
         notify(advice.format(caution=caution), column=caution.column)
     if others := [

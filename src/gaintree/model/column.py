@@ -48,6 +48,8 @@ class Column:
     """
     task: str = ""
     """For a target, the name of its kind, unless that is plain classification or regression."""
+    curve_times: tuple[float, ...] = ()
+    """For a survival target, the rising times at which each node's curve is kept."""
 
     @property
     def has_categories(self) -> bool:

@@ -5,7 +5,7 @@ missing value. Categories are integer codes, with negative codes for missing and
 `Dataset` adds y, the sample weights, and the `Schema` that says what the columns and codes mean.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from gaintree.model.schema import Schema
+from gaintree.model.targets.records import Extras
 
-Extras = Mapping[str, np.ndarray]
-NO_EXTRAS: Extras = {}
 _CELLS_IN_CACHE = 1 << 16
 
 
@@ -102,6 +101,8 @@ class Dataset:
     - "groups": an int64 key, not negative, that the rows of one subject share.
     - "time": a float64 that orders the rows; -inf where it is missing.
     - "subjects": keys as for "groups", where subjects seem to repeat but no groups are used.
+    - "recorded", "companion" and "own_weights": for survival and uplift, the target, the event or
+      treatment, and the weights as the table had them. See `targets/companions.py`.
     """
 
     @property
@@ -127,6 +128,25 @@ class Dataset:
         """Groups by statistics, as in `targets/numbers/statistics.py`. Each row has a group."""
         kind = self.schema.target_kind
         return kind.statistics(groups, n_groups, self.target, self.weights, self.origin)
+
+    def with_working_target(self, companion: np.ndarray) -> "Dataset":
+        """These rows, whose target is as the table had it, in the form that a tree is grown on."""
+        kind = self.schema.target_kind
+        if not self.n_rows:
+            return replace(self, weights=self.row_weights)
+        column, target, weights, extras = kind.working(self.target, companion, self.row_weights)
+        is_plain = not kind.has_exposure and (weights == 1).all()
+        schema = replace(self.schema, target=column)
+        return Dataset(
+            schema, self.cells, target, None if is_plain else weights, {**self.extras, **extras}
+        )
+
+    def reworked(self) -> "Dataset":
+        """Some rows of a table, with the working target that they would have had on their own."""
+        if "recorded" not in self.extras:
+            return self
+        recorded = replace(self, target=self.extras["recorded"], weights=self.extras["own_weights"])
+        return recorded.with_working_target(self.extras["companion"])
 
     def only(self, column: int) -> "Dataset":
         """The same rows with this column as their only predictor."""

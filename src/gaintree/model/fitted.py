@@ -32,6 +32,7 @@ from gaintree.model.outcomes import (
 from gaintree.model.schema import Schema
 from gaintree.model.targets import TargetKind
 from gaintree.model.targets.classes.positive import default_positive, rarer_class
+from gaintree.model.targets.records import Figures, Groups
 from gaintree.model.tree import Tree
 
 CUTOFF_TIE = 1e-9
@@ -109,6 +110,8 @@ class Fitted:
     """With groups, how many training rows were worth one independent row: the design effect."""
     cutoff: float | None = None
     """If set, the model predicts `positive` wherever its probability is at least this."""
+    weight_unit: float = 1.0
+    """For a target with an exposure, how much of it one unit of weight in `outcomes` stands for."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickle.
@@ -185,6 +188,28 @@ class Fitted:
         """
         sizes = weight if self.has_counts else rows
         return np.asarray(np.maximum(sizes / self.rows_per_observation, np.minimum(sizes, 1)))
+
+    def groups_at(self, rates: np.ndarray) -> Groups:
+        """The nodes as groups of training rows with these `rates`, for intervals and figures."""
+        own, unit = self.observed, self.weight_unit
+        sizes = self.observations_in(own.rows, own.weight)
+        return Groups(rates, own.rows, sizes, own.weight * unit, own.errors * unit, own.details)
+
+    @cached_property
+    def figures(self) -> Figures:
+        """Per node, the real counts that this kind of target shows, such as its events."""
+        return self.target_kind.figures(self.groups_at(self.shown_rates.seen))
+
+    @cached_property
+    def intervals(self) -> tuple[np.ndarray, np.ndarray]:
+        """Per node, the low and high end of a 95% interval for the rate that it shows."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.target_kind.intervals(self.groups_at(self.shown_rates.seen))
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Per node, what its share of the table goes by: its weight, unless that is an exposure."""
+        return self.observed.rows if self.target_kind.has_exposure else self.observed.weight
 
     @cached_property
     def has_rows(self) -> np.ndarray:
@@ -306,7 +331,7 @@ class Fitted:
     @cached_property
     def is_weighted(self) -> bool:
         """Whether the user's weights differ from the counts of rows, so that both must be shown."""
-        return not np.allclose(self.observed.rows, self.observed.weight)
+        return not np.allclose(self.observed.rows, self.sizes)
 
     @cached_property
     def range_arrays(self) -> tuple[list[int], np.ndarray, np.ndarray]:

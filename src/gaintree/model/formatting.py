@@ -85,6 +85,12 @@ def show_estimate(number: float) -> str:
     return f"{number:,.0f}" if 1e4 <= abs(number) < 1e15 else in_full(f"{number:,.5g}")
 
 
+def show_roughly(number: float, digits: int = 3) -> str:
+    """An uncertain number, to so many significant digits or else to a whole number."""
+    is_whole = 10 ** (digits - 1) <= abs(number) < 1e15
+    return f"{number:,.0f}" if is_whole else in_full(f"{number:,.{digits}g}")
+
+
 def show_date(seconds: float) -> str:
     """ISO 8601, with a time of day only where there is one."""
     return (EPOCH + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")

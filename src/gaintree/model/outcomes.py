@@ -57,6 +57,7 @@ def above_zero(probabilities: np.ndarray) -> tuple[np.ndarray, ...]:
 class ClassOutcomes:
     """Class weights per node. Only the classes present are stored, since most nodes have few."""
 
+    details: ClassVar[None] = None
     n_classes: int
     rows: np.ndarray
     """Training rows, whatever their weight. Fractional where C4.5 spread rows over branches."""
@@ -221,6 +222,8 @@ class MeanOutcomes:
     errors: np.ndarray
     """The weighted sum of the loss of predicting `mean`, such as the squared error."""
     estimates: np.ndarray | None = None
+    details: np.ndarray | None = None
+    """Nodes by further figures, which the kind of target defines, such as a survival curve."""
 
     def costs(self, criterion: Criterion) -> np.ndarray:
         """Each kind of numeric target has just one criterion, by which `errors` was summed."""
@@ -253,17 +256,16 @@ class MeanOutcomes:
         return list(self.mean.tolist())
 
     def take(self, nodes: np.ndarray) -> "MeanOutcomes":
-        estimates = None if self.estimates is None else self.estimates[nodes]
-        return MeanOutcomes(
-            self.rows[nodes], self.weight[nodes], self.mean[nodes], self.errors[nodes], estimates
-        )
+        arrays = self.rows, self.weight, self.mean, self.errors, self.estimates, self.details
+        return MeanOutcomes(*(each if each is None else each[nodes] for each in arrays))  # type: ignore[arg-type]
 
     @classmethod
     def end_to_end(cls, parts: Sequence[Any]) -> "MeanOutcomes":
         return cls(*_concatenated(parts, "rows", "weight", "mean", "errors"))
 
     def saved(self) -> dict[str, list[Any]]:
-        return {name: getattr(self, name).tolist() for name in ("weight", "mean", "errors")}
+        names = "weight", "mean", "errors", *(() if self.details is None else ("details",))
+        return {name: getattr(self, name).tolist() for name in names}
 
 
 Outcomes = ClassOutcomes | MeanOutcomes

@@ -44,10 +44,17 @@ class Schema:
     appearance: Appearance = field(default=Appearance(), compare=False)
     extras: tuple[tuple[str, Column], ...] = ()
     """The columns that are neither predictors nor the target, each after its role: see
-    `Dataset.extras`. They hold no categories, since a group's name may identify a person."""
+    `Dataset.extras`. A group's name may identify a person, so only a treatment has categories: the
+    labels of its control and its treated arm."""
 
     def extra(self, role: str) -> Column | None:
         return dict(self.extras).get(role)
+
+    @property
+    def companion_role(self) -> str | None:
+        """ "exposure", "event" or "treatment", if such a column goes with the target."""
+        role = self.target_kind.companion
+        return role if role in dict(self.extras) else None
 
     @property
     def task(self) -> Task:

@@ -6,6 +6,7 @@ from gaintree.options.learning import LearnerOptions, PositiveOption
 from gaintree.options.reading import (
     ColumnOptions,
     Columns,
+    CompanionOptions,
     FileOptions,
     LargeOptions,
     MemoryOptions,
@@ -35,7 +36,7 @@ class RankOptions(PositiveOption, ColumnOptions, FileOptions, LargeOptions, tota
     """Those of `rank`."""
 
 
-class EvaluateOptions(FileOptions, LargeOptions, total=False):
+class EvaluateOptions(CompanionOptions, FileOptions, LargeOptions, total=False):
     """Those of `evaluate` and `segments`."""
 
 

@@ -97,7 +97,7 @@ class GainOptions(TreeOptions, total=False):
 class CriterionOptions(GainOptions, total=False):
     # Its choices and its default are the learner's.
     criterion: Annotated[
-        Literal["gain", "gain_ratio", "gini", "entropy", "log_loss", "squared_error"],
+        Literal["gain", "gain_ratio", "gini", "entropy", "log_loss", "squared_error", "poisson"],
         Option(N_("What scores a split."), "NAME", checked_later),
     ]
 

@@ -15,7 +15,7 @@ Columns = str | int | Iterable[str | int]
 PerRow = str | int | Iterable[Any]
 """A column of the table, or one value per row."""
 Bins = Mapping[Any, Iterable[float]]
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "rate", "survival", "uplift"]
 
 _HEADER_WORDS = {
     "none": False,
@@ -130,7 +130,24 @@ class PredictorOptions(TypedDict, total=False):
     ]
 
 
-class ColumnOptions(PredictorOptions, total=False):
+class CompanionOptions(TypedDict, total=False):
+    """The column that goes with the target of a rate, survival or uplift tree."""
+
+    exposure: Annotated[
+        PerRow | None,
+        Option(N_("For a rate: how long each row was exposed, such as years insured."), "COLUMN"),
+    ]
+    event: Annotated[
+        PerRow | None,
+        Option(N_("For survival: 1 if the event happened, and 0 if follow-up ended."), "COLUMN"),
+    ]
+    treatment: Annotated[
+        PerRow | None,
+        Option(N_("For uplift: which arm of a randomised trial each row was in."), "COLUMN"),
+    ]
+
+
+class ColumnOptions(PredictorOptions, CompanionOptions, total=False):
     """What each column is for."""
 
     weights: Annotated[PerRow | None, Option(N_("The column that holds row weights."), "COLUMN")]
@@ -147,6 +164,10 @@ class ColumnOptions(PredictorOptions, total=False):
         Option(
             N_("The date or number that orders the rows, so as to test on later ones."), "COLUMN"
         ),
+    ]
+    control: Annotated[
+        str | float | bool | None,
+        Option(N_("For uplift: the control arm's label. [default: 0, false or no]"), "LABEL"),
     ]
     task: Annotated[Task | None, Option(N_("What the target is. [default: from its values]"))]
 
@@ -168,6 +189,7 @@ class LargeOptions(MemoryOptions, total=False):
 FILE_OPTIONS = described(FileOptions)
 CELL_OPTIONS = ("decimal", "date_order", "missing_values")
 """The file options that concern cells, and so serve frames too."""
+COMPANION_OPTIONS = described(CompanionOptions)
 COLUMN_OPTIONS = described(ColumnOptions)
 TABLE_OPTIONS = COLUMN_OPTIONS | FILE_OPTIONS
 LARGE_OPTIONS = described(LargeOptions)

@@ -26,6 +26,7 @@ from gaintree.partitioned.io.source import (
     notify_dropped,
     notify_for_parts,
     refuse_arrays,
+    refuse_in_parts,
 )
 from gaintree.partitioned.prepare.conventions import with_conventions
 from gaintree.predict import Predictor, Routed
@@ -37,12 +38,25 @@ _ANY_CLASSES = 1 << 31
 
 
 def _route_part(
-    part: Part, form: Form, fitted: Fitted, target: Any, weights: Any, needs_labels: bool
+    part: Part,
+    form: Form,
+    fitted: Fitted,
+    target: Any,
+    weights: Any,
+    needs_labels: bool,
+    companions: dict[str, Any],
 ) -> Any:
     with held_notices() as notices:
         table = form.read(part)
         rows = read_labelled(
-            table, fitted.schema, fitted.used_columns, target, weights, True, needs_labels
+            table,
+            fitted.schema,
+            fitted.used_columns,
+            target,
+            weights,
+            True,
+            needs_labels,
+            **companions,
         )
     routed = Predictor(fitted, n_jobs=1).route(rows.cells)
     counts = table.n_rows, count_beyond(fitted, rows.cells)
@@ -56,19 +70,21 @@ def route_labelled(
     weights: Any,
     add: Callable[[np.ndarray, np.ndarray | None, Routed], object],
     needs_labels: bool = True,
+    **companions: Any,
 ) -> Schema:
     """Call `add(labels, weights, routed)` for each part in turn, and return the table's schema.
 
     Classes that the model lacks are added to that schema, in the order in which they were met.
     """
-    refuse_arrays(target=target, weights=weights)
+    refuse_arrays(target=target, weights=weights, **companions)
+    refuse_in_parts(fitted.schema.companion_role)
     schema, said, n_dropped = fitted.schema, [], 0
     code_of = {(type(label), label): code for code, label in enumerate(schema.classes)}
     lowest, beyond = [], Beyond(fitted)
     columns = [*(schema.columns[index] for index in fitted.used_columns), schema.target]
     each = partial(source.runner.map, _("Reading"))
     form = with_conventions(source.form, source.parts, schema, columns, each)
-    asked = form, fitted, target, weights, needs_labels
+    asked = form, fitted, target, weights, needs_labels, companions
     for result in source.runner.map(_("Scoring"), _route_part, source.parts, *asked):
         classes, labels, row_weights, routed, (n_rows, n_beyond), notices = result
         if len(classes) > len(schema.classes):
@@ -87,7 +103,9 @@ def route_labelled(
     return replace(schema, target=met)
 
 
-def refreshed_in_parts(source: Source, fitted: Fitted, target: Any, weights: Any) -> Fitted:
+def refreshed_in_parts(
+    source: Source, fitted: Fitted, target: Any, weights: Any, **companions: Any
+) -> Fitted:
     """The model with its counts renewed from a table in parts.
 
     Unlike `refreshed`, which has all the rows at once, this keeps the model's ranges and cautions.
@@ -110,15 +128,18 @@ def refreshed_in_parts(source: Source, fitted: Fitted, target: Any, weights: Any
         keys = routed.nodes[kept] * np.int64(_ANY_CLASSES)
         parts.append(kind.leaf_sums(keys, labels[kept], np.ones(len(kept)), given[kept]))
 
-    fitted = with_schema(fitted, route_labelled(source, fitted, target, weights, add))
+    fitted = with_schema(fitted, route_labelled(source, fitted, target, weights, add, **companions))
     whole, width = Totals.sum_of(totals), fitted.target_kind.width
     if not whole.n_weighted:
         raise GaintreeError(_("There is no row with a label and a weight to count."))
     sums = LeafSums(*map(np.concatenate, zip(*parts, strict=True)))
-    scale = whole.n_weighted / whole.weight if whole.n_fractional else 1.0
+    scale = whole.n_weighted / whole.weight if whole.n_fractional or kind.has_exposure else 1.0
     nodes, labels = np.divmod(sums.keys, _ANY_CLASSES)
     factors = np.ones(width) if fitted.class_factors is None else fitted.class_factors
     weight = sums.weight * scale * factors[labels]
     sums = sums._replace(keys=nodes * width + labels, weight=weight, errors=sums.errors * scale)
     has_counts = fitted.has_counts and weights is not None and not whole.n_fractional
-    return refreshed_from(replace(fitted, has_counts=has_counts), [sums.take(weight > 0)])
+    fitted = replace(
+        fitted, has_counts=has_counts, weight_unit=1 / scale if kind.has_exposure else 1.0
+    )
+    return refreshed_from(fitted, [sums.take(weight > 0)])

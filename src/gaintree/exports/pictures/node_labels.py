@@ -60,7 +60,7 @@ class Cards:
     def __init__(self, fitted: Fitted) -> None:
         self.fitted, self._shows_means = fitted, not fitted.target_kind.has_classes
         self.is_rule_list = isinstance(fitted.shape, RuleList)
-        weight = fitted.observed.weight
+        weight = fitted.sizes
         self.weights = np.concatenate([[weight.sum()], weight]) if self.is_rule_list else weight
 
     def __len__(self) -> int:

@@ -14,6 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gaintree.learn.checks.confounding import confounders
 from gaintree.learn.checks.leaking_pairs import leaking_pair, pair_candidates
 from gaintree.learn.rows.dependence import correlation_within
 from gaintree.learn.rows.repeats import find_repeats
@@ -85,7 +86,7 @@ def find_leaks(rows: Dataset, suspects: Sequence[int] | None = None) -> list[Cau
         # A trait of the subjects recognises them, so it leaks only if it does so across subjects.
         across = _leaks(rows.take(np.unique(keys, return_index=True)[1]), None)
         found = [caution for caution in found if caution not in traits or caution in across]
-    return found + repeated_subjects(rows.schema)
+    return found + repeated_subjects(rows.schema) + confounders(rows)
 
 
 def repeated_subjects(schema: Schema) -> list[Caution]:

@@ -57,8 +57,9 @@ def with_safeguards(
         tested = [condition.column for rule in shape.rules for condition in rule]
     else:
         tested = shape.column[shape.n_children > 0].tolist()
-    if not tested:
-        return fitted
+    if not tested:  # even a single leaf claims an effect
+        is_trial = fitted.schema.companion_role == "treatment"
+        return replace(fitted, cautions=tuple(leaks_among([]))) if is_trial else fitted
     cautions = leaks_among(list(dict.fromkeys(tested)))
     named = {caution.column for caution in cautions}
     cautions += [

@@ -7,6 +7,7 @@ those sums and carries them up to the root. A `Shape` is a tree or a rule list.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -129,7 +130,18 @@ def recounted(shape: Shape, parts: Iterable[LeafSums], kind: TargetKind) -> Shap
 
 
 def recounted_on(shape: Shape, rows: Dataset) -> Shape:
-    return recounted(shape, [leaf_sums(shape, rows)], rows.schema.target_kind)
+    pieces = pieces_of(shape, rows)
+    shape = recounted(shape, [leaf_sums(shape, rows, pieces)], rows.schema.target_kind)
+    return with_details(shape, rows, pieces)
+
+
+def with_details(shape: Shape, rows: Dataset, pieces: Pieces | None = None) -> Shape:
+    """A tree that is counted on these rows, with the `details` that its kind of target keeps."""
+    kind = rows.schema.target_kind
+    if not kind.n_details or not isinstance(shape, Tree):
+        return shape
+    nodes, sum_up = (pieces or pieces_of(shape, rows)).nodes, partial(sum_over_subtrees, shape)
+    return with_outcomes(shape, kind.with_details(shape.outcomes, nodes, rows.extras, sum_up))
 
 
 def with_outcomes(shape: Shape, outcomes: Any) -> Shape:

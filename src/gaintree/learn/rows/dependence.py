@@ -59,8 +59,27 @@ def rows_per_observation(rows: Dataset, share: float = 1.0) -> float:
     """D for the target; 1 without groups. The `rows` may be a random `share` of their table."""
     if "groups" not in rows.extras:
         return 1.0
-    in_sample = design_effect(rows.extras["groups"], rows.target, rows.schema.target_kind)
-    return 1 + (in_sample - 1) / share
+    return (
+        1
+        + (
+            target_design_effect(
+                rows.extras["groups"], rows.target, rows.weights, rows.schema.target_kind
+            )
+            - 1
+        )
+        / share
+    )
+
+
+def target_design_effect(
+    groups: np.ndarray, target: np.ndarray, weights: np.ndarray | None, kind: TargetKind
+) -> float:
+    residuals = kind.residuals(target, weights)
+    return (
+        design_effect(groups, target, kind)
+        if residuals is None
+        else design_effect(groups, residuals)
+    )
 
 
 def column_design_effects(rows: Dataset, share: float) -> np.ndarray:

@@ -133,6 +133,10 @@ class Weighing:
         largest, mean = self.own_scale
         return self.class_factors * (largest / self.largest) * (mean / self.mean)
 
+    def unit(self, schema: Schema) -> float:
+        """The exposure that one unit of the learner's weight stands for; 1 if there is none."""
+        return self.largest * self.mean if schema.target_kind.has_exposure else 1.0
+
     def without_class_weights(self) -> "Weighing":
         """The rows' own weights alone, except that a class of weight 0 is still left out."""
         is_used = None if self.class_factors is None else np.sign(self.class_factors)
@@ -176,6 +180,8 @@ def weighing_for(
         raise GaintreeError(
             _("The weights are too large to multiply by class_weight; rescale them.")
         )
+    if schema.target_kind.has_exposure:  # days or policies are whole, but do not count rows
+        totals = totals._replace(n_fractional=totals.n_weighted)
     weighing = _rescaled(weighing, totals, totals_under)
     if (costs := settings.options["costs"]) is not None:
         factors = cost_factors(cost_matrix(schema, costs), totals_under(weighing).per_class)

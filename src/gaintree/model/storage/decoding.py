@@ -104,6 +104,9 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         schema.task in get_args(Task) and schema.target_kind.has_classes == target.has_categories,
         N_("the task is unknown"),
     )
+    kind = schema.target_kind
+    if kind.n_details or kind.has_exposure:
+        _require(schema.companion_role, N_("a column is misdescribed"))
     algorithm, costs = saved["algorithm"], saved["costs"]
     _require(
         algorithm in tuple(LEARNERS) and type(saved["options"]) is dict,
@@ -146,6 +149,7 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         numbers_in([cutoff], 0, 2)
         _require(positive is not None and costs is None, N_("a cut-off lacks its class"))
     (rows_per_observation,) = numbers_in([saved.get("rows_per_observation", 1)], 1).tolist()
+    (weight_unit,) = numbers_in([saved.get("weight_unit", 1)], _LEAST_POSITIVE).tolist()
     has_counts, is_edited = _list_of([saved.get(k, False) for k in ("has_counts", "edited")], bool)
     return replace(
         fitted,
@@ -154,6 +158,7 @@ def decoded(saved: dict[str, Any]) -> Fitted:
         has_counts=has_counts,
         cutoff=cutoff,
         rows_per_observation=rows_per_observation,
+        weight_unit=weight_unit,
         ranges=ranges,
         is_edited=is_edited,
         set_answers=_set_answers(fitted, saved.get("answers", {})),
@@ -219,13 +224,13 @@ def _appearance(saved: dict[str, Any]) -> Appearance:
     return Appearance(has_header, separator, n_subheaders, saved.get("is_literal") is True)
 
 
-def _matrix(rows: Any, height: int, width: int) -> np.ndarray:
-    """A list of lists of numbers, none negative, as an array of shape (height, width)."""
+def _matrix(rows: Any, height: int, width: int, least: float = 0) -> np.ndarray:
+    """A list of lists of numbers, none below `least`, as an array of shape (height, width)."""
     start, items = _ragged(rows)
     _require(
         len(rows) == height > 0 and (np.diff(start) == width).all(), N_("a table is misshapen")
     )
-    return numbers_in(items, 0).reshape(height, width)
+    return numbers_in(items, least).reshape(height, width)
 
 
 def _column(saved: dict[str, Any]) -> Column:
@@ -244,9 +249,13 @@ def _column(saved: dict[str, Any]) -> Column:
     texts = {
         key: tuple(_list_of(saved.get(key, []), str)) for key in ("missing_values", "spellings")
     }
-    column = Column(
-        name, kind, categories, ordered, tuple(bins.tolist()), reading, task=task, **texts
+    times = numbers_in(saved.get("curve_times", []), 0)
+    _require(
+        (np.diff(times) > 0).all() and bool(len(times)) == (task == "survival"),
+        N_("a column is misdescribed"),
     )
+    column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading, **texts)  # type: ignore[arg-type]
+    column = replace(column, task=task, curve_times=tuple(times.tolist()))
     distinct = {(type(category), category) for category in categories if category == category}
     _require(
         len(distinct) == len(categories) * column.has_categories,
@@ -272,7 +281,9 @@ def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
         weight = numbers_in(field("weight"), _LEAST_POSITIVE)
         errors = numbers_in(field("errors"), 0, LARGEST_FLOAT)
         estimates = numbers_in(field("estimate")) if is_shrunk else None
-        return MeanOutcomes(rows, weight, numbers_in(field("mean")), errors, estimates)
+        width = schema.target_kind.n_details
+        details = _matrix(field("details"), len(entries), width, -inf) if width else None
+        return MeanOutcomes(rows, weight, numbers_in(field("mean")), errors, estimates, details)
     start, classes = _ragged(field("classes"))
     weights_start, amounts = _ragged(field("weights"))
     _require(

@@ -51,6 +51,7 @@ def dumps(fitted: Fitted) -> bytes:
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "cutoff": fitted.cutoff,
         "rows_per_observation": fitted.rows_per_observation,
+        "weight_unit": fitted.weight_unit,
         "positive": fitted.named_positive,
         "kept_positive": fitted.kept_positive,
         "class_factors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
@@ -80,6 +81,7 @@ def _column(column: Column) -> dict[str, Any]:
         "missing_values": column.missing_values,
         "spellings": column.spellings,
         "task": column.task,
+        "curve_times": column.curve_times,
     }
     return {"name": column.name, "kind": column.kind} | {k: v for k, v in optional.items() if v}
 

@@ -16,8 +16,9 @@ from gaintree.model.targets.classes.positive import default_positive
 from gaintree.model.targets.classes.scores import ClassScores, pairs
 from gaintree.model.targets.classes.statistics import ClassStatistics
 from gaintree.model.targets.classes.wording import ClassWording
+from gaintree.model.targets.companions import WithoutCompanion
 from gaintree.model.targets.intervals import wilson_intervals
-from gaintree.model.targets.records import ClassLoss, Results, Weights
+from gaintree.model.targets.records import ClassLoss, Groups, Results, Weights
 
 _LEAST_PROBABILITY = 1e-4  # so that one surprise does not outweigh everything else in the log loss
 
@@ -31,7 +32,7 @@ def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.asarray(np.einsum("...c,...c->...", first, second))
 
 
-class Classification(ClassStatistics, ClassWording):
+class Classification(ClassStatistics, ClassWording, WithoutCompanion):
     has_classes = True
     missing = np.int32(MISSING)
 
@@ -175,10 +176,8 @@ class Classification(ClassStatistics, ClassWording):
     def new_scores(self) -> ClassScores:
         return ClassScores()
 
-    def intervals(
-        self, rates: np.ndarray, sizes: np.ndarray, weights: np.ndarray, errors: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return wilson_intervals(rates, sizes)
+    def intervals(self, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+        return wilson_intervals(groups.rates, groups.sizes)
 
     @classmethod
     def has_constant_target(cls, results: Results) -> bool:

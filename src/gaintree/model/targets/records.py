@@ -1,6 +1,6 @@
 """The plain data that a kind of target is given, or gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,11 @@ from gaintree.model.outcomes import Outcomes
 
 Weights = np.ndarray | None
 """One per row, or None if every row counts once."""
+Extras = Mapping[str, np.ndarray]
+"""Further arrays with an entry per row: see `Dataset.extras`."""
+NO_EXTRAS: Extras = {}
+Figures = dict[str, np.ndarray]
+"""By key, such as "events", a figure for each node or group."""
 Results = dict[str, Any]
 """An evaluation, as `Evaluation.to_dict` gives it."""
 Measures = dict[str, tuple[str, Callable[[float], str]]]
@@ -28,6 +33,20 @@ class LeafSums(NamedTuple):
 
     def take(self, picked: np.ndarray | slice) -> "LeafSums":
         return LeafSums(*(each[picked] if len(each) else each for each in self))
+
+
+class Groups(NamedTuple):
+    """What the intervals and the further figures of some groups of rows are worked out from."""
+
+    rates: np.ndarray
+    rows: np.ndarray
+    sizes: np.ndarray
+    """How many independent observations the rows are worth."""
+    weights: np.ndarray
+    errors: np.ndarray
+    """The loss about the group's own rate. Both are in the table's own units."""
+    details: np.ndarray | None = None
+    """As in `MeanOutcomes`, if the groups are a tree's nodes."""
 
 
 class ClassLoss(NamedTuple):
@@ -79,6 +98,8 @@ class NodeFacts(NamedTuple):
     predicts_positive: bool
     is_set: bool
     """Whether a person chose its prediction."""
+    figures: Mapping[str, float] = {}
+    """The kind's own `figures` for this node and, if it has any, the interval "low" to "high"."""
 
 
 class Words(NamedTuple):
@@ -109,6 +130,8 @@ class Words(NamedTuple):
     """Whether the axis of a chart shows the score as a percentage."""
     baseline: str
     """The prediction that the score is compared with. It may name a `{label}`."""
+    size_metric: str
+    """What the curve against size shows. It is `metric`, unless that does not add up over rows."""
     against_size: str
     training_score: str
     report_against_size: str
@@ -121,5 +144,7 @@ class Words(NamedTuple):
     """The report's heading for a column's gain."""
     impurity: str
     """In a ranking, the whole target's impurity, given as `{bits}` and as a `{variance}`."""
+    figures: dict[str, str]
+    """By key of the kind's own `figures`, their headings in a table."""
     ranking: dict[str, str]
     """By field of `ColumnScore`, the headings of the scores that a ranking has."""

@@ -17,14 +17,15 @@ from gaintree.model.outcomes import Outcomes
 from gaintree.model.targets.intervals import mean_intervals
 from gaintree.model.targets.numbers.kind import Numeric
 from gaintree.model.targets.numbers.scores import NumberScores
-from gaintree.model.targets.records import Measures, NodeFacts, Results, Words
+from gaintree.model.targets.records import Groups, Measures, NodeFacts, Results, Words
+from gaintree.model.targets.scores import Scores
 
 
 class Regression(Numeric):
     criterion_name = "squared_error"
     clips_tails = True
 
-    def new_scores(self) -> NumberScores:
+    def new_scores(self) -> Scores:
         return NumberScores()
 
     def strengths(
@@ -40,10 +41,8 @@ class Regression(Numeric):
         target = np.concatenate([own.mean - spreads, own.mean + spreads])
         return np.tile(np.arange(len(spreads)), 2), target, np.tile(own.weight / 2, 2)
 
-    def intervals(
-        self, rates: np.ndarray, sizes: np.ndarray, weights: np.ndarray, errors: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return mean_intervals(rates, errors.clip(0) / weights, sizes)
+    def intervals(self, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+        return mean_intervals(groups.rates, groups.errors.clip(0) / groups.weights, groups.sizes)
 
     @classmethod
     @once_per_language
@@ -64,6 +63,8 @@ class Regression(Numeric):
             group=_("Where {rule}, the mean was {rate} in {rows} ({share} of all)"),
             no_split_needed=_("Every row has the same target"),
             metric="R2",
+            size_metric="R2",
+            figures={},
             is_score_a_share=False,
             baseline=_("always the mean"),
             against_size=_("R2 against size"),

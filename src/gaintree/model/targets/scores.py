@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from gaintree.model.column import Category
-from gaintree.model.targets.records import Predicted, Results
+from gaintree.model.targets.records import Extras, Predicted, Results
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -31,8 +31,13 @@ class Scores(ABC):
         """With groups, how many rows are worth one independent row."""
 
     @abstractmethod
-    def add(self, predicted: Predicted, target: np.ndarray, weights: np.ndarray) -> float:
-        """Count some rows, of which none may weigh 0, and return their own score."""
+    def add(
+        self, predicted: Predicted, target: np.ndarray, weights: np.ndarray, extras: Extras
+    ) -> float:
+        """Count some rows, of which none may weigh 0, and return their own score.
+
+        `extras` are as in `Dataset.extras`.
+        """
 
     @abstractmethod
     def results(self, classes: tuple[Category, ...], costs: np.ndarray | None) -> Results:

@@ -69,6 +69,9 @@ def positive_text(fitted: Fitted) -> str | None:
 
 def facts_of(fitted: Fitted, node: int) -> NodeFacts:
     """The figures from which the kind of target words a node."""
+    figures = fitted.figures
+    if figures:
+        figures = figures | dict(zip(("low", "high"), fitted.intervals, strict=True))
     return NodeFacts(
         *rate_texts(fitted, node),
         fitted.observed.rows[node],
@@ -78,6 +81,7 @@ def facts_of(fitted: Fitted, node: int) -> NodeFacts:
         float(fitted.accuracies[node]),
         fitted.answers[node] == fitted.positive,
         node in fitted.set_answers,
+        {key: float(values[node]) for key, values in figures.items()},
     )
 
 
@@ -100,7 +104,8 @@ def evidence_texts(fitted: Fitted, node: int) -> list[str]:
     by_hand = [_("set by hand")] if facts.is_set else []
     if not facts.rows:
         return [*by_hand, rows_text(0)]
-    expected = [_("{rate} expected").format(rate=facts.expected)] if facts.expected else []
+    is_news = facts.expected not in ("", answer_text(fitted, node))  # a number predicts just that
+    expected = [_("{rate} expected").format(rate=facts.expected)] if is_news else []
     return [*by_hand, *fitted.target_kind.evidence_text(facts).split("\n"), *expected]
 
 

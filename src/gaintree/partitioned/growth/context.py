@@ -158,6 +158,7 @@ class PartitionedTraining:
     unpruned: list[Unpruned] | None = None
     class_factors: np.ndarray | None = None
     design_effects: np.ndarray | float = 1.0
+    weight_unit: float = 1.0
 
     @property
     def schema(self) -> Schema:
@@ -324,7 +325,8 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
     def totals_under(weighing: Weighing) -> Totals:
         return Totals.sum_of(run(_("Weighing"), _totals_in, shards, weighing, schema))
 
-    if encoded.coding.typing.weights_at is not None or not is_unweighted(settings):
+    has_weights = encoded.coding.typing.weights_at is not None or schema.target_kind.has_exposure
+    if has_weights or not is_unweighted(settings):
         weighing = weighing_for(schema, settings, encoded.n_rows, totals_under)
         selection = replace(selection, weighing=weighing, has_weights=True)
     totals = partial(totals_under, selection.weighing)
@@ -337,4 +339,5 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
         selection,
         selection.weighing.cost_factors,
         class_factors=selection.weighing.scaled_class_factors,
+        weight_unit=selection.weighing.unit(schema),
     )

@@ -120,6 +120,17 @@ def opened(
         yield Source(runner, parts, form, limit)
 
 
+def refuse_in_parts(*roles: str | None) -> None:
+    """Refuse the companions of a target whose curves and scores need all the rows at once."""
+    for role in (role for role in roles if role in ("event", "treatment")):
+        message = _(
+            "With `{option}`, all the rows must be in memory, but this table is read in parts (it "
+            "is a folder, a Dask DataFrame, or a file too large for memory_limit). Give one "
+            "DataFrame, or a sample."
+        )
+        raise GaintreeError(message.format(option=role))
+
+
 def refuse_arrays(**options: Any) -> None:
     for name, value in options.items():
         if is_sequence(value) or hasattr(value, "npartitions"):

@@ -26,6 +26,7 @@ from gaintree.partitioned.io.source import (
 from gaintree.partitioned.prepare.type_inference import Typing
 from gaintree.table import Reading, read_cells
 from gaintree.table.encoding.new_rows import read_labels
+from gaintree.table.inference.companions import find_companion, read_companion, without_unknown
 from gaintree.table.inference.dataset import mention_useless
 from gaintree.table.inference.extras import ROLES, check_extra, extent_of, read_extras
 from gaintree.table.inference.groups_and_time import with_dependence_found
@@ -61,13 +62,19 @@ class Coding:
         target, labels = read_labels(table.column(typing.target_at), self.schema.target, table)
         if len(target.categories) > len(self.schema.classes):
             raise _changed(part)
+        exposure = None
+        if named := find_companion(table, self.schema, {}):
+            exposure = read_companion(named, self.schema, labels, table)
+            labels = without_unknown(labels, exposure, named.name, is_silent=True)[0]
         if (kept := labelled_rows(labels, target.name, 0, is_part=True)) is not None:
             table, labels = table.take(kept), labels[kept]
+            exposure = None if exposure is None else exposure[kept]
         weights, at = None, typing.weights_at
         if at is not None:
             weights = read_weights(table.column(at), table.names[at], table, is_part=True)
         extras = read_extras(table, self.schema, int(typing.first_rows[part.number]))
-        return Dataset(self.schema, read_cells(table, self.schema, needed), labels, weights, extras)
+        rows = Dataset(self.schema, read_cells(table, self.schema, needed), labels, weights, extras)
+        return rows if exposure is None else rows.with_working_target(exposure)
 
     def cells(self, shard: Kept, rows: np.ndarray) -> Cells:
         """The exact values of some rows. Only bins need more than their codes."""

@@ -12,7 +12,7 @@ from gaintree.model.column import MISSING, Column
 from gaintree.model.dataset import Dataset, is_missing
 from gaintree.model.schema import Schema
 from gaintree.options.checks import one_or_several
-from gaintree.partitioned.io.source import Source, refuse_arrays
+from gaintree.partitioned.io.source import Source, refuse_arrays, refuse_in_parts
 from gaintree.partitioned.prepare.column_summaries import (
     MAX_BINS,
     MAX_CATEGORIES,
@@ -93,7 +93,9 @@ def type_source(
     """The typing, and its notices. `options` are those for columns."""
     options = dict(options)
     extras = {role: options.pop(role, None) for role in ROLES}
-    refuse_arrays(target=target, weights=options.get("weights"), **extras)
+    exposure = options.get("exposure")
+    refuse_in_parts(*(role for role, given in options.items() if given is not None))
+    refuse_arrays(target=target, weights=options.get("weights"), exposure=exposure, **extras)
     names, finder = source.form.names, Finder(source.form.names)
     if not names:
         raise GaintreeError(_("The table has no columns to learn from."))
@@ -102,6 +104,7 @@ def type_source(
     weights_at = None if weights is None else finder.find(weights, "weights")
     unused = {index for index, role in roles.items() if role == "ignore"}
     unused |= set() if weights_at is None else {weights_at}
+    unused |= set() if exposure is None else {finder.find(exposure, "exposure")}
     places = {
         role: finder.find(given, role)
         for role, given in extras.items()
@@ -167,7 +170,9 @@ def type_source(
         dropped |= {column.name for __, column in described}
     kept = [at for at, column in enumerate(dataset.schema.columns) if column.name not in dropped]
     schema = replace(
-        dataset.schema, columns=tuple(dataset.schema.columns[at] for at in kept), extras=described
+        dataset.schema,
+        columns=tuple(dataset.schema.columns[at] for at in kept),
+        extras=dataset.schema.extras + described,
     )
     left_out = {**reading.left_out, **{n: why for n, why in useless.items() if n in dropped}}
     useless = {name: why for name, why in useless.items() if why not in ROLES}

@@ -14,6 +14,13 @@ from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.schema import Schema
 from gaintree.table.categories import categorised, exact_values
 from gaintree.table.encoding.column import encode_column, matcher_of, notify_unseen
+from gaintree.table.inference.companions import (
+    TASKS,
+    find_companion,
+    read_companion,
+    read_two_classes,
+    without_unknown,
+)
 from gaintree.table.inference.extras import read_extras
 from gaintree.table.inference.target import (
     beside,
@@ -157,8 +164,10 @@ def read_labelled(
     """Rows with labels, for evaluating a model. New classes join the returned schema's target.
 
     One part of a table may have no label or weight at all, and says nothing of the rows dropped.
-    Unless it `needs_labels`, rows without one are kept, with MISSING or NaN.
+    Unless it `needs_labels`, rows without one are kept, with MISSING or NaN. `file_options` may
+    also name the target's companion.
     """
+    given = {role: file_options.pop(role, None) for role in TASKS}
     table = named_table(data, schema, file_options)
     if not table.n_rows and not is_part:
         raise GaintreeError(_("The table has no rows to evaluate on."))
@@ -170,27 +179,54 @@ def read_labelled(
                 "{target}."
             ).format(name=quoted(schema.target.name), target=option("target", "NAME"))
         )
-    column, kept = schema.target, None
+    column, kept, companion = schema.target, None, None
+    named = find_companion(table, schema, given, needs_labels or not is_absent)
     if is_absent:
         labels = np.full(table.n_rows, schema.target_kind.missing)
     else:
         raw, name, at = pick(table, column.name if target is None else target, "target")
         source = table if at is not None else beside(table)
         column, labels = read_labels(raw, column, source)
-        kept = labelled_rows(labels, name, source.n_empty, is_part) if needs_labels else None
+        n_lost = 0
+        if named:
+            companion = read_companion(named, schema, labels, table)
+            labels, n_lost = without_unknown(
+                labels, companion, named.name, is_part or not needs_labels
+            )
+        kept = (
+            labelled_rows(labels, name, source.n_empty + n_lost, is_part) if needs_labels else None
+        )
     weights = weights_for(table, target, weights)
     raw_weights = None if weights is None else pick(table, weights, "weights")
     if not is_part:
         check_labels_match(schema.target, column, labels)
     rows = slice(None) if kept is None else kept
     table = table if kept is None else table.take(kept)
-    return Dataset(
+    dataset = Dataset(
         replace(schema, target=column),
         _cells(table, schema, needed),
         labels[rows],
         raw_weights and read_weights(raw_weights[0].take(rows), raw_weights[1], table, is_part),
         {} if is_part else read_extras(table, schema),
     )
+    return dataset if companion is None else _working_where_known(dataset, companion[rows])
+
+
+def _working_where_known(rows: Dataset, companion: np.ndarray) -> Dataset:
+    """`with_working_target`, where some rows may have no label. Those stay so, and weigh 1."""
+    is_known = ~np.isnan(rows.target)
+    if is_known.all():
+        return rows.with_working_target(companion)
+    known = rows.take(is_known.nonzero()[0]).with_working_target(companion[is_known])
+
+    def spread(values: np.ndarray, others: float) -> np.ndarray:
+        whole = np.full(rows.n_rows, others)
+        whole[is_known] = values
+        return whole
+
+    extras = {role: spread(values, 0.0) for role, values in known.extras.items()}
+    target, weights = spread(known.target, np.nan), spread(known.row_weights, 1.0)
+    return Dataset(known.schema, rows.cells, target, weights, {**extras, **rows.extras})
 
 
 def check_labels_match(trained: Column, met: Column, labels: np.ndarray) -> None:
@@ -215,6 +251,8 @@ def read_labels(raw: Raw, target: Column, table: Table) -> tuple[Column, np.ndar
     if cuts := target.reading.get("cuts"):
         binned = replace(target, kind="binned", bins=tuple(map(float, str(cuts).split())))
         return target, encode_column(raw, binned, table)[0]
+    if "positive" in target.reading:
+        return target, read_two_classes(raw, target, table)
     if target.has_categories:
         return with_new_categories(raw, target, table)
     values, __ = read_quantities(raw, target, table)

@@ -13,7 +13,17 @@ from gaintree.model.schema import Schema
 from gaintree.options.checks import is_sequence, one_or_several
 from gaintree.options.description import checked
 from gaintree.options.reading import COLUMN_OPTIONS
+from gaintree.table.inference.class_codes import is_skewed_count
 from gaintree.table.inference.column_types import infer_column
+from gaintree.table.inference.companions import (
+    TASKS,
+    check_learnable,
+    read_companion,
+    task_with,
+    uplift_target,
+    with_companion,
+    without_unknown,
+)
 from gaintree.table.inference.groups_and_time import (
     ignored_identifiers,
     pick_extras,
@@ -105,6 +115,7 @@ def read_dataset(
     keep_identifiers: bool = False,
     keep_numbers: bool = False,
     needs_classes: bool = False,
+    finds_counts: bool = False,
     ignore: Any = None,
     categorical: Any = None,
     numeric: Any = None,
@@ -112,6 +123,11 @@ def read_dataset(
     weights: Any = None,
     groups: Any = None,
     time: Any = None,
+    exposure: Any = None,
+    event: Any = None,
+    treatment: Any = None,
+    control: Any = None,
+    positive: Any = None,
     task: str | None = None,
     **file_options: Any,
 ) -> tuple[Dataset, Reading]:
@@ -129,7 +145,12 @@ def read_dataset(
         Keep every numeric column that no option leaves out, as scikit-learn's estimators do.
     needs_classes : bool
         The caller cannot use a numeric target, so take any few whole numbers as classes.
-    ignore, categorical, numeric, bins, weights, groups, time, task
+    finds_counts : bool
+        Take a skewed count as the target of a rate, unless the options say what it is.
+    positive : optional
+        For uplift, the class of interest of an outcome of two classes.
+    ignore, categorical, numeric, bins, weights, groups, time,
+    exposure, event, treatment, control, task
         See docs/input.md.
     **file_options
         As for `read_table`.
@@ -142,6 +163,8 @@ def read_dataset(
             else _("The table has no columns to learn from.")
         )
     checked({"task": task}, COLUMN_OPTIONS)
+    given = {"exposure": exposure, "event": event, "treatment": treatment}
+    task = task_with(given, task, control)
     names, n_source_rows = table.names, table.n_rows - (0 if is_sequence(target) else table.n_empty)
     roles, cuts = column_roles(names, ignore, categorical, numeric, bins)
     left_out = {index: "ignored" for index, role in roles.items() if role == "ignore"}
@@ -150,7 +173,7 @@ def read_dataset(
         raw_weights, weights_name, weights_at = pick(table, weights, "weights")
         if weights_at is not None:
             left_out[weights_at] = "weights"
-    extras = pick_extras(table, groups=groups, time=time)
+    extras = pick_extras(table, groups=groups, time=time, **given)
     ignored = [at for at, why in left_out.items() if why == "ignored"]
     left_out |= {named.at: role for role, named in extras.items() if named.at is not None}
     is_default = target is None
@@ -182,12 +205,23 @@ def read_dataset(
         while name in names and twin not in left_out:
             name += "_"
     source = table if target_at is not None else beside(table)
-    if target_at is not None and roles.get(target_at) in ("numeric", "bins"):
+    if treatment is not None and roles.get(target_at) != "numeric":  # type: ignore[arg-type]
+        label_column, labels = uplift_target(raw, name, source, positive)
+    elif target_at is not None and roles.get(target_at) in ("numeric", "bins"):
         label_column, labels = _numeric_target(table, target_at, roles[target_at], cuts, task)
     else:
         is_exact = target_at is not None and target_at in roles
         label_column, labels = type_target(raw, name, source, task, is_exact, needs_classes)
-    as_read, kept = table, labelled_rows(labels, name, source.n_empty)
+        is_open = finds_counts and task is None and not label_column.has_categories
+        if is_open and is_skewed_count(labels, table.target_counts):
+            label_column = replace(label_column, task="rate")
+    of_target, companion, n_lost = Schema((), label_column, ()), None, 0
+    for role in TASKS.keys() & extras.keys():
+        named = extras.pop(role)
+        of_target = with_companion(of_target, role, named, table, control)
+        companion = read_companion(named, of_target, labels, table)
+        labels, n_lost = without_unknown(labels, companion, named.name)
+    as_read, kept = table, labelled_rows(labels, name, source.n_empty + n_lost)
     if kept is not None:
         table, labels = table.take(kept), labels[kept]
     if task is None and not label_column.reading.get("exact") and target_at not in roles:
@@ -205,10 +239,10 @@ def read_dataset(
     reasons = {names[index]: reason for index, reason in left_out.items()}
     kept_names = {column.name for column in columns} if useless else set()
     reasons |= {n: why for n, why in useless.items() if n not in kept_names}
-    *known, label_column = with_missing_values([*columns, label_column], table)
+    *known, label_column = with_missing_values([*columns, of_target.target], table)
     mention_useless(reasons, constant if table.n_rows > 1 else ())
     small = as_read if as_read.n_rows <= MOST_ROWS_NAMED else None
-    schema = Schema(tuple(known), label_column, names, table.appearance)
+    schema = Schema(tuple(known), label_column, names, table.appearance, of_target.extras)
     dataset = with_extras(Dataset(schema, cells, labels, row_weights), extras, table, kept)
     if not keep_identifiers:
         stated = {names[at] for at in roles}
@@ -216,6 +250,9 @@ def read_dataset(
         hidden = None if "groups" in extras else ignored_identifiers(dataset, table, ignored)
         dataset, more = with_dependence_found(dataset, stated, groups, hidden)
         reasons |= more
+    if companion is not None:
+        dataset = dataset.with_working_target(companion if kept is None else companion[kept])
+    check_learnable(dataset)
     return dataset, Reading(dataset.schema, n_source_rows, reasons, useless, constant, kept, small)
 
 

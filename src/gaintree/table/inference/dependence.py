@@ -138,7 +138,7 @@ def _is_named_subject(column: Column, values: np.ndarray) -> bool:
 
 def _holds_labels(column: Column, values: np.ndarray) -> bool:
     is_plain_number = column.kind == "number" and not {"signs", "unit"} & column.reading.keys()
-    return column.kind == "category" or (is_plain_number and not (values % 1 > 0).any())
+    return column.kind == "category" or (is_plain_number and not (values > np.floor(values)).any())
 
 
 def _holds_codes(column: Column, values: np.ndarray) -> bool:

@@ -30,7 +30,7 @@ TRACKS_TIME = "tracks_time"
 
 
 class Named(NamedTuple):
-    """The column that was given as `groups` or `time`."""
+    """The column that was given as `groups`, `time` or a companion of the target."""
 
     raw: Raw
     name: str
@@ -47,7 +47,9 @@ def pick_extras(table: Table, **given: Any) -> dict[str, Named]:
             is_from_table = at is None and getattr(value, "name", None) in table.names
             found[role] = Named(raw, name, table.names.index(name) if is_from_table else at)
         elif value is not None and role != "groups":
-            raise GaintreeError(_("`time` must name a column, or give one value per row."))
+            raise GaintreeError(
+                _("`{option}` must name a column, or give one value per row.").format(option=role)
+            )
     return found
 
 

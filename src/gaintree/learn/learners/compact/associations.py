@@ -1,7 +1,7 @@
 """Two quick tests for signal that greedy growth and validation are poor at seeing.
 
 Both cut every column of a sample at its median, and correlate the halves with the target. A
-numeric target is cut at its mean.
+numeric target is cut at its mean, unless it has `residuals`.
 
 - Several weak effects add up in a test of all the columns together, although a tree that uses any
   one of them hardly beats a single leaf.
@@ -54,14 +54,19 @@ def find_associations(training: Training) -> Associations:
     rows = sample.dataset
     if rows.n_rows < 2:
         return Associations(0.0, [])
-    if training.n_observations <= training.root.rows[0]:
+    kind = rows.schema.target_kind
+    residuals, labels = kind.residuals(rows.target, rows.weights), None
+    if residuals is not None or training.n_observations <= training.root.rows[0]:
         # These weights do not count observations, and would make chance look like signal.
         rows = replace(rows, weights=None)
-    classes = rows.schema.target_kind.as_classes(rows.target, rows.weights)
-    labels = np.unique(classes, return_inverse=True)[1]  # numbered without gaps
     halves, weights = _upper_halves(rows), rows.row_weights
-    is_commonest = labels == np.bincount(labels, weights).argmax()
-    residuals = is_commonest - np.average(is_commonest, weights=weights)
+    if residuals is None:
+        classes = kind.as_classes(rows.target, rows.weights)
+        labels = np.unique(classes, return_inverse=True)[1]  # numbered without gaps
+        is_commonest = labels == np.bincount(labels, weights).argmax()
+        residuals = is_commonest - np.average(is_commonest, weights=weights)
+    else:
+        residuals = residuals / (np.abs(residuals).max() or 1)  # within the range of float32
     scores = _standardised(halves, weights)
     alone, together = _chi_squared(scores, residuals, weights)
     effects = np.broadcast_to(sample.design_effects, alone.shape)
@@ -71,7 +76,11 @@ def find_associations(training: Training) -> Associations:
         for first, second in _hidden_pairs(alone, together)
     )
     splits = (stump for stump in stumps if stump.n_nodes > 1)
-    return Associations(_z_score(scores, labels, weights, effects), splits)
+    if labels is None:
+        return Associations(_z_score(alone, 1, scores, weights), splits)
+    totals = np.bincount(labels, weights)
+    by_column = [(np.bincount(labels, each * weights) ** 2 / totals).sum() for each in scores]
+    return Associations(_z_score(by_column / effects, len(totals) - 1, scores, weights), splits)
 
 
 def _upper_halves(rows: Dataset) -> np.ndarray:
@@ -112,22 +121,19 @@ def _chi_squared(
 
 
 def _z_score(
-    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, design_effects: np.ndarray
+    chi_squared: np.ndarray, freedom: int, scores: np.ndarray, weights: np.ndarray
 ) -> float:
-    """The sum of the columns' chi-squared statistics against the classes, as a z-score.
+    """The sum of the columns' statistics, each of `freedom` degrees, as a z-score.
 
-    It uses the Wilson-Hilferty cube-root approximation. `scores` is as in `_chi_squared`, and
-    `labels` is each row's class.
+    It uses the Wilson-Hilferty cube-root approximation. `scores` is as in `_chi_squared`.
     """
-    totals = np.bincount(labels, weights)
-    by_column = [(np.bincount(labels, each * weights) ** 2 / totals).sum() for each in scores]
-    observed = sum(by_column / design_effects)
+    observed = float(chi_squared.sum())
     shares = (weights / weights.sum()).astype(np.float32)
     correlations = np.einsum("an,bn->ab", scores * shares, scores)
-    if not (expected := float(correlations.trace()) * (len(totals) - 1)):
+    if not (expected := float(correlations.trace()) * freedom):
         return 0.0
     # Columns that repeat each other count as fewer degrees of freedom.
-    variance = 2 * float((correlations**2).sum()) * (len(totals) - 1) / (9 * expected**2)
+    variance = 2 * float((correlations**2).sum()) * freedom / (9 * expected**2)
     return (math.cbrt(observed / expected) - 1 + variance) / math.sqrt(variance)
 
 

@@ -11,6 +11,7 @@ from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import Overrides
 from gaintree.learn.learners.compact.associations import find_associations
+from gaintree.learn.learners.compact.baseline import without_baseline
 from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.learners.compact.growing import Plan, grow
 from gaintree.learn.learners.compact.limiting import within_limit
@@ -48,7 +49,7 @@ class Validated(NamedTuple):
 def learn(training: Training) -> Tree:
     """Learn a tree: validate ways to grow it, then grow, prune and estimate it on all the rows."""
     own = training.without_class_weights()
-    rows, options = observations_of(own), training.settings.options
+    rows, options = without_baseline(observations_of(own)), training.settings.options
     if not rows.root.errors[0] or not training.schema.columns:
         return training.placed(training.grow(Overrides(max_depth=0)))
     loss, tails = loss_for(training, rows.root), tails_in(rows)

@@ -10,6 +10,12 @@ _AFFIRMATIVE = frozenset({"1", "1.0", "true", "t", "yes", "y", "是", "有"})
 _NEGATIVE = frozenset({"0", "0.0", "false", "f", "no", "n", "否", "无"})
 
 
+def as_flag(label: Category) -> bool | None:
+    """True for 1, true or yes; False for 0, false or no; None for any other label."""
+    word = str(label).strip().casefold()
+    return word in _AFFIRMATIVE if word in _AFFIRMATIVE | _NEGATIVE else None
+
+
 def default_positive(classes: Sequence[Category], totals: np.ndarray) -> int | None:
     """The affirmative one of the two classes that have rows, or else the rarer of them.
 
@@ -24,11 +30,8 @@ def affirmative_class(classes: Sequence[Category], totals: np.ndarray) -> int | 
     present = totals.nonzero()[0].tolist()
     if len(present) != 2:
         return None
-    words = [str(classes[code]).strip().casefold() for code in present]
-    for code, word, other in zip(present, words, reversed(words), strict=True):
-        if word in _AFFIRMATIVE and other in _NEGATIVE:
-            return int(code)
-    return None
+    flags = [as_flag(classes[code]) for code in present]
+    return int(present[flags.index(True)]) if set(flags) == {False, True} else None
 
 
 def rarer_class(totals: np.ndarray) -> int | None:

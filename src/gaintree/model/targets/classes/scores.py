@@ -11,7 +11,7 @@ from gaintree.model.ragged import distinct
 from gaintree.model.targets.classes.auc import Auc
 from gaintree.model.targets.classes.calibration import Calibration
 from gaintree.model.targets.intervals import wilson_intervals
-from gaintree.model.targets.records import Predicted, Results
+from gaintree.model.targets.records import Extras, Predicted, Results
 from gaintree.model.targets.scores import Scores, ratio
 from gaintree.threads import weighted_sum
 
@@ -28,7 +28,9 @@ class ClassScores(Scores):
         self._calibration = Calibration()
         self._expected_right: dict[int, float] = defaultdict(float)
 
-    def add(self, predicted: Predicted, target: np.ndarray, weights: np.ndarray) -> float:
+    def add(
+        self, predicted: Predicted, target: np.ndarray, weights: np.ndarray, extras: Extras
+    ) -> float:
         self._count(weights)
         codes, expected = predicted.codes, predicted.chances
         answers = codes[predicted.answers]

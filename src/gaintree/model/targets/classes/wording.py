@@ -51,6 +51,8 @@ class ClassWording:
             group=_("Where {rule}, the rate was {rate} in {rows} ({share} of all)"),
             no_split_needed=_("There is only one class here"),
             metric=_("accuracy"),
+            size_metric=_("accuracy"),
+            figures={},
             is_score_a_share=True,
             baseline=_("always {label}"),
             against_size=_("Accuracy against size"),

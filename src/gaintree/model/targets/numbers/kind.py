@@ -17,14 +17,23 @@ from gaintree.language import _
 from gaintree.model.column import Category
 from gaintree.model.formatting import show_decimals, show_estimate, show_share
 from gaintree.model.outcomes import Outcomes, of_means
+from gaintree.model.targets.companions import WithoutCompanion, raise_first
 from gaintree.model.targets.numbers.statistics import NumberStatistics
-from gaintree.model.targets.records import ClassLoss, Measures, NodeFacts, Results, Weights, Words
+from gaintree.model.targets.records import (
+    ClassLoss,
+    Groups,
+    Measures,
+    NodeFacts,
+    Results,
+    Weights,
+    Words,
+)
 from gaintree.model.targets.scores import Scores
 
 _ROUNDING = 1e-14  # the relative spread that the rounding of a mean leaves among equal numbers
 
 
-class Numeric(NumberStatistics, ABC):
+class Numeric(NumberStatistics, WithoutCompanion, ABC):
     has_classes = False
     """For the few formats and methods whose structure differs between a class and a number."""
     missing = np.float64(np.nan)
@@ -91,11 +100,7 @@ class Numeric(NumberStatistics, ABC):
 
     def check(self, target: np.ndarray, name: str, where: Callable[[int], str]) -> None:
         """Raise the first of the `refusals` that applies. `where` names the place of a row."""
-        for message, is_refused in self.refusals(target).items():
-            if is_refused.any():
-                raise GaintreeError(
-                    message.format(name=name, place=where(int(is_refused.argmax())))
-                )
+        raise_first(self.refusals(target), name, where)
 
     def encode(
         self, label: Any, as_class: Callable[[Any], Any], as_number: Callable[[Any], Any]
@@ -202,13 +207,8 @@ class Numeric(NumberStatistics, ABC):
         """
 
     @abstractmethod
-    def intervals(
-        self, rates: np.ndarray, sizes: np.ndarray, weights: np.ndarray, errors: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The low and high ends of a 95% interval for the rate of each group; NaN if there is none.
-
-        `sizes` counts a group's separate observations, and `errors` is its loss about its rate.
-        """
+    def intervals(self, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+        """The low and high ends of a 95% interval for each group's rate; NaN if there is none."""
 
     @classmethod
     @abstractmethod

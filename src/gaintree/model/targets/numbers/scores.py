@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.model.column import Category
 from gaintree.model.targets.intervals import Z95
-from gaintree.model.targets.records import Predicted, Results
+from gaintree.model.targets.records import Extras, Predicted, Results
 from gaintree.model.targets.scores import Scores, r_squared
 from gaintree.threads import weighted_sum
 
@@ -19,7 +19,9 @@ class NumberScores(Scores):
         # in the unit, so that large or nearly equal targets keep their precision.
         self._moments = np.zeros((4, 4))
 
-    def add(self, predicted: Predicted, target: np.ndarray, weights: np.ndarray) -> float:
+    def add(
+        self, predicted: Predicted, target: np.ndarray, weights: np.ndarray, extras: Extras
+    ) -> float:
         errors = predicted.answers - target
         if not self.n_rows:
             self._origin = float(target[weights.argmax()])

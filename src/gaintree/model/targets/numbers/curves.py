@@ -1,0 +1,72 @@
+"""Kaplan-Meier curves for the nodes of a tree, kept at a few round times.
+
+    S(t) = product over the event times u <= t of (1 - events at u / rows still at risk at u)
+    variance of log S(t) = sum over the same times of events / (at risk * (at risk - events))
+
+A full curve steps at each row's own time, which a saved model must not reveal. So a curve is kept
+only at the `curve_times`, where it is exact, and is taken as straight between them.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gaintree.model.targets.intervals import Z95
+
+MOST_TIMES, EVENTS_PER_STEP = 50, 5
+_MOST_STEPS, _MOST_CELLS = 4096, 1 << 22
+"""Beyond so many event times, or so many nodes × times, neighbouring times count as tied."""
+
+
+def curve_times(time: np.ndarray, event: np.ndarray) -> tuple[float, ...]:
+    """0, some quantiles of the event times, and the end of follow-up, each of two digits."""
+    at_events = time[event > 0]
+    n_steps = min(len(at_events) // EVENTS_PER_STEP, MOST_TIMES - 2)
+    inner = np.quantile(at_events, np.arange(1, n_steps + 1) / n_steps) if n_steps else []
+    ends = np.append(inner, time.max()).clip(1e-200)
+    units = 10 ** (np.floor(np.log10(ends)) - 1)
+    rounded_up = np.ceil(ends / units - 1e-9) * units
+    return tuple(sorted({0.0, *(float(f"{end:.2g}") for end in rounded_up if end > 1e-199)}))
+
+
+def kaplan_meier(
+    times: np.ndarray,
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
+    nodes: np.ndarray,
+    n_nodes: int,
+    sum_up: Callable[[np.ndarray], np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    """S and the variance of log S at the `times`, each of shape (n_nodes, n_times).
+
+    `rows` holds each row's time, event and weight, and `nodes` the node at which it ends.
+    """
+    time, event, weights = rows
+    steps, most = np.unique(time[event > 0]), min(_MOST_STEPS, _MOST_CELLS // n_nodes + 1)
+    steps = steps[:: len(steps) // most + 1]
+    edges = np.union1d(steps, np.nextafter(times, np.inf))
+    width = len(edges) + 1
+    keys = nodes * np.int64(width) + edges.searchsorted(time, side="right")
+    events, leaving = (
+        sum_up(np.bincount(keys, each, n_nodes * width).reshape(n_nodes, width))
+        for each in (weights * event, weights)
+    )
+    at_risk = leaving[:, ::-1].cumsum(axis=1)[:, ::-1].clip(1e-300)
+    left, picked = (at_risk - events).clip(0), edges.searchsorted(times, side="right")
+    variances = events / at_risk / np.where(left > 1e-9 * at_risk, left, np.inf)
+    return (left / at_risk).cumprod(axis=1)[:, picked], variances.cumsum(axis=1)[:, picked]
+
+
+def band(curves: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A pointwise 95% band, by Greenwood's variance on the scale of log(-log S)."""
+    hazards = -np.log(curves.clip(1e-12, 1 - 1e-12))
+    factors = np.exp((Z95 * np.sqrt(variances.clip(0)) / hazards).clip(max=50))
+    return curves**factors, curves ** (1 / factors)
+
+
+def medians(times: np.ndarray, curves: np.ndarray) -> np.ndarray:
+    """The time at which each curve falls to one half; NaN if it never does."""
+    after = (curves <= 0.5).argmax(axis=1)
+    before, each = (after - 1).clip(0), np.arange(len(curves))
+    high, low = curves[each, before], curves[each, after]
+    found = times[after] - (times[after] - times[before]) * (0.5 - low) / (high - low).clip(1e-12)
+    return np.where(low <= 0.5, found, np.nan)
