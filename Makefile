@@ -5,8 +5,9 @@ PYTHON ?= $(if $(WINDOWS),python,python3)
 BIN := .venv/$(if $(WINDOWS),Scripts,bin)
 STAMP = $(PYTHON) -c "import pathlib; pathlib.Path('$@').touch()"
 PIP := $(BIN)/python -m pip install --quiet --prefer-binary
+LOWEST_TESTS := tests/test_installing.py tests/table/test_files.py tests/serving/test_server.py
 
-.PHONY: demo test engines lint catalogues bench bench-quick accuracy
+.PHONY: demo test lowest engines lint catalogues bench bench-quick accuracy
 
 demo: .venv/core.installed
 	$(PYTHON) -c "import os; os.makedirs('demo', exist_ok=True)"
@@ -17,6 +18,14 @@ demo: .venv/core.installed
 test: lint
 	$(BIN)/python -m tests.warm_up
 	$(BIN)/python -m pytest -n auto --dist worksteal
+
+# A short set of tests, with each dependency at the oldest version that pyproject.toml allows.
+lowest: .venv/core.installed
+	$(PYTHON) -m venv --clear --without-pip .venv/lowest
+	$(BIN)/python -m tests.lowest_versions > .venv/lowest/versions.txt
+	$(BIN)/python -m pip --python .venv/lowest install --quiet --prefer-binary --no-compile \
+		--constraint .venv/lowest/versions.txt --editable ".[sklearn,stats]" --group lowest
+	$(BIN:.venv/%=.venv/lowest/%)/python -m pytest -q $(LOWEST_TESTS)
 
 # Spark, which needs Java 17 or later, and ZetaSQL.
 engines: .venv/engines.installed

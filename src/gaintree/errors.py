@@ -6,8 +6,9 @@ import importlib
 import sys
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from types import ModuleType
 
 from gaintree.language import _
@@ -98,8 +99,34 @@ def cause_of(error: Exception) -> str:
     return causes.get(getattr(error, "errno", 0)) or getattr(error, "strerror", "") or str(error)
 
 
+@cache
+def _outdated_package(extra: str) -> tuple[str, str] | None:
+    """A requirement of the extra that an installed package fails, and that package's version.
+
+    The requirements are those of pyproject.toml, as recorded when gaintree was installed.
+    """
+    from importlib import metadata
+
+    from packaging.requirements import Requirement
+
+    with suppress(metadata.PackageNotFoundError):  # importing an absent package tells of it
+        for needed in map(Requirement, metadata.requires("gaintree") or ()):
+            if f'extra == "{extra}"' in str(needed.marker):
+                version = metadata.version(needed.name)
+                if not needed.specifier.contains(version, prereleases=True):
+                    return f"{needed.name}{needed.specifier}", version
+    return None
+
+
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
-    """Import an optional dependency, or say how to install it."""
+    """Import an optional dependency, or say how to install it if it is absent or too old."""
+    if outdated := _outdated_package(extra):
+        raise GaintreeError(
+            _(
+                "{purpose} needs {requirement}, but version {version} is installed. In a clone of "
+                'gaintree, run: pip install ".[{extra}]"'
+            ).format(purpose=purpose, requirement=outdated[0], version=outdated[1], extra=extra)
+        )
     try:
         return importlib.import_module(module)
     except ImportError as error:

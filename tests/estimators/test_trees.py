@@ -40,7 +40,8 @@ def penguins():
 
 @pytest.mark.parametrize("kind", [*CLASSIFIERS.values(), *REGRESSORS])
 def test_scikit_learns_checks(kind):
-    check_estimator(kind(), on_skip=None)
+    sparse = {"check_sample_weight_equivalence_on_sparse_data": "1.6 ignores the `sparse` tag"}
+    check_estimator(kind(), on_skip=None, expected_failed_checks=sparse)
     check_dataframe_column_names_consistency(kind.__name__, kind())
 
 

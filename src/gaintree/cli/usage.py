@@ -49,9 +49,9 @@ def with_plain_flag(argument: str) -> str:
     )
 
 
-def summary(docstring: str) -> str:
+def summary(docstring: str | None) -> str:
     """A command's first paragraph, which is its message in the catalogues."""
-    return " ".join(inspect.cleandoc(docstring).partition("\n\n")[0].split())
+    return " ".join(inspect.cleandoc(docstring or "").partition("\n\n")[0].split())
 
 
 def _declared(command: Any) -> dict[str, tuple[Any, ...]]:
@@ -125,7 +125,7 @@ def _help_page(command: Any, context: Any) -> str:
         (f"--lang {'|'.join(languages())}", _("The language. [default: the system's]")),
         ("-h, --help", _("Show this message and exit.")),
     ]
-    docstring = command.callback.__doc__
+    docstring = command.callback.__doc__ or ""  # `python -OO` removes docstrings
     examples = [line.strip() for line in docstring.partition("Examples:")[2].strip().splitlines()]
     commands = getattr(command, "commands", {}).items()
     sections = {

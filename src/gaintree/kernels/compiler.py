@@ -20,8 +20,9 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, Generic, TypeVar, cast
 
 from gaintree.language import _
@@ -39,7 +40,8 @@ _SECONDS_PER_STEP = 2e-6
 _PATIENCE_COLD, _PATIENCE_CACHED, _PATIENCE_LOADED = 2.5, 0.25, 0.01
 # The same when Numba is imported already, and only one short loop must be compiled.
 _PATIENCE_SMALL = 0.1
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Undocumented options of Numba that only add speed: no reference counts, and no wrapper for C.
+_PRIVATE_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
 _OLDEST_TRIED, _NEWEST_TRIED = (0, 62), (0, 68)
 """The versions of Numba on which `whole_program.py` has passed the tests."""
 _FOLDER = Path(__file__).parent
@@ -72,28 +74,50 @@ def inlined(function: Function) -> Function:
     return function
 
 
-def _is_tried() -> bool:
-    """Whether the installed Numba is a version on whose inner workings we may rely."""
+def _common_options() -> dict[str, Any]:
+    """Numba's options for every kernel, less the private ones that this Numba does not have."""
+    options: dict[str, Any] = {"error_model": "numpy"}
+    with suppress(ImportError):
+        from numba.core.cpu import CPUTargetOptions
+
+        options |= {k: v for k, v in _PRIVATE_OPTIONS.items() if hasattr(CPUTargetOptions, k)}
+    return options
+
+
+@cache
+def _whole_program() -> ModuleType | None:
+    """The module `whole_program`, or None if this Numba is untried or lacks what it imports."""
     from numba import version_info
 
-    return bool(_OLDEST_TRIED <= version_info.short <= _NEWEST_TRIED)
+    if _OLDEST_TRIED <= version_info.short <= _NEWEST_TRIED:
+        with suppress(Exception):
+            return import_module("gaintree.kernels.whole_program")
+    return None
 
 
-def _register_kernels() -> dict[str, Any]:
-    """Make the marked kernels known to Numba. Returns extra options for an entry point."""
+def _register_kernels(whole_program: ModuleType | None) -> None:
+    """Make the marked kernels known to Numba, as parts of one program or in the ordinary way."""
     from numba.extending import register_jitable
 
     kernels, _unregistered[:] = [*_unregistered], []
-    if not _is_tried():
-        for function, is_inlined in kernels:
-            register_jitable(forceinline=is_inlined, **_OPTIONS)(function)
-        return {}
-    from gaintree.kernels.whole_program import KernelPipeline, ProgramPipeline
+    for function, is_inlined in kernels:
+        if whole_program is None:
+            register_jitable(forceinline=is_inlined, **_common_options())(function)
+        else:
+            whole_program.register_kernel(function, is_inlined, **_common_options())
 
-    KernelPipeline.inlined.update(function for function, is_inlined in kernels if is_inlined)
-    for function, _is_inlined in kernels:
-        register_jitable(pipeline_class=KernelPipeline, **_OPTIONS)(function)
-    return {"pipeline_class": ProgramPipeline}
+
+def _choose_pipeline(*arguments: Any) -> Any:
+    """Make the compiler for an entry point: that of `whole_program` if it works, else Numba's.
+
+    Numba calls this only when its cache has no compiled code, so other runs skip the trial.
+    """
+    whole_program: Any = _whole_program()
+    if whole_program.works(**_common_options()):
+        _register_kernels(whole_program)
+        return whole_program.ProgramPipeline(*arguments)
+    _register_kernels(None)
+    return whole_program.Compiler(*arguments)
 
 
 @cache
@@ -113,7 +137,9 @@ class _OptionalCache:
         self._files = files
         self.cache_path, self.flush = files.cache_path, files.flush
         # The public method first readies the whole compiler, which takes longer than a small fit.
-        self._load = files._load_overload if _is_tried() else files.load_overload
+        self._load = files.load_overload
+        if _whole_program():
+            self._load = getattr(files, "_load_overload", self._load)
 
     def load_overload(self, *key: Any) -> Any:
         with suppress(Exception):  # unpickling a damaged file can raise anything
@@ -187,22 +213,41 @@ class EntryPoint(Generic[Function]):
         global _numba_is_loaded
         import numba
 
-        options = {"nogil": True, **_OPTIONS, **_register_kernels()}
+        if numba.config.DISABLE_JIT:
+            return self.plain
+        options = {"nogil": True, **_common_options()}
+        if _whole_program():
+            options["pipeline_class"] = _choose_pipeline
+        else:
+            _register_kernels(None)
         # Numba names cache files after the function, so compile a copy named with the hash.
         twin = FunctionType(self.plain.__code__, self.plain.__globals__)
         twin.__qualname__ = self._cache_name
         try:
             compiled = numba.njit(cache=True, **options)(twin)
-            compiled._cache = _OptionalCache(compiled._cache)
-            is_cold = not any(Path(compiled.stats.cache_path).glob(f"*.{self._cache_name}-*"))
         except RuntimeError:  # no folder can be written
-            compiled, is_cold = numba.njit(**options)(twin), True
-        if is_cold and not _numba_is_loaded:
+            compiled = numba.njit(**options)(twin)
+        with suppress(AttributeError):  # Numba's cache then serves as it is
+            compiled._cache = _OptionalCache(compiled._cache)
+        if not _numba_is_loaded:
+            self._announce(compiled.stats.cache_path)
+        _numba_is_loaded = True
+        return cast(Function, compiled)
+
+    def _announce(self, cache_folder: str | None) -> None:
+        """Explain the wait, unless compiled code is in the cache already."""
+        if cache_folder is None:
+            say_on_terminal(
+                _(
+                    "Compiling for larger tables. This takes some seconds in every run, because "
+                    "the result cannot be saved. Set NUMBA_CACHE_DIR to a folder that you can "
+                    "write to."
+                )
+            )
+        elif not any(Path(cache_folder).glob(f"*.{self._cache_name}-*")):
             say_on_terminal(
                 _("Compiling for larger tables. This happens once and takes some seconds.")
             )
-        _numba_is_loaded = True
-        return cast(Function, compiled)
 
 
 def large_entry_point(function: Function) -> EntryPoint[Function]:

@@ -6,21 +6,23 @@ code, and `ProgramPipeline` links that into the entry point and optimises the re
 whole also lets LLVM drop the arguments that a kernel does not use, of which a tuple of arrays has
 dozens.
 
-This relies on Numba's inner workings, so `compiler.py` uses it only with the versions tested.
+This relies on Numba's inner workings, so `compiler.py` uses it only with the versions tested, and
+only if a trial shows that it `works`.
 """
 
 import gc
 import zlib
+from collections.abc import Callable
 from copy import copy
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any, ClassVar
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.extending import models, register_model, typeof_impl
+from numba.extending import models, register_jitable, register_model, typeof_impl
 
 from gaintree.kernels.records import (
     Criterion,
@@ -191,3 +193,32 @@ class KernelPipeline(_Pipeline):
         # Python never calls it, so any new built-in function can stand for its machine code.
         state.targetctx.get_executable = lambda *_: [].copy
         return pipelines
+
+
+def register_kernel(function: Callable[..., Any], is_inlined: bool, **options: Any) -> None:
+    """Let entry points call `function`, which `KernelPipeline` compiles with these options."""
+    if is_inlined:
+        KernelPipeline.inlined.add(function)
+    register_jitable(pipeline_class=KernelPipeline, **options)(function)
+
+
+def _trial_kernel(number: int) -> int:
+    return number + 1
+
+
+def _trial_program(number: int) -> int:
+    return 2 * _trial_kernel(number)
+
+
+@cache
+def works(**options: Any) -> bool:
+    """Whether a tiny program compiles with these pipelines, and then gives the right result.
+
+    The trial must come before any real kernel is registered, since that cannot be undone.
+    """
+    try:
+        register_kernel(_trial_kernel, is_inlined=True, **options)
+        compiled = njit(pipeline_class=ProgramPipeline, **options)(_trial_program)
+        return bool(compiled(20) == _trial_program(20))
+    except Exception:  # a changed private name can raise anything
+        return False

@@ -7,6 +7,7 @@ from typing import Any
 from gaintree.errors import GaintreeError, cause_of
 from gaintree.forks import require_polars
 from gaintree.language import N_, _
+from gaintree.table.io.frames import check_extension_support
 from gaintree.table.messages import quoted_cause
 
 _NOT_A_TABLE = N_("{path!r} is not a table: {cause}. Mend or remove it.")
@@ -29,6 +30,7 @@ def reading(path: str, problem: str = _NOT_A_TABLE) -> Iterator[None]:
             _("Cannot read {path!r}: {cause}.").format(path=path, cause=cause_of(error))
         ) from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError) as error:
+        check_extension_support(error, path)
         raise GaintreeError(_(problem).format(path=path, cause=quoted_cause(error))) from error
 
 

@@ -186,13 +186,14 @@ def _gunzipped(packed: bytes, name: str) -> bytes:
 def _read_parquet(content: bytes, name: str) -> Table:
     import polars as pl
 
-    from gaintree.table.io.frames import parquet_table
+    from gaintree.table.io.frames import check_extension_support, parquet_table
 
     try:
         return parquet_table(content)
     except GaintreeError:
         raise
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+        check_extension_support(error, name)
         cause = quoted_cause(error)
         raise GaintreeError(
             _("{name!r} is not a whole Parquet file: {cause}.").format(name=name, cause=cause)

@@ -52,6 +52,17 @@ def _index_first(names: list[str], about: dict[str, Any]) -> list[str]:
     return named + [name for name in names if name not in index]
 
 
+def check_extension_support(error: BaseException, name: str) -> None:
+    """Raise a clear error if Polars failed on this file only because it is an old version."""
+    if str(error).startswith("Arrow datatype Extension"):
+        raise GaintreeError(
+            _(
+                "{name!r} has a column of an extension type, such as a pandas Period, which this "
+                "version of Polars cannot read. Run: pip install --upgrade polars"
+            ).format(name=name)
+        ) from error
+
+
 def parquet_table(
     source: bytes | str, rows: range | None = None, columns: Sequence[str] = ()
 ) -> Table:
@@ -222,11 +233,16 @@ def polars_table(frame: Any) -> Table:
     )
 
 
+def extension_name(dtype: Any) -> str | None:
+    """The name of a Polars extension type, or None for any other type."""
+    return dtype.ext_name() if hasattr(dtype, "ext_name") else None
+
+
 def polars_column(series: Any, name: str) -> Raw:
     import polars as pl
 
     dtype = series.dtype
-    if isinstance(dtype, pl.Extension) and dtype.ext_name() == "pandas.period":
+    if extension_name(dtype) == "pandas.period":
         ordinals = polars_column(series.ext.storage(), name)
         return _stored_periods(ordinals, dtype.ext_metadata() or "", name)
     if polars_would_hang() and (dtype in (pl.String, pl.Boolean) or dtype.is_integer()):
@@ -235,7 +251,7 @@ def polars_column(series: Any, name: str) -> Raw:
         return Text(series)
     if dtype.is_float():
         return Numbers(series.to_numpy())
-    if dtype.is_decimal() or dtype in (pl.Int128, pl.UInt128):
+    if dtype.is_decimal() or str(dtype) in ("Int128", "UInt128"):
         return Numbers(series.cast(pl.String).cast(pl.Float64).to_numpy())
     if dtype.is_integer():
         if not series.null_count():

@@ -21,6 +21,7 @@ from gaintree.language import _
 from gaintree.model.formatting import category_text
 from gaintree.table.categories import as_category
 from gaintree.table.io.arrays import text_of_cell
+from gaintree.table.io.frames import extension_name
 from gaintree.table.io.sources import located
 from gaintree.table.io.values import column_of_array
 from gaintree.table.messages import quoted, quoted_cause
@@ -180,11 +181,9 @@ def _input_series(table: Table, index: int, keeps_types: bool) -> Any:
 
 def _without_extension(series: Any, table: Table, index: int) -> Any:
     """CSV has no extension types, such as pandas' Period and Interval."""
-    import polars as pl
-
-    if not isinstance(series.dtype, pl.BaseExtension):
+    if (extension := extension_name(series.dtype)) is None:
         return series
-    if series.dtype.ext_name() == "pandas.period":
+    if extension == "pandas.period":
         return _series(table.column(index).coded())
     return series.ext.storage()
 

@@ -12,6 +12,18 @@ from gaintree.model.ragged import owners, spans, starts_of
 _WEIGHT_BITS = 8
 
 
+def _count_bits_by_adding(words: np.ndarray) -> np.ndarray:
+    """The number of one bits in each word: add them up in pairs, fours, bytes and whole words."""
+    pairs = words - (words >> 1 & 0x5555555555555555)
+    fours = (pairs & 0x3333333333333333) + (pairs >> 2 & 0x3333333333333333)
+    eights = (fours + (fours >> 4)) & 0x0F0F0F0F0F0F0F0F
+    return (eights * 0x0101010101010101 >> 56).astype(np.uint8)
+
+
+# NumPy 2 has a faster function for this.
+_count_bits = getattr(np, "bitwise_count", _count_bits_by_adding)
+
+
 def pack(is_member: np.ndarray) -> np.ndarray:
     """Turn booleans of shape (..., n_rows) into sets of shape (..., ceil(n_rows / 64))."""
     packed = np.packbits(is_member, axis=-1)
@@ -56,14 +68,12 @@ class RowWeights:
         Every set of `like` must have at least one stored word.
         """
         planes = [(w, words & plane[like.places]) for w, plane in self._planes] or [(1.0, words)]
-        counts = (
-            np.add.reduceat(np.bitwise_count(p), like.start[:-1], dtype=int) for _, p in planes
-        )
+        counts = (np.add.reduceat(_count_bits(p), like.start[:-1], dtype=int) for _, p in planes)
         return np.sum([w * count for (w, _), count in zip(planes, counts, strict=True)], axis=0)
 
 
 def _count(sets: np.ndarray) -> np.ndarray:
-    return np.bitwise_count(sets).sum(axis=-1, dtype=np.uint32).astype(np.float64)
+    return _count_bits(sets).sum(axis=-1, dtype=np.uint32).astype(np.float64)
 
 
 class SparseSets:
