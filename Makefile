@@ -5,7 +5,9 @@ PYTHON ?= $(if $(WINDOWS),python,python3)
 BIN := .venv/$(if $(WINDOWS),Scripts,bin)
 STAMP = $(PYTHON) -c "import pathlib; pathlib.Path('$@').touch()"
 PIP := $(BIN)/python -m pip install --quiet --prefer-binary
-LOWEST_TESTS := tests/test_installing.py tests/table/test_files.py tests/serving/test_server.py
+LOWEST_TESTS := tests/test_installing.py tests/estimators/test_trees.py \
+	tests/table/test_files.py tests/table/test_statistics.py tests/table/test_workbooks.py \
+	tests/serving/test_server.py tests/exports/test_export_command.py
 
 .PHONY: demo test lowest engines lint catalogues bench bench-quick accuracy
 
@@ -24,7 +26,7 @@ lowest: .venv/core.installed
 	$(PYTHON) -m venv --clear --without-pip .venv/lowest
 	$(BIN)/python -m tests.lowest_versions > .venv/lowest/versions.txt
 	$(BIN)/python -m pip --python .venv/lowest install --quiet --prefer-binary --no-compile \
-		--constraint .venv/lowest/versions.txt --editable ".[sklearn,stats]" --group lowest
+		--constraint .venv/lowest/versions.txt --editable ".[sklearn,stats,onnx]" --group lowest
 	$(BIN:.venv/%=.venv/lowest/%)/python -m pytest -q $(LOWEST_TESTS)
 
 # Spark, which needs Java 17 or later, and ZetaSQL.

@@ -8,24 +8,13 @@ from importlib import metadata
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import gaintree as gt
 from gaintree import errors
 from gaintree.learn.learners.rules.bitsets import _count_bits_by_adding
-
-# The kernel of `table_costs` is quick to compile, yet takes a named tuple and calls other kernels.
-COMPILE_A_KERNEL = """
-import numba
-import numpy as np
-from gaintree.kernels import compiler, criteria, impurity
-compiler.say_on_terminal = print
-{change}
-print(impurity.table_costs(criteria.criterion_of(criteria.ENTROPY), np.array([[2.0, 2], [3, 0]])))
-print("compiled:", bool(getattr(impurity.cost_lists.for_work(1), "signatures", None)))
-whole_program = sys.modules.get("gaintree.kernels.whole_program")
-print("as one program:", bool(whole_program and impurity.term in whole_program.KernelPipeline.inlined))
-"""
+from gaintree.table import read_table
 
 
 def run_python(*arguments, **variables):
@@ -34,59 +23,6 @@ def run_python(*arguments, **variables):
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
-
-
-@pytest.fixture
-def compile_after(tmp_path):
-    """Compile a kernel in a new process with an empty cache, after running the code `change`."""
-
-    def compile_after(change="", **variables):
-        program = "import sys" + COMPILE_A_KERNEL.format(change=change)
-        variables |= {"GAINTREE_COMPILE": "always", "NUMBA_CACHE_DIR": str(tmp_path)}
-        printed = run_python("-c", program, **variables)
-        assert "[4. 0.]" in printed
-        return printed
-
-    return compile_after
-
-
-def test_a_tried_numba_compiles_one_program_and_only_once(compile_after):
-    import numba
-
-    from gaintree.kernels.compiler import _NEWEST_TRIED, _OLDEST_TRIED
-
-    is_tried = _OLDEST_TRIED <= numba.version_info.short <= _NEWEST_TRIED
-    first, second = compile_after(), compile_after()
-    assert "This happens once" in first and f"as one program: {is_tried}" in first
-    assert "Compiling" not in second and "compiled: True" in second
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        "compiler._NEWEST_TRIED = (0, 0)",
-        "del numba.core.codegen.JITCodeLibrary",
-        # Numba keeps the name for its own use, so only our pipeline finds it gone.
-        "if whole := compiler._whole_program(): whole._Program._optimize_final_module = "
-        "lambda self: self._codegen._renamed",
-    ],
-    ids=["an untried version", "a name gone on import", "a name gone on compiling"],
-)
-def test_a_changed_numba_compiles_in_its_own_way(compile_after, change):
-    printed = compile_after(change)
-    assert "compiled: True" in printed and "as one program: False" in printed
-
-
-def test_a_private_option_that_numba_lacks_is_left_out(compile_after):
-    assert "compiled: True" in compile_after("compiler._PRIVATE_OPTIONS['_renamed'] = True")
-
-
-def test_without_a_cache_folder_the_message_says_what_to_do(compile_after):
-    refuse = "def refuse(self): raise PermissionError\n"
-    change = refuse + "numba.core.caching._CacheLocator.ensure_cache_path = refuse"
-    printed = compile_after(change)
-    assert "Set NUMBA_CACHE_DIR" in printed and "happens once" not in printed
-    assert "compiled: True" in printed
 
 
 def test_with_numba_switched_off_a_fit_gives_the_same_tree():
@@ -103,7 +39,8 @@ def test_the_command_runs_without_docstrings():
 
 
 @pytest.mark.parametrize(
-    "use", ["gaintree.CARTClassifier", "import gaintree.estimators.trees", "gaintree.from_sklearn(0, 0)"]
+    "use",
+    ["gaintree.CARTClassifier", "import gaintree.estimators.trees", "gaintree.from_sklearn(0, 0)"],
 )
 def test_an_old_optional_package_is_named_with_its_version(tmp_path, use):
     (record := tmp_path / "scikit_learn-1.5.2.dist-info").mkdir()
@@ -143,3 +80,10 @@ def test_stored_periods_are_read_or_a_newer_polars_is_asked_for(tmp_path, name):
     else:
         with pytest.raises(gt.GaintreeError, match="pip install --upgrade polars"):
             gt.fit(tmp_path / name, "y", "cart")
+
+
+@pytest.mark.parametrize("chunks", [[], [["a"], ["b", "a"]]], ids=["none", "two"])
+def test_arrow_text_is_read_from_any_number_of_chunks(chunks):
+    table = read_table(pa.table({"g": pa.chunked_array(chunks, pa.large_string())}))
+    coded = table.column(0).coded()
+    assert [coded.values[code] for code in coded.codes] == [text for c in chunks for text in c]

@@ -18,7 +18,8 @@ def penguins():
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("make", [lambda: gt.GainSelector(k=2), gt.MDLDiscretizer])
 def test_scikit_learns_own_checks(make):
-    results = estimator_checks.check_estimator(make(), on_fail=None)
+    sparse = {"check_sample_weight_equivalence_on_sparse_data": "1.6 ignores the `sparse` tag"}
+    results = estimator_checks.check_estimator(make(), on_fail=None, expected_failed_checks=sparse)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
     assert "check_transformer_general" in {
         r["check_name"] for r in results if r["status"] == "passed"

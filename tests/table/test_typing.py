@@ -294,8 +294,7 @@ def test_float_tables_are_not_copied_and_integers_stay_exact():
     dataset, reading = read_dataset(matrix, np.arange(50) % 2)
     assert dataset.cells.matrix is matrix
     assert len("\n".join(reading.summary_lines())) < 200
-    frame = pd.DataFrame(matrix[:, :3], columns=list("abc"), copy=False)
-    frame["y"] = "a"
+    frame = pd.DataFrame(matrix[:, :3], columns=list("abc"), copy=False).assign(y="a")
     assert np.shares_memory(read(frame)[0].cells.matrix, matrix)
     columns = read({"a": [1, 2**24], "b": [1700000001, 1700000002], "y": [1, 2]})[0].cells.columns
     assert [column.dtype for column in columns] == [np.float32, np.float64]

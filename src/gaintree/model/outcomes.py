@@ -183,7 +183,7 @@ class ClassOutcomes:
         """The class weights under which `rows` would weigh `amounts`; None unless just one fits."""
         counts = self.counts(np.arange(min(len(self.rows), _CELLS_TO_SOLVE // self.n_classes)))
         rows, is_present = self.rows[: len(counts)], counts.any(axis=0)
-        inverse, _, rank, _ = np.linalg.lstsq(counts, rows)
+        inverse, _, rank, _ = np.linalg.lstsq(counts, rows, rcond=None)
         is_solved = rank == is_present.sum() and np.allclose(counts @ inverse, rows)
         if not (is_solved and (inverse[is_present] > 0).all()):
             return None

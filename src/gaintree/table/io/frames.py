@@ -280,8 +280,8 @@ def _arrow_column(array: Any, name: str) -> Raw:
         return _stored_periods(ordinals, kind.__arrow_ext_serialize__(), name)
     if types.is_dictionary(kind):
         if isinstance(array, pa.ChunkedArray):
-            array = array.unify_dictionaries()
-            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+            chunks = array.unify_dictionaries().chunks or [pa.nulls(0, kind)]
+            array = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
         indices = array.indices.cast(pa.int32())
         codes = (indices.fill_null(MISSING) if indices.null_count else indices).to_numpy()
         return _declared(codes, array.dictionary.to_pylist(), kind.ordered, name)
