@@ -213,7 +213,7 @@ class EntryPoint(Generic[Function]):
         global _numba_is_loaded
         import numba
 
-        if numba.config.DISABLE_JIT:
+        if getattr(numba.config, "DISABLE_JIT", False):
             return self.plain
         options = {"nogil": True, **_common_options()}
         if _whole_program():
