@@ -54,7 +54,7 @@ def _index_first(names: list[str], about: dict[str, Any]) -> list[str]:
 
 def check_extension_support(error: BaseException, name: str) -> None:
     """Raise a clear error if Polars failed on this file only because it is an old version."""
-    if str(error).startswith("Arrow datatype Extension"):
+    if "Extension(ExtensionType" in str(error):  # Polars has no error class for this
         raise GaintreeError(
             _(
                 "{name!r} has a column of an extension type, such as a pandas Period, which this "
