@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import product
 from typing import NamedTuple
+from unicodedata import normalize
 
 from examples.gomoku.patterns import REACH, Shape, points, shape_of
+from gaintree.errors import GaintreeError
 from gaintree.language import _
 
 SIZE = 15
@@ -96,6 +99,19 @@ class Position(NamedTuple):
     def prospect(self, point: int) -> Prospect:
         return prospect_of(self.tallies[point])
 
+    def fives(self, side: int) -> list[int]:
+        """The empty points on which a stone of `side` would make five."""
+        return sorted(p for p in self.near if self.prospect(p).shapes[side][0] == Shape.FIVE)
+
+    def winning_stones(self) -> list[int]:
+        """The stones of every row of five or more that the last move made."""
+        own, stones = set(self.moves[1 - self.side :: 2]), set[int]()
+        for last, (down, right), start in product(self.moves[-1:], DIRECTIONS, range(-REACH, 1)):
+            five = [moved(last, down * step, right * step) for step in range(start, start + 5)]
+            if own.issuperset(five):
+                stones |= own.intersection(five)
+        return sorted(stones)
+
     def after(self, point: int) -> "Position":
         lines, tallies, stone = self.lines.copy(), self.tallies.copy(), self.side + 1
         for other, number, place in _lines_that_see(point):
@@ -108,10 +124,12 @@ class Position(NamedTuple):
         return Position(moves, near, lines, tallies, is_won)
 
     def __str__(self) -> str:
-        """The board, with the last move in brackets."""
+        """The board, with the last move as [X] and the rest of a winning row as (X)."""
         cells = [" . "] * len(POINTS)
+        marks = dict.fromkeys(self.winning_stones(), "({})")
+        marks |= dict.fromkeys(self.moves[-1:], "[{}]")
         for turn, point in enumerate(self.moves):
-            cells[point] = ("[{}]" if point == self.moves[-1] else " {} ").format(STONES[turn % 2])
+            cells[point] = marks.get(point, " {} ").format(STONES[turn % 2])
         rows = [
             f"{row + 1:>2} {''.join(cells[row * SIZE : (row + 1) * SIZE])} {row + 1}"
             for row in reversed(range(SIZE))
@@ -142,8 +160,27 @@ def name_of(point: int) -> str:
     return f"{LETTERS[point % SIZE]}{point // SIZE + 1}"
 
 
+def names_of(points: Iterable[int]) -> str:
+    return " ".join(map(name_of, points))
+
+
 def point_named(text: str) -> int:
-    found = re.fullmatch(r"([A-O])[ ,]*(1[0-5]|[1-9])", text.strip().upper())
+    """Read H8 or 8H, in either case, and in the full-width letters of a Chinese keyboard too."""
+    name = normalize("NFKC", text).strip().upper()
+    name = re.sub(r"^(\d+)[ ,]*([A-Z])$", r"\2\1", name)
+    found = re.fullmatch(r"([A-O])[ ,]*(1[0-5]|[1-9])", name)
     if not found:
-        raise ValueError(_("Give a column A to O and a row 1 to 15, such as H8."))
+        phrase = _("{text!r} is not a point. Give a column A to O and a row 1 to 15, such as H8.")
+        raise GaintreeError(phrase.format(text=text))
     return (int(found[2]) - 1) * SIZE + LETTERS.index(found[1])
+
+
+def after_typed(position: Position, text: str) -> Position:
+    """The position after the move that a person typed, or an error that says why it is illegal."""
+    point = point_named(text)
+    if position.is_over:
+        raise GaintreeError(_("The game is over before {point}.").format(point=name_of(point)))
+    if point in position.moves:
+        phrase = _("{point} is taken. Choose an empty point.")
+        raise GaintreeError(phrase.format(point=name_of(point)))
+    return position.after(point)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import gaintree as gt
 from examples.gomoku.board import Position, name_of
 from examples.gomoku.patterns import Shape
+from examples.gomoku.pictures import learned_tree_svg
 from examples.gomoku.players import (
     Move,
     Player,
@@ -91,7 +92,7 @@ def learn(folder: Path, n_games: int, seed: int) -> None:
     # Nearly every move is a "skip". What counts is each leaf's rate, so size the tree by log loss.
     model = gt.fit(table, "search", ignore=bookkeeping, max_leaves=MAX_LEAVES, optimize="log_loss")
     model.save(model_path)
-    (folder / "tree.svg").write_text(gt.export(model, "svg"), encoding="utf-8")
+    (folder / "tree.svg").write_text(learned_tree_svg(model), encoding="utf-8")
     print(model, end="\n\n")
 
     players: dict[str, Player] = {

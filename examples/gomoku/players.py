@@ -65,7 +65,11 @@ def describe(position: Position, point: int) -> Move:
 
 
 class TreePlayer:
-    """Plays where the tree thinks the search most likely to. It never looks ahead."""
+    """Makes five if it can, and otherwise plays where the tree thinks the search most likely to.
+
+    It never looks ahead. Making five is not left to the tree, because a learned tree need not ask
+    about it on every path: a winning move can share a leaf with ordinary ones.
+    """
 
     def __init__(self, path: Path = MODEL) -> None:
         self.model = gt.load(path)
@@ -88,6 +92,8 @@ class TreePlayer:
         return dict(zip(points, self.chances([describe(position, p) for p in points]), strict=True))
 
     def __call__(self, position: Position) -> list[int]:
+        if wins := position.fives(position.side):
+            return wins
         chances = self._rate(position, sorted(position.near))
         best = max(chances.values())
         return [point for point, chance in chances.items() if chance == best]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from examples.gomoku.board import DIRECTIONS, STEPS, STONES, Position, moved, name_of
+from examples.gomoku.board import DIRECTIONS, STEPS, STONES, Position, moved, name_of, names_of
 from examples.gomoku.patterns import REACH, Shape, shape_of
 from examples.gomoku.players import MOST_NEIGHBOURS, Move, TreePlayer, describe
 from gaintree.language import _, either, pgettext
@@ -56,7 +56,7 @@ def _best_lines(position: Position, point: int, side: int) -> list[Line]:
 
 
 def _names(points: frozenset[int]) -> str:
-    return " ".join(map(name_of, sorted(points)))
+    return names_of(sorted(points))
 
 
 def _denial(position: Position, point: int, line: Line) -> str:
@@ -82,9 +82,9 @@ def effects(position: Position, point: int) -> Iterator[str]:
             return
     for line in _best_lines(position, point, other):
         yield _denial(position, point, line)
-    if fives := frozenset(p for p in after.near if Shape.FIVE in after.prospect(p).shapes[other]):
+    if fives := after.fives(other):
         yield _("{side} can still make five at {points}.").format(
-            side=STONES[other], points=either(map(name_of, sorted(fives)))
+            side=STONES[other], points=either(map(name_of, fives))
         )
 
 
@@ -108,8 +108,15 @@ def _shapes_text(allowed: Sequence[str], is_second: bool) -> str:
     is_negated = Shape.NOTHING.words in allowed and 2 * len(allowed) > len(known)
     shapes = [shape for shape in known if (shape.words in allowed) != is_negated]
     or_more = [pgettext("gomoku", "better")] * (is_second and Shape.FOUR in shapes)
-    text = either([*(shape.term for shape in shapes), *or_more])
-    return pgettext("gomoku", "not {shapes}").format(shapes=text) if is_negated else text
+    *others, last = [shape.term for shape in shapes] + or_more
+    if not others:
+        return pgettext("gomoku", "not {shape}").format(shape=last) if is_negated else last
+    # `either` would put spaces between Chinese words, and Chinese has its own form for "neither".
+    if is_negated:
+        phrase = pgettext("gomoku", "neither {first} nor {last}")
+    else:
+        phrase = pgettext("gomoku", "{first} or {last}")
+    return phrase.format(first=pgettext("between names", ", ").join(others), last=last)
 
 
 def _counts_text(counts: Sequence[int]) -> str:
@@ -135,6 +142,9 @@ def reasons(tree: TreePlayer, position: Position, point: int) -> Iterator[str]:
         yield _("The board is empty, so it takes the centre.")
         return
     yield from effects(position, point)
+    if position.after(point).is_won:
+        yield _("A move that wins is always played, without asking the tree.")
+        return
     move = describe(position, point)
     rule = tree.rule(move)
     if (lift := rule.rate / tree.base_rate) >= _LEAST_LIFT:

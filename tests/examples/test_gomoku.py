@@ -156,6 +156,62 @@ def test_shipped_tree_wins_before_it_blocks():
     assert names(tree(position("G8 E4 F4 G4", "H8 I8 J8 K8"))) == {"L8"}
 
 
+def test_the_tree_takes_a_win_that_shares_a_leaf_with_ordinary_blocks():
+    now = position("C8 H9 H10 A1 H11", "D8 E8 F8 G8")  # H8 also blocks an open four, as H12 does
+    assert names(TreePlayer()(now)) == {"H8"}
+
+
+def test_any_tree_takes_every_immediate_win(tmp_path):
+    # This tree has learned the opposite: to play anything but five.
+    rows = [
+        Move(shape, "two", "two", "two", 0, 0)._asdict() | {"search": choice}
+        for shape, choice in [("five", "skip"), ("two", "play"), ("two", "play")]
+    ]
+    gt.fit(rows, "search", algorithm="id3").save(tmp_path / "tree.json")
+    trees, n_checked = [TreePlayer(), TreePlayer(tmp_path / "tree.json")], 0
+    for seed in range(40):
+        now, random = position_after(), Random(seed)
+        top, left = random.randrange(7), random.randrange(7)
+        area = [(top + row) * SIZE + left + column for row in range(9) for column in range(9)]
+        for point in random.sample(area, 60):
+            if now.after(point).is_won:
+                continue
+            now = now.after(point)
+            own = now.moves[now.side :: 2]
+            if wins := {p for p in now.near if makes_five(own, p)}:
+                n_checked += 1
+                assert all(set(tree(now)) == wins for tree in trees)
+    assert n_checked > 300
+
+
+@pytest.mark.parametrize("text", ["H8", "8H", "8h", " 8, h ", "h 8", "８Ｈ"])
+def test_a_point_is_read_in_either_order(text):
+    assert name_of(point_named(text)) == "H8"
+
+
+@pytest.mark.parametrize("text", ["", "8", "16H", "0H", "8P", "8H8", "H8H", "88"])
+def test_other_text_is_no_point(text):
+    with pytest.raises(gt.GaintreeError, match="is not a point"):
+        point_named(text)
+
+
+@pytest.mark.parametrize(
+    "xs",
+    [
+        "A1 B1 C1 D1 E1",
+        "K5 L4 N2 O1 M3",
+        "C8 D8 E8 G8 H8 F8",  # six in a row
+        "D8 E8 F8 G8 H4 H5 H6 H7 H8",  # two rows at once
+    ],
+)
+def test_the_winning_stones_are_marked(xs):
+    os = [f"{letter}{row}" for row in (15, 13) for letter in "ADGJM"][: len(xs.split())]
+    end = position(f"B12 {xs}", " ".join(os))
+    assert names(end.winning_stones()) == set(xs.split())
+    assert str(end).count("(X)") == len(os) - 1 and str(end).count("[X]") == 1
+    assert "(" not in str(position_after(end.moves[:-1]))
+
+
 def command(capsys, *arguments, status=0):
     with pytest.raises(SystemExit) as stop:
         main(list(map(str, arguments)))
@@ -172,12 +228,13 @@ def english_in(text):
     """Words that are not options, names of files or words of the table of moves."""
     table = {*Move._fields, *" ".join(shape.words for shape in Shape).split(), "play", "skip"}
     typed = {"python", "examples", "gomoku", "learn", "match", "search", "tree", "mine", "en", "zh"}
+    typed |= {"analyse", "draw", "game"}
     words = re.findall(r"(?<![-\w.<])[A-Za-z][a-z_]+\b(?!\.[a-z])", text, re.ASCII)
     return set(words) - table - typed
 
 
 def test_mistakes_are_asked_again_and_undo_works(monkeypatch, capsys):
-    typed = ["undo", "P1", "h16", "", "ｈ８", "H8", "undo", "quit", "a1"]
+    typed = ["undo", "P1", "h16", "8", "ｈ８", "H8", "undo", "quit", "a1"]
     text = run(monkeypatch, capsys, typed)
     assert text.count("Give a column") == 3 and text.count("O plays") == 1
     assert "nothing to undo" in text and "H8 is taken" in text
@@ -187,7 +244,8 @@ def test_mistakes_are_asked_again_and_undo_works(monkeypatch, capsys):
 def test_the_tree_gives_its_reasons_and_wins(monkeypatch, capsys):
     typed = [f"{letter}{row}" for row in (1, 15, 3, 13) for letter in "ADGJM"]
     text = run(monkeypatch, capsys, typed, "--against", "tree", "--second")
-    assert "You lose" in text and "It makes five: " in text and "X makes: five" in text
+    assert "You lose" in text and "It makes five: " in text and "always played" in text
+    assert "It meets this rule of the tree:" in text
     assert "The board is empty" in text and "%" not in text
 
 
@@ -211,7 +269,7 @@ def test_a_game_in_chinese(how, monkeypatch, capsys):
 
 
 def test_help_and_errors_in_chinese(tmp_path, capsys):
-    for name in ([], ["play"], ["learn"], ["match"]):
+    for name in ([], ["play"], ["analyse"], ["draw"], ["learn"], ["match"]):
         text = command(capsys, *name, "-h", "--lang", "zh")
         assert not english_in(text) and not STAND_IN.search(text)
     gt.fit(gt.example("weather")).save(tmp_path / "weather.json")
@@ -219,6 +277,8 @@ def test_help_and_errors_in_chinese(tmp_path, capsys):
         (["match", "--model", tmp_path / "weather.json"], "不是下五子棋的模型"),
         (["match", "--games", 1], "--games"),
         (["play", "--against", "x"], "--against"),
+        (["analyse", "H8", "8H"], "H8 已有棋子"),
+        (["analyse", "--depth", 0], "--depth"),
     ]:
         text = command(capsys, "--lang=zh", *arguments, status=2).replace(str(tmp_path), "")
         assert said in text and not english_in(text)
@@ -238,6 +298,7 @@ def test_learn_and_match(tmp_path, capsys, compiled):
     lines = (tmp_path / "moves.csv").read_text("utf-8").splitlines()
     assert all(map(str.isascii, lines))
     assert {line.split(",")[0] for line in lines} == {"game", "1", "2", "3", "4", "5"}
+    assert "活四" in (tmp_path / "tree.svg").read_text("utf-8")
     assert 1 < gt.load(tmp_path / "tree.json").n_leaves <= 40
     text = command(capsys, "match", "--games", 2, "--model", tmp_path / "tree.json", "--lang", "zh")
     assert re.search(r"决策树 对 随机落子 +2 +0 +0", text) and not english_in(text)

@@ -130,9 +130,9 @@ class Checker:
         assert side == self.other and points(named) == self.fives_left()
 
     def line_condition(self, second, side, verb, negated, listed):
-        r"the (second )?best line that (.) (makes|would make there): (not )?(.+)"
+        r"the (second )?best line that (.) (makes|would make there): (not |neither )?(.+)"
         assert side == (self.me if verb == "makes" else self.other)
-        terms = set(re.split(", | or ", listed))
+        terms = set(re.split(", | n?or ", listed))
         terms |= {"an open four", "five"} if "better" in terms else set()
         assert terms - {"better"} <= set(TERMS)
         assert (self.best_lines(side, self.at)[-2 if second else -1] in terms) != bool(negated)
@@ -176,6 +176,10 @@ class Checker:
         r"No other point rates as high\."
         self.lots(1)
 
+    def wins(self):
+        r"A move that wins is always played, without asking the tree\."
+        assert self.best_lines(self.me, self.at)[-1] == "five"
+
     def centre(self):
         r"The board is empty, so it takes the centre\."
         assert not self.now.moves and self.at == (7, 7)
@@ -200,7 +204,7 @@ class Checker:
 
 
 KINDS = ["makes", "takes", "blocks", "threat", "line_condition", "neighbour_condition", "rule"]
-KINDS += ["rate", "weak", "lots", "alone", "centre"]
+KINDS += ["rate", "weak", "lots", "alone", "wins", "centre"]
 
 
 @pytest.fixture(scope="module")
@@ -303,6 +307,7 @@ def test_chinese_reasons_name_the_same_stones_shapes_and_figures(tree):
         with speaking("zh"):
             chinese = list(reasons(tree, now, point))
         for said, translated in zip(english, chinese, strict=True):
-            assert not re.search("[a-z]", translated), name_of(point)
+            assert not re.search("[a-z]|不是.*或|[二三四连形] 或", translated), name_of(point)
+            assert ("neither" in said) == ("既非" in translated)
             if "in one line" not in said:
                 assert facts(said, TERMS) == facts(translated, {t: t for t in TERMS.values()})
