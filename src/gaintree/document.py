@@ -1,7 +1,7 @@
 """Headings, sentences, formulas and tables, written once and set as text, Markdown or HTML."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 from typing import NamedTuple, TypeVar, overload
 
@@ -34,7 +34,30 @@ class Grid(NamedTuple):
     """The columns that are set flush left. The others hold numbers."""
 
 
-Block = str | Heading | Formulas | Listing | Grid
+class Drawing(NamedTuple):
+    """A picture in HTML, and indented lines that say the same in text and Markdown."""
+
+    lines: Sequence[str]
+    pictures: Callable[[], Iterable[str]]
+    """Draws it as SVG in one or more layouts, best first. Their sizes must be in points."""
+
+
+Block = str | Heading | Formulas | Listing | Grid | Drawing
+
+BLANK = "________"
+"""Stands in a sentence, a formula or a table for something that the reader is to fill in."""
+
+_PAPER_WIDTH, _PAPER_HEIGHT = 530, 690
+"""The room for a picture, in points, on both A4 and Letter paper."""
+_USUAL_SCALE, _LEAST_SCALE = 0.75, 0.6
+"""How far a picture is reduced. At the least scale, its smallest text prints at 6 points."""
+_PHONE_WIDTH = 260
+"""The room for a picture on a phone, in points."""
+_PAPER_CHARACTERS, _CELL_PADDING = 78, 1.6
+"""In widths of a digit: a printed line, and the space around a table's cell."""
+_LONGEST_WORD, _NARROWEST_PHRASE = 24, 10
+"""In widths of a digit: the most text that is kept on one line, and the least to wrap text to."""
+_SVG_SIZE = re.compile(r'<svg width="(\d+)pt" height="(\d+)pt"')
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e[-+]\d+)?"
 _WORDS = r"[^\W\d²][^\W²]*(?:[ -][^\W²]+)*(?:（[^\W²]+）)?"
@@ -59,15 +82,32 @@ _PAGE = """<!doctype html>
 <style>
 body {{ max-width: 60em; margin: 2em auto; padding: 0 1em; font: 15px/1.6 system-ui, sans-serif }}
 h3 {{ font-size: 1.6em }}
+h3 ~ h3 {{ margin-top: 3em; break-before: page }}
 h4 {{ font-size: 1.2em; margin-top: 2em; border-bottom: 1px solid #ccc; break-after: avoid }}
-p:has(+ table, + div) {{ break-after: avoid }}
+h3, h4, p, pre {{ overflow-wrap: anywhere }}
+p:has(+ table, + div, + figure, + pre) {{ break-after: avoid }}
 table {{ border-collapse: collapse; margin: 1em }}
-th, td {{ padding: 0.15em 0.7em; border-bottom: 1px solid #ddd }}
-th {{ word-break: keep-all }}
+th, td {{ padding: 0.15em 0.7em; border-bottom: 1px solid #ddd; word-break: keep-all }}
+.form td {{ padding-top: 0.7em; border: 0 }}
 tr, svg {{ break-inside: avoid }}
 svg {{ max-width: 100%; height: auto }}
 pre {{ white-space: pre-wrap }}
-@media print {{ body {{ margin: 0; font-size: 10pt }} }}
+@media screen {{ table {{ display: block; overflow-x: auto }} }}
+@media screen and (max-width: 40em) {{
+  table {{ margin: 1em 0; font-size: 0.8em }}
+  th, td {{ padding: 0.15em 0.3em }}
+  .not-on-phone {{ display: none }}
+  .not-on-phone + pre {{ display: block; font-size: 0.75em }}
+}}
+@media print {{
+  body {{ margin: 0; font-size: 10pt }}
+  h3 ~ h3 {{ margin-top: 0 }}
+  table, pre:not([hidden]) {{ break-inside: avoid }}
+  table:has(tr:nth-child(21)) {{ break-inside: auto }}
+  th, td {{ padding: 0.15em 0.45em }}
+  .not-on-paper {{ display: none }}
+  .not-on-paper + pre {{ display: block }}
+}}
 </style>
 {body}
 </html>
@@ -98,8 +138,8 @@ def _text(block: Block) -> str:
     if isinstance(block, Heading):
         underline = "=-"[block.level - 1] * min(cell_len(block.text), 100)
         return f"{block.text}\n{underline}"
-    if isinstance(block, Formulas | Listing):
-        return "\n".join(f"  {line}" for line in block.lines)
+    if isinstance(block, Formulas | Listing | Drawing):
+        return "\n".join(f"  {line}".rstrip() for line in block.lines)
     if isinstance(block, Grid):
         rows = [block.header, *block.rows]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -126,8 +166,8 @@ def _markdown(block: Block) -> str:
         return f"{'#' * block.level} {_literal(block.text)}"
     if isinstance(block, Formulas):
         return "\n\n".join(f"$$\n{_MATH.sub(_latex, line)}\n$$" for line in block.lines)
-    if isinstance(block, Listing):
-        return "\n".join(f"    {line}" for line in block.lines)
+    if isinstance(block, Listing | Drawing):
+        return "\n".join(f"    {line}".rstrip() for line in block.lines)
     if isinstance(block, Grid):
         header, *rows = ([_literal(cell) for cell in row] for row in [block.header, *block.rows])
         rule = [":--" if place in block.words else "--:" for place in range(len(header))]
@@ -190,24 +230,100 @@ def _html(block: Block) -> str:
         return f'<div style="margin-bottom:1em">{"".join(lines)}</div>'
     if isinstance(block, Listing):
         return "<pre>" + escape("\n".join(block.lines)) + "</pre>"
+    if isinstance(block, Drawing):
+        return _figure(block)
     if isinstance(block, Grid):
-        sides = ["left" if place in block.words else "right" for place in range(len(block.header))]
-
-        def row(cells: Sequence[str], tag: str) -> str:
-            pairs = zip(sides, map(escape, cells), strict=True)
-            return "".join(f'<{tag} style="text-align:{s}">{cell}</{tag}>' for s, cell in pairs)
-
-        body = "".join(f"<tr>{row(cells, 'td')}</tr>" for cells in block.rows)
-        head = f"<thead><tr>{row(block.header, 'th')}</tr></thead>"
-        return f"<table>{head}<tbody>{body}</tbody></table>"
+        return _table(block)
     return f"<p>{escape(block)}</p>"
 
 
-def to_page(blocks: Iterable[Block], svg: str) -> str:
-    """A whole file that needs no script and no network, with a picture at its end."""
-    first, *others = blocks
+def _table(grid: Grid) -> str:
+    from rich.cells import cell_len
+
+    def cell(place: int, text: str, tag: str) -> str:
+        style = f"text-align:{'left' if place in grid.words else 'right'}"
+        if (least := _least_width(text, is_header=tag == "th")) < cell_len(text):
+            style += f";min-width:{least}ch" + ";overflow-wrap:anywhere" * (least == _LONGEST_WORD)
+        else:
+            style += ";white-space:nowrap"
+        return f'<{tag} style="{style}">{escape(text)}</{tag}>'
+
+    def row(cells: Sequence[str], tag: str) -> str:
+        return f"<tr>{''.join(cell(place, text, tag) for place, text in enumerate(cells))}</tr>"
+
+    start = '<table class="form">' if any(BLANK in cells for cells in grid.rows) else "<table>"
+    body = "".join(row(cells, "td") for cells in grid.rows)
+    return f"{start}<thead>{row(grid.header, 'th')}</thead><tbody>{body}</tbody></table>"
+
+
+def _least_width(text: str, is_header: bool = False) -> int:
+    """The width to which a cell's text may be wrapped, with wide characters counted twice.
+
+    Words are kept whole, and so is a condition or a sum, unless they are very long.
+    """
+    from rich.cells import cell_len
+
+    width = cell_len(text)
+    if width <= _LONGEST_WORD and re.search("[=<>]", text):
+        return width
+    word = min(max(map(cell_len, text.split(" "))), _LONGEST_WORD)
+    return word if is_header else max(word, min(width, _NARROWEST_PHRASE))
+
+
+def _within_paper(grid: Grid) -> Iterator[Grid]:
+    """The table in as many parts as it needs to fit on paper. Each repeats the first column."""
+    rows = [grid.header, *grid.rows]
+    widths = [
+        max([_least_width(header, is_header=True), *map(_least_width, cells)]) + _CELL_PADDING
+        for header, *cells in zip(*rows, strict=True)
+    ]
+    parts = [[0]]
+    for place in range(1, len(widths)):
+        if sum(widths[each] for each in parts[-1]) + widths[place] > _PAPER_CHARACTERS:
+            parts.append([0])
+        parts[-1].append(place)
+    for part in parts:
+        header, *body = ([row[place] for place in part] for row in rows)
+        yield Grid(header, body, [new for new, old in enumerate(part) if old in grid.words])
+
+
+def _figure(drawing: Drawing) -> str:
+    """The first layout that can be read on one sheet of paper.
+
+    If none can, the screen shows the one that comes closest, and the lines of text are printed in
+    its place. They also replace a picture that is too wide for a phone.
+    """
+    layouts = []
+    for svg in drawing.pictures():
+        size = _SVG_SIZE.match(svg)
+        assert size
+        width, height = int(size[1]), int(size[2])
+        scale = min(_PAPER_WIDTH / width, _PAPER_HEIGHT / height, _USUAL_SCALE)
+        layouts.append((scale, width, svg[size.end() :]))
+        if scale >= _LEAST_SCALE:
+            break
+    scale, width, rest = max(layouts)
+    text = escape("\n".join(drawing.lines))
+    style = (
+        f"width:{width * max(scale, _LEAST_SCALE):.0f}pt;min-width:{width * _LEAST_SCALE:.0f}pt;"
+        "max-width:100%;height:auto"
+    )
+    picture = f'<svg role="img" aria-label="{text}" style="{style}"{rest}'
+    too_large = {"phone": width * _LEAST_SCALE > _PHONE_WIDTH, "paper": scale < _LEAST_SCALE}
+    classes = " ".join(f"not-on-{medium}" for medium, is_so in too_large.items() if is_so)
+    figure = f'<figure class="{classes}" style="margin:1em 0;overflow-x:auto">{picture}</figure>'
+    return f"{figure}<pre hidden>{text}</pre>" if classes else figure
+
+
+def to_page(blocks: Iterable[Block]) -> str:
+    """A whole file that needs no script and no network, and that fits the width of paper."""
+    first, *others = (
+        part
+        for block in blocks
+        for part in (_within_paper(block) if isinstance(block, Grid) else [block])
+    )
     title = first.text if isinstance(first, Heading) else first if isinstance(first, str) else ""
-    body = to_html([first, *others]) + svg[max(svg.find("<svg"), 0) :]
+    body = to_html([first, *others])
     return _PAGE.format(lang=language_tag(), title=escape(title), body=body)
 
 
@@ -217,9 +333,6 @@ class Document:
     def blocks(self) -> Iterable[Block]:
         raise NotImplementedError
 
-    def _picture(self) -> str:
-        return ""
-
     @language_held()
     def to_markdown(self) -> str:
         """Markdown, with any formulas in LaTeX."""
@@ -228,7 +341,7 @@ class Document:
     @language_held()
     def to_html(self) -> str:
         """A page to open or print, with its formulas typeset and any picture."""
-        return to_page(self.blocks(), self._picture())
+        return to_page(self.blocks())
 
     @language_held()
     def __str__(self) -> str:
@@ -238,7 +351,7 @@ class Document:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return to_html(self.blocks()) + self._picture()
+        return to_html(self.blocks())
 
 
 class ListDocument(Document, Sequence[Item]):

@@ -103,7 +103,8 @@ def test_figure_4_4(tree):
 @pytest.mark.parametrize(("page", "lang"), [("textbooks.md", "en"), ("textbooks.zh.md", "zh")])
 def test_the_manual_prints_that_tree(run, page, lang):
     printed = run(f"steps example:watermelon2 --lang {lang}").split("\n\n")[-1]
-    bare = re.sub(r"^  | ?[(（]\d.*", "", printed, flags=re.MULTILINE)
+    _root, branches = printed.split("\n", 1)
+    bare = re.sub(r"^  | ?[(（]\d.*|  \[.*", "", branches, flags=re.MULTILINE)
     assert len(bare.splitlines()) == 13
     assert bare in (TABLES.parents[2] / "docs" / page).read_text(encoding="utf-8")
 

@@ -100,6 +100,8 @@ def steps(
     lang: str | None = None,
     levels: int | None = None,
     node: int | None = None,
+    pruning_only: bool = False,
+    worksheet: bool = False,
     **options: Unpack[InMemoryOptions],
 ) -> "Steps":
     """Work through the growth and pruning of a tree, with every count and formula.
@@ -116,6 +118,11 @@ def steps(
     node : int, optional
         Work this node alone, or `levels` levels from it down. Nodes are numbered breadth first
         in the tree as grown, before pruning.
+    pruning_only : bool, default False
+        Leave out the growth, and show only how the grown tree is pruned.
+    worksheet : bool, default False
+        Begin with an exercise in which the figures are blank. The worked solution follows as its
+        answer key, which in HTML is printed on a new page.
     **options
         As for `fit`.
 
@@ -125,10 +132,11 @@ def steps(
     >>> steps(gt.example("weather"), "play")[0].chosen
     'outlook'
     """
-    from gaintree.explain.steps.solution import check_choices, steps_of
+    from gaintree.explain.steps.solution import Contents, check_choices, steps_of
 
     lang = language("lang", lang)
     with speaking(lang), notices_once():
-        check_choices(meant(algorithm, LEARNERS), lang, levels, node)
+        contents = Contents(levels, node, pruning_only, worksheet)
+        check_choices(meant(algorithm, LEARNERS), lang, contents)
         dataset, reading, settings = prepare(data, target, algorithm, options)
-        return steps_of(dataset, reading, settings, lang, levels, node)
+        return steps_of(dataset, reading, settings, lang, contents)

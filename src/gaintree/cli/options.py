@@ -44,7 +44,7 @@ Data = Annotated[
         metavar="DATA",
         help=N_(
             "A table: CSV, Excel, Parquet, ARFF or JSON Lines; a folder of Parquet files; - for "
-            "standard input; or example:weather, glasses, churn or penguins."
+            "standard input; or example:NAME, for one of the example tables below."
         ),
     ),
 ]

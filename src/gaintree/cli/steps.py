@@ -32,6 +32,15 @@ def steps(
         int | None, typer.Option(metavar="N", help=N_("Levels to work. [default: up to 40 nodes]"))
     ] = None,
     node: Annotated[int | None, typer.Option(metavar="N", help=N_("Work this node."))] = None,
+    pruning_only: Annotated[
+        bool, typer.Option("--pruning-only", help=N_("Leave out the growth, and show the pruning."))
+    ] = False,
+    worksheet: Annotated[
+        bool,
+        typer.Option(
+            "--worksheet", help=N_("Print an exercise with the figures blank, then its solution.")
+        ),
+    ] = False,
     output: ResultFile = None,
     as_json: Json = False,
     as_markdown: Markdown = False,
@@ -44,9 +53,12 @@ def steps(
       gaintree steps example:weather --bin temperature=70,80 --bin humidity=80
       gaintree steps example:glasses --lang zh -o handout.html
       gaintree steps example:penguins -t species -a c45 --node 2
+      gaintree steps example:watermelon2 --worksheet -o exercise.html
+      gaintree steps example:weather -a c45 --pruning-only
     """
     from gaintree.api import explaining
 
     out = Output(output, [data, options.get("validation")], json=as_json, markdown=as_markdown)
     options |= {"algorithm": algorithm, "levels": levels, "node": node}
+    options |= {"pruning_only": pruning_only, "worksheet": worksheet}
     out.write(explaining.steps(data, target, **options))

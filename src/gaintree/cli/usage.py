@@ -15,6 +15,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from gaintree.language import N_, _, languages, translated_among, worded
+from gaintree.options.examples import example_paths
 from gaintree.options.parsing import half_width
 
 _WIDEST, _WIDEST_NAMES, _BAD_USAGE = 100, 30, 2
@@ -133,12 +134,15 @@ def _help_page(command: Any, context: Any) -> str:
         _("Options:"): rows["option"],
         _("Commands:"): [(name, _(summary(each.callback.__doc__))) for name, each in commands],
     }
+    tables = _wrapped(", ".join(example_paths()), width - 2)
+    reads_tables = isinstance(command, Group) or "data" in declared
     return "\n\n".join(
         [
             _usage(context),
             "\n".join(f"  {line}" for line in _wrapped(_(summary(docstring)), width - 2)),
             "\n    ".join(["  " + _("Examples:"), *examples]),
             *(_section(title, own, width) for title, own in sections.items() if own),
+            *["\n  ".join([_("Example tables, given as example:NAME:"), *tables])] * reads_tables,
         ]
     )
 

@@ -1,13 +1,15 @@
 """How a worked solution writes its numbers, sums and lists."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from gaintree.document import BLANK, Grid
 from gaintree.errors import GaintreeError
 from gaintree.explain.competing_splits import Member
 from gaintree.language import _, npgettext, once_per_language, pgettext
 from gaintree.learn.settings import Settings
-from gaintree.model.formatting import join_names, plural_count, show, show_amount
+from gaintree.model.column import Category
+from gaintree.model.formatting import join_clauses, join_names, plural_count, show, show_amount
 
 _NAMES_LISTED, _MAX_TERMS = 8, 10
 
@@ -109,9 +111,26 @@ def listed(items: Sequence[Any], form: Callable[[Any], str] = show) -> str:
     return join_names([*map(form, items[:_NAMES_LISTED]), *more])
 
 
+def blank_grid(header: Sequence[str], rows: int | Sequence[str]) -> Grid:
+    """A table to fill in. `rows` is the number of rows, or else the first cell of each."""
+    firsts = [BLANK] * rows if isinstance(rows, int) else rows
+    cells = [[first, *[BLANK] * (len(header) - 1)] for first in firsts]
+    return Grid(header, cells, range(len(header)))
+
+
 def samples_text(rows: float) -> str:
     phrase = npgettext("samples", "{count} row", "{count} rows", plural_count(rows))
     return phrase.format(count=show_amount(rows))
+
+
+def counts_text(counts: Mapping[Category, float]) -> str:
+    """Such as "no (5), yes (9)", without the classes that have no rows."""
+    phrase = pgettext("class", "{label} ({count})")
+    return join_clauses(
+        phrase.format(label=show(label), count=show_amount(count))
+        for label, count in counts.items()
+        if count
+    )
 
 
 def row_set(members: Iterable[Member]) -> str:

@@ -6,9 +6,11 @@ from functools import partial
 from gaintree.explain.competing_splits import CompetingSplit
 from gaintree.explain.steps.figures import figure, listed, notation_for, squares_text
 from gaintree.kernels.criteria import EPS
+from gaintree.kernels.records import NO_GAIN
 from gaintree.language import _
 from gaintree.learn.growth.params import growth_params
 from gaintree.learn.learners.stopping import ROUNDING
+from gaintree.learn.node_search import NodeSplits
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MemoryTraining
 from gaintree.model.column import Category
@@ -22,9 +24,15 @@ def is_spent(candidate: CompetingSplit) -> bool:
     return candidate.is_threshold and candidate.gain - candidate.penalty < EPS
 
 
-def averaged_gains(candidates: Sequence[CompetingSplit]) -> list[float]:
-    """Those whose average a C4.5 split must reach."""
-    return [c.gain - c.penalty for c in candidates if not (c.is_many_valued or is_spent(c))]
+def averaged_gains(found: NodeSplits) -> tuple[float, ...]:
+    """The gains, less their penalties, whose average a C4.5 split must reach.
+
+    Columns with too many values are left out, and so are numbers whose penalty leaves no gain.
+    """
+    gains = (found.splits["gain"] - found.splits["penalty"]) / found.node.weight
+    is_counted = (found.splits["gain"] > NO_GAIN) & (found.columns["is_many_valued"] == 0)
+    is_counted &= (found.columns["is_categorical"] != 0) | (gains >= EPS)
+    return tuple(gains[is_counted].clip(0).tolist())
 
 
 def stop_before_search(training: MemoryTraining, errors: float, weight: float, depth: int) -> str:
@@ -43,9 +51,13 @@ def stop_before_search(training: MemoryTraining, errors: float, weight: float, d
 
 
 def stop_after_search(
-    candidates: Sequence[CompetingSplit], settings: Settings, is_root: bool, share: float
+    candidates: Sequence[CompetingSplit],
+    averaged: Sequence[float],
+    settings: Settings,
+    is_root: bool,
+    share: float,
 ) -> str:
-    """`share` is the node's, of the table's weight."""
+    """`averaged` is from `averaged_gains`, and `share` is the node's part of the table's weight."""
     has_average, options = settings.learner.needs_average_gain, settings.options
     forced = options["first_split"]
     if is_root and forced is not None and all(c.column != forced for c in candidates):
@@ -57,7 +69,7 @@ def stop_after_search(
         if options["monotone"]:
             return _("No split that monotone allows separates these rows")
         return _("No column separates these rows")
-    if has_average and not averaged_gains(candidates) and not all(map(is_spent, candidates)):
+    if has_average and not averaged and not all(map(is_spent, candidates)):
         return _("No column counts in the average gain, without which C4.5 chooses none")
     best = candidates[0]
     if has_average and (best.score or 0.0) <= EPS:
@@ -122,7 +134,11 @@ def about_ties(winner: CompetingSplit, candidates: Sequence[CompetingSplit]) -> 
 
 
 def why_chosen(
-    name: str, candidates: Sequence[CompetingSplit], settings: Settings, is_root: bool
+    name: str,
+    candidates: Sequence[CompetingSplit],
+    averaged: Sequence[float],
+    settings: Settings,
+    is_root: bool,
 ) -> str:
     column, number = show(name), partial(figure, settings=settings)
     winner = next(candidate for candidate in candidates if candidate.column == name)
@@ -144,8 +160,7 @@ def why_chosen(
             "The average gain is {average}. Of the columns that reach it, {column} has "
             "the highest gain ratio, {value}, so the node splits on {column}."
         )
-        gains = averaged_gains(candidates)
-        facts["average"] = number(sum(gains) / len(gains))
+        facts["average"] = number(sum(averaged) / len(averaged))
     elif notation.is_summed:
         phrase = _("Split on {column}, which leaves the lowest {impurity}, {value}.")
         errors = sum(branch.weight * branch.impurity for branch in winner.branches)

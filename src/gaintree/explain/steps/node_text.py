@@ -7,6 +7,7 @@ from gaintree.document import Block, Formulas, Grid, Heading
 from gaintree.explain.competing_splits import CompetingSplit
 from gaintree.explain.steps.candidate_text import CandidateSheet
 from gaintree.explain.steps.figures import (
+    counts_text,
     figure,
     listed,
     notation_for,
@@ -14,8 +15,8 @@ from gaintree.explain.steps.figures import (
     samples_text,
     sum_of,
 )
-from gaintree.explain.steps.growth_trace import Step
-from gaintree.explain.steps.node_reasons import averaged_gains, is_spent
+from gaintree.explain.steps.growth_trace import MOST_COMPARED, Step
+from gaintree.explain.steps.node_reasons import is_spent
 from gaintree.language import _, pgettext
 from gaintree.learn.settings import Settings
 from gaintree.model.fitted import Fitted
@@ -31,10 +32,18 @@ from gaintree.model.text.branches import branches_of
 from gaintree.model.text.labels import answer_text
 from gaintree.model.text.wording import Wording, join_tests
 
-_MAX_WORKED, _MAX_COMPARED, _MAX_TESTS_IN_A_HEADING = 8, 25, 8
+_MAX_WORKED, _MAX_TESTS_IN_A_HEADING = 8, 8
 
 
-class Worksheet:
+def node_heading(step: Step) -> Heading:
+    """A node's number, and the tests that lead to it."""
+    tests = list(step.tests[-_MAX_TESTS_IN_A_HEADING:])
+    path = join_tests(list(map(Wording, ["..."] * (len(tests) < len(step.tests)) + tests)))
+    title = _("Node {node}: {path}") if step.path else _("Node 0: all rows")
+    return Heading(title.format(node=step.node, path=path), 2)
+
+
+class NodeSheet:
     def __init__(self, grown: Fitted, settings: Settings) -> None:
         self._grown, self._candidates = grown, CandidateSheet(settings)
         self._figure, self._notation = partial(figure, settings=settings), notation_for(settings)
@@ -43,10 +52,7 @@ class Worksheet:
 
     def blocks(self, step: Step, trial: Iterable[Block]) -> Iterator[Block]:
         """`trial` is what pre-pruning made of the node's best split."""
-        tests = list(step.tests[-_MAX_TESTS_IN_A_HEADING:])
-        path = join_tests(list(map(Wording, ["..."] * (len(tests) < len(step.tests)) + tests)))
-        title = _("Node {node}: {path}") if step.path else _("Node 0: all rows")
-        yield Heading(title.format(node=step.node, path=path), 2)
+        yield node_heading(step)
         if step.members:
             yield f"D = {row_set(step.members)}"
         counts = self._counts(step)
@@ -58,7 +64,7 @@ class Worksheet:
             lead_in = _("Their sum of squares and their variance are:")
         yield join_sentences([counts, lead_in])
         yield self._candidates.node_formulas(step)
-        for candidate in self._in_table_order(step, _MAX_COMPARED if step.members else _MAX_WORKED):
+        for candidate in self._in_table_order(step, MOST_COMPARED if step.members else _MAX_WORKED):
             yield from self._candidates.blocks(step, candidate)
         if len(step.candidates) > 1:
             yield from self._comparison(step)
@@ -75,7 +81,7 @@ class Worksheet:
         by_reason: dict[str, list[str]] = {}
         for column, why in step.excluded.items():
             by_reason.setdefault(why, []).append(column)
-        for why, columns in list(by_reason.items())[:_MAX_COMPARED]:
+        for why, columns in list(by_reason.items())[:MOST_COMPARED]:
             yield _("No split on {columns}: {why}.").format(columns=listed(columns), why=why)
 
     def _onward(self, step: Step) -> Iterator[str]:
@@ -102,22 +108,16 @@ class Worksheet:
             return _("{rows}, with mean {mean}.").format(
                 rows=rows, mean=show_estimate(float(step.prediction))
             )
-        counts = (
-            pgettext("class", "{label} ({count})").format(
-                label=show(label), count=show_amount(count)
-            )
-            for label, count in step.counts.items()
-            if count
-        )
-        return _("{rows}: {counts}.").format(rows=rows, counts=join_clauses(counts))
+        return _("{rows}: {counts}.").format(rows=rows, counts=counts_text(step.counts))
 
     def _comparison(self, step: Step) -> Iterator[Block]:
-        shown, number = self._in_table_order(step, _MAX_COMPARED), self._figure
-        if len(shown) == len(step.candidates):
+        shown, number = self._in_table_order(step, MOST_COMPARED), self._figure
+        n_candidates = len(self._grown.schema.columns) - len(step.excluded)
+        if len(shown) == n_candidates:
             yield _("Side by side:")
         else:
             yield _("The best {count} of {total} columns:").format(
-                count=len(shown), total=len(step.candidates)
+                count=len(shown), total=n_candidates
             )
         has_penalty = any(candidate.penalty for candidate in shown)
         header = [_("column"), *self._notation.headings]
@@ -135,8 +135,7 @@ class Worksheet:
             ]
 
         yield Grid([*header, ""], list(map(cells, shown)), (0, len(header)))
-        every = self._in_table_order(step, len(step.candidates))
-        if self._has_average and len(gains := averaged_gains(every)) > 1:
+        if len(gains := step.averaged_gains) > 1:
             terms, average = sum_of(list(map(number, gains))), number(sum(gains) / len(gains))
             name = _("Average gain")
             yield Formulas([f"{name} = ({terms}) / {len(gains)} = {average}"])
@@ -145,7 +144,7 @@ class Worksheet:
         remarks = [pgettext("steps", "chosen")] * (candidate.column == step.chosen)
         if self._has_average and is_spent(candidate):
             remarks.append(_("no gain after the penalty"))
-        elif candidate.score is None and averaged_gains(step.candidates):
+        elif candidate.score is None and step.averaged_gains:
             remarks.append(
                 _("below average after the penalty")
                 if candidate.penalty

@@ -7,8 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
-from gaintree.document import Block, Grid
+from gaintree.document import BLANK, Block, Grid
 from gaintree.explain.steps.figures import (
+    blank_grid,
     count_in_formula,
     figure,
     listed,
@@ -38,6 +39,42 @@ _DECISIONS = {
 }
 _MAX_ROUNDS, _MAX_SPLITS_COMPARED = 40, 10
 
+# The rules of each method, which the solution and the exercise both state.
+_PRE_PRUNING = N_(
+    "Pre-pruning makes a split only if that improves the whole tree's {measure} on the "
+    "validation table; on a tie it does not. One leaf alone scores {score}."
+)
+_POST_PRUNING = N_(
+    "Post-pruning starts from the deepest splits, and makes one a leaf only if that "
+    "improves the whole tree's {measure} on the validation table; on a tie it stays. "
+    "The unpruned tree scores {score}."
+)
+_COLLAPSING = N_("First, a subtree that makes no fewer training errors than one leaf is collapsed:")
+_ESTIMATING = N_(
+    "A leaf with E errors in N rows is expected to make N × U errors on new rows. U is "
+    "the upper limit of its error rate at confidence CF = {confidence}: 1 - CF^(1/N) "
+    "if E is 0, and otherwise Wilson's limit for (E + 0.5) / N. Each node, as a leaf:"
+)
+_THREE_WAYS = N_(
+    "From the leaves up, each split is estimated in three ways: as a subtree, by the "
+    "sum over its leaves; as one leaf; and with its largest branch raised to take its "
+    "place and all its rows. A simpler choice wins unless it is more than {slack} "
+    "worse:"
+)
+_COSTS = N_(
+    "A node's cost C(t), as a leaf, is its {impurity} times its share of all rows. A "
+    "subtree's cost is the sum over its leaves."
+)
+_WEAKEST_LINK = N_(
+    "Making a split t a leaf costs g(t) = (C(t) - its subtree's cost) / (its subtree's leaves "
+    "- 1) for each leaf saved. The split with the least g(t) goes first, and that g(t) is the "
+    "alpha from which the smaller tree is the best. This gives a sequence of trees:"
+)
+_AT_ALPHA = N_(
+    "Each leaf now costs alpha = {alpha} more. From the leaves up, a split is kept "
+    "only if it costs less than one leaf:"
+)
+
 
 @dataclass(frozen=True, eq=False)
 class PruningSheet:
@@ -59,6 +96,32 @@ class PruningSheet:
             yield from self._cost_complexity()
         if self.settings.options["monotone"]:
             yield _("Last, leaves are merged or evened out until the tree keeps to monotone.")
+
+    def questions(self, n_splits: int) -> Iterator[Block]:
+        """The section as an exercise, with blank tables that have room for `n_splits` splits."""
+        options, split = self.settings.options, [_("node"), _("splits on")]
+        choices = [*split, _("as a subtree"), _("as a leaf")]
+        if self.settings.learner.pruning == "pessimistic":
+            yield _(_COLLAPSING)
+            yield blank_grid([*choices, _("decision")], n_splits)
+            if options["prune"]:
+                yield _(_ESTIMATING).format(confidence=options["confidence"])
+                yield blank_grid([_("node"), "N", "E", "U", "N × U"], 3 * n_splits)
+                yield _(_THREE_WAYS).format(slack=RAISING_SLACK)
+                yield blank_grid([*choices, pgettext("subtree", "raised"), _("decision")], n_splits)
+        elif self.judged:
+            yield self._validation_rule(BLANK)
+            yield _("The decisions, in their order:")
+            yield blank_grid([*split, _("with the split"), _("as a leaf"), _("decision")], n_splits)
+            yield _("The pruned tree scores {score}.").format(score=BLANK)
+        else:
+            yield _(_COSTS).format(impurity=notation_for(self.settings).name)
+            yield blank_grid([_("node"), "C(t)"], n_splits)
+            yield _(_WEAKEST_LINK)
+            yield blank_grid(_sequence_header(), n_splits + 1)
+            if self.alpha:
+                yield _(_AT_ALPHA).format(alpha=self.alpha)
+                yield blank_grid([*choices, _("decision")], n_splits)
 
     def at_node(self, step: Step) -> Iterator[Block]:
         """Pre-pruning decides as the tree grows."""
@@ -95,24 +158,16 @@ class PruningSheet:
                 row.append("{" + ", ".join(map(show, ids)) + "}")
         return Grid(header, rows, (0, 2))
 
-    def _on_validation(self, judged: ValidationPruning) -> Iterator[Block]:
-        is_pre = self.settings.options["pruning"] == "pre"
-        phrase = (
-            _(
-                "Pre-pruning makes a split only if that improves the whole tree's {measure} on the "
-                "validation table; on a tie it does not. One leaf alone scores {score}."
-            )
-            if is_pre
-            else _(
-                "Post-pruning starts from the deepest splits, and makes one a leaf only if that "
-                "improves the whole tree's {measure} on the validation table; on a tie it stays. "
-                "The unpruned tree scores {score}."
-            )
-        )
-        sentences = [phrase.format(measure=self._measure(), score=self._score(judged.first_loss))]
+    def _validation_rule(self, first_score: str) -> str:
+        phrase = _(_PRE_PRUNING) if self.settings.options["pruning"] == "pre" else _(_POST_PRUNING)
+        sentences = [phrase.format(measure=self._measure(), score=first_score)]
         if self.settings.keeps_root:
             sentences.append(_("The split that first_split asks for is always kept."))
-        yield join_sentences(sentences)
+        return join_sentences(sentences)
+
+    def _on_validation(self, judged: ValidationPruning) -> Iterator[Block]:
+        is_pre = self.settings.options["pruning"] == "pre"
+        yield self._validation_rule(self._score(judged.first_loss))
         steps, rows = self._bottom_up(), []
         for step in sorted(steps, key=lambda step: step.node) if is_pre else steps:
             assert step.pruning
@@ -136,23 +191,12 @@ class PruningSheet:
         options, judged = self.settings.options, self._bottom_up()
         outcomes = {step.node: step.pruning.outcome for step in judged if step.pruning}
         if collapsed := [step for step in judged if outcomes[step.node] == "collapse"]:
-            yield _(
-                "First, a subtree that makes no fewer training errors than one leaf is collapsed:"
-            )
+            yield _(_COLLAPSING)
             yield self._verdicts(collapsed)
         if compared := [step for step in judged if outcomes[step.node] != "collapse"]:
-            yield _(
-                "A leaf with E errors in N rows is expected to make N × U errors on new rows. U is "
-                "the upper limit of its error rate at confidence CF = {confidence}: 1 - CF^(1/N) "
-                "if E is 0, and otherwise Wilson's limit for (E + 0.5) / N. Each node, as a leaf:"
-            ).format(confidence=options["confidence"])
+            yield _(_ESTIMATING).format(confidence=options["confidence"])
             yield self._estimates(compared)
-            yield _(
-                "From the leaves up, each split is estimated in three ways: as a subtree, by the "
-                "sum over its leaves; as one leaf; and with its largest branch raised to take its "
-                "place and all its rows. A simpler choice wins unless it is more than {slack} "
-                "worse:"
-            ).format(slack=RAISING_SLACK)
+            yield _(_THREE_WAYS).format(slack=RAISING_SLACK)
             yield self._verdicts(compared)
             if "raise" in outcomes.values():
                 yield _(
@@ -180,10 +224,7 @@ class PruningSheet:
         is_whole = self.steps[0].node == 0 and tree.n_nodes > 1
         if not (self.alpha or (is_whole and not settings.learner.is_multiway)):
             return
-        yield _(
-            "A node's cost C(t), as a leaf, is its {impurity} times its share of all rows. A "
-            "subtree's cost is the sum over its leaves."
-        ).format(impurity=notation_for(settings).name)
+        yield _(_COSTS).format(impurity=notation_for(settings).name)
         if is_whole:
             yield from _alpha_sequence(tree, settings, self.alpha, self.steps)
         if self.validated:
@@ -191,10 +232,7 @@ class PruningSheet:
         if not self.alpha:
             yield _("Nothing is pruned here, since no ccp_alpha (--ccp-alpha) is given.")
         elif compared := self._bottom_up():
-            yield _(
-                "Each leaf now costs alpha = {alpha} more. From the leaves up, a split is kept "
-                "only if it costs less than one leaf:"
-            ).format(alpha=self.alpha)
+            yield _(_AT_ALPHA).format(alpha=self.alpha)
             yield self._verdicts(compared)
 
     def _alphas_tried(self, alphas: np.ndarray, errors: np.ndarray) -> Iterator[Block]:
@@ -245,11 +283,7 @@ def _alpha_sequence(
     yield Grid([_("node"), "C(t)"], rows, ())
     if len(links.nodes) == 1:
         return
-    yield _(
-        "Making a split t a leaf costs g(t) = (C(t) - its subtree's cost) / (its subtree's leaves "
-        "- 1) for each leaf saved. The split with the least g(t) goes first, and that g(t) is the "
-        "alpha from which the smaller tree is the best. This gives a sequence of trees:"
-    )
+    yield _(_WEAKEST_LINK)
     used = int(np.searchsorted(links.alphas, alpha * (1 + 1e-12), "right")) - 1 if alpha else -1
     rows = [["T0", "", "", "0", str(links.leaves[0]), number(links.impurities[0])]]
     first = max(len(links.nodes) - _MAX_ROUNDS, 1)
@@ -268,13 +302,17 @@ def _alpha_sequence(
                 number(links.impurities[place]),
             ]
         )
-    chosen, leaves = pgettext("steps", "chosen"), pgettext("count of", "leaves")
-    header = [pgettext("sequence", "tree"), _("node pruned"), "g(t)", _("alpha"), leaves]
+    chosen = pgettext("steps", "chosen")
     rows = [[*row, chosen * (row[0] == f"T{used}")] for row in rows]
-    yield Grid([*header, pgettext("of a tree", "cost"), ""], rows, (0, 6))
+    yield Grid([*_sequence_header(), ""], rows, (0, 6))
     if 1 < np.count_nonzero(tree.n_children) <= _MAX_SPLITS_COMPARED:
         yield _("In each of those trees, the g(t) of every split:")
         yield _every_link(tree, costs, links, settings)
+
+
+def _sequence_header() -> list[str]:
+    sizes = pgettext("count of", "leaves"), pgettext("of a tree", "cost")
+    return [pgettext("sequence", "tree"), _("node pruned"), "g(t)", _("alpha"), *sizes]
 
 
 def _every_link(tree: Tree, costs: np.ndarray, links: WeakestLinks, settings: Settings) -> Grid:

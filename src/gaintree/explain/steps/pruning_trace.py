@@ -57,6 +57,8 @@ class PruningTrace(NamedTuple):
     """The alphas that were tried, and their errors on held-out rows."""
     judged: ValidationPruning | None = None
     trial_at: Callable[[int], Trial | None] = lambda node: None
+    unpruned: Tree | None = None
+    """With pre-pruning, the tree that would have been grown without it."""
 
 
 def trace_pruning(training: MemoryTraining, final: Fitted, id_column: str | None) -> PruningTrace:
@@ -113,7 +115,9 @@ def _on_validation(training: MemoryTraining, tree: Tree, id_column: str | None) 
             [right_rows(node, True), right_rows(node, False)] if ids else None,
         )
 
-    return PruningTrace(shown, verdict_at, judged=judged, trial_at=trial_at)
+    return PruningTrace(
+        shown, verdict_at, judged=judged, trial_at=trial_at, unpruned=tree if is_pre else None
+    )
 
 
 def _c45(training: MemoryTraining) -> PruningTrace:

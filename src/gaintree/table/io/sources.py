@@ -11,6 +11,7 @@ import numpy as np
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.language import _
 from gaintree.options.description import checked
+from gaintree.options.examples import example_paths
 from gaintree.options.reading import CELL_OPTIONS, FILE_OPTIONS
 from gaintree.table.io import arrays
 from gaintree.table.io.grid_options import Expected
@@ -20,11 +21,13 @@ from gaintree.table.raw import Table
 
 def example_path(name: str) -> Path:
     """The path of a table that ships with gaintree."""
-    paths = {path.stem: path for path in (Path(__file__).parents[2] / "examples").glob("*.csv")}
+    paths = example_paths()
     if not isinstance(name, str) or name not in paths:
         raise GaintreeError(
             _("There is no example {name}.{hint} The examples are {names}.").format(
-                name=quoted(name), hint=did_you_mean(name, paths), names=listed(sorted(paths))
+                name=quoted(name),
+                hint=did_you_mean(name, paths),
+                names=listed(list(paths), len(paths)),
             )
         )
     return paths[name]
