@@ -315,15 +315,18 @@ def _figure(drawing: Drawing) -> str:
     return f"{figure}<pre hidden>{text}</pre>" if classes else figure
 
 
-def to_page(blocks: Iterable[Block]) -> str:
-    """A whole file that needs no script and no network, and that fits the width of paper."""
+def to_page(blocks: Iterable[Block], svg: str) -> str:
+    """A whole file that needs no script and no network, with any `svg` at its end.
+
+    A table that is too wide for paper is set in parts.
+    """
     first, *others = (
         part
         for block in blocks
         for part in (_within_paper(block) if isinstance(block, Grid) else [block])
     )
     title = first.text if isinstance(first, Heading) else first if isinstance(first, str) else ""
-    body = to_html([first, *others])
+    body = to_html([first, *others]) + svg[max(svg.find("<svg"), 0) :]
     return _PAGE.format(lang=language_tag(), title=escape(title), body=body)
 
 
@@ -333,6 +336,9 @@ class Document:
     def blocks(self) -> Iterable[Block]:
         raise NotImplementedError
 
+    def _picture(self) -> str:
+        return ""
+
     @language_held()
     def to_markdown(self) -> str:
         """Markdown, with any formulas in LaTeX."""
@@ -341,7 +347,7 @@ class Document:
     @language_held()
     def to_html(self) -> str:
         """A page to open or print, with its formulas typeset and any picture."""
-        return to_page(self.blocks())
+        return to_page(self.blocks(), self._picture())
 
     @language_held()
     def __str__(self) -> str:
@@ -351,7 +357,7 @@ class Document:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return to_html(self.blocks())
+        return to_html(self.blocks()) + self._picture()
 
 
 class ListDocument(Document, Sequence[Item]):
