@@ -31,6 +31,7 @@ NOT_MESSAGES = {  # keys, values in JSON, and words that are looked for in table
     "partitioned/growth/subtrees.py": ("column {}",),
     "partitioned/io/source.py": ("names has_names",),
     "partitioned/prepare/shards.py": ("values {}",),
+    "plots/regions.py": ("upper left", "lower right", "axes fraction", "offset points"),
     "reporting/groups.py": ("gaintree cutoff",),
     "reporting/form.py": ("trace, classes",),
     "table/inference/identifiers.py": ("row counter", "row names", "free text"),

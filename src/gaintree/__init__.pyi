@@ -21,6 +21,10 @@ from gaintree.api.information import split_information as split_information
 from gaintree.api.language import set_language as set_language
 from gaintree.api.model import Model as Model
 from gaintree.api.model import load as load
+from gaintree.api.plotting import plot_importances as plot_importances
+from gaintree.api.plotting import plot_regions as plot_regions
+from gaintree.api.plotting import plot_sizes as plot_sizes
+from gaintree.api.plotting import plot_tree as plot_tree
 from gaintree.api.reporting import report as report
 from gaintree.editing.candidates import Candidate as Candidate
 from gaintree.editing.candidates import Candidates as Candidates

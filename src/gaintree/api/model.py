@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from os import PathLike
-from typing import IO, TYPE_CHECKING, Any, Protocol, Unpack
+from typing import IO, TYPE_CHECKING, Any, Literal, Protocol, Unpack, overload
 
 import numpy as np
 
+from gaintree.api.formats import TextFormat, exported, format_named
 from gaintree.errors import GaintreeError, held_notices, import_extra, notices_once, notify
 from gaintree.extrapolation import Beyond, check_ranges
 from gaintree.files import FilePath, check_suffix, write_file
@@ -270,6 +271,16 @@ class Model:
 
         with notices_once():
             return converted(self.fitted, None if data is None else self._cells(data, {}))
+
+    @overload
+    def export(
+        self, format: Literal["png", "pdf", "onnx"], path: FilePath | None = None, **options: Any
+    ) -> bytes: ...
+    @overload
+    def export(self, format: TextFormat, path: FilePath | None = None, **options: Any) -> str: ...
+    def export(self, format: str, path: FilePath | None = None, **options: Any) -> str | bytes:
+        """The model as text, a picture or code, also written to any `path`: see `gt.export`."""
+        return exported(self.fitted, format_named(format), options, path)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. If that fails, a file already there is left whole.

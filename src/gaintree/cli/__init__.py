@@ -30,6 +30,7 @@ COMMANDS = (
     "steps",
     "evaluate",
     "export",
+    "plot",
     "report",
     "edit",
     "refresh",

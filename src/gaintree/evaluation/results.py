@@ -5,12 +5,14 @@ Both wrap plain values that have been computed already. `display.py` turns those
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from html import escape
 from typing import Any, Literal
 
-from gaintree.document import Block, Document
+from gaintree.document import Block, Document, to_html
 from gaintree.evaluation.display import blocks_of, comparison_sections, evaluation_sections
 from gaintree.evaluation.gains_chart import gains_chart
 from gaintree.evaluation.segments_display import rate_subject_text
+from gaintree.evaluation.size_chart import size_chart
 from gaintree.language import N_, _
 from gaintree.model.column import Category
 from gaintree.model.learners import Algorithm
@@ -105,7 +107,26 @@ class Evaluation(Document):
         curve = {_(_SCORED[self.kind]): (shares, gains)}
         return gains_chart(curve, rate_subject_text(self.target, self.positive))
 
-    _picture = to_svg
+    def _picture(self) -> str:
+        return size_chart(self._results) + self.to_svg()
+
+    def _repr_html_(self) -> str:
+        """Cross-validation leads with the score and the size chart, and the rest is folded."""
+        if self.kind != "cross-validation":
+            return super()._repr_html_()
+        headline, *others = evaluation_sections(self._results)
+        lead = to_html(blocks_of([headline])) + size_chart(self._results)
+        folded = [_folded(each.title, to_html(list(blocks_of([each]))[1:])) for each in others]
+        if chart := self.to_svg():
+            folded.append(_folded(_("Gains chart"), chart))
+        side_by_side = "display:flex;flex-wrap:wrap;gap:1em;align-items:center"
+        return f'<div style="{side_by_side}">{lead}</div>{"".join(folded)}'
+
+
+def _folded(title: str, html: str) -> str:
+    """A title that opens to show the HTML. Its classes keep dollar signs from being mathematics."""
+    summary = f'<summary style="cursor:pointer;display:list-item">{escape(title)}</summary>'
+    return f'<details class="tex2jax_ignore mathjax_ignore">{summary}{html}</details>'
 
 
 class Comparison(Document, Mapping[str, Evaluation]):
