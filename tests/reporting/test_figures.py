@@ -86,12 +86,33 @@ def test_the_page_opens_with_the_groups_and_lists_the_segments(open_report, algo
         f"Where {segments[0].rule}, the rate was {show_share(left[own].mean())} in {own.sum()} rows"
     )
     assert [line[:5] for line in lines_of(page, "#segments tbody")] == [
-        [str(s.node), s.rule, f"{s.rows:g}", show_share(s.share), show_share(s.rate)]
+        [
+            str(s.node + (algorithm == "rules")),
+            s.rule,
+            f"{s.rows:g}",
+            show_share(s.share),
+            show_share(s.rate),
+        ]
         for s in segments
     ]
     assert page.locator("#segments svg polyline").count() == 2
+    numbers = {line[1]: line[0] for line in lines_of(page, "#rules tbody")}
+    assert [numbers[segments[0].rule], segments[0].rule] == lines_of(page, "#segments tbody")[0][:2]
     page.click(".groups a")
     assert chosen(page) == segments[0].node + (algorithm == "rules")
+
+
+def test_a_rival_split_names_what_the_model_tests_and_withholds_the_rest(open_report):
+    data = customers() | {"town": ["Ayr", "Bath"] * 200, "age": np.arange(400) % 7}
+    data["plan"][:40] = "weekly"
+    page = open_report(data, "left", algorithm="cart", max_leaves=3, first_split="tenure")
+    texts = [
+        text.removesuffix("chosen")
+        for text in page.locator(".candidates td:first-child").all_inner_texts()
+    ]
+    assert {"town = …", "age <= …"} < set(texts)
+    assert any(text.startswith("plan ") and "ly" in text for text in texts)
+    assert "… stands for a value" in page.inner_text("#details")
 
 
 def test_a_few_extreme_rows_do_not_lead_the_groups(open_report):
@@ -113,6 +134,7 @@ def test_firmness_is_that_of_cross_validation(open_report, algorithm):
         for band in bands
     ]
     assert [line[-2:] for line in lines_of(page, ".calibration tbody")] == rates
+    assert lines_of(page, ".calibration thead")[0][0] == "Expected accuracy"
     summary = page.inner_text(".summary")
     assert f"recurred in the folds {scores.stability:.0%}" in summary
     assert f"{100 * scores.calibration['error']:.1f} points" in summary

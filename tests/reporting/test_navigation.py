@@ -58,6 +58,23 @@ def test_the_tree_stays_in_sight_and_the_keys_outlast_a_drag(large):
         assert large.evaluate(CARDS_IN_SIGHT)
 
 
+def test_zooming_keeps_the_chosen_node_in_the_frame(large):
+    large.locator("#rules tbody button").first.click()
+    large.click("#fit")
+    for zoom_in in [lambda: large.click("#zoom-in"), lambda: large.press(CHOSEN, "+")] * 8:
+        zoom_in()
+        assert is_in_frame(large, CHOSEN)
+    assert large.locator(CHOSEN).bounding_box()["width"] > 300
+
+
+def test_fit_brings_every_card_into_the_frame(open_report):
+    data = {"g": [f"g{n}" for n in range(300)] * 2, "y": ["a", "b"] * 300}
+    page = open_report(data, algorithm="id3", categorical="g")
+    page.click("#fit")
+    assert page.locator(".card").count() == 301
+    assert all(is_in_frame(page, f'[data-card="{card}"]') for card in (0, 1, 300))
+
+
 def test_the_form_stays_put_on_a_phone(open_report):
     page = open_report(PENGUINS, "species", algorithm="cart", max_leaves=6, width=390)
     field = page.get_by_label("flipper_length_mm")

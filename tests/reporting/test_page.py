@@ -7,7 +7,16 @@ import pytest
 
 import gaintree as gt
 from gaintree.model.formatting import show
-from tests.reporting.driving import CHOSEN, PENGUINS, chosen, column_of, is_in_frame, try_row
+from tests.reporting.driving import (
+    CHOSEN,
+    PENGUINS,
+    chosen,
+    column_of,
+    cut_off_texts,
+    is_in_frame,
+    try_row,
+    wordy_table,
+)
 from tests.shared_data import table
 
 
@@ -74,6 +83,8 @@ def test_rules_sort_and_filter(open_report):
     page.click('[data-key="rows"] button')
     assert list(map(float, column_of(page, 4))) == supports
     page.click('[data-key="number"] button')
+    rules = sorted(rules, key=lambda rule: rule.node)
+    assert column_of(page, 1) == [str(rule.node) for rule in rules]
     assert column_of(page, 2) == [rule.premise for rule in rules]
     page.fill("#rule-filter", "gentoo")
     assert set(column_of(page, 3)) == {"Gentoo"}
@@ -119,14 +130,20 @@ SPELLINGS = {
     ),
     "comma": (
         ["0,5", "1,2", "1,7", "14,5", "15,5", "1.200,0", "1.600,0"],
-        ["1,5", "15", "1,500", "1500"],
-        ["1.500", "1,5,5"],
+        ["1,5", "15", "1,500", "1500", "1.500", "1.600,0"],
+        ["1.5", "1,5,5"],
     ),
     "unit": ([f"{n} months" for n in (1, 6, 12, 24, 36)], ["12", "24 months"], ["2 years"]),
     "date": (
         ["2023-02-27", "2023-03-02", "2023-03-04", "2023-03-05", "2023-03-06", "2023-05-03"],
         ["2023/03/05", "2023-3-4", "2023.03.02", "2023年3月5日", "2023-03-05 9:30", "2024-02-29"],
         ["2023-02-31", "2023-13-01", "2023-03-00", "05/03/2023", "2023-03-05 24:00", "soon"],
+    ),
+    "money": (["$5", "$900", "$1,900", "$2,100"], ["$2,000", "2000", "1,000"], ["€5", "$2,00"]),
+    "day first": (
+        ["13/01/2024", "20/05/2024", "02/06/2024", "25/12/2024"],
+        ["01/06/2024", "06/01/2024", "2024-06-01"],
+        ["06/13/2024"],
     ),
     "time": (["00:10", "09:30", "13:00", "23:00"], ["9:30", "1:00 pm"], ["24:30", "13:00 pm"]),
 }
@@ -155,11 +172,35 @@ def test_a_category_finds_the_rules_that_let_it_through(open_report):
         for plan, age in zip(*data.values(), strict=True)
     ]
     page, model = open_report(data, algorithm="cart"), gt.fit(data, algorithm="cart")
-    numbers = {rule.node: str(number) for number, rule in enumerate(model.rules(), 1)}
     for plan in plans:
         page.fill("#rule-filter", plan.lower())
         reached = model.apply({"plan": [plan] * 30, "age": range(30)})
-        assert set(column_of(page, 1)) == {numbers[node] for node in reached}, plan
+        assert set(column_of(page, 1)) == set(map(str, reached)), plan
+
+
+def test_the_filter_takes_a_condition_as_the_tree_shows_it(open_report):
+    page = open_report({"tenure": [0, 2, 4] * 9, "y": list("abc") * 9}, algorithm="cart")
+    for sought, answers in [("tenure ≤ 1", "a"), ("Tenure<=3", "b"), ("tenure ＞ 1", "b")]:
+        page.fill("#rule-filter", sought)
+        assert column_of(page, 3) == [answers]
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (("No", "Yes"), {"ignore": "w"}),
+        (("No", "Yes"), {"weights": "w", "class_weight": "balanced", "algorithm": "cart"}),
+        (("No", "Closed the account within the first year of the contract"), {"weights": "w"}),
+        (("留存", "流失"), {"weights": "w", "algorithm": "rules"}),
+        ((1234.56, 987654.3), {"weights": "w", "task": "regression"}),
+    ],
+)
+def test_no_card_cuts_off_its_text(open_report, compiled, lang, labels, options):
+    page = open_report(wordy_table(labels), "y", lang=lang, max_leaves=6, **options)
+    page.click("#unfold")
+    assert page.locator(".card").count() > 2
+    assert cut_off_texts(page) == []
 
 
 def test_markup_stays_text(open_report):

@@ -1,5 +1,6 @@
 """The report on A4 paper, read back from the PDF."""
 
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -48,3 +49,22 @@ def test_every_leaf_and_rule_is_printed(open_report, algorithm):
     assert all(name in rest for name in list(data)[:-1]) and "Precision" in rest
     assert text.split("\f")[0].count("100%") > 5  # the tree begins on the first page
     assert page.locator("#rules tbody tr").count() == 1
+
+
+def test_a_wide_tree_is_printed_at_a_legible_size(open_report):
+    names = [f"branch-office-number-{n}" for n in range(80)]
+    page = open_report({"office": names * 4, "y": ["a", "b"] * 160}, algorithm="id3")
+    command = ["pdftotext", "-bbox", "-", "-"]
+    words = subprocess.run(command, input=page.pdf(format="A4"), capture_output=True, check=True)
+    boxes = re.findall(r'yMin="(.+?)".*yMax="(.+?)">(branch-office.*)<', words.stdout.decode())
+    assert {name for _top, _bottom, name in boxes} >= set(names)
+    assert min(float(bottom) - float(top) for top, bottom, _name in boxes) > 8  # points
+
+
+def test_a_table_of_cutoffs_takes_the_place_of_the_slider(open_report):
+    labels = ["yes"] * 3 + ["no"] + ["yes"] + ["no"] * 7
+    page = open_report({"g": list("aaaabbbbcccc") * 5, "y": labels * 5}, algorithm="id3")
+    assert not page.is_visible("#printed-cutoffs")
+    text = printed(page)
+    assert "75% 33.3% 75% 75%\n25% 66.7% 100% 50%\n0% 100% 100% 33.3%" in text
+    assert "Flag more rows" not in text

@@ -1,9 +1,12 @@
 """The editor's page, driven in real browsers."""
 
+import threading
+
 import pytest
 
 import gaintree as gt
 from tests.editing.tables import rows_of
+from tests.reporting.driving import cut_off_texts, only_in_chromium, wordy_table
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -16,13 +19,13 @@ def open_editor(browser, serve):
     for event in ("pageerror", "dialog"):
         page.on(event, lambda trouble: troubles.append(str(trouble)))
 
-    def start(data, target=None, **options):
+    def start(data, target=None, n_cards=1, size=(1400, 900), **options):
         address, session = serve(data, target, **options)
         own = address.partition("/?")[0]
         page.on("request", lambda asked: own in asked.url or troubles.append(asked.url))
-        page.set_viewport_size({"width": 1400, "height": 900})
+        page.set_viewport_size({"width": size[0], "height": size[1]})
         page.goto(address)
-        settled(page, 1)
+        settled(page, n_cards)
         return page, session
 
     yield start
@@ -86,7 +89,6 @@ def test_a_cut_is_dragged_and_categories_are_grouped(open_editor, tmp_path):
 def test_the_keyboard_alone_shapes_a_tree_in_chinese(open_editor):
     page, session = open_editor(rows_of(1, gaps=0), "y", lang="zh", algorithm="cart", max_depth=2)
     expect(page.locator("#score-table")).to_contain_text("留出样本")
-    page.locator(".card").focus()
     page.keyboard.press("s")
     page.keyboard.press("ArrowDown")
     second = session.editor.candidates(0)[1].column
@@ -118,7 +120,97 @@ def test_a_refusal_and_a_broken_constraint_are_shown_and_names_stay_text(open_ed
     expect(page.locator(".card b").first).to_have_text(name)
 
 
-@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_the_slider_takes_the_arrows_and_enter_and_lets_tab_pass(open_editor):
+    page, session = open_editor(rows_of(0), "y")
+    choose_column(page, "age")
+    page.keyboard.press("Tab")
+    expect(page.locator("#slider")).to_be_focused()
+    first = float(page.input_value("#cut"))
+    page.keyboard.press("ArrowRight")
+    assert (cut := float(page.input_value("#cut"))) > first
+    page.keyboard.press("Tab")
+    expect(page.locator("#cut")).to_be_focused()
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    settled(page, 3)
+    assert session.editor.model.fitted.tree.threshold[0] == cut
+
+
+def test_keys_pressed_during_a_request_take_effect_in_order(open_editor):
+    rows, options = rows_of(1, gaps=0), {"algorithm": "cart", "max_depth": 2}
+    page, session = open_editor(rows, "y", **options)
+    may_answer, edit = threading.Event(), session.edit
+    session.edit = lambda body: may_answer.wait(30) and edit(body)
+    for key in ["g", "ArrowRight", "Delete", "s", "ArrowDown", "Enter", "Delete", "Control+z"]:
+        page.keyboard.press(key)
+    may_answer.set()
+    expect(page.locator("#redo")).to_be_enabled()
+    page.keyboard.press("Control+y")
+    page.keyboard.press("Control+z")
+    settled(page, 7)
+    expected = gt.edit(rows, "y", **options).grow(0).prune(1)
+    expected.split(1, expected.candidates(1)[1].column)
+    assert session.editor.model.to_dict() == expected.model.to_dict()
+
+
+def test_a_split_has_the_branches_that_the_fields_show(open_editor):
+    page, session = open_editor(rows_of(0, gaps=0), "y")
+    choose_column(page, "colour")
+    retype(page.get_by_label("Branch of red"), "0")
+    expect(page.locator("#preview")).to_contain_text("Give every category a branch")
+    page.click("#split")
+    expect(page.locator("#message")).to_contain_text("Give every category a branch")
+    assert session.editor.n_edits == 0
+    retype(page.get_by_label("Branch of red"), "9")
+    page.click("#split")
+    settled(page, 4)
+    assert session.editor.model.to_dict()["branches"][2]["value"] == "red"
+
+
+def test_a_tab_that_is_behind_keeps_its_prepared_split(open_editor):
+    page, session = open_editor(rows_of(0), "y")
+    choose_column(page, "age")
+    page.fill("#cut", "33")
+    page.press("#cut", "Tab")
+    expect(page.locator("#preview")).to_contain_text("<= 33")
+    page.wait_for_function("() => slider.ariaValueText === '33'")
+    session.edit({"version": 0, "action": "split", "node": 0, "column": 1})
+    page.click("#split")
+    expect(page.locator("#message")).to_contain_text("Your edit was not made")
+    settled(page, 3)
+    assert (page.input_value("#cut"), session.editor.n_edits) == ("33", 1)
+    page.click("#split")
+    expect(page.locator(".card b").first).to_have_text("age")
+    assert session.editor.model.fitted.tree.threshold[0] == 33
+
+
+def test_the_limit_on_leaves_takes_commas_and_is_refused_by_its_label(open_editor):
+    page, _session = open_editor(rows_of(0), "y", lang="zh", algorithm="cart", max_depth=1)
+    page.fill("#leaves", "many")
+    page.click("#grow")
+    expect(page.locator("#message")).to_contain_text("“叶结点上限”")
+    page.fill("#leaves", "1,500")
+    page.click("#grow")
+    settled(page, 3)
+
+
+@pytest.mark.parametrize(("lang", "caution"), [("en", "optimistic"), ("zh", "偏乐观")])
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_a_fitted_tree_is_legible_on_a_laptop_with_its_caution(open_editor, lang, caution, weights):
+    data = wordy_table()
+    model = gt.fit(data, "y", "cart", max_leaves=3, weights=weights)
+    with pytest.warns(gt.GaintreeWarning):
+        page, _session = open_editor(
+            data, "y", 5, (1280, 800), model=model, lang=lang, weights=weights
+        )
+    expect(page.locator("#cautions")).to_contain_text(caution)
+    assert cut_off_texts(page) == []
+    assert page.locator("#frame").bounding_box()["height"] > 380
+    page.set_viewport_size({"width": 1366, "height": 640})
+    expect(page.locator("#split")).to_be_in_viewport(ratio=1)
+
+
+@only_in_chromium
 def test_downloads_and_a_tab_that_is_behind(open_editor, tmp_path):
     page, session = open_editor("example:penguins", "species")
     session.edit({"version": 0, "action": "grow", "node": 0, "max_leaves": 3})
@@ -130,7 +222,7 @@ def test_downloads_and_a_tab_that_is_behind(open_editor, tmp_path):
     wanted = {
         "model": (tmp_path / "model.json").read_text(encoding="utf-8"),
         "svg": gt.export(model, "svg"),
-        "sql": gt.export(model, "sql", dialect="postgres"),
+        "sql": gt.export(model, "sql", dialect="postgres", proba=True, node=True),
         "script": session.editor.script(),
     }
     for kind, text in wanted.items():

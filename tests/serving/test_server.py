@@ -102,10 +102,10 @@ def test_random_requests_are_answered_or_refused(serve, n_classes, tmp_path):
         if status == 200 and call != "download":
             json.loads(answer, parse_constant=pytest.fail)
         if (status, call) == (200, "edit"):
-            version += 1
+            version = json.loads(answer)["version"]
+        if session.editor is not before:
+            assert (status, call) == (200, "edit")
             assert gt.load(tmp_path / "model.json").to_dict() == session.editor.model.to_dict()
-        else:
-            assert session.editor is before
     assert n_answered > 30
 
 
@@ -116,6 +116,52 @@ def test_an_edit_that_cannot_be_shown_or_saved_is_not_made(serve, tmp_path, monk
     (tmp_path / "model.json").mkdir()
     assert b"Cannot write" in post(address, "edit", SPLIT)[1]
     assert session.editor.n_edits == 0
+
+
+def test_an_edit_that_changes_nothing_is_no_step_to_undo(serve):
+    rows = rows_of(0)
+    address, session = serve(rows, "y", model=gt.fit(rows, "y", "cart", max_leaves=2))
+    assert b"changes nothing" in post(address, "edit", SPLIT | {"action": "prune", "node": 1})[1]
+    assert session.editor.n_edits == 0
+    for action in ("split", "grow"):
+        for _ in range(2):
+            post(address, "edit", SPLIT | {"action": action, "version": session.editor.n_edits})
+    assert (
+        b"changes nothing"
+        in post(
+            address,
+            "edit",
+            SPLIT
+            | {
+                "action": "answer",
+                "node": session.editor.model.fitted.tree.n_nodes - 1,
+                "version": 2,
+            },
+        )[1]
+    )
+    assert session.editor.n_edits == 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "meant"),
+    [
+        ([900, 200_000], "120,000", 120_000),
+        ([900, 200_000], "１，５００", 1500),
+        (["$900", "$200,000"], "$1,500", 1500),
+        (["0,5", "1.600,5"], "1,500", 1.5),
+        (["0,5", "1.600,5"], "1.125", 1.125),  # as the slider sends it
+    ],
+)
+def test_a_cut_is_typed_as_the_page_or_the_table_writes_it(serve, cells, typed, meant):
+    address, session = serve({"x": cells * 9, "y": ["a", "b"] * 9}, "y")
+    assert post(address, "edit", SPLIT | {"at": typed})[0] == 200
+    assert session.editor.model.fitted.tree.threshold[0] == meant
+
+
+def test_an_old_address_gets_a_sentence(serve):
+    address, _session = serve(rows_of(0), "y")
+    status, text = post(address, "", b"", query="token=old", method="GET")
+    assert status == 403 and text.startswith(b"Open the whole address")
 
 
 def edit_once(folder, body, stop):

@@ -78,6 +78,8 @@ def subtree_of(tree: Tree, node: int) -> np.ndarray:
 class EditedRows:
     def __init__(self, given: Dataset, held_out: Dataset | None, settings: Settings) -> None:
         self.held_out, self.settings, self._given = held_out, settings, given
+        self.held_out_caution = ""
+        """Why scores on the held-out rows may be too good, if they may."""
         self._routed: tuple[np.ndarray, Pieces] | None = None
         with training_on(given, settings) as whole:
             self._presorted = whole.presorted

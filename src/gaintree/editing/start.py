@@ -88,11 +88,15 @@ def start_of(
     if first is None:
         return Opening(rows, lone_leaf(rows), options, barred)
     if is_share and held_out and round(first.n_rows) == dataset.n_rows:
-        notify(
-            _(
-                "The model seems to have been fitted on all these rows, so the held-out ones "
-                "flatter its splits. For a fair score, give other rows as holdout."
-            )
+        rows.held_out_caution = _(
+            "The model seems to have been fitted on all these rows, so the held-out scores are "
+            "optimistic. For fair scores, give other rows as holdout."
+        )
+        notify(rows.held_out_caution)
+    elif is_share and held_out and first.used_columns:  # a model does not record its rows
+        rows.held_out_caution = _(
+            "The editor started from a saved tree. If any of its splits were chosen on the "
+            "held-out rows, their scores are optimistic."
         )
     return Opening(rows, taken_over(rows, first), options, barred)
 

@@ -42,7 +42,7 @@ def firmness_sentences(fitted: Fitted, results: Results) -> Iterator[str]:
         )
         yield phrase.format(share=show_share(round(results["stability"], 2)))
     if "calibration" in results:
-        phrase = _("The rates to expect were {points} points from the held-out ones, on average.")
+        phrase = _("Its expected accuracy was {points} points from the held-out one, on average.")
         yield phrase.format(points=f"{100 * results['calibration']['error']:.1f}")
 
 
@@ -85,11 +85,11 @@ def _calibration(results: Results) -> Panel:
     lines = [Line(edges, figures) for edges, *figures in bands]
     return Panel(
         "calibration",
-        _("Do the rates hold?"),
+        _("Does the expected accuracy hold?"),
         _(
             "Held-out rows, by how often their leaf or rule expected its answer to be right. "
-            "Where the last two figures are close, a rate can be taken at its word."
+            "Where the last two figures are close, the expected accuracy can be trusted."
         ),
-        [_("Rate to expect"), _("Share of rows"), _("Expected"), _("Held out")],
+        [_("Expected accuracy"), _("Share of rows"), _("Expected"), _("Held out")],
         lines,
     )

@@ -15,7 +15,7 @@ from gaintree.model.formatting import rows_text, show, show_cutoff, show_number,
 from gaintree.model.text.labels import answer_text, positive_text
 
 _HIGH_GROUPS, _GROUPS, _CATEGORIES_NAMED = 3, 4, 6
-_MOST_CUTOFFS = 200
+_MOST_CUTOFFS, _CUTOFFS_PRINTED = 200, 10
 _COMMAND = "gaintree cutoff model.json {} -o policy.json"
 _MOST_SEGMENTS = 200
 
@@ -117,4 +117,10 @@ def cutoff_view(fitted: Fitted) -> dict[str, Any] | None:
         }
         for at in places.tolist()
     ]
-    return {"steps": steps, "start": int(places.searchsorted(own)), "label": positive_text(fitted)}
+    on_paper = np.unique(np.linspace(1, len(steps) - 1, _CUTOFFS_PRINTED).round().astype(int))
+    return {
+        "steps": steps,
+        "start": int(places.searchsorted(own)),
+        "printed": [steps[at] for at in on_paper],
+        "label": positive_text(fitted),
+    }

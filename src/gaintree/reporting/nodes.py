@@ -1,5 +1,6 @@
 """The tree and its rules, as the data that the page's scripts draw."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -18,6 +19,7 @@ from gaintree.exports.pictures.palette import GREYS
 from gaintree.language import _
 from gaintree.learn.settings import Settings
 from gaintree.model.dataset import Dataset
+from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import (
     rows_text,
     show,
@@ -30,6 +32,7 @@ from gaintree.reporting.form import tested_categories
 
 MOST_SPLITS_WITH_CANDIDATES = 500
 _CATEGORIES_ON_A_BRANCH = 8
+_WITHHELD = "…"
 _LEAST_RATE_LISTED = 0.01  # of a class that a node has no rows of
 
 
@@ -102,7 +105,7 @@ def _mix(cards: Cards, card: int) -> list[tuple[float, ...]]:
 
 
 def rule_table(cards: Cards) -> dict[str, Any]:
-    """The rules, numbered as `rules_of` prints them, and the headings of their figures."""
+    """The rules, each with its card, and the headings of their figures."""
     fitted, found = cards.fitted, rules_of(cards.fitted)
     rules = (*found, *(found.otherwise if cards.is_rule_list else ()))
     kind = fitted.target_kind
@@ -130,34 +133,38 @@ def candidate_data(
     splits = tree.n_children.nonzero()[0]
     heaviest = splits[np.argsort(-cards.weights[splits], kind="stable")]
     nodes = heaviest[:MOST_SPLITS_WITH_CANDIDATES].tolist()
-    found = node_candidates(dataset, settings, fitted, nodes)
-    columns = fitted.schema.columns
-    # A candidate's condition would show a category, or a threshold that may be one row's value.
-    withheld = {column.name for column in columns if not column.has_categories}
-    withheld -= {columns[index].name for index in fitted.used_columns}
-    withheld |= {
-        columns[index].name
-        for index, codes in tested_categories(fitted).items()
-        if len(codes) < len(columns[index].categories)
-    }
+    found = node_candidates(_with_untested_withheld(dataset, fitted), settings, fitted, nodes)
+    tested = {fitted.schema.columns[index].name for index in fitted.used_columns}
     headings = gain_headings(settings)
     ranked_by = list(headings)[-1]
 
     def record(candidate: CompetingSplit) -> dict[str, Any]:
         text, n_branches = candidate.branches[0].condition, len(candidate.branches)
-        is_wide = n_branches > 2 and not candidate.is_threshold
-        if is_wide or (candidate.column in withheld and not candidate.is_chosen):
+        if n_branches > 2 and not candidate.is_threshold:
             text = branch_count_text(candidate.column, n_branches)
+        elif candidate.column not in tested:  # even a threshold may be one row's value
+            text = f"{show(candidate.column)} {'<=' if candidate.is_threshold else '='} {_WITHHELD}"
         figures = [getattr(candidate, name) for name in headings]
         return {
             "text": text,
             "merit": float(f"{getattr(candidate, ranked_by) or 0:.6g}"),
             "figures": ["–" if figure is None else show_gain(figure) for figure in figures],
             "isChosen": candidate.is_chosen,
+            "hidesValues": _WITHHELD in text,
         }
 
     records = {node: list(map(record, candidates)) for node, candidates in found.items()}
     return records, list(headings.values())
+
+
+def _with_untested_withheld(dataset: Dataset, fitted: Fitted) -> Dataset:
+    """The same rows, in which every category that the model's tests never name is called "…"."""
+    columns = list(dataset.schema.columns)
+    for index, codes in tested_categories(fitted).items():
+        named = {code: columns[index].categories[code] for code in codes}
+        names = (named.get(code, _WITHHELD) for code in range(len(columns[index].categories)))
+        columns[index] = replace(columns[index], categories=tuple(names))
+    return replace(dataset, schema=replace(dataset.schema, columns=tuple(columns)))
 
 
 def choice_remark(settings: Settings) -> str:

@@ -3,19 +3,23 @@
 Columns, categories and classes come by their codes, which JavaScript cannot round or respell.
 """
 
+import re
 from collections.abc import Sequence
-from math import isfinite
+from math import isfinite, isnan, nan
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from gaintree.api.editing import Editor
 from gaintree.editing.splits import typed_quantity
 from gaintree.errors import GaintreeError
 from gaintree.language import _
 from gaintree.model.column import Column
-from gaintree.model.text.wording import plain_quantity
+from gaintree.model.text.wording import plain_quantity, show_threshold
 
 Item = TypeVar("Item")
 _LONGEST_TEXT = 200
+_PAGE_NUMBER = re.compile(r"-?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?")
+"""A number as the page prints one, with or without commas between thousands."""
 
 
 def lacking(name: str) -> GaintreeError:
@@ -26,6 +30,26 @@ def _picked(items: Sequence[Item], code: Any, name: str) -> Item:
     if type(code) is not int or not 0 <= code < len(items):
         raise lacking(name)
     return items[code]
+
+
+def _page_number(typed: Any) -> float:
+    """NaN unless it is written as the page writes numbers."""
+    text = normalize("NFKC", str(typed)).strip()
+    return float(text.replace(",", "")) if _PAGE_NUMBER.fullmatch(text) else nan
+
+
+def _typed_number(typed: Any, column: Column) -> float:
+    """A value as the page prints it, or as the table writes it. NaN if it is neither.
+
+    Where the two disagree, as on 1.125 in a table with decimal commas, the page's very own text
+    wins, since the slider sends it back.
+    """
+    as_in_table = float(typed_quantity(typed, column))
+    if column.kind != "number" or isnan(as_on_page := _page_number(typed)):
+        return as_in_table
+    is_own_text = show_threshold(column, as_on_page) == typed
+    is_grouped = isnan(as_in_table) and "," in normalize("NFKC", str(typed))
+    return as_on_page if is_own_text or is_grouped else as_in_table
 
 
 class Request:
@@ -78,7 +102,7 @@ class Request:
         typed = self.value(name, str, int, float, is_optional=True)
         if typed is None or column.has_categories:
             return typed
-        number = float(typed_quantity(typed, column))
+        number = _typed_number(typed, column)
         return plain_quantity(column, number) if isfinite(number) else typed
 
     def _answer(self) -> Any:
@@ -90,15 +114,20 @@ class Request:
             as_number=lambda _typed: self._quantity("answer", self._schema.target),
         )
 
+    def _max_leaves(self) -> int | None:
+        if (typed := self.value("max_leaves", str, int, is_optional=True)) is None:
+            return None
+        if not ((limit := _page_number(typed)) >= 1 and limit.is_integer()):
+            raise GaintreeError(_('"Most leaves" must be a whole number from 1 up, or empty.'))
+        return int(limit)
+
     def apply(self) -> None:
         """Make the edit that `action` names."""
         editor = self._editor
         actions = {
             "split": lambda: editor.split(**self.split()),
             "prune": lambda: editor.prune(self.node),
-            "grow": lambda: editor.grow(
-                self.node, max_leaves=self.value("max_leaves", int, is_optional=True)
-            ),
+            "grow": lambda: editor.grow(self.node, max_leaves=self._max_leaves()),
             "answer": lambda: editor.answer(self.node, self._answer()),
             "undo": editor.undo,
             "redo": editor.redo,

@@ -45,7 +45,11 @@ def _check_sender(request: Request, token: str) -> None:
     given = request.query_params.get("token", "").encode(errors="replace")
     if not secrets.compare_digest(given, token.encode()):
         raise _Refusal(
-            403, _("Open the whole address that `gaintree edit` printed, with its token.")
+            403,
+            _(
+                "Open the whole address that `gaintree edit` printed, with its token. The address "
+                "changes each time the editor starts."
+            ),
         )
 
 
@@ -94,6 +98,8 @@ def application(session: Session, token: str) -> Starlette:
                 return await answer(request)
             except GaintreeError as error:
                 status = 409 if isinstance(error, Stale) else getattr(error, "status", 400)
+                if request.method != "POST":  # a person reads this, and not the page's script
+                    return Response(str(error), status, _HEADERS, "text/plain")
                 return _json({"error": str(error)}, status)
 
     return Starlette(routes=[Route("/{call:path}", endpoint, methods=["GET", "POST"])])

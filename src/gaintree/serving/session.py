@@ -1,6 +1,7 @@
 """One person's work in the page: the editor as it stands, and the file that it is kept in."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from gaintree.api.editing import Editor
@@ -22,6 +23,11 @@ class Stale(GaintreeError):
     """The page that asks shows an earlier tree, whose nodes may have had other numbers."""
 
 
+def _content(editor: Editor) -> bytes:
+    """The model as it is saved, whether or not it has been marked as edited yet."""
+    return dumps(replace(editor.model.fitted, is_edited=True))
+
+
 class Session:
     def __init__(self, editor: Editor, output: OutputFile | None) -> None:
         self.editor, self.output = editor, output
@@ -31,8 +37,8 @@ class Session:
         target = show(self.editor.rows.own.schema.target.name)
         return filled(
             "editor.html.jinja",
-            ["editor.css"],
-            ["server.js", "chart.js", "editor.js"],
+            ["editor.css", "print.css"],
+            ["print.js", "server.js", "chart.js", "keys.js", "editor.js"],
             self._view,
             summary={"title": _("Shaping a tree for {target}").format(target=target)},
             legend=[],
@@ -54,6 +60,8 @@ class Session:
         editor = copy(self.editor)
         with held_notices() as notices:
             self._request(body, editor).apply()
+            if _content(editor) == _content(self.editor):  # so it is not a step to undo
+                return self._view | {"notices": [*notices, _("That changes nothing in the tree.")]}
             view = views.tree_view(editor)
             view["version"] = self._view["version"] + 1
         if self.output:
@@ -81,7 +89,9 @@ class Session:
         if kind == "script":
             return self.editor.script()
         if kind == "sql":
-            return exported(fitted, "sql", {"dialect": request.value("dialect", str)})
+            # Where a class is rare every leaf may predict the other, and only its rate differs.
+            extras = {"node": True, "proba": bool(fitted.schema.classes)}
+            return exported(fitted, "sql", {"dialect": request.value("dialect", str), **extras})
         if kind in ("svg", "png"):
             return exported(fitted, kind, {})
         raise lacking("kind")

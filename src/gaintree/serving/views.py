@@ -57,6 +57,8 @@ def tree_view(editor: Editor) -> View:
         card["column"] = int(tree.column[node])
         card["setAnswer"] = fitted.set_answers.get(node)
     cautions = [str(caution) for caution in fitted.cautions if caution.kind != "monotone"]
+    if editor.rows.held_out_caution:
+        cautions.append(editor.rows.held_out_caution)
     return view | {
         "scores": editor.scores.grid()._asdict(),
         "size": leaves_text(tree.n_leaves),

@@ -5,6 +5,7 @@ const MOST_TICKS = 7;
 const branchColour = (number) => BRANCH_COLOURS[(number - 1) % BRANCH_COLOURS.length];
 const branchTag = (number) => coloured(element("span", "branch-tag", String(number)), branchColour(number));
 const summaryOf = ({ text, support, rate }) => [text, support, rate].join(" · ");
+const showProblem = (text) => byId("preview").replaceChildren(element("p", "problem", text));
 
 class Chart {
   /** The node and the column that are drawn; null while others are being fetched. */
@@ -16,20 +17,19 @@ class Chart {
     const refused = (error) => {
       byId("proposal").ariaBusy = false;
       if (error.isStale) onRefusal(error);
-      else byId("preview").replaceChildren(element("p", "problem", error.message));
+      else showProblem(error.message);
     };
     this.profiles = new Inquiry("profile", refused);
     this.previews = new Inquiry("preview", refused);
     byId("proposal").onsubmit = (event) => {
       event.preventDefault();
-      if (this.#subject) onSplit(this.#proposal());
+      onSplit();
     };
     byId("slider").oninput = () => {
       byId("cut").value = this.#profile.cuts[byId("slider").value];
       this.#markCut();
       this.#changed();
     };
-    byId("slider").onkeydown = ({ key }) => key === "Enter" && byId("proposal").requestSubmit();
     byId("cut").oninput = () => this.#changed();
     byId("cut").onchange = () => this.#subject && this.#fetch(this.#proposal());
     byId("missing").onchange = () => this.#preview();
@@ -48,6 +48,28 @@ class Chart {
     byId("proposal").hidden = column === undefined;
     byId("proposal").ariaBusy = column !== undefined;
     if (column !== undefined) this.#fetch({ node, column });
+  }
+
+  get isDrawn() {
+    return Boolean(this.#subject);
+  }
+
+  /** Keep what is drawn and typed, for the same rows in a tree that has changed around them. */
+  renumber(node) {
+    this.#subject.node = node;
+    this.#preview();
+  }
+
+  /** The split that the fields show. Null if none is drawn, and refused if they show none. */
+  async prepared() {
+    await this.profiles.answered;
+    if (this.#fault) throw new Refusal(this.#fault);
+    return this.#subject && this.#proposal();
+  }
+
+  get #fault() {
+    const hasBadBranch = this.#subject && !this.#profile.cuts && byId("categories").querySelector(":invalid");
+    return hasBadBranch ? _("Give every category a branch: a whole number from 1 up.") : null;
   }
 
   #fetch(asked) {
@@ -103,7 +125,7 @@ class Chart {
       return element("tr", "", ...cells.map(([className, content]) => element("td", className, content)));
     };
     const lines = bins.map((bin) => {
-      const field = Object.assign(element("input"), { type: "number", min: 1, max: bins.length, value: bin.branch + 1 });
+      const field = Object.assign(element("input"), { type: "number", required: true, min: 1, value: bin.branch + 1 });
       field.ariaLabel = say(_("Branch of {category}"), { category: bin.text });
       const made = coloured(line(bin, field), branchColour(bin.branch + 1));
       const move = (number) => {
@@ -112,7 +134,7 @@ class Chart {
         this.#offerMissing();
         this.#changed();
       };
-      field.oninput = () => field.value && field.validity.valid && move(Number(field.value));
+      field.oninput = () => (field.validity.valid ? move(Number(field.value)) : this.#preview());
       made.onclick = ({ target }) => {
         if (target === field) return;
         const numbers = [...new Set([1, 2, ...this.#branchNumbers()])];
@@ -158,6 +180,8 @@ class Chart {
 
   #preview() {
     if (!this.#subject) return;
+    this.previews.drop();
+    if (this.#fault) return showProblem(this.#fault);
     this.previews.put(this.#proposal(), ({ branches, gain }) => {
       const numbers = this.#branchNumbers();
       const named = (test, place) => element("span", "", place < numbers.length ? branchTag(numbers[place]) : "", test);

@@ -7,9 +7,8 @@ function showDetails(parts) {
 
 function nodeParts(card) {
   const title = element("h3", "", card.children.length ? card.title : answerOf(card));
-  const node = card.id - report.isRuleList;
   const size = say(_("{support} · {share} of the whole"), { ...card, share: percent(card.share) });
-  const facts = remark(node < 0 ? size : [size, say(_("node {node}"), { node })].join(" · "));
+  const facts = remark(report.isRuleList ? size : [size, say(_("node {node}"), { node: card.id })].join(" · "));
   return [title, facts, element("h4", "", _("RULE")), ...ruleParts(card), ...(card.mix ? classParts(card) : meanParts(card))];
 }
 
@@ -46,7 +45,11 @@ function candidateParts({ candidates, children }) {
   }
   const ranked = candidates.toSorted((a, b) => b.merit - a.merit || b.isChosen - a.isChosen);
   const parts = [element("h4", "", _("CANDIDATE SPLITS")), candidateTable(ranked, report.candidateFigures, _("chosen"))];
-  return ranked[0].isChosen ? parts : [...parts, remark(report.choiceRemark)];
+  if (!ranked[0].isChosen) parts.push(remark(report.choiceRemark));
+  if (ranked.some(({ hidesValues }) => hidesValues)) {
+    parts.push(remark(_("… stands for a value that the model does not test. This page leaves those out, so that it can be shared.")));
+  }
+  return parts;
 }
 
 function candidateTable(ranked, headings, tag, nameOf = ({ text }) => text) {

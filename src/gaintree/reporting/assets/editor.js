@@ -1,39 +1,42 @@
 // The editor's page: what can be done to the chosen node, and the tree after each edit.
 
-const chart = new Chart((proposal) => edit("split", proposal), refused);
+const chart = new Chart(() => occupy(split), refused);
 const candidates = new Inquiry("candidates", refused);
-let [isEditing, shownCard, leafLimit] = [false, null, ""];
+let [shownCard, leafLimit, keepsChart] = [null, "", false];
 const tree = new TreeView(showNode, () => {});
 
 function tell(...lines) {
   byId("message").replaceChildren(...lines.map((line) => element("span", "", line)));
 }
 
-async function refused(error) {
+async function refused(error, ...consequences) {
   if (!(error instanceof Refusal)) throw error;
-  if (error.isStale) showTree(await answerTo("state"));
-  tell(error.message);
+  if (!error.isStale) return tell(error.message);
+  showTree(await answerTo("state"), { isFromElsewhere: true });
+  tell(error.message, ...consequences);
 }
 
-/** One at a time, since an edit renumbers the nodes that a second would name. */
-async function edit(action, details = {}) {
-  if (isEditing) return;
-  document.body.ariaBusy = isEditing = true;
+async function send(action, details = {}) {
   chart.previews.drop();
-  try {
-    const view = await answerTo("edit", { action, ...details });
-    showTree(view);
-    tell(...view.notices);
-  } catch (error) {
-    await refused(error);
-  } finally {
-    document.body.ariaBusy = isEditing = false;
-  }
+  const view = await answerTo("edit", { action, ...details });
+  showTree(view);
+  tell(...view.notices);
 }
 
-function showTree(view) {
-  const staysPut = document.activeElement.closest("header");
+const edit = (action, details) => occupy(() => send(action, details));
+
+async function split() {
+  const { version } = report; // another tab's tree may arrive during the wait
+  await candidates.answered;
+  const proposal = await chart.prepared();
+  if (proposal) await send("split", { ...proposal, version });
+}
+
+function showTree(view, { isFromElsewhere = false } = {}) {
+  const staysPut = document.activeElement.closest(isFromElsewhere ? "header, #proposal, #candidates" : "header");
+  keepsChart = isFromElsewhere && chart.isDrawn;
   tree.replace(() => takeCards(Object.assign(report, view).cards));
+  keepsChart = false;
   showSummary();
   if (!staysPut || document.activeElement.disabled) tree.chosen.box.focus({ preventScroll: true });
 }
@@ -48,15 +51,18 @@ function showSummary() {
   byId("redo").disabled = !report.canRedo;
 }
 
-const grow = ({ id }) => edit("grow", { node: id, max_leaves: leafLimit ? Number(leafLimit) : null });
+const grow = ({ id }) => edit("grow", { node: id, max_leaves: leafLimit.trim() || null });
 const prune = ({ id, children }) => children.length && edit("prune", { node: id });
 
 function showNode(card) {
   if (card === shownCard) return;
+  card.premise = testsOf(card).join();
+  const hasSameRows = card.premise === shownCard?.premise;
   shownCard = card;
   const [title, size, ...rest] = nodeParts(card);
   const heldOut = card.heldOut ? [remark(say(_("Held out: {rate}"), { rate: card.heldOut }))] : [];
   showDetails([title, size, ...heldOut, actions(card), ...rest]);
+  if (keepsChart && hasSameRows) return chart.renumber(card.id);
   chart.clear();
   byId("candidates").ariaBusy = true;
   candidates.put({ node: card.id }, (found) => showCandidates(card, found));
@@ -64,7 +70,7 @@ function showNode(card) {
 
 function actions(card) {
   const button = (id, text, onclick) => Object.assign(element("button", "", text), { id, onclick });
-  const limit = Object.assign(element("input"), { id: "leaves", type: "number", min: 1, value: leafLimit, placeholder: _("any") });
+  const limit = Object.assign(element("input"), { id: "leaves", inputMode: "numeric", value: leafLimit, placeholder: _("any") });
   limit.oninput = () => (leafLimit = limit.value);
   const growing = element("div", "buttons", button("grow", _("Grow"), () => grow(card)), element("label", "", _("Most leaves"), limit));
   const other = card.children.length ? button("prune", _("Prune"), () => prune(card)) : answerForm(card);
@@ -89,7 +95,7 @@ function showCandidates(card, { candidates: found, figures }) {
   const first = card.column >= 0 ? card.column : (found.find(({ isChosen }) => isChosen) ?? found[0])?.column;
   const choice = ({ text, column }) => {
     const radio = Object.assign(element("input"), { type: "radio", name: "column", checked: column === first });
-    radio.onchange = () => chart.show(card.id, column);
+    radio.onchange = () => chart.show(shownCard.id, column);
     return element("label", "", radio, text);
   };
   const table = found.length ? candidateTable(found, figures, _("the learner's choice"), choice) : remark(_("No training row comes here."));
@@ -108,29 +114,12 @@ async function download({ kind, file }) {
 }
 
 for (const button of document.querySelectorAll("[data-kind]")) button.onclick = () => download(button.dataset).catch(refused);
-for (const action of ["undo", "redo"]) byId(action).onclick = () => edit(action);
-
-document.addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
-  const isTyping = event.target.matches("input:not([type=radio], [type=range])");
-  let action;
-  if (key === "escape") {
-    action = () => {
-      tell();
-      tree.chosen.box.focus();
-    };
-  } else if (event.ctrlKey || event.metaKey) {
-    if (!isTyping) action = { z: () => byId(event.shiftKey ? "redo" : "undo").click(), y: () => byId("redo").click() }[key];
-  } else if (event.target.closest("#cards") && !event.altKey) {
-    const toCandidates = () => document.querySelector("#candidates :checked")?.focus();
-    action = { g: grow, delete: prune, backspace: prune, s: toCandidates }[key];
-  } else if (key === "enter" && event.target.closest("#candidates")) {
-    action = () => byId("proposal").requestSubmit();
-  }
-  if (!action) return;
-  event.preventDefault();
-  action(tree.chosen);
-});
-
+for (const action of ["undo", "redo"]) byId(action).onclick = () => inTurn(() => byId(action).disabled || edit(action));
 byId("message").onclick = () => tell();
+// The workbench fills the window below the header, whose height depends on its cautions.
+new ResizeObserver(() => {
+  document.body.style.setProperty("--above", `${document.querySelector(".workbench").offsetTop}px`);
+}).observe(document.querySelector("header"));
 showSummary();
+setUpPrint();
+tree.chosen.box.focus({ preventScroll: true });

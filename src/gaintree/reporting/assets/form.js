@@ -1,15 +1,6 @@
 // Trying a row. The answer comes from the JavaScript export, not from logic of the page's own.
 
-// `predict` reads many spellings, some by what the rest of the column shows. These readers take
-// only those that it is sure to read alike, and give the export's spelling, or null.
-
-function numberText(text, { hasDecimalComma }) {
-  if (text.includes(hasDecimalComma ? "." : ",")) return null;
-  const plain = text.replace("−", "-");
-  const mayEndInAUnit = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\D*$/i;
-  return mayEndInAUnit.test(plain) ? plain : null;
-}
-
+/** A date with the year first, as ISO writes it; null if it is no such date. */
 function dateText(text) {
   const marked = text.replace(/^(\d+)年(\d+)月(\d+)日/, "$1-$2-$3");
   const pattern = /^([1-9]\d{3})([-/.])(\d\d?)\2(\d\d?)(?:[T ]([01]?\d|2[0-3])(:[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?))?$/;
@@ -17,11 +8,6 @@ function dateText(text) {
   const exists = new Date(Date.UTC(year, month - 1, day)).getUTCMonth() === month - 1;
   const padded = (part) => part.padStart(2, "0");
   return exists ? `${year}-${padded(month)}-${padded(day)}T${padded(hour)}${rest}` : null;
-}
-
-function timeText(text) {
-  const [, hour, half] = /^(\d\d?):\d\d(?::\d\d(?:\.\d+)?)? ?([ap]m)?$/i.exec(text) ?? [];
-  return hour <= (half ? 12 : 23) ? text : null;
 }
 
 function needOf(field) {
@@ -56,16 +42,21 @@ function setUpForm(model, onTrace) {
 
   /** Null for a missing value, and undefined for one that is refused. */
   function cellOf(field, control) {
-    const text = control.value.normalize("NFKC").trim();
+    const text = control.value.trim();
     if (text === "") return null;
     if (field.values) return field.values[text];
-    const cell = ({ date: dateText, time: timeText }[field.kind] ?? numberText)(text, field);
+    // The export reads the training table's own spellings. Failing those, it gets a plain one.
+    const plain = text.normalize("NFKC").replace("−", "-");
+    return [text, plain, field.kind === "date" && dateText(plain)].find((cell) => cell && isReadable(field, cell));
+  }
+
+  function isReadable({ name }, cell) {
     try {
-      model.trace({ [field.name]: cell });
+      model.trace({ [name]: cell });
+      return true;
     } catch {
-      return undefined;
+      return false;
     }
-    return cell ?? undefined;
   }
 
   function show(parts, ends) {

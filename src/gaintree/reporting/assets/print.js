@@ -8,13 +8,14 @@ function outlineRows() {
     const isLeaf = !card.children.length;
     const branch = element("td", "twig", card.parent ? (card.test ?? card.branch) : _("All rows"));
     branch.style.setProperty("--depth", card.depth);
+    if (!report.isRuleList) branch.append(element("span", "quiet", " · ", say(_("node {node}"), { node: card.id })));
     const cells = [isLeaf ? answerOf(card) : "", bar(card.bar), card.lines.join(" · ")];
     rows.append(element("tr", isLeaf ? "end" : "", branch, ...cells.map((cell) => element("td", "", cell))));
   }
   return rows;
 }
 
-function setUpPrint(showEveryRule) {
+function setUpPrint(showEveryRule = () => {}) {
   let folded = null;
 
   function prepare() {

@@ -1,14 +1,22 @@
 // The table of rules, which sorts, filters, and grows a page at a time.
 
+/** Text as the filter compares it, so that `tenure ≤ 1` and `Tenure<=1` are alike. */
+const searchable = (text) =>
+  text.normalize("NFKC").toLowerCase().replaceAll("≤", "<=").replaceAll("≥", ">=").replaceAll("≠", "!=").replaceAll("−", "-").replaceAll(" ", "");
+
+/** The lower end of a range as the tree's branch has it: `1 < tenure <= 15` gives `tenure > 1`. */
+const lowerEnd = (test) => test.replace(/^(.+?) <(=?) (.+) <.*/, "$3 >$2 $1");
+
 /** Returns a function that shows every rule for print, or goes back. */
 function setUpRules(onShow) {
   const page = 15;
   const and = " " + _("and") + " ";
-  const rules = report.rules.map((rule, place) => {
+  const rules = report.rules.map((rule) => {
     const card = cards[rule.card];
     const tests = testsOf(card);
     const text = tests.join(and) || (cards.length > 1 ? _("otherwise") : _("All rows"));
-    return { ...rule, ...rule.figures, card, answer: card.answer, number: place + 1, tests, text, length: tests.length };
+    const words = searchable([text, ...tests.map(lowerEnd), card.answer].join("\n"));
+    return { ...rule, ...rule.figures, card, answer: card.answer, number: card.id, tests, text, words, length: tests.length };
   });
   const headers = [...document.querySelectorAll("#rules th[data-key]")];
   const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
@@ -17,7 +25,7 @@ function setUpRules(onShow) {
 
   function rowOf(rule) {
     const link = element("button", "link", rule.number);
-    link.ariaLabel = say(_("Show rule {number} in the tree"), rule);
+    link.ariaLabel = say(report.isRuleList ? _("Show rule {number} in the tree") : _("Show node {number} in the tree"), rule);
     link.onclick = () => onShow(rule.card);
     const joined = rule.tests.flatMap((test) => [
       element("span", "and", and),
@@ -34,8 +42,8 @@ function setUpRules(onShow) {
   }
 
   function draw() {
-    const sought = isWhole ? "" : byId("rule-filter").value.trim().toLowerCase();
-    const found = rules.filter(({ text, answer }) => `${text}\n${answer}`.toLowerCase().includes(sought));
+    const sought = isWhole ? "" : searchable(byId("rule-filter").value);
+    const found = rules.filter(({ words }) => words.includes(sought));
     const rows = found.slice(0, isWhole ? Infinity : limit).map(rowOf);
     document.querySelector("#rules tbody").replaceChildren(...rows);
     const counts = { shown: amount(rows.length), count: amount(found.length) };

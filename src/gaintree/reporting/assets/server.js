@@ -23,6 +23,8 @@ class Inquiry {
   #waiting = null;
   #isBusy = false;
   #turn = 0;
+  /** A promise that is kept once the last question has been answered. */
+  answered = Promise.resolve();
 
   constructor(call, onRefusal) {
     Object.assign(this, { call, onRefusal });
@@ -33,9 +35,12 @@ class Inquiry {
     this.#turn += 1;
   }
 
-  async put(body, show) {
+  put(body, show) {
     this.#waiting = { body, show, turn: (this.#turn += 1) };
-    if (this.#isBusy) return;
+    if (!this.#isBusy) this.answered = this.#askAll();
+  }
+
+  async #askAll() {
     this.#isBusy = true;
     try {
       while (this.#waiting) await this.#askNext();

@@ -1,6 +1,6 @@
 // The tree, from left to right. Only unfolded cards are laid out or put in the page.
 
-const CARD = { width: report.hasRowWeights ? 250 : 180, bend: 44, line: 15, gap: 8, indent: 28 };
+const CARD = { bend: 44, gap: 8, indent: 28 }; // TreeView measures the width and the height
 const LEGIBLE = 0.72;
 const FAINT = 0.55;
 const MOST_CARDS_AROUND_A_PATH = 40;
@@ -54,6 +54,7 @@ const areaOfCard = ({ x, y, wordsWidth, wordsHeight }) => ({
   right: x + CARD.width + 22,
   bottom: y + CARD.height,
 });
+const textOf = ({ branch, title, lines }) => [branch, title, ...lines].filter(Boolean).join("\n");
 const areaOf = (some) => around([...some].map(areaOfCard));
 
 class TreeView {
@@ -67,8 +68,8 @@ class TreeView {
     this.#measure();
     byId("cards").addEventListener("click", (event) => this.#click(event));
     byId("cards").addEventListener("keydown", (event) => this.#press(event));
-    byId("zoom-in").onclick = () => this.viewport.zoom(1.25);
-    byId("zoom-out").onclick = () => this.viewport.zoom(0.8);
+    byId("zoom-in").onclick = () => this.#zoom(1.25);
+    byId("zoom-out").onclick = () => this.#zoom(0.8);
     byId("fit").onclick = () => this.viewport.fit(areaOf(this.shown));
     byId("unfold").onclick = () => this.#openWhere(() => true);
     byId("fold").onclick = () => this.#openWhere((card) => !card.parent);
@@ -76,18 +77,33 @@ class TreeView {
     this.#openWhatFits();
   }
 
+  /** All cards get the size that the wordiest needs, in the reader's own language and fonts. */
   #measure() {
-    CARD.height = 45 + CARD.line * cards.reduce((most, { lines }) => Math.max(most, lines.length), 1);
+    // Digits are equally wide, so one sample serves all the cards that differ only in theirs.
+    const shapes = cards.map((card) => textOf(card).replace(/\d/g, "0"));
+    const wordings = new Map(shapes.map((shape, id) => [shape, cards[id]]));
+    const samples = new Map([...wordings].map(([shape, card]) => [shape, this.#boxOf(card)]));
+    const holder = byId("canvas").appendChild(element("div"));
+    for (const sample of samples.values()) holder.append(sample);
+    const setSize = (name, size) => byId("canvas").style.setProperty(`--${name}`, `${size}px`);
+    for (const [name, measure, least] of [["width", "offsetWidth", 180], ["height", "offsetHeight", 60]]) {
+      holder.style.setProperty(`--${name}`, "max-content");
+      CARD[name] = [...holder.children].reduce((most, box) => Math.max(most, box[measure] + 1), least);
+      holder.style.removeProperty(`--${name}`);
+      setSize(name, CARD[name]);
+    }
     const room = (byId("frame").clientWidth - 32) / LEGIBLE - CARD.indent - CARD.width - 22;
     const wordsWidth = report.isRuleList ? Math.max(180, Math.min(480, room)) : 0;
-    for (const [name, size] of Object.entries({ words: wordsWidth, width: CARD.width, height: CARD.height })) {
-      byId("canvas").style.setProperty(`--${name}`, `${size}px`);
-    }
+    setSize("words", wordsWidth);
     for (const card of cards) {
-      const narrowWidth = card.branch.replace(/[\u2e80-\uffef]/g, "xx").length;
-      card.wordsHeight = report.isRuleList ? 0 : CARD.line * Math.min(2, Math.ceil(narrowWidth / 24)) + 2;
+      card.wordsHeight = report.isRuleList ? 0 : samples.get(shapes[card.id]).firstChild.offsetHeight + 2;
       card.wordsWidth = card.parent ? wordsWidth : 0;
     }
+    holder.remove();
+  }
+
+  #zoom(factor) {
+    this.viewport.zoomOn(areaOfCard(this.chosen), factor);
   }
 
   /** Show the cards that `change` puts in place. Each inherits from the one that had its branch. */
@@ -164,8 +180,7 @@ class TreeView {
       ...card.lines.map((line) => element("small", "", line)),
     );
     if (card.children.length) box.appendChild(element("span", "toggle")).ariaHidden = true;
-    const title = [card.branch, card.title, ...card.lines].filter(Boolean).join("\n");
-    Object.assign(box, { role: "treeitem", ariaLevel: card.depth + 1, tabIndex: -1, title });
+    Object.assign(box, { role: "treeitem", ariaLevel: card.depth + 1, tabIndex: -1, title: textOf(card) });
     box.dataset.card = card.id;
     if (card.shade) box.style.background = card.shade;
     box.classList.toggle("shaded", Boolean(card.shade));
@@ -219,9 +234,9 @@ class TreeView {
       Home: () => go(cards[0]),
       Enter: toggle,
       " ": toggle,
-      "+": () => this.viewport.zoom(1.25),
-      "=": () => this.viewport.zoom(1.25),
-      "-": () => this.viewport.zoom(0.8),
+      "+": () => this.#zoom(1.25),
+      "=": () => this.#zoom(1.25),
+      "-": () => this.#zoom(0.8),
     }[event.key];
     if (!action) return;
     event.preventDefault();

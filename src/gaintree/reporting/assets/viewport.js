@@ -1,7 +1,5 @@
 // Panning and zooming, by mouse, touch and buttons.
 
-const SMALLEST = 0.05;
-
 function around(areas) {
   const whole = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
   for (const { left, top, right, bottom } of areas) {
@@ -76,11 +74,20 @@ class Viewport {
   }
 
   zoom(factor, about = { x: this.frame.clientWidth / 2, y: this.frame.clientHeight / 2 }) {
-    const least = Math.max(SMALLEST, Math.min(0.5, this.scale, this.scaleToFit(around(this.landmarks))));
+    const least = Math.min(0.5, this.scale, this.scaleToFit(around(this.landmarks)));
     const change = Math.max(least, Math.min(2.5, this.scale * factor)) / this.scale;
     this.scale *= change;
     this.pan((about.x - this.x) * (1 - change), (about.y - this.y) * (1 - change));
     this.keepInSight();
+  }
+
+  /** Zoom about an area, which stays in sight; or, if it is out of sight, about the frame's centre. */
+  zoomOn(area, factor) {
+    const x = this.x + ((area.left + area.right) / 2) * this.scale;
+    const y = this.y + ((area.top + area.bottom) / 2) * this.scale;
+    if (x < 0 || y < 0 || x > this.frame.clientWidth || y > this.frame.clientHeight) return this.zoom(factor);
+    this.zoom(factor, { x, y });
+    this.reveal(area);
   }
 
   scaleToFit({ left, top, right, bottom }) {
@@ -89,7 +96,7 @@ class Viewport {
   }
 
   /** Centre an area of the content, as large as fits but no smaller than `least`. */
-  fit(area, least = SMALLEST) {
+  fit(area, least = 0) {
     this.scale = Math.max(least, Math.min(1.1, this.scaleToFit(area)));
     this.x = (this.frame.clientWidth - (area.left + area.right) * this.scale) / 2;
     this.y = (this.frame.clientHeight - (area.top + area.bottom) * this.scale) / 2;
