@@ -59,5 +59,5 @@ accuracy: .venv/test.installed
 	$(STAMP)
 
 .venv/%.installed: .venv/core.installed
-	$(PIP) --editable ".[sklearn,onnx,cluster,stats]" --group $*
+	$(PIP) --editable ".[sklearn,plot,onnx,cluster,stats]" --group $*
 	$(STAMP)
