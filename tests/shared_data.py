@@ -23,7 +23,13 @@ def is_kept(name):
 
 
 def _find(file):
-    folders = [DATA / "tables", DATA / "noisy", DATA / "reference", *KEPT.glob("*/")]
+    folders = [
+        DATA / "tables",
+        DATA / "noisy",
+        DATA / "outcomes",
+        DATA / "reference",
+        *KEPT.glob("*/"),
+    ]
     for folder in folders:
         if (folder / file).exists():
             return folder / file

@@ -36,7 +36,9 @@ def size_measure(results: Results) -> SizeMeasure:
         title = _("Cost against size (lower is better)")
         return SizeMeasure("cost", _("cost per row"), title, False)
     words = kind_of(results).words()
-    return SizeMeasure("score", words.size_metric, words.report_against_size, words.is_score_a_share)
+    return SizeMeasure(
+        "score", words.size_metric, words.report_against_size, words.is_score_a_share
+    )
 
 
 def size_legend() -> tuple[str, str, str]:

@@ -193,7 +193,8 @@ class Fitted:
         """The nodes as groups of training rows with these `rates`, for intervals and figures."""
         own, unit = self.observed, self.weight_unit
         sizes = self.observations_in(own.rows, own.weight)
-        return Groups(rates, own.rows, sizes, own.weight * unit, own.errors * unit, own.details)
+        weights, errors = own.weight * unit, own.errors * unit
+        return Groups(rates, own.rows, sizes, weights, errors, own.details, own.estimates)
 
     @cached_property
     def figures(self) -> Figures:

@@ -59,27 +59,17 @@ def rows_per_observation(rows: Dataset, share: float = 1.0) -> float:
     """D for the target; 1 without groups. The `rows` may be a random `share` of their table."""
     if "groups" not in rows.extras:
         return 1.0
-    return (
-        1
-        + (
-            target_design_effect(
-                rows.extras["groups"], rows.target, rows.weights, rows.schema.target_kind
-            )
-            - 1
-        )
-        / share
-    )
+    groups, kind = rows.extras["groups"], rows.schema.target_kind
+    return 1 + (target_design_effect(groups, rows.target, rows.weights, kind) - 1) / share
 
 
 def target_design_effect(
     groups: np.ndarray, target: np.ndarray, weights: np.ndarray | None, kind: TargetKind
 ) -> float:
-    residuals = kind.residuals(target, weights)
-    return (
-        design_effect(groups, target, kind)
-        if residuals is None
-        else design_effect(groups, residuals)
-    )
+    """D for a target, or for its `residuals` if it has those."""
+    if (residuals := kind.residuals(target, weights)) is not None:
+        return design_effect(groups, residuals)
+    return design_effect(groups, target, kind)
 
 
 def column_design_effects(rows: Dataset, share: float) -> np.ndarray:

@@ -38,7 +38,7 @@ class Classification(ClassStatistics, ClassWording, WithoutCompanion):
 
     # How the default learner treats this kind.
 
-    full_noise = 0.65
+    full_noise, regularisation, extra_margin = 0.65, 1.0, 0.0
     prefers_even_splits = clips_tails = False
     shrinks_on_refresh = True
 

@@ -46,6 +46,7 @@ def events_text(events: float) -> str:
 class Rate(Counted):
     criterion_name, companion = "poisson", "exposure"
     shrinks_on_refresh = True
+    full_noise = 0.8  # a row may hold many events, so a few rows seldom agree by chance
 
     @property
     def has_exposure(self) -> bool:  # type: ignore[override]

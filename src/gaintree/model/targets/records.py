@@ -47,6 +47,8 @@ class Groups(NamedTuple):
     """The loss about the group's own rate. Both are in the table's own units."""
     details: np.ndarray | None = None
     """As in `MeanOutcomes`, if the groups are a tree's nodes."""
+    estimates: np.ndarray | None = None
+    """The nodes' shrunk estimates of their rates on new rows, if the model has any."""
 
 
 class ClassLoss(NamedTuple):

@@ -41,6 +41,8 @@ from gaintree.model.targets.scores import Scores
 
 LEAST_ROWS_FOR_A_CURVE = 10
 """The curve of a smaller node would show its rows. It gets the root's ^ its relative hazard."""
+_LEAST_LEAF_ROWS = 7
+"""One very early event has a huge deviance, and would otherwise get a leaf of its own."""
 _BEFORE_ANY_EVENT = 0.01
 """A row that leaves before the first event still counts, with this share of the first hazard."""
 
@@ -79,6 +81,9 @@ class Survival(Rate):
     def why_unlearnable(self, target: np.ndarray, weights: np.ndarray, extras: Extras) -> str:
         message = _("No row has the event: {companion} is never 1, true or yes.")
         return "" if target[weights > 0].any() else message
+
+    def least_leaf_rows(self, extras: Extras) -> int:
+        return _LEAST_LEAF_ROWS
 
     def with_details(
         self, outcomes: Outcomes, nodes: np.ndarray, extras: Extras, sum_up: SumUp

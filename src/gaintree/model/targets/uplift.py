@@ -57,6 +57,8 @@ def _pseudo_outcomes(
 
 class Uplift(Counted):
     companion = "treatment"
+    regularisation = 4.0  # differences in effect are faint, even between large leaves
+    extra_margin = 3.0  # and most treatments have none to find
     n_details = 6
     """The rows of the control and the treated arm; their means; and their variances."""
     show_rate = show_rate_in_table = staticmethod(show_difference)
@@ -108,8 +110,12 @@ class Uplift(Counted):
         return QiniScores()
 
     def intervals(self, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
-        """Each arm's own interval, Wilson's or the normal one, combined as by Newcombe (1998)."""
-        if groups.details is None:  # then the errors are those of `within_leaves`
+        """Each arm's own interval, Wilson's or the normal one, combined as by Newcombe (1998).
+
+        The search inflates the differences that it finds, so an interval about those alone would
+        miss too often. It is stretched to cover the same interval about the shrunk estimate.
+        """
+        if groups.details is None:  # later rows, whose errors are those of `within_leaves`
             return super().intervals(groups)
         rows, means, variances = np.hsplit(groups.details, 3)
         sizes = np.where(rows > 1, rows * (groups.sizes / groups.rows)[:, None], np.nan)
@@ -118,7 +124,8 @@ class Uplift(Counted):
             low, high = wilson_intervals(means, sizes)
             below, above = means - low, high - means
         down, up = np.hypot(below[:, 1], above[:, 0]), np.hypot(above[:, 1], below[:, 0])
-        return groups.rates - down, groups.rates + up
+        shrunk = groups.rates if groups.estimates is None else groups.estimates
+        return np.minimum(groups.rates, shrunk) - down, np.maximum(groups.rates, shrunk) + up
 
     def figures(self, groups: Groups) -> Figures:
         assert groups.details is not None

@@ -18,7 +18,7 @@ from gaintree.learn.growth.params import Overrides
 from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.settings import settings_for
 from gaintree.learn.training import MemoryTraining, Training
-from gaintree.learn.validation.folds import folds_by_hash
+from gaintree.learn.validation.folds import dependent_folds, folds_by_hash
 from gaintree.predict import Router
 
 _MOST_ROWS, _LEAST_LEAF, _MOST_LEAVES, _DEPTH, _STRENGTH = 8000, 20, 100, 7, 16.0
@@ -38,6 +38,10 @@ def without_baseline(rows: Training) -> Training:
         data, target=(data.target - mean) / leverage, weights=weights * leverage**2, extras={}
     )
     halves = folds_by_hash(rows.hashes, 2, seed + 1)
+    if "groups" in data.extras:  # the rows of one group share their noise
+        halves = dependent_folds(
+            replace(data, extras={"groups": data.extras["groups"]}), 2, seed + 1
+        )
     settings, baseline = settings_for("compact", "regression", {}), np.zeros(data.n_rows)
     for half in range(2):
         others, own = (halves != half).nonzero()[0], (halves == half).nonzero()[0]

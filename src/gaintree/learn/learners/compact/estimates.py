@@ -92,6 +92,7 @@ class Evidence:
         weight, observed = outcomes.weight, outcomes.seen()
         rows = 4 * weight * (1 - weight / weight[parents]).clip(0) / self.design_effects[parents]
         evidence = np.sqrt(rows * self.bits[parents])[:, None]
+        strengths = strengths * self.kind.regularisation
         factors = self.reliability[parents, None] * evidence / (evidence + strengths)
         estimates = factors[:, :, None] * (observed - observed[parents])[:, None]
         estimates[0] = observed[0]

@@ -81,7 +81,7 @@ def learn(training: Training) -> Tree:
         return counted
 
     keeps_root, final_plan = training.settings.keeps_root, _for_final_tree(found)
-    has_signal = is_tiny or beats_one_leaf(found.choice, associations)
+    has_signal = is_tiny or beats_one_leaf(found.choice, associations, rows.schema)
     if has_signal or keeps_root or training.unpruned is not None:
         full = grow(found.rows, final_plan)
     else:

@@ -145,7 +145,8 @@ def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choi
     penalty = by_log_size * np.log(curves.leaves + tuning.FREE_LEAVES)
     penalised = held + size_penalty_factor(training.settings) * penalty
     design_effect = _design_effect(training)
-    penalised += tuning.LEAF_PENALTY * noise * curves.leaves / n_rows * design_effect
+    per_leaf = tuning.LEAF_PENALTY * training.schema.target_kind.regularisation
+    penalised += per_leaf * noise * curves.leaves / n_rows * design_effect
 
     # The tolerance stands for the standard error of the curve. It is at least SIZE_TOLERANCE rows
     # of loss, and grows as the square root of the loss that the trees save.
@@ -186,15 +187,13 @@ def _design_effect(training: Training) -> float:
     return float(np.average(effects, weights=training.root_search.net_bits / effects + EPS))
 
 
-def beats_one_leaf(choice: Choice, associations: Associations) -> bool:
+def beats_one_leaf(choice: Choice, associations: Associations, schema: Schema) -> bool:
     """Whether the table has any signal, by its held-out rows and its correlations together.
 
     Either alone is a weak test on a small table. Pure noise passes their sum about 3 times in 100.
     """
-    return (
-        choice.rows_saved + tuning.CORRELATION_WEIGHT * associations.z_score
-        > tuning.LONE_LEAF_MARGIN
-    )
+    evidence = choice.rows_saved + tuning.CORRELATION_WEIGHT * associations.z_score
+    return evidence > tuning.LONE_LEAF_MARGIN + schema.target_kind.extra_margin
 
 
 def _curves(

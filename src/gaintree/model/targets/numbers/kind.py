@@ -48,6 +48,10 @@ class Numeric(NumberStatistics, WithoutCompanion, ABC):
     """Whether splits are compared by their gain, and not by their gain ratio."""
     clips_tails = False
     """Whether extreme values may be winsorised: see `learners/compact/tails.py`."""
+    regularisation = 1.0
+    """A factor on the penalty per leaf, and on the strengths of shrinkage to choose among."""
+    extra_margin = 0.0
+    """What is added to `tuning.LONE_LEAF_MARGIN`, so that noise gives a tree less often."""
     shrinks_on_refresh = False
     """Whether a node that is counted anew is again drawn toward the node above it."""
 
