@@ -172,6 +172,9 @@ def test_an_evaluation_declares_every_attribute():
         gt.evaluate(gt.fit("example:weather", "humidity", task="regression"), "example:weather"),
         gt.cross_validate("example:penguins", folds=2, groups="body_mass_g", time="bill_depth_mm"),
         gt.evaluate(gt.fit("example:weather"), "example:weather", costs={("yes", "no"): 2}),
+        gt.cross_validate("example:insurance", folds=2, exposure="holders"),
+        gt.cross_validate("example:relapse", folds=2, event="relapsed"),
+        gt.cross_validate("example:solder", folds=2, treatment="thick_solder"),
     ]
     assert {key for each in results for key in each.to_dict()} == set(gt.Evaluation.__annotations__)
     for result in results:

@@ -11,7 +11,7 @@ from gaintree.options.description import described
 from gaintree.options.reading import PredictorOptions
 
 TREES = [gt.CompactTreeClassifier, gt.CompactTreeRegressor, gt.ID3Classifier, gt.C45Classifier]
-TREES += [gt.CARTClassifier, gt.CARTRegressor, gt.RuleSetClassifier]
+TREES += [gt.CARTClassifier, gt.CARTRegressor, gt.RuleSetClassifier, gt.PoissonTreeRegressor]
 
 
 @pytest.mark.parametrize("kind", TREES)

@@ -38,7 +38,7 @@ def penguins():
     return frame.drop(columns="species"), frame.species
 
 
-@pytest.mark.parametrize("kind", [*CLASSIFIERS.values(), *REGRESSORS])
+@pytest.mark.parametrize("kind", [*CLASSIFIERS.values(), *REGRESSORS, gt.PoissonTreeRegressor])
 def test_scikit_learns_checks(kind):
     sparse = {"check_sample_weight_equivalence_on_sparse_data": "1.6 ignores the `sparse` tag"}
     check_estimator(kind(), on_skip=None, expected_failed_checks=sparse)

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gaintree.api.options import parts_if_large, prepare
-from gaintree.errors import notices_once
-from gaintree.language import speaking
+from gaintree.errors import GaintreeError, notices_once
+from gaintree.language import _, speaking
 from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.options.calls import InMemoryOptions, RankCuts, RankMissing, RankOptions, RankOrder
 from gaintree.options.checks import language, meant, one_label, refuse_unknown
 from gaintree.options.description import described
-from gaintree.options.reading import PerRow
+from gaintree.options.reading import COMPANION_OPTIONS, PerRow
 from gaintree.table import read_dataset
 
 if TYPE_CHECKING:
@@ -139,5 +139,8 @@ def steps(
     with speaking(lang), notices_once():
         contents = Contents(levels, node, pruning_only, worksheet)
         check_choices(meant(algorithm, LEARNERS), lang, contents)
+        if given := [role for role in COMPANION_OPTIONS if options.get(role) is not None]:
+            message = _("There are worked steps for classes and numbers, but not with `{option}`.")
+            raise GaintreeError(message.format(option=given[0]))
         dataset, reading, settings = prepare(data, target, algorithm, options)
         return steps_of(dataset, reading, settings, lang, contents)

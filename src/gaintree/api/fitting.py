@@ -116,7 +116,7 @@ Example = Literal[
     "bank",
     "insurance",
     "relapse",
-    "legislators",
+    "solder",
     "watermelon2",
     "watermelon2_train",
     "watermelon2_valid",
@@ -131,8 +131,8 @@ Example = Literal[
 def example(name: Example) -> Path:
     """The path of a table that ships with gaintree.
 
-    They are weather, glasses, churn and penguins; from 周志华's book, watermelon2,
-    watermelon2_train, watermelon2_valid, watermelon2a and watermelon3; and from 李航's,
-    lihang_loan and lihang_regression.
+    They are weather, glasses, churn, penguins and bank; insurance (a rate), relapse (survival) and
+    solder (uplift); from 周志华's book, watermelon2, watermelon2_train, watermelon2_valid,
+    watermelon2a, watermelon3 and watermelon3a; and from 李航's, lihang_loan and lihang_regression.
     """
     return example_path(name)

@@ -157,7 +157,12 @@ class CARTClassifier(Classifier, CostComplexity, algorithm="cart"):
 
 
 class CARTRegressor(Regressor, CostComplexity, algorithm="cart"):
-    """CART for numbers. See `CARTClassifier` for the parameters."""
+    """CART for numbers. See `CARTClassifier` for the other parameters.
+
+    Parameters
+    ----------
+    criterion : {"squared_error", "poisson"}
+    """
 
     def __init__(self, **options: Unpack[_CARTRegression]) -> None: ...
 

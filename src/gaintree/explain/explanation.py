@@ -21,7 +21,6 @@ from gaintree.model.formatting import (
     class_text,
     join_clauses,
     join_sentences,
-    show,
     show_amount,
     show_share,
 )
@@ -107,7 +106,8 @@ class Explanation(Document):
     def blocks(self) -> tuple[Block, ...]:
         trail = self._follow()
         answer = trail.fitted.target_kind.show_prediction(self.prediction)
-        opening = _("{target} = {answer}, because:").format(target=show(self.target), answer=answer)
+        target = trail.fitted.schema.predicted_text
+        opening = _("{target} = {answer}, because:").format(target=target, answer=answer)
         grounds = _grounds(trail.fitted, trail.endings, self.probabilities)
         return (opening, Listing(trail.lines), *grounds, *self._what_ifs.blocks())
 

@@ -133,7 +133,7 @@ class Rule:
         elif self.positive is not None:
             facts.append(_("{label}: {rate}").format(label=label, rate=seen))
         evidence = _("; ").join(facts)
-        return f"{start} {show(self.target)} = {self.answer}  [{evidence}]"
+        return f"{start} {self._wordings.schema.predicted_text} = {self.answer}  [{evidence}]"
 
 
 class Rules(ListDocument[Rule]):
@@ -209,7 +209,9 @@ class Rules(ListDocument[Rule]):
             numbers = [facts.get(name, facts[_("support")]) for name in names]
             numbers += [seen] * (len(headings) > differ) + [expected or seen] * differ
             rows.append([str(number), join_clauses(start) or _("always"), rule.answer, *numbers])
-        grid = Grid(["", _("if"), show(first.target), *names, *headings], rows, (1, 2))
+        grid = Grid(
+            ["", _("if"), self._fitted.schema.predicted_text, *names, *headings], rows, (1, 2)
+        )
         return [_preamble(self._fitted), grid, *self._footer(limit)]
 
     @language_held()
@@ -233,6 +235,7 @@ def rules_of(fitted: Fitted) -> Rules:
     seen, expected = (rates.tolist() for rates in fitted.rates())
     worded = _Wordings(schema)
     rows, weights = outcomes.rows.tolist(), (outcomes.weight * fitted.has_rows).tolist()
+    weights = rows if fitted.target_kind.has_exposure else weights
     confidences, lifts, deviations = fitted.target_kind.strengths(
         fitted.observed, fitted.answers, fitted.class_totals
     )

@@ -99,14 +99,9 @@ def settle_target(algorithm: str, options: dict[str, Any], table_options: dict[s
     """Add to `table_options` what this learner and its `options` imply for reading the target."""
     if table_options.get("treatment") is not None:  # its class of interest is coded as it is read
         table_options["positive"] = options.pop("positive", None)
-    is_open = (
-        table_options.get("task") in (None, "regression") and table_options.get("event") is None
-    )
-    if (
-        is_open
-        and isinstance(criterion := options.get("criterion"), str)
-        and criterion == "poisson"
-    ):
+    criterion, task = options.get("criterion"), table_options.get("task")
+    is_open = task in (None, "regression") and table_options.get("event") is None
+    if is_open and isinstance(criterion, str) and criterion == "poisson":
         table_options["task"] = "rate"
     table_options["needs_classes"] = needs_classes(algorithm, options)
     # The textbook learners keep to their textbook criteria unless they are told otherwise.

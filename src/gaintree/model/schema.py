@@ -13,6 +13,7 @@ from typing import cast
 import numpy as np
 
 from gaintree.model.column import Category, Column
+from gaintree.model.formatting import show
 from gaintree.model.targets import TargetKind, kind_named
 from gaintree.options.reading import Task
 
@@ -52,7 +53,7 @@ class Schema:
 
     @property
     def companion_role(self) -> str | None:
-        """ "exposure", "event" or "treatment", if such a column goes with the target."""
+        """The role "exposure", "event" or "treatment", if such a column goes with the target."""
         role = self.target_kind.companion
         return role if role in dict(self.extras) else None
 
@@ -66,6 +67,11 @@ class Schema:
     def target_kind(self) -> TargetKind:
         """The object that knows everything that differs between kinds of target."""
         return kind_named(self.task)(self.target)
+
+    @property
+    def predicted_text(self) -> str:
+        """What a prediction is, for people: the target's name or, say, "effect on bought"."""
+        return self.target_kind.words().predicted.format(target=show(self.target.name))
 
     @property
     def classes(self) -> tuple[Category, ...]:

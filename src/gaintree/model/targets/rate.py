@@ -127,6 +127,7 @@ class Rate(Counted):
             task=pgettext("task", "rate"),
             rate=pgettext("of events", "rate"),
             new_rate=pgettext("of events", "new rate"),
+            predicted=pgettext("of events", "rate of {target}"),
             rate_heading=pgettext("of events", "Rate of {target}"),
             about_estimates=_(
                 "Counts and rates in brackets are of the training rows; the prediction is the "

@@ -112,6 +112,8 @@ class Words(NamedTuple):
     rate: str
     new_rate: str
     """Column headings: for the figure that sums up a node, and for the same on later rows."""
+    predicted: str
+    """What a prediction is, as in "then ... = 0.4". It may name the `{target}`."""
     rate_heading: str
     """The same in full, with the `{target}` or the `{label}` of the class of interest."""
     constrained: str

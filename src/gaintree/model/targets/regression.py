@@ -52,6 +52,7 @@ class Regression(Numeric):
             rate=_("mean"),
             new_rate=_("new mean"),
             rate_heading=_("Mean of {target}"),
+            predicted="{target}",
             constrained="{target}",
             about_estimates=_(
                 "Means are of the training rows; the answer is the mean expected on new rows."

@@ -56,8 +56,8 @@ class Survival(Rate):
 
     @property
     def n_details(self) -> int:  # type: ignore[override]
-        """The curve at each of the `times`, and then the variance of its logarithm."""
-        return 2 * len(self.column.curve_times)
+        """The curve at each of the `times`, the variance of its logarithm, and the median."""
+        return 2 * len(self.column.curve_times) + 1
 
     def refusals(self, target: np.ndarray) -> dict[str, np.ndarray]:
         message = _("A time cannot be negative, but the target {name} is so in {place}.")
@@ -88,11 +88,9 @@ class Survival(Rate):
     def with_details(
         self, outcomes: Outcomes, nodes: np.ndarray, extras: Extras, sum_up: SumUp
     ) -> Outcomes:
-        own, rows = (
-            of_means(outcomes),
-            (extras["recorded"], extras["companion"], extras["own_weights"]),
-        )
-        kept, variances = curves.kaplan_meier(self.times, rows, nodes, len(own.rows), sum_up)
+        own, times = of_means(outcomes), self.times
+        rows = extras["recorded"], extras["companion"], extras["own_weights"]
+        steps, kept, variances = curves.kaplan_meier(times, rows, nodes, len(own.rows), sum_up)
         is_small = own.rows < LEAST_ROWS_FOR_A_CURVE
         is_small[0] = False
         hazards = own.predictions()[is_small, None]
@@ -100,11 +98,13 @@ class Survival(Rate):
         # The variance of the logarithm of a hazard is about 1 / events.
         events = (own.mean * own.weight / own.weight[0] * (rows[1] * rows[2]).sum())[is_small, None]
         variances[is_small] = np.log(kept[is_small].clip(1e-12)) ** 2 / events.clip(1)
-        return replace(own, details=np.hstack([kept.round(4), variances.round(7)]))
+        saved = steps.searchsorted(times, side="right") - 1
+        details = kept[:, saved].round(4), variances[:, saved].round(7), curves.medians(steps, kept)
+        return replace(own, details=np.column_stack(details))
 
     def curves_of(self, details: np.ndarray, design_effect: float = 1.0) -> tuple[np.ndarray, ...]:
         """Each node's curve, and the low and high edge of its band: each (n_nodes, n_times)."""
-        kept, variances = np.hsplit(details, 2)
+        kept, variances = np.hsplit(details[:, :-1], 2)
         return kept.clip(0, 1), *curves.band(kept.clip(0, 1), variances * design_effect)
 
     def new_scores(self) -> Scores:
@@ -115,7 +115,7 @@ class Survival(Rate):
 
     def figures(self, groups: Groups) -> Figures:
         assert groups.details is not None
-        medians = curves.medians(self.times, self.curves_of(groups.details)[0])
+        medians = np.where(groups.details[:, -1] < 0, np.nan, groups.details[:, -1])
         return {"events": super().figures(groups)["events"], "median": medians}
 
     def counts_text(self, node: NodeFacts) -> list[str]:
@@ -131,6 +131,7 @@ class Survival(Rate):
             task=_("survival"),
             rate=_("relative hazard"),
             new_rate=_("new hazard"),
+            predicted=_("relative hazard"),
             rate_heading=_("Relative hazard"),
             constrained=_("the hazard"),
             about_estimates=_(

@@ -162,6 +162,7 @@ class Uplift(Counted):
             task=_("uplift"),
             rate=_("difference"),
             new_rate=_("new difference"),
+            predicted=_("effect on {target}"),
             rate_heading=_("Effect on {target}"),
             constrained=_("the effect on {target}"),
             about_estimates=_(

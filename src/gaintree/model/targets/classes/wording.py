@@ -40,6 +40,7 @@ class ClassWording:
             rate=_("rate"),
             new_rate=_("new rate"),
             rate_heading=_("Rate of {label}"),
+            predicted="{target}",
             constrained=_("the probability of {label}"),
             about_estimates=_(
                 'Rates are of the training rows; "expected" is the rate to expect on new rows.'

@@ -35,9 +35,10 @@ def kaplan_meier(
     nodes: np.ndarray,
     n_nodes: int,
     sum_up: Callable[[np.ndarray], np.ndarray],
-) -> tuple[np.ndarray, np.ndarray]:
-    """S and the variance of log S at the `times`, each of shape (n_nodes, n_times).
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The full curves: their steps, and then S and the variance of log S after each step.
 
+    The steps rise from 0, and the other two arrays have the shape (n_nodes, n_steps).
     `rows` holds each row's time, event and weight, and `nodes` the node at which it ends.
     """
     time, event, weights = rows
@@ -51,9 +52,9 @@ def kaplan_meier(
         for each in (weights * event, weights)
     )
     at_risk = leaving[:, ::-1].cumsum(axis=1)[:, ::-1].clip(1e-300)
-    left, picked = (at_risk - events).clip(0), edges.searchsorted(times, side="right")
+    left = (at_risk - events).clip(0)
     variances = events / at_risk / np.where(left > 1e-9 * at_risk, left, np.inf)
-    return (left / at_risk).cumprod(axis=1)[:, picked], variances.cumsum(axis=1)[:, picked]
+    return np.append(0, edges), (left / at_risk).cumprod(axis=1), variances.cumsum(axis=1)
 
 
 def band(curves: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -63,10 +64,8 @@ def band(curves: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndar
     return curves**factors, curves ** (1 / factors)
 
 
-def medians(times: np.ndarray, curves: np.ndarray) -> np.ndarray:
-    """The time at which each curve falls to one half; NaN if it never does."""
-    after = (curves <= 0.5).argmax(axis=1)
-    before, each = (after - 1).clip(0), np.arange(len(curves))
-    high, low = curves[each, before], curves[each, after]
-    found = times[after] - (times[after] - times[before]) * (0.5 - low) / (high - low).clip(1e-12)
-    return np.where(low <= 0.5, found, np.nan)
+def medians(steps: np.ndarray, curves: np.ndarray) -> np.ndarray:
+    """When each full curve falls to one half, to three digits; -1 if it never does."""
+    is_reached = curves <= 0.5 + 1e-9
+    rounded = [float(f"{time:.3g}") for time in steps[is_reached.argmax(axis=1)].tolist()]
+    return np.where(is_reached[:, -1], rounded, -1)
