@@ -101,7 +101,8 @@ def test_a_page_embeds_just_the_translations_that_its_scripts_use(tmp_path, mark
         return re.search('<html lang="(.*?)"', page)[1], set(data["translations"])
 
     def is_in_report(file):
-        return file.endswith(".js") and not file.endswith(("server.js", "chart.js", "editor.js"))
+        of_the_editor = ("server.js", "chart.js", "keys.js", "editor.js")
+        return file.endswith(".js") and not file.endswith(of_the_editor)
 
     in_scripts = {m.id for m in marked if any(is_in_report(file) for file, _ in m.locations)}
     assert embedded("zh") == ("zh-Hans", in_scripts)

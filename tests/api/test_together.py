@@ -32,6 +32,7 @@ CUTS = {
     "region": [[REGIONS[:2], REGIONS[2:]], [[None], ["南"]], [[name] for name in REGIONS]],
     "owner": [None],
 }
+CELL = "<t[dh] [^>]*>([^<]*)"
 RISING = {
     "term": [f"{months} months" for months in range(0, 80, 4)],
     "opens": [f"{hour}:10" for hour in range(24)],
@@ -174,7 +175,11 @@ def check_languages(model):
             texts[lang] = [*same, *(result.to_dicts() for result in results)]
             texts[lang].append(re.findall(r"[<>]=? ([-\d.:]+)", str(model)))
             assert gt.export(model, "svg").count("<svg") == 1
-            assert all(result.to_html().count("<table") == 1 for result in results)
+            for result in results:  # a page sets a wide table in parts, so that it fits on paper
+                whole, page = result._repr_html_(), result.to_html()
+                assert whole.count("<table") == 1
+                assert page.count("<tr>") == whole.count("<tr>") * page.count("<table")
+                assert set(re.findall(CELL, page)) == set(re.findall(CELL, whole))
     assert texts["en"] == texts["zh"]
 
 

@@ -90,7 +90,9 @@ def test_means():
         seen, expected = show_estimate(table["y"][here].mean()), show_estimate(rule.prediction)
         assert f"mean: {seen} seen, {expected} expected" in str(rule)
         for view in views:
-            assert f"mean {seen} in {here.sum()} rows" in view and f"{expected} expected" in view
+            assert expected in view and f"mean {seen} in {here.sum()} rows" in view
+            assert f"{expected} expected" not in view  # the prediction is that very number
+        assert f"-> {expected} (mean {seen} in {here.sum()} rows)" in views[0]
 
 
 def test_a_higher_rate_is_shaded_darker_whatever_the_answer():

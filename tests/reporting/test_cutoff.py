@@ -13,7 +13,7 @@ from tests.reporting.driving import wordy_table
     [
         {"ignore": "w"},
         {"weights": "w", "algorithm": "cart", "class_weight": "balanced"},
-        {"ignore": "w", "algorithm": "rules"},
+        {"ignore": "w", "algorithm": "rules", "positive": "yes", "min_rate": 0.3},
     ],
 )
 def test_every_step_by_keyboard_has_the_figures_of_with_cutoff(open_report, compiled, options):

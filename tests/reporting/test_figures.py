@@ -27,7 +27,7 @@ def test_class_weights_count_in_no_rate(open_report):
     page, model = open_report(data, **options), gt.fit(data, **options)
     nodes, left = model.apply(data), data["left"] == "yes"
     page.click('[data-key="number"] button')
-    for place, rule in enumerate(model.rules()):
+    for place, rule in enumerate(sorted(model.rules(), key=lambda rule: rule.node)):
         own = nodes == rule.node
         rate, right = left[own].mean(), (data["left"][own] == rule.prediction).mean()
         shown = [column_of(page, column)[place] for column in (4, 5, 6)]

@@ -139,7 +139,7 @@ SPELLINGS = {
         ["2023/03/05", "2023-3-4", "2023.03.02", "2023年3月5日", "2023-03-05 9:30", "2024-02-29"],
         ["2023-02-31", "2023-13-01", "2023-03-00", "05/03/2023", "2023-03-05 24:00", "soon"],
     ),
-    "money": (["$5", "$900", "$1,900", "$2,100"], ["$2,000", "2000", "1,000"], ["€5", "$2,00"]),
+    "money": (["$5.50", "$900", "$1,900", "$2,100"], ["$2,000", "2000", "1,000"], ["€5", "$2,00"]),
     "day first": (
         ["13/01/2024", "20/05/2024", "02/06/2024", "25/12/2024"],
         ["01/06/2024", "06/01/2024", "2024-06-01"],
@@ -220,9 +220,10 @@ def test_markup_stays_text(open_report):
 def test_chinese_at_phone_width_with_five_rows(open_report, algorithm):
     page = open_report(gt.example("glasses"), algorithm=algorithm, lang="zh", width=360, folds=10)
     assert "样本很少" in page.inner_text(".summary")
-    assert not re.findall(
-        "[a-z]{3,}", page.inner_text("main").replace("Ctrl", "").replace("Enter", "")
-    )
+    command = page.inner_text("code")  # which is typed alike in every language
+    assert re.fullmatch(r"gaintree cutoff model.json --rate [\d.]+ -o policy.json", command)
+    prose = page.inner_text("main").replace(command, "")
+    assert not re.findall("[a-z]{3,}", prose.replace("Ctrl", "").replace("Enter", ""))
     assert "5 折交叉验证" in page.inner_text("#scores")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert is_in_frame(page, CHOSEN)

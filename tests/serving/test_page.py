@@ -153,6 +153,36 @@ def test_keys_pressed_during_a_request_take_effect_in_order(open_editor):
     assert session.editor.model.to_dict() == expected.model.to_dict()
 
 
+def test_a_question_that_the_pages_own_edit_overtakes_blames_no_other_tab(open_editor):
+    page, session = open_editor(rows_of(0), "y", algorithm="cart", max_depth=1)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    # The server makes the edit at once, but the page hears of it only when the test lets it.
+    page.evaluate(
+        """() => {
+            const plain = fetch;
+            window.fetch = async (address, request) => {
+                const response = await plain(address, request);
+                if (address.startsWith("/edit")) await new Promise((go) => (window.go = go));
+                if (response.status === 409) window.wasOvertaken = true;
+                return response;
+            };
+        }"""
+    )
+    page.keyboard.press("g")
+    while not page.evaluate("Boolean(window.go)"):
+        page.wait_for_timeout(20)
+    page.evaluate("document.querySelector('#candidates input:not(:checked)').click()")
+    page.evaluate(
+        "async () => { while (!window.wasOvertaken) await new Promise(requestAnimationFrame); }"
+    )
+    page.wait_for_timeout(200)
+    page.evaluate("go()")
+    settled(page, 3)
+    assert session.editor.n_edits == 1 and not [url for url in asked if "/state" in url]
+    expect(page.locator("#message")).to_be_hidden()
+
+
 def test_a_split_has_the_branches_that_the_fields_show(open_editor):
     page, session = open_editor(rows_of(0, gaps=0), "y")
     choose_column(page, "colour")
@@ -164,7 +194,7 @@ def test_a_split_has_the_branches_that_the_fields_show(open_editor):
     retype(page.get_by_label("Branch of red"), "9")
     page.click("#split")
     settled(page, 4)
-    assert session.editor.model.to_dict()["branches"][2]["value"] == "red"
+    assert session.editor.model.to_dict()["branches"][2]["value"] == ["red"]
 
 
 def test_a_tab_that_is_behind_keeps_its_prepared_split(open_editor):
@@ -173,7 +203,7 @@ def test_a_tab_that_is_behind_keeps_its_prepared_split(open_editor):
     page.fill("#cut", "33")
     page.press("#cut", "Tab")
     expect(page.locator("#preview")).to_contain_text("<= 33")
-    page.wait_for_function("() => slider.ariaValueText === '33'")
+    expect(page.locator("#slider")).to_have_attribute("aria-valuetext", "33")
     session.edit({"version": 0, "action": "split", "node": 0, "column": 1})
     page.click("#split")
     expect(page.locator("#message")).to_contain_text("Your edit was not made")

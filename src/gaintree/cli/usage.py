@@ -135,7 +135,8 @@ def _help_page(command: Any, context: Any) -> str:
         _("Commands:"): [(name, _(summary(each.callback.__doc__))) for name, each in commands],
     }
     tables = _wrapped(", ".join(example_paths()), width - 2)
-    reads_tables = isinstance(command, Group) or "data" in declared
+    # Other programs, such as the Gomoku example, borrow this page and take no table.
+    reads_tables = any("example:" in line for line in examples) or "data" in declared
     return "\n\n".join(
         [
             _usage(context),

@@ -18,7 +18,8 @@ async function refused(error, ...consequences) {
 
 async function send(action, details = {}) {
   chart.previews.drop();
-  const view = await answerTo("edit", { action, ...details });
+  isEditing = true;
+  const view = await answerTo("edit", { action, ...details }).finally(() => (isEditing = false));
   showTree(view);
   tell(...view.notices);
 }

@@ -14,6 +14,7 @@ async function ask(call, body = {}) {
 }
 
 const answerTo = async (call, body) => (await ask(call, body)).json();
+let isEditing = false;
 
 /**
  * Asks one question at a time. Of those that come meanwhile only the last is asked, and only its
@@ -57,7 +58,8 @@ class Inquiry {
       if (turn === this.#turn) show(answer);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (turn === this.#turn) this.onRefusal(error);
+      // This page's own edit may overtake a question, which is then asked anew of the new tree.
+      if (turn === this.#turn && !(error.isStale && isEditing)) this.onRefusal(error);
     }
   }
 }
