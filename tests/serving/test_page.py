@@ -39,7 +39,7 @@ def settled(page, n_cards):
 
 
 def retype(field, text):
-    """Firefox's driver does not empty a number field that it fills."""
+    """Firefox's driver neither empties a number field that it fills, nor marks one as changed."""
     field.press("Control+a")
     field.press_sequentially(text)
 
@@ -200,7 +200,7 @@ def test_a_split_has_the_branches_that_the_fields_show(open_editor):
 def test_a_tab_that_is_behind_keeps_its_prepared_split(open_editor):
     page, session = open_editor(rows_of(0), "y")
     choose_column(page, "age")
-    page.fill("#cut", "33")
+    retype(page.locator("#cut"), "33")
     page.press("#cut", "Tab")
     expect(page.locator("#preview")).to_contain_text("<= 33")
     expect(page.locator("#slider")).to_have_attribute("aria-valuetext", "33")

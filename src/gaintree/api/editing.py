@@ -18,7 +18,7 @@ from gaintree.editing.script import Call, script_of
 from gaintree.editing.splits import Split, stated_split, typed_quantity
 from gaintree.editing.start import settings_below, start_of
 from gaintree.errors import GaintreeError, notices_once, notify
-from gaintree.exports.text import as_text
+from gaintree.exports.text import printed
 from gaintree.language import ENGLISH, _, speaking
 from gaintree.learn.checks.leakage import find_leaks
 from gaintree.learn.checks.safeguards import ranged_columns, values_for_ranges, with_safeguards
@@ -288,12 +288,12 @@ class Editor:
         return twin
 
     def __repr__(self) -> str:
-        return f"{as_text(self.model.fitted, max_lines=200, numbered=True)}\n\n{self.scores}"
+        return f"{printed(self.model.fitted, max_lines=200, numbered=True)}\n\n{self.scores}"
 
     def _repr_html_(self) -> str:
         from gaintree.exports.pictures.formats import as_svg
 
-        lines = as_text(self.model.fitted, max_lines=200, numbered=True).split("\n")
+        lines = printed(self.model.fitted, max_lines=200, numbered=True).split("\n")
         picture = as_svg(self.model.fitted)
         picture = f'<div style="overflow-x:auto">{picture[picture.index("<svg") :]}</div>'
         return picture + to_html([Listing(lines), self.scores.grid()])

@@ -147,7 +147,9 @@ class Model:
             with held_notices():
                 asked = self.predictor.columns_asked(self._encode_row({**row, **absent}))
             index_of = self.fitted.schema.index_of
-            absent = {name: None for name in absent if index_of[name] not in asked}
+            if needed := [index_of[name] for name in absent if index_of[name] in asked]:
+                # This raises the error, which must list the row's columns as they were given.
+                read_cells([dict(row)], self.fitted.schema, needed)
         return {**row, **absent}
 
     def apply(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
@@ -310,14 +312,14 @@ class Model:
         write_file(path, dumps(self.fitted))
 
     def __str__(self) -> str:
-        from gaintree.exports.text import as_text
+        from gaintree.exports.text import printed
 
-        return as_text(self.fitted)
+        return printed(self.fitted)
 
     def __repr__(self) -> str:
-        from gaintree.exports.text import as_text
+        from gaintree.exports.text import printed
 
-        return as_text(self.fitted, max_lines=60)
+        return printed(self.fitted, max_lines=60)
 
     def _repr_html_(self) -> str:
         from gaintree.exports.pictures.formats import for_notebook

@@ -56,13 +56,13 @@ def fit(
 
 def _tree_text(fitted: "Fitted", empty_branches: bool) -> str:
     """Whole, except where a large tree would flood a terminal."""
-    from gaintree.exports.text import as_text
+    from gaintree.exports.text import printed
 
     is_large = fitted.shape.n_leaves > _READABLE_LEAVES and not fitted.learner.is_rule_list
     if not (is_large and sys.stdout.isatty()):
-        return as_text(fitted, empty_branches=empty_branches)
+        return printed(fitted, empty_branches=empty_branches)
     depth = max(fitted.tree.levels_within(_LINES_OF_A_TOP) - 1, 1)
-    top = as_text(fitted, depth, empty_branches=empty_branches, max_categories=_CATEGORIES_OF_A_TOP)
+    top = printed(fitted, depth, empty_branches=empty_branches, max_categories=_CATEGORIES_OF_A_TOP)
     return f"{top}\n" + _(
         "This is the top of the tree; `gaintree show` prints all of a saved one. For a tree to "
         "read, give --max-leaves 20. `gaintree evaluate` shows what each size scores."

@@ -97,9 +97,10 @@ def export_format(path: str) -> str | None:
 
 def _save_model(model: "Model", path: str) -> None:
     from gaintree.api.exporting import exported
+    from gaintree.exports.text import as_text
 
     if (format := export_format(path)) == "text":
-        write_file(path, f"{model}\n")
+        write_file(path, as_text(model.fitted) + "\n")
     elif format:
         write_file(path, exported(model.fitted, format, {}))
     else:

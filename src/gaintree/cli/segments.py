@@ -74,8 +74,9 @@ def segments(
         if not (picture := result.to_svg()):
             raise GaintreeError(
                 _(
-                    "There is no gains chart, since the rows hold none of what is sought or a "
-                    "group's mean is below zero. Leave out --chart."
+                    "There is no gains chart, since the rows hold none of what is sought, a "
+                    "group's mean is below zero, or the target is a rate, survival or uplift. "
+                    "Leave out --chart."
                 )
             )
         write_file(chart, picture.encode())

@@ -30,13 +30,13 @@ def show(
       gaintree show penguins.json --max-depth 2
     """
     from gaintree.api.model import load
-    from gaintree.exports.text import as_text
+    from gaintree.exports.text import printed
 
     model = load(model_path)
     if as_json:
         print_json(model.to_dict())
     else:
-        tree = as_text(model.fitted, max_depth, empty_branches=empty_branches)
+        tree = printed(model.fitted, max_depth, empty_branches=empty_branches)
         print(with_summary(tree, model))
 
 

@@ -61,7 +61,8 @@ class Candidates(ListDocument[Candidate]):
         if held is None or found is None or not found.places:
             return
         is_alike = held.splits["gain"][held.selected] == found.splits["gain"][held.selected]
-        self._stumps, self._places = found.as_model(rows.whole), found.places
+        self._stumps = replace(found.as_model(rows.whole), ranges=rows.flag_ranges)
+        self._places = found.places
         is_real = found.splits["gain"] > found.node.tolerance
         gains = {at: found.per_row("gain", at) if is_real[at] else 0.0 for at in self._places}
         # Columns that tie, but for rounding, keep the table's order.
@@ -149,6 +150,8 @@ class Preview(Document):
         stump = replace(self.split, column=0).below(tree, node)
         stump = recounted_on(stump, own)
         self._stump = Fitted(own.schema, stump, fitted.learner, named_positive=fitted.positive)
+        if split.column in rows.flag_ranges:
+            self._stump = replace(self._stump, ranges={0: rows.flag_ranges[split.column]})
 
     def grid(self) -> Grid:
         stump, lines = self._stump, []

@@ -16,6 +16,7 @@ from gaintree.learn.rows.screening import near_identifiers
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MemoryTraining, training_on
 from gaintree.learn.validation.folds import fold_sides, period_starts, periods_of
+from gaintree.model.cautions import FLAG, Range
 from gaintree.model.column import MISSING
 from gaintree.model.dataset import Cells, Dataset
 from gaintree.model.tree import Tree
@@ -102,6 +103,17 @@ class EditedRows:
         if self.settings.learner.selection != "penalised":
             return frozenset()
         return near_identifiers(self.own.schema, self.own.n_rows, self.own.only)
+
+    @cached_property
+    def flag_ranges(self) -> dict[int, Range]:
+        """By index, the columns that hold only 0 and 1, as a model that tests them records it."""
+
+        def is_flag(values: np.ndarray) -> bool:
+            return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+        pairs = enumerate(zip(self.own.schema.columns, self.own.cells.columns, strict=True))
+        numbers = ((index, values) for index, (column, values) in pairs if column.kind == "number")
+        return {i: FLAG for i, values in numbers if is_flag(values[:100]) and is_flag(values)}
 
     def has_gaps(self, column: int) -> bool:
         if column not in self._gaps:

@@ -9,8 +9,8 @@ from html import escape
 from typing import Any, Literal
 
 from gaintree.document import Block, Document, to_html
-from gaintree.evaluation.display import blocks_of, comparison_sections, evaluation_sections
-from gaintree.evaluation.gains_chart import gains_chart
+from gaintree.evaluation.display import blocks_of, comparison_sections, evaluation_sections, kind_of
+from gaintree.evaluation.gains_chart import gains_chart, qini_chart
 from gaintree.evaluation.segments_display import rate_subject_text
 from gaintree.evaluation.size_chart import size_chart
 from gaintree.language import N_, _
@@ -114,7 +114,14 @@ class Evaluation(Document):
         return blocks_of(evaluation_sections(self._results))
 
     def to_svg(self) -> str:
-        """The gains chart. Empty if there is nothing to find, or if some mean is below zero."""
+        """The gains chart or, for uplift, the Qini curve.
+
+        Empty for a rate or survival, if there is nothing to find, or if some mean is below zero.
+        """
+        if "qini_curve" in self._results:
+            return qini_chart(self.qini_curve, _(_SCORED[self.kind]))
+        if kind_of(self._results).companion:  # see `Segments.to_svg`
+            return ""
         shares, gains = ([line[key] for line in self.gains] for key in _CURVE)
         curve = {_(_SCORED[self.kind]): (shares, gains)}
         return gains_chart(curve, rate_subject_text(self.target, self.positive))
@@ -129,7 +136,9 @@ class Evaluation(Document):
         headline, *others = evaluation_sections(self._results)
         lead = to_html(blocks_of([headline])) + size_chart(self._results)
         folded = [_folded(each.title, to_html(list(blocks_of([each]))[1:])) for each in others]
-        if chart := self.to_svg():
+        if "qini_curve" in self._results:  # the score is the area under this curve
+            lead += self.to_svg()
+        elif chart := self.to_svg():
             folded.append(_folded(_("Gains chart"), chart))
         side_by_side = "display:flex;flex-wrap:wrap;gap:1em;align-items:center"
         return f'<div style="{side_by_side}">{lead}</div>{"".join(folded)}'

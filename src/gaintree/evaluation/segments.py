@@ -202,6 +202,8 @@ class Segments(ListDocument[Segment]):
             "cumulative_gain": table.cumulative_gain,
         }
         self.rate, self.ks = table.overall_rate, self._ks(table)
+        if not fitted.target_kind.has_lift:  # the groups' figures need not average to the whole's
+            self.rate = float(seen[0])
         self.new_rate: float | None = None
         self.new_ks: float | None = None
         self.psi: float | None = None
@@ -305,8 +307,11 @@ class Segments(ListDocument[Segment]):
     def to_svg(self) -> str:
         """The gains chart: how much of the class of interest, or the target, is in the best groups.
 
-        Empty if there is nothing to find, or if some group's mean is below zero.
+        Empty if there is nothing to find, if some group's mean is below zero, or if the target is a
+        rate, survival or uplift, whose figures do not add up row by row.
         """
+        if self._fitted.target_kind.companion:
+            return ""
         tables = {_("training rows"): self._training, _("later rows"): self._later}
         curves = {
             name: (table.cumulative_share, table.cumulative_gain)

@@ -111,18 +111,20 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
         columns[_("95% interval")] = interval("low", "high")
     if any(show_rate(line["expected"]) != show_rate(line["rate"]) for line in lines):
         columns[_("expected")] = cell(show_rate, "expected")
-    if summary.new_rate is None:
+    has_lift = summary.fitted.target_kind.has_lift
+    if summary.new_rate is None and has_lift:
         columns[_("lift")] = cell("{:.2f}".format, "lift")
-    if summary.psi is None:
+    if summary.psi is None and has_lift:
         columns[_("found so far")] = cell(show_share, "cumulative_gain")
-    else:
+    if summary.psi is not None:
         columns[_("new rows")] = cell(show_amount, "new_rows")
         columns[_("new share")] = cell(show_share, "new_share")
     if summary.new_rate is not None:
         new_rate = cell(show_rate, "new_rate")
         columns[words.new_rate] = lambda line: "* " * (line["holds"] is False) + new_rate(line)
         columns[_("its 95% interval")] = interval("new_low", "new_high")
-        columns[_("new lift")] = cell("{:.2f}".format, "new_lift")
+        if has_lift:
+            columns[_("new lift")] = cell("{:.2f}".format, "new_lift")
     if summary.cost is not None:
         columns[_("cut-off")] = cell(show_cutoff, "cutoff")
         columns[_("cost per row")] = cell(show_decimals, "cost")

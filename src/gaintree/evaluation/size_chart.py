@@ -5,10 +5,13 @@ that the learner itself chose in the folds.
 """
 
 from html import escape
-from math import ceil, floor, log, log10
+from math import floor, log, log10
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gaintree.evaluation.display import kind_of
+from gaintree.evaluation.gains_chart import round_levels
 from gaintree.exports.pictures.palette import CLASS_COLOURS, INK, MUTED, POSITIVE, TRACK, WHITE
 from gaintree.language import _, pgettext
 from gaintree.model.formatting import leaves_text, show_decimals
@@ -36,7 +39,21 @@ def size_measure(results: Results) -> SizeMeasure:
         title = _("Cost against size (lower is better)")
         return SizeMeasure("cost", _("cost per row"), title, False)
     words = kind_of(results).words()
-    return SizeMeasure("score", words.size_metric, words.report_against_size, words.is_score_a_share)
+    return SizeMeasure(
+        "score", words.size_metric, words.report_against_size, words.is_score_a_share
+    )
+
+
+def own_point(results: Results) -> tuple[float, float]:
+    """The mean size of the trees that the learner chose in the folds, and their height.
+
+    A score such as concordance is not what the axis shows, so that point is put on the curve.
+    """
+    key, words = size_measure(results).key, kind_of(results).words()
+    if words.size_metric == words.metric:
+        return results["leaves"], results[key]
+    sizes, heights = ([point[name] for point in results["sizes"]] for name in ("leaves", key))
+    return results["leaves"], float(np.interp(log(results["leaves"]), np.log(sizes), heights))
 
 
 def size_legend() -> tuple[str, str, str]:
@@ -48,27 +65,24 @@ def size_curve(results: Results) -> dict[str, Any]:
     """Where the chart's ticks and points go, in pixels. `own` is the learner's own point."""
     key, _name, title, is_share = size_measure(results)
     sizes, is_cost, training_key = results["sizes"], key == "cost", f"training_{key}"
-    scores = [results[key], *(point[each] for point in sizes for each in (key, training_key))]
+    own_leaves, own_score = own_point(results)
+    scores = [own_score, *(point[each] for point in sizes for each in (key, training_key))]
     low, high = max(min(scores), -1.0), max(scores)
     low = 0.0 if -0.05 < low < 0 else low  # a lone leaf's held-out R² is always just under 0
     scale = (high or 1.0) if is_cost else 1.0  # costs are in the user's own unit
-    rough = max(high - low, 0.04 * scale) / 5
-    power = 10.0 ** floor(log10(rough))
-    step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
-    last = ceil(high / step - 1e-9)
-    first = min(floor(low / step + 1e-9), last - 1)
-    most = max(sizes[-1]["leaves"], results["leaves"], 2)
+    levels = round_levels(low, high, max(high - low, 0.04 * scale))
+    first, last = levels[0], levels[-1]
+    most = max(sizes[-1]["leaves"], own_leaves, 2)
 
     def x(leaves: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * log(leaves) / log(most), 1)
 
     def y(score: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * max(score / step - first, 0) / (last - first), 1)
+        return round(_BOTTOM - (_BOTTOM - _TOP) * max(score - first, 0) / (last - first), 1)
 
     multiples = (1, 2, 5) if most <= 300 else (1,)
     counts = [m * 10**power for power in range(floor(log10(most)) + 1) for m in multiples]
     show_score = kind_of(results).show_score
-    levels = [tick * step for tick in range(first, last + 1)]
     return {
         "title": title,
         "left": _LEFT,
@@ -86,7 +100,7 @@ def size_curve(results: Results) -> dict[str, Any]:
             }
             for point in sizes
         ],
-        "own": (x(results["leaves"]), y(results[key])),
+        "own": (x(own_leaves), y(own_score)),
     }
 
 

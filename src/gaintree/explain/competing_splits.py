@@ -1,7 +1,7 @@
 """What each column could have done at a node, found by running the growing kernel on its rows."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from math import isclose
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from gaintree.learn.growth.params import criterion_for
 from gaintree.learn.node_search import NodeSplits, gain_of, rows_at, search_node, training_branches
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import MemoryTraining, training_on
+from gaintree.model.cautions import Range
 from gaintree.model.column import Category
 from gaintree.model.condition import Interval
 from gaintree.model.dataset import Dataset
@@ -118,6 +119,7 @@ class CompetingSplit(_Record):
 def gain_headings(settings: Settings) -> dict[str, str]:
     """The headings of a candidate's figures, by field. The learner ranks by the last of them."""
     drops = {"gini": _("Gini drop"), "squared_error": _("Variance drop")}
+    drops["poisson"] = _("Deviance drop")
     headings = {"gain": drops.get(settings.options["criterion"], _("Gain"))}
     if settings.learner.needs_average_gain or settings.options["criterion"] == "gain_ratio":
         headings["gain_ratio"] = _("Gain ratio")
@@ -140,7 +142,7 @@ def node_candidates(
     found = {}
     with held_notices(), training_on(dataset, settings) as training:
         for node, rows in rows_at(Router(fitted.tree), training, nodes):
-            splits = SplitsAtNode(training, rows, fitted, node)
+            splits = SplitsAtNode(training, rows, fitted, node, ranges=fitted.ranges)
             found[node] = splits.candidates(top)
             if not any(candidate.is_chosen for candidate in found[node]):
                 own = splits.own()
@@ -173,6 +175,8 @@ class SplitsAtNode:
     node: int
     members: Sequence[Member] = ()
     """The same rows by name, if the branches are to list them."""
+    ranges: Mapping[int, Range] = field(default_factory=dict)
+    """Given the tree's, a flag's split reads as it does in the tree, and not as a threshold."""
 
     def __post_init__(self) -> None:
         self.settings = self.training.settings
@@ -250,7 +254,8 @@ class SplitsAtNode:
     def _branches(self, division: _Division) -> list[Branch]:
         """The split's branches, and a last one for the rows that are set aside."""
         schema, kind, weights = self.rows.schema, self.fitted.target_kind, self.rows.row_weights
-        texts = branch_texts(division.fitted, division.node, max_categories=CATEGORIES_NAMED)
+        divider = replace(division.fitted, ranges=self.ranges)
+        texts = branch_texts(divider, division.node, max_categories=CATEGORIES_NAMED)
         texts.append(describe(Interval(division.column, np.inf, np.inf, True), schema))
         taken, places = distinct(division.branch_of)
         sums = kind.leaf_sums(places * kind.width, self.rows.target, weights, weights)

@@ -21,7 +21,6 @@ from gaintree.model.formatting import (
     class_text,
     join_clauses,
     join_sentences,
-    show,
     show_amount,
     show_share,
 )
@@ -31,6 +30,7 @@ from gaintree.model.text.labels import (
     facts_of,
     outcome_text,
     policy_remarks,
+    predicted_text,
     split_text,
     training_conditions,
 )
@@ -107,7 +107,8 @@ class Explanation(Document):
     def blocks(self) -> tuple[Block, ...]:
         trail = self._follow()
         answer = trail.fitted.target_kind.show_prediction(self.prediction)
-        opening = _("{target} = {answer}, because:").format(target=show(self.target), answer=answer)
+        subject = predicted_text(trail.fitted.schema)
+        opening = _("{target} = {answer}, because:").format(target=subject, answer=answer)
         grounds = _grounds(trail.fitted, trail.endings, self.probabilities)
         return (opening, Listing(trail.lines), *grounds, *self._what_ifs.blocks())
 
@@ -190,7 +191,10 @@ class _Trail:
         self.lines.append(f"{indent}-> {outcome_text(fitted, node)}")
 
     def _words(self, condition: Condition) -> Wording:
-        return word(condition, self.fitted.schema, max_categories=_CATEGORIES_NAMED)
+        """A flag that is neither 0 nor 1 in this row gets the threshold that decided."""
+        own = self._own[condition.column].value
+        flags = self.fitted.flags if own in (0, 1, None) else ()
+        return word(condition, self.fitted.schema, max_categories=_CATEGORIES_NAMED, flags=flags)
 
     def _try_rules(self, rules: RuleList, matched: int) -> None:
         for number, rule in enumerate(rules.rules[:matched], 1):
@@ -242,7 +246,7 @@ class _Trail:
             assert branch == BLEND
             phrase = _("{fact}: the branches are blended by their training weight")
             self.lines.append(indent + phrase.format(fact=fact))
-            tests = branch_texts(self.fitted, node)
+            tests = branch_texts(self.fitted, node, max_categories=_CATEGORIES_NAMED)
             for child, test in zip(children[::-1], tests[::-1], strict=True):
                 part = share * float(weight[child] / weight[node])
                 title = _("{share} as if {test}").format(share=show_share(part), test=test)

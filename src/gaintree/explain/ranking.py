@@ -116,6 +116,8 @@ class Ranking(ListDocument[ColumnScore]):
         titles = words.ranking | ({} if self.positive is None else {"iv": "IV"})
         order = titles | {"symmetric_uncertainty": _("symmetric uncertainty")}
         order |= {"p_value": _("p-value"), "iv": _("information value")}
+        if self.by == "iv":
+            titles = {"iv": "IV"}
         rows = rows_text(self.weight)
         yield _("What each column says about {target} ({rows}, {spread}), by {score}").format(
             target=show(self.target), rows=rows, spread=spread, score=order[self.by]

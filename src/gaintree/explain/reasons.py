@@ -82,13 +82,15 @@ def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
 
     @cache
     def clause(condition: Condition) -> Clause:
-        is_equality = (
+        is_equality = condition.column in fitted.flags or (
             isinstance(condition, CategorySet)
             and schema.columns[condition.column].kind == "category"
             and len(condition.categories) == 1
             and not condition.missing
         )
-        test = describe(condition, schema, with_name=False, max_categories=_CATEGORIES_NAMED)
+        test = describe(
+            condition, schema, with_name=False, max_categories=_CATEGORIES_NAMED, flags=fitted.flags
+        )
         words = "" if is_equality or not condition.admits_known else aside(test)
         return Clause(
             condition.column,
@@ -113,7 +115,8 @@ def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
 
 
 def _shares(fitted: Fitted, tree: Tree, node: int) -> str:
-    weight, tests = tree.outcomes.weight, branch_texts(fitted, node)[:_CATEGORIES_NAMED]
+    weight = tree.outcomes.weight
+    tests = branch_texts(fitted, node, max_categories=_CATEGORIES_NAMED)[:_CATEGORIES_NAMED]
     parts = [
         f"{show_share(weight[child] / weight[node])} {test}"
         for child, test in zip(tree.children(node), tests, strict=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from gaintree.document import Block, Grid, ListDocument, to_html
@@ -18,10 +18,15 @@ from gaintree.model.formatting import (
     show_estimate,
     show_share,
 )
-from gaintree.model.schema import Schema
 from gaintree.model.targets import TargetKind
-from gaintree.model.text.labels import fallback_text, rate_remarks, show_rates
-from gaintree.model.text.wording import Wording, join_tests, word
+from gaintree.model.text.labels import (
+    fallback_text,
+    predicted_text,
+    rate_remarks,
+    shortening_remarks,
+    show_rates,
+)
+from gaintree.model.text.wording import CATEGORIES_PRINTED, Wording, join_tests, word
 
 _RULES_IN_A_PREVIEW = 100
 
@@ -29,13 +34,14 @@ _RULES_IN_A_PREVIEW = 100
 class _Wordings:
     """Rules share most of their conditions, so each is worded once in a language."""
 
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
-        self._known: dict[str, dict[Condition, Wording]] = {}
+    def __init__(self, fitted: Fitted) -> None:
+        self.schema, self._flags = fitted.schema, fitted.flags
+        self._known: dict[tuple[Any, ...], dict[Condition, Wording]] = {}
 
-    def of(self, path: Path) -> list[Wording]:
-        known = self._known.setdefault(current_language(), {})
-        return [known.get(c) or known.setdefault(c, word(c, self.schema)) for c in path]
+    def of(self, path: Path, exactly: bool, max_categories: int | None = None) -> list[Wording]:
+        known = self._known.setdefault((current_language(), exactly, max_categories), {})
+        worded = partial(word, max_categories=max_categories, flags=() if exactly else self._flags)
+        return [known.get(c) or known.setdefault(c, worded(c, self.schema)) for c in path]
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,16 +89,15 @@ class Rule:
     def conditions(self) -> tuple[str, ...]:
         """Exact: they also say which missing values and unseen categories pass."""
         with speaking(ENGLISH):
-            return tuple(wording.text for wording in self._wordings.of(self._path))
+            return tuple(wording.text for wording in self._wordings.of(self._path, True))
 
     @property
     def _is_printed(self) -> bool:
         return self._met is not None
 
-    def _tests(self, exactly: bool = False) -> str:
-        return join_tests(
-            self._wordings.of(self._path if exactly or self._met is None else self._met)
-        )
+    def _tests(self, exactly: bool = False, max_categories: int | None = None) -> str:
+        path = self._path if exactly or self._met is None else self._met
+        return join_tests(self._wordings.of(path, exactly, max_categories))
 
     @property
     def answer(self) -> str:
@@ -104,7 +109,7 @@ class Rule:
 
     def evidence(self) -> dict[str, str]:
         facts = {_("support"): show_amount(self.support)}
-        if abs(self.weight - self.support) > 1e-9 * self.support:
+        if abs(self.weight - self.support) > 1e-9 * self.support and not self._kind.has_exposure:
             facts[_("weight")] = show_amount(self.weight)
         if self.confidence is not None:
             facts[_("confidence")] = show_share(self.confidence)
@@ -122,7 +127,8 @@ class Rule:
         return subject, *show_rates(self.rate, self.expected, self._kind)
 
     def __repr__(self) -> str:
-        start = _("if {tests} then").format(tests=self._tests()) if self._path else _("always")
+        tests = self._tests(max_categories=CATEGORIES_PRINTED)
+        start = _("if {tests} then").format(tests=tests) if self._path else _("always")
         if self.is_otherwise:
             start = join_clauses([_("otherwise"), *[start] * bool(self._path)])
         facts = [join_clauses(f"{name} {value}" for name, value in self.evidence().items())]
@@ -133,7 +139,7 @@ class Rule:
         elif self.positive is not None:
             facts.append(_("{label}: {rate}").format(label=label, rate=seen))
         evidence = _("; ").join(facts)
-        return f"{start} {show(self.target)} = {self.answer}  [{evidence}]"
+        return f"{start} {predicted_text(self._wordings.schema)} = {self.answer}  [{evidence}]"
 
 
 class Rules(ListDocument[Rule]):
@@ -209,13 +215,16 @@ class Rules(ListDocument[Rule]):
             numbers = [facts.get(name, facts[_("support")]) for name in names]
             numbers += [seen] * (len(headings) > differ) + [expected or seen] * differ
             rows.append([str(number), join_clauses(start) or _("always"), rule.answer, *numbers])
-        grid = Grid(["", _("if"), show(first.target), *names, *headings], rows, (1, 2))
+        grid = Grid(
+            ["", _("if"), predicted_text(self._fitted.schema), *names, *headings], rows, (1, 2)
+        )
         return [_preamble(self._fitted), grid, *self._footer(limit)]
 
     @language_held()
     def _text(self, limit: int | None) -> str:
         lines = (f"{number}. {rule}" for number, rule in self._numbered(limit))
-        return "\n".join([_preamble(self._fitted), *lines, *self._footer(limit)])
+        footer = [*self._footer(limit), *shortening_remarks(self._fitted, CATEGORIES_PRINTED)]
+        return "\n".join([_preamble(self._fitted), *lines, *footer])
 
     def __str__(self) -> str:
         return self._text(None)
@@ -231,7 +240,7 @@ def rules_of(fitted: Fitted) -> Rules:
     schema, outcomes = fitted.schema, fitted.outcomes
     positive = None if fitted.positive is None else schema.classes[fitted.positive]
     seen, expected = (rates.tolist() for rates in fitted.rates())
-    worded = _Wordings(schema)
+    worded = _Wordings(fitted)
     rows, weights = outcomes.rows.tolist(), (outcomes.weight * fitted.has_rows).tolist()
     confidences, lifts, deviations = fitted.target_kind.strengths(
         fitted.observed, fitted.answers, fitted.class_totals

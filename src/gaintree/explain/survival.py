@@ -1,36 +1,18 @@
 """The survival curves of a fitted tree's nodes."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
-from gaintree.model.targets.survival import Survival
 from gaintree.options.checks import invalid
-
-
-class Curves(NamedTuple):
-    """Each node's Kaplan-Meier curve and its 95% band, of shape (n_nodes, n_times)."""
-
-    times: np.ndarray
-    survival: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-
-
-def curves_of(fitted: Fitted) -> Curves | None:
-    """None unless this is a survival model."""
-    kind, details = fitted.target_kind, fitted.outcomes.details
-    if not isinstance(kind, Survival) or details is None:
-        return None
-    return Curves(kind.times, *kind.curves_of(details, fitted.rows_per_observation))
 
 
 def survival_at(fitted: Fitted, times: Any) -> np.ndarray:
     """Nodes by `times`: the probability that the event has not yet happened."""
-    if (curves := curves_of(fitted)) is None:
+    if (curves := fitted.curves) is None:
         raise GaintreeError(_("Only a model that was fitted with `event` has survival curves."))
     try:
         asked = np.array(list(times) if np.iterable(times) else [times], np.float64)

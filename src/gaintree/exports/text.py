@@ -1,6 +1,7 @@
 """A model as plain text: one line per branch, or per rule."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from gaintree.language import _, language_held, pgettext
@@ -14,9 +15,11 @@ from gaintree.model.text.labels import (
     premise_text,
     rate_remarks,
     rate_texts,
+    shortening_remarks,
     split_text,
     support_text,
 )
+from gaintree.model.text.wording import CATEGORIES_PRINTED
 
 _MAX_INDENT = 30
 
@@ -32,7 +35,7 @@ def as_text(
 ) -> str:
     shape = fitted.shape
     if isinstance(shape, RuleList):
-        body = _rule_lines(fitted, shape)
+        body = _rule_lines(fitted, shape, max_categories)
     else:
         body = _branch_lines(
             fitted, lines_of(fitted, max_depth, empty_branches, max_categories), max_depth, numbered
@@ -40,7 +43,11 @@ def as_text(
     lines = [heading(fitted), *islice(body, max_lines)]
     if next(body, None):
         lines.append(_("... and more; print the model to see all of it"))
-    return "\n".join([*lines, *remarks(fitted)])
+    return "\n".join([*lines, *remarks(fitted), *shortening_remarks(fitted, max_categories)])
+
+
+printed = partial(as_text, max_categories=CATEGORIES_PRINTED)
+"""For a person to read, where `as_text` is whole: one list of categories could fill the screen."""
 
 
 def remarks(fitted: Fitted) -> list[str]:
@@ -68,9 +75,9 @@ def heading(fitted: Fitted) -> str:
     )
 
 
-def _rule_lines(fitted: Fitted, rules: RuleList) -> Iterator[str]:
+def _rule_lines(fitted: Fitted, rules: RuleList, max_categories: int | None) -> Iterator[str]:
     for number, rule in enumerate(rules.rules):
-        tests = _("if {tests}").format(tests=premise_text(fitted, number))
+        tests = _("if {tests}").format(tests=premise_text(fitted, number, max_categories))
         start = f"{number + 1}. {tests}" if rule else _("otherwise")
         yield f"{start} -> {outcome_text(fitted, number)}"
 

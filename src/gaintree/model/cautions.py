@@ -103,3 +103,7 @@ class Range(NamedTuple):
     It is "float32" if the values were float32 already, "float64" if a threshold separates two
     values that rounding would merge, and otherwise empty.
     """
+
+
+FLAG = Range(0, 1, 1)
+"""The range of a column that holds only 0 and 1."""

@@ -12,11 +12,11 @@ rate is shown.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.model.cautions import Caution, Range
+from gaintree.model.cautions import FLAG, Caution, Range
 from gaintree.model.column import Category
 from gaintree.model.condition import Condition
 from gaintree.model.learners import LEARNERS, Learner
@@ -33,10 +33,20 @@ from gaintree.model.schema import Schema
 from gaintree.model.targets import TargetKind
 from gaintree.model.targets.classes.positive import default_positive, rarer_class
 from gaintree.model.targets.records import Figures, Groups
+from gaintree.model.targets.survival import Survival
 from gaintree.model.tree import Tree
 
 CUTOFF_TIE = 1e-9
 """A probability that falls short of a cut-off by less than this has reached it."""
+
+
+class Curves(NamedTuple):
+    """Each node's Kaplan-Meier curve and its 95% band, of shape (n_nodes, n_times)."""
+
+    times: np.ndarray
+    survival: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,6 +216,14 @@ class Fitted:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.target_kind.intervals(self.groups_at(self.shown_rates.seen))
 
+    @cached_property
+    def curves(self) -> Curves | None:
+        """None unless this is a survival model."""
+        kind, details = self.target_kind, self.outcomes.details
+        if not isinstance(kind, Survival) or details is None:
+            return None
+        return Curves(kind.times, *kind.curves_of(details, self.rows_per_observation))
+
     @property
     def sizes(self) -> np.ndarray:
         """Per node, what its share of the table goes by: its weight, unless that is an exposure."""
@@ -332,6 +350,12 @@ class Fitted:
     def is_weighted(self) -> bool:
         """Whether the user's weights differ from the counts of rows, so that both must be shown."""
         return not np.allclose(self.observed.rows, self.sizes)
+
+    @cached_property
+    def flags(self) -> frozenset[int]:
+        """The indices of the tested numbers that were always 0 or 1 in training."""
+        ranges, columns = self.ranges.items(), self.schema.columns
+        return frozenset(i for i, r in ranges if r[:3] == FLAG[:3] and columns[i].kind == "number")
 
     @cached_property
     def range_arrays(self) -> tuple[list[int], np.ndarray, np.ndarray]:

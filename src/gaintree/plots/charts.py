@@ -9,6 +9,7 @@ from gaintree.evaluation.size_chart import (
     HELD_OUT_COLOUR,
     OWN_COLOUR,
     TRAINING_COLOUR,
+    own_point,
     size_legend,
     size_measure,
 )
@@ -55,7 +56,7 @@ def draw_sizes(results: Results, ax: Any) -> Axes:
     lines = [
         *axes.plot(leaves, held_out, ".-", color=HELD_OUT_COLOUR),
         *axes.plot(leaves, training, "--", color=TRAINING_COLOUR),
-        *axes.plot(results["leaves"], results[measure.key], "o", color=OWN_COLOUR, markersize=9),
+        *axes.plot(*own_point(results), "o", color=OWN_COLOUR, markersize=9),
     ]
     axes.set_xscale("log")
     axes.set_xlim(0.9, 1.1 * max(*leaves, results["leaves"], 2))

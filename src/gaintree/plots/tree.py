@@ -72,7 +72,9 @@ def draw_tree(fitted: Fitted, ax: Any, options: dict[str, Any]) -> Axes:
     inches_per_point = min(1 / 72, _LONGEST_SIDE / max(width, height))
     axes = axes_for(ax, width * inches_per_point, height * inches_per_point)
     words = []
-    for part in [*drawing.get("edges", []), *drawing["objects"]]:
+    # The graph's own operations are a white ground, which is not wanted, and then any curves.
+    curves = {"_draw_": drawing["_draw_"][3:]}
+    for part in [curves, *drawing.get("edges", []), *drawing["objects"]]:
         for artist in _artists([*part.get("_draw_", []), *part.get("_ldraw_", [])]):
             artist.set_in_layout(False)
             axes.add_artist(artist)
@@ -115,11 +117,11 @@ def _artists(operations: list[dict[str, Any]]) -> Iterator[_Words | _Shape]:
                 words.set_fontweight("bold" if is_bold else "normal")
                 words.full_size, words.room = size, room
                 yield words
-            case {"op": "b" | "B" | "p" | "P" as kind, "points": points}:
-                # A "b" is a Bézier curve and a "p" a polygon. In capitals they are filled.
+            case {"op": "b" | "B" | "p" | "P" | "L" as kind, "points": points}:
+                # A "b" is a Bézier curve and a "p" a polygon, filled if in capitals. "L" is a line.
                 step = Path.CURVE4 if kind in "bB" else Path.LINETO
                 path = Path(points, [Path.MOVETO] + [step] * (len(points) - 1))
-                face = fill if kind.isupper() else "none"
+                face = fill if kind in "BP" else "none"
                 shape = _Shape(path, edgecolor=pen, facecolor=face, linestyle=line_style)
                 shape.full_width = line_width
                 yield shape

@@ -9,15 +9,23 @@ from gaintree.evaluation.cutoffs import has_two_classes, training_cutoffs
 from gaintree.evaluation.gains import positive_code_of, rule_texts
 from gaintree.evaluation.segments import Segments
 from gaintree.evaluation.segments_display import rate_subject_text
+from gaintree.exports.pictures.node_labels import Cards
 from gaintree.language import _
 from gaintree.model.fitted import Fitted
-from gaintree.model.formatting import rows_text, show, show_cutoff, show_number, show_share
-from gaintree.model.text.labels import answer_text, positive_text
+from gaintree.model.formatting import (
+    join_sentences,
+    rows_text,
+    show,
+    show_cutoff,
+    show_number,
+    show_share,
+)
+from gaintree.model.text.labels import answer_text, positive_text, seen_text
 
 _HIGH_GROUPS, _GROUPS, _CATEGORIES_NAMED = 3, 4, 6
 _MOST_CUTOFFS, _CUTOFFS_PRINTED = 200, 10
 _COMMAND = "gaintree cutoff model.json {} -o policy.json"
-_MOST_SEGMENTS = 200
+_MOST_SEGMENTS, _MOST_CURVES = 200, 24
 
 
 class Group(NamedTuple):
@@ -34,9 +42,10 @@ def groups_view(fitted: Fitted) -> dict[str, Any] | None:
         return None
     schema, (seen, expected) = fitted.schema, fitted.shown_rates
     ends = np.asarray(fitted.ends)
-    weights, target = fitted.observed.weight, schema.target.name
+    weights, sizes, target = fitted.observed.weight, fitted.sizes, schema.target.name
     show_rate, words = schema.target_kind.show_rate, schema.target_kind.words()
-    overall = float(np.average(seen[ends], weights=weights[ends]))
+    is_list = fitted.learner.is_rule_list  # which has no root
+    overall = float(np.average(seen, weights=weights) if is_list else seen[0])
     if fitted.has_one_rate:
         nodes = _standing_out(ends, weights[ends], expected[ends] - overall)
         lead, phrase = words.groups_lead, words.group
@@ -51,7 +60,7 @@ def groups_view(fitted: Fitted) -> dict[str, Any] | None:
             "rate": show_rate(seen[node]),
             "expected": show_rate(expected[node]),
             "rows": rows_text(fitted.observed.rows[node]),
-            "share": show_share(weights[node] / weights[ends].sum()),
+            "share": show_share(sizes[node] / sizes[ends].sum()),
         }
         ending = _("{sentence}; expect {expected} on new rows.")
         if facts["expected"] == facts["rate"]:
@@ -95,6 +104,24 @@ def segments_view(fitted: Fitted) -> dict[str, Any] | None:
         phrase = _("{label} is the rarest class. For another, give positive (--positive).")
         remarks.append(phrase.format(label=show(fitted.schema.classes[sought])))
     return {"title": title, "grid": grid, "remarks": remarks, "chart": segments.to_svg()}
+
+
+def survival_view(cards: Cards) -> dict[str, Any] | None:
+    """The leaves whose curves are drawn side by side, the highest hazard first."""
+    fitted = cards.fitted
+    if fitted.curves is None:
+        return None
+    largest = sorted(fitted.ends.tolist(), key=lambda node: -fitted.sizes[node])[:_MOST_CURVES]
+    nodes = sorted(largest, key=lambda node: -fitted.shown_rates.seen[node])
+    about = cards.curve_remarks(nodes)
+    if fitted.used_columns:
+        about.append(_("The dashed line is the whole table's."))
+    if len(nodes) < len(fitted.ends):
+        phrase = _("These are the {count} largest leaves. Choose any node in the tree for its own.")
+        about.append(phrase.format(count=len(nodes)))
+    rules = rule_texts(fitted, nodes, _CATEGORIES_NAMED)
+    leaves = [(n, rule, seen_text(fitted, n)) for n, rule in zip(nodes, rules, strict=True)]
+    return {"about": join_sentences(about), "leaves": leaves}
 
 
 def cutoff_view(fitted: Fitted) -> dict[str, Any] | None:

@@ -25,7 +25,13 @@ from gaintree.model.formatting import (
     show,
     show_gain,
 )
-from gaintree.model.text.labels import answer_text, branch_texts, rate_texts, support_text
+from gaintree.model.text.labels import (
+    answer_text,
+    branch_texts,
+    evidence_texts,
+    rate_texts,
+    support_text,
+)
 from gaintree.model.text.wording import bracketed, word
 from gaintree.model.tree import Tree
 from gaintree.reporting.form import tested_categories
@@ -50,7 +56,7 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
         records[node]["candidates"] = found
     # Rules share most of their tests, so each is worded once and then named by its place.
     places: dict[str, int] = {}
-    worded = cache(lambda condition: word(condition, schema))
+    worded = cache(lambda condition: word(condition, schema, flags=fitted.flags))
     for node, path in met_paths(fitted):
         rule = [places.setdefault(test, len(places)) for test in bracketed(list(map(worded, path)))]
         records[node + cards.is_rule_list]["rule"] = rule
@@ -66,6 +72,7 @@ def tree_data(cards: Cards, candidates: dict[int, list[dict[str, Any]]]) -> dict
         "positive": fitted.positive,
         "classFactors": None if fitted.class_factors is None else fitted.class_factors.tolist(),
         "hasRowWeights": fitted.is_weighted,
+        "target": show(schema.target.name),
     }
 
 
@@ -84,9 +91,14 @@ def _card_record(cards: Cards, number: int) -> dict[str, Any]:
         "answer": answer_text(fitted, node) if node >= 0 else "",
         "support": support_text(fitted, node) if node >= 0 else rows_text(fitted.n_rows),
     }
-    if not fitted.schema.classes:
-        return record | {"means": rate_texts(fitted, node)}
-    return record | {"mix": _mix(cards, number)}
+    if fitted.figures and fitted.has_rows[node]:
+        record["evidence"] = evidence_texts(fitted, node)
+        record["survival"] = cards.curve(number)
+    elif not fitted.schema.classes:
+        record["means"] = rate_texts(fitted, node) if fitted.has_rows[node] else None
+    else:
+        record["mix"] = _mix(cards, number)
+    return record
 
 
 def _mix(cards: Cards, card: int) -> list[tuple[float, ...]]:

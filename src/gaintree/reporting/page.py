@@ -15,7 +15,7 @@ from gaintree.model.targets.records import Results
 from gaintree.model.text.labels import fallback_text, note_texts, rate_remarks
 from gaintree.reporting.firmness import firmness_panels
 from gaintree.reporting.form import form_parts
-from gaintree.reporting.groups import cutoff_view, groups_view, segments_view
+from gaintree.reporting.groups import cutoff_view, groups_view, segments_view, survival_view
 from gaintree.reporting.nodes import candidate_data, choice_remark, rule_table, tree_data
 from gaintree.reporting.scores import score_view
 from gaintree.reporting.summary import summary_view, weighting_text
@@ -58,6 +58,7 @@ def render_page(
             summary=summary_view(fitted, dataset.n_rows, results),
             opening=groups_view(fitted),
             segments=segments_view(fitted),
+            survival=survival_view(cards),
             cutoffs=cutoffs,
             cautions=list(map(str, fitted.cautions)),
             fallback=fallback_text(fitted),

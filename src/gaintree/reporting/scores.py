@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from gaintree.evaluation.display import folds_remark, kind_of
+from gaintree.evaluation.gains_chart import qini_chart
 from gaintree.evaluation.size_chart import size_curve
+from gaintree.language import _
 from gaintree.model.formatting import (
     show,
     show_amount,
@@ -24,7 +26,7 @@ def score_view(results: Results) -> dict[str, Any]:
     return {
         "score": show_score(results, results["score"]),
         "interval": [show_score(results, end) for end in results["interval"] or ()],
-        "is_weighted": results["weight"] != results["rows"],
+        "qini": "qini_curve" in results and qini_chart(results["qini_curve"], _("held-out rows")),
         "folds": len(results["folds"]),
         "folds_remark": folds_remark(results),
         "curve": size_curve(results) if len(results["sizes"]) > 1 else None,

@@ -12,6 +12,7 @@ from gaintree.learn.training import MIN_ROWS_TO_VALIDATE
 from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import join_sentences, rows_text, show
 from gaintree.model.targets.records import Results
+from gaintree.model.text.labels import about_rate, meaning_remarks
 from gaintree.reporting.firmness import firmness_sentences
 from gaintree.reporting.scores import show_score
 
@@ -40,14 +41,14 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
             "answer for {target}."
         )
     facts = {
-        "target": show(schema.target.name),
+        "target": subject_text(fitted),
         "rows": rows_text(n_rows),
         "size": size.format(count=f"{n_leaves:,}"),
         "depth": ngettext("{count} question", "{count} questions", depth).format(
             count=f"{depth:,}"
         ),
     }
-    about = [phrase.format(**facts)]
+    about = [phrase.format(**facts), *meaning_remarks(schema)]
     shares = importances(fitted)
     leading = [column for column in np.argsort(-shares, kind="stable")[:3] if shares[column] > 0]
     if leading:
@@ -69,10 +70,17 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         figures.insert(0, (show_score(results, results["score"]), caption))
     return {
         "title": _("Predicting {target}").format(**facts),
+        "subject": facts["target"],
         "about": join_sentences(about),
         "trust": join_sentences(_trust(fitted, results)),
         "figures": figures,
     }
+
+
+def subject_text(fitted: Fitted) -> str:
+    """What the model predicts: the target or, for example, "the effect on" it."""
+    is_plain = not fitted.schema.target.task
+    return about_rate(fitted, "{target}" if is_plain else fitted.target_kind.words().constrained)
 
 
 def weighting_text(fitted: Fitted) -> str:
@@ -108,7 +116,7 @@ def _trust(fitted: Fitted, results: Results | None) -> Iterator[str]:
             "fixed answer."
         ).format(**costs)
     elif (results["interval"] or [results["score"]])[0] <= results["baseline"]:
-        yield _("By this measure it is not clearly better than that one fixed answer.")
+        yield _("By this measure it is not clearly better than one fixed answer for all.")
     if fitted.positive is not None and results["auc"] is not None:
         phrase = _("It ranks rows with an AUC of {auc}, where chance gives 0.5.")
         yield phrase.format(auc=f"{results['auc']:.3f}")

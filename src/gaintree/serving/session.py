@@ -12,6 +12,7 @@ from gaintree.model.formatting import show
 from gaintree.model.storage.saving import dumps
 from gaintree.options.description import described
 from gaintree.options.exports import SQLOptions
+from gaintree.reporting.summary import subject_text
 from gaintree.reporting.template import filled
 from gaintree.serving import views
 from gaintree.serving.output import OutputFile
@@ -34,7 +35,7 @@ class Session:
         self._view = views.tree_view(editor) | {"version": 0}
 
     def page(self) -> str:
-        target = show(self.editor.rows.own.schema.target.name)
+        target = subject_text(self.editor.model.fitted)
         return filled(
             "editor.html.jinja",
             ["editor.css", "print.css"],

@@ -29,7 +29,7 @@ from gaintree.model.formatting import (
     show_gain,
     show_share,
 )
-from gaintree.model.text.labels import rate_remarks, seen_text
+from gaintree.model.text.labels import meaning_remarks, rate_remarks, seen_text
 from gaintree.model.text.wording import describe, show_threshold
 from gaintree.reporting.nodes import tree_data
 
@@ -59,12 +59,13 @@ def tree_view(editor: Editor) -> View:
     cautions = [str(caution) for caution in fitted.cautions if caution.kind != "monotone"]
     if editor.rows.held_out_caution:
         cautions.append(editor.rows.held_out_caution)
+    remarks = meaning_remarks(fitted.schema) + cards.curve_remarks(range(tree.n_nodes))
     return view | {
         "scores": editor.scores.grid()._asdict(),
         "size": leaves_text(tree.n_leaves),
         "legend": cards.legend(),
         "cautions": [*breach_texts(fitted).values(), *cautions],
-        "remarks": " ".join(rate_remarks(fitted, fitted.ends)),
+        "remarks": " ".join(remarks + rate_remarks(fitted, fitted.ends)),
         "canUndo": editor.n_edits > 0,
         "canRedo": editor.n_undone > 0,
     }
@@ -130,7 +131,8 @@ def profile_view(
     }
     if not column.has_categories:
         ranges = pairwise([-inf, *bars.cuts, inf])
-        texts = (describe(Interval(index, *ends, False), fitted.schema) for ends in ranges)
+        flags = editor.rows.flag_ranges
+        texts = (describe(Interval(index, *ends), fitted.schema, flags=flags) for ends in ranges)
         places = {cut: place for place, cut in enumerate(bars.cuts)}
         return view | {
             "bins": [bars.record(place, text) for place, text in enumerate(texts, 1)],
@@ -172,7 +174,8 @@ class _Bars:
             places = np.searchsorted(self.cuts, cells.astype(np.float64, copy=False))
             bins, n_bins = np.where(np.isnan(cells), 0, places + 1), len(self.cuts) + 2
         kind = rows.schema.target_kind
-        self._rates = kind.rates_of(kind.statistics(bins, n_bins, rows.target, rows.weights, 0.0))
+        target = kind.within_leaves(bins, rows.target, rows.row_weights, rows.extras)
+        self._rates = kind.rates_of(kind.statistics(bins, n_bins, target, rows.weights, 0.0))
         self.counts = np.bincount(bins, minlength=n_bins)
 
         self._cards, self._is_mix, self._show = cards, not fitted.has_one_rate, kind.show_rate

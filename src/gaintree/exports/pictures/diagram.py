@@ -8,12 +8,12 @@ from typing import Any, cast
 from rich.cells import cell_len
 
 from gaintree.errors import GaintreeError
-from gaintree.exports.pictures.node_labels import Card, Cards, Swatch
+from gaintree.exports.pictures.node_labels import Card, Cards, Curve, Swatch
 from gaintree.language import _, current_language, speaking
 from gaintree.model.fitted import Fitted
 from gaintree.model.formatting import leaves_text, printable, show
 from gaintree.model.text.branches import empty_branches
-from gaintree.model.text.labels import rate_remarks
+from gaintree.model.text.labels import meaning_remarks, rate_remarks
 from gaintree.options.description import completed, described
 from gaintree.options.exports import PictureOptions
 
@@ -34,6 +34,7 @@ class Box:
     """None where the box only stands for branches that are left out."""
     mark: str = ""
     """What is left out here."""
+    curve: Curve | None = None
 
 
 @dataclass(frozen=True)
@@ -48,23 +49,27 @@ class Sketch:
     lang: str
 
 
-def sketch(fitted: Fitted, given: dict[str, Any]) -> Sketch:
+def sketch(fitted: Fitted, given: dict[str, Any], with_curves: bool = True) -> Sketch:
+    """Survival curves can be drawn only in a format whose boxes are placed here."""
     options = cast(
         PictureOptions, {"lang": current_language()} | completed(given, described(PictureOptions))
     )
     with speaking(options["lang"]):
-        return _sketch(fitted, options)
+        return _sketch(fitted, options, with_curves)
 
 
-def _sketch(fitted: Fitted, options: PictureOptions) -> Sketch:
+def _sketch(fitted: Fitted, options: PictureOptions, with_curves: bool) -> Sketch:
     cards, title = Cards(fitted), options.get("title")
     generations = _generations(cards, options)
     shown = {card for generation in generations for card in generation}
     remarks: dict[str, str] = {}
 
     def box(card: int, parent: str | None, branch: str) -> Box:
-        if not cards.children(card) or card not in last:
+        if cards.children(card) and card not in last:
             return Box(f"n{card}", parent, branch, cards.card(card))
+        curve = cards.curve(card) if with_curves else None
+        if not cards.children(card):
+            return Box(f"n{card}", parent, branch, cards.card(card), curve=curve)
         remarks["depth"] = _(
             "Cut at depth {shown} of {depth}; the whole tree has {leaves}."
         ).format(
@@ -73,7 +78,7 @@ def _sketch(fitted: Fitted, options: PictureOptions) -> Sketch:
             leaves=leaves_text(cards.leaves_under[0]),
         )
         mark = _("+ {leaves} below").format(leaves=leaves_text(cards.leaves_under[card]))
-        return Box(f"n{card}", parent, branch, cards.card(card, as_leaf=True), mark)
+        return Box(f"n{card}", parent, branch, cards.card(card, as_leaf=True), mark, curve)
 
     last = set(generations[-1])
     boxes = [box(0, None, "")]
@@ -100,12 +105,13 @@ def _sketch(fitted: Fitted, options: PictureOptions) -> Sketch:
         for card in shown
         if card >= cards.is_rule_list and (card in last or not cards.children(card))
     ]
+    about = meaning_remarks(fitted.schema) + cards.curve_remarks(ends) * with_curves
     suits_down = _suits_down(generations) and not cards.is_rule_list
     return Sketch(
         boxes,
         show(fitted.schema.target.name) if title is None else printable(title),
         cards.legend(),
-        [*rate_remarks(fitted, ends), *remarks.values()],
+        [*about, *rate_remarks(fitted, ends), *remarks.values()],
         suits_down if options["direction"] == "auto" else options["direction"] == "down",
         cards.is_rule_list,
         options["lang"],

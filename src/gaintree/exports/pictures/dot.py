@@ -6,12 +6,22 @@ from html import escape
 from rich.cells import cell_len
 
 from gaintree.exports.pictures.diagram import Box, Sketch, wrap
-from gaintree.exports.pictures.node_labels import Card
-from gaintree.exports.pictures.palette import INK, LINE, MUTED, WHITE, tint
+from gaintree.exports.pictures.node_labels import Card, Curve
+from gaintree.exports.pictures.palette import (
+    CLASS_COLOURS,
+    INK,
+    LINE,
+    MUTED,
+    TRACK,
+    WHITE,
+    blend,
+    tint,
+)
 
 # Arial, Helvetica and Liberation Sans have the same widths, so an SVG keeps its shape elsewhere.
 FONT = "Arial,Helvetica,Liberation Sans,PingFang SC,Microsoft YaHei,Noto Sans CJK SC,sans-serif"
 _BAR_WIDTH, _BAR_HEIGHT = 104, 8
+_CHART_WIDTH, _CHART_HEIGHT, _AXIS_WIDTH, _AXIS_HEIGHT, _BOX_MARGIN = 132, 66, 32, 14, 5
 _LEGEND_WIDTH = 80
 _BARE = 'border="0" cellspacing="0" cellpadding="0"'
 _LEFT = ' align="left"'
@@ -102,7 +112,45 @@ def box_look(box: Box) -> str:
     if box.mark:
         rows += _text([box.mark], 10, INK, bold=True)
         look += ', style="rounded,filled,dashed"'
+    if box.curve:  # it is drawn behind the box, which must let it show
+        rows, look = rows + _spacer(5) + _axes(box.curve), look + ', fillcolor="none"'
     return f"label=<<table {_BARE}>{rows}</table>>{look}"
+
+
+def _axes(curve: Curve) -> str:
+    """The labels of a chart's axes, around the room for its curve."""
+
+    def cell(text: str, width: int, height: int, place: str) -> str:
+        size = f'width="{width}" height="{height}" fixedsize="true"'
+        return f'<td {size} {place}><font point-size="9" color="{MUTED}">{text}</font></td>'
+
+    half, right = _CHART_WIDTH // 2, 'align="right"'
+    rows = [
+        cell(f"{share} ", _AXIS_WIDTH, _CHART_HEIGHT // 3, f'{right} valign="{side}"')
+        for share, side in (("100%", "top"), ("50%", "middle"), ("0%", "bottom"))
+    ]
+    times = cell("0", half, _AXIS_HEIGHT, _LEFT) + cell(curve.end, half, _AXIS_HEIGHT, right)
+    lines = "".join(f"<tr>{row}</tr>" for row in [*rows, f"<td></td>{times}"])
+    size = f'width="{_AXIS_WIDTH + _CHART_WIDTH}" height="{_CHART_HEIGHT + _AXIS_HEIGHT}"'
+    return f'<tr><td><table {_BARE} {size} fixedsize="true">{lines}</table></td></tr>'
+
+
+def chart(curve: Curve, middle: float, foot: float) -> str:
+    """Drawing operations, in Graphviz's xdot format, for the box whose lower edge is centred here.
+
+    In these, "c" and "C" set the pen and the fill, "L" is a line and "P" a filled polygon.
+    """
+    left, bottom = middle + (_AXIS_WIDTH - _CHART_WIDTH) / 2, foot + _BOX_MARGIN + _AXIS_HEIGHT
+
+    def shape(kind: str, colour: str, points: list[list[float]]) -> str:
+        places = (
+            f"{left + _CHART_WIDTH * x:.1f} {bottom + _CHART_HEIGHT * y:.1f}" for x, y in points
+        )
+        return f"c 7 -{colour} C 7 -{colour} {kind} {len(points)} {' '.join(places)} "
+
+    grid = "".join(shape("L", TRACK, [[0, share], [1, share]]) for share in (0, 0.5, 1))
+    band = shape("P", blend(WHITE, CLASS_COLOURS[0], 0.25), curve.band)
+    return grid + band + shape("L", CLASS_COLOURS[0], curve.line)
 
 
 def branch_label(box: Box, sketch: Sketch) -> str:

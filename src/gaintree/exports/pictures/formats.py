@@ -28,16 +28,16 @@ _SVG_CLUTTER = re.compile(r'<!--.*?-->\n?|<title>.*?</title>\n?|(?<=<g) id="\w+"
 
 def as_dot(fitted: Fitted, **options: Any) -> str:
     """Source for Graphviz, to edit or to draw elsewhere."""
-    return dot_source(sketch(fitted, options))
+    return dot_source(sketch(fitted, options, with_curves=False))
 
 
 def as_mermaid(fitted: Fitted, **options: Any) -> str:
     """A flowchart for Markdown viewers. Mermaid has no bars, so shares are in words alone."""
-    if source := mermaid_source(sketch(fitted, options)):
+    if source := mermaid_source(sketch(fitted, options, with_curves=False)):
         return source
 
     def is_too_large(depth: int) -> bool:
-        return not mermaid_source(sketch(fitted, options | {"max_depth": depth}))
+        return not mermaid_source(sketch(fitted, options | {"max_depth": depth}, with_curves=False))
 
     depths = range(1, min(options.get("max_depth") or 1, MAX_EDGES + 1))
     deepest = bisect_left(depths, True, key=is_too_large)

@@ -6,7 +6,8 @@ for all the rows, and rule i is card i + 1.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,11 +24,13 @@ from gaintree.model.fitted import Fitted, RuleList
 from gaintree.model.formatting import rows_text, show, show_estimate, show_share
 from gaintree.model.outcomes import of_classes
 from gaintree.model.subtree_sums import sum_over_subtrees
+from gaintree.model.targets.survival import LEAST_ROWS_FOR_A_CURVE
 from gaintree.model.text.branches import branches_of
 from gaintree.model.text.labels import (
     answer_text,
     evidence_texts,
     of_positive,
+    predicted_text,
     seen_text,
     support_text,
 )
@@ -37,6 +40,16 @@ _MAX_SEGMENTS = 30
 
 Swatch = tuple[str, str]
 """A colour and what it stands for."""
+
+
+class Curve(NamedTuple):
+    """A survival curve, as points (time, share) with both from 0 to 1, for any format to scale."""
+
+    line: list[list[float]]
+    band: list[list[float]]
+    """The outline of its 95% band."""
+    end: str
+    """The last time, in words. Every curve of a model has the same."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +106,8 @@ class Cards:
         """An empty branch has no card of its own. A rule has a line for each condition."""
         shape, schema = self.fitted.shape, self.fitted.schema
         if isinstance(shape, RuleList):
-            rules = [
-                bracketed([word(c, schema, max_categories=max_categories) for c in rule])
-                for rule in shape.rules[:-1]
-            ]
+            worded = partial(word, max_categories=max_categories, flags=self.fitted.flags)
+            rules = [bracketed([worded(c, schema) for c in rule]) for rule in shape.rules[:-1]]
             joined = [_("\nand ").join(tests) for tests in rules]
             numbered = [f"{number}. {text}" for number, text in enumerate(joined, 1)]
             return list(enumerate([*numbered, _("otherwise")], 1))
@@ -143,6 +154,29 @@ class Cards:
         column = fitted.schema.columns[fitted.shape.column[node]]
         return Card(show(column.name), [support], bar, None, share, shade)
 
+    def curve(self, card: int) -> Curve | None:
+        """None unless this is a survival model, and some row came to this node."""
+        if (curves := self.fitted.curves) is None or not self.fitted.has_rows[card]:
+            return None
+        times = curves.times / (curves.times[-1] or 1)
+        line, low, high = (np.c_[times, each[card]].round(3).tolist() for each in curves[1:])
+        return Curve(line, high + low[::-1], show_estimate(curves.times[-1]))
+
+    def curve_remarks(self, cards: Sequence[int]) -> list[str]:
+        """What a reader must know about the curves of these cards."""
+        if self.fitted.curves is None:
+            return []
+        remarks = [
+            _("A curve is the Kaplan-Meier share still without the event, with its 95% band."),
+            _("It has no band before its first event, and stays level after its last follow-up."),
+        ]
+        if any(
+            card and 0 < self.fitted.observed.rows[card] < LEAST_ROWS_FOR_A_CURVE for card in cards
+        ):
+            remark = _("Below {count} rows it is the whole table's curve, scaled by the hazard.")
+            remarks.append(remark.format(count=LEAST_ROWS_FOR_A_CURVE))
+        return remarks
+
     def class_weights(self, card: int) -> dict[int, float]:
         """The weight of each class that is present, free of class weights."""
         outcomes, node = of_classes(self.fitted.observed), self.node_of(card)
@@ -168,7 +202,13 @@ class Cards:
             steps = [low * (1 - place) + high * place for place in places]
             if not self._shows_means:
                 return [(self._shade(r), of_positive(self.fitted, show_share(r))) for r in steps]
-            return [(scale_colour(self._place(mean)), show_estimate(mean)) for mean in steps]
+            # A bare number would be taken for a value of the target, which a hazard is not.
+            phrase = _("{what} {rate}") if schema.target.task else "{rate}"
+            what, show_rate = predicted_text(schema), schema.target_kind.show_rate
+            return [
+                (scale_colour(self._place(mean)), phrase.format(what=what, rate=show_rate(mean)))
+                for mean in steps
+            ]
         swatches = [(colour, show(schema.classes[code])) for code, colour in self.colours.items()]
         rest = [label for code, label in enumerate(schema.classes) if code not in self.colours]
         if rest:

@@ -39,6 +39,15 @@ def placed_source(sketch: Sketch) -> str:
     for tail, head, box, points in curves:
         path = " ".join(map(on_page, points))
         statements.append(f'{tail} -> {head} [{dot.pen(box)}, pos="{path}"]')
+    charts = []
+    for box in sketch.boxes:
+        if box.curve:
+            x, y = centres[box.name] if sketch.is_downward else centres[box.name][::-1]
+            charts.append(f'"{dot.chart(box.curve, x, -y - sizes[box.name][1] / 2)}"')
+    if charts:
+        # Graphviz would move the boxes to its origin, and leave the background behind. It also
+        # limits the length of one string, so the charts are joined with a plus.
+        statements.append(f"graph [notranslate=true, _background={' + '.join(charts)}]")
     corner = (min(centres[name][0] - extents[name][0] / 2 for name in centres), 0.0)
     left, top = corner if sketch.is_downward else corner[::-1]
     x, y = left + heading_width / 2, heading_height / 2 + _BELOW_HEADING - top

@@ -51,6 +51,8 @@ class WithoutCompanion:
     """The width of `MeanOutcomes.details`. A kind that has any needs its table in memory."""
     has_exposure = False
     """Whether the weights are exposures, and so say nothing of how many rows there are."""
+    has_lift = True
+    """Whether the groups' rates are parts of a total, so that lift and gains have a meaning."""
 
     def refusals_with(self, target: np.ndarray, companion: np.ndarray) -> dict[str, np.ndarray]:
         """As `Numeric.refusals`, for the companion. A message may give its `{name}`."""

@@ -34,12 +34,10 @@ class Counted(Regression):
 
     def evidence_text(self, node: NodeFacts) -> str:
         low, high = node.figures["low"], node.figures["high"]
-        phrase = (
-            _("{what} {rate}") if isnan(low) else _("{what} {rate}, 95% interval {low} to {high}")
-        )
+        rate = _("{what} {rate}").format(what=self.words().rate, rate=node.seen)
         ends = {"low": self.show_rate(low), "high": self.show_rate(high)}
-        rate = phrase.format(what=self.words().rate, rate=node.seen, **ends)
-        return "\n".join([*self.counts_text(node), rate])
+        interval = [] if isnan(low) else [_("95% interval {low} to {high}").format(**ends)]
+        return "\n".join([*self.counts_text(node), rate, *interval])
 
     def seen_text(self, node: NodeFacts) -> str:
         rate = _("{what} {rate}").format(what=self.words().rate, rate=node.seen)

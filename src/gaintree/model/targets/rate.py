@@ -127,9 +127,11 @@ class Rate(Counted):
             rate=pgettext("of events", "rate"),
             new_rate=pgettext("of events", "new rate"),
             rate_heading=pgettext("of events", "Rate of {target}"),
+            constrained=pgettext("of events", "the rate of {target}"),
+            meaning=_("A rate is {target} per unit of {companion}."),
             about_estimates=_(
-                "Counts and rates in brackets are of the training rows; the prediction is the "
-                "rate expected on new rows."
+                "The prediction is the rate to expect on new rows. The other figures are of the "
+                "training rows."
             ),
             groups_title=pgettext("of events", "Groups by their rate of {sought}, highest first:"),
             group_totals=pgettext("of events", "{name}: {rows}, rate {rate}."),

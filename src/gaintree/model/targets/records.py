@@ -148,3 +148,6 @@ class Words(NamedTuple):
     """By key of the kind's own `figures`, their headings in a table."""
     ranking: dict[str, str]
     """By field of `ColumnScore`, the headings of the scores that a ranking has."""
+    meaning: str = ""
+    """What the predicted figure is, if it is not the `{target}` itself. It may name the
+    `{companion}`, and for a treatment the `{outcome}` and the `{treated}` and `{control}` arms."""

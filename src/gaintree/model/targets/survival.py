@@ -128,9 +128,10 @@ class Survival(Rate):
             new_rate=_("new hazard"),
             rate_heading=_("Relative hazard"),
             constrained=_("the hazard"),
+            meaning=_("The hazard is how fast the event ({companion}) comes over time ({target})."),
             about_estimates=_(
                 "The prediction is the hazard to expect on new rows, relative to the whole "
-                "table's: at 2, the event comes twice as fast. Figures in brackets are of the "
+                "table's: at 2, the event comes twice as fast. The other figures are of the "
                 "training rows."
             ),
             groups_title=_("Groups by their relative hazard for {sought}, highest first:"),

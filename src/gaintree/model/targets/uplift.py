@@ -40,7 +40,7 @@ _ARMS = ("control", "treated")
 
 
 def show_difference(difference: float, digits: int = 3) -> str:
-    return "+" * (difference > 0) + show_roughly(difference, digits)
+    return ("+" if difference > 0 else "") + show_roughly(difference, digits)
 
 
 def _pseudo_outcomes(
@@ -56,7 +56,7 @@ def _pseudo_outcomes(
 
 
 class Uplift(Counted):
-    companion = "treatment"
+    companion, has_lift = "treatment", False
     n_details = 6
     """The rows of the control and the treated arm; their means; and their variances."""
     show_rate = show_rate_in_table = staticmethod(show_difference)
@@ -157,9 +157,13 @@ class Uplift(Counted):
             new_rate=_("new difference"),
             rate_heading=_("Effect on {target}"),
             constrained=_("the effect on {target}"),
+            meaning=_(
+                "The effect is the mean of {outcome} where {companion} = {treated}, less that "
+                "where {companion} = {control}."
+            ),
             about_estimates=_(
                 "The prediction is the difference, treated less control, to expect on new rows. "
-                "Figures in brackets are of the training rows, where the search inflates it."
+                "The other figures are of the training rows, where the search inflates it."
             ),
             groups_title=_("Groups by the treatment's effect on {sought}, highest first:"),
             group_totals=_("{name}: {rows}, difference {rate}."),

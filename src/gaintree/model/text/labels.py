@@ -13,7 +13,7 @@ categories a condition lists.
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from gaintree.model.formatting import (
     show_cutoff,
     weighed_rows_text,
 )
+from gaintree.model.schema import Schema
 from gaintree.model.targets import TargetKind
 from gaintree.model.targets.records import NodeFacts
 from gaintree.model.text.wording import describe, join_tests, word
@@ -141,6 +142,21 @@ def policy_remarks(fitted: Fitted) -> list[str]:
     return [remark.format(label=positive_text(fitted), rate=show_cutoff(fitted.cutoff))]
 
 
+def shortening_remarks(fitted: Fitted, max_categories: int | None) -> list[str]:
+    """Where to find the lists of categories that are too long to print, if the model has any."""
+    shape = fitted.shape
+    if max_categories is None:
+        return []
+    if isinstance(shape, RuleList):
+        conditions: Iterable[Condition] = chain(*shape.rules)
+    else:
+        wide = np.flatnonzero(np.diff(shape.category_start) > max_categories).tolist()
+        conditions = chain.from_iterable(training_conditions(fitted, node) for node in wide)
+    lists = (c.barred or c.categories for c in conditions if isinstance(c, CategorySet))
+    remark = _("Long lists of categories are cut short. The text export has them whole.")
+    return [remark] * any(len(codes) > max_categories + 1 for codes in lists)
+
+
 def edit_remarks(fitted: Fitted) -> list[str]:
     return [_("This tree was edited by hand.")] if fitted.is_edited else []
 
@@ -148,6 +164,26 @@ def edit_remarks(fitted: Fitted) -> list[str]:
 def about_rate(fitted: Fitted, phrase: str) -> str:
     """Fill in a phrase of the target's `Words`: its `{target}`, and the `{label}` of interest."""
     return phrase.format(target=show(fitted.schema.target.name), label=positive_text(fitted))
+
+
+def predicted_text(schema: Schema) -> str:
+    """What a prediction is a value of: the target itself, or a figure such as "relative hazard"."""
+    return schema.target_kind.words().rate if schema.target.task else show(schema.target.name)
+
+
+def meaning_remarks(schema: Schema) -> list[str]:
+    """The sentence that ties such a figure to the table's columns, if it needs one."""
+    if (companion := schema.extra(schema.companion_role or "")) is None:
+        return []
+    target, positive = show(schema.target.name), schema.target.reading.get("positive")
+    return [
+        schema.target_kind.words().meaning.format(
+            target=target,
+            companion=show(companion.name),
+            outcome=target if positive is None else f"({target} = {show(positive)})",
+            **dict(zip(("control", "treated"), map(show, companion.categories), strict=False)),
+        )
+    ]
 
 
 def _monotone_remarks(fitted: Fitted) -> Iterator[str]:
@@ -182,10 +218,8 @@ def branch_texts(
     fitted: Fitted, node: int, *, with_name: bool = True, max_categories: int | None = None
 ) -> list[str]:
     """The `training_conditions` of a split as text. `with_name` includes the column's name."""
-    return [
-        describe(c, fitted.schema, with_name=with_name, max_categories=max_categories)
-        for c in training_conditions(fitted, node)
-    ]
+    style = {"with_name": with_name, "max_categories": max_categories, "flags": fitted.flags}
+    return [describe(c, fitted.schema, **style) for c in training_conditions(fitted, node)]
 
 
 def premise_text(fitted: Fitted, node: int, max_categories: int | None = None) -> str:
@@ -202,7 +236,9 @@ def premise_texts(
     """`premise_text` for many nodes. The conditions of a shared ancestor are merged only once."""
     shape = fitted.shape
     branches = cache(partial(training_conditions, fitted))
-    worded = cache(partial(word, schema=fitted.schema, max_categories=max_categories))
+    worded = cache(
+        partial(word, schema=fitted.schema, max_categories=max_categories, flags=fitted.flags)
+    )
     known = dict(enumerate(shape.rules if isinstance(shape, RuleList) else [()]))
     for node in nodes:
         if isinstance(shape, Tree):
@@ -247,4 +283,8 @@ def fallback_text(fitted: Fitted) -> str:
         )
     if np.allclose(weight, fitted.outcomes.rows):
         return _("A value that no branch names, such as a missing one, goes where most rows went.")
+    if fitted.target_kind.has_exposure:
+        return _(
+            "A value that no branch names, such as a missing one, goes where most exposure was."
+        )
     return _("A value that no branch names, such as a missing one, goes where most weight went.")

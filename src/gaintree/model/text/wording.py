@@ -5,7 +5,7 @@ from the user's table, so they go through `show`, which keeps them from being mi
 the wording or acting as control characters.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
@@ -23,6 +23,9 @@ from gaintree.model.formatting import (
     show_number,
 )
 from gaintree.model.schema import Schema
+
+CATEGORIES_PRINTED = 20
+"""The most categories that a printed tree or rule lists in one condition."""
 
 
 class Wording(NamedTuple):
@@ -52,11 +55,13 @@ def word(
     *,
     with_name: bool = True,
     max_categories: int | None = None,
+    flags: Container[int] = (),
 ) -> Wording:
     """Put a condition into words.
 
     Without `with_name`, the column's name is left out, as in "<= 35". A list of categories is cut
-    to `max_categories` and a count of the rest, if that hides at least two.
+    to `max_categories` and a count of the rest, if that hides at least two. A cut of one of the
+    `flags`, the columns that hold only 0 and 1, reads "= 0" or "= 1": for people, not for code.
 
     A missing value passes only where the words say so, and an unseen category passes `!=`, `not in`
     and "or unseen". To word a tree's branches by what their training rows had, take the conditions
@@ -66,6 +71,8 @@ def word(
     name = show(column.name) if with_name else ""
     if isinstance(condition, Interval):
         known = _interval(condition, column, name)
+        if condition.column in flags and condition.accepts(0) != condition.accepts(1):
+            known = Wording(f"{name} = {int(condition.accepts(1))}", is_one_value=True)
     elif column.kind == "binned":
         known = _bins(condition, column, name)
     else:

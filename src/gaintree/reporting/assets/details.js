@@ -23,9 +23,37 @@ function classParts(card) {
   return differ(lines) && card.parent ? [...parts, whyTheyDiffer()] : parts;
 }
 
-function meanParts({ means: [seen, expected] }) {
+function meanParts(card) {
+  if (card.evidence) return [element("h4", "", _("IN TRAINING")), ...card.evidence.map((line) => element("p", "", line)), survivalChart(card)];
+  const [seen, expected] = card.means ?? [];
   if (!expected) return [];
   return [element("p", "means", say(_("The mean in training was {seen}; expect {expected} on new rows."), { seen, expected }))];
+}
+
+/** A card's survival curve in its band, and the whole table's as a dashed line. */
+function survivalChart({ survival, parent }) {
+  if (!survival) return "";
+  const [line, band, end] = survival;
+  const shape = (tag, attributes, ...children) => {
+    const made = document.createElementNS(byId("curves").namespaceURI, tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    made.append(...children);
+    return made;
+  };
+  const place = ([time, share]) => [40 + 236 * time, 128 - 120 * share];
+  const through = (points, name) => shape("polyline", { points: points.map(place).join(" "), class: name });
+  const label = (x, y, anchor, text) => shape("text", { x, y, "text-anchor": anchor }, text);
+  return shape(
+    "svg",
+    { class: "survival", viewBox: "0 0 280 148", role: "img", "aria-label": _("Survival curve") },
+    ...[0, 0.5, 1].flatMap((share) => [through([[0, share], [1, share]], "grid"), label(35, 132 - 120 * share, "end", percent(share))]),
+    through(band, "band"),
+    parent ? through(cards[0].survival[0], "whole") : "",
+    through(line, "line"),
+    label(40, 144, "start", "0"),
+    label(158, 144, "middle", report.target.length > 12 ? `${report.target.slice(0, 11)}…` : report.target),
+    label(276, 144, "end", end),
+  );
 }
 
 function ruleParts(card) {

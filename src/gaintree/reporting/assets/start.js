@@ -23,3 +23,4 @@ window.addEventListener("popstate", ({ state }) => cards[state?.card] && tree.ch
 setUpForm(window.exportedModel, (ends) => tree.light(ends));
 setUpPrint(setUpRules(goTo));
 setUpCutoff(byId("cutoff-slider"));
+for (const figure of document.querySelectorAll("[data-survival]")) figure.append(survivalChart(cards[figure.dataset.survival]));
