@@ -7,6 +7,7 @@ import pytest
 import gaintree as gt
 from tests.editing.tables import rows_of
 from tests.reporting.driving import cut_off_texts, only_in_chromium, wordy_table
+from tests.reporting.kinds import KINDS
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -259,3 +260,35 @@ def test_downloads_and_a_tab_that_is_behind(open_editor, tmp_path):
         with page.expect_download() as arrival:
             page.click(f"[data-kind={kind}]")
         assert arrival.value.path().read_text(encoding="utf-8") == text
+
+
+@only_in_chromium
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rate_survival_or_uplift_tree_is_split_grown_and_pruned(open_editor, kind, lang):
+    data, options = KINDS[kind]
+    page, session = open_editor(data, lang=lang, holdout=0, **options)
+    expected = gt.edit(data, holdout=0, **options)
+    first = next(each.column for each in expected.candidates(0) if each.is_learners_choice)
+    for button, edit in [
+        ("#split", lambda: expected.split(0, first)),
+        ("#prune", lambda: expected.prune(0)),
+        ("#grow", lambda: expected.grow(0, max_leaves=3)),
+    ]:
+        page.fill("#leaves", "3")
+        page.click(button)
+        settled(page, edit().model.fitted.tree.n_nodes)
+        assert str(session.editor.model) == str(expected.model)
+        assert cut_off_texts(page) == []
+    assert page.locator("#details .survival").count() == (kind == "survival")
+
+
+@only_in_chromium
+def test_the_bars_of_an_uplift_tree_are_the_differences_between_the_arms(open_editor):
+    data, options = KINDS["uplift"]
+    page, _session = open_editor(data, holdout=0, **options)
+    choose_column(page, "segment")
+    for name in ("new", "loyal", "lapsed"):
+        arms = [(data.filter(segment=name, mailed=arm)["bought"] == "yes").mean() for arm in (0, 1)]
+        line = page.locator("#categories tr", has_text=name)
+        assert line.locator("td").nth(2).inner_text() == f"{arms[1] - arms[0]:+.3g}"
