@@ -9,7 +9,7 @@ import pytest
 import gaintree as gt
 from gaintree.evaluation.size_chart import size_curve
 from gaintree.model.formatting import show_share
-from tests.reporting.driving import cut_off_texts, only_in_chromium
+from tests.reporting.driving import column_of, cut_off_texts, only_in_chromium
 from tests.reporting.kinds import KINDS, assert_draws_curve
 
 RELAPSE, SVG = KINDS["survival"][0], "{http://www.w3.org/2000/svg}"
@@ -44,8 +44,8 @@ def test_a_picture_has_each_leafs_curve_in_its_box_and_on_its_axes(direction):
         }
         start = labels["0"][0], labels["100%"][1] - 8
         (at,) = (at for at, line in enumerate(lines) if np.allclose(line[0], start, atol=3))
-        # Graphviz repeats the first point: at the start of a line, and at the end of a polygon.
-        height = assert_draws_curve(lines[at][1:], bands[at][:-1], rows, times)
+        band = bands[at][:-1]  # a polygon's last point repeats its first
+        height = assert_draws_curve(lines[at], band, rows, times)
         assert lines[at][0, 1] + height == pytest.approx(labels["0%"][1], abs=5)
         assert labels["2,700"][0] < lines[at][-1, 0] and times[-1] == 2700
 
@@ -148,3 +148,13 @@ def test_shares_are_of_rows_and_cards_hold_their_counts(open_report, kind, subje
     if lang == "en":
         assert page.inner_text("h1") == f"Predicting {subject}"
         assert not re.search(r"\bweight|mean in training", page.inner_text("body"))
+
+
+@only_in_chromium
+@pytest.mark.parametrize("options", [{"max_depth": 0}, {"algorithm": "cart", "max_leaves": 3}])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_tree_that_predicts_just_what_it_saw_has_its_rules(open_report, kind, options):
+    data, options = KINDS[kind][0], KINDS[kind][1] | options
+    page, rules = open_report(data, **options), gt.fit(data, **options).rules()
+    shown = zip(column_of(page, 3), column_of(page, 4), strict=True)
+    assert sorted(shown) == sorted((rule.answer, f"{rule.support:,.0f}") for rule in rules)

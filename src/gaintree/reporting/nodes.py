@@ -122,7 +122,7 @@ def rule_table(cards: Cards) -> dict[str, Any]:
     rules = (*found, *(found.otherwise if cards.is_rule_list else ()))
     kind = fitted.target_kind
     columns = kind.rule_figures(rules, shows_expected=any(rule.rates()[2] for rule in rules))
-    figures = np.transpose(list(columns.values())).tolist()
+    figures = [[column[place] for column in columns.values()] for place in range(len(rules))]
     records = [
         {
             "card": rule.node + cards.is_rule_list,

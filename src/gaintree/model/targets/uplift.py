@@ -39,8 +39,8 @@ is undone if an arm of one of its branches has fewer than the second."""
 _ARMS = ("control", "treated")
 
 
-def show_difference(difference: float, digits: int = 3) -> str:
-    return ("+" if difference > 0 else "") + show_roughly(difference, digits)
+def show_difference(number: float, digits: int = 3) -> str:
+    return ("+" if number > 0 else "") + show_roughly(number, digits)
 
 
 def _pseudo_outcomes(
