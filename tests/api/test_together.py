@@ -16,6 +16,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.cli import main
+from gaintree.document import to_html
 from gaintree.language import speaking
 from gaintree.model.storage.saving import dumps
 from tests.exports import pmml_runner
@@ -176,7 +177,7 @@ def check_languages(model):
             texts[lang].append(re.findall(r"[<>]=? ([-\d.:]+)", str(model)))
             assert gt.export(model, "svg").count("<svg") == 1
             for result in results:  # a page sets a wide table in parts, so that it fits on paper
-                whole, page = result._repr_html_(), result.to_html()
+                whole, page = to_html(result.blocks()), result.to_html()
                 assert whole.count("<table") == 1
                 assert page.count("<tr>") == whole.count("<tr>") * page.count("<table")
                 assert set(re.findall(CELL, page)) == set(re.findall(CELL, whole))
