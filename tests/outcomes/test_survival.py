@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 
 import gaintree as gt
-from gaintree.explain.survival import curves_of
 from tests.outcomes.tables import table_for
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -43,7 +42,7 @@ def test_against_r():
         np.array([[0.9359, 0.7880, 0.5939], [0.7458, 0.4983, 0.3014]]), abs=0.01
     )
     assert [group.median for group in gt.segments(model)] == [983, None]
-    times, _survival, low, high = curves_of(model.fitted)
+    times, _survival, low, high = model.fitted.curves
     band = [ends[node, list(times).index(500)] for node in (1, 2) for ends in (low, high)]
     assert band == pytest.approx([0.9051, 0.9570, 0.6924, 0.7913], abs=2e-4)
     result = gt.evaluate(model, "example:relapse")

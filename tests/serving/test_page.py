@@ -7,6 +7,7 @@ import pytest
 import gaintree as gt
 from tests.editing.tables import rows_of
 from tests.reporting.driving import cut_off_texts, only_in_chromium, wordy_table
+from tests.reporting.kinds import KINDS
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -39,7 +40,7 @@ def settled(page, n_cards):
 
 
 def retype(field, text):
-    """Firefox's driver does not empty a number field that it fills."""
+    """Firefox's driver neither empties a number field that it fills, nor marks one as changed."""
     field.press("Control+a")
     field.press_sequentially(text)
 
@@ -153,6 +154,36 @@ def test_keys_pressed_during_a_request_take_effect_in_order(open_editor):
     assert session.editor.model.to_dict() == expected.model.to_dict()
 
 
+def test_a_question_that_the_pages_own_edit_overtakes_blames_no_other_tab(open_editor):
+    page, session = open_editor(rows_of(0), "y", algorithm="cart", max_depth=1)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    # The server makes the edit at once, but the page hears of it only when the test lets it.
+    page.evaluate(
+        """() => {
+            const plain = fetch;
+            window.fetch = async (address, request) => {
+                const response = await plain(address, request);
+                if (address.startsWith("/edit")) await new Promise((go) => (window.go = go));
+                if (response.status === 409) window.wasOvertaken = true;
+                return response;
+            };
+        }"""
+    )
+    page.keyboard.press("g")
+    while not page.evaluate("Boolean(window.go)"):
+        page.wait_for_timeout(20)
+    page.evaluate("document.querySelector('#candidates input:not(:checked)').click()")
+    page.evaluate(
+        "async () => { while (!window.wasOvertaken) await new Promise(requestAnimationFrame); }"
+    )
+    page.wait_for_timeout(200)
+    page.evaluate("go()")
+    settled(page, 3)
+    assert session.editor.n_edits == 1 and not [url for url in asked if "/state" in url]
+    expect(page.locator("#message")).to_be_hidden()
+
+
 def test_a_split_has_the_branches_that_the_fields_show(open_editor):
     page, session = open_editor(rows_of(0, gaps=0), "y")
     choose_column(page, "colour")
@@ -164,16 +195,16 @@ def test_a_split_has_the_branches_that_the_fields_show(open_editor):
     retype(page.get_by_label("Branch of red"), "9")
     page.click("#split")
     settled(page, 4)
-    assert session.editor.model.to_dict()["branches"][2]["value"] == "red"
+    assert session.editor.model.to_dict()["branches"][2]["value"] == ["red"]
 
 
 def test_a_tab_that_is_behind_keeps_its_prepared_split(open_editor):
     page, session = open_editor(rows_of(0), "y")
     choose_column(page, "age")
-    page.fill("#cut", "33")
+    retype(page.locator("#cut"), "33")
     page.press("#cut", "Tab")
     expect(page.locator("#preview")).to_contain_text("<= 33")
-    page.wait_for_function("() => slider.ariaValueText === '33'")
+    expect(page.locator("#slider")).to_have_attribute("aria-valuetext", "33")
     session.edit({"version": 0, "action": "split", "node": 0, "column": 1})
     page.click("#split")
     expect(page.locator("#message")).to_contain_text("Your edit was not made")
@@ -229,3 +260,35 @@ def test_downloads_and_a_tab_that_is_behind(open_editor, tmp_path):
         with page.expect_download() as arrival:
             page.click(f"[data-kind={kind}]")
         assert arrival.value.path().read_text(encoding="utf-8") == text
+
+
+@only_in_chromium
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rate_survival_or_uplift_tree_is_split_grown_and_pruned(open_editor, kind, lang):
+    data, options = KINDS[kind]
+    page, session = open_editor(data, lang=lang, holdout=0, **options)
+    expected = gt.edit(data, holdout=0, **options)
+    first = next(each.column for each in expected.candidates(0) if each.is_learners_choice)
+    for button, edit in [
+        ("#split", lambda: expected.split(0, first)),
+        ("#prune", lambda: expected.prune(0)),
+        ("#grow", lambda: expected.grow(0, max_leaves=3)),
+    ]:
+        page.fill("#leaves", "3")
+        page.click(button)
+        settled(page, edit().model.fitted.tree.n_nodes)
+        assert str(session.editor.model) == str(expected.model)
+        assert cut_off_texts(page) == []
+    assert page.locator("#details .survival").count() == (kind == "survival")
+
+
+@only_in_chromium
+def test_the_bars_of_an_uplift_tree_are_the_differences_between_the_arms(open_editor):
+    data, options = KINDS["uplift"]
+    page, _session = open_editor(data, holdout=0, **options)
+    choose_column(page, "segment")
+    for name in ("new", "loyal", "lapsed"):
+        arms = [(data.filter(segment=name, mailed=arm)["bought"] == "yes").mean() for arm in (0, 1)]
+        line = page.locator("#categories tr", has_text=name)
+        assert line.locator("td").nth(2).inner_text() == f"{arms[1] - arms[0]:+.3g}"

@@ -112,8 +112,6 @@ class Words(NamedTuple):
     rate: str
     new_rate: str
     """Column headings: for the figure that sums up a node, and for the same on later rows."""
-    predicted: str
-    """What a prediction is, as in "then ... = 0.4". It may name the `{target}`."""
     rate_heading: str
     """The same in full, with the `{target}` or the `{label}` of the class of interest."""
     constrained: str
@@ -152,3 +150,6 @@ class Words(NamedTuple):
     """By key of the kind's own `figures`, their headings in a table."""
     ranking: dict[str, str]
     """By field of `ColumnScore`, the headings of the scores that a ranking has."""
+    meaning: str = ""
+    """What the predicted figure is, if it is not the `{target}` itself. It may name the
+    `{companion}`, and for a treatment the `{outcome}` and the `{treated}` and `{control}` arms."""

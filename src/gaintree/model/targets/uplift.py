@@ -39,8 +39,8 @@ is undone if an arm of one of its branches has fewer than the second."""
 _ARMS = ("control", "treated")
 
 
-def show_difference(difference: float, digits: int = 3) -> str:
-    return "+" * (difference > 0) + show_roughly(difference, digits)
+def show_difference(number: float, digits: int = 3) -> str:
+    return ("+" if number > 0 else "") + show_roughly(number, digits)
 
 
 def _pseudo_outcomes(
@@ -56,7 +56,7 @@ def _pseudo_outcomes(
 
 
 class Uplift(Counted):
-    companion = "treatment"
+    companion, has_lift = "treatment", False
     regularisation = 4.0  # differences in effect are faint, even between large leaves
     extra_margin = 3.0  # and most treatments have none to find
     n_details = 6
@@ -162,12 +162,15 @@ class Uplift(Counted):
             task=_("uplift"),
             rate=_("difference"),
             new_rate=_("new difference"),
-            predicted=_("effect on {target}"),
             rate_heading=_("Effect on {target}"),
             constrained=_("the effect on {target}"),
+            meaning=_(
+                "The effect is the mean of {outcome} where {companion} = {treated}, less that "
+                "where {companion} = {control}."
+            ),
             about_estimates=_(
                 "The prediction is the difference, treated less control, to expect on new rows. "
-                "Figures in brackets are of the training rows, where the search inflates it."
+                "The other figures are of the training rows, where the search inflates it."
             ),
             groups_title=_("Groups by the treatment's effect on {sought}, highest first:"),
             group_totals=_("{name}: {rows}, difference {rate}."),
