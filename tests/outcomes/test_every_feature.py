@@ -64,7 +64,7 @@ def test_exports(task, runner):
 
 
 def test_a_rule_says_what_it_predicts(task):
-    what = {"rate": "rate of y", "survival": "relative hazard", "uplift": "effect on y"}[task]
+    what = {"rate": "rate", "survival": "relative hazard", "uplift": "difference"}[task]
     rule = fitted(task).rules()[0]
     assert f"then {what} = " in str(rule) and rule.weight == rule.support
     assert str(fitted(task).explain({"x": 1, "plan": "basic", "noise": 0})).startswith(what)

@@ -84,6 +84,19 @@ def class_cost(criterion: Criterion, weight: float, terms: float) -> float:
 
 
 @inlined
+def least_row_cost(criterion: Criterion, most_share: float, other_squares: float) -> float:
+    """A lower bound on what one row adds to the cost of a node with classes.
+
+    The cost is the sum over rows of the log loss, or for Gini the Brier score, of the node's class
+    shares. The row's own class has at most `most_share`, and the squares of the other classes'
+    shares add up to at least `other_squares`.
+    """
+    if criterion.kind == ENTROPY:
+        return -math.log(most_share) * _BITS_PER_NAT
+    return (1 - most_share) ** 2 + other_squares
+
+
+@inlined
 def pair_weight(criterion: Criterion, first: float, second: float) -> float:
     return first if is_numeric(criterion) else first + second
 

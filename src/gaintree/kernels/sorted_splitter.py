@@ -5,9 +5,9 @@ the value changes. This module finds the same cut by branch and bound, so that i
 cuts are scored:
 
 1. `add_blocks` divides the list into blocks and sums each, which is much quicker than scoring.
-2. `best_between_blocks` scores the cuts between blocks, which gives a cost to beat.
-3. `least_cost_within` gives a lower bound for the cuts inside a block. The block is skipped if the
-   bound is worse than the cost to beat.
+2. `best_between_blocks` scores some cuts between blocks, which gives a cost to beat.
+3. `least_cost_within` gives a lower bound for the cuts inside a span of blocks, which is skipped if
+   the bound is worse than the cost to beat. The span doubles after a skip, and otherwise shrinks.
 4. `walk_pair` or `walk_classes` applies the plain method to each block that remains.
 
 In the arguments, `size` is the number of entries per block, and `sums`, `before` and `blocks` are
@@ -15,12 +15,15 @@ the arrays of `Scratch`. The `width` of a node is its number of statistics, and 
 is that of a monotone constraint. `records` defines the other terms.
 """
 
+import math
+
 import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.criteria import (
     class_cost,
     cost_of,
+    least_row_cost,
     pair_cost,
     pair_weight,
     rest_cost,
@@ -134,25 +137,41 @@ def least_cost_within(
     before: np.ndarray,
     blocks: np.ndarray,
     block: int,
+    stop: int,
 ) -> float:
-    """A lower bound on the cost of every cut inside a block.
-
-    `sums[LEFT]` must be as `start_block` left it, and may be overwritten.
-    """
+    """A lower bound on the cost of every cut inside the blocks from `block` up to `stop`."""
     scanned, offset = sums[SCANNED], sums[OFFSET]
     if width == 2:  # cost is concave, so over a box it is least at a corner
-        least = np.inf
+        least, low, high = np.inf, np.inf, -np.inf
+        for each in range(block, stop):
+            low, high = min(low, blocks[each, LEAST]), max(high, blocks[each, GREATEST])
         for corner in range(4):
-            first = offset[0] + before[block + corner // 2, 0]
-            second = offset[1] + blocks[block, LEAST + corner % 2]
+            first = offset[0] + before[stop if corner // 2 else block, 0]
+            second = offset[1] + (high if corner % 2 else low)
             least = min(least, cut_cost(criterion, scanned, first, second))
         return least
-    # Cost never falls as rows are added, so leave the block's rows out of both sides.
-    left = sums[LEFT]
-    least = cost_of(criterion, left, width)
+    # The rows on either side of the span cost at least what they would cost alone. Each row inside
+    # adds at least what it would add to the side that suits its class better.
+    n_left = n_right = n_inside = left_terms = right_terms = 0.0
     for slot in range(width):
-        left[slot] = offset[slot] + before[block + 1, slot]
-    return least + rest_cost(criterion, scanned, left, width)
+        left = offset[slot] + before[block, slot]
+        right = max(scanned[slot] - offset[slot] - before[stop, slot], 0.0)
+        n_left, left_terms = n_left + left, left_terms + term(criterion, left)
+        n_right, right_terms = n_right + right, right_terms + term(criterion, right)
+        n_inside += before[stop, slot] - before[block, slot]
+    least = class_cost(criterion, n_left, left_terms) + class_cost(criterion, n_right, right_terms)
+    for slot in range(width):
+        inside = before[stop, slot] - before[block, slot]
+        if inside > 0:
+            left = offset[slot] + before[block, slot]
+            right = max(scanned[slot] - offset[slot] - before[stop, slot], 0.0)
+            share = max((left + inside) / (n_left + inside), (right + inside) / (n_right + inside))
+            others = min(  # used only for Gini, whose terms are squares
+                (left_terms - left * left) / (n_left + n_inside) ** 2,
+                (right_terms - right * right) / (n_right + n_inside) ** 2,
+            )
+            least += inside * least_row_cost(criterion, share, others)
+    return least
 
 
 @kernel
@@ -260,19 +279,31 @@ def best_between_blocks(
     before: np.ndarray,
     split: SplitInfo,
 ) -> float:
-    """The least cost among the allowed cuts that fall between blocks."""
+    """The cost of a good cut between two blocks, if any is allowed.
+
+    It tries every so many blocks, and then each block near the best of those.
+    """
     least, left, width = np.inf, sums[LEFT], current.width
-    for block in range(1, (len(entries) + size - 1) // size):
+    n_blocks = (len(entries) + size - 1) // size
+    step = int(math.sqrt(n_blocks))
+    block, stop, best = step, n_blocks, 0
+    while block < stop:
         if entries[block * size] & STARTS_RUN:
             start_block(sums, before, block, width)
             weight = weight_of(criterion, left, width)
-            if split.is_constrained and is_barred(
-                current, split, sums[SCANNED], left[current.monotone_slot], weight
+            if split.min_side < weight < split.scanned_weight - split.min_side and not (
+                split.is_constrained
+                and is_barred(current, split, sums[SCANNED], left[current.monotone_slot], weight)
             ):
-                continue
-            if split.min_side < weight < split.scanned_weight - split.min_side:
                 cost = cost_of(criterion, left, width) + uneven_penalty(split, weight)
-                least = min(least, cost + rest_cost(criterion, sums[SCANNED], left, width))
+                cost += rest_cost(criterion, sums[SCANNED], left, width)
+                if cost < least:
+                    least, best = cost, block
+        block += step
+        if block >= stop and step > 1:
+            # Among equal values few blocks begin with a cut, so then all are tried.
+            block, stop = max(best - step + 1, 1), min(best + step, stop) if best else stop
+            step = 1
     return least
 
 
@@ -317,28 +348,37 @@ def search_sorted(
         if n_blocks > 1:
             least = best_between_blocks(criterion, current, known, size, sums, before, split)
             cost_to_beat = min(cost_to_beat, least)
-        for block in range(n_blocks):
-            if n_blocks > 1 and blocks[block, CUTS] == 0:
-                continue
-            start_block(sums, before, block, width)
-            # A block may be skipped only if all its cuts leave enough weight on both sides, since
+        block, span = 0, 1
+        while block < n_blocks:
+            stop = min(block + span, n_blocks - 1)
+            # Blocks may be skipped only if all their cuts leave enough weight on both sides, since
             # they then count in `n_cuts`, the number of cuts tried, by which a split is penalised.
-            if 0 < block < n_blocks - 1:
-                lightest = weight_of(criterion, sums[LEFT], width)
-                heaviest = weight_of(criterion, before[block + 1], width)
-                heaviest += split.missing_weight * scan
-                if split.min_side < lightest and heaviest < split.scanned_weight - split.min_side:
-                    least = least_cost_within(criterion, width, sums, before, blocks, block)
-                    if least > min(cost_to_beat, split.cost) + slack:
-                        split.n_cuts += int(blocks[block, CUTS])
-                        continue
-                    start_block(sums, before, block, width)
-            start = block * size
-            members = known[start : start + size]
-            if width == 2:
-                walk_pair(criterion, targets, current, members, start, sums, scan, split)
-            else:
-                walk_classes(criterion, targets, current, members, start, sums, scan, split)
+            if 0 < block < stop:
+                aside = split.missing_weight * scan
+                lightest = weight_of(criterion, before[block], width) + aside
+                heaviest = weight_of(criterion, before[stop], width) + aside
+                if (
+                    split.min_side < lightest
+                    and heaviest < split.scanned_weight - split.min_side
+                    and least_cost_within(criterion, width, sums, before, blocks, block, stop)
+                    > min(cost_to_beat, split.cost) + slack
+                ):
+                    for each in range(block, stop):
+                        split.n_cuts += int(blocks[each, CUTS])
+                    block, span = stop, 2 * span
+                    continue
+                if stop > block + 1:
+                    span = max((stop - block) // 3, 1)
+                    continue
+            if n_blocks == 1 or blocks[block, CUTS] > 0:
+                start_block(sums, before, block, width)
+                start = block * size
+                members = known[start : start + size]
+                if width == 2:
+                    walk_pair(criterion, targets, current, members, start, sums, scan, split)
+                else:
+                    walk_classes(criterion, targets, current, members, start, sums, scan, split)
+            block += 1
     finish_split(criterion, current, split)
 
 
