@@ -1,4 +1,4 @@
-"""Growing a tree depth first, from a stack of nodes that wait to be split.
+"""Growing a tree, from a stack of nodes that wait to be split.
 
 `add_root` puts the first node on the stack. Each node then goes through four steps:
 
@@ -7,6 +7,8 @@
 3. `split_node` selects one, marks each row with its branch, and records the children. Those that
    may be split in turn go on the stack.
 4. `partition_columns` divides the presorted lists among the children.
+
+Growth is depth first, unless the tree has a limit on its nodes: see `wait_for_turn`.
 
 `take_steps` does all four on one thread. For a large node, Python asks for them one by one and
 gives each thread some of the columns in steps 2 and 4. One entry point serves both, since each
@@ -44,7 +46,7 @@ from gaintree.kernels.records import (
 )
 from gaintree.kernels.run_splitter import search_runs
 from gaintree.kernels.sorted_splitter import forbid_close_cuts, search_sorted
-from gaintree.kernels.split_selection import forced_or_selected, gain_to_compete, select_column
+from gaintree.kernels.split_selection import forced_or_selected, score_to_beat, select_column
 
 _COLUMNS_PER_PASS = 64  # whose histograms stay in the cache together
 # A child with more than this share of its parent's rows gets its histograms by subtraction.
@@ -111,7 +113,7 @@ def open_node(space: Workspace) -> bool:
     usage.tasks -= 1
     task: Task = tree.tasks[usage.tasks]
     current: CurrentNode = buffers.current[0]
-    current.node, current.depth = task.node, task.depth
+    current.node, current.depth, current.column = task.node, task.depth, task.column
     current.start, current.stop = task.start, task.stop
     current.has_histograms, current.large_child = 0 < current.large_child == task.node, 0
     node, classes = tree.nodes[task.node], tree.class_weights
@@ -134,15 +136,20 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
     buffers, total = space.buffers, space.buffers.total
     params: GrowthParams = space.params[0]
     current: CurrentNode = buffers.current[0]
+    if current.column >= 0:  # the other columns have lost already
+        first, last = max(first, current.column), min(last, current.column + 1)
     if not current.has_histograms:
         build_histograms(space, first, last)
-    # The best gain so far lets later columns skip cuts that cannot beat it. A forced column must
+    # The best score so far lets later columns skip cuts that cannot beat it. A forced column must
     # have its true best split, whatever the others gain.
     is_forced = current.depth == 0 and params.first_column >= 0
-    to_beat = params.min_gain if params.min_gain > 0 and not is_forced else NO_GAIN
+    to_beat = np.nan if is_forced else NO_GAIN
     for index in range(first, last):
         column: ColumnInfo = space.predictors.columns[index]
         split: SplitInfo = buffers.splits[index]
+        if column.is_skipped:
+            split.gain = NO_GAIN
+            continue
         entries = buffers.lists[column.sorted, current.start : current.stop]
         histograms = buffers.histograms if column.coded >= 0 else buffers.run_histograms
         histogram = histograms[column.histogram_start :]
@@ -164,7 +171,7 @@ def search_columns(space: Workspace, first: int, last: int) -> None:
             search_sorted(
                 criterion, params, targets, current, total, entries, scratch, to_beat, split
             )
-        needed = gain_to_compete(criterion, params, current, column.is_categorical, split)
+        needed = score_to_beat(criterion, params, current, column.is_categorical, split)
         if not is_forced:
             to_beat = max(to_beat, needed)
 
@@ -181,10 +188,16 @@ def split_node(space: Workspace) -> bool:
     usage: Usage = tree.usage[0]
     node: Node = tree.nodes[current.node]
     columns, current.n_branches = space.predictors.columns, 0
-    index = forced_or_selected(space.criterion, space.params[0], current, columns, buffers.splits)
+    params: GrowthParams = space.params[0]
+    index = current.column
     if index < 0:
-        usage.leaf_weight += node.weight
-        return True
+        index = forced_or_selected(space.criterion, params, current, columns, buffers.splits)
+        if index < 0:
+            usage.leaf_weight += node.weight
+        elif params.most_nodes:
+            wait_for_turn(space, index)
+        if index < 0 or params.most_nodes:
+            return True
     members = buffers.lists[-1, current.start : current.stop]
     count = mark_rows(space, index, node, members)
     current.is_spread = node.missing_to == EVERY_BRANCH
@@ -203,8 +216,33 @@ def split_node(space: Workspace) -> bool:
     add_nodes(space, count, current.depth + 1, classes)
     if usage.tasks == waiting_before:  # every child is a leaf, and leaves need no lists
         current.n_branches = 0
-    plan_subtraction(space, waiting_before)
+    if not params.most_nodes:
+        plan_subtraction(space, waiting_before)
+    elif usage.nodes >= params.most_nodes:
+        usage.tasks = 0
     return True
+
+
+@inlined
+def wait_for_turn(space: Workspace, column: int) -> None:
+    """Put the current node, which has been searched, back on the stack in the order of its gain.
+
+    New nodes lie on top of the stack, so they are searched first. Below them the nodes wait with
+    the greatest gain uppermost, which makes growth best first. When a node's turn comes, only the
+    `column` that was selected is searched again.
+    """
+    tasks, current = space.tree.tasks, space.buffers.current[0]
+    usage: Usage = space.tree.usage[0]
+    gain, place = NO_GAIN, usage.tasks
+    for split in space.buffers.splits:
+        gain = max(gain, split.gain)
+    while place > 0 and tasks[place - 1].gain > gain:
+        tasks[place] = tasks[place - 1]
+        place -= 1
+    task: Task = tasks[place]
+    task.node, task.start, task.stop = current.node, current.start, current.stop
+    task.depth, task.column, task.gain = current.depth, column, gain
+    usage.tasks += 1
 
 
 @inlined
@@ -240,7 +278,7 @@ def partition_columns(space: Workspace, first: int, last: int) -> None:
     current: CurrentNode = space.buffers.current[0]
     # The range is empty if no child needs the lists.
     for column in space.predictors.columns[first : last if current.n_branches else first]:
-        if column.sorted >= 0:
+        if column.sorted >= 0 and not column.is_skipped:
             partition_list(space, column.sorted)
     # Subtract the siblings' rows: first those before the large child, then those after it.
     for side in range(2 if current.large_child else 0):

@@ -127,7 +127,7 @@ def add_node(
     if may_split(params, node, depth):
         task: Task = tree.tasks[usage.tasks]
         task.node, task.start, task.stop = usage.nodes, start, start + len(entries)
-        task.depth = depth
+        task.depth, task.column, task.gain = depth, -1, np.inf
         usage.tasks += 1
     else:
         usage.leaf_weight += node.weight

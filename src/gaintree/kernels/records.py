@@ -64,6 +64,8 @@ class GrowthParams(Record):
     missing_policy: int  # OWN_BRANCH, SPREAD or EITHER_SIDE
     is_multiway: bool  # one branch per category, instead of two groups of categories
     max_depth: int
+    # If above 0, growth is best first and stops at this many nodes: see `growing.wait_for_turn`.
+    most_nodes: int
     first_column: int  # the column that the root must split on, or -1
     n_classes: int  # in the whole table; 0 for a numeric target
     positive: int  # the class whose rate monotone constraints apply to, or -1
@@ -92,6 +94,7 @@ class ColumnInfo(Record):
     # Its bin 0 in `NodeBuffers.histograms`, or in `run_histograms` if presorted.
     histogram_start: int
     n_bins: int  # not counting bin 0; 0 for a presorted numeric column
+    is_skipped: bool  # no node may split on it, so it need be neither coded nor presorted
 
 
 class Task(Record):
@@ -101,6 +104,10 @@ class Task(Record):
     start: int
     stop: int
     depth: int
+    # In best-first growth, once the node has been searched: the column that was selected, and the
+    # greatest gain of any column. Until then they are -1 and infinity.
+    column: int
+    gain: float
 
 
 class CurrentNode(Record):
@@ -110,6 +117,7 @@ class CurrentNode(Record):
     start: int
     stop: int
     depth: int
+    column: int
     width: int  # the number of statistics: that of the classes present, or 2 for a numeric target
     second_class: int  # the class in slot 1
     monotone_slot: int  # the statistic that monotone constraints apply to; -1 if the node has none

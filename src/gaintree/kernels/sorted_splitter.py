@@ -23,6 +23,7 @@ from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.criteria import (
     class_cost,
     cost_of,
+    is_numeric,
     least_row_cost,
     pair_cost,
     pair_weight,
@@ -55,8 +56,9 @@ from gaintree.kernels.split_info import (
     is_barred,
     uneven_penalty,
 )
+from gaintree.kernels.split_selection import gain_to_compete
 
-MIN_BLOCK, MAX_BLOCKS = 32, 4096
+MIN_BLOCK, MAX_BLOCKS = 16, 4096
 CUTS, LEAST, GREATEST = range(3)  # columns of `Scratch.blocks`
 
 # Which of several nearly tied cuts wins depends on the order in which they are seen. So a block is
@@ -263,6 +265,15 @@ def walk_classes(
 
 
 @inlined
+def cuts_within(blocks: np.ndarray, block: int, stop: int) -> float:
+    """The number of cuts in the blocks from `block` up to `stop`."""
+    count = 0.0
+    for each in range(block, stop):
+        count += blocks[each, CUTS]
+    return count
+
+
+@inlined
 def start_block(sums: np.ndarray, before: np.ndarray, block: int, width: int) -> None:
     """Set `sums[LEFT]` to the statistics of all that lies left of this block."""
     for slot in range(width):
@@ -316,15 +327,15 @@ def search_sorted(
     total: np.ndarray,
     entries: np.ndarray,
     scratch: Scratch,
-    gain_to_beat: float,
+    score: float,
     split: SplitInfo,
 ) -> None:
     """Find the best threshold of a numeric column, and write it to `split`.
 
     - `total`: (width,) the node's statistics.
     - `entries`: the node's range of the column's list.
-    - `gain_to_beat`: the gain that this column needs to be selected, or NO_GAIN. If the column
-      cannot reach it, `split` may be left with a cut that is not its best.
+    - `score`: what this column must score to be selected, or NO_GAIN. If it cannot, or cannot gain
+      `params.min_gain`, `split` may be left with a cut that is not its best. NaN asks for the best.
     """
     sums, before, blocks, width = scratch.sums, scratch.before, scratch.blocks, current.width
     n_known = len(entries)
@@ -341,30 +352,35 @@ def search_sorted(
     clear(before[0], width)
     if n_blocks > 1:
         add_blocks(targets, current, known, size, before, blocks)
-    slack, cost_to_beat = _TIES_OF_SLACK * current.tolerance, split.baseline - gain_to_beat
+        blocks[0, CUTS] -= known[0] & STARTS_RUN  # no cut falls before the first entry
+    slack, cost_to_beat = _TIES_OF_SLACK * current.tolerance, np.inf
     for scan in range(begin_threshold(criterion, params, current, total, sums, split)):
         for slot in range(width):
             sums[OFFSET, slot] = sums[MISSING_SUM, slot] if scan else 0.0
-        if n_blocks > 1:
+        # The cuts of these blocks leave enough weight on both sides, and so all count in `n_cuts`,
+        # the number of cuts tried. Only such blocks can be skipped.
+        # A numeric target's cost has no bound where one side may be empty.
+        first = 1 if is_numeric(criterion) or n_blocks == 1 else 0
+        last = n_blocks - first
+        aside, heaviest = split.missing_weight * scan, split.scanned_weight - split.min_side
+        while first < last and weight_of(criterion, before[first], width) + aside <= split.min_side:
+            first += 1
+        while first < last and weight_of(criterion, before[last], width) + aside >= heaviest:
+            last -= 1
+        if first < last and not np.isnan(score):
+            n_cuts = cuts_within(blocks, first, last)
+            gain = gain_to_compete(criterion, params, current, score, split.prior_bits, n_cuts)
+            cost_to_beat = min(cost_to_beat, split.baseline - gain)
+        if first < last:
             least = best_between_blocks(criterion, current, known, size, sums, before, split)
             cost_to_beat = min(cost_to_beat, least)
-        block, span = 0, 1
+        block, span = 0, 2
         while block < n_blocks:
-            stop = min(block + span, n_blocks - 1)
-            # Blocks may be skipped only if all their cuts leave enough weight on both sides, since
-            # they then count in `n_cuts`, the number of cuts tried, by which a split is penalised.
-            if 0 < block < stop:
-                aside = split.missing_weight * scan
-                lightest = weight_of(criterion, before[block], width) + aside
-                heaviest = weight_of(criterion, before[stop], width) + aside
-                if (
-                    split.min_side < lightest
-                    and heaviest < split.scanned_weight - split.min_side
-                    and least_cost_within(criterion, width, sums, before, blocks, block, stop)
-                    > min(cost_to_beat, split.cost) + slack
-                ):
-                    for each in range(block, stop):
-                        split.n_cuts += int(blocks[each, CUTS])
+            stop = min(block + span, last)
+            if first <= block < stop:
+                least = least_cost_within(criterion, width, sums, before, blocks, block, stop)
+                if least > min(cost_to_beat, split.cost) + slack:
+                    split.n_cuts += int(cuts_within(blocks, block, stop))
                     block, span = stop, 2 * span
                     continue
                 if stop > block + 1:

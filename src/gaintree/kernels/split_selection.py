@@ -132,25 +132,40 @@ def penalised_score(
 
 
 @kernel
-def gain_to_compete(
+def score_to_beat(
     criterion: Criterion,
     params: GrowthParams,
     current: CurrentNode,
     is_categorical: bool,
     split: SplitInfo,
 ) -> float:
-    """The least gain that another column needs in order to be selected instead of this split.
+    """The score that another column needs in order to be selected instead of this split.
 
-    Returns NO_GAIN if no such bound is known, as with gain ratios.
+    Returns NO_GAIN if that says nothing of the gain that it needs, as with gain ratios.
     """
     if split.gain < params.min_gain:
         return NO_GAIN
     if params.selection != PENALISED:
         return adjusted_gain(split) if params.selection == BY_GAIN else NO_GAIN
-    score = penalised_score(criterion, params, current, is_categorical, split) - 2 * RATIO_TIE
-    # The best case for the other column is no penalty and no split information.
-    bits = score * params.ratio_damping * current.weight
-    return gain_for_bits(criterion, bits, current.errors, current.weight)
+    return penalised_score(criterion, params, current, is_categorical, split) - 2 * RATIO_TIE
+
+
+@kernel
+def gain_to_compete(
+    criterion: Criterion,
+    params: GrowthParams,
+    current: CurrentNode,
+    score: float,
+    prior_bits: float,
+    n_cuts: float,
+) -> float:
+    """The least gain with which a numeric column of at least `n_cuts` cuts could reach `score`."""
+    if params.selection == PENALISED:
+        # Its best case is a split without any split information.
+        bits = score * current.weight * (params.ratio_damping if score > 0 else 1.0)
+        bits += prior_bits + params.cut_bits * math.log2(max(n_cuts, 1.0))
+        score = gain_for_bits(criterion, bits, current.errors, current.weight)
+    return max(score, params.min_gain) if params.min_gain > 0 else score
 
 
 @kernel

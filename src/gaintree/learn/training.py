@@ -158,6 +158,9 @@ class Training(Protocol):
     ) -> "Training":
         """The same rows with `ignored` columns all missing, and the target clipped to `bounds`."""
 
+    def skipping(self, columns: frozenset[int]) -> "Training":
+        """The same rows, with leave to save time by never splitting on these columns."""
+
     def excerpt(self, column: int | None) -> Dataset:
         """The target with `column`, or alone if that is None. A table in parts may be sampled."""
 
@@ -197,6 +200,7 @@ class MemoryTraining:
     class_factors: np.ndarray | None = None
     design_effects: np.ndarray | float = 1.0
     weight_unit: float = 1.0
+    skipped: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
         self.n_observations = self.n_observations or self.dataset.n_rows
@@ -221,7 +225,7 @@ class MemoryTraining:
     def presorted(self) -> Presorted:
         """The columns as the kernels read them. Cached until growth, which reorders the lists."""
         if self.sorted_already is None:
-            whole = presort(self.dataset, self.settings, self.threads)
+            whole = presort(self.dataset, self.settings, self.threads, self.skipped)
             self.sorted_already = whole if self.is_kept is None else whole.select(self.is_kept)
         return self.sorted_already
 
@@ -367,6 +371,11 @@ class MemoryTraining:
         self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
     ) -> "MemoryTraining":
         return replace(self, dataset=altered(self.dataset, ignored, bounds), sorted_already=None)
+
+    def skipping(self, columns: frozenset[int]) -> "MemoryTraining":
+        lists = self.sorted_already and self.sorted_already.skipping(columns)
+        self.sorted_already = None  # they serve one tree
+        return replace(self, skipped=columns, sorted_already=lists)
 
     def excerpt(self, column: int | None) -> Dataset:
         return self.dataset if column is None else self.dataset.only(column)

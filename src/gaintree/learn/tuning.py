@@ -28,6 +28,9 @@ WEAK_SPLIT_FACTOR = 15
 """`NEGLIGIBLE_SHARE` is multiplied by this for a split that gains no more than chance would."""
 NEGLIGIBLE_ALPHA_SHARE = 0.1
 """On a table that was validated on a sample, a split must also gain this share of alpha."""
+OVERGROWTH = 2.5
+"""The folds' trees are grown best first, to this many times the limit on leaves. If they get that
+far, later trees make no split that gains less than their last ones did."""
 PAIR_CHI_SQUARED = 10.0
 """Two of p columns interact if their chi-squared statistic exceeds this plus 4 ln(p)."""
 

@@ -6,6 +6,8 @@ Each thread has a `Worker`, and the work is divided in two phases:
 2. After that, each thread grows whole subtrees. When one runs out of work, another gives it the
    oldest node on its stack, which is the nearest to the root.
 
+A tree that is grown best first has one thread, since its order is that of the whole tree.
+
 The kernel returns every few milliseconds, which is when progress is shown and Ctrl-C is heard.
 `assembly.assemble` joins the workers' nodes into one tree.
 """
@@ -47,7 +49,8 @@ def grow(
     n_columns = len(presorted.predictors.columns)
     cells = presorted.n_rows * (n_columns + 1)
     steps = cells * min(int(params["max_depth"][0]), math.log2(presorted.n_rows + 1)) * 2
-    count = threads.count if cells >= MIN_CELLS_FOR_THREADS else 1
+    is_shared = cells >= MIN_CELLS_FOR_THREADS and not params["most_nodes"][0]
+    count = threads.count if is_shared else 1
     workers = [Worker(presorted, criterion, params, steps) for __ in range(count)]
     per_call = CELLS_PER_CALL if count > 1 else CELLS_PER_LONE_CALL
     main, budget = workers[0], per_call // (n_columns + 1) + 1
@@ -116,7 +119,7 @@ def _grow_large_nodes(
     min_rows = max(0.7 * n_rows / len(workers), MIN_CELLS_TO_SHARE_A_NODE / (n_columns + 1))
     while main.n_tasks and len(workers) > 1:
         report()
-        __, start, stop, __ = main.tree.tasks[main.n_tasks - 1].item()
+        start, stop = main.tree.tasks[main.n_tasks - 1].item()[1:3]
         if stop - start < min_rows:
             subtrees.append(main.give_away(main.n_tasks - 1))
         elif main.open_node():

@@ -40,6 +40,7 @@ class Overrides(NamedTuple):
     """
 
     max_depth: int | None = None
+    most_nodes: int | None = None
     first_column: int | None = None
     min_leaf: float | None = None
     min_split: float | None = None
@@ -104,6 +105,7 @@ def growth_params(schema: Schema, settings: Settings, overrides: Overrides = AS_
         "missing_policy": _MISSING_POLICIES[learner.missing],
         "is_multiway": learner.is_multiway,
         "max_depth": max_depth,
+        "most_nodes": 0,
         "first_column": -1 if first is None else schema.index_of[first],
         "n_classes": len(schema.classes),
         "positive": settings.monotone_class,

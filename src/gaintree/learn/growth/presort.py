@@ -59,10 +59,8 @@ class Presorted:
     shift: int  # see `Targets.shift`
     class_mask: int  # see `Targets.class_mask`
     lowest: np.ndarray  # (n_columns,) the value of a coded column's bin 1; 0 for other columns
-    """Per coded column, the value of its first bin."""
     has_missing: bool  # whether any predictor has a missing value
     directions: np.ndarray  # (n_columns,) see `SplitInfo.direction`
-    """Per column: see `SplitInfo.direction`."""
 
     def row_numbers(self) -> np.ndarray:
         """The dataset's rows that the lists hold, in rising order. Valid only before growth."""
@@ -70,6 +68,12 @@ class Presorted:
 
     def copy(self) -> "Presorted":
         return replace(self, lists=self.lists.copy())
+
+    def skipping(self, skipped: frozenset[int]) -> "Presorted":
+        """The same lists, for trees that may not split on these columns."""
+        columns = self.predictors.columns.copy()
+        columns["is_skipped"][list(skipped)] = True
+        return replace(self, predictors=self.predictors._replace(columns=columns))
 
     def select(self, is_kept: np.ndarray) -> "Presorted":
         """Keep the rows in the mask `is_kept`, without sorting again. They keep their numbers."""
@@ -107,8 +111,10 @@ def own(array: np.ndarray, dtype: type) -> np.ndarray:
     return array if array.flags.writeable and array.flags.aligned else array.copy()
 
 
-def presort(dataset: Dataset, settings: Settings, threads: Threads) -> Presorted:
-    """Code or sort every predictor column of a dataset."""
+def presort(
+    dataset: Dataset, settings: Settings, threads: Threads, skipped: frozenset[int] = frozenset()
+) -> Presorted:
+    """Code or sort every predictor column of a dataset, except those that are `skipped`."""
     schema, n_rows = dataset.schema, dataset.n_rows
     row_bits = (n_rows - 1).bit_length()
     if row_bits + FLAG_BITS > 32:
@@ -122,8 +128,9 @@ def presort(dataset: Dataset, settings: Settings, threads: Threads) -> Presorted
         class_bits = 0
     shift = class_bits + FLAG_BITS
 
-    coded = _code_few_valued(dataset, settings, threads)
-    listed = [index for index in range(len(schema.columns)) if index not in coded]
+    wanted = [index for index in range(len(schema.columns)) if index not in skipped]
+    coded = _code_few_valued(dataset, wanted, settings, threads)
+    listed = [index for index in wanted if index not in coded]
     lists = np.empty((len(listed) + 1, n_rows), np.uint32)
     lists[-1] = np.arange(0, n_rows << shift, 1 << shift, dtype=np.uint32)
     if class_bits:
@@ -173,20 +180,20 @@ ByteCodes = tuple[np.ndarray, float, int]  # one-byte codes, the lowest value, t
 
 
 def _code_few_valued(
-    dataset: Dataset, settings: Settings, threads: Threads
+    dataset: Dataset, wanted: list[int], settings: Settings, threads: Threads
 ) -> dict[int, ByteCodes]:
-    """Return the codes of the columns that have few enough values, by column index."""
+    """Return the codes of the `wanted` columns that have few enough values, by column index."""
     cells, columns = dataset.cells, dataset.schema.columns
     is_shallow = (
         settings.options["max_depth"] is not None
         and cells.n_rows >> settings.options["max_depth"] >= 128
     )
     few = MAX_CODED_VALUES_IN_LARGE_NODES if is_shallow else MAX_CODED_VALUES
-    candidates = [i for i, column in enumerate(columns) if 0 < len(column.categories) <= few]
+    candidates = [i for i in wanted if 0 < len(columns[i].categories) <= few]
     if cells.n_rows >= MIN_ROWS_TO_COUNT_NUMBERS and not settings.options["min_gap"]:
         # A sample of about 64 rows rules out most numeric columns cheaply. `code` checks the others
         # in full.
-        numbers = [i for i, column in enumerate(columns) if not column.has_categories]
+        numbers = [i for i in wanted if not columns[i].has_categories]
         sample = cells.stack(numbers, slice(None, None, max(1, cells.n_rows // 64)))
         with np.errstate(invalid="ignore"):
             spread = np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1)
@@ -260,7 +267,8 @@ def _describe(
         n_bins = min(len(schema.columns[index].categories), n_rows) if is_categorical else 0
         n_bins = coded[index][2] if index in coded else n_bins
         places = coded_at.get(index, -1), sorted_at.get(index, -1), valued_at.get(index, -1)
-        records.append((is_categorical, is_many, *places, bins_so_far[index in coded], n_bins))
+        bins, is_skipped = (bins_so_far[index in coded], n_bins), max(places) < 0
+        records.append((is_categorical, is_many, *places, *bins, is_skipped))
         bins_so_far[index in coded] += n_bins + 1
     if bins_so_far[True] * len(schema.classes) > MAX_HISTOGRAM_CELLS:
         raise GaintreeError(
@@ -279,6 +287,6 @@ def _describe(
         codes[rows] = np.stack([column[rows] for column, *__ in coded.values()]).T
 
     threads.map(transpose, range(0, n_rows if coded else 0, step))
-    histogram_starts = np.array([records[index][-2] for index in coded], np.int64)
+    histogram_starts = np.array([records[index][-3] for index in coded], np.int64)
     values = dataset.cells.stack(valued)
     return Predictors(np.array(records, ColumnInfo.dtype), codes, histogram_starts, values, weights)

@@ -176,7 +176,7 @@ class Worker:
     def give_away(self, place: int) -> Subtree:
         """Take the task at index `place` off the stack, for another thread to grow."""
         tasks, count = self.tree.tasks, self.n_tasks
-        node, start, stop, depth = tasks[place].item()
+        node, start, stop, depth = tasks[place].item()[:4]
         tasks[place : count - 1] = tasks[place + 1 : count]
         self.usage["tasks"] -= 1
         lists, entry_weights = self.space.buffers.lists, self.space.buffers.entry_weights

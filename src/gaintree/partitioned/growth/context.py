@@ -278,6 +278,9 @@ class PartitionedTraining:
             gathered.folds = folds_by_hash(np.concatenate(hashes), N_FOLDS, seed)
         return gathered.altered(self.selection.ignored)
 
+    def skipping(self, columns: frozenset[int]) -> "Training":
+        return self  # a pass over the shards reads every column anyway
+
     def altered(
         self, ignored: frozenset[int] = frozenset(), bounds: Bounds | None = None
     ) -> Training:

@@ -30,6 +30,8 @@ class Plan(NamedTuple):
     """Trees of one split each, which make up the top levels: see `associations.py`."""
     first_column: int | None = None
     """A column that the root must split."""
+    most_leaves: int = 0
+    """If above 0, growth is best first, and may stop at this many leaves."""
 
 
 def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
@@ -44,6 +46,7 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
     return training.grow(
         Overrides(
             max_depth=levels_left,
+            most_nodes=max(2 * plan.most_leaves - 1, 0),
             first_column=plan.first_column,
             min_leaf=plan.min_leaf,
             min_split=2 * plan.min_leaf,

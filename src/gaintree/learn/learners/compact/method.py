@@ -19,6 +19,7 @@ from gaintree.learn.learners.compact.sizing import (
     Choice,
     beats_one_leaf,
     leaf_limit,
+    leaves_to_grow,
     validated,
 )
 from gaintree.learn.learners.compact.tails import clipped, tails_in, with_wild_leaves_restored
@@ -65,10 +66,12 @@ def learn(training: Training) -> Tree:
         by_rows = max(math.ceil(math.sqrt(rows.n_observations)), 2 * len(rows.schema.classes))
         limit = options["max_leaves"] or by_rows
 
+    is_as_given = found.rows is training
+
     def finished(grown: Grown) -> Tree:
         """Round the thresholds, count the table as it was given, and add the shrunk estimates."""
         tree = rows.placed(grown)
-        counted = tree if found.rows is training else training.recounted(tree)
+        counted = tree if is_as_given else training.recounted(tree)
         if not has_estimates(tree.outcomes):
             return counted
         if tails.for_growth:
@@ -80,6 +83,8 @@ def learn(training: Training) -> Tree:
             return with_wild_leaves_restored(counted, tree, tails.for_estimates)
         return counted
 
+    if found.choice.unused:
+        found = found._replace(rows=found.rows.skipping(found.choice.unused))
     keeps_root, final_plan = training.settings.keeps_root, _for_final_tree(found)
     has_signal = is_tiny or beats_one_leaf(found.choice, associations, rows.schema)
     if has_signal or keeps_root or training.unpruned is not None:
@@ -119,7 +124,9 @@ def _validated(rows: Training, plan: Plan, loss: ClassLoss) -> Validated:
     """Cross-validate the trees that `plan` grows on `rows`."""
 
     def grow_fold(part: Training, share: float) -> Tree:
-        return grow(part, plan._replace(min_leaf=plan.min_leaf * share)).tree
+        most_leaves = 0 if plan.first_splits else leaves_to_grow(rows)
+        own = plan._replace(min_leaf=plan.min_leaf * share, most_leaves=most_leaves)
+        return grow(part, own).tree
 
     return Validated(rows, plan, validated(rows, grow_fold, loss))
 

@@ -29,7 +29,7 @@ from gaintree.learn import tuning
 from gaintree.learn.learners.compact.associations import Associations
 from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.learners.loss import PROBABILITY_LOSS
-from gaintree.learn.pruning.cost_complexity import alphas_up_to, optimal_splits, survivors
+from gaintree.learn.pruning.cost_complexity import alphas_up_to, optimal_splits, savings, survivors
 from gaintree.learn.settings import Settings
 from gaintree.learn.training import N_FOLDS, Training
 from gaintree.learn.validation.held_out import Trial, errors_as_leaves, has_estimates
@@ -37,7 +37,7 @@ from gaintree.model.schema import Schema
 from gaintree.model.targets.records import ClassLoss
 from gaintree.model.tree import Tree
 
-_CELLS_AT_ONCE = 1 << 21
+_CELLS_AT_ONCE, _MOST_LEAVES_IN_ORDER = 1 << 21, 5000
 
 
 class Choice(NamedTuple):
@@ -62,6 +62,8 @@ class Choice(NamedTuple):
     """Whether a tree beyond the limit on leaves did clearly better than any within it."""
     least_gain: float = 0.0
     """A split that removes less than this share of the root's impurity would only be pruned."""
+    unused: frozenset[int] = frozenset()
+    """The columns that would not win a split either, since none did in any fold."""
 
 
 class _Curves(NamedTuple):
@@ -112,7 +114,30 @@ def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: Cla
         n_wanted = min(math.ceil(by_saving), N_FOLDS)
     negligible = tuning.NEGLIGIBLE_ALPHA_SHARE * max(choice.alpha, choice.alpha_at_limit)
     least_gain = negligible / _root_loss(sample, loss) if share < 1 else 0.0
-    return choice._replace(alpha=choice.alpha / share, least_gain=least_gain)
+    trees = [tree for tree, _held_out in trials]
+    least_gain = max(least_gain, min((_last_gain(tree, sample) for tree in trees), default=0.0))
+    used = {column for tree in trees for column in tree.column.tolist()}
+    unused = frozenset(range(len(rows.schema.columns) if least_gain else 0)) - used
+    return choice._replace(alpha=choice.alpha / share, least_gain=least_gain, unused=unused)
+
+
+def leaves_to_grow(training: Training) -> int:
+    """At how many leaves best-first growth may stop, since pruning would remove the rest.
+
+    It is 0 if the limit is so high that keeping the nodes in order would cost more than it saves.
+    """
+    limit = max(leaf_limit(training.schema, training.settings), 2 * tuning.LEAVES_PER_CLASS)
+    return round(tuning.OVERGROWTH * limit) if limit <= _MOST_LEAVES_IN_ORDER else 0
+
+
+def _last_gain(tree: Tree, rows: Training) -> float:
+    """About the share of the root's impurity that a split gained when growth was stopped at
+    `leaves_to_grow`; 0 if growth ended by itself."""
+    if not 0 < leaves_to_grow(rows) <= tree.n_leaves:
+        return 0.0
+    costs = tree.outcomes.costs(rows.schema.target_kind.criterion)
+    gains = np.sort(savings(tree, costs)[tree.n_children > 0])[::-1]
+    return float(gains[leaves_to_grow(rows) * 9 // 10] / costs[0])
 
 
 def _root_loss(rows: Training, loss: ClassLoss) -> float:
