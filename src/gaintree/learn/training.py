@@ -5,11 +5,11 @@ cross-validate, sample and recount. `MemoryTraining` implements it for a table i
 `partitioned/growth/context.py` for a table in parts. `training_on` is the usual way to get one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -121,8 +121,13 @@ class Training(Protocol):
     def root_search(self) -> RootSearch:
         """What each column's best split gains at the root."""
 
-    def branch(self, stump: Tree, child: int) -> "Training | None":
-        """The rows that a tree of one split sends to node 1 or to node 2; None if it sends none."""
+    def sides(self, stump: Tree) -> "Sequence[Training]":
+        """The rows that a tree of one split sends to each branch, for the branches that get any."""
+
+    def for_each(
+        self, work: "Callable[[Training], Result]", parts: "Sequence[Training]"
+    ) -> list[Result]:
+        """Call `work` on each of some `sides`; in memory, at once and with one thread each."""
 
     def placed(self, grown: Grown) -> Tree:
         """The grown tree, with each threshold moved from its midpoint by this learner's rule."""
@@ -251,12 +256,18 @@ class MemoryTraining:
         splits = worker.space.buffers.splits
         return RootSearch(splits["net_bits"].clip(0), splits["n_cuts"].copy())
 
-    def branch(self, stump: Tree, child: int) -> "MemoryTraining | None":
-        is_kept = Router(stump).route(self.dataset.cells, self.threads.count).nodes == child
-        is_kept &= True if self.is_kept is None else self.is_kept
-        if not is_kept.any():
-            return None
-        return replace(self, is_kept=is_kept, sorted_already=self.presorted.select(is_kept))
+    def sides(self, stump: Tree) -> "list[MemoryTraining]":
+        nodes = Router(stump).route(self.dataset.cells, self.threads.count).nodes
+        is_here = True if self.is_kept is None else self.is_kept
+        masks = [(nodes == child) & is_here for child in stump.children(0)]
+        return [
+            replace(self, is_kept=mask, sorted_already=self.presorted.select(mask, self.threads))
+            for mask in masks
+            if mask.any()
+        ]
+
+    def for_each(self, work: Callable[[Training], Result], parts: Sequence[Any]) -> list[Result]:
+        return self.threads.map(work, [replace(part, threads=Threads(1)) for part in parts])
 
     def without_class_weights(self) -> "MemoryTraining":
         if is_unweighted(self.settings):
@@ -412,7 +423,10 @@ class MemoryTraining:
         def run(masks: tuple[np.ndarray, np.ndarray]) -> Result:
             is_kept, is_test = masks
             part = replace(
-                self, threads=threads, is_kept=is_kept, sorted_already=whole.select(is_kept)
+                self,
+                threads=threads,
+                is_kept=is_kept,
+                sorted_already=whole.select(is_kept, threads),
             )
             return trial(part, self.dataset.take(is_test.nonzero()[0]))
 

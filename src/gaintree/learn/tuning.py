@@ -28,7 +28,7 @@ WEAK_SPLIT_FACTOR = 15
 """`NEGLIGIBLE_SHARE` is multiplied by this for a split that gains no more than chance would."""
 NEGLIGIBLE_ALPHA_SHARE = 0.1
 """On a table that was validated on a sample, a split must also gain this share of alpha."""
-OVERGROWTH = 2.5
+OVERGROWTH = 2.0
 """The folds' trees are grown best first, to this many times the limit on leaves. If they get that
 far, later trees make no split that gains less than their last ones did."""
 PAIR_CHI_SQUARED = 10.0
@@ -39,9 +39,9 @@ PAIR_CHI_SQUARED = 10.0
 HELD_OUT_EVIDENCE = 2000
 """Folds are validated until all five are done, or until their held-out rows have both this many
 rows outside the largest class and this many rows of loss saved by the best tree."""
-SAMPLE_ROWS_PER_LEAF, SAMPLE_ROWS_PER_CATEGORY = 1500, 50
+SAMPLE_ROWS_PER_LEAF, SAMPLE_ROWS_PER_CATEGORY = (250, 1500), 50
 """A larger table is validated on a sample with this many rows for each leaf that is allowed, and
-for each category of the column that has most."""
+for each category of the column that has most. The smaller sample serves if it reaches the limit."""
 LOSS_WEIGHTS = {
     "auto": (0.25, 0.75, 0.2),
     "accuracy": (1.0, 0.0, 0.0),

@@ -75,14 +75,21 @@ class Presorted:
         columns["is_skipped"][list(skipped)] = True
         return replace(self, predictors=self.predictors._replace(columns=columns))
 
-    def select(self, is_kept: np.ndarray) -> "Presorted":
+    def select(self, is_kept: np.ndarray, threads: Threads | None = None) -> "Presorted":
         """Keep the rows in the mask `is_kept`, without sorting again. They keep their numbers."""
-        return self._moved(is_kept.astype(np.uint32), int(np.count_nonzero(is_kept)))
+        return self._moved(is_kept.astype(np.uint32), int(np.count_nonzero(is_kept)), threads)
 
-    def _moved(self, moves: np.ndarray, n_rows: int) -> "Presorted":
+    def _moved(self, moves: np.ndarray, n_rows: int, threads: Threads | None = None) -> "Presorted":
         """Keep `n_rows` rows, as `moves` says: see `kernels.presort.select_rows`."""
         lists = np.empty((len(self.lists), n_rows + 1), np.uint32)
-        select_rows.for_work(self.lists.size / 4)(self.lists, self.n_rows, self.shift, moves, lists)
+        select = select_rows.for_work(self.lists.size / 4)
+        step = max(_CELLS_PER_JOB // self.n_rows, 1)
+
+        def job(first: int) -> None:
+            some = slice(first, first + step)
+            select(self.lists[some], self.n_rows, self.shift, moves, lists[some])
+
+        (threads or Threads(1)).map(job, range(0, len(lists), step))
         return replace(self, lists=lists, n_rows=n_rows)
 
     def taken(self, rows: np.ndarray, dataset: Dataset) -> "Presorted":

@@ -6,7 +6,7 @@ that work. A subset of the table, such as a training fold, is never copied: it i
 with another `Selection`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -59,7 +59,7 @@ from gaintree.partitioned.prepare.column_summaries import MAX_BINS
 from gaintree.partitioned.prepare.shards import Coding, Encoded, extras_of
 from gaintree.table.inference.extras import ROLES
 from gaintree.table.messages import quoted
-from gaintree.threads import Threads
+from gaintree.threads import Result, Threads
 
 _ROWS_IN_AN_EXCERPT = 2_000_000
 """About the most rows that `excerpt` returns."""
@@ -192,12 +192,19 @@ class PartitionedTraining:
             return RootSearch(*np.zeros((2, len(self.schema.columns))))
         return sample.root_search._replace(net_bits=sample.root_search.net_bits / share)
 
-    def branch(self, stump: Tree, child: int) -> Training | None:
-        branches = (*self.selection.branches, Branch(stump, child, self.encoded.coding))
-        selection = replace(self.selection, branches=branches)
-        if not any(list(self._map(_("Counting"), _has_rows, selection))):
-            return None
-        return replace(self, selection=selection)
+    def sides(self, stump: Tree) -> list[Training]:
+        branches = (Branch(stump, child, self.encoded.coding) for child in stump.children(0))
+        both = (replace(self.selection, branches=(*self.selection.branches, b)) for b in branches)
+        return [
+            replace(self, selection=selection)
+            for selection in both
+            if any(list(self._map(_("Counting"), _has_rows, selection)))
+        ]
+
+    def for_each(
+        self, work: Callable[[Training], Result], parts: Sequence[Training]
+    ) -> list[Result]:
+        return [*map(work, parts)]
 
     def without_class_weights(self) -> Training:
         if is_unweighted(self.settings):

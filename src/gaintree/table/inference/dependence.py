@@ -78,13 +78,16 @@ def find_subjects(rows: Dataset) -> Subjects | None:
         return Subjects(chosen, True, _twins(chosen, columns, repeating, sample))
     found = None
     for at in repeating[:_MOST_CANDIDATES]:
-        column = columns[at]
-        is_ordinary = _has_name(column, _ORDINARY) and _holds_labels(column, cells[at])
-        if column.kind not in ("number", "category") or is_ordinary:
+        column, are_labels = columns[at], _holds_labels(columns[at], sample[at])
+        if column.kind not in ("number", "category") or (
+            are_labels and _has_name(column, _ORDINARY)
+        ):
+            continue
+        if not _may_be_subjects(sample[at], rows.n_rows, are_labels):
             continue
         left = _variation_left(sample, at, is_ordered=column.kind == "number")
         # Measurements with decimals seldom tie by chance, so there the target counts as a column.
-        evidence = left[:-1] if _holds_labels(column, cells[at]) else left
+        evidence = left[:-1] if are_labels else left
         if (evidence <= _EXCEPTIONS_IF_UNNAMED).sum() < 2 or not _are_many_and_repeat(cells[at]):
             continue
         if (left[:-1] <= _EXCEPTIONS).sum() >= 2 and _holds_codes(column, cells[at]):
@@ -159,6 +162,14 @@ def _are_many_and_repeat(
     n_distinct = len(np.unique(known))
     fewest = _FEWEST_NAMED if may_be_few else max(_FEWEST_UNNAMED, math.sqrt(len(known)))
     return fewest <= n_distinct < len(known) / least_size and 2 * len(known) > len(values)
+
+
+def _may_be_subjects(sampled: np.ndarray, n_rows: int, are_labels: bool) -> bool:
+    """A lenient and quick form of `_are_many_and_repeat`, on a sample of a table of `n_rows`."""
+    known = sampled[~np.isnan(sampled)]
+    n_distinct = len(np.unique(known))
+    repeats_enough = are_labels or len(known) - n_distinct >= len(known) ** 2 / n_rows / 8
+    return repeats_enough and n_distinct >= math.sqrt(n_rows) / 4
 
 
 def _sample(rows: Dataset) -> np.ndarray:

@@ -14,8 +14,9 @@ One method serves every number of rows, classes and numbers, in memory and in pa
 8. Estimate each leaf's rates or mean, shrunk toward its ancestors' by the chosen amount.
 
 `method.py` runs the steps. `growing.py` has step 2, `sizing.py` steps 3 and 4, `associations.py`
-the tests of steps 5 and 6, `limiting.py` the limit of step 7, and `estimates.py` step 8. The
-constants are in `learn/tuning.py`.
+the tests of steps 5 and 6, `limiting.py` the limit of step 7, and `estimates.py` step 8.
+`validation.py` runs the folds, with shortcuts for large tables. The constants are in
+`learn/tuning.py`.
 """
 
 from gaintree.learn.learners.compact.method import learn

@@ -5,6 +5,7 @@ supplies the limits and each column's penalty. If the `Plan` fixes the top split
 grown under each side of them, and the subtrees are joined.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -74,10 +75,16 @@ def _below_first_split(training: Training, plan: Plan, depth: int) -> Grown:
     The split is skipped if a side would be empty, or lighter than `plan.min_leaf`.
     """
     stump, rest = plan.first_splits[0], plan._replace(first_splits=plan.first_splits[1:])
-    sides = [training.branch(stump, child) for child in stump.children(0)]
-    if not all(side and side.root.weight[0] >= plan.min_leaf for side in sides):
+    sides = training.sides(stump)
+    if len(sides) < 2 or min(side.root.weight[0] for side in sides) < plan.min_leaf:
         return grow(training, rest, depth)
-    subtrees = [grow(side, rest, depth + 1) for side in sides if side]
+
+    def subtree(side: Training) -> Grown:
+        most_leaves = math.ceil(plan.most_leaves * side.root.weight[0] / training.root.weight[0])
+        return grow(side, rest._replace(most_leaves=most_leaves), depth + 1)
+
+    # Best-first growth has one thread, so its two sides are grown at once.
+    subtrees = training.for_each(subtree, sides) if plan.most_leaves else [*map(subtree, sides)]
     stump = replace(stump, outcomes=training.root.take(np.zeros(stump.n_nodes, int)))
     is_placed = np.full(stump.n_nodes, np.nan)  # its threshold is not to be moved again
     return grafted(Grown(stump, is_placed, is_placed), np.array(stump.children(0)), subtrees)

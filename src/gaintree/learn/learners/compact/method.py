@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +15,11 @@ from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.learners.compact.growing import Plan, grow
 from gaintree.learn.learners.compact.limiting import within_limit
 from gaintree.learn.learners.compact.sizing import (
-    Choice,
     beats_one_leaf,
     leaf_limit,
-    leaves_to_grow,
-    validated,
 )
 from gaintree.learn.learners.compact.tails import clipped, tails_in, with_wild_leaves_restored
+from gaintree.learn.learners.compact.validation import Validation, validated
 from gaintree.learn.learners.loss import loss_for
 from gaintree.learn.learners.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
 from gaintree.learn.pruning.cutting import pruned_at
@@ -39,14 +36,6 @@ from gaintree.model.targets.records import ClassLoss
 from gaintree.model.tree import Tree
 
 
-class Validated(NamedTuple):
-    """A way to grow a tree on some rows, with what validation found for it."""
-
-    rows: Training
-    plan: Plan
-    choice: Choice
-
-
 def learn(training: Training) -> Tree:
     """Learn a tree: validate ways to grow it, then grow, prune and estimate it on all the rows."""
     own = training.without_class_weights()
@@ -58,46 +47,45 @@ def learn(training: Training) -> Tree:
     associations = find_associations(clipped(rows, tails.for_growth))
     if not training.settings.keeps_root:
         found = _with_pairs(found, associations.opening_splits, loss)
+    choice, validated_rows = found.completed(), found.rows
+    if found.least_gain():  # and so the table is large
+        validated_rows = validated_rows.skipping(found.unused_columns())
     is_tiny = rows.n_observations < MIN_ROWS_TO_VALIDATE
     limit = leaf_limit(training.schema, training.settings)
     if is_tiny:
         # So few held-out rows cannot choose a size. The tree summarises the rows, and says so.
-        found = found._replace(choice=found.choice._replace(alpha=0.0, noise=0.0))
+        choice = choice._replace(alpha=0.0, noise=0.0)
         by_rows = max(math.ceil(math.sqrt(rows.n_observations)), 2 * len(rows.schema.classes))
         limit = options["max_leaves"] or by_rows
-
-    is_as_given = found.rows is training
 
     def finished(grown: Grown) -> Tree:
         """Round the thresholds, count the table as it was given, and add the shrunk estimates."""
         tree = rows.placed(grown)
-        counted = tree if is_as_given else training.recounted(tree)
+        counted = tree if found.rows is training else training.recounted(tree)
         if not has_estimates(tree.outcomes):
             return counted
         if tails.for_growth:
             tree = clipped(rows, tails.for_estimates).recounted(tree)
-        estimates = Evidence(tree, found.rows).estimates(np.array([found.choice.strength]))[:, 0]
+        estimates = Evidence(tree, validated_rows).estimates(np.array([choice.strength]))[:, 0]
         estimates = _for_predictions(training, counted.outcomes, estimates, is_tiny)
         counted = replace(counted, outcomes=counted.outcomes.with_estimates(estimates))
         if tails.for_estimates:
             return with_wild_leaves_restored(counted, tree, tails.for_estimates)
         return counted
 
-    if found.choice.unused:
-        found = found._replace(rows=found.rows.skipping(found.choice.unused))
-    keeps_root, final_plan = training.settings.keeps_root, _for_final_tree(found)
-    has_signal = is_tiny or beats_one_leaf(found.choice, associations, rows.schema)
+    keeps_root, final_plan = training.settings.keeps_root, _for_final_tree(found, choice.noise)
+    has_signal = is_tiny or beats_one_leaf(choice, associations, rows.schema)
     if has_signal or keeps_root or training.unpruned is not None:
-        full = grow(found.rows, final_plan)
+        full = grow(validated_rows, final_plan)
     else:
-        full = found.rows.grow(Overrides(max_depth=0))
-    costs = Evidence(full.tree, found.rows).pruning_costs(loss)
+        full = validated_rows.grow(Overrides(max_depth=0))
+    costs = Evidence(full.tree, validated_rows).pruning_costs(loss)
     if training.unpruned is not None:
         training.unpruned.append((finished(full), costs))
-    alpha = found.choice.alpha if has_signal else costs[0] + 1
+    alpha = choice.alpha if has_signal else costs[0] + 1
     grown = pruned_at(full, costs, alpha, keeps_root)
     if is_over_limit := grown.tree.n_leaves > limit:
-        grown = within_limit(found.rows, grown, limit, final_plan, loss)
+        grown = within_limit(validated_rows, grown, limit, final_plan, loss)
 
     if is_tiny:
         training.notes.append(TOO_FEW_ROWS)
@@ -105,7 +93,7 @@ def learn(training: Training) -> Tree:
             training.notes.append(Note("try_id3"))
     elif grown.tree.n_nodes == 1 and options["max_depth"] != 0 and options["max_leaves"] != 1:
         training.notes.append(Note("no_split"))
-    elif is_over_limit and found.choice.wants_more_leaves and options["max_leaves"] is None:
+    elif is_over_limit and choice.wants_more_leaves and options["max_leaves"] is None:
         training.notes.append(Note("limited", {"limit": str(limit)}))
     return finished(grown)
 
@@ -120,39 +108,26 @@ def _min_leaf(own: Training, rows: Training) -> float:
     return min_leaf_weight(own, rows)
 
 
-def _validated(rows: Training, plan: Plan, loss: ClassLoss) -> Validated:
-    """Cross-validate the trees that `plan` grows on `rows`."""
-
-    def grow_fold(part: Training, share: float) -> Tree:
-        most_leaves = 0 if plan.first_splits else leaves_to_grow(rows)
-        own = plan._replace(min_leaf=plan.min_leaf * share, most_leaves=most_leaves)
-        return grow(part, own).tree
-
-    return Validated(rows, plan, validated(rows, grow_fold, loss))
-
-
-def _plain_growth(rows: Training, plan: Plan, loss: ClassLoss, tails: Tails) -> Validated:
+def _plain_growth(rows: Training, plan: Plan, loss: ClassLoss, tails: Tails) -> Validation:
     """Validate greedy growth.
 
     If the target has a long tail and the trees leave much of it unexplained, the tail is clipped
     and validation runs again.
     """
-    best = _validated(clipped(rows, tails.for_estimates), plan, loss)
+    best = validated(clipped(rows, tails.for_estimates), plan, loss)
     if tails.for_growth != tails.for_estimates and best.choice.noise > tuning.UNEXPLAINED_TAIL:
-        best = _validated(clipped(rows, tails.for_growth), plan, loss)
+        best = validated(clipped(rows, tails.for_growth), plan, loss)
     return best
 
 
-def _with_pairs(best: Validated, opening_splits: Iterable[Tree], loss: ClassLoss) -> Validated:
+def _with_pairs(best: Validation, opening_splits: Iterable[Tree], loss: ClassLoss) -> Validation:
     """Try each of `opening_splits` at the top of the tree, and keep it unless it validates worse.
 
     Each is a split that exposes two interacting columns: see `associations.py`.
     """
-    plan = best.plan
     for stump in opening_splits:
-        first_splits = (*best.plan.first_splits, stump)
-        least_gain = max(plan.least_gain, best.choice.least_gain)
-        other = _validated(best.rows, Plan(plan.min_leaf, least_gain, first_splits), loss)
+        plan = best.plan._replace(first_splits=(*best.plan.first_splits, stump))
+        other = Validation(best.rows, best.sample, plan, loss)
         # A tie goes to the pair: the folds may have found it by luck, which the last tree may lack.
         if other.choice.penalised_loss > best.choice.penalised_loss + best.choice.tolerance:
             break  # the other pairs are weaker still
@@ -160,14 +135,14 @@ def _with_pairs(best: Validated, opening_splits: Iterable[Tree], loss: ClassLoss
     return best
 
 
-def _for_final_tree(found: Validated) -> Plan:
+def _for_final_tree(found: Validation, noise: float) -> Plan:
     """The validated plan, adjusted to the noise that validation found.
 
     With much noise a few rows agree by chance, so they get no leaf of their own. With little, even
     the smallest gains are real.
     """
-    noise, schema = found.choice.noise, found.rows.schema
-    least_gain = max(found.plan.least_gain * math.sqrt(noise), found.choice.least_gain)
+    schema = found.rows.schema
+    least_gain = max(found.plan.least_gain * math.sqrt(noise), found.least_gain())
     plan = found.plan._replace(least_gain=least_gain)
     if plan.min_leaf:
         return plan

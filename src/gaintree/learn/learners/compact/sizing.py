@@ -19,7 +19,7 @@ of independent rows that the table is worth: see `rows/dependence.py`.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,15 +29,14 @@ from gaintree.learn import tuning
 from gaintree.learn.learners.compact.associations import Associations
 from gaintree.learn.learners.compact.estimates import Evidence
 from gaintree.learn.learners.loss import PROBABILITY_LOSS
-from gaintree.learn.pruning.cost_complexity import alphas_up_to, optimal_splits, savings, survivors
+from gaintree.learn.pruning.cost_complexity import alphas_up_to, optimal_splits, survivors
 from gaintree.learn.settings import Settings
-from gaintree.learn.training import N_FOLDS, Training
+from gaintree.learn.training import Training
 from gaintree.learn.validation.held_out import Trial, errors_as_leaves, has_estimates
 from gaintree.model.schema import Schema
 from gaintree.model.targets.records import ClassLoss
-from gaintree.model.tree import Tree
 
-_CELLS_AT_ONCE, _MOST_LEAVES_IN_ORDER = 1 << 21, 5000
+_CELLS_AT_ONCE = 1 << 21
 
 
 class Choice(NamedTuple):
@@ -46,8 +45,7 @@ class Choice(NamedTuple):
     alpha: float
     """The penalty per leaf: the loss that a leaf must save on the training rows to be kept."""
     alpha_at_limit: float
-    """The least alpha at which the validated trees were within the limit on leaves. Unlike
-    `alpha`, it is not rescaled from a sample to the whole table."""
+    """The least alpha at which the validated trees were within the limit on leaves."""
     strength: float
     """How hard estimates are shrunk toward those of their ancestors."""
     noise: float
@@ -60,21 +58,18 @@ class Choice(NamedTuple):
     """By how many rows of loss the best tree's estimates beat a single leaf's."""
     wants_more_leaves: bool
     """Whether a tree beyond the limit on leaves did clearly better than any within it."""
-    least_gain: float = 0.0
-    """A split that removes less than this share of the root's impurity would only be pruned."""
-    unused: frozenset[int] = frozenset()
-    """The columns that would not win a split either, since none did in any fold."""
 
 
-class _Curves(NamedTuple):
-    """Held-out results for each alpha, in rising order. The last alpha leaves a single leaf."""
+class Curves(NamedTuple):
+    """One fold's held-out results for each alpha, in rising order. The last leaves one leaf."""
 
     leaves: np.ndarray
-    """The mean number of leaves over the folds, of shape (n_alphas,)."""
+    """The number of leaves, of shape (n_alphas,)."""
     losses: np.ndarray
-    """The loss that the options ask for / a single leaf's, of shape (n_alphas, n_strengths)."""
-    probability_losses: np.ndarray
-    """The same for the loss of the estimates alone, which costs and `optimize` do not alter."""
+    """Of shape (2, n_alphas, n_strengths): first the loss that the options ask for, and then the
+    loss of the estimates alone, which costs and `optimize` do not alter."""
+    of_one_leaf: np.ndarray
+    """The same two losses for a single leaf."""
     rows: float
     """The weight of the held-out rows."""
 
@@ -89,108 +84,53 @@ def size_penalty_factor(settings: Settings) -> float:
     return 1.0 if settings.options["max_leaves"] is None else 0.1
 
 
-def validated(rows: Training, grow: Callable[[Training, float], Tree], loss: ClassLoss) -> Choice:
-    """Cross-validate the trees that `grow` makes, and `choose` alpha and shrinkage by them.
-
-    `grow` takes some rows and the share of the table that they were sampled from. Two shortcuts
-    save work on a large table. With thousands of rows per leaf a tree does not overfit and the
-    penalty alone decides, so a sample is enough. And once the held-out rows hold enough evidence,
-    the other folds are skipped.
-    """
-    n_leaves = max(leaf_limit(rows.schema, rows.settings), 2 * tuning.LEAVES_PER_CLASS)
-    n_categories = max(len(column.categories) for column in rows.schema.columns)
-    n_rows = max(
-        tuning.SAMPLE_ROWS_PER_LEAF * n_leaves, tuning.SAMPLE_ROWS_PER_CATEGORY * n_categories
-    )
-    share = float(max(n_rows / rows.root.rows[0], _folds_needed(rows)))
-    sample = rows.sample(share) if share < 1 and rows.can_gather(share) else rows
-    share = float(sample.root.weight[0] / rows.root.weight[0])
-    trials: list[Trial] = []
-    n_done, n_wanted = 0, min(math.ceil(_folds_needed(sample)), N_FOLDS)
-    while n_done < n_wanted:
-        trials += sample.validate(lambda part: grow(part, share), range(n_done, n_wanted))
-        choice, n_done = choose(sample, trials, loss), n_wanted
-        by_saving = n_done * tuning.HELD_OUT_EVIDENCE / max(choice.rows_saved, 1)
-        n_wanted = min(math.ceil(by_saving), N_FOLDS)
-    negligible = tuning.NEGLIGIBLE_ALPHA_SHARE * max(choice.alpha, choice.alpha_at_limit)
-    least_gain = negligible / _root_loss(sample, loss) if share < 1 else 0.0
-    trees = [tree for tree, _held_out in trials]
-    least_gain = max(least_gain, min((_last_gain(tree, sample) for tree in trees), default=0.0))
-    used = {column for tree in trees for column in tree.column.tolist()}
-    unused = frozenset(range(len(rows.schema.columns) if least_gain else 0)) - used
-    return choice._replace(alpha=choice.alpha / share, least_gain=least_gain, unused=unused)
-
-
-def leaves_to_grow(training: Training) -> int:
-    """At how many leaves best-first growth may stop, since pruning would remove the rest.
-
-    It is 0 if the limit is so high that keeping the nodes in order would cost more than it saves.
-    """
-    limit = max(leaf_limit(training.schema, training.settings), 2 * tuning.LEAVES_PER_CLASS)
-    return round(tuning.OVERGROWTH * limit) if limit <= _MOST_LEAVES_IN_ORDER else 0
-
-
-def _last_gain(tree: Tree, rows: Training) -> float:
-    """About the share of the root's impurity that a split gained when growth was stopped at
-    `leaves_to_grow`; 0 if growth ended by itself."""
-    if not 0 < leaves_to_grow(rows) <= tree.n_leaves:
-        return 0.0
-    costs = tree.outcomes.costs(rows.schema.target_kind.criterion)
-    gains = np.sort(savings(tree, costs)[tree.n_children > 0])[::-1]
-    return float(gains[leaves_to_grow(rows) * 9 // 10] / costs[0])
-
-
-def _root_loss(rows: Training, loss: ClassLoss) -> float:
+def root_loss(rows: Training, loss: ClassLoss) -> float:
     return float(rows.schema.target_kind.leaf_losses(rows.root, loss)[0])
 
 
-def _folds_needed(rows: Training) -> float:
-    """How many folds it takes to hold out enough rows outside the largest class.
-
-    Below 1, it is also the share of the table that a sample needs for one fold to be enough.
-    """
-    weight = rows.schema.target_kind.informative_weight(rows.root)
-    return float(tuning.HELD_OUT_EVIDENCE * N_FOLDS / max(weight, 1))
-
-
-def choose(training: Training, trials: Sequence[Trial], loss: ClassLoss) -> Choice:
-    """Choose alpha and the strength of shrinkage, by the formula in the module's docstring.
-
-    `trials` are the unpruned trees of the folds, with the statistics of their held-out rows.
-    """
+def _alphas(training: Training, loss: ClassLoss) -> np.ndarray:
     n_rows = float(training.root.weight[0])
-    alphas = alphas_up_to(n_rows) * _root_loss(training, loss) / n_rows
-    curves = _curves(training, trials, loss, alphas)
-    best_strengths = curves.probability_losses.argmin(axis=1)
-    held = curves.losses[np.arange(len(alphas)), best_strengths]
+    return np.asarray(alphas_up_to(n_rows) * root_loss(training, loss) / n_rows)
+
+
+def choose(training: Training, folds: Sequence[Curves], loss: ClassLoss) -> Choice:
+    """Choose alpha and the strength of shrinkage, by the formula in the module's docstring."""
+    n_rows, alphas = float(training.root.weight[0]), _alphas(training, loss)
+    # These stand if nothing was held out, or only rows that a single leaf gets right.
+    leaves, n_held_out = np.ones(len(alphas)), 1.0
+    losses = probability_losses = np.ones((len(alphas), len(tuning.SHRINKAGE_STRENGTHS)))
+    if folds and (total := Curves(*map(sum, zip(*folds, strict=True)))).of_one_leaf.all():
+        leaves, n_held_out = total.leaves / len(folds), total.rows
+        losses, probability_losses = total.losses / total.of_one_leaf[:, None, None]
+    held = losses[np.arange(len(alphas)), probability_losses.argmin(axis=1)]
     least = min(float(held.min()), 1.0)
     noise = least + 1 / n_rows  # no sample shows that a table has no noise at all
 
     by_log_size = tuning.SIZE_PENALTY * (1 - least) * math.sqrt(least)
-    penalty = by_log_size * np.log(curves.leaves + tuning.FREE_LEAVES)
+    penalty = by_log_size * np.log(leaves + tuning.FREE_LEAVES)
     penalised = held + size_penalty_factor(training.settings) * penalty
     design_effect = _design_effect(training)
     per_leaf = tuning.LEAF_PENALTY * training.schema.target_kind.regularisation
-    penalised += per_leaf * noise * curves.leaves / n_rows * design_effect
+    penalised += per_leaf * noise * leaves / n_rows * design_effect
 
     # The tolerance stands for the standard error of the curve. It is at least SIZE_TOLERANCE rows
     # of loss, and grows as the square root of the loss that the trees save.
-    n_independent = curves.rows / design_effect
+    n_independent = n_held_out / design_effect
     one_row = 1 / n_independent
-    is_tree = curves.leaves > curves.leaves[-1]
+    is_tree = leaves > leaves[-1]
     is_tree[0] = True
     excess = np.where(is_tree, penalised - penalised[is_tree].min(), np.inf)
-    rows_saved = (1 - float(curves.probability_losses.min())) * n_independent
+    rows_saved = (1 - float(probability_losses.min())) * n_independent
     by_chance = max(tuning.SIZE_TOLERANCE, math.sqrt(max(rows_saved, 0) / 2))
     tolerance = by_chance * one_row * noise
     weights = np.exp(-excess / tolerance)
     below = (weights.cumsum() - weights / 2) / weights.sum()
 
-    is_allowed = curves.leaves <= leaf_limit(training.schema, training.settings)
+    is_allowed = leaves <= leaf_limit(training.schema, training.settings)
     is_allowed[-1] = True
     at_limit = int(is_allowed.argmax())
     within_limit = np.bincount(np.arange(len(alphas)).clip(at_limit), weights)
-    strength = np.argmin(np.einsum("p,ps->s", within_limit, curves.probability_losses))
+    strength = np.argmin(np.einsum("p,ps->s", within_limit, probability_losses))
     least_allowed = float(held[is_allowed].min())
     margin = tuning.CLEARLY_BETTER * least_allowed + tuning.SIZE_TOLERANCE * one_row
     return Choice(
@@ -221,26 +161,19 @@ def beats_one_leaf(choice: Choice, associations: Associations, schema: Schema) -
     return evidence > tuning.LONE_LEAF_MARGIN + schema.target_kind.extra_margin
 
 
-def _curves(
-    training: Training, trials: Sequence[Trial], loss: ClassLoss, alphas: np.ndarray
-) -> _Curves:
-    """Prune each fold's tree at each of `alphas`, and add up the held-out losses of its leaves."""
-    leaves, rows = np.zeros(len(alphas)), 0.0
-    sums = np.zeros((2, len(alphas), len(tuning.SHRINKAGE_STRENGTHS)))
-    of_one_leaf = np.zeros(2)
-    for tree, held_out in trials:
-        evidence = Evidence(tree, training)
-        costs = evidence.pruning_costs(loss)
-        is_split = optimal_splits(tree, costs, alphas, training.settings.keeps_root)
-        is_leaf = survivors(tree, is_split) & ~(is_split & (tree.n_children > 0)[:, None])
-        losses = _held_out_losses(evidence, held_out, loss)
-        sums += np.einsum("np,kns->kps", is_leaf.astype(float), losses)
-        of_one_leaf += losses[:, 0, 0]
-        leaves += is_leaf.sum(axis=0) / len(trials)
-        rows += float(evidence.kind.weights_of(held_out[0]))
-    if not of_one_leaf.all():  # nothing was held out, or only rows that a single leaf gets right
-        return _Curves(leaves.clip(1), np.ones(sums[0].shape), np.ones(sums[0].shape), 1.0)
-    return _Curves(leaves, sums[0] / of_one_leaf[0], sums[1] / of_one_leaf[1], rows)
+def curves_of(training: Training, trial: Trial, loss: ClassLoss) -> Curves:
+    """Prune a fold's tree at each alpha, and add up the held-out losses of its leaves."""
+    (tree, held_out), alphas = trial, _alphas(training, loss)
+    evidence = Evidence(tree, training)
+    is_split = optimal_splits(
+        tree, evidence.pruning_costs(loss), alphas, training.settings.keeps_root
+    )
+    is_leaf = survivors(tree, is_split) & ~(is_split & (tree.n_children > 0)[:, None])
+    losses = _held_out_losses(evidence, held_out, loss)
+    which, nodes = is_leaf.T.nonzero()
+    sums = np.add.reduceat(losses[:, nodes], which.searchsorted(np.arange(len(alphas))), axis=1)
+    rows = float(evidence.kind.weights_of(held_out[0]))
+    return Curves(is_leaf.sum(axis=0), sums, losses[:, 0, 0], rows)
 
 
 def _held_out_losses(evidence: Evidence, held_out: np.ndarray, loss: ClassLoss) -> np.ndarray:

@@ -24,7 +24,12 @@ from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.params import BY_GAIN_ALONE, Overrides
 from gaintree.learn.learners import compact
 from gaintree.learn.learners.compact.associations import find_associations
-from gaintree.learn.learners.compact.sizing import beats_one_leaf, choose, size_penalty_factor
+from gaintree.learn.learners.compact.sizing import (
+    beats_one_leaf,
+    choose,
+    curves_of,
+    size_penalty_factor,
+)
 from gaintree.learn.learners.observations import TOO_FEW_ROWS, min_leaf_weight, observations_of
 from gaintree.learn.learners.rules.bitsets import RowWeights
 from gaintree.learn.learners.rules.leaves import leaves_as_rules
@@ -135,8 +140,8 @@ def _searched(training: MemoryTraining) -> RuleList:
             lambda part, held_out: RuleTrial(_trees(part, finest, 0.0), part, held_out)
         )
         trials = [(p.trees[0].tree, arrivals(p.trees[0].tree, p.held_out)) for p in parts]
-        for_a_tree = choose(rows, trials, _LOSS)
-        is_noise = not beats_one_leaf(for_a_tree, find_associations(whole))
+        for_a_tree = choose(rows, [curves_of(rows, trial, _LOSS) for trial in trials], _LOSS)
+        is_noise = not beats_one_leaf(for_a_tree, find_associations(whole), rows.schema)
         lone_alpha = _UNDISCOUNTED_FACTOR * for_a_tree.alpha
         tree_alpha = TREE_SHARE * min(lone_alpha, trials[0][0].outcomes.errors[0] / 100)
         alphas = alphas[alphas >= min(max(LEAST_ALPHA, tree_alpha), alphas[-1])]
