@@ -147,7 +147,8 @@ def least_cost_within(
         least, low, high = np.inf, np.inf, -np.inf
         for each in range(block, stop):
             low, high = min(low, blocks[each, LEAST]), max(high, blocks[each, GREATEST])
-        for corner in range(4):
+        # Moving the rows of one of two classes always helps, so then two corners are enough.
+        for corner in range(4) if is_numeric(criterion) else range(1, 3):
             first = offset[0] + before[stop if corner // 2 else block, 0]
             second = offset[1] + (high if corner % 2 else low)
             least = min(least, cut_cost(criterion, scanned, first, second))

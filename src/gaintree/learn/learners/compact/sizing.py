@@ -59,6 +59,11 @@ class Choice(NamedTuple):
     wants_more_leaves: bool
     """Whether a tree beyond the limit on leaves did clearly better than any within it."""
 
+    @property
+    def reaches_limit(self) -> bool:
+        """Whether the limit on leaves decides the size. More evidence would not change that."""
+        return self.alpha < self.alpha_at_limit
+
 
 class Curves(NamedTuple):
     """One fold's held-out results for each alpha, in rising order. The last leaves one leaf."""
@@ -99,8 +104,9 @@ def choose(training: Training, folds: Sequence[Curves], loss: ClassLoss) -> Choi
     # These stand if nothing was held out, or only rows that a single leaf gets right.
     leaves, n_held_out = np.ones(len(alphas)), 1.0
     losses = probability_losses = np.ones((len(alphas), len(tuning.SHRINKAGE_STRENGTHS)))
-    if folds and (total := Curves(*map(sum, zip(*folds, strict=True)))).of_one_leaf.all():
-        leaves, n_held_out = total.leaves / len(folds), total.rows
+    sums = [np.sum(field, axis=0) for field in zip(*folds, strict=True)]
+    if sums and (total := Curves(*sums)).of_one_leaf.all():
+        leaves, n_held_out = total.leaves / len(folds), float(total.rows)
         losses, probability_losses = total.losses / total.of_one_leaf[:, None, None]
     held = losses[np.arange(len(alphas)), probability_losses.argmin(axis=1)]
     least = min(float(held.min()), 1.0)

@@ -4,7 +4,8 @@ Four shortcuts save work on a large table:
 
 - With many rows per leaf a tree does not overfit and the penalty alone decides its size, so a
   sample of the rows is enough.
-- Once the held-out rows hold enough evidence, the other folds are skipped.
+- Once the held-out rows hold enough evidence, or support the limit on leaves, the
+  other folds are skipped.
 - The folds' trees are grown best first, and stop some way beyond the limit on leaves.
 - The final tree then needs no split that gains less than their last ones did, and no column that
   none of them used.
@@ -65,7 +66,7 @@ class Validation:
 
     def completed(self) -> Choice:
         """Validate as many folds as the evidence calls for. Its alpha is for all the rows."""
-        while True:
+        while not self.choice.reaches_limit:
             by_saving = self._n_done * tuning.HELD_OUT_EVIDENCE / max(self.choice.rows_saved, 1)
             if self._n_done >= (wanted := min(max(by_saving, _folds_needed(self.sample)), N_FOLDS)):
                 break
@@ -102,7 +103,7 @@ def validated(rows: Training, plan: Plan, loss: ClassLoss) -> Validation:
     small, large = (_share_for(rows, per_leaf) for per_leaf in tuning.SAMPLE_ROWS_PER_LEAF)
     if small < large / 2:
         found = Validation(rows, rows.sample(small), plan, loss)
-        if found.choice.alpha < found.choice.alpha_at_limit:
+        if found.choice.reaches_limit:
             return found
     return Validation(rows, rows.sample(large) if large < 1 else rows, plan, loss)
 
