@@ -3,6 +3,7 @@
 import numba
 import pytest
 
+from gaintree.kernels import compiler
 from gaintree.kernels.compiler import _NEWEST_TRIED, _OLDEST_TRIED
 from tests.test_installing import run_python
 
@@ -68,3 +69,15 @@ def test_without_a_cache_folder_the_message_says_what_to_do(compile_after):
     printed = compile_after(change)
     assert "Set NUMBA_CACHE_DIR" in printed and "happens once" not in printed
     assert "compiled: True" in printed
+
+
+def test_only_the_first_run_waits_long_for_uncompiled_code(tmp_path, monkeypatch):
+    monkeypatch.delenv(compiler.MODE_VARIABLE, raising=False)
+    monkeypatch.setattr(compiler, "_CACHE_FOLDER", tmp_path)
+    monkeypatch.setattr(compiler.EntryPoint, "_compile", lambda self: "compiled")
+
+    def compiles_in_a_new_run(seconds):
+        entry_point = compiler.large_entry_point(sum)
+        return entry_point.for_work(seconds / compiler._SECONDS_PER_STEP) == "compiled"
+
+    assert [compiles_in_a_new_run(each) for each in (1, 20, 4, 4, 1)] == [0, 1, 0, 1, 0]

@@ -21,6 +21,7 @@ from gaintree.evaluation.sizes import SizeCurve, UnprunedModel, fit_fold
 from gaintree.evaluation.stability import Stability
 from gaintree.language import _
 from gaintree.learn.fitting import fit_dataset
+from gaintree.learn.growth.grower import expect_trees
 from gaintree.learn.rows.weights import class_totals, cost_matrix
 from gaintree.learn.settings import Settings
 from gaintree.model.cautions import notify_cautions
@@ -82,6 +83,7 @@ def cross_validate_dataset(
     accumulators: list[Accumulator] = []
     n_threads = _threads_for_folds(dataset, settings, len(assigned.tested))
     fold_settings = settings if n_threads == 1 else settings.changed(n_jobs=1)
+    expect_trees(2 * len(assigned.tested), dataset.n_rows, len(schema.columns))
     presort = assigned.shared_presort(settings)
 
     def fitted_without(number: int | None) -> _Fit:

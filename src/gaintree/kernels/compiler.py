@@ -9,7 +9,8 @@ A function that Python calls is decorated with `EntryPoint`, and the functions t
     cost_lists.for_work(n_steps)(criterion, start, amounts, costs)
 
 An entry point is compiled once the time spent running it as Python, plus the estimate, reaches a
-limit called its patience. The limit is lower when compiled code is quicker to get.
+limit called its patience. The limit is lower when compiled code is quicker to get. It is highest in
+the first run after installing, which in a fresh container or notebook is often the only one.
 """
 
 import math
@@ -37,7 +38,9 @@ MODE_VARIABLE = "GAINTREE_COMPILE"
 _SECONDS_PER_STEP = 2e-6
 # The seconds of uncompiled work to accept when the alternative is to compile, to import Numba and
 # read its cache, or only to read the cache.
-_PATIENCE_COLD, _PATIENCE_CACHED, _PATIENCE_LOADED = 2.5, 0.25, 0.01
+_PATIENCE_COLD, _PATIENCE_CACHED, _PATIENCE_LOADED = 1.5, 0.25, 0.01
+# The same in the first run that passes `_PATIENCE_COLD`. It is a little less than compiling takes.
+_PATIENCE_FIRST_RUN = 6.0
 # The same when Numba is imported already, and only one short loop must be compiled.
 _PATIENCE_SMALL = 0.1
 # Undocumented options of Numba that only add speed: no reference counts, and no wrapper for C.
@@ -45,6 +48,7 @@ _PRIVATE_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
 _OLDEST_TRIED, _NEWEST_TRIED = (0, 62), (0, 68)
 """The versions of Numba on which `whole_program.py` has passed the tests."""
 _FOLDER = Path(__file__).parent
+_CACHE_FOLDER = _FOLDER / "__pycache__"
 
 # The kernels that Numba has not been told of yet, each with whether to inline it.
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
@@ -174,7 +178,7 @@ class EntryPoint(Generic[Function]):
             return self.plain
         if self._compiled is None:
             seconds = self._seconds_spent + steps * _SECONDS_PER_STEP
-            if mode != "always" and (seconds < _PATIENCE_LOADED or seconds < self._patience()):
+            if mode != "always" and (seconds < _PATIENCE_LOADED or self._can_wait(seconds)):
                 return cast(Function, self._run_timed)
             with _lock:
                 self._compiled = self._compiled or self._compile()
@@ -191,11 +195,21 @@ class EntryPoint(Generic[Function]):
         self._seconds_spent += time.perf_counter() - began
         return result
 
-    def _patience(self) -> float:
-        """The seconds of uncompiled work at which compiling becomes worthwhile."""
-        if not self._is_cached:
-            return _PATIENCE_SMALL if _numba_is_loaded and not self._is_large else _PATIENCE_COLD
-        return _PATIENCE_LOADED if _numba_is_loaded else _PATIENCE_CACHED
+    def _can_wait(self, seconds: float) -> bool:
+        """Whether this many seconds of uncompiled work are better than compiling."""
+        if self._is_cached:
+            return seconds < (_PATIENCE_LOADED if _numba_is_loaded else _PATIENCE_CACHED)
+        if not self._is_large:
+            return seconds < (_PATIENCE_SMALL if _numba_is_loaded else _PATIENCE_COLD)
+        return seconds < _PATIENCE_COLD or (seconds < _PATIENCE_FIRST_RUN and self._is_first_run)
+
+    @cached_property
+    def _is_first_run(self) -> bool:
+        """Whether no other process has asked this. Asking leaves an empty file in the cache."""
+        with suppress(OSError):
+            (_CACHE_FOLDER / f"{self._cache_name}.waited").touch(exist_ok=False)
+            return True
+        return False
 
     @cached_property
     def _cache_name(self) -> str:
@@ -207,7 +221,7 @@ class EntryPoint(Generic[Function]):
 
         The guess is wrong for a read-only install, which keeps its cache elsewhere.
         """
-        return any((_FOLDER / "__pycache__").glob(f"*.{self._cache_name}-*.nbi"))
+        return any(_CACHE_FOLDER.glob(f"*.{self._cache_name}-*.nbi"))
 
     def _compile(self) -> Function:
         global _numba_is_loaded

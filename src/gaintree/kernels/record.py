@@ -11,28 +11,39 @@ pointer and can change its fields in place. The class also lets a type checker s
     spans[0].stop = 5
 """
 
-from typing import Annotated, Any, ClassVar
+from operator import itemgetter, setitem
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
+
+if TYPE_CHECKING:  # NumPy's stubs forbid the subclass, although its own `record` is one
+    _Element = object
+else:
+    _Element = np.void
 
 Int32 = Annotated[int, np.int32]
 
 _DTYPES: dict[Any, type] = {int: np.int64, Int32: np.int32, float: np.float64, bool: np.bool_}
 
 
-class Record:
+def _field(name: str) -> property:
+    return property(itemgetter(name), lambda record, value: setitem(record, name, value))
+
+
+class Record(_Element):
     """Base class whose subclasses declare fields of type `int`, `Int32`, `float` or `bool`.
 
-    A subclass is never instantiated. Its values are the elements of arrays of its `dtype`.
+    Its instances are the elements of arrays of its `dtype`. Each field is a property, which
+    uncompiled kernels read several times as fast as an attribute of `numpy.record`.
     """
 
     dtype: ClassVar[np.dtype]
 
     def __init_subclass__(cls) -> None:
         fields = [(name, _DTYPES[hint]) for name, hint in cls.__annotations__.items()]
-        clashes = cls.__annotations__.keys() & dir(np.record)
-        assert not clashes, "uncompiled, NumPy's own attribute would win"
-        cls.dtype = np.dtype((np.record, fields), align=True)
+        for name in cls.__annotations__:
+            setattr(cls, name, _field(name))
+        cls.dtype = np.dtype((cls, fields), align=True)
 
     @classmethod
     def zeros(cls, count: int = 1) -> np.ndarray:

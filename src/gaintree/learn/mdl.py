@@ -66,7 +66,7 @@ def find_cuts(dataset: Dataset, rule: RankCuts, steps: float = 0) -> Cuts:
     return Cuts(np.sort(tree.threshold[tree.n_children > 0]), best_of)
 
 
-def _is_justified(worker: Worker, node: np.record) -> bool:
+def _is_justified(worker: Worker, node: np.void) -> bool:
     """Whether the split just made saves more bits than it takes to describe."""
     split, tree = worker.space.buffers.splits[0], worker.tree
     counts = [

@@ -18,6 +18,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from gaintree.kernels.growing import take_steps
 from gaintree.kernels.records import NO_GAIN, Criterion
 from gaintree.language import _
 from gaintree.learn.growth.presort import Presorted
@@ -31,6 +32,16 @@ MIN_CELLS_TO_SHARE_A_NODE = 400_000
 # The work per kernel call, with several threads and with one. A lone thread returns less often: it
 # has no work to give away, and each return may wait for another fit to release Python's lock.
 CELLS_PER_CALL, CELLS_PER_LONE_CALL = 300_000, 10_000_000
+
+
+def _steps_to_grow(n_rows: float, n_columns: int, max_depth: float = math.inf) -> float:
+    """About how many inner-loop steps one tree takes."""
+    return 2 * n_rows * (n_columns + 1) * min(max_depth, math.log2(n_rows + 1))
+
+
+def expect_trees(n_trees: float, n_rows: float, n_columns: int) -> None:
+    """Compile the grower now if this much work calls for it, and not when half of it is done."""
+    take_steps.for_work(n_trees * _steps_to_grow(n_rows, n_columns))
 
 
 def grow(
@@ -48,7 +59,7 @@ def grow(
     """
     n_columns = len(presorted.predictors.columns)
     cells = presorted.n_rows * (n_columns + 1)
-    steps = cells * min(int(params["max_depth"][0]), math.log2(presorted.n_rows + 1)) * 2
+    steps = _steps_to_grow(presorted.n_rows, n_columns, int(params["max_depth"][0]))
     is_shared = cells >= MIN_CELLS_FOR_THREADS and not params["most_nodes"][0]
     count = threads.count if is_shared else 1
     workers = [Worker(presorted, criterion, params, steps) for __ in range(count)]

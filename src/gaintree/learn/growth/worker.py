@@ -144,7 +144,7 @@ class Worker:
         self.tree.root_classes["label"] = np.arange(n_classes)
         scratch = new_scratch(presorted.n_rows, width, most_bins)
         self.space = Workspace(criterion, params, targets, predictors, buffers, scratch, self.tree)
-        self.usage = self.tree.usage.view(np.dtype(records.Usage.dtype.descr))[0]
+        self.usage = self.tree.usage[0]
         self.grafts: list[tuple[Worker, int, int]] = []
         """For each subtree grown here: whose node it replaces, that node, and its root here."""
 

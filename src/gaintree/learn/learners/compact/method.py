@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
+from gaintree.learn.growth.grower import expect_trees
 from gaintree.learn.growth.params import Overrides
 from gaintree.learn.learners.compact.associations import find_associations
 from gaintree.learn.learners.compact.baseline import without_baseline
@@ -27,7 +28,7 @@ from gaintree.learn.refreshing import agreeing
 from gaintree.learn.rows.screening import Tails
 from gaintree.learn.rows.weights import is_unweighted
 from gaintree.learn.settings import criteria_for
-from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, Training, all_class_factors
+from gaintree.learn.training import MIN_ROWS_TO_VALIDATE, N_FOLDS, Training, all_class_factors
 from gaintree.learn.validation.held_out import has_estimates
 from gaintree.model.learners import LEARNERS
 from gaintree.model.notes import Note
@@ -42,6 +43,7 @@ def learn(training: Training) -> Tree:
     rows, options = without_baseline(observations_of(own)), training.settings.options
     if not rows.root.errors[0] or not training.schema.columns:
         return training.placed(training.grow(Overrides(max_depth=0)))
+    expect_trees(N_FOLDS + 1, rows.root.rows[0], len(rows.schema.columns))
     loss, tails = loss_for(training, rows.root), tails_in(rows)
     found = _plain_growth(rows, Plan(_min_leaf(own, rows), tuning.NEGLIGIBLE_SHARE), loss, tails)
     associations = find_associations(clipped(rows, tails.for_growth))
