@@ -136,9 +136,9 @@ class Folds:
         """
         dataset, learner = self._dataset, settings.learner
         # Which columns count in the average gain depends on the rows.
-        # A rule list sorts only a sample.
+        # A learner that chooses its own size sorts only a sample, and then only some columns.
         must_sort_again = (
-            learner.needs_average_gain or learner.is_rule_list or self._pieces is not None
+            learner.needs_average_gain or learner.pruning == "automatic" or self._pieces is not None
         )
         if must_sort_again or dataset.n_rows <= 2 * MAX_ROWS_IN_FOLDS:
             return None
