@@ -30,8 +30,8 @@ from gaintree.learn.training import N_FOLDS, Training
 from gaintree.model.targets.records import ClassLoss
 from gaintree.model.tree import Tree
 
-_MOST_LEAVES_IN_ORDER = 5000
-"""With a higher limit, keeping the waiting nodes in order would cost more than it saves."""
+_MOST_LEAVES_IN_ORDER = 1000
+"""Best-first growth has one thread. With a higher limit, that costs more than stopping saves."""
 
 
 class Validation:
