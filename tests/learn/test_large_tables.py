@@ -48,7 +48,7 @@ def test_a_surveys_weights_count_at_any_scale():
 def test_validating_a_sample_finds_what_validating_every_row_does(name, monkeypatch):
     table = planted.TABLES[name](np.random.default_rng(0), 400_000)
     quick = gt.fit(table)
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS_PER_LEAF", len(table))
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS_PER_LEAF", (len(table), len(table)))
     full = gt.fit(table)
     assert set(quick.used_columns) == set(full.used_columns)
     assert quick.n_leaves == pytest.approx(full.n_leaves, rel=0.34)

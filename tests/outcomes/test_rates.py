@@ -24,7 +24,8 @@ def test_cart_makes_the_splits_of_scikit_learn(seed):
         theirs.predict(x)
     )
     options["min_samples_leaf"] = 5
-    theirs = DecisionTreeRegressor(**options).fit(x, counts)
+    # scikit-learn breaks ties between columns at random, and the table of seed 5 has one.
+    theirs = DecisionTreeRegressor(**options, random_state=0).fit(x, counts)
     assert gt.CARTRegressor(**options).fit(x, counts).predict(x) == pytest.approx(theirs.predict(x))
 
 

@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal, Protocol, Unpack, overload
 import numpy as np
 
 from gaintree.api.formats import TextFormat, exported, format_named
+from gaintree.collection import collection_paused
 from gaintree.errors import GaintreeError, held_notices, import_extra, notices_once, notify
 from gaintree.extrapolation import Beyond, check_ranges
 from gaintree.files import FilePath, check_suffix, write_file
@@ -271,7 +272,8 @@ class Model:
         """One if-then rule per leaf, with merged conditions; or the learned rule list."""
         from gaintree.explain.rules import rules_of
 
-        return rules_of(self.fitted)
+        with collection_paused():
+            return rules_of(self.fitted)
 
     def to_dict(self) -> dict[str, Any]:
         """The tree as nested dicts; docs/model-format.md describes them."""
@@ -309,7 +311,8 @@ class Model:
         from gaintree.model.storage.saving import dumps
 
         check_suffix(path, [".json"], _(" For a picture or code, call gaintree.export."))
-        write_file(path, dumps(self.fitted))
+        with collection_paused():
+            write_file(path, dumps(self.fitted))
 
     def __str__(self) -> str:
         from gaintree.exports.text import printed
@@ -351,7 +354,8 @@ def load(path: FilePath | IO[Any]) -> Model:
     """Read a saved model from a path or an open file. All of it is checked, and none is run."""
     from gaintree.model.storage.loading import read_model
 
-    return Model(read_model(path))
+    with collection_paused():
+        return Model(read_model(path))
 
 
 def model_from(model: Any, caller: str, hint: str = "") -> Model:

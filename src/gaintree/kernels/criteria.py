@@ -153,6 +153,21 @@ def ordering_slot(criterion: Criterion) -> int:
 
 
 @inlined
+def cheapest_corners(criterion: Criterion) -> range:
+    """Which of the four corners of a box of two statistics can have the lowest cost.
+
+    Moving the rows of one of two classes across a cut always helps, so then two corners are enough.
+    """
+    return range(4) if is_numeric(criterion) else range(1, 3)
+
+
+@inlined
+def is_bounded_at_the_ends(criterion: Criterion) -> bool:
+    """Whether the cost has a lower bound where one side of a cut may be empty."""
+    return not is_numeric(criterion)
+
+
+@inlined
 def minority_weight(criterion: Criterion, errors: Any) -> Any:
     """The weight outside a node's largest class, given its errors. A numeric target has none."""
     return 0.0 * errors if is_numeric(criterion) else errors

@@ -21,9 +21,10 @@ import numpy as np
 
 from gaintree.kernels.compiler import inlined, kernel
 from gaintree.kernels.criteria import (
+    cheapest_corners,
     class_cost,
     cost_of,
-    is_numeric,
+    is_bounded_at_the_ends,
     least_row_cost,
     pair_cost,
     pair_weight,
@@ -147,8 +148,7 @@ def least_cost_within(
         least, low, high = np.inf, np.inf, -np.inf
         for each in range(block, stop):
             low, high = min(low, blocks[each, LEAST]), max(high, blocks[each, GREATEST])
-        # Moving the rows of one of two classes always helps, so then two corners are enough.
-        for corner in range(4) if is_numeric(criterion) else range(1, 3):
+        for corner in cheapest_corners(criterion):
             first = offset[0] + before[stop if corner // 2 else block, 0]
             second = offset[1] + (high if corner % 2 else low)
             least = min(least, cut_cost(criterion, scanned, first, second))
@@ -360,8 +360,7 @@ def search_sorted(
             sums[OFFSET, slot] = sums[MISSING_SUM, slot] if scan else 0.0
         # The cuts of these blocks leave enough weight on both sides, and so all count in `n_cuts`,
         # the number of cuts tried. Only such blocks can be skipped.
-        # A numeric target's cost has no bound where one side may be empty.
-        first = 1 if is_numeric(criterion) or n_blocks == 1 else 0
+        first = 0 if is_bounded_at_the_ends(criterion) and n_blocks > 1 else 1
         last = n_blocks - first
         aside, heaviest = split.missing_weight * scan, split.scanned_weight - split.min_side
         while first < last and weight_of(criterion, before[first], width) + aside <= split.min_side:

@@ -10,7 +10,6 @@ This relies on Numba's inner workings, so `compiler.py` uses it only with the ve
 only if a trial shows that it `works`.
 """
 
-import gc
 import zlib
 from collections.abc import Callable
 from copy import copy
@@ -24,6 +23,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import models, register_jitable, register_model, typeof_impl
 
+from gaintree.collection import collection_paused
 from gaintree.kernels.records import (
     Criterion,
     NodeBuffers,
@@ -166,14 +166,8 @@ class ProgramPipeline(_Pipeline):
     library = _Program
 
     def compile_extra(self, function: Any) -> Any:
-        was_collecting = gc.isenabled()
-        # The garbage collector would look through the growing program again and again.
-        gc.disable()
-        try:
+        with collection_paused():
             return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
 
     # Python maps memory for its stack each time that a deep recursion passes the end of a block.
     # After one frame this large, the block has room for all of the compiler's.

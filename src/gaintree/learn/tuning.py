@@ -66,8 +66,8 @@ NOISY_LEAF_ROWS = 5.0
 `full_noise` belongs to the kind of target."""
 LEAVES_PER_CLASS = 32
 """The default limit on leaves. A numeric target gets as many as two classes."""
-CLEARLY_BETTER = 0.03
-"""The share of the held-out loss that a tree beyond the default limit must save to be mentioned."""
+CLEARLY_BETTER = 0.02
+"""A note suggests `max_leaves` if twice the default limit saves this share of the held-out loss."""
 LOSS_WITHIN_A_LIMIT = (1.0, 0.3, 0.02)
 """The weights for "auto" when `max_leaves` binds: the few leaves go to predicting the class."""
 FEW_LEAVES, OTHER_ROOTS = 16, 3
