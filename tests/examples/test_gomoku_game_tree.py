@@ -14,7 +14,7 @@ from examples.gomoku.players import MODEL, game, one_move_scorer, opening, searc
 from examples.gomoku.search import Search, assess
 from tests.examples.test_gomoku import command, minimax, position, run
 
-MANUAL = Path(__file__).parents[2] / "docs" / "gomoku.md"
+MANUAL = Path(__file__).parents[2] / "docs/guide/gomoku.md"
 
 
 def late_positions(seed):

@@ -106,7 +106,7 @@ def test_the_manual_prints_that_tree(run, page, lang):
     _root, branches = printed.split("\n", 1)
     bare = re.sub(r"^  | ?[(（]\d.*|  \[.*", "", branches, flags=re.MULTILINE)
     assert len(bare.splitlines()) == 13
-    assert bare in (TABLES.parents[2] / "docs" / page).read_text(encoding="utf-8")
+    assert bare in (TABLES.parents[2] / "docs/guide" / page).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("format", ["text", "markdown", "svg", "dot", "mermaid"])

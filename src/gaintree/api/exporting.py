@@ -91,7 +91,7 @@ def export(
         A suffix that names another format is refused.
     **options
         For sql: `dialect`, `table`, `proba`, `node`, `column`. For c: `prefix`. For text and
-        markdown: `max_depth`. Those of the pictures are in docs/pictures.md.
+        markdown: `max_depth`. Those of the pictures are in docs/reference/pictures.md.
 
     Returns
     -------

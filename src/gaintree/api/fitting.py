@@ -34,10 +34,10 @@ def fit(
         The default gives a small, accurate tree without tuning.
     **options
         For columns: `ignore`, `categorical`, `numeric`, `bins`, `weights`, `task`. For files:
-        `encoding`, `separator`, `sheet`, `header` and others in docs/input.md. For every learner:
+        `encoding`, `separator`, `sheet`, `header` and others in docs/reference/input.md. For every learner:
         `max_depth`, `max_leaves`, `min_samples_leaf`, `positive`, `class_weight`, `costs`,
-        `first_split`, `n_jobs`, `random_state`. Each learner's own are in docs/learners.md. For
-        large tables: `memory_limit` and `scheduler`, in docs/large-tables.md.
+        `first_split`, `n_jobs`, `random_state`. Each learner's own are in docs/reference/learners.md. For
+        large tables: `memory_limit` and `scheduler`, in docs/reference/large-tables.md.
 
     Examples
     --------

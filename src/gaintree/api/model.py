@@ -276,7 +276,7 @@ class Model:
             return rules_of(self.fitted)
 
     def to_dict(self) -> dict[str, Any]:
-        """The tree as nested dicts; docs/model-format.md describes them."""
+        """The tree as nested dicts; docs/reference/model-format.md describes them."""
         from gaintree.exports.dicts import nested
 
         return nested(self.fitted)

@@ -27,7 +27,7 @@ def plot_tree(
         The picture and its text are scaled to fit them. By default a new figure is made, of the
         picture's own size.
     **options
-        Those of every picture, such as `max_depth`, `direction` and `title`: see docs/pictures.md.
+        Those of every picture, such as `max_depth`, `direction` and `title`: see docs/reference/pictures.md.
     """
     import_extra("matplotlib", "plot", "plot_tree")
     from gaintree.plots.tree import draw_tree

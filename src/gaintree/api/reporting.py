@@ -35,7 +35,7 @@ def report(
 ) -> Path:
     """Fit and cross-validate a model, and write one offline HTML page to explore and try it.
 
-    The page holds the model and totals, but no training rows; docs/pictures.md says just what.
+    The page holds the model and totals, but no training rows; docs/reference/pictures.md says just what.
 
     Parameters
     ----------

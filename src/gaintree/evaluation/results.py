@@ -38,7 +38,7 @@ class Evaluation(Document):
     baseline : float
         The score of always answering the commonest class, or the mean.
     kind : {"cross-validation", "training", "given"}
-        Which rows were scored. docs/evaluation.md describes the other attributes.
+        Which rows were scored. docs/reference/evaluation.md describes the other attributes.
     """
 
     kind: Literal["cross-validation", "training", "given"]

@@ -43,7 +43,7 @@ class TextOptions(MarkdownOptions, total=False):
 
 
 class PictureOptions(MarkdownOptions, total=False):
-    """Those of every picture; docs/pictures.md describes them."""
+    """Those of every picture; docs/reference/pictures.md describes them."""
 
     max_branches: Annotated[int, Option(check=whole_number(2), default=40)]
     max_levels: Annotated[int, Option(check=whole_number(1), default=60)]
@@ -57,7 +57,7 @@ class PNGOptions(PictureOptions, total=False):
 
 
 class SQLOptions(TypedDict, total=False):
-    """Those of the SQL export; docs/exports.md describes them."""
+    """Those of the SQL export; docs/reference/exports.md describes them."""
 
     dialect: Annotated[
         Literal["sqlite", "duckdb", "postgres", "mysql", "spark", "bigquery", "snowflake"],

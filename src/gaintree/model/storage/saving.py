@@ -1,4 +1,4 @@
-"""Writing a model as JSON, in the format that docs/model-format.md describes.
+"""Writing a model as JSON, in the format that docs/reference/model-format.md describes.
 
 The nodes are a flat list that refers to children by id, so a deep tree needs no deep nesting. Each
 column, node or rule has one line, so that two files can be compared line by line. `decoding.py` is

@@ -151,7 +151,7 @@ def read_dataset(
         For uplift, the class of interest of an outcome of two classes.
     ignore, categorical, numeric, bins, weights, groups, time,
     exposure, event, treatment, control, task
-        See docs/input.md.
+        See docs/reference/input.md.
     **file_options
         As for `read_table`.
     """

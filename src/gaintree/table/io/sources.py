@@ -48,7 +48,7 @@ def read_table(data: Any, *, expected: Expected = (), **file_options: Any) -> Ta
     expected : sequence of str, or Schema
         Names that the header is likely to hold, or the schema of the model that is to score it.
     **file_options
-        Those in `FILE_OPTIONS`; see docs/input.md. None means "work it out".
+        Those in `FILE_OPTIONS`; see docs/reference/input.md. None means "work it out".
     """
     options = {name: value for name, value in file_options.items() if value is not None}
     conventions = _conventions(options) if options else {}
