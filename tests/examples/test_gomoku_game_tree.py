@@ -120,6 +120,6 @@ def test_the_manual_shows_real_output():
     moves = re.search(r"gomoku analyse ((?:[A-O]\d+ )+)", page)[1].split()
     tree = GameTree(position_after(map(point_named, moves)), Search())
     assert "\n".join(str(tree).splitlines()[:7]) in page
-    drawn = words_in(MANUAL.parent / "images" / "gomoku-game-tree.svg")
+    drawn = words_in(MANUAL.parents[1] / "images" / "gomoku-game-tree.svg")
     assert tree.value_text(tree.root) in drawn
     assert f"Moves so far: {' '.join(map(name_of, tree.root.position.moves))}" in drawn

@@ -121,6 +121,7 @@ def _json_row(named: list[Definition]) -> str:
 
 def _case_query(values: SqlValues, table: str, outputs: list[str], with_node: bool) -> str:
     expressions = _expressions(values, len(outputs) - 1 - with_node, with_node)
+    values.drop_untested()  # splits whose branches all predict the same class are left out
     scope = values.dialect.scope
     star, source = f"{SOURCE}.*", f"{table} AS {SOURCE}"
     if named := values.definitions():

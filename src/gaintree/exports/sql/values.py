@@ -34,6 +34,7 @@ class SqlValues:
         is_large = dialect.name == "sqlite" and len(fitted.answers) > _MANY_NODES
         self._threshold = "COALESCE({0}, 0)" if is_large else "{0}"
         self._flags: dict[int, str] = {}
+        self._tested: set[int] = set()
         self.names = {
             index: self.prefix + name if name.isascii() else dialect.quoted(self.prefix + name)
             for index, name in names.items()
@@ -48,6 +49,10 @@ class SqlValues:
             for index, reader in self.readers.items()
             if isinstance(reader, TextCategory | NumericCategory)
         }
+
+    def drop_untested(self) -> None:
+        """Forget the columns that no test so far has named, so that they are not cleaned."""
+        self.readers = {i: reader for i, reader in self.readers.items() if i in self._tested}
 
     def definitions(self) -> list[Definition]:
         """Every name that `term` has used, and what it stands for."""
@@ -66,10 +71,12 @@ class SqlValues:
         return isinstance(self.readers[index], Quantity)
 
     def is_unreadable(self, index: int) -> str:
+        self._tested.add(index)
         return f"{self.names[index]} = {self._threshold.format(UNREADABLE)} /* unreadable */"
 
     def term(self, index: int, term: Term) -> str:
         (op, value), name = term, self.names[index]
+        self._tested.add(index)
         if op in ("missing", "known"):
             return f"{name} IS NULL" if op == "missing" else f"{name} IS NOT NULL"
         if index in self.categories:
