@@ -9,7 +9,7 @@ LOWEST_TESTS := tests/test_installing.py tests/estimators/test_trees.py \
 	tests/table/test_files.py tests/table/test_statistics.py tests/table/test_workbooks.py \
 	tests/serving/test_server.py tests/exports/test_export_command.py
 
-.PHONY: demo test lowest engines lint catalogues bench bench-quick accuracy
+.PHONY: demo test lowest engines lint docs catalogues bench bench-quick accuracy
 
 demo: .venv/core.installed
 	$(PYTHON) -c "import os; os.makedirs('demo', exist_ok=True)"
@@ -38,6 +38,10 @@ lint: .venv/test.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Builds the manual in site/. `.venv/bin/mkdocs serve` shows it in a browser.
+docs: .venv/docs.installed
+	$(BIN)/mkdocs build
 
 # Brings src/gaintree/locale/ up to date with the messages. NEW=fr starts a language.
 catalogues: .venv/test.installed

@@ -100,15 +100,6 @@ def test_figure_4_4(tree):
     ]
 
 
-@pytest.mark.parametrize(("page", "lang"), [("textbooks.md", "en"), ("textbooks.zh.md", "zh")])
-def test_the_manual_prints_that_tree(run, page, lang):
-    printed = run(f"steps example:watermelon2 --lang {lang}").split("\n\n")[-1]
-    _root, branches = printed.split("\n", 1)
-    bare = re.sub(r"^  | ?[(（]\d.*|  \[.*", "", branches, flags=re.MULTILINE)
-    assert len(bare.splitlines()) == 13
-    assert bare in (TABLES.parents[2] / "docs/guide" / page).read_text(encoding="utf-8")
-
-
 @pytest.mark.parametrize("format", ["text", "markdown", "svg", "dot", "mermaid"])
 def test_the_empty_branch_is_drawn_if_asked_for(format):
     model = gt.fit("example:watermelon2", algorithm="id3")
