@@ -6,6 +6,7 @@ import pytest
 from gaintree.api.options import prepare
 from gaintree.learn.growth.params import Overrides
 from gaintree.learn.pruning.cost_complexity import savings
+from gaintree.learn.settings import criterion_for
 from gaintree.learn.training import training_on
 
 
@@ -24,13 +25,13 @@ def splits_of(tree, nodes):
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_limited_tree_has_the_best_splits_of_the_full_one(seed, task):
-    """`cart` takes the split of most gain, so the full tree shows what each node waited with."""
+    """`cart` takes the split of most gain, so the full tree shows each node's priority."""
     dataset, _, settings = prepare(*table_for(seed, task), "cart", {"task": task})
     with training_on(dataset, settings) as training:
         full = training.grow(Overrides()).tree
     with training_on(dataset, settings) as training:
         limited = training.grow(Overrides(most_nodes=2 * 9 - 1)).tree
-    gains = savings(full, full.outcomes.costs(dataset.schema.target_kind.criterion))
+    gains = savings(full, full.outcomes.costs(criterion_for(settings)))
     waiting, taken = [0], []
     for _ in range(8):
         taken.append(max(waiting, key=gains.__getitem__))
