@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from gaintree.api.options import prepare
-from gaintree.learn.growth.params import Overrides
+from gaintree.learn.growth.params import Overrides, criterion_for
 from gaintree.learn.pruning.cost_complexity import savings
-from gaintree.learn.settings import criterion_for
 from gaintree.learn.training import training_on
 
 

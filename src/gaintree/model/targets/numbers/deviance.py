@@ -36,7 +36,7 @@ class DevianceScores(NumberScores):
         return float(self._kind.costs_of(sums[:3], self._kind.criterion))
 
     def results(self, classes: tuple[Category, ...], costs: np.ndarray | None) -> Results:
-        weight, events, _, deviance = self._sums
+        weight, events, _, deviance = self._sums.tolist()
         baseline, interval = self._of_one_rate(self._sums), None
         score = r_squared(deviance, baseline)
         if baseline > 0 and deviance > 0 and self.n_rows > 2:
