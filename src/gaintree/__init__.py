@@ -11,7 +11,7 @@ import re
 from importlib import import_module
 from typing import Any
 
-from gaintree.errors import import_extra
+from gaintree.errors import has_extra, import_extra
 from gaintree.forks import watch_forks
 
 watch_forks()
@@ -36,4 +36,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    # `help` reads every name listed, so an estimator that cannot be imported would break it.
+    return [*__all__, "__version__", *(_ESTIMATORS if has_extra("sklearn", "sklearn") else ())]

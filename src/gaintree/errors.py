@@ -78,10 +78,10 @@ def notices_once() -> Iterator[None]:
         notify(message)
 
 
-def did_you_mean(name: object, choices: Iterable[str]) -> str:
+def did_you_mean(name: object, choices: Iterable[str], likeness: float = 0.5) -> str:
     """A sentence, with a leading space, that suggests the nearest choice; empty if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=likeness)
     return _(" Did you mean {name!r}?").format(name=by_folded[nearest[0]]) if nearest else ""
 
 
@@ -116,6 +116,13 @@ def _outdated_package(extra: str) -> tuple[str, str] | None:
                 if not needed.specifier.contains(version, prereleases=True):
                     return f"{needed.name}{needed.specifier}", version
     return None
+
+
+def has_extra(module: str, extra: str) -> bool:
+    """Whether an optional dependency is installed and recent enough. It is not imported."""
+    from importlib.util import find_spec
+
+    return find_spec(module) is not None and not _outdated_package(extra)
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -4,6 +4,7 @@ from typing import Any, Literal, Unpack, overload
 
 from gaintree.api.formats import exported, format_named
 from gaintree.api.model import AnyModel, model_from
+from gaintree.api.option_help import documenting, export_options
 from gaintree.files import FilePath, output_file
 from gaintree.options.exports import (
     COptions,
@@ -76,6 +77,7 @@ def export(
 ) -> str: ...
 @overload
 def export(model: AnyModel, format: Literal["onnx"], path: FilePath | None = None) -> bytes: ...
+@documenting(export_options())
 def export(
     model: AnyModel, format: str, path: FilePath | None = None, **options: Any
 ) -> str | bytes:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from gaintree.api.model import Model
+from gaintree.api.option_help import documenting, fit_options
 from gaintree.api.options import parts_if_large, prepare, split_options, with_validation
 from gaintree.errors import import_extra, notices_once
 from gaintree.learn.fitting import fit_dataset
@@ -16,6 +17,7 @@ from gaintree.options.reading import TABLE_OPTIONS, FileOptions, PerRow
 from gaintree.table import Reading, example_path
 
 
+@documenting(fit_options())
 def fit(
     data: Any,
     target: PerRow | None = None,

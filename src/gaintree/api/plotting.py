@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gaintree.api.model import AnyModel, model_from
+from gaintree.api.option_help import documenting
 from gaintree.errors import GaintreeError, import_extra, notices_once
 from gaintree.evaluation.results import Evaluation
 from gaintree.language import _
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@documenting(described(PictureOptions))
 def plot_tree(
     model: AnyModel, ax: "Axes | None" = None, **options: Unpack[PictureOptions]
 ) -> "Axes":

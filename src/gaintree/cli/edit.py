@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gaintree.api.option_help import learner_options
 from gaintree.cli.options import (
     Data,
     Target,
     algorithm_flag,
     choice_of,
-    learner_options,
     output_flag,
     with_options,
 )

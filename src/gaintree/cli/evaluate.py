@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from gaintree.api.option_help import learner_options
 from gaintree.cli.options import (
     Data,
     Json,
@@ -11,7 +12,6 @@ from gaintree.cli.options import (
     Target,
     algorithm_flag,
     choice_of,
-    learner_options,
     with_options,
 )
 from gaintree.cli.output import Output

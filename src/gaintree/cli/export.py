@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import ModelPath, choice_of, options_of, output_flag, with_options
+from gaintree.api.option_help import export_options
+from gaintree.cli.options import ModelPath, choice_of, output_flag, with_options
 from gaintree.cli.output import check_output, export_format, tell_written
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
@@ -13,7 +14,7 @@ from gaintree.model.formatting import join_names
 from gaintree.options.exports import FORMATS
 
 
-@with_options(options_of({name: format.options for name, format in FORMATS.items()}))
+@with_options(export_options())
 def export(
     model_path: ModelPath,
     to: Annotated[

@@ -3,6 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
+from gaintree.api.option_help import learner_options
 from gaintree.cli.options import (
     Algorithm,
     Data,
@@ -10,7 +11,6 @@ from gaintree.cli.options import (
     Json,
     ModelFiles,
     Target,
-    learner_options,
     with_options,
 )
 from gaintree.cli.output import ModelOutput

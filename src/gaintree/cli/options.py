@@ -2,21 +2,18 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
-from typing import Annotated, Any, TypeVar, get_args
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from gaintree.api.option_help import purpose_of
 from gaintree.cli.usage import with_default
-from gaintree.language import N_, Phrase, _, either, worded
-from gaintree.learn.settings import criteria_for, defaults_for
-from gaintree.model.formatting import join_names, join_sentences
-from gaintree.model.learners import LEARNERS, Learner
+from gaintree.language import N_, Phrase, _, either
+from gaintree.model.learners import LEARNERS
 from gaintree.options.checks import meant
-from gaintree.options.description import Option, described
+from gaintree.options.description import Option
 from gaintree.options.exports import EMPTY_BRANCHES
-from gaintree.options.reading import Task
 
 
 def choice_of(words: Collection[str], sentence: str = N_("{choices}.")) -> str:
@@ -72,49 +69,11 @@ ModelFiles = Annotated[
 ]
 
 
-def options_of(owners: Mapping[str, type]) -> dict[str, Option]:
-    """The options of some learners or formats. One that not all take is marked with who does."""
-    merged = {name: each for group in owners.values() for name, each in described(group).items()}
-    for name, option in merged.items():
-        takers = [owner for owner, group in owners.items() if name in described(group)]
-        if option.help and len(takers) < len(owners):
-            help = Phrase(functools.partial(_only_for, takers, option.help))
-            merged[name] = replace(option, help=help)
-    return merged
-
-
-def _only_for(takers: list[str], help: str) -> str:
-    text = _(worded(help))
-    return _("{takers}: {help}").format(takers=join_names(takers), help=text[0].lower() + text[1:])
-
-
-def learner_options(learners: Iterable[Learner] = LEARNERS.values()) -> dict[str, Option]:
-    """With each learner's own defaults and criteria in the help."""
-    learners = list(learners)
-    options = options_of({learner.name: learner.options for learner in learners})
-    for name, option in options.items():
-        takers = [learner for learner in learners if name in described(learner.options)]
-        defaults = {each.name: defaults_for(each, "classification")[name] for each in takers}
-        if name == "criterion":
-            options[name] = replace(option, help=Phrase(functools.partial(_criteria_of, takers)))
-        elif own := [f"{who}: {own}" for who, own in defaults.items() if own != option.default]:
-            shared = [] if option.default is None else [str(option.default)]
-            options[name] = replace(option, default="; ".join(shared + own))
-    return options
-
-
-def _criteria_of(learners: list[Learner]) -> str:
-    lists = (_only_for([each.name], choice_of(_criteria(each))) for each in learners)
-    return join_sentences([_("What scores a split."), *lists])
-
-
-def _criteria(learner: Learner) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(c for task in get_args(Task) for c in criteria_for(learner, task)))
-
-
 def with_options(*groups: Mapping[str, Option]) -> Callable[[Command], Callable[..., None]]:
     """Add a flag per option to a command. Those given arrive in its `**options`."""
-    options = {name: option for group in groups for name, option in group.items() if option.help}
+    options = {
+        name: option for group in groups for name, option in group.items() if option.has_flag
+    }
 
     def decorate(command: Command) -> Callable[..., None]:
         @functools.wraps(command)
@@ -147,13 +106,16 @@ def _flags(name: str, option: Option) -> list[str]:
 def _parameter(name: str, option: Option) -> inspect.Parameter:
     is_plain = option.plain_type in (bool, int, float) and not option.parse
     kind: Any = list[str] if option.is_repeated else option.plain_type if is_plain else str
-    help = text = option.help or ""
-    if option.default is not None and kind is not bool:
-        help = Phrase(lambda: with_default(_(worded(text)), option.default))
+
+    def help() -> str:
+        text = purpose_of(option, option.flag_help)
+        default = _(option.default_text or "") or option.default
+        return text if default is None or kind is bool else with_default(text, default)
+
     declared = typer.Option(
         *_flags(name, option),
         metavar=option.metavar or "|".join(option.choices) or None,
-        help=help,
+        help=Phrase(help),
         show_default=False,
     )
     annotation = Annotated[kind | None, declared]

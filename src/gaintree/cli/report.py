@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
+from gaintree.api.option_help import learner_options
 from gaintree.cli.options import (
     Algorithm,
     Data,
     Target,
-    learner_options,
     output_flag,
     with_options,
 )

@@ -17,8 +17,12 @@ from typer.core import TyperCommand, TyperGroup
 from gaintree.language import N_, _, languages, translated_among, worded
 from gaintree.options.examples import example_paths
 from gaintree.options.parsing import half_width
+from gaintree.options.suggestions import advice_for
+from gaintree.options.topics import TOPICS
 
+_Rows = Sequence[tuple[str, str]]
 _WIDEST, _WIDEST_NAMES, _BAD_USAGE = 100, 30, 2
+_MOST_UNGROUPED = 12
 _PARSER_ERRORS = (
     N_("Missing command."),
     N_("No such command {name}."),
@@ -72,10 +76,10 @@ def _wrapped(text: str, width: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def _section(title: str, rows: Sequence[tuple[str, str]], width: int) -> str:
+def _section(title: str, rows: _Rows, aligned_with: _Rows, width: int) -> str:
     from rich.cells import cell_len
 
-    room = min(max(cell_len(name) for name, text in rows), _WIDEST_NAMES) + 2
+    room = min(max(cell_len(name) for name, text in aligned_with), _WIDEST_NAMES) + 2
     lines = [title]
     for name, text in rows:
         own = _wrapped(text, width - room - 2)
@@ -112,28 +116,42 @@ def with_default(help: str, default: object) -> str:
     return _("{help} [default: {default}]").format(help=help, default=default)
 
 
+def _grouped(options: dict[str, tuple[str, str]]) -> dict[str, _Rows]:
+    """The rows of the options, by heading. Only a topic that has several gets its own heading."""
+    rest, topics = dict(options), dict[str, _Rows]()
+    for topic, names in TOPICS.items() if len(options) > _MOST_UNGROUPED else ():
+        if len(present := [name for name in names if name in rest]) > 1:
+            topics[_("{topic}:").format(topic=_(topic))] = [rest.pop(name) for name in present]
+    return {_("Options:"): list(rest.values()), **topics}
+
+
 def _help_page(command: Any, context: Any) -> str:
     width = max(min(shutil.get_terminal_size().columns, _WIDEST) - 2, 50)
-    rows: dict[str, list[tuple[str, str]]] = {"argument": [], "option": []}
+    rows: dict[str, dict[str, tuple[str, str]]] = {"argument": {}, "option": {}}
     declared = _declared(command)
     for parameter in command.params:
         if record := parameter.get_help_record(context):
             text = _described(parameter, declared[parameter.name][1].help)
             kind = parameter.param_type_name
             name = (kind == "argument" and parameter.metavar) or record[0]
-            rows[kind].append((_stand_ins(name), text))
-    rows["option"] += [
-        (f"--lang {'|'.join(languages())}", _("The language. [default: the system's]")),
-        ("-h, --help", _("Show this message and exit.")),
-    ]
+            rows[kind][parameter.name] = (_stand_ins(name), text)
+    rows["option"] |= {
+        "lang": (
+            f"--lang {'|'.join(languages())}",
+            _("Language of the output. [default: the system's]"),
+        ),
+        "help": ("-h, --help", _("Show this message and exit.")),
+    }
     docstring = command.callback.__doc__ or ""  # `python -OO` removes docstrings
     examples = [line.strip() for line in docstring.partition("Examples:")[2].strip().splitlines()]
-    commands = getattr(command, "commands", {}).items()
-    sections = {
-        _("Arguments:"): rows["argument"],
-        _("Options:"): rows["option"],
-        _("Commands:"): [(name, _(summary(each.callback.__doc__))) for name, each in commands],
-    }
+    subcommands = getattr(command, "commands", {}).items()
+    commands = [(name, _(summary(each.callback.__doc__))) for name, each in subcommands]
+    arguments, options = list(rows["argument"].values()), list(rows["option"].values())
+    sections = [
+        (_("Arguments:"), arguments, arguments),
+        *((title, own, options) for title, own in _grouped(rows["option"]).items()),
+        (_("Commands:"), commands, commands),
+    ]
     tables = _wrapped(", ".join(example_paths()), width - 2)
     # Other programs, such as the Gomoku example, borrow this page and take no table.
     reads_tables = any("example:" in line for line in examples) or "data" in declared
@@ -142,15 +160,22 @@ def _help_page(command: Any, context: Any) -> str:
             _usage(context),
             "\n".join(f"  {line}" for line in _wrapped(_(summary(docstring)), width - 2)),
             "\n    ".join(["  " + _("Examples:"), *examples]),
-            *(_section(title, own, width) for title, own in sections.items() if own),
+            *(_section(title, own, aligned, width) for title, own, aligned in sections if own),
             *["\n  ".join([_("Example tables, given as example:NAME:"), *tables])] * reads_tables,
         ]
     )
 
 
+def _as_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def _cause(error: Any, command: Any) -> str:
     from gaintree.model.formatting import printable
 
+    flag = getattr(error, "option_name", "")
+    if advice := advice_for(flag.lstrip("-").replace("-", "_"), _as_flag):
+        return _("There is no option {flag}.").format(flag=flag) + advice
     parameter, text = getattr(error, "param", None), error.format_message()
     if parameter is None or not error.message:
         return translated_among(printable(_stand_ins(text) if parameter else text), _PARSER_ERRORS)

@@ -1,6 +1,7 @@
 """What the tree estimators share."""
 
 import inspect
+import json
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,6 +18,7 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gaintree.api.model import Model
+from gaintree.api.option_help import criteria_of, documenting
 from gaintree.api.options import prepare
 from gaintree.errors import GaintreeError, notices_once
 from gaintree.estimators.inputs import (
@@ -43,8 +45,9 @@ from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.model.ragged import starts_of
 from gaintree.model.tree import Tree
-from gaintree.options.checks import non_negative
+from gaintree.options.checks import no_option, non_negative
 from gaintree.options.description import described
+from gaintree.options.suggestions import advice_for, suggestion_for
 from gaintree.predict import Routed
 from gaintree.table import read_cells, type_values
 
@@ -86,6 +89,13 @@ def _path_matrix(parent: np.ndarray, ends: np.ndarray) -> Any:
     return kind((marks, passed, start), shape=(len(distinct), len(parent)))[places]
 
 
+def _advice_for(name: str) -> str:
+    """Advice for a name from scikit-learn that is not a parameter; empty for any other name."""
+    if name in ("sample_weight", "groups"):
+        return _(" Pass it to the fit method: fit(X, y, {name}=...).").format(name=name)
+    return advice_for(name)
+
+
 def _constructor(parameters: list[inspect.Parameter]) -> Callable[..., None]:
     """An `__init__` that stores its keywords, with the signature that scikit-learn inspects."""
     defaults = {parameter.name: parameter.default for parameter in parameters}
@@ -94,7 +104,8 @@ def _constructor(parameters: list[inspect.Parameter]) -> Callable[..., None]:
         for name, value in (defaults | given).items():
             if name not in defaults:
                 raise TypeError(  # in Python's own words, which are not translated
-                    f"{type(self).__name__}() got an unexpected keyword argument {name!r}"
+                    f"{type(self).__name__}() got an unexpected keyword argument {name!r}."
+                    + (_advice_for(name) or suggestion_for(name, defaults))
                 )
             setattr(self, name, value)
 
@@ -111,6 +122,8 @@ class TreeEstimator(BaseEstimator):
 
     _algorithm: ClassVar[str]
     _task: ClassVar[str]
+    _other_tasks: ClassVar[tuple[str, ...]] = ()
+    """Those that a `criterion` may select instead."""
     _parameters: ClassVar[tuple[str, ...]]
     model_: Model
     n_features_in_: int
@@ -121,18 +134,31 @@ class TreeEstimator(BaseEstimator):
         if algorithm is None:
             return
         (group,) = get_args(cls.__init__.__annotations__["options"])
-        defaults = defaults_for(LEARNERS[algorithm], cls._task)
-        parameters = [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=defaults.get(name, option.default),
-                annotation=option.type,
-            )
+        learner = LEARNERS[algorithm]
+        defaults = defaults_for(learner, cls._task)
+        options = {
+            name: replace(option, default=defaults.get(name, option.default))
             for name, option in described(group).items()
+        }
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters = [
+            inspect.Parameter(name, keyword, default=option.default, annotation=option.type)
+            for name, option in options.items()
         ]
-        cls._algorithm, cls._parameters = algorithm, tuple(described(group))
+        cls._algorithm, cls._parameters = algorithm, tuple(options)
         cls.__init__ = _constructor(parameters)  # type: ignore[method-assign]
+        if "criterion" in options:
+            values = tuple(map(json.dumps, criteria_of(learner, (cls._task, *cls._other_tasks))))
+            options["criterion"] = replace(options["criterion"], values=values, default_text=None)
+        documenting(options, "Parameters")(cls)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn. A grid search calls this."""
+        for name in params:
+            if name not in vars(self) and (advice := _advice_for(name)):
+                raise no_option(name, type(self).__name__, advice)
+        super().set_params(**params)
+        return self
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
@@ -248,7 +274,7 @@ class CostComplexity(TreeEstimator):
 
 
 class Regressor(RegressorMixin, TreeEstimator):
-    _task = "regression"
+    _task, _other_tasks = "regression", ("rate",)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², the share of the variance that is explained."""

@@ -6,6 +6,7 @@ from sklearn.metrics import d2_tweedie_score
 
 from gaintree.estimators.base import Classifier, CostComplexity, Regressor
 from gaintree.estimators.inputs import check_same_rows
+from gaintree.language import N_
 from gaintree.options.description import Option
 from gaintree.options.learning import (
     C45Options,
@@ -20,7 +21,17 @@ from gaintree.options.reading import PredictorOptions
 
 
 class _LeafShare(TypedDict, total=False):
-    min_weight_fraction_leaf: Annotated[float, Option(default=0.0)]
+    min_weight_fraction_leaf: Annotated[
+        float,
+        Option(
+            N_(
+                "Minimum fraction of the total weight per leaf. Above 0, a leaf also weighs at "
+                "least 1."
+            ),
+            default=0.0,
+            values=("0 to 0.5",),
+        ),
+    ]
 
 
 class _Compact(CompactOptions, PredictorOptions): ...

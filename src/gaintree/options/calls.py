@@ -18,27 +18,27 @@ RankCuts = Literal["mdl_or_single", "mdl", "single"]
 
 
 class InMemoryOptions(LearnerOptions, ColumnOptions, FileOptions, total=False):
-    """Those of `steps` and `report`, which need the whole table at once."""
+    """The options of `steps` and `report`, which need the whole table at once."""
 
 
 class FitOptions(InMemoryOptions, LargeOptions, total=False):
-    """Those of `fit`, `cross_validate` and `compare`."""
+    """The options of `fit`, `cross_validate` and `compare`."""
 
 
 class GrowOptions(LearnerOptions, total=False):
-    """Those of an editor's `grow`."""
+    """The options of an editor's `grow`."""
 
     algorithm: Literal["compact", "id3", "c45", "cart"]
     ignore: Columns
 
 
 class RankOptions(PositiveOption, ColumnOptions, FileOptions, LargeOptions, total=False):
-    """Those of `rank`."""
+    """The options of `rank`."""
 
 
 class EvaluateOptions(CompanionOptions, FileOptions, LargeOptions, total=False):
-    """Those of `evaluate` and `segments`."""
+    """The options of `evaluate` and `segments`."""
 
 
 class PredictOptions(FileOptions, MemoryOptions, total=False):
-    """Those of a model's `predict`, `predict_proba` and `apply`."""
+    """The options of a model's `predict`, `predict_proba` and `apply`."""

@@ -9,6 +9,7 @@ from typing import Any
 from gaintree.errors import GaintreeError, did_you_mean
 from gaintree.language import N_, _, current_language, language_named, languages, pgettext
 from gaintree.options.parsing import half_width
+from gaintree.options.suggestions import suggestion_for
 
 Check = Callable[[str, Any], Any]
 _MUST_BE_LIKE = N_("{name} must be like {example}; got {value!r}.")
@@ -159,7 +160,7 @@ def refuse_unknown(
     """`others` are further names that a typo may have meant. `owner` is what was given them."""
     for name in given:
         if name not in known:
-            hint = did_you_mean(name, (*known, *others))
+            hint = suggestion_for(name, (*known, *others))
             raise no_option(name, owner, hint + advice)
 
 

@@ -11,10 +11,12 @@ from gaintree.options.checks import Check, boolean, one_of, refuse_unknown
 
 @dataclass(frozen=True)
 class Option:
-    help: str | None = None
-    """Without it, the option is for Python alone."""
+    """One option. The docstrings, the command line and the manual all describe it from this."""
+
+    help: str
+    """What it is for, in words that suit both Python and the command line."""
     metavar: str | None = None
-    """By default its choices."""
+    """What stands for its value on the command line. By default its choices."""
     check: Check | None = None
     """A `Literal` or a `bool` needs none: it is checked against its type."""
     default: Any = None
@@ -27,6 +29,16 @@ class Option:
     needs_classes: bool = False
     is_saved: bool = True
     """Whether a saved model lists it."""
+    values: tuple[str, ...] = ()
+    """The forms that its value may take in Python, where its type does not say enough."""
+    default_text: str | None = None
+    """The default in words, where `default` does not say enough."""
+    flag_help: str | None = None
+    """How to type its value on the command line, where `metavar` does not say enough."""
+    has_flag: bool = True
+    """False if the option is for Python alone."""
+    only_for: tuple[str, ...] = ()
+    """Filled in when it is listed for several learners or formats, and only these take it."""
     type: Any = Any
     """Filled in from the TypedDict."""
 

@@ -8,18 +8,20 @@ from gaintree.language import N_, _
 from gaintree.options.checks import checked_later, invalid, language, whole_number
 from gaintree.options.description import Option
 
-EMPTY_BRANCHES = Option(N_("Also show the branches that no training row took."), default=False)
+EMPTY_BRANCHES = Option(N_("Also show branches with no training rows."), default=False)
 
 
 def _name(name: str, value: Any) -> str:
     if not isinstance(value, str) or not value:
-        raise invalid(_("{name} must be a name; got {value!r}."), name, value)
+        raise invalid(_("{name} must be a non-empty string; got {value!r}."), name, value)
     return value
 
 
 def _c_name(name: str, value: Any) -> str:
     if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z]\w*", value, re.ASCII):
-        raise invalid(_("{name} must be a C name, such as loan_model; got {value!r}."), name, value)
+        raise invalid(
+            _("{name} must be a C identifier, such as loan_model; got {value!r}."), name, value
+        )
     return value
 
 
@@ -34,47 +36,113 @@ class NoOptions(TypedDict):
 
 
 class MarkdownOptions(TypedDict, total=False):
-    max_depth: Annotated[int | None, Option(N_("Show only the top levels."), "N", whole_number(0))]
+    max_depth: Annotated[
+        int | None,
+        Option(
+            N_("Show only this many levels."),
+            "N",
+            whole_number(0),
+            default_text=N_("all; pictures: automatic"),
+        ),
+    ]
     empty_branches: Annotated[bool, EMPTY_BRANCHES]
 
 
 class TextOptions(MarkdownOptions, total=False):
-    max_lines: Annotated[int | None, Option(check=whole_number(0))]
+    max_lines: Annotated[
+        int | None,
+        Option(
+            N_("Maximum lines shown."),
+            check=whole_number(0),
+            has_flag=False,
+            default_text=N_("no limit"),
+        ),
+    ]
 
 
 class PictureOptions(MarkdownOptions, total=False):
-    """Those of every picture; docs/reference/pictures.md describes them."""
+    """The options of every picture format, and of `plot_tree`."""
 
-    max_branches: Annotated[int, Option(check=whole_number(2), default=40)]
-    max_levels: Annotated[int, Option(check=whole_number(1), default=60)]
-    direction: Annotated[Literal["auto", "down", "right"], Option(default="auto")]
-    lang: Annotated[str, Option(check=language)]
-    title: Annotated[str | None, Option(check=lambda _, value: str(value))]
+    max_branches: Annotated[
+        int,
+        Option(
+            N_("Maximum branches drawn per split."),
+            check=whole_number(2),
+            default=40,
+            has_flag=False,
+        ),
+    ]
+    max_levels: Annotated[
+        int,
+        Option(
+            N_("Maximum categories named per branch."),
+            check=whole_number(1),
+            default=60,
+            has_flag=False,
+        ),
+    ]
+    direction: Annotated[
+        Literal["auto", "down", "right"],
+        Option(N_("Direction of the layout."), default="auto", has_flag=False),
+    ]
+    lang: Annotated[
+        str,
+        Option(
+            N_("Language of the labels."),
+            check=language,
+            has_flag=False,
+            values=('"en"', '"zh"'),
+            default_text=N_("the current one"),
+        ),
+    ]
+    title: Annotated[
+        str | None,
+        Option(
+            N_("The picture's heading."),
+            check=lambda _, value: str(value),
+            has_flag=False,
+            default_text=N_("the target's name"),
+        ),
+    ]
 
 
 class PNGOptions(PictureOptions, total=False):
-    dpi: Annotated[float, Option(check=_dpi, default=192)]
+    dpi: Annotated[
+        float,
+        Option(
+            N_("Dots per inch."), check=_dpi, default=192, has_flag=False, values=("30 to 1200",)
+        ),
+    ]
 
 
 class SQLOptions(TypedDict, total=False):
-    """Those of the SQL export; docs/reference/exports.md describes them."""
+    """The options of the SQL export."""
 
     dialect: Annotated[
         Literal["sqlite", "duckdb", "postgres", "mysql", "spark", "bigquery", "snowflake"],
-        Option(N_("The database."), check=checked_later, default="sqlite"),
+        Option(N_("SQL dialect."), check=checked_later, default="sqlite"),
     ]
-    table: Annotated[str, Option(N_("The table to score."), "NAME", _name, "data")]
+    table: Annotated[str, Option(N_("Table that the query reads."), "NAME", _name, "data")]
     proba: Annotated[bool, Option(N_("Add each class's probability."), default=False)]
-    node: Annotated[bool, Option(N_("Add the leaf or rule's id."), default=False)]
-    column: Annotated[str, Option(N_("The column to add."), "NAME", _name, "prediction")]
+    node: Annotated[bool, Option(N_("Add the id of the leaf or rule."), default=False)]
+    column: Annotated[
+        str, Option(N_("Name of the prediction column."), "NAME", _name, "prediction")
+    ]
 
 
 class JavaScriptOptions(TypedDict, total=False):
-    trace: Annotated[bool, Option(default=False)]
+    trace: Annotated[
+        bool,
+        Option(
+            N_("Add a function that returns the nodes behind a prediction."),
+            default=False,
+            has_flag=False,
+        ),
+    ]
 
 
 class COptions(TypedDict, total=False):
-    prefix: Annotated[str, Option(N_("What every name starts with."), "NAME", _c_name, "gaintree")]
+    prefix: Annotated[str, Option(N_("Prefix of every C identifier."), "NAME", _c_name, "gaintree")]
 
 
 class Format(NamedTuple):

@@ -25,32 +25,47 @@ class CommonOptions(TypedDict, total=False):
     min_samples_leaf: Annotated[
         float,
         Option(
-            N_("At least this many rows in a leaf; below 1, this share of them."),
+            N_("Minimum rows per leaf; below 1, a fraction of all rows."),
             "N",
             count_or_share,
             1,
             parse=parsing.count_or_share,
+            values=("int", "float"),
         ),
     ]
     max_depth: Annotated[
-        int | None, Option(N_("At most this many tests on a path."), "N", whole_number(0))
+        int | None,
+        Option(N_("Maximum depth of the tree."), "N", whole_number(0), default_text=N_("no limit")),
     ]
     max_leaves: Annotated[
-        int | None, Option(N_("At most this many leaves, or rules."), "N", whole_number(1))
+        int | None,
+        Option(
+            N_("Maximum number of leaves, or rules."),
+            "N",
+            whole_number(1),
+            default_text=N_("no limit; compact: 32 per class, 64 for regression"),
+        ),
     ]
-    random_state: Annotated[int, Option(N_("For validation splits."), "SEED", whole_number(0), 0)]
-    n_jobs: Annotated[int | None, Option(N_("Threads. [default: every core]"), "N", is_saved=False)]
+    random_state: Annotated[
+        int, Option(N_("Seed for assigning rows to validation folds."), "SEED", whole_number(0), 0)
+    ]
+    n_jobs: Annotated[
+        int | None,
+        Option(N_("Number of threads."), "N", is_saved=False, default_text=N_("all cores")),
+    ]
 
 
 class PositiveOption(TypedDict, total=False):
     positive: Annotated[
         Any,
         Option(
-            N_("The class of interest. [default: of two, 1, true or yes; otherwise the rarer]"),
+            N_("The class of interest, whose rates are reported."),
             "CLASS",
             one_label,
             needs_classes=True,
             is_saved=False,
+            values=("label",),
+            default_text=N_("of two classes, 1, true or yes; otherwise the rarer"),
         ),
     ]
 
@@ -59,18 +74,23 @@ class ClassOptions(CommonOptions, PositiveOption, total=False):
     class_weight: Annotated[
         Mapping[Any, float] | Literal["balanced"] | None,
         Option(
-            N_("Weigh a class: yes=5; or balanced."),
+            N_("Weight of each class, for imbalanced data."),
             "CLASS=W",
             mapping(N_('{{"yes": 5}}, or "balanced"'), "balanced"),
             parse=parsing.class_weight,
             is_repeated=True,
             needs_classes=True,
+            values=('{"yes": 5}', '"balanced"'),
+            flag_help=N_("Example: yes=5, or balanced."),
         ),
     ]
     costs: Annotated[
         Mapping[tuple[Any, Any], float] | None,
         Option(
-            N_("Price a mistake: yes,no=5."),
+            N_(
+                "Cost of each (actual, predicted) mistake; others cost 1. Leaves predict the "
+                "cheapest class."
+            ),
             "ACTUAL,PREDICTED=C",
             mapping(N_('{{("yes", "no"): 5}}, keyed by (actual, predicted)')),
             parse=parsing.costs,
@@ -78,19 +98,27 @@ class ClassOptions(CommonOptions, PositiveOption, total=False):
             is_repeated=True,
             needs_classes=True,
             is_saved=False,
+            values=('{("yes", "no"): 5}',),
+            flag_help=N_("Example: yes,no=5."),
         ),
     ]
 
 
 class TreeOptions(CommonOptions, total=False):
     first_split: Annotated[
-        str | None, Option(N_("Split on this column first."), "COLUMN", lambda _, value: str(value))
+        str | None,
+        Option(
+            N_("Column that the root must split on."),
+            "COLUMN",
+            lambda _, value: str(value),
+            values=("column",),
+        ),
     ]
 
 
 class GainOptions(TreeOptions, total=False):
     min_gain: Annotated[
-        float, Option(N_("Make no split of lower gain."), "GAIN", non_negative, 0.0)
+        float, Option(N_("Minimum gain (drop in impurity) for a split."), "GAIN", non_negative, 0.0)
     ]
 
 
@@ -98,7 +126,13 @@ class CriterionOptions(GainOptions, total=False):
     # Its choices and its default are the learner's.
     criterion: Annotated[
         Literal["gain", "gain_ratio", "gini", "entropy", "log_loss", "squared_error", "poisson"],
-        Option(N_("What scores a split."), "NAME", checked_later),
+        Option(
+            N_("How splits are scored."),
+            "NAME",
+            checked_later,
+            values=("str",),
+            default_text=N_("the first that suits the target"),
+        ),
     ]
 
 
@@ -106,11 +140,15 @@ class MonotoneOption(TypedDict, total=False):
     monotone: Annotated[
         Mapping[Any, int] | Sequence[int] | None,
         Option(
-            N_("As a column rises, the positive rate or the number never falls (1) or rises (-1)."),
+            N_(
+                "As a column rises, the predicted number or positive probability never falls (1) "
+                "or never rises (-1)."
+            ),
             "COLUMN=1|-1",
             directions,
             parse=parsing.directions,
             is_repeated=True,
+            values=('{"debt": 1}', "list"),
         ),
     ]
 
@@ -122,7 +160,14 @@ class CompactRegressionOptions(TreeOptions, MonotoneOption, total=False):
 class CompactOptions(ClassOptions, CompactRegressionOptions, total=False):
     optimize: Annotated[
         Literal["auto", "accuracy", "log_loss"],
-        Option(N_("The loss that sizes the tree."), default="auto", needs_classes=True),
+        Option(
+            N_(
+                "Validation loss that chooses the tree's size; auto combines accuracy and "
+                "probability scores."
+            ),
+            default="auto",
+            needs_classes=True,
+        ),
     ]
 
 
@@ -130,26 +175,39 @@ class PruningOptions(CriterionOptions, total=False):
     ccp_alpha: Annotated[
         float | Literal["cv"],
         Option(
-            N_("The price of a leaf, or cv to choose it by validation."),
+            N_("Penalty per leaf in cost-complexity pruning; cv chooses it by cross-validation."),
             "ALPHA|cv",
             lambda name, value: value if value == "cv" else non_negative(name, value),
             0.0,
             parse=lambda flag, text: text if text == "cv" else parsing.number(flag, text),
+            values=("float", '"cv"'),
         ),
     ]
     pruning: Annotated[
         Literal["pre", "post"] | None,
-        Option(N_("Judge each split on the validation table, during growth or after it.")),
+        Option(N_("Prune against the validation table, during growth (pre) or afterwards (post).")),
     ]
     validation: Annotated[
-        Any, Option(N_("The table on which pruning judges the splits."), "TABLE", is_saved=False)
+        Any,
+        Option(
+            N_("Held-out rows for pre- or post-pruning."),
+            "TABLE",
+            is_saved=False,
+            values=("table", "(X, y)"),
+        ),
     ]
 
 
 class MissingOption(TypedDict, total=False):
     missing: Annotated[
         Literal["branch", "blend", "largest"],
-        Option(N_("Where a missing value goes."), default="blend"),
+        Option(
+            N_(
+                "Where missing values go: their own branch (id3 only), all branches, or, in "
+                "prediction, the largest."
+            ),
+            default="blend",
+        ),
     ]
 
 
@@ -158,25 +216,36 @@ class ID3Options(ClassOptions, PruningOptions, MissingOption, total=False):
 
 
 class C45Options(ClassOptions, GainOptions, MissingOption, total=False):
-    confidence: Annotated[float, Option(N_("Lower prunes more."), "CF", between_0_and_1, 0.25)]
+    confidence: Annotated[
+        float,
+        Option(
+            N_("Confidence factor for pruning; lower prunes more."),
+            "CF",
+            between_0_and_1,
+            0.25,
+            values=("0 to 1",),
+        ),
+    ]
     prune: Annotated[bool, Option(N_("Whether to prune."), default=True)]
     min_gap: Annotated[
         float,
-        Option(N_("Never cut between closer values. J48 has 1e-5."), "GAP", non_negative, 0.0),
+        Option(
+            N_("Never split between values closer than this. Weka's J48 uses 1e-5."),
+            "GAP",
+            non_negative,
+            0.0,
+        ),
     ]
 
 
 class CARTRegressionOptions(PruningOptions, MonotoneOption, total=False):
     min_samples_split: Annotated[
-        int, Option(N_("At least this many rows in a node that splits."), "N", whole_number(2), 2)
+        int, Option(N_("Minimum rows needed to split a node."), "N", whole_number(2), 2)
     ]
     min_impurity_decrease: Annotated[
         float,
         Option(
-            N_("As min_gain, for the gain times the node's share of rows."),
-            "GAIN",
-            non_negative,
-            0.0,
+            N_("Minimum gain, weighted by the node's fraction of rows."), "GAIN", non_negative, 0.0
         ),
     ]
 
@@ -189,9 +258,10 @@ class RulesOptions(ClassOptions, total=False):
     min_rate: Annotated[
         float | None,
         Option(
-            N_("Learn only rules for the positive class that should hold at this rate."),
+            N_("Learn only rules for the positive class, with at least this expected precision."),
             "RATE",
             between_0_and_1,
+            values=("0 to 1",),
         ),
     ]
 
@@ -199,4 +269,4 @@ class RulesOptions(ClassOptions, total=False):
 class LearnerOptions(
     CompactOptions, ID3Options, C45Options, CARTOptions, RulesOptions, total=False
 ):
-    """Those of any learner."""
+    """The options of any learner."""

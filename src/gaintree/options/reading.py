@@ -17,6 +17,8 @@ PerRow = str | int | Iterable[Any]
 Bins = Mapping[Any, Iterable[float]]
 Task = Literal["classification", "regression", "rate", "survival", "uplift"]
 
+_DETECTED = N_("detected")
+_PER_ROW = ("column", "array")
 _HEADER_WORDS = {
     "none": False,
     "no": False,
@@ -63,69 +65,111 @@ def _lines(name: str, value: Any) -> frozenset[int]:
 
 
 def _columns(help: str) -> Option:
-    return Option(help, "COLUMNS", parse=parsing.names, is_repeated=True)
+    return Option(
+        help,
+        "COLUMNS",
+        parse=parsing.names,
+        is_repeated=True,
+        values=("columns",),
+        flag_help=N_("Example: a,b."),
+    )
+
+
+def _per_row(help: str) -> Option:
+    return Option(help, "COLUMN", values=_PER_ROW)
 
 
 class FileOptions(TypedDict, total=False):
-    """How a file is read. None means "work it out"."""
+    """How a file is read. An option that is left out is detected from the file."""
 
     encoding: Annotated[
-        str | None, Option(N_("Such as gbk or windows-1252. [default: detected]"), "NAME")
+        str | None,
+        Option(N_("Text encoding, such as gbk or windows-1252."), "NAME", default_text=_DETECTED),
     ]
-    separator: Annotated[str | None, Option(N_("Between cells. [default: detected]"), "CHAR")]
+    separator: Annotated[
+        str | None,
+        Option(N_("Character between cells, or tab, or space."), "CHAR", default_text=_DETECTED),
+    ]
     sheet: Annotated[
-        str | int | None, Option(N_("Of a workbook. [default: the first with a table]"), "NAME")
+        str | int | None,
+        Option(
+            N_("Worksheet's name, or position from 1."),
+            "NAME",
+            values=("str", "int"),
+            default_text=N_("the first with data"),
+        ),
     ]
     header: Annotated[
         bool | int | Literal["yes", "no", "none", "auto"] | None,
-        Option(N_("Whether, or where, there is a row of names."), "yes|no|LINE", _header),
+        Option(
+            N_("Whether there is a header, or its line number from 1."),
+            "yes|no|LINE",
+            _header,
+            values=("bool", "int"),
+            default_text=_DETECTED,
+        ),
     ]
     decimal: Annotated[
-        Literal[".", ","] | None, Option(N_("The decimal mark, where numbers do not show it."))
+        Literal[".", ","] | None, Option(N_("Decimal mark."), default_text=_DETECTED)
     ]
     date_order: Annotated[
-        Literal["dmy", "mdy", "ymd"] | None, Option(N_("Where dates do not show it."))
+        Literal["dmy", "mdy", "ymd"] | None,
+        Option(N_("How to read dates like 01/02/03."), default_text=_DETECTED),
     ]
     extra_cells: Annotated[
-        Literal["error", "drop"] | None, Option(N_("What to do with cells beyond the header."))
+        Literal["error", "drop"] | None,
+        Option(N_("How to treat cells beyond the header's last column."), default_text="error"),
     ]
     duplicate_names: Annotated[
-        Literal["error", "number"] | None, Option(N_("What to do with a repeated name."))
+        Literal["error", "number"] | None,
+        Option(
+            N_("How to treat repeated column names; number gives x, x_2."), default_text="error"
+        ),
     ]
     missing_values: Annotated[
         str | float | Iterable[str | float] | None,
         Option(
-            N_("Further cells that are missing: unknown,999."),
+            N_("Extra values to treat as missing."),
             "CELLS",
             _cells,
             parse=parsing.cells,
             is_repeated=True,
+            values=("list",),
+            flag_help=N_("Example: unknown,999."),
         ),
     ]
     skip: Annotated[
         int | Iterable[int] | None,
         Option(
-            N_("Lines to pass over, counted from 1: 2,3 or 1-5."),
+            N_("Line numbers to skip, from 1."),
             "LINES",
             _lines,
             parse=parsing.lines,
             is_repeated=True,
+            values=("list",),
+            flag_help=N_("Example: 2,3 or 1-5."),
         ),
     ]
 
 
 class PredictorOptions(TypedDict, total=False):
-    ignore: Annotated[Columns | None, _columns(N_("Leave these out: a,b or repeat the option."))]
-    categorical: Annotated[Columns | None, _columns(N_("Keep these columns' values as they are."))]
-    numeric: Annotated[Columns | None, _columns(N_("Read these as numbers."))]
+    ignore: Annotated[Columns | None, _columns(N_("Columns to leave out."))]
+    categorical: Annotated[
+        Columns | None, _columns(N_("Columns to treat as categories, exactly as written."))
+    ]
+    numeric: Annotated[
+        Columns | None, _columns(N_("Columns to read as numbers; other text becomes missing."))
+    ]
     bins: Annotated[
         Bins | None,
         Option(
-            N_("Cut a number: temperature=70,80."),
+            N_("Cut points that turn a numeric column into intervals."),
             "COLUMN=CUTS",
             parse=parsing.bins,
             singular="bin",
             is_repeated=True,
+            values=('{"age": [18, 65]}',),
+            flag_help=N_("Example: temperature=70,80."),
         ),
     ]
 
@@ -135,55 +179,66 @@ class CompanionOptions(TypedDict, total=False):
 
     exposure: Annotated[
         PerRow | None,
-        Option(N_("For a rate: how long each row was exposed, such as years insured."), "COLUMN"),
+        _per_row(N_("For rates: how long each row was observed, such as years insured.")),
     ]
     event: Annotated[
         PerRow | None,
-        Option(N_("For survival: 1 if the event happened, and 0 if follow-up ended."), "COLUMN"),
+        _per_row(N_("For survival: 1 if the event happened, 0 if censored.")),
     ]
     treatment: Annotated[
         PerRow | None,
-        Option(N_("For uplift: which arm of a randomised trial each row was in."), "COLUMN"),
+        _per_row(N_("For uplift: each row's arm in a randomised trial.")),
     ]
 
 
 class ColumnOptions(PredictorOptions, CompanionOptions, total=False):
     """What each column is for."""
 
-    weights: Annotated[PerRow | None, Option(N_("The column that holds row weights."), "COLUMN")]
+    weights: Annotated[PerRow | None, _per_row(N_("Weight of each row."))]
     groups: Annotated[
         PerRow | bool | None,
         Option(
-            N_("The column that names each row's subject, or none. [default: found if present]"),
+            N_("Each row's group, such as a patient. Validation keeps groups together."),
             "COLUMN",
             parse=lambda _flag, text: text.lower() not in ("none", "false") and text,
+            values=(*_PER_ROW, "False"),
+            default_text=_DETECTED,
+            flag_help=N_("Give none to turn detection off."),
         ),
     ]
     time: Annotated[
         PerRow | None,
-        Option(
-            N_("The date or number that orders the rows, so as to test on later ones."), "COLUMN"
-        ),
+        _per_row(N_("Each row's date or time order. Validation tests on later rows.")),
     ]
     control: Annotated[
         str | float | bool | None,
-        Option(N_("For uplift: the control arm's label. [default: 0, false or no]"), "LABEL"),
+        Option(
+            N_("For uplift: the control arm."),
+            "LABEL",
+            values=("label",),
+            default_text=N_("0, false or no"),
+        ),
     ]
-    task: Annotated[Task | None, Option(N_("What the target is. [default: from its values]"))]
+    task: Annotated[Task | None, Option(N_("Kind of target."), default_text=_DETECTED)]
 
 
 class MemoryOptions(TypedDict, total=False):
     memory_limit: Annotated[
         str | float | None,
         Option(
-            N_("Such as 2GB; a larger table is read in parts. [default: half of all memory]"),
+            N_("Memory to use, such as 2GB. Larger tables are read in parts."),
             "SIZE",
+            values=("str",),
+            default_text=N_("half of all memory"),
         ),
     ]
 
 
 class LargeOptions(MemoryOptions, total=False):
-    scheduler: Annotated[str | None, Option(N_("Work on this running Dask cluster."), "ADDRESS")]
+    scheduler: Annotated[
+        str | None,
+        Option(N_("Address of a Dask cluster to run on."), "ADDRESS", values=("str", "Client")),
+    ]
 
 
 FILE_OPTIONS = described(FileOptions)
