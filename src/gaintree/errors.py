@@ -15,15 +15,15 @@ from gaintree.language import _
 
 
 class GaintreeError(ValueError):
-    """Bad input. The message names the cause and the mend."""
+    """Raised for bad input. The message says what went wrong and how to fix it."""
 
 
 class GaintreeWarning(UserWarning):
-    """Something was dropped, guessed or never seen in training."""
+    """Warns that something was dropped, guessed or never seen in training."""
 
 
 class Notice(str):
-    """The words of a warning, and what it is about, which holds in any language.
+    """The words of a warning, and its subject, which is the same in every language.
 
     Two notices have one subject if they differ only in their counts and examples, as those of two
     parts of a table do. Logic asks for the subject, and never reads the words.

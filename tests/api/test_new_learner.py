@@ -97,5 +97,5 @@ def test_a_learner_is_its_module_its_entry_and_its_options(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     printed = " ".join(done.stdout.split())
-    assert "--height N stump: how many tests. [default: 1]" in printed
+    assert "--height N How many tests. Only for stump. [default: 1]" in printed
     assert "cart, rules or stump" in printed

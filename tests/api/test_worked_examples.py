@@ -98,7 +98,7 @@ def test_missing_is_a_value_and_a_constant_gains_exactly_nothing():
     ("call", "message"),
     [
         (lambda: gt.entropy([]), "at least one value"),
-        (lambda: gt.entropy(), "either labels, or counts"),
+        (lambda: gt.entropy(), "either labels or class counts"),
         (lambda: gt.entropy(counts=[0, 0]), "not all zero"),
         (lambda: gt.entropy(counts=[3, -1]), "none negative"),
         (lambda: gt.entropy(counts=["many"]), "list of numbers"),

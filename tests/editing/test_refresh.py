@@ -29,7 +29,7 @@ def test_other_rows_give_their_own_counts_and_answers():
 def test_a_leaf_that_no_row_reaches_keeps_its_answer():
     rows = rows_of(0)
     model = gt.edit(rows, "y", holdout=0).split(0, "age", 45).model
-    with pytest.warns(gt.GaintreeWarning, match="keep their answers: 1 of 2"):
+    with pytest.warns(gt.GaintreeWarning, match="No row reached 1 of the 2 leaves"):
         renewed = model.refresh([row for row in rows if row["age"] <= 45])
     assert renewed.predict_one({"age": 70}) == model.predict_one({"age": 70})
     assert nodes_of(renewed)[2]["counts"] == [0, 0]

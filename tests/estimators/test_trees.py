@@ -198,6 +198,6 @@ def test_class_weight_may_name_a_class_that_y_lacks(labels):
             for kind in (gt.CARTClassifier, DecisionTreeClassifier)
         )
     np.testing.assert_allclose(ours, theirs)
-    with pytest.warns(gt.GaintreeWarning, match="which y lacks"):
+    with pytest.warns(gt.GaintreeWarning, match="which y does not contain"):
         unweighted = gt.CARTClassifier(class_weight={labels[2]: 9}).fit(X, y)
     np.testing.assert_allclose(unweighted.predict_proba([[0]]), [[2 / 3, 1 / 3]])

@@ -200,7 +200,7 @@ def test_bad_input():
     for arguments, options, message in [
         ((churn(0),), {}, "takes a fitted model"),
         ((model,), {"positive": "lef"}, "Did you mean 'left'"),
-        ((model,), {"weights": "k"}, "give those too"),
+        ((model,), {"weights": "k"}, "Give the new rows too"),
         ((model,), {"positve": "left"}, "positive"),
         ((model, churn(1)[:0]), {}, "no rows"),
         ((model, churn(1), "nope"), {}, "nope"),

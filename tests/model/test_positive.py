@@ -80,7 +80,7 @@ def test_many_classes_and_numbers_have_none_unless_named():
 def test_a_wrong_class_is_refused(call):
     with pytest.raises(gt.GaintreeError, match="Gentoo"):
         call("example:penguins", "species", positive="gento")
-    with pytest.raises(gt.GaintreeError, match="one class"):
+    with pytest.raises(gt.GaintreeError, match="single class label"):
         call("example:penguins", "species", positive=["Gentoo"])
     with pytest.raises(gt.GaintreeError, match="holds numbers"):
         call("example:penguins", "body_mass_g", positive=3)

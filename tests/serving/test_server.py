@@ -179,7 +179,7 @@ def edit_once(folder, body, stop):
 def test_stopping_the_command_loses_no_edit_and_the_next_goes_on(tmp_path):
     assert edit_once(tmp_path, SPLIT, signal.SIGINT)[2] == 0
     script, said, _code = edit_once(tmp_path, SPLIT | {"node": 1, "column": 2}, signal.SIGTERM)
-    assert "Going on with the edited tree" in said and "Traceback" not in said
+    assert "Continuing with the edited tree" in said and "Traceback" not in said
     repeated = {}
     exec(script, repeated)
     assert repeated["model"].n_leaves == 3

@@ -183,7 +183,7 @@ def test_only_a_bare_na_is_missing_where_text_is_quoted(write, each_parser):
 def test_skip(write, each_parser, tmp_path):
     path = write('"junk\nx,g,y\n1,2,3,4,5\n' + CSV + "9,p,hi\n")
     assert contents(read(path, skip=[1, 3, 44])[0]) == EXPECTED
-    with pytest.raises(GaintreeError, match="lines counted from 1"):
+    with pytest.raises(GaintreeError, match="line numbers counted from 1"):
         read(path, skip=[0])
     with pytest.raises(GaintreeError, match="option for files"):
         read_dataset({"x": [1], "y": [2]}, skip=[1])

@@ -47,11 +47,11 @@ class _Step:
 
 
 class Editor:
-    """A tree in the making, which `edit` opens.
+    """A tree that is being edited by hand, as returned by `edit`.
 
-    Nodes are numbered as in `model.to_dict()`, and printing the editor shows the numbers. An edit
-    may renumber the nodes that come after its own. Each returns the editor; one that raises has
-    changed nothing.
+    Print the editor to see the tree with its node numbers, which are those of `model.to_dict()`.
+    An edit may renumber the nodes that come after the edited one. Each edit returns the editor, so
+    calls can be chained. An edit that raises an error changes nothing.
     """
 
     def __init__(
@@ -78,28 +78,28 @@ class Editor:
 
     @cached_property
     def model(self) -> Model:
-        """The tree as it stands, counted on the training rows. Later edits leave it as it is."""
+        """The current tree, with counts from the training rows. Later edits do not change it."""
         values = {index: self._values(index) for index in ranged_columns(self._fitted)}
         fitted = with_safeguards(self._fitted, lambda each: [*self._leaks(tuple(each))], values)
         return Model(with_monotone_cautions(fitted), self.rows.settings.options["n_jobs"])
 
     @cached_property
     def scores(self) -> Scores:
-        """On the training rows and on the held-out rows, side by side."""
+        """The current tree's scores on the training rows and on the held-out rows."""
         return Scores(self.model.predictor, self.rows.own, self.rows.held_out)
 
     @property
     def n_edits(self) -> int:
-        """Those that stand, which `undo` can take back."""
+        """The number of edits that `undo` can take back."""
         return len(self._steps) - 1
 
     @property
     def n_undone(self) -> int:
-        """Those that `redo` can make again."""
+        """The number of undone edits that `redo` can apply again."""
         return len(self._undone)
 
     def candidates(self, node: int = 0) -> Candidates:
-        """Each column's best split of a node's training rows, the highest gain first."""
+        """Return each column's best split of a node's training rows, highest gain first."""
         node, barred = self._node(node), self._start.barred
         if node not in self._searched:
             columns = range(len(self._fitted.schema.columns))
@@ -110,18 +110,21 @@ class Editor:
     def split(
         self, node: int, column: str, at: Any = None, *, missing: int | str | None = None
     ) -> Self:
-        """Split a leaf, or change a split and keep what still applies of the subtrees below it.
+        """Split a leaf, or change a split and keep whatever still applies of its subtrees.
 
         Parameters
         ----------
         node : int
+            The node's number.
         column : str
-        at : optional
-            A threshold, which the first branch includes; or a list of categories for each branch,
-            in which None stands for missing. Categories that are not named share one more branch.
-            "missing" parts the missing values from the rest. By default, the best split.
+            The column to split on.
+        at : number, list or "missing", optional
+            Where to split: a threshold, which the first branch includes; or a list of categories
+            for each branch, in which None stands for missing. Categories that are not named share
+            one more branch. "missing" separates the missing values from the rest. By default, the
+            best split.
         missing : int, "own" or "blend", optional
-            As for `send_missing`. By default, as the learner would.
+            Where missing values go, as for `send_missing`. By default the learner decides.
         """
         node, at = self._node(node), _listed(at)
         split = self._stated(node, column, at, missing)
@@ -132,7 +135,7 @@ class Editor:
     def preview(
         self, node: int, column: str, at: Any = None, *, missing: int | str | None = None
     ) -> Preview:
-        """The branches and the gain that `split` would give. Nothing changes."""
+        """Return the branches and the gain that `split` would give, without changing the tree."""
         node = self._node(node)
         return Preview(
             self.rows, self._fitted, node, self._stated(node, column, _listed(at), missing)
@@ -162,19 +165,22 @@ class Editor:
             return split
         raise GaintreeError(
             _(
-                "{column} has no best split at node {node}: the rows there have one answer or one "
-                "value of it, or are too few. To split them anyway, give `at`."
+                "{column} has no best split at node {node}: the rows there all have the same "
+                "target or the same value in that column, or are too few. To split them anyway, "
+                "give `at`."
             ).format(column=quoted(self._fitted.schema.columns[index].name), node=node)
         )
 
     def send_missing(self, node: int, branch: int | str) -> Self:
-        """Say where a split sends missing values.
+        """Choose where a split sends missing values.
 
         Parameters
         ----------
         node : int
+            The node's number.
         branch : int, "own" or "blend"
-            A branch, counted from 0; a branch of their own; or down all of them, as C4.5 does.
+            A branch's number, counted from 0; "own" for a branch of their own; or "blend" to send
+            them down all branches, as C4.5 does.
         """
         node, tree = self._node(node), self._fitted.tree
         if not tree.n_children[node]:
@@ -184,20 +190,21 @@ class Editor:
         return self._edit(lambda: edits.resplit(self.rows, self._fitted, node, split), call)
 
     def prune(self, node: int) -> Self:
-        """Make a node a leaf."""
+        """Turn a node into a leaf, removing its subtree."""
         node = self._node(node)
         call = Call("editor.prune", {"node": node}, {})
         return self._edit(lambda: edits.pruned(self._fitted, node), call)
 
     def grow(self, node: int = 0, **options: Unpack[GrowOptions]) -> Self:
-        """Let the learner grow a subtree from a node's rows, in place of all below it.
+        """Replace everything below a node with a subtree that the learner grows from its rows.
 
         Parameters
         ----------
         node : int
+            The node's number.
         **options
-            The learner's, beside those that the editor was opened with; `max_depth` and
-            `max_leaves` here limit the subtree. Also `algorithm`, and columns to `ignore`.
+            `algorithm`, `ignore` and the learner's options, as for `gaintree.fit`. They add to
+            those given to `edit`. Here `max_depth` and `max_leaves` limit the subtree.
         """
         node, given = self._node(node), dict[str, Any](options)
         ignored = _listed(given.pop("ignore", None))
@@ -210,16 +217,19 @@ class Editor:
         )
 
     def answer(self, node: int, label: Any) -> Self:
-        """Set a leaf's answer, a class or a number; None unsets it. Its rates stay as counted."""
+        """Set a leaf's prediction to a class or a number; None restores the learned one.
+
+        The leaf's counts and rates do not change.
+        """
         node, schema = self._node(node), self._fitted.schema
         if self._fitted.tree.n_children[node]:
             message = _(
-                "Node {node} is a split. Only a leaf has an answer to set, so prune it first."
+                "Node {node} is not a leaf. Only a leaf's prediction can be set, so prune it first."
             )
             raise GaintreeError(message.format(node=node))
         if is_sequence(label) or isinstance(label, Mapping):
             raise GaintreeError(
-                _("An answer is one value; got {given}.").format(given=quoted(label))
+                _("A prediction must be one value; got {given}.").format(given=quoted(label))
             )
         answer = None
         if label is not None:
@@ -229,23 +239,23 @@ class Editor:
         return self._edit(lambda: edits.answered(self.rows, self._fitted, node, answer), call)
 
     def undo(self) -> Self:
-        """Take back the last edit."""
+        """Undo the last edit."""
         if not self.n_edits:
             raise GaintreeError(_("There is no edit to undo."))
         self._undone.append(self._steps.pop())
         return self._changed()
 
     def redo(self) -> Self:
-        """Make the edit that was last undone again."""
+        """Apply the last undone edit again."""
         if not self._undone:
             raise GaintreeError(_("There is no edit to redo."))
         self._steps.append(self._undone.pop())
         return self._changed()
 
     def script(self) -> str:
-        """Python that repeats the edits, and leaves `editor` and `model`.
+        """Return Python code that repeats the edits, and defines `editor` and `model`.
 
-        A table that was given in memory stands as a variable, such as `data`.
+        A table that was given in memory appears as a variable, such as `data`.
         """
 
         def remark(step: _Step) -> str:
@@ -309,7 +319,7 @@ def _listed(given: Any) -> Any:
 def _as_number(schema: Schema, label: Any) -> float:
     number = float(typed_quantity(label, schema.target))
     if not abs(number) <= LARGEST_TARGET:
-        message = _("The answer must be a number; got {given}.")
+        message = _("The prediction must be a number; got {given}.")
         raise GaintreeError(message.format(given=quoted(label)))
     schema.target_kind.check(
         np.array([number]), quoted(schema.target.name), lambda _row: "`answer`"
@@ -326,17 +336,22 @@ def edit(
     algorithm: Algorithm | None = None,
     **options: Unpack[InMemoryOptions],
 ) -> Editor:
-    """Open a tree to shape by hand.
+    """Start editing a tree by hand.
 
     Parameters
     ----------
-    data, target, **options
-        As for `fit`. The learner's options govern `candidates` and `grow`.
-    model : Model, fitted estimator, or the path of a saved model, optional
-        The tree to start from, with its learner and options. By default, a lone leaf.
+    data, target
+        As for `gaintree.fit`.
+    model : Model, fitted estimator, str or Path, optional
+        The tree to start from, with its learner and options. By default, a single leaf.
     holdout : float or table
-        The share of the rows that is kept back for scoring; or other rows; or 0 for none.
+        The rows to score the tree on: a fraction of `data` to hold out, another table, or 0 for
+        none.
     algorithm : {"compact", "id3", "c45", "cart"}, optional
+        The learner that `candidates` and `grow` use. By default that of `model`, or "compact".
+    **options
+        Any option of `gaintree.fit`, except those for large tables. The learner's options apply
+        to `candidates` and `grow`.
 
     Examples
     --------

@@ -80,7 +80,7 @@ def _read_trial(data: Any, target: Any, folds: Any, options: dict[str, Any]) -> 
         folds = folds if reading.kept_rows is None else folds[reading.kept_rows]
         if n_missing := np.count_nonzero(folds < 0):
             raise GaintreeError(
-                _("folds is missing for {count:,} of the rows; give each a fold.").format(
+                _("folds is missing for {count:,} of the rows; assign every row to a fold.").format(
                     count=n_missing
                 )
             )
@@ -109,17 +109,25 @@ def cross_validate(
     sizes: bool = True,
     **options: Unpack[FitOptions],
 ) -> Evaluation:
-    """Estimate how well `fit`, with the same options, will do on new rows.
+    """Estimate by cross-validation how well `fit`, with the same options, will do on new rows.
 
     Parameters
     ----------
-    data, target, algorithm, **options
-        As for `fit`. `random_state` also deals the folds. The gains table seeks `positive`, by
-        default 1, true or yes, and for other labels the rarest class.
+    data, target, algorithm
+        As for `gaintree.fit`.
     folds : int, array or str
-        A number of stratified folds, one fold number per row, or the column that holds them.
+        The number of stratified folds; or each row's fold, as an array or a column's name.
     sizes : bool
-        Whether to trace the score against the size of the tree, at one more growth per fold.
+        Whether to also score trees of other sizes. This grows one more tree per fold.
+    **options
+        Any option of `gaintree.fit`. `random_state` also seeds the assignment of rows to folds.
+        The gains table is for the class `positive`: by default 1, true or yes, and for other
+        labels the rarest class.
+
+    Returns
+    -------
+    Evaluation
+        The scores on held-out rows. Print it for a summary.
 
     Examples
     --------
@@ -146,10 +154,17 @@ def compare(
 
     Parameters
     ----------
-    data, target, folds, **options
-        As for `cross_validate`. An option goes to the learners that have it.
+    data, target, folds
+        As for `cross_validate`.
     algorithms : sequence of str, optional
-        By default, every learner that suits the target.
+        The learners to compare. By default, every learner that suits the target.
+    **options
+        Any option of `gaintree.fit`. Each is passed to the learners that take it.
+
+    Returns
+    -------
+    Comparison
+        Each learner's `Evaluation`, by name.
     """
     table_options, learner_options = split_options(with_validation(data, options), LARGE_OPTIONS)
     given = [algorithms] if isinstance(algorithms, str) else algorithms
@@ -205,33 +220,41 @@ def evaluate(
 ) -> Evaluation:
     """Score a fitted model on labelled rows.
 
-    The result is called a training score if the rows match those that the model was fitted on.
-    Otherwise it is a fair test only if none of them was.
+    If the rows match those that the model was fitted on, the result is marked as a training score.
+    Otherwise it is a fair test only if none of the rows was used in training.
 
     Parameters
     ----------
-    model : Model, fitted estimator, or the path of a saved model
-    data : path, frame, array, list of rows or of dicts, or dict of columns
-        Or a table beyond memory, with `memory_limit` and `scheduler` as for `fit`.
+    model : Model, fitted estimator, str or Path
+        The model, or the path of a saved one.
+    data : table
+        The rows, in any form that `gaintree.fit` takes.
     target : str or array, optional
         The true labels. By default the column that the model predicts.
     weights : str or array, optional
-    positive : optional
-        The class that the gains table seeks. By default the model's own, or else the rarest.
+        The weight of each row.
+    positive : label, optional
+        The class that the gains table is for. By default the model's own, or else the rarest.
     costs : dict, optional
         The cost of each mistake, keyed by (actual, predicted). The result then has the cost per
         row and, for two classes, the cheapest cut-off. By default the model's own costs.
+    **options
+        `exposure`, `event`, `treatment`, and the options for files and large tables, as for
+        `gaintree.fit`.
     """
-    model = model_from(model, "evaluate", _(" To judge a learner on a table, use cross_validate."))
+    model = model_from(
+        model, "evaluate", _(" To evaluate a learning algorithm on a table, use cross_validate.")
+    )
     accumulator = accumulator_for(model.predictor, positive, costs)
     with notices_once():
         met = _route(model, data, target, weights, dict(options), accumulator.add)
         result = accumulator.evaluation(met)
         if strangers := met.classes[len(model.classes) :]:
             notify(
-                _("The model never met these classes, so it gets them wrong: {classes}.").format(
-                    classes=listed(strangers)
-                )
+                _(
+                    "These classes were not seen in training, so their rows count as errors: "
+                    "{classes}."
+                ).format(classes=listed(strangers))
             )
         return result
 
@@ -246,21 +269,25 @@ def segments(
     costs: Mapping[tuple[Any, Any], float] | None = None,
     **options: Unpack[EvaluateOptions],
 ) -> Segments:
-    """List a model's leaves or rules as groups: size, rate, interval and lift, best first.
+    """List a model's leaves or rules as segments, with size, rate, interval and lift, best first.
 
     Parameters
     ----------
-    model : Model, fitted estimator, or the path of a saved model
-    data : optional
-        Later rows, in any form that `evaluate` takes, to set beside the training rows. Those
-        without a label count in the groups' shares, but not in their rates.
+    model : Model, fitted estimator, str or Path
+        The model, or the path of a saved one.
+    data : table, optional
+        New rows to compare with the training rows. Rows without a label count toward the sizes of
+        the segments, but not toward their rates.
     target, weights : str or array, optional
-        Of `data`, as for `evaluate`.
-    positive : optional
-        The class whose rates are given. By default the model's own, or else the rarest.
+        The labels and weights of `data`, as for `evaluate`.
+    positive : label, optional
+        The class whose rates are reported. By default the model's own, or else the rarest.
     costs : dict, optional
-        The cost of each mistake, keyed by (actual, predicted). Each line then has the cost per row
-        of flagging it and all above it, and the cheapest is marked. For two classes only.
+        The cost of each mistake, keyed by (actual, predicted), for two classes only. Each segment
+        then shows the cost per row of predicting the positive class for it and all those above it,
+        and the cheapest is marked.
+    **options
+        As for `evaluate`.
 
     Examples
     --------
@@ -281,9 +308,10 @@ def segments(
         given = {"target": target, "weights": weights, **options}
         if unused := [name for name, value in given.items() if value is not None]:
             raise GaintreeError(
-                _("{option} describes later rows; give those too, or leave it out.").format(
-                    option=unused[0]
-                )
+                _(
+                    "{option} applies to new rows, but none were given. Give the new rows too, or "
+                    "leave it out."
+                ).format(option=unused[0])
             )
         return Segments(fitted, sought, None, matrix)
     later = LaterRows(fitted, sought)
@@ -292,7 +320,7 @@ def segments(
         if strangers := met.classes[len(model.classes) :]:
             notify(
                 _(
-                    "The model never met these classes, so they count against the rate of "
+                    "These classes were not seen in training, so their rows count as not being "
                     "{label}: {classes}."
                 ).format(label=quoted(model.classes[sought or 0]), classes=listed(strangers))
             )

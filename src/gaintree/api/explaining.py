@@ -28,28 +28,30 @@ def rank(
     n_jobs: int | None = None,
     **options: Unpack[RankOptions],
 ) -> "Ranking":
-    """Score each column by how much it says, on its own, about the target.
+    """Rank the columns by how well each one alone predicts the target.
 
-    Numbers are cut into intervals by the minimum description length (MDL) rule or, where that
-    finds no cut, at their best single one. A numeric target is ranked by the share of its variance
-    explained.
+    Numeric columns are first binned. For a numeric target, the score is the fraction of its
+    variance that a column explains.
 
     Parameters
     ----------
     data, target
-        As for `fit`.
+        As for `gaintree.fit`.
     by : {"gain", "gain_ratio", "symmetric_uncertainty", "p_value", "iv"}
-        Information value needs two classes, or `positive`.
+        The score to rank by. "iv", the information value, needs two classes, or `positive`.
     missing : {"value", "known", "spread"}
-        Count missing as one more value; take the known rows' gain times their share, as textbooks
-        and C4.5 do; or share the other rows among the known values, as Weka does.
+        How to treat missing values. "value" counts them as one more category. "known" scores the
+        other rows and multiplies by their fraction, as textbooks and C4.5 do. "spread" distributes
+        them over the known values, as Weka does.
     cuts : {"mdl_or_single", "mdl", "single"}, optional
-        "single" cuts every number once, as textbooks do. "mdl" leaves a number whole where no cut
-        pays, as Weka does, and is the default with `missing="spread"`.
+        How to bin numeric columns. "mdl" uses the minimum description length rule, as Weka does,
+        and may find no cut. "single" takes the best single threshold, as textbooks do.
+        "mdl_or_single" falls back on "single" where "mdl" finds no cut. It is the default, except
+        that `missing="spread"` defaults to "mdl".
     n_jobs : int, optional
-        Threads. By default every core.
+        The number of threads. By default all cores.
     **options
-        `positive`, and the options of `fit` for columns, for files and for large tables.
+        `positive`, and the options for columns, files and large tables, as for `gaintree.fit`.
 
     Examples
     --------
@@ -105,27 +107,28 @@ def steps(
     worksheet: bool = False,
     **options: Unpack[InMemoryOptions],
 ) -> "Steps":
-    """Work through the growth and pruning of a tree, with every count and formula.
+    """Show how a tree is grown and pruned, step by step, with every count and formula.
 
     Parameters
     ----------
     data, target
-        As for `fit`.
+        As for `gaintree.fit`.
     algorithm : {"id3", "c45", "cart"}
+        The textbook algorithm to work through.
     lang : {"en", "zh"}, optional
-        By default, that of `set_language`.
+        The language. By default, the one chosen by `set_language`.
     levels : int, optional
-        How many levels to work. By default, as many whole levels as 40 nodes allow.
+        The number of levels to show. By default, as many complete levels as fit in 40 nodes.
     node : int, optional
-        Work this node alone, or `levels` levels from it down. Nodes are numbered breadth first
+        Show only this node, or `levels` levels from it down. Nodes are numbered breadth first
         in the tree as grown, before pruning.
     pruning_only : bool, default False
-        Leave out the growth, and show only how the grown tree is pruned.
+        Show only how the tree is pruned, not how it is grown.
     worksheet : bool, default False
-        Begin with an exercise in which the figures are blank. The worked solution follows as its
-        answer key, which in HTML is printed on a new page.
+        Begin with an exercise in which the numbers are left blank. The worked solution follows,
+        and in HTML is printed on a new page.
     **options
-        As for `fit`.
+        Any option of `gaintree.fit`, except those for large tables, rates, survival and uplift.
 
     Examples
     --------
@@ -140,7 +143,9 @@ def steps(
         contents = Contents(levels, node, pruning_only, worksheet)
         check_choices(meant(algorithm, LEARNERS), lang, contents)
         if given := [role for role in COMPANION_OPTIONS if options.get(role) is not None]:
-            message = _("There are worked steps for classes and numbers, but not with `{option}`.")
+            message = _(
+                "Worked steps cover only classification and regression. Leave out `{option}`."
+            )
             raise GaintreeError(message.format(option=given[0]))
         dataset, reading, settings = prepare(data, target, algorithm, options)
         return steps_of(dataset, reading, settings, lang, contents)

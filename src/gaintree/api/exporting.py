@@ -81,24 +81,25 @@ def export(model: AnyModel, format: Literal["onnx"], path: FilePath | None = Non
 def export(
     model: AnyModel, format: str, path: FilePath | None = None, **options: Any
 ) -> str | bytes:
-    """Write a model out as text, a picture, or code that gives the same answers.
+    """Export a model as text, a picture, or code that makes the same predictions.
 
     Parameters
     ----------
-    model : Model, fitted estimator, or the path of a saved model
+    model : Model, fitted estimator, str or Path
+        The model, or the path of a saved one.
     format : str
         text, markdown, dot, mermaid, svg, png, pdf, sql, python, javascript, c, onnx or pmml.
     path : str or Path, optional
-        A file to write the result to as well. If that fails, a file already there is left whole.
+        A file to write the result to as well. If writing fails, an existing file is left intact.
         A suffix that names another format is refused.
     **options
-        For sql: `dialect`, `table`, `proba`, `node`, `column`. For c: `prefix`. For text and
-        markdown: `max_depth`. Those of the pictures are in docs/reference/pictures.md.
+        The format's options, such as `max_depth` for a picture or `dialect` for sql.
+        `help(gaintree.export)` defines them all.
 
     Returns
     -------
     str or bytes
-        Bytes for png, pdf and onnx.
+        Bytes for png, pdf and onnx, and text for the other formats.
 
     Examples
     --------

@@ -24,22 +24,28 @@ def fit(
     algorithm: Algorithm = "compact",
     **options: Unpack[FitOptions],
 ) -> Model:
-    """Learn a tree, or a rule list, from a table.
+    """Learn a decision tree, or a rule list, from a table.
+
+    Text, dates and missing values need no encoding or imputation.
 
     Parameters
     ----------
-    data : path, frame, array, list of rows or of dicts, or dict of columns
-        Also a folder of Parquet files or a Dask DataFrame, which need not fit in memory.
+    data : path, DataFrame, array, list of rows or of dicts, or dict of columns
+        The training table. It may also be a folder of Parquet files or a Dask DataFrame, which
+        need not fit in memory.
     target : str or array, optional
         The column to predict, or one label per row. By default the last column.
     algorithm : {"compact", "id3", "c45", "cart", "rules"}
-        The default gives a small, accurate tree without tuning.
+        The learner. "compact" gives a small, accurate tree without tuning. "id3", "c45" and
+        "cart" are the textbook algorithms. "rules" gives an ordered list of if-then rules.
     **options
-        For columns: `ignore`, `categorical`, `numeric`, `bins`, `weights`, `task`. For files:
-        `encoding`, `separator`, `sheet`, `header` and others in docs/reference/input.md. For every learner:
-        `max_depth`, `max_leaves`, `min_samples_leaf`, `positive`, `class_weight`, `costs`,
-        `first_split`, `n_jobs`, `random_state`. Each learner's own are in docs/reference/learners.md. For
-        large tables: `memory_limit` and `scheduler`, in docs/reference/large-tables.md.
+        Options for the learner, such as `max_leaves`; for the columns, such as `ignore`; and for
+        reading a file, such as `encoding`. `help(gaintree.fit)` defines them all.
+
+    Returns
+    -------
+    Model
+        The fitted model. Print it to see the tree.
 
     Examples
     --------
@@ -78,21 +84,22 @@ def from_sklearn(
     weights: PerRow | None = None,
     **options: Unpack[FileOptions],
 ) -> Model:
-    """A fitted scikit-learn tree as a model with the same answers and probabilities on any row.
+    """Convert a fitted scikit-learn tree to a model with the same predictions and probabilities.
 
     Parameters
     ----------
     tree : DecisionTreeClassifier, DecisionTreeRegressor or ExtraTree
-        Also one member of a forest, or a search or a one-step pipeline that holds a tree.
-    data : any table
-        Best the one that it was fitted on. It gives the columns' names and types; the answers
-        and counts are the tree's own.
+        The fitted tree. It may be one member of a forest, or be inside a search or a one-step
+        pipeline.
+    data : table
+        Preferably the table that the tree was fitted on. It supplies the columns' names and
+        types; the predictions and counts come from the tree.
     target : str or array, optional
         A column's name, or one label per row. By default the one column that is not a feature.
     weights : str or array, optional
-        The `sample_weight` that it was fitted with. It never changes an answer.
+        The `sample_weight` that the tree was fitted with. It never changes a prediction.
     **options
-        For files, as in `fit`.
+        Options for reading a file, as for `gaintree.fit`.
 
     Examples
     --------
@@ -131,10 +138,14 @@ Example = Literal[
 
 
 def example(name: Example) -> Path:
-    """The path of a table that ships with gaintree.
+    """Return the path of an example table that comes with gaintree.
 
-    They are weather, glasses, churn, penguins and bank; insurance (a rate), relapse (survival) and
-    solder (uplift); from 周志华's book, watermelon2, watermelon2_train, watermelon2_valid,
-    watermelon2a, watermelon3 and watermelon3a; and from 李航's, lihang_loan and lihang_regression.
+    Parameters
+    ----------
+    name : str
+        For classification: weather, glasses, churn, penguins or bank. For a rate: insurance. For
+        survival: relapse. For uplift: solder. The 西瓜 tables of 周志华's book: watermelon2,
+        watermelon2_train, watermelon2_valid, watermelon2a, watermelon3 and watermelon3a. From
+        李航's book: lihang_loan and lihang_regression.
     """
     return example_path(name)

@@ -40,7 +40,7 @@ def _content(fitted: Fitted, name: str, options: Mapping[str, Any]) -> str | byt
     advice = (
         _(" Its options are {names}.").format(names=join_names(known))
         if known
-        else _(" It takes none.")
+        else _(" It takes no options.")
     )
     refuse_unknown(given, known, owner=_("The {format} export").format(format=name), advice=advice)
     write = getattr(import_module(f"gaintree.exports.{format.module}"), f"as_{name}")

@@ -36,8 +36,10 @@ def entropy(
     *,
     counts: Iterable[float] | Mapping[Any, float] | None = None,
 ) -> float:
-    """The entropy of some labels, or of class counts.
+    """Return the entropy, in bits, of a sequence of labels or of class `counts`.
 
+    Examples
+    --------
     >>> round(entropy(counts=[9, 5]), 6)
     0.940286
     """
@@ -49,8 +51,10 @@ def gini(
     *,
     counts: Iterable[float] | Mapping[Any, float] | None = None,
 ) -> float:
-    """The Gini index of some labels, or of class counts.
+    """Return the Gini index of a sequence of labels or of class `counts`.
 
+    Examples
+    --------
     >>> round(gini(counts=[9, 6]), 6)
     0.48
     """
@@ -61,7 +65,7 @@ def gini(
 
 def _class_sizes(labels: Iterable[Any] | None, counts: Any) -> np.ndarray:
     if (labels is None) == (counts is None):
-        raise GaintreeError(_("Give either labels, or counts=[9, 5]."))
+        raise GaintreeError(_("Give either labels or class counts, such as counts=[9, 5]."))
     if counts is None:
         return np.bincount(_codes(labels))
     try:
@@ -74,7 +78,7 @@ def _class_sizes(labels: Iterable[Any] | None, counts: Any) -> np.ndarray:
 
 
 def split_information(values: Iterable[Any]) -> float:
-    """The entropy of the values themselves: how finely they divide the rows."""
+    """Return the entropy of a column's own values, in bits: the denominator of the gain ratio."""
     return entropy(values)
 
 
@@ -83,9 +87,9 @@ def _paired(values: Iterable[Any], labels: Iterable[Any]) -> tuple[np.ndarray, n
     value_codes, label_codes = _codes(values), _codes(labels)
     if len(value_codes) != len(label_codes):
         raise GaintreeError(
-            _("There are {values} values but {labels} labels.").format(
-                values=len(value_codes), labels=len(label_codes)
-            )
+            _(
+                "There are {values} values but {labels} labels. Give one label for each value."
+            ).format(values=len(value_codes), labels=len(label_codes))
         )
     return value_codes, label_codes
 
@@ -97,18 +101,20 @@ def _bits_left(value_codes: np.ndarray, label_codes: np.ndarray) -> float:
 
 
 def conditional_entropy(values: Iterable[Any], labels: Iterable[Any]) -> float:
-    """The entropy left in the labels once the value is known."""
+    """Return the entropy of the labels given a column's values, in bits."""
     return _bits_left(*_paired(values, labels))
 
 
 def information_gain(
     values: Iterable[Any], labels: Iterable[Any], *, missing: _Missing = "value"
 ) -> float:
-    """How far knowing the value lowers the entropy of the labels.
+    """Return how much knowing a column's values lowers the entropy of the labels, in bits.
 
-    With `missing="known"` it is the gain on the rows that have a value, times their share, as in
-    textbooks and C4.5.
+    By default a missing value counts as one more category. With `missing="known"`, the result is
+    the gain on the rows that have a value, times their fraction, as in textbooks and C4.5.
 
+    Examples
+    --------
     >>> information_gain(["p", "p", "q", "q"], ["a", "a", "b", "b"])
     1.0
     >>> information_gain(["p", None, "q", None], ["a", "a", "b", "b"], missing="known")
@@ -127,9 +133,10 @@ def information_gain(
 def gain_ratio(
     values: Iterable[Any], labels: Iterable[Any], *, missing: _Missing = "value"
 ) -> float:
-    """Information gain over split information; 0 for a constant column.
+    """Return the information gain divided by the split information; 0 for a constant column.
 
-    As in C4.5, missing values are one more branch of the split information either way.
+    `missing` is as for `information_gain`. As in C4.5, the split information always counts missing
+    values as one more branch.
     """
     gain = information_gain(values, labels, missing=missing)
     return gain / split_information(values) if gain else 0.0

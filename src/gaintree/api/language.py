@@ -5,15 +5,15 @@ from gaintree.options.checks import language
 
 
 def set_language(lang: str | None) -> None:
-    """Choose the language of everything that gaintree words for a person, in every thread.
+    """Set the language of messages, printed results and pictures, in every thread.
 
     JSON, `to_dict`, CSV headers, code and saved models are the same in every language.
 
     Parameters
     ----------
     lang : {"en", "zh"} or None
-        A locale such as "zh_CN" serves too. None returns to the default, which is the variable
-        `GAINTREE_LANG`, or else the system's locale.
+        The language, or a locale such as "zh_CN". None restores the default, which is the
+        environment variable `GAINTREE_LANG`, or else the system's locale.
 
     Examples
     --------

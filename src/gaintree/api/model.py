@@ -33,9 +33,9 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """A fitted tree or rule list. It never changes, and threads may share it.
+    """A fitted tree or rule list, as returned by `fit` and `load`.
 
-    `fit` and `load` make one. Printing it shows the tree.
+    Print it to see the tree. A model is immutable, so threads may share it.
     """
 
     def __init__(self, fitted: Fitted, n_jobs: int | None = None) -> None:
@@ -47,19 +47,22 @@ class Model:
 
     @property
     def algorithm(self) -> Algorithm:
+        """The name of the learner that fitted the model."""
         return self.fitted.learner.name
 
     @property
     def target(self) -> str:
+        """The name of the column that the model predicts."""
         return self.fitted.schema.target.name
 
     @property
     def task(self) -> Task:
+        """The kind of target: classification, regression, rate, survival or uplift."""
         return self.fitted.schema.task
 
     @property
     def classes(self) -> list[Category]:
-        """The labels, in the order of `predict_proba`'s columns. Empty for regression."""
+        """The class labels, in the order of `predict_proba`'s columns. Empty for regression."""
         return list(self.fitted.schema.classes)
 
     @property
@@ -69,48 +72,61 @@ class Model:
 
     @property
     def used_columns(self) -> list[str]:
-        """The predictors that some test reads: all that prediction needs."""
+        """The predictors that the splits or rules use. Prediction needs only these."""
         return [self.fitted.schema.columns[index].name for index in self.fitted.used_columns]
 
     @property
     def n_leaves(self) -> int:
-        """For a rule list, its rules, not counting the default unless it stands alone."""
+        """The number of leaves, or of rules. A default rule counts only if there is no other."""
         return self.fitted.shape.n_leaves
 
     @property
     def depth(self) -> int:
-        """The most tests that any row meets on its path, or in one rule."""
+        """The depth of the tree, or the number of conditions in the longest rule."""
         shape = self.fitted.shape
         return max(map(len, shape.rules)) if isinstance(shape, RuleList) else shape.depth
 
     @property
     def notes(self) -> list[str]:
-        """What the learner has to say about how the model was sized, and if it was edited."""
+        """The learner's remarks, such as how it chose the size, and a note of any editing."""
         from gaintree.model.text.labels import edit_remarks, note_texts
 
         return [*note_texts(self.fitted), *edit_remarks(self.fitted)]
 
     @property
     def cautions(self) -> list[Caution]:
-        """Columns that give the answer away, and dates that the model rests on."""
+        """Reasons to doubt the model, such as target leakage or a dependence on dates."""
         return list(self.fitted.cautions)
 
     @property
     def importances(self) -> dict[str, float]:
-        """Each column's share of the impurity that the splits remove, in table order."""
+        """Each column's fraction of the total decrease in impurity, in table order."""
         from gaintree.learn.importance import importances
 
         return dict(zip(self.columns, importances(self.fitted).tolist(), strict=True))
 
     def predict(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
-        """One label or number per row. Columns are matched by name.
+        """Predict a label or a number for each row.
 
-        For a Dask DataFrame the result is a lazy Dask Series.
+        Parameters
+        ----------
+        data : table
+            The rows, in any form that `gaintree.fit` takes. Columns are matched by name.
+        **options
+            `memory_limit` and the options for reading a file, as for `gaintree.fit`.
+
+        Returns
+        -------
+        ndarray
+            One prediction per row. For a Dask DataFrame it is a lazy Dask Series.
         """
         return self._answer("predict", data, dict(options), self.predictor.labels)
 
     def predict_proba(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
-        """Per row, the probability of each of `classes`."""
+        """Predict class probabilities, with one column for each of `classes`.
+
+        The arguments are as for `predict`.
+        """
         self.fitted.target_kind.require_classes(
             _("A regression model has no probabilities; use predict.")
         )
@@ -119,9 +135,11 @@ class Model:
     def predict_survival(
         self, data: Any, times: Iterable[float], **options: Unpack[PredictOptions]
     ) -> np.ndarray:
-        """Rows by `times`: the probability that the event has not yet happened by that time.
+        """Predict the probability that the event has not happened by each of `times`.
 
-        It is the Kaplan-Meier curve of the row's leaf, which stays level after the last follow-up.
+        The result has one row per row of `data`, and one column per time. It follows the
+        Kaplan-Meier curve of the row's leaf, which stays level after the last follow-up. The other
+        arguments are as for `predict`.
         """
         from gaintree.explain.survival import survival_at
 
@@ -129,7 +147,10 @@ class Model:
         return np.asarray(by_node[np.asarray(self.apply(data, **options))])
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:
-        """The answer for one dict, in microseconds. It needs only the columns on its own path."""
+        """Predict one row, given as a dict, in microseconds.
+
+        The dict needs only the columns that are tested on its path through the tree.
+        """
         if type(row) is not dict or not row.keys() >= self._used_names:
             row = self._completed(row)
         return self.predictor.label_of(self._encode_row(row))
@@ -139,7 +160,7 @@ class Model:
         return frozenset(self.used_columns)
 
     def _completed(self, row: Any) -> Any:
-        """The row with a missing value for each absent column that its answer does not turn on."""
+        """The row with a missing value for each absent column that its prediction does not need."""
         if not isinstance(row, Mapping):
             return row
         finder = Finder(list(map(str, row)))
@@ -154,7 +175,11 @@ class Model:
         return {**row, **absent}
 
     def apply(self, data: Any, **options: Unpack[PredictOptions]) -> np.ndarray:
-        """Per row, the id of the node or rule that answered; for a blended row, the heaviest."""
+        """Return the id of the node or rule that makes each row's prediction.
+
+        If a missing value sends a row down several branches, this is the node with the most
+        weight. The arguments are as for `predict`.
+        """
         return self._answer("apply", data, dict(options), lambda routed: routed.nodes)
 
     def _answer(
@@ -196,22 +221,22 @@ class Model:
         costs: Mapping[tuple[Any, Any], float] | None = None,
         positive: Any = None,
     ) -> "Model":
-        """A new model with the same splits and probabilities, but another rule for its predictions.
+        """Return a model with the same splits and probabilities, but another decision threshold.
 
         Give one of `rate`, `share` and `costs`. It replaces any earlier cut-off or costs.
 
         Parameters
         ----------
-        rate : float
-            Predict the class of interest wherever its probability is at least this.
-        share : float
-            Predict it in the leaves of highest probability that together hold at most this share
-            of the training rows.
-        costs : dict
+        rate : float, optional
+            Predict the positive class wherever its probability is at least this.
+        share : float, optional
+            Predict the positive class in the leaves of highest probability that together contain
+            at most this fraction of the training rows.
+        costs : dict, optional
             The cost of each mistake, keyed by (actual, predicted); 1 if it is not listed. Predict
             the class of least expected cost. Only this works for more than two classes.
-        positive : optional
-            The class of interest, if it is not the model's own.
+        positive : label, optional
+            The positive class. By default the model's own.
 
         Examples
         --------
@@ -232,10 +257,10 @@ class Model:
         weights: PerRow | None = None,
         **options: Unpack[EvaluateOptions],
     ) -> "Model":
-        """A new model with the same splits or rules, and counts, rates and answers from these rows.
+        """Return a model with the same splits, and counts, rates and predictions from new rows.
 
-        An answer that was set by hand stays, and so does that of a leaf which no row reaches.
-        The arguments are as for `evaluate`.
+        A prediction that was set by hand is kept, and so is that of a leaf which no row reaches.
+        The arguments are as for `gaintree.evaluate`.
         """
         from gaintree.api.options import parts_if_large
         from gaintree.learn.refreshing import refreshed
@@ -260,7 +285,7 @@ class Model:
         return Model(renewed, self.predictor.n_jobs)
 
     def explain(self, row: Any) -> "Explanation":
-        """Why one row gets its answer: the tests that it passed, with its own values."""
+        """Explain one row's prediction: the conditions that it met, with its own values."""
         from gaintree.explain.explanation import explain_row
 
         with notices_once():
@@ -269,23 +294,27 @@ class Model:
             return explain_row(self.predictor, whole, absent)
 
     def rules(self) -> "Rules":
-        """One if-then rule per leaf, with merged conditions; or the learned rule list."""
+        """Return one if-then rule per leaf, with merged conditions, or the learned rule list."""
         from gaintree.explain.rules import rules_of
 
         with collection_paused():
             return rules_of(self.fitted)
 
     def to_dict(self) -> dict[str, Any]:
-        """The tree as nested dicts; docs/reference/model-format.md describes them."""
+        """Return the tree as nested dicts that can be written as JSON.
+
+        This form is for inspection. To store a model that `load` can read, use `save`.
+        """
         from gaintree.exports.dicts import nested
 
         return nested(self.fitted)
 
     def to_sklearn(self, data: Any = None) -> Any:
-        """A two-way tree on numbers as a fitted scikit-learn tree, for shap or `plot_tree`.
+        """Convert the model to a fitted scikit-learn tree, for tools such as shap.
 
-        It has the same answers, probabilities and node ids. scikit-learn rounds numbers to float32,
-        so a tree that needs more digits is refused; given `data`, only if one of its rows does.
+        The model must have only two-way splits on numbers. The result has the same predictions,
+        probabilities and node ids. scikit-learn rounds numbers to float32, so a tree that needs
+        more digits is refused. If `data` is given, it is refused only if one of those rows does.
         """
         import_extra("sklearn", "sklearn", "to_sklearn")
         from gaintree.conversion.to_sklearn import converted
@@ -300,11 +329,11 @@ class Model:
     @overload
     def export(self, format: TextFormat, path: FilePath | None = None, **options: Any) -> str: ...
     def export(self, format: str, path: FilePath | None = None, **options: Any) -> str | bytes:
-        """The model as text, a picture or code, also written to any `path`: see `gt.export`."""
+        """Export the model as text, a picture or code. See `gaintree.export`."""
         return exported(self.fitted, format_named(format), options, path)
 
     def save(self, path: FilePath) -> None:
-        """Write the model as JSON. If that fails, a file already there is left whole.
+        """Save the model as JSON, for `load`. If writing fails, an existing file is left intact.
 
         A path whose suffix names another format, such as .png or .csv, is refused.
         """
@@ -337,7 +366,9 @@ class Model:
 
 def _notify_unreached_leaves(fitted: Fitted) -> None:
     if n_empty := int((fitted.outcomes.rows[fitted.ends] == 0).sum()):
-        message = _("Leaves or rules that no row reaches keep their answers: {count} of {all}.")
+        message = _(
+            "No row reached {count} of the {all} leaves or rules, so those keep their predictions."
+        )
         notify(message.format(count=f"{n_empty:,}", all=f"{len(fitted.ends):,}"))
 
 
@@ -351,7 +382,10 @@ AnyModel = Model | FittedEstimator | FilePath
 
 
 def load(path: FilePath | IO[Any]) -> Model:
-    """Read a saved model from a path or an open file. All of it is checked, and none is run."""
+    """Load a saved model from a path or an open file.
+
+    The file is fully validated and no code in it is run, unlike a pickle.
+    """
     from gaintree.model.storage.loading import read_model
 
     with collection_paused():

@@ -105,8 +105,6 @@ def documenting(
 
 
 def _entry(name: str, option: Option) -> str:
-    text = _("{help} [default: {default}]").format(
-        help=purpose_of(option), default=default_of(option)
-    )
-    lines = textwrap.wrap(text, 84, break_on_hyphens=False)
-    return "\n    ".join([f"{name} : {either(values_of(option))}", *lines])
+    purpose = textwrap.wrap(purpose_of(option), 84, break_on_hyphens=False)
+    default = _("Default: {default}").format(default=default_of(option))
+    return "\n    ".join([f"{name} : {either(values_of(option))}", *purpose, default])

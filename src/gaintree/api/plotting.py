@@ -20,16 +20,18 @@ if TYPE_CHECKING:
 def plot_tree(
     model: AnyModel, ax: "Axes | None" = None, **options: Unpack[PictureOptions]
 ) -> "Axes":
-    """Draw a tree or a rule list, as `export` does, and return the Axes.
+    """Draw a tree or a rule list with matplotlib, and return the Axes.
 
     Parameters
     ----------
-    model : Model, fitted estimator, or the path of a saved model
+    model : Model, fitted estimator, str or Path
+        The model, or the path of a saved one.
     ax : matplotlib Axes, optional
-        The picture and its text are scaled to fit them. By default a new figure is made, of the
-        picture's own size.
+        Where to draw. The picture and its text are scaled to fit. By default a new figure of the
+        picture's own size is made.
     **options
-        Those of every picture, such as `max_depth`, `direction` and `title`: see docs/reference/pictures.md.
+        The options of every picture, such as `max_depth`, `direction` and `title`.
+        `help(gaintree.plot_tree)` defines them all.
     """
     import_extra("matplotlib", "plot", "plot_tree")
     from gaintree.plots.tree import draw_tree
@@ -52,22 +54,24 @@ def plot_regions(
     """Draw rows over the model's decision regions in two columns, and return the Axes.
 
     With only `x`, draw the prediction or the class probabilities as a step plot. Any other column
-    that the model tests is held at its median or its commonest category in `data`, and a caption
+    that the model uses is fixed at its median or its most common category in `data`, and a caption
     gives those values. Missing values get a band of their own. At most 5,000 rows are drawn.
 
     Parameters
     ----------
-    model : Model, fitted estimator, or the path of a saved model
-    data : any table
-        The rows to draw. They need `x`, `y` and the columns that the model tests.
+    model : Model, fitted estimator, str or Path
+        The model, or the path of a saved one.
+    data : table
+        The rows to draw. They need `x`, `y` and the columns that the model uses.
     x, y : str or int
-        Predictors of the model, by name or by position among them: numbers, dates or categories.
+        The predictors on the two axes, by name or by position among the model's predictors. They
+        may be numbers, dates or categories.
     ax : matplotlib Axes, optional
-        By default a new figure is made.
-    target : str or one label per row, optional
+        Where to draw. By default a new figure is made.
+    target : str or array, optional
         The true labels, if `data` does not have them under the name of the model's target.
     **options
-        How to read a file, such as `encoding`.
+        Options for reading a file, as for `gaintree.fit`.
     """
     import_extra("matplotlib", "plot", "plot_regions")
     from gaintree.plots.regions import draw_regions
@@ -95,9 +99,9 @@ def plot_importances(model: AnyModel, ax: "Axes | None" = None) -> "Axes":
 def plot_sizes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
     """Draw the held-out and the training score against the number of leaves, and return the Axes.
 
-    `evaluation` is what `cross_validate` returned for a tree. Where the two curves part, larger
-    trees overfit. A dot marks the size and the score of the learner's own trees. With `costs`,
-    the curves show the cost per row.
+    `evaluation` is what `cross_validate` returned for a tree. Where the two curves diverge, larger
+    trees overfit. A dot marks the size that the learner chose, and its score. With `costs`, the
+    curves show the cost per row.
     """
     import_extra("matplotlib", "plot", "plot_sizes")
     from gaintree.plots.charts import draw_sizes

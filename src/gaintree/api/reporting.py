@@ -35,18 +35,20 @@ def report(
 ) -> Path:
     """Fit and cross-validate a model, and write one offline HTML page to explore and try it.
 
-    The page holds the model and totals, but no training rows; docs/reference/pictures.md says just what.
+    The page contains the model and summary statistics, but no training rows.
 
     Parameters
     ----------
-    data, target, algorithm, **options
-        As for `fit`.
-    path : path
-        The file to write. It is never the input, and appears whole or not at all.
+    data, target, algorithm
+        As for `gaintree.fit`.
+    path : str or Path
+        The file to write. It must not be the input, and is written completely or not at all.
     folds : int
-        For cross-validation. With fewer rows than that, each row is a fold.
+        The number of cross-validation folds. With fewer rows than that, each row is a fold.
     lang : {"en", "zh"}, optional
-        By default, that of `set_language`.
+        The language. By default, the one chosen by `set_language`.
+    **options
+        Any option of `gaintree.fit`, except those for large tables.
 
     Returns
     -------
@@ -69,8 +71,8 @@ def report(
         if fitted.shape.n_leaves > MAX_LEAVES:
             raise GaintreeError(
                 _(
-                    "The tree has {count:,} leaves, and a report holds at most {limit:,}. "
-                    "Give max_leaves (--max-leaves), or use the compact learner."
+                    "The tree has {count:,} leaves, but a report can show at most {limit:,}. Set "
+                    "max_leaves (--max-leaves), or use the compact learner."
                 ).format(count=fitted.shape.n_leaves, limit=MAX_LEAVES)
             )
         results = _validated(dataset, settings, fitted, folds, options.get("categorical"))

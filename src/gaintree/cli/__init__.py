@@ -160,5 +160,9 @@ def _run(program: str, app_for: _AppFor, arguments: list[str], lang: str | None)
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(_PIPE_CLOSED)
     except (OSError, MemoryError) as error:
-        _say(_ERROR, str(error) or _("There is not enough memory; try --memory-limit."))
+        _say(
+            _ERROR,
+            str(error)
+            or _("There is not enough memory. Use --memory-limit to read the table in parts."),
+        )
         sys.exit(_FAILED)

@@ -15,17 +15,27 @@ def cutoff(
     model_path: ModelPath,
     rate: Annotated[
         float | None,
-        typer.Option(metavar="P", help=N_("Flag rows whose probability is at least this: 0.09.")),
+        typer.Option(
+            metavar="P",
+            help=N_(
+                "Predict the positive class where its probability is at least this, such as 0.3."
+            ),
+        ),
     ] = None,
     share: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", help=N_("Flag at most this share of the rows: 0.2.")),
+        typer.Option(
+            metavar="SHARE",
+            help=N_(
+                "Predict the positive class for at most this fraction of the rows, such as 0.2."
+            ),
+        ),
     ] = None,
     outputs: ModelFiles = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Turn a model into a policy, by rate, by share or by costs, without refitting.
+    """Change the probability at which a model predicts the positive class, without refitting.
 
     \b
     Examples:

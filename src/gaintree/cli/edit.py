@@ -43,7 +43,10 @@ def edit(
         str | None,
         output_flag(
             "MODEL.json",
-            N_("Save the tree here after each edit. An edited tree there is taken up again."),
+            N_(
+                "Save the tree here after each edit. If the file already has an edited tree, "
+                "continue with it."
+            ),
         ),
     ] = None,
     algorithm: Annotated[str | None, algorithm_flag(choice_of(_OF_TREES))] = None,
@@ -51,7 +54,9 @@ def edit(
         str,
         typer.Option(
             metavar="SHARE|DATA",
-            help=N_("The rows to score on: a share, another table, or 0 for none."),
+            help=N_(
+                "Held-out rows for scoring: a fraction of the table, another table, or 0 for none."
+            ),
         ),
     ] = "0.25",
     port: Annotated[
@@ -60,19 +65,20 @@ def edit(
             metavar="N",
             min=0,
             max=65_535,
-            help=N_("The port. [default: a free one]"),
+            help=N_("The port to serve the editor on. [default: any free port]"),
             show_default=False,
         ),
     ] = 0,
     browser: Annotated[
         bool,
         typer.Option(
-            "--browser/--no-browser", help=N_("Open the page, or only print its address.")
+            "--browser/--no-browser",
+            help=N_("Open the editor in a browser, or only print its address."),
         ),
     ] = True,
     **options: Any,
 ) -> None:
-    """Shape a tree by hand in the browser. Ctrl-C ends it, and prints a script of the edits.
+    """Edit a tree by hand in the browser. Ctrl-C quits, and prints a script of the edits.
 
     \b
     Examples:
@@ -107,7 +113,7 @@ def _resumed(
 ) -> "Editor":
     """The editor for an output that is not empty: it goes on from that file, or loses nothing.
 
-    A model that is about to be overwritten is passed whole, so that the script holds it.
+    A model that is about to be overwritten is passed as an object, so that the script contains it.
     """
     from gaintree.api.model import load
     from gaintree.model.formatting import printable
@@ -122,18 +128,18 @@ def _resumed(
     if model and Path(model).expanduser().resolve() == file.path.resolve():
         return editor_from(earlier)
     if earlier.fitted.is_edited:
-        message = _("Going on with the edited tree in {output}.")
+        message = _("Continuing with the edited tree in {output}.")
         if model:
             message += _(" To start from --model again, choose another output.")
         tell(message.format(output=name))
         return editor_from(earlier)
     editor = editor_from(model)
-    # A run that ended without an edit left a lone leaf, or the tree that it started from.
+    # A run that ended without an edit left a single leaf, or the tree that it started from.
     if earlier.used_columns and dumps(editor.model.fitted) != file.content:
         raise GaintreeError(
             _(
-                "{output} holds a model that the first edit would overwrite. Choose another "
-                "output or, to edit that model in place, name it as --model too."
+                "{output} contains a model that the first edit would overwrite. Choose another "
+                "output or, to edit that model in place, also give it as --model."
             ).format(output=name)
         )
     return editor
@@ -149,7 +155,7 @@ def _serve(session: "Session", port: int, browser: bool) -> None:
         file.save(session.editor.model)
     try:
         print(server.address, flush=True)
-        tell(_("The editor is at that address. Ctrl-C ends it."))
+        tell(_("The editor is running at the address above. Press Ctrl-C to stop it."))
         if browser:  # opening may last as long as the browser does
             Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
         server.run()

@@ -31,19 +31,32 @@ def evaluate(
     algorithm: Annotated[
         str | None,
         algorithm_flag(
-            choice_of(LEARNERS, N_("{choices}; with --compare, a list. [default: compact]"))
+            choice_of(
+                LEARNERS,
+                N_(
+                    "The learning algorithm: {choices}. With --compare, a list of them. [default: "
+                    "compact]"
+                ),
+            )
         ),
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option("--model", metavar="MODEL", help=N_("Score a saved model, and fit nothing.")),
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help=N_("Score this saved model instead of cross-validating."),
+        ),
     ] = None,
     folds: Annotated[
         str | None,
-        typer.Option(metavar="N|COLUMN", help=N_("How many folds, or each row's. [default: 10]")),
+        typer.Option(
+            metavar="N|COLUMN",
+            help=N_("Number of folds, or a column that assigns rows to folds. [default: 10]"),
+        ),
     ] = None,
     compare: Annotated[
-        bool, typer.Option("--compare", help=N_("Put the learners side by side."))
+        bool, typer.Option("--compare", help=N_("Compare the algorithms on the same folds."))
     ] = False,
     output: ResultFile = None,
     as_json: Json = False,

@@ -21,13 +21,13 @@ def export(
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help=choice_of(FORMATS, N_("{choices}. [default: from the suffix of -o]")),
+            help=choice_of(FORMATS, N_("The format: {choices}. [default: from the suffix of -o]")),
         ),
     ] = None,
     output: Annotated[str | None, output_flag("OUT", N_("The file to write."))] = None,
     **options: Any,
 ) -> None:
-    """Write a saved model as a picture, as text, or as code that gives the same answers.
+    """Write a saved model as a picture, as text, or as code that makes the same predictions.
 
     \b
     Examples:
@@ -44,7 +44,7 @@ def export(
     if to is None:
         raise GaintreeError(
             _(
-                "Name a format with --to ({formats}), or give -o a file whose suffix tells it, "
+                "Name a format with --to ({formats}), or give -o a file with that format's suffix, "
                 "such as tree.svg."
             ).format(formats=join_names(FORMATS))
         )
@@ -62,7 +62,9 @@ def export(
         sys.stdout.write(content)
     elif sys.stdout.isatty():
         raise GaintreeError(
-            _("{format} is not text. Name a file for it with -o.").format(format=to)
+            _("{format} is not text, so it cannot be printed. Name a file for it with -o.").format(
+                format=to
+            )
         )
     else:
         sys.stdout.buffer.write(content)

@@ -55,7 +55,7 @@ def fit(
 
 
 def _tree_text(fitted: "Fitted", empty_branches: bool) -> str:
-    """Whole, except where a large tree would flood a terminal."""
+    """The complete tree, or only its top if it would flood a terminal."""
     from gaintree.exports.text import printed
 
     is_large = fitted.shape.n_leaves > _READABLE_LEAVES and not fitted.learner.is_rule_list
@@ -64,6 +64,7 @@ def _tree_text(fitted: "Fitted", empty_branches: bool) -> str:
     depth = max(fitted.tree.levels_within(_LINES_OF_A_TOP) - 1, 1)
     top = printed(fitted, depth, empty_branches=empty_branches, max_categories=_CATEGORIES_OF_A_TOP)
     return f"{top}\n" + _(
-        "This is the top of the tree; `gaintree show` prints all of a saved one. For a tree to "
-        "read, give --max-leaves 20. `gaintree evaluate` shows what each size scores."
+        "Only the top of the tree is shown. To see all of it, save it with -o and run `gaintree "
+        "show`. For a smaller tree, try --max-leaves 20; `gaintree evaluate` shows the score at "
+        "each size."
     )

@@ -16,7 +16,9 @@ from gaintree.options.description import Option
 from gaintree.options.exports import EMPTY_BRANCHES
 
 
-def choice_of(words: Collection[str], sentence: str = N_("{choices}.")) -> str:
+def choice_of(
+    words: Collection[str], sentence: str = N_("The learning algorithm: {choices}.")
+) -> str:
     """Help that lists the words that may be given, in place of {choices} in `sentence`."""
     return Phrase(lambda: _(sentence).format(choices=either(words)))
 
@@ -45,10 +47,18 @@ Data = Annotated[
         ),
     ),
 ]
-ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help=N_("A file saved by `fit -o`."))]
-Target = Annotated[str | None, _target_flag(N_("What to predict. [default: the last]"))]
-Labels = Annotated[str | None, _target_flag(N_("Their labels. [default: the model's]"))]
-Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help=N_("Their weights."))]
+ModelPath = Annotated[
+    str, typer.Argument(metavar="MODEL", help=N_("A model file saved by `gaintree fit -o`."))
+]
+Target = Annotated[
+    str | None, _target_flag(N_("The column to predict. [default: the last column]"))
+]
+Labels = Annotated[
+    str | None, _target_flag(N_("The column of true labels. [default: the model's target]"))
+]
+Weights = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help=N_("The column of row weights."))
+]
 Algorithm = Annotated[str, algorithm_flag(choice_of(LEARNERS))]
 EmptyBranches = Annotated[bool, typer.Option("--empty-branches", help=EMPTY_BRANCHES.help)]
 Json = Annotated[bool, typer.Option("--json", help=N_("Print JSON."))]
@@ -57,14 +67,21 @@ Markdown = Annotated[bool, typer.Option("--markdown", help=N_("Print Markdown.")
 ResultFile = Annotated[
     str | None,
     output_flag(
-        "FILE", N_("Write it there, in the form that the suffix tells. .html is a page to print.")
+        "FILE",
+        N_(
+            "Write the result to this file, in the format of its suffix. Use .html for a printable "
+            "page."
+        ),
     ),
 ]
 ModelFiles = Annotated[
     list[str] | None,
     output_flag(
         "MODEL.json",
-        N_("Save the model; or, by the suffix, a picture or code, as tree.png. Repeat it."),
+        N_(
+            "Save the model (.json), or a picture or code, such as tree.png or tree.sql. May be "
+            "repeated."
+        ),
     ),
 ]
 
@@ -109,7 +126,7 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
 
     def help() -> str:
         text = purpose_of(option, option.flag_help)
-        default = _(option.default_text or "") or option.default
+        default = _(option.default_text) if option.default_text else option.default
         return text if default is None or kind is bool else with_default(text, default)
 
     declared = typer.Option(

@@ -36,7 +36,7 @@ class Output:
             check_suffix(self._path, [end for end, form in forms.items() if form == self._form])
         elif suffix := Path(self._path).suffix.lower():
             if suffix not in forms:
-                message = _("This is written as {suffixes}, not {suffix}.")
+                message = _("This result can be written as {suffixes}, but not as {suffix}.")
                 raise GaintreeError(message.format(suffixes=either(forms), suffix=suffix))
             self._form = forms[suffix]
 

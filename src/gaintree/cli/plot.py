@@ -21,19 +21,28 @@ def plot(
     output: Annotated[str, output_flag("OUT", N_("The picture to write: .png, .svg or .pdf."))],
     data: Annotated[
         str | None,
-        typer.Argument(metavar="[DATA]", help=N_("The rows to draw: any table, or -.")),
+        typer.Argument(
+            metavar="[DATA]", help=N_("The rows to draw: any table, or - for standard input.")
+        ),
     ] = None,
     x: Annotated[
-        str | None, typer.Option("-x", metavar="COLUMN", help=N_("The horizontal axis."))
+        str | None,
+        typer.Option("-x", metavar="COLUMN", help=N_("The column on the horizontal axis.")),
     ] = None,
     y: Annotated[
         str | None,
-        typer.Option("-y", metavar="COLUMN", help=N_("The vertical axis. [default: a step plot]")),
+        typer.Option(
+            "-y",
+            metavar="COLUMN",
+            help=N_(
+                "The column on the vertical axis. Without it, the prediction is plotted against -x."
+            ),
+        ),
     ] = None,
     target: Labels = None,
     **options: Any,
 ) -> None:
-    """Plot a model's importances or, given rows, its decision regions.
+    """Plot a model's feature importances or, given a table, its decision regions.
 
     \b
     Examples:
@@ -50,7 +59,10 @@ def plot(
         axes = plotting.plot_regions(model_path, data, x, y, target=target, **options)
     elif options or any(each is not None for each in (data, x, y, target)):
         raise GaintreeError(
-            _("For decision regions, give both DATA and -x. For importances, only MODEL and -o.")
+            _(
+                "For decision regions, give both DATA and -x. For importances, give only MODEL and "
+                "-o."
+            )
         )
     else:
         axes = plotting.plot_importances(model_path)

@@ -24,28 +24,39 @@ if TYPE_CHECKING:
 def predict(
     model_path: ModelPath,
     data: Annotated[
-        str | None, typer.Argument(metavar="[DATA]", help=N_("The rows to score: any table, or -."))
+        str | None,
+        typer.Argument(
+            metavar="[DATA]", help=N_("The rows to predict: any table, or - for standard input.")
+        ),
     ] = None,
-    output: Annotated[str | None, output_flag("OUT", N_("Write .csv, .tsv or .parquet."))] = None,
+    output: Annotated[
+        str | None, output_flag("OUT", N_("Write the result to this .csv, .tsv or .parquet file."))
+    ] = None,
     row: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="COLUMN=VALUE", help=N_("Score one row, with its reasons. Repeat it.")
+            metavar="COLUMN=VALUE",
+            help=N_(
+                "Predict a single row and explain the prediction. Give this once for each column."
+            ),
         ),
     ] = None,
     proba: Annotated[
         bool, typer.Option("--proba", help=N_("Add each class's probability."))
     ] = False,
-    node: Annotated[bool, typer.Option("--node", help=N_("Add the leaf or rule's id."))] = False,
+    node: Annotated[
+        bool, typer.Option("--node", help=N_("Add the id of the leaf or rule."))
+    ] = False,
     why: Annotated[
-        bool, typer.Option("--why", help=N_("Add the reasons for each answer."))
+        bool, typer.Option("--why", help=N_("Add the reasons for each prediction."))
     ] = False,
     raw: Annotated[
-        bool, typer.Option("--raw", help=N_("Write cells that Excel would run as they are."))
+        bool,
+        typer.Option("--raw", help=N_("Do not escape cells that Excel would run as formulas.")),
     ] = False,
     **options: Any,
 ) -> None:
-    """Score new rows: the input's columns, then `prediction`.
+    """Predict new rows, and write them with an added `prediction` column.
 
     \b
     Examples:
@@ -58,7 +69,9 @@ def predict(
     from gaintree.table import read_table, write_predictions
 
     if (data is None) == (not row):
-        raise GaintreeError(_("Give either a table to score, or one row with --row COLUMN=VALUE."))
+        raise GaintreeError(
+            _("Give either a table to predict, or one row with --row COLUMN=VALUE.")
+        )
     model = load(model_path)
     if proba:
         model.fitted.target_kind.require_classes(
@@ -70,7 +83,7 @@ def predict(
             cells = _one_row(model, row)
             explanation = model.explain(cells)
             if output is not None:
-                # The answer turns on no absent column, or there would be no explanation.
+                # The prediction depends on no absent column, or `explain` would have failed.
                 whole = read_table(model._completed(cells))
                 added = _added_columns(model, whole, beyond, proba, node, why)
                 write_predictions(

@@ -28,15 +28,19 @@ def rank(
     target: Target = None,
     by: Annotated[
         str,
-        typer.Option(metavar="SCORE", help=choice_of(get_args(RankOrder))),
+        typer.Option(
+            metavar="SCORE",
+            help=choice_of(get_args(RankOrder), N_("The score to rank by: {choices}.")),
+        ),
     ] = "gain",
     missing: Annotated[
         str,
         typer.Option(
             metavar="HOW",
             help=N_(
-                "value: count missing as one. known: the known rows' gain times their "
-                "share, as in textbooks. spread: as Weka does."
+                "How to treat missing values. value: as one more category. known: score the other "
+                "rows and multiply by their fraction, as in textbooks. spread: distribute them "
+                "over the known values, as in Weka."
             ),
         ),
     ] = "value",
@@ -45,15 +49,16 @@ def rank(
         typer.Option(
             metavar="HOW",
             help=N_(
-                "For numbers. mdl_or_single: the cuts that pay for themselves, or else the "
-                "best one. single: always the best one, as in textbooks. mdl: only those that pay, "
-                "as in Weka. [default: mdl_or_single; with --missing spread, mdl]"
+                "How to bin numeric columns. mdl: by the minimum description length rule, as in "
+                "Weka. single: at the best single threshold, as in textbooks. mdl_or_single: as "
+                "mdl, or as single if that finds no cut. [default: mdl_or_single; with --missing "
+                "spread, mdl]"
             ),
         ),
     ] = None,
     woe: Annotated[
         bool,
-        typer.Option("--woe", help=N_("List the bins instead, with their weights of evidence.")),
+        typer.Option("--woe", help=N_("List each column's bins, with their weights of evidence.")),
     ] = False,
     output: ResultFile = None,
     as_json: Json = False,
@@ -61,7 +66,7 @@ def rank(
     as_markdown: Markdown = False,
     **options: Any,
 ) -> None:
-    """Show which columns say most about the target.
+    """Rank the columns by how well each one alone predicts the target.
 
     \b
     Examples:

@@ -17,7 +17,7 @@ def refresh(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Keep a model's splits, and renew its counts, rates and answers from other rows.
+    """Keep a model's splits, and update its counts, rates and predictions from new rows.
 
     \b
     Examples:

@@ -24,7 +24,7 @@ def report(
     target: Target = None,
     algorithm: Algorithm = "compact",
     folds: Annotated[
-        int, typer.Option("--folds", metavar="N", help=N_("For cross-validation."))
+        int, typer.Option("--folds", metavar="N", help=N_("Number of cross-validation folds."))
     ] = 10,
     **options: Any,
 ) -> None:

@@ -28,7 +28,8 @@ def segments(
     data: Annotated[
         str | None,
         typer.Argument(
-            metavar="[DATA]", help=N_("Later rows, with or without labels: any table, or -.")
+            metavar="[DATA]",
+            help=N_("New rows, with or without labels: any table, or - for standard input."),
         ),
     ] = None,
     target: Labels = None,
@@ -36,11 +37,18 @@ def segments(
     positive: Annotated[
         str | None,
         typer.Option(
-            metavar="CLASS", help=N_("Whose rates to give. [default: the model's, or the rarest]")
+            metavar="CLASS",
+            help=N_(
+                "The class whose rates are reported. [default: the model's positive class, or the "
+                "rarest]"
+            ),
         ),
     ] = None,
     chart: Annotated[
-        str | None, typer.Option(metavar="FILE.svg", help=N_("Also write the gains chart."))
+        str | None,
+        typer.Option(
+            metavar="FILE.svg", help=N_("Also write the cumulative gains chart to this file.")
+        ),
     ] = None,
     output: ResultFile = None,
     as_json: Json = False,
@@ -48,7 +56,7 @@ def segments(
     as_markdown: Markdown = False,
     **options: Any,
 ) -> None:
-    """List a model's groups by their rate, and see if they hold on later rows.
+    """List a model's leaves as segments, ranked by rate, and check them on new rows.
 
     \b
     Examples:
@@ -74,9 +82,9 @@ def segments(
         if not (picture := result.to_svg()):
             raise GaintreeError(
                 _(
-                    "There is no gains chart, since the rows hold none of what is sought, a "
-                    "group's mean is below zero, or the target is a rate, survival or uplift. "
-                    "Leave out --chart."
+                    "A gains chart cannot be drawn if no row has the positive class, if a "
+                    "segment's mean is negative, or for a rate, survival or uplift. Leave out "
+                    "--chart."
                 )
             )
         write_file(chart, picture.encode())

@@ -17,7 +17,7 @@ _COLUMNS_NAMED = 6
 def show(
     model_path: ModelPath,
     max_depth: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help=N_("Show only the top levels."))
+        int | None, typer.Option(min=0, metavar="N", help=N_("Show only this many levels."))
     ] = None,
     empty_branches: EmptyBranches = False,
     as_json: Json = False,

@@ -29,16 +29,27 @@ def steps(
     target: Target = None,
     algorithm: Annotated[str, algorithm_flag(choice_of(_WORKED))] = "id3",
     levels: Annotated[
-        int | None, typer.Option(metavar="N", help=N_("Levels to work. [default: up to 40 nodes]"))
+        int | None,
+        typer.Option(
+            metavar="N",
+            help=N_("Number of levels to work through. [default: as many as fit in 40 nodes]"),
+        ),
     ] = None,
-    node: Annotated[int | None, typer.Option(metavar="N", help=N_("Work this node."))] = None,
+    node: Annotated[
+        int | None,
+        typer.Option(metavar="N", help=N_("Work through only the node with this number.")),
+    ] = None,
     pruning_only: Annotated[
-        bool, typer.Option("--pruning-only", help=N_("Leave out the growth, and show the pruning."))
+        bool,
+        typer.Option(
+            "--pruning-only", help=N_("Show only how the tree is pruned, not how it is grown.")
+        ),
     ] = False,
     worksheet: Annotated[
         bool,
         typer.Option(
-            "--worksheet", help=N_("Print an exercise with the figures blank, then its solution.")
+            "--worksheet",
+            help=N_("Print an exercise with the numbers left blank, then its solution."),
         ),
     ] = False,
     output: ResultFile = None,

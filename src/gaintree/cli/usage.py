@@ -38,7 +38,7 @@ _PARSER_ERRORS = (
 """As Typer words them. It gives no code for an error, so its text is what is translated."""
 STAND_IN = re.compile(r"\b[A-Z]{3,}\b")
 _WIDE_FLAG = r"(?:[－-][a-zａ-ｚ]$|(?:[－-]{2}|——?)[a-zａ-ｚ][a-zａ-ｚ－-]+(?:[=＝]|$))"
-_PIECE = r"[（“]*(?:\[[^ -~]{2}|[!-~]+|\S)[，。；：、）”？\]]* *"
+_PIECE = r"[（“]*(?:\[[a-z]+: [!-~]+|\[[^ -~]{2}|[!-~]+|\S(?:=[!-~]+)?)[，。；：、）”？\]]* *"
 """A word, or a wide character, with the marks that may not start or end a line."""
 
 

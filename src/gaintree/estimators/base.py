@@ -163,10 +163,19 @@ class TreeEstimator(BaseEstimator):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
     ) -> Self:
-        """Learn from a frame or an array, which may hold text and missing values.
+        """Fit the model.
 
-        `groups` and `time` have one value per row, or name a column of a frame. Where the learner
-        validates its own size, it then keeps a group's rows together, and tests on later rows.
+        Parameters
+        ----------
+        X : DataFrame, array or list of rows
+            The training rows. They may contain text and missing values.
+        y : array
+            One label or number per row.
+        sample_weight : array, optional
+            The weight of each row.
+        groups, time : array or str, optional
+            One value per row, or the name of a column of X. A learner that chooses its size by
+            validation then keeps each group's rows together, and tests on later rows.
         """
         self.__dict__.pop("model_", None)  # a failed fit must not leave the old tree
         with notices_once():
@@ -230,27 +239,29 @@ class TreeEstimator(BaseEstimator):
         return model.predictor.route(cells)
 
     def apply(self, X: Any) -> np.ndarray:
-        """Per row, the id of the node or rule that answers."""
+        """Return the id of the node or rule that makes each row's prediction."""
         return self._route(X).nodes
 
     def decision_path(self, X: Any) -> Any:
-        """A sparse matrix of rows by nodes, with a 1 at each node on the way to `apply`'s.
+        """Return a sparse matrix of rows by nodes, with a 1 at each node on a row's path.
 
-        In a rule list, that is each rule that was tried.
+        The path ends at the node that `apply` returns. In a rule list, it marks each rule tried.
         """
         ends, shape = self.apply(X), self.model_.fitted.shape
         count = len(shape.outcomes.rows)
         return _path_matrix(shape.parent if isinstance(shape, Tree) else np.arange(count) - 1, ends)
 
     def get_n_leaves(self) -> int:
+        """Return the number of leaves, or of rules."""
         return self._model().n_leaves
 
     def get_depth(self) -> int:
+        """Return the depth of the tree, or the number of conditions in the longest rule."""
         return self._model().depth
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """One share per column of X; 0 for a column that was left out."""
+        """Each column's fraction of the total decrease in impurity; 0 if it was left out."""
         model = self._model()
         shares = model.importances
         return np.array([shares.get(name, 0.0) for name in model.fitted.schema.source_names])
@@ -260,7 +271,7 @@ class CostComplexity(TreeEstimator):
     """For the learners that take `ccp_alpha`."""
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """`ccp_alphas`, at which one more subtree becomes a leaf, and the leaves' `impurities`.
+        """Return the `ccp_alphas` at which subtrees are pruned, and the leaves' total `impurities`.
 
         A tree is grown for this with the other parameters. The estimator itself is not fitted.
         """
@@ -277,12 +288,12 @@ class Regressor(RegressorMixin, TreeEstimator):
     _task, _other_tasks = "regression", ("rate",)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², the share of the variance that is explained."""
+        """Return R², the fraction of the variance that is explained."""
         check_same_rows(X, y, sample_weight)
         return float(super().score(X, y, sample_weight))
 
     def predict(self, X: Any) -> np.ndarray:
-        """One number per row."""
+        """Predict a number for each row."""
         routed = self._route(X)
         return self.model_.predictor.answers(routed)
 
@@ -311,8 +322,8 @@ class Classifier(ClassifierMixin, TreeEstimator):
         ):
             raise GaintreeError(
                 _(
-                    "Unknown label type: continuous. y holds fractions or infinity; use a "
-                    "regressor, or turn the labels into text."
+                    "Unknown label type: continuous. y contains fractions or infinity; use a "
+                    "regressor, or convert the labels to strings."
                 )
             )
         dataset, settings = super()._prepare(X, codes, options)
@@ -339,17 +350,17 @@ class Classifier(ClassifierMixin, TreeEstimator):
         self._columns = None if columns.tolist() == list(range(len(categories))) else columns
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the rows whose label is predicted."""
+        """Return the accuracy on these rows."""
         check_same_rows(X, y, sample_weight)
         return float(super().score(X, y, sample_weight))
 
     def predict(self, X: Any) -> np.ndarray:
-        """One label per row."""
+        """Predict a label for each row."""
         routed = self._route(X)
         return self._labels.take(self.model_.predictor.answers(routed))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Per row, the probability of each of `classes_`."""
+        """Predict class probabilities, with one column for each of `classes_`."""
         routed = self._route(X)
         probabilities = self.model_.predictor.probabilities(routed)
         if self._columns is None:
@@ -358,5 +369,6 @@ class Classifier(ClassifierMixin, TreeEstimator):
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the natural logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))

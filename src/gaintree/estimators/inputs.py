@@ -66,8 +66,8 @@ def _as_array(X: Any) -> np.ndarray:
     if isinstance(X, str | Mapping) or (is_list and X and isinstance(X[0], Mapping)):
         raise GaintreeError(
             _(
-                "An estimator takes a frame, an array or a list of rows. For a path or dicts, use "
-                "gaintree.fit, or make a frame first."
+                "An estimator takes a DataFrame, an array or a list of rows. For a path or dicts, "
+                "use gaintree.fit, or make a DataFrame first."
             )
         )
     if isinstance(X, np.ma.MaskedArray):
@@ -108,7 +108,7 @@ def checked_weights(sample_weight: Any) -> np.ndarray | None:
     weights = np.asarray(sample_weight)
     if weights.ndim != 1:
         raise GaintreeError(
-            _("sample_weight must hold one number per row, not {shape}.").format(
+            _("sample_weight must have one number per row, but its shape is {shape}.").format(
                 shape=weights.shape
             )
         )
@@ -124,9 +124,10 @@ def without_absent_classes(settings: Settings, schema: Schema) -> Settings:
     absent = [label for label in given if label not in present]
     if absent and len(present) < len(schema.classes):  # one may be a misspelling of another
         notify(
-            _("class_weight names {absent}, which y lacks. The classes in y are {classes}.").format(
-                absent=listed(absent), classes=listed(schema.classes)
-            )
+            _(
+                "class_weight names {absent}, which y does not contain. The classes in y are "
+                "{classes}."
+            ).format(absent=listed(absent), classes=listed(schema.classes))
         )
     return settings.changed(class_weight=present or None)
 

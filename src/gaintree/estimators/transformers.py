@@ -73,23 +73,32 @@ class _Supervised(BaseEstimator):
 
 @dataclass(repr=False, eq=False)
 class GainSelector(SelectorMixin, _Supervised):
-    """Keep the columns that say most about the target. A frame stays a frame, with its types.
+    """Select the columns that best predict the target, as ranked by `gaintree.rank`.
+
+    A DataFrame stays a DataFrame, with its types.
 
     Parameters
     ----------
-    k : int or "all"
-        At most this many columns are kept. They are the first of the ranking, and never
-        identifiers.
+    k : int or "all", default 10
+        The maximum number of columns to keep. Identifier columns are never kept.
     threshold : float, optional
-        Keep only scores of at least this; with `by="p_value"`, of at most this. The ranking is
-        read down to the first column that fails.
-    by, missing, cuts, bins, categorical, numeric, task, n_jobs
-        As for `gaintree.rank`.
+        Keep only columns that score at least this; with `by="p_value"`, at most this. Selection
+        stops at the first column in the ranking that fails.
+    by, missing, cuts : str
+        The score, the treatment of missing values and the binning, as for `gaintree.rank`.
+    bins : dict, optional
+        Cut points for numeric columns, such as `{"age": [18, 65]}`.
+    categorical, numeric : str, int or list, optional
+        Columns to treat as categories, and columns to read as numbers.
+    task : str, optional
+        The kind of target, such as "classification" or "regression". By default it is detected.
+    n_jobs : int, optional
+        The number of threads. By default all cores.
 
     Attributes
     ----------
     ranking_ : Ranking
-        Only the kept columns have their `bins` and `cuts`, which show a column's values.
+        The full ranking. Only the kept columns have `bins` and `cuts`, since those reveal values.
     scores_, pvalues_ : ndarray
         One per column of X, in its order.
     """
@@ -102,7 +111,7 @@ class GainSelector(SelectorMixin, _Supervised):
     cuts: RankCuts | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rank the columns of a frame or an array, which may hold text and missing values."""
+        """Rank the columns of X, which may contain text and missing values."""
         scoring = Scoring(self.by, self.missing, self.cuts)
         whole_number(0, "all")("k", self.k)
         limit = None if self.threshold is None else non_negative("threshold", self.threshold)
@@ -132,35 +141,40 @@ class GainSelector(SelectorMixin, _Supervised):
         return self.support_
 
     def transform(self, X: Any) -> Any:
-        """The kept columns, in their own order and as they were."""
+        """Return the selected columns, unchanged and in their original order."""
         kept = self.get_support(indices=True)
         return _safe_indexing(self._checked(X), kept.tolist(), axis=1)
 
 
 @dataclass(repr=False, eq=False)
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, _Supervised):
-    """Cut numbers and dates where the target changes, by Fayyad and Irani's rule.
+    """Bin numbers and dates by Fayyad and Irani's minimum description length (MDL) rule.
 
-    Other columns pass through, missing values stay missing, and a frame stays a frame.
+    Cuts are placed where the target changes. Other columns pass through, missing values stay
+    missing, and a DataFrame stays a DataFrame.
 
     Parameters
     ----------
-    encode : {"ordinal", "label"}
-        Each interval's number, from 0, or its text, such as "(2.45, 4.75]".
-    categorical, numeric, task, n_jobs
-        As for `gaintree.rank`.
+    encode : {"ordinal", "label"}, default "ordinal"
+        How to write each interval: as its number, from 0, or as text, such as "(2.45, 4.75]".
+    categorical, numeric : str, int or list, optional
+        Columns to treat as categories, and columns to read as numbers.
+    task : str, optional
+        The kind of target, such as "classification" or "regression". By default it is detected.
+    n_jobs : int, optional
+        The number of threads. By default all cores.
 
     Attributes
     ----------
     cuts_ : dict
-        The rising cuts of each column that is cut, by name; for dates, in seconds since 1970. A
-        value equal to a cut belongs to the interval below it.
+        The cut points of each binned column, by name and in increasing order; for dates, in
+        seconds since 1970. A value equal to a cut belongs to the interval below it.
     """
 
     encode: _Encoding = "ordinal"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Find the cuts."""
+        """Find the cut points."""
         one_of("encode", self.encode, get_args(_Encoding))
         with notices_once():
             dataset, _ = self._read(X, y, sample_weight)
@@ -172,7 +186,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, _Supervised):
         return self
 
     def transform(self, X: Any) -> Any:
-        """X with each number or date replaced by its interval."""
+        """Return X with each number or date replaced by its interval."""
         check_is_fitted(self, "cuts_")
         X, schema = self._checked(X), self.schema_
         indices = [schema.index_of[name] for name in self.cuts_]

@@ -1,4 +1,7 @@
-"""One estimator per learner. Their parameters are the options of `gaintree.fit`."""
+"""One estimator per learner. Their parameters are the options of `gaintree.fit`.
+
+The base class adds the parameters to each docstring.
+"""
 
 from typing import Annotated, Any, TypedDict, Unpack
 
@@ -56,27 +59,14 @@ class _RuleSet(RulesOptions, PredictorOptions): ...
 
 
 class CompactTreeClassifier(Classifier, algorithm="compact"):
-    """A small, accurate tree that needs no tuning.
+    """A small, accurate classification tree that needs no tuning.
 
-    Parameters
-    ----------
-    optimize : {"auto", "accuracy", "log_loss"}
-        The loss by which validation sizes the tree.
-    first_split : str, optional
-        The column to split on first.
-    monotone : dict or list, optional
-        By column, 1 if the probability of `positive` (or the number) may never fall as it rises,
-        or -1 if it may never rise. CART has it too. By default `positive` is 1, true or yes, and
-        for other labels the rarer class.
-    max_depth, max_leaves, min_samples_leaf, positive, class_weight, costs, n_jobs, random_state
-        As for `gaintree.fit`. Every classifier has them.
-    ignore, categorical, numeric, bins
-        How to read the columns, as for `gaintree.fit`. Every estimator has them.
+    It chooses its own size by cross-validation.
 
     Attributes
     ----------
     model_ : gaintree.Model
-        The tree, to print, explain, save or export.
+        The fitted model, to print, explain, save or export.
     classes_, n_features_in_, feature_names_in_, feature_importances_
         As in scikit-learn.
     """
@@ -85,16 +75,33 @@ class CompactTreeClassifier(Classifier, algorithm="compact"):
 
 
 class CompactTreeRegressor(Regressor, algorithm="compact"):
-    """A small, accurate regression tree. See `CompactTreeClassifier` for the parameters."""
+    """A small, accurate regression tree that needs no tuning.
+
+    It chooses its own size by cross-validation.
+
+    Attributes
+    ----------
+    model_ : gaintree.Model
+        The fitted model, to print, explain, save or export.
+    n_features_in_, feature_names_in_, feature_importances_
+        As in scikit-learn.
+    """
 
     def __init__(self, **options: Unpack[_CompactRegression]) -> None: ...
 
 
 class PoissonTreeRegressor(Regressor, algorithm="compact"):
-    """A small tree for counts and rates. See `CompactTreeClassifier` for the parameters.
+    """A small tree for counts and rates, which minimises the Poisson deviance.
 
-    As with scikit-learn's `PoissonRegressor`, an exposure is given as `sample_weight`, and y is
-    then the count divided by it.
+    As with scikit-learn's `PoissonRegressor`, give an exposure as `sample_weight`, and the count
+    divided by the exposure as y.
+
+    Attributes
+    ----------
+    model_ : gaintree.Model
+        The fitted model, to print, explain, save or export.
+    n_features_in_, feature_names_in_, feature_importances_
+        As in scikit-learn.
     """
 
     _task = "rate"
@@ -102,7 +109,7 @@ class PoissonTreeRegressor(Regressor, algorithm="compact"):
     def __init__(self, **options: Unpack[_CompactRegression]) -> None: ...
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """D², the share of the Poisson deviance that is explained."""
+        """Return D², the fraction of the Poisson deviance that is explained."""
         check_same_rows(X, y, sample_weight)
         return float(d2_tweedie_score(y, self.predict(X), sample_weight=sample_weight, power=1))
 
@@ -113,72 +120,75 @@ class PoissonTreeRegressor(Regressor, algorithm="compact"):
 
 
 class ID3Classifier(Classifier, CostComplexity, algorithm="id3"):
-    """ID3: one branch per value, grown until the leaves are pure.
+    """An ID3 tree: one branch per category, grown until the leaves are pure.
 
-    Parameters
+    Attributes
     ----------
-    criterion : {"gain", "gain_ratio", "gini"}
-    missing : {"branch", "blend", "largest"}
-        A branch for missing values, or C4.5's spreading of those rows.
-    min_gain, ccp_alpha : float
-    pruning : {"pre", "post"}, optional
-        Judge each split on `validation`, which is a pair `(X, y)` or a table with the target.
-    ccp_alpha, min_weight_fraction_leaf : float
-        As for `CARTClassifier`. See `CompactTreeClassifier` for the other parameters.
+    model_ : gaintree.Model
+        The fitted model, to print, explain, save or export.
+    classes_, n_features_in_, feature_names_in_, feature_importances_
+        As in scikit-learn.
     """
 
     def __init__(self, **options: Unpack[_ID3]) -> None: ...
 
 
 class C45Classifier(Classifier, algorithm="c45"):
-    """C4.5: gain ratio, fractional rows for missing values, and pessimistic pruning.
+    """A C4.5 tree: gain ratio, fractional rows for missing values, and pessimistic pruning.
 
-    Parameters
+    Attributes
     ----------
-    confidence : float
-        Lower prunes more.
-    prune : bool
-    min_gap : float
-        Never cut between values that are closer than this.
-    missing : {"blend", "largest"}
-        Where a missing value goes in prediction. See `CompactTreeClassifier` for the others.
+    model_ : gaintree.Model
+        The fitted model, to print, explain, save or export.
+    classes_, n_features_in_, feature_names_in_, feature_importances_
+        As in scikit-learn.
     """
 
     def __init__(self, **options: Unpack[_C45]) -> None: ...
 
 
 class CARTClassifier(Classifier, CostComplexity, algorithm="cart"):
-    """CART: two-way splits, grown in full or pruned by cost-complexity.
+    """A CART classification tree: two-way splits, fully grown or pruned by cost-complexity.
 
-    Parameters
+    This is the counterpart of scikit-learn's `DecisionTreeClassifier`. The criteria "entropy" and
+    "log_loss" are the same.
+
+    Attributes
     ----------
-    criterion : {"gini", "entropy", "log_loss"}
-        The last two are the same.
-    min_samples_split : int
-    min_impurity_decrease : float
-        Make no split whose gain, times its node's share of the weight, is lower.
-    min_weight_fraction_leaf : float
-        If above 0, a leaf holds at least this share of the weight, and at least a weight of 1.
-    ccp_alpha : float or "cv"
-        The price of a leaf, as in scikit-learn, or "cv" to choose it by validation. See
-        `CompactTreeClassifier` for the other parameters.
+    model_ : gaintree.Model
+        The fitted model, to print, explain, save or export.
+    classes_, n_features_in_, feature_names_in_, feature_importances_
+        As in scikit-learn.
     """
 
     def __init__(self, **options: Unpack[_CART]) -> None: ...
 
 
 class CARTRegressor(Regressor, CostComplexity, algorithm="cart"):
-    """CART for numbers. See `CARTClassifier` for the other parameters.
+    """A CART regression tree: two-way splits, fully grown or pruned by cost-complexity.
 
-    Parameters
+    This is the counterpart of scikit-learn's `DecisionTreeRegressor`.
+
+    Attributes
     ----------
-    criterion : {"squared_error", "poisson"}
+    model_ : gaintree.Model
+        The fitted model, to print, explain, save or export.
+    n_features_in_, feature_names_in_, feature_importances_
+        As in scikit-learn.
     """
 
     def __init__(self, **options: Unpack[_CARTRegression]) -> None: ...
 
 
 class RuleSetClassifier(Classifier, algorithm="rules"):
-    """A short rule list with a default class. See `CompactTreeClassifier` for the parameters."""
+    """A short, ordered list of if-then rules, with a default class.
+
+    Attributes
+    ----------
+    model_ : gaintree.Model
+        The fitted model, to print, explain, save or export.
+    classes_, n_features_in_, feature_names_in_, feature_importances_
+        As in scikit-learn.
+    """
 
     def __init__(self, **options: Unpack[_RuleSet]) -> None: ...

@@ -12,7 +12,7 @@ from gaintree.options.parsing import half_width
 from gaintree.options.suggestions import suggestion_for
 
 Check = Callable[[str, Any], Any]
-_MUST_BE_LIKE = N_("{name} must be like {example}; got {value!r}.")
+_MUST_BE_LIKE = N_("{name} must have the form {example}; got {value!r}.")
 
 
 def invalid(message: str, name: str, value: Any, **details: Any) -> GaintreeError:
@@ -68,7 +68,8 @@ def count_or_share(name: str, value: Any) -> float:
         return float(value)
     if not is_whole_number(value, 1):
         message = _(
-            "{name} must be a whole number, 1 or more, or a share between 0 and 1; got {value!r}."
+            "{name} must be a whole number, 1 or more, or a fraction between 0 and 1; got "
+            "{value!r}."
         )
         raise invalid(message, name, value)
     return min(int(value), 1 << 62)
@@ -76,7 +77,7 @@ def count_or_share(name: str, value: Any) -> float:
 
 def one_label(name: str, value: Any) -> Any:
     if isinstance(value, tuple) or not isinstance(value, Hashable):
-        raise invalid(_("{name} must be one class; got {value!r}."), name, value)
+        raise invalid(_("{name} must be a single class label; got {value!r}."), name, value)
     return value
 
 
@@ -141,8 +142,8 @@ def directions(name: str, value: Any) -> dict[str | int, int] | list[int]:
         if isinstance(way, bool) or not isinstance(way, Real) or way not in (-1, 0, 1):
             raise GaintreeError(
                 _(
-                    "{name} takes 1 (never falls), -1 (never rises) or 0 for each column; "
-                    "got {value!r} for {column!r}."
+                    "{name} takes 1 (increasing), -1 (decreasing) or 0 (no constraint) for each "
+                    "column; got {value!r} for {column!r}."
                 ).format(name=name, value=way, column=key)
             )
         found[int(key) if isinstance(key, Integral) else str(key)] = int(float(way))

@@ -25,7 +25,7 @@ class CommonOptions(TypedDict, total=False):
     min_samples_leaf: Annotated[
         float,
         Option(
-            N_("Minimum rows per leaf; below 1, a fraction of all rows."),
+            N_("Minimum number of rows in a leaf. A value below 1 is a fraction of all rows."),
             "N",
             count_or_share,
             1,
@@ -35,7 +35,12 @@ class CommonOptions(TypedDict, total=False):
     ]
     max_depth: Annotated[
         int | None,
-        Option(N_("Maximum depth of the tree."), "N", whole_number(0), default_text=N_("no limit")),
+        Option(
+            N_("Maximum depth of the tree, or conditions in a rule."),
+            "N",
+            whole_number(0),
+            default_text=N_("no limit"),
+        ),
     ]
     max_leaves: Annotated[
         int | None,
@@ -65,7 +70,7 @@ class PositiveOption(TypedDict, total=False):
             needs_classes=True,
             is_saved=False,
             values=("label",),
-            default_text=N_("of two classes, 1, true or yes; otherwise the rarer"),
+            default_text=N_("1, true or yes if binary; otherwise the rarest"),
         ),
     ]
 
@@ -88,8 +93,8 @@ class ClassOptions(CommonOptions, PositiveOption, total=False):
         Mapping[tuple[Any, Any], float] | None,
         Option(
             N_(
-                "Cost of each (actual, predicted) mistake; others cost 1. Leaves predict the "
-                "cheapest class."
+                "Cost of each (actual, predicted) mistake; others cost 1. Each leaf predicts the "
+                "class of least expected cost."
             ),
             "ACTUAL,PREDICTED=C",
             mapping(N_('{{("yes", "no"): 5}}, keyed by (actual, predicted)')),
@@ -141,8 +146,8 @@ class MonotoneOption(TypedDict, total=False):
         Mapping[Any, int] | Sequence[int] | None,
         Option(
             N_(
-                "As a column rises, the predicted number or positive probability never falls (1) "
-                "or never rises (-1)."
+                "Monotonic constraints: as a column rises, the predicted number, or the "
+                "probability of the positive class, never falls (1) or never rises (-1)."
             ),
             "COLUMN=1|-1",
             directions,
@@ -162,8 +167,8 @@ class CompactOptions(ClassOptions, CompactRegressionOptions, total=False):
         Literal["auto", "accuracy", "log_loss"],
         Option(
             N_(
-                "Validation loss that chooses the tree's size; auto combines accuracy and "
-                "probability scores."
+                "The validation loss that chooses the tree's size. auto combines error rate, Brier "
+                "score and log loss."
             ),
             default="auto",
             needs_classes=True,
@@ -175,7 +180,10 @@ class PruningOptions(CriterionOptions, total=False):
     ccp_alpha: Annotated[
         float | Literal["cv"],
         Option(
-            N_("Penalty per leaf in cost-complexity pruning; cv chooses it by cross-validation."),
+            N_(
+                "Penalty per leaf in cost-complexity pruning; higher prunes more. cv chooses it by "
+                "cross-validation."
+            ),
             "ALPHA|cv",
             lambda name, value: value if value == "cv" else non_negative(name, value),
             0.0,
@@ -185,7 +193,12 @@ class PruningOptions(CriterionOptions, total=False):
     ]
     pruning: Annotated[
         Literal["pre", "post"] | None,
-        Option(N_("Prune against the validation table, during growth (pre) or afterwards (post).")),
+        Option(
+            N_(
+                "Prune by the score on the validation table, during growth (pre) or afterwards "
+                "(post)."
+            )
+        ),
     ]
     validation: Annotated[
         Any,
@@ -203,8 +216,8 @@ class MissingOption(TypedDict, total=False):
         Literal["branch", "blend", "largest"],
         Option(
             N_(
-                "Where missing values go: their own branch (id3 only), all branches, or, in "
-                "prediction, the largest."
+                "Where a row with a missing value goes: to its own branch (branch, id3 only), down "
+                "all branches (blend), or, when predicting, down the largest (largest)."
             ),
             default="blend",
         ),
@@ -240,7 +253,7 @@ class C45Options(ClassOptions, GainOptions, MissingOption, total=False):
 
 class CARTRegressionOptions(PruningOptions, MonotoneOption, total=False):
     min_samples_split: Annotated[
-        int, Option(N_("Minimum rows needed to split a node."), "N", whole_number(2), 2)
+        int, Option(N_("Minimum number of rows needed to split a node."), "N", whole_number(2), 2)
     ]
     min_impurity_decrease: Annotated[
         float,

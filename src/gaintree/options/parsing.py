@@ -8,7 +8,7 @@ from gaintree.errors import GaintreeError
 from gaintree.language import _
 
 WIDE_COMMAS = "，、；"
-"""What parts a list where a Chinese keyboard is in use."""
+"""The marks that separate the items of a list on a Chinese keyboard."""
 EQUALS = "=＝："
 _ANY_COMMA = f"[,{WIDE_COMMAS}]"
 
@@ -23,7 +23,7 @@ def number(flag: str, text: str) -> float:
         return float(half_width(text))
     except ValueError:
         raise GaintreeError(
-            _("{flag} needs a number where it has {text!r}.").format(flag=flag, text=text)
+            _("{flag} needs a number in place of {text!r}.").format(flag=flag, text=text)
         ) from None
 
 
@@ -83,7 +83,7 @@ def bins(flag: str, texts: list[str]) -> dict[str, list[float]]:
 
 
 def directions(flag: str, texts: list[str]) -> dict[str, float | str]:
-    """One to a flag, or several with commas between. The option's own check judges the values."""
+    """One to a flag, or several with commas between. The option's check validates the values."""
     between = rf"(?<=[{EQUALS}])([+＋－-]?[01０１]){_ANY_COMMA}\s*"
     several = (re.sub(between, "\\1\0", text).split("\0") for text in texts)
     pairs = (_pair(flag, text, "income=-1") for each in several for text in each)
@@ -106,7 +106,7 @@ def costs(flag: str, texts: list[str]) -> dict[tuple[str, ...], float]:
 
 
 def _two_classes(flag: str, text: str) -> tuple[str, ...]:
-    """A wide comma parts them only if no ordinary one does."""
+    """A wide comma separates the two classes only if there is no ordinary comma."""
     labels = names(flag, [text])
     comma = next((comma for comma in WIDE_COMMAS if text.count(comma) == 1), None)
     return tuple(map(str.strip, text.split(comma)) if len(labels) == 1 and comma else labels)

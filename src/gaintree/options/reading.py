@@ -47,7 +47,7 @@ def _cells(name: str, value: Any) -> tuple[str, ...]:
     cells = one_or_several(value)
     if isinstance(value, Mapping) or not all(isinstance(c, str | Real | None) for c in cells):
         message = _(
-            '`{name}` must be a list of texts and numbers, such as ["-", 999], not {value!r}.'
+            '`{name}` must be a list of strings and numbers, such as ["-", 999], not {value!r}.'
         )
         raise invalid(message, name, value)
     texts = (str(cell).strip() for cell in cells if cell is not None and cell == cell)
@@ -58,7 +58,7 @@ def _lines(name: str, value: Any) -> frozenset[int]:
     lines = one_or_several(value)
     if not all(is_whole_number(n, 1) for n in lines):
         message = _(
-            "`{name}` must be a list of lines counted from 1, such as [2, 3], not {value!r}."
+            "`{name}` must be a list of line numbers counted from 1, such as [2, 3], not {value!r}."
         )
         raise invalid(message, name, value)
     return frozenset(map(int, lines))
@@ -70,7 +70,7 @@ def _columns(help: str) -> Option:
         "COLUMNS",
         parse=parsing.names,
         is_repeated=True,
-        values=("columns",),
+        values=("column", "list"),
         flag_help=N_("Example: a,b."),
     )
 
@@ -93,7 +93,7 @@ class FileOptions(TypedDict, total=False):
     sheet: Annotated[
         str | int | None,
         Option(
-            N_("Worksheet's name, or position from 1."),
+            N_("The worksheet's name, or its position counted from 1."),
             "NAME",
             values=("str", "int"),
             default_text=N_("the first with data"),
@@ -102,7 +102,7 @@ class FileOptions(TypedDict, total=False):
     header: Annotated[
         bool | int | Literal["yes", "no", "none", "auto"] | None,
         Option(
-            N_("Whether there is a header, or its line number from 1."),
+            N_("Whether there is a header, or its line number, counted from 1."),
             "yes|no|LINE",
             _header,
             values=("bool", "int"),
@@ -123,7 +123,8 @@ class FileOptions(TypedDict, total=False):
     duplicate_names: Annotated[
         Literal["error", "number"] | None,
         Option(
-            N_("How to treat repeated column names; number gives x, x_2."), default_text="error"
+            N_("How to treat repeated column names; number renames the second x to x_2."),
+            default_text="error",
         ),
     ]
     missing_values: Annotated[
@@ -141,7 +142,7 @@ class FileOptions(TypedDict, total=False):
     skip: Annotated[
         int | Iterable[int] | None,
         Option(
-            N_("Line numbers to skip, from 1."),
+            N_("Line numbers to skip, counted from 1."),
             "LINES",
             _lines,
             parse=parsing.lines,
@@ -198,7 +199,7 @@ class ColumnOptions(PredictorOptions, CompanionOptions, total=False):
     groups: Annotated[
         PerRow | bool | None,
         Option(
-            N_("Each row's group, such as a patient. Validation keeps groups together."),
+            N_("Each row's group, such as a patient. Validation keeps a group's rows in one fold."),
             "COLUMN",
             parse=lambda _flag, text: text.lower() not in ("none", "false") and text,
             values=(*_PER_ROW, "False"),
@@ -208,7 +209,7 @@ class ColumnOptions(PredictorOptions, CompanionOptions, total=False):
     ]
     time: Annotated[
         PerRow | None,
-        _per_row(N_("Each row's date or time order. Validation tests on later rows.")),
+        _per_row(N_("A date or number that orders the rows. Validation then tests on later rows.")),
     ]
     control: Annotated[
         str | float | bool | None,

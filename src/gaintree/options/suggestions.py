@@ -6,7 +6,10 @@ from gaintree.errors import did_you_mean
 from gaintree.language import N_, _
 
 _RENAMED = N_(" In gaintree it is called {option}.")
-_FOLDS = N_(" To cross-validate, give {option} to gaintree.cross_validate or `gaintree evaluate`.")
+_FOLDS = N_(
+    " Cross-validation is done by gaintree.cross_validate and `gaintree evaluate`, where it is "
+    "called {option}."
+)
 _SCORING = N_(
     " An evaluation always includes all the usual metrics. To choose the loss that the compact "
     "learner minimises, use {option}."
