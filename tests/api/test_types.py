@@ -140,7 +140,7 @@ def pyright_errors(folder):
 def test_checkers_flag_the_wrong_calls_and_nothing_else(tmp_path):
     (tmp_path / "calls.py").write_text(RIGHT + WRONG)
     for page in PAGES:
-        code = "\n".join(code for language, code in blocks(page) if language == "python")
+        code = "\n".join(code for language, code, _ in blocks(page) if language == "python")
         name = re.sub(r"\W", "_", f"{page.parent.name}_{page.stem}")
         (tmp_path / f"{name}.py").write_text(code, encoding="utf-8")
     lines = enumerate(WRONG.splitlines(), RIGHT.count("\n") + 1)

@@ -81,5 +81,5 @@ def test_folds_steps_and_the_command(capsys):
 
 @pytest.mark.parametrize("value", [0, 0.0, -0.1, 1.5, float("nan"), True, "0.1"])
 def test_other_values_are_refused(value):
-    with pytest.raises(gt.GaintreeError, match="or a share"):
+    with pytest.raises(gt.GaintreeError, match="or a fraction"):
         gt.fit("example:weather", min_samples_leaf=value)

@@ -164,7 +164,7 @@ def test_what_cannot_serve_the_kind_says_so(task):
     for algorithm in ("id3", "c45", "rules"):
         with pytest.raises(gt.GaintreeError, match=f"cannot learn {task}. Use compact or cart"):
             gt.fit(table, "y", algorithm, **OPTIONS[task])
-    with pytest.raises(gt.GaintreeError, match="worked steps"):
+    with pytest.raises(gt.GaintreeError, match="Worked steps"):
         gt.steps(table, "y", "cart", **OPTIONS[task])
     with pytest.raises(gt.GaintreeError, match="classification"):
         gt.fit(table, "y", class_weight="balanced", **OPTIONS[task])
