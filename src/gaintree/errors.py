@@ -15,15 +15,15 @@ from gaintree.language import _
 
 
 class GaintreeError(ValueError):
-    """Bad input. The message names the cause and the mend."""
+    """Raised for bad input. The message says what went wrong and how to fix it."""
 
 
 class GaintreeWarning(UserWarning):
-    """Something was dropped, guessed or never seen in training."""
+    """Warns that something was dropped, guessed or never seen in training."""
 
 
 class Notice(str):
-    """The words of a warning, and what it is about, which holds in any language.
+    """The words of a warning, and its subject, which is the same in every language.
 
     Two notices have one subject if they differ only in their counts and examples, as those of two
     parts of a table do. Logic asks for the subject, and never reads the words.
@@ -78,10 +78,10 @@ def notices_once() -> Iterator[None]:
         notify(message)
 
 
-def did_you_mean(name: object, choices: Iterable[str]) -> str:
+def did_you_mean(name: object, choices: Iterable[str], likeness: float = 0.5) -> str:
     """A sentence, with a leading space, that suggests the nearest choice; empty if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=likeness)
     return _(" Did you mean {name!r}?").format(name=by_folded[nearest[0]]) if nearest else ""
 
 
@@ -116,6 +116,13 @@ def _outdated_package(extra: str) -> tuple[str, str] | None:
                 if not needed.specifier.contains(version, prereleases=True):
                     return f"{needed.name}{needed.specifier}", version
     return None
+
+
+def has_extra(module: str, extra: str) -> bool:
+    """Whether an optional dependency is installed and recent enough. It is not imported."""
+    from importlib.util import find_spec
+
+    return find_spec(module) is not None and not _outdated_package(extra)
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -4,6 +4,7 @@ from typing import Any, Literal, Unpack, overload
 
 from gaintree.api.formats import exported, format_named
 from gaintree.api.model import AnyModel, model_from
+from gaintree.api.option_help import documenting, export_options
 from gaintree.files import FilePath, output_file
 from gaintree.options.exports import (
     COptions,
@@ -76,27 +77,29 @@ def export(
 ) -> str: ...
 @overload
 def export(model: AnyModel, format: Literal["onnx"], path: FilePath | None = None) -> bytes: ...
+@documenting(export_options())
 def export(
     model: AnyModel, format: str, path: FilePath | None = None, **options: Any
 ) -> str | bytes:
-    """Write a model out as text, a picture, or code that gives the same answers.
+    """Export a model as text, a picture, or code that makes the same predictions.
 
     Parameters
     ----------
-    model : Model, fitted estimator, or the path of a saved model
+    model : Model, fitted estimator, str or Path
+        The model, or the path of a saved one.
     format : str
         text, markdown, dot, mermaid, svg, png, pdf, sql, python, javascript, c, onnx or pmml.
     path : str or Path, optional
-        A file to write the result to as well. If that fails, a file already there is left whole.
+        A file to write the result to as well. If writing fails, an existing file is left intact.
         A suffix that names another format is refused.
     **options
-        For sql: `dialect`, `table`, `proba`, `node`, `column`. For c: `prefix`. For text and
-        markdown: `max_depth`. Those of the pictures are in docs/reference/pictures.md.
+        The format's options, such as `max_depth` for a picture or `dialect` for sql.
+        `help(gaintree.export)` defines them all.
 
     Returns
     -------
     str or bytes
-        Bytes for png, pdf and onnx.
+        Bytes for png, pdf and onnx, and text for the other formats.
 
     Examples
     --------

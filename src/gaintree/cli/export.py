@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gaintree.cli.options import ModelPath, choice_of, options_of, output_flag, with_options
+from gaintree.api.option_help import export_options
+from gaintree.cli.options import ModelPath, choice_of, output_flag, with_options
 from gaintree.cli.output import check_output, export_format, tell_written
 from gaintree.errors import GaintreeError
 from gaintree.language import N_, _
@@ -13,20 +14,20 @@ from gaintree.model.formatting import join_names
 from gaintree.options.exports import FORMATS
 
 
-@with_options(options_of({name: format.options for name, format in FORMATS.items()}))
+@with_options(export_options())
 def export(
     model_path: ModelPath,
     to: Annotated[
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help=choice_of(FORMATS, N_("{choices}. [default: from the suffix of -o]")),
+            help=choice_of(FORMATS, N_("The format: {choices}. [default: from the suffix of -o]")),
         ),
     ] = None,
     output: Annotated[str | None, output_flag("OUT", N_("The file to write."))] = None,
     **options: Any,
 ) -> None:
-    """Write a saved model as a picture, as text, or as code that gives the same answers.
+    """Write a saved model as a picture, as text, or as code that makes the same predictions.
 
     \b
     Examples:
@@ -43,7 +44,7 @@ def export(
     if to is None:
         raise GaintreeError(
             _(
-                "Name a format with --to ({formats}), or give -o a file whose suffix tells it, "
+                "Name a format with --to ({formats}), or give -o a file with that format's suffix, "
                 "such as tree.svg."
             ).format(formats=join_names(FORMATS))
         )
@@ -61,7 +62,9 @@ def export(
         sys.stdout.write(content)
     elif sys.stdout.isatty():
         raise GaintreeError(
-            _("{format} is not text. Name a file for it with -o.").format(format=to)
+            _("{format} is not text, so it cannot be printed. Name a file for it with -o.").format(
+                format=to
+            )
         )
     else:
         sys.stdout.buffer.write(content)

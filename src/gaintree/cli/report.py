@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
+from gaintree.api.option_help import learner_options
 from gaintree.cli.options import (
     Algorithm,
     Data,
     Target,
-    learner_options,
     output_flag,
     with_options,
 )
@@ -24,7 +24,7 @@ def report(
     target: Target = None,
     algorithm: Algorithm = "compact",
     folds: Annotated[
-        int, typer.Option("--folds", metavar="N", help=N_("For cross-validation."))
+        int, typer.Option("--folds", metavar="N", help=N_("Number of cross-validation folds."))
     ] = 10,
     **options: Any,
 ) -> None:

@@ -1,6 +1,7 @@
 """What the tree estimators share."""
 
 import inspect
+import json
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,6 +18,7 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gaintree.api.model import Model
+from gaintree.api.option_help import criteria_of, documenting
 from gaintree.api.options import prepare
 from gaintree.errors import GaintreeError, notices_once
 from gaintree.estimators.inputs import (
@@ -43,8 +45,9 @@ from gaintree.model.dataset import Dataset
 from gaintree.model.learners import LEARNERS, Algorithm
 from gaintree.model.ragged import starts_of
 from gaintree.model.tree import Tree
-from gaintree.options.checks import non_negative
+from gaintree.options.checks import no_option, non_negative
 from gaintree.options.description import described
+from gaintree.options.suggestions import advice_for, suggestion_for
 from gaintree.predict import Routed
 from gaintree.table import read_cells, type_values
 
@@ -86,6 +89,13 @@ def _path_matrix(parent: np.ndarray, ends: np.ndarray) -> Any:
     return kind((marks, passed, start), shape=(len(distinct), len(parent)))[places]
 
 
+def _advice_for(name: str) -> str:
+    """Advice for a name from scikit-learn that is not a parameter; empty for any other name."""
+    if name in ("sample_weight", "groups"):
+        return _(" Pass it to the fit method: fit(X, y, {name}=...).").format(name=name)
+    return advice_for(name)
+
+
 def _constructor(parameters: list[inspect.Parameter]) -> Callable[..., None]:
     """An `__init__` that stores its keywords, with the signature that scikit-learn inspects."""
     defaults = {parameter.name: parameter.default for parameter in parameters}
@@ -94,7 +104,8 @@ def _constructor(parameters: list[inspect.Parameter]) -> Callable[..., None]:
         for name, value in (defaults | given).items():
             if name not in defaults:
                 raise TypeError(  # in Python's own words, which are not translated
-                    f"{type(self).__name__}() got an unexpected keyword argument {name!r}"
+                    f"{type(self).__name__}() got an unexpected keyword argument {name!r}."
+                    + (_advice_for(name) or suggestion_for(name, defaults))
                 )
             setattr(self, name, value)
 
@@ -111,6 +122,8 @@ class TreeEstimator(BaseEstimator):
 
     _algorithm: ClassVar[str]
     _task: ClassVar[str]
+    _other_tasks: ClassVar[tuple[str, ...]] = ()
+    """Those that a `criterion` may select instead."""
     _parameters: ClassVar[tuple[str, ...]]
     model_: Model
     n_features_in_: int
@@ -121,26 +134,48 @@ class TreeEstimator(BaseEstimator):
         if algorithm is None:
             return
         (group,) = get_args(cls.__init__.__annotations__["options"])
-        defaults = defaults_for(LEARNERS[algorithm], cls._task)
-        parameters = [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=defaults.get(name, option.default),
-                annotation=option.type,
-            )
+        learner = LEARNERS[algorithm]
+        defaults = defaults_for(learner, cls._task)
+        options = {
+            name: replace(option, default=defaults.get(name, option.default))
             for name, option in described(group).items()
+        }
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters = [
+            inspect.Parameter(name, keyword, default=option.default, annotation=option.type)
+            for name, option in options.items()
         ]
-        cls._algorithm, cls._parameters = algorithm, tuple(described(group))
+        cls._algorithm, cls._parameters = algorithm, tuple(options)
         cls.__init__ = _constructor(parameters)  # type: ignore[method-assign]
+        if "criterion" in options:
+            values = tuple(map(json.dumps, criteria_of(learner, (cls._task, *cls._other_tasks))))
+            options["criterion"] = replace(options["criterion"], values=values, default_text=None)
+        documenting(options, "Parameters")(cls)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn. A grid search calls this."""
+        for name in params:
+            if name not in vars(self) and (advice := _advice_for(name)):
+                raise no_option(name, type(self).__name__, advice)
+        super().set_params(**params)
+        return self
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
     ) -> Self:
-        """Learn from a frame or an array, which may hold text and missing values.
+        """Fit the model.
 
-        `groups` and `time` have one value per row, or name a column of a frame. Where the learner
-        validates its own size, it then keeps a group's rows together, and tests on later rows.
+        Parameters
+        ----------
+        X : DataFrame, array or list of rows
+            The training rows. They may contain text and missing values.
+        y : array
+            One label or number per row.
+        sample_weight : array, optional
+            The weight of each row.
+        groups, time : array or str, optional
+            One value per row, or the name of a column of X. A learner that chooses its size by
+            validation then keeps each group's rows together, and tests on later rows.
         """
         self.__dict__.pop("model_", None)  # a failed fit must not leave the old tree
         with notices_once():
@@ -204,27 +239,29 @@ class TreeEstimator(BaseEstimator):
         return model.predictor.route(cells)
 
     def apply(self, X: Any) -> np.ndarray:
-        """Per row, the id of the node or rule that answers."""
+        """Return the id of the node or rule that makes each row's prediction."""
         return self._route(X).nodes
 
     def decision_path(self, X: Any) -> Any:
-        """A sparse matrix of rows by nodes, with a 1 at each node on the way to `apply`'s.
+        """Return a sparse matrix of rows by nodes, with a 1 at each node on a row's path.
 
-        In a rule list, that is each rule that was tried.
+        The path ends at the node that `apply` returns. In a rule list, it marks each rule tried.
         """
         ends, shape = self.apply(X), self.model_.fitted.shape
         count = len(shape.outcomes.rows)
         return _path_matrix(shape.parent if isinstance(shape, Tree) else np.arange(count) - 1, ends)
 
     def get_n_leaves(self) -> int:
+        """Return the number of leaves, or of rules."""
         return self._model().n_leaves
 
     def get_depth(self) -> int:
+        """Return the depth of the tree, or the number of conditions in the longest rule."""
         return self._model().depth
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """One share per column of X; 0 for a column that was left out."""
+        """Each column's fraction of the total decrease in impurity; 0 if it was left out."""
         model = self._model()
         shares = model.importances
         return np.array([shares.get(name, 0.0) for name in model.fitted.schema.source_names])
@@ -234,7 +271,7 @@ class CostComplexity(TreeEstimator):
     """For the learners that take `ccp_alpha`."""
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """`ccp_alphas`, at which one more subtree becomes a leaf, and the leaves' `impurities`.
+        """Return the `ccp_alphas` at which subtrees are pruned, and the leaves' total `impurities`.
 
         A tree is grown for this with the other parameters. The estimator itself is not fitted.
         """
@@ -248,15 +285,15 @@ class CostComplexity(TreeEstimator):
 
 
 class Regressor(RegressorMixin, TreeEstimator):
-    _task = "regression"
+    _task, _other_tasks = "regression", ("rate",)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², the share of the variance that is explained."""
+        """Return R², the fraction of the variance that is explained."""
         check_same_rows(X, y, sample_weight)
         return float(super().score(X, y, sample_weight))
 
     def predict(self, X: Any) -> np.ndarray:
-        """One number per row."""
+        """Predict a number for each row."""
         routed = self._route(X)
         return self.model_.predictor.answers(routed)
 
@@ -285,8 +322,8 @@ class Classifier(ClassifierMixin, TreeEstimator):
         ):
             raise GaintreeError(
                 _(
-                    "Unknown label type: continuous. y holds fractions or infinity; use a "
-                    "regressor, or turn the labels into text."
+                    "Unknown label type: continuous. y contains fractions or infinity; use a "
+                    "regressor, or convert the labels to strings."
                 )
             )
         dataset, settings = super()._prepare(X, codes, options)
@@ -313,17 +350,17 @@ class Classifier(ClassifierMixin, TreeEstimator):
         self._columns = None if columns.tolist() == list(range(len(categories))) else columns
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the rows whose label is predicted."""
+        """Return the accuracy on these rows."""
         check_same_rows(X, y, sample_weight)
         return float(super().score(X, y, sample_weight))
 
     def predict(self, X: Any) -> np.ndarray:
-        """One label per row."""
+        """Predict a label for each row."""
         routed = self._route(X)
         return self._labels.take(self.model_.predictor.answers(routed))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Per row, the probability of each of `classes_`."""
+        """Predict class probabilities, with one column for each of `classes_`."""
         routed = self._route(X)
         probabilities = self.model_.predictor.probabilities(routed)
         if self._columns is None:
@@ -332,5 +369,6 @@ class Classifier(ClassifierMixin, TreeEstimator):
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the natural logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
