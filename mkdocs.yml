@@ -28,6 +28,10 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            show_root_heading: true
+            heading_level: 3
+            show_source: false
+            filters: ["!^_"]
 
 nav:
   - README.md
