@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 from gaintree.language import CATALOGUES
+from gaintree.model.notes import OLD_SENTENCES
 from tests.catalogues import EXAMPLES
 
 SOURCE = CATALOGUES.parent
@@ -28,6 +29,7 @@ NOT_MESSAGES = {  # keys, values in JSON, and words that are looked for in table
     "exports/dicts.py": ("is missing", "is not missing"),
     "exports/predicates.py": ("not in",),
     "gomoku/match.py": ("match {}", "ordering {}"),  # seeds
+    "model/notes.py": tuple(sentence for _code, sentence in OLD_SENTENCES),
     "partitioned/growth/subtrees.py": ("column {}",),
     "partitioned/io/source.py": ("names has_names",),
     "partitioned/prepare/shards.py": ("values {}",),

@@ -1,7 +1,7 @@
 import json
 import os
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
+from gaintree.model.notes import OLD_SENTENCES
 
 ALGORITHMS = ["compact", "id3", "c45", "cart", "rules", "regression"]
 RELEASED = sorted((Path(__file__).parent / "released").glob("*.json"))
@@ -206,6 +207,16 @@ def test_every_key_of_format_2_is_kept(name, path):
     before["appearance"]["n_subheaders"] = len(before["appearance"].pop("subheaders"))
     assert gt.load(path).notes[: len(after["notes"])] == before.pop("notes")  # now kept as codes
     assert before | {"format": after["format"]} == {key: after[key] for key in before}
+
+
+def test_every_note_that_was_saved_as_a_sentence_gets_its_code(path):
+    gt.fit(gt.example("weather"), algorithm="id3").save(path)
+    sentences = [sentence.format_map(defaultdict(lambda: "7")) for _, sentence in OLD_SENTENCES]
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2, "notes": sentences}))
+    gt.load(path).save(path)
+    notes = json.loads(path.read_text())["notes"]
+    assert [note.pop("code") for note in notes] == [code for code, _ in OLD_SENTENCES]
+    assert {value for note in notes for value in note.values()} == {"7"}
 
 
 def test_export_takes_the_path_of_a_saved_model(path):

@@ -133,7 +133,7 @@ class Fitted:
             current = replace(
                 self,
                 schema=replace(self.schema, appearance=replace(self.schema.appearance)),
-                notes=tuple(note_from_english(each, self.target_kind) for each in state["notes"]),
+                notes=tuple(map(note_from_english, state["notes"])),
                 learner=LEARNERS[self.learner.name].with_options(self.options),
             ).with_rarer_class_kept()
             vars(self).clear()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from gaintree.language import ENGLISH, _, speaking, values_in
+from gaintree.language import _, values_in
 from gaintree.model.targets import TargetKind
 
 
@@ -18,11 +18,12 @@ class Note(NamedTuple):
         return _sentences(kind)[self.code].format_map(self.values)
 
 
-def note_from_english(sentence: str, kind: TargetKind) -> Note:
+def note_from_english(sentence: str) -> Note:
     """For models of formats 1 and 2, which kept their notes as English sentences."""
-    with speaking(ENGLISH):
-        found = ((code, values_in(sentence, own)) for code, own in _sentences(kind).items())
-    return next(Note(code, values) for code, values in found if values is not None)
+    for code, old in OLD_SENTENCES:
+        if (values := values_in(sentence, old)) is not None:
+            return Note(code, values)
+    return Note("text", {"text": sentence})
 
 
 def _sentences(kind: TargetKind) -> dict[str, str]:
@@ -84,3 +85,95 @@ def _sentences(kind: TargetKind) -> dict[str, str]:
         ),
         "text": "{text}",
     }
+
+
+OLD_SENTENCES = (
+    (
+        "constant_target",
+        "The target is constant: every training row has the same value, so there is nothing to "
+        "learn.",
+    ),
+    ("one_answer", "Every leaf gives the same answer, so read their rates: those are what differ."),
+    (
+        "too_few_rows",
+        "With fewer than {count} rows nothing can be validated: this model only describes these "
+        "rows.",
+    ),
+    ("rare_values", "Not used, since most values are rare and tell little of new rows: {names}."),
+    (
+        "no_split",
+        "No split was found that would reliably help on new rows, so the tree is a lone leaf.",
+    ),
+    (
+        "limited",
+        "A larger tree would predict new rows better; to allow more than {limit} leaves, set "
+        "max_leaves (--max-leaves).",
+    ),
+    ("try_id3", 'For the textbook tree that fits every row, use algorithm="id3" (-a id3).'),
+    ("chose_alpha", "Validation chose ccp_alpha={alpha}."),
+    (
+        "pre_pruned",
+        "Pre-pruned to an accuracy of {after} on the validation table; one leaf has {before}.",
+    ),
+    (
+        "pre_pruned",
+        "Pre-pruned to a mean squared error of {after} on the validation table; one leaf has "
+        "{before}.",
+    ),
+    (
+        "pre_pruned",
+        "Pre-pruned to a mean deviance of {after} on the validation table; one leaf has {before}.",
+    ),
+    (
+        "post_pruned",
+        "Post-pruned to an accuracy of {after} on the validation table, from {before}.",
+    ),
+    (
+        "post_pruned",
+        "Post-pruned to a mean squared error of {after} on the validation table, from {before}.",
+    ),
+    (
+        "post_pruned",
+        "Post-pruned to a mean deviance of {after} on the validation table, from {before}.",
+    ),
+    (
+        "no_rule",
+        "No rule was found that would reliably beat one answer for all on new rows. To find a "
+        "rare class, give class_weight or costs, or use the compact learner.",
+    ),
+    (
+        "no_rule_at_rate",
+        "No rule for {label} was found that stands out from the table's own {share}, and can be "
+        "expected to hold at {percent}% on new rows.",
+    ),
+    (
+        "no_rule_so_high",
+        "No rule for {label} was found that stands out from the table's own {share}, and can be "
+        "expected to hold at {percent}% on new rows. A lower min_rate may give some.",
+    ),
+    ("on_bins", "Large nodes were split on up to {bins} quantile bins of {names}."),
+    ("converted", "Converted from scikit-learn's {name}."),
+    (
+        "other_table",
+        "The table was not the tree's training table with its weights, so the rates or means "
+        "shown are the tree's answers, which may differ from those of its rows.",
+    ),
+    (
+        "ties_set",
+        "Where two classes all but tie, the answer is set to the one that scikit-learn gives.",
+    ),
+    (
+        "no_accurate_rule",
+        "No rule was more accurate than always answering the commonest class. To find a rare "
+        "class, give class_weight or costs, or use the compact learner.",
+    ),
+    (
+        "sized_by_log_loss",
+        "No split made the tree more accurate than always answering the commonest class, so it "
+        "was sized by log loss: read the rates in its leaves, not only the answers.",
+    ),
+)
+"""Each code with the sentence that formats 1 and 2 saved for it.
+
+These are matched against saved files and never shown, so they must not be reworded.
+"""

@@ -168,7 +168,7 @@ def decoded(saved: dict[str, Any]) -> Fitted:
 def _note(schema: Schema, saved: Any) -> Note:
     """A note from its code and values or, in formats 1 and 2, from its English sentence."""
     if isinstance(saved, str):
-        return note_from_english(saved, schema.target_kind)
+        return note_from_english(saved)
     values = dict(zip(saved, _list_of([*saved.values()], str), strict=True))
     note = Note(values.pop("code"), values)
     note.text(schema.target_kind)  # which fails if the code is unknown, or a value is missing
