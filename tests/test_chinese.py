@@ -199,7 +199,7 @@ def test_notes_that_were_saved_as_sentences_are_translated_or_kept(tmp_path):
         {"code": "chose_alpha", "alpha": "0.25"},
         {"code": "text", "text": sentences[1]},
     ]
-    assert gt.load(path).notes == sentences
+    assert gt.load(path).notes == ["Cross-validation chose ccp_alpha=0.25.", sentences[1]]
     with speaking("zh"):
         translated, kept = gt.load(path).notes
     assert "0.25" in translated and not translated.isascii() and kept == sentences[1]

@@ -57,9 +57,10 @@ class Beyond:
             low, high = (show_threshold(column, end).removesuffix(" 23:59:59") for end in ends)
             share = f"{self.counts[place] / self.n_rows:.0%}"
             message = _(
-                "In {share} of the rows, {column} lies beyond its training range, {low} to {high}. "
-                "The model treats such values like the nearest that it met, so its answers may "
-                "not hold. Fit it again on rows like these."
+                "In {share} of the rows, {column} lies beyond its training range, {low} to "
+                "{high}. A tree cannot extrapolate: it treats such values like the nearest one "
+                "seen in training, so these predictions may be unreliable. Fit the model again on "
+                "rows like these."
             ).format(share=share, column=show(column.name), low=low, high=high)
             notify(message, column=column.name)
 

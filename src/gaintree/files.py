@@ -77,7 +77,9 @@ def check_suffix(
     suffix = Path(name.removesuffix(".gz") if may_gzip else name).suffix
     fitting = {same for each in suffixes for same in (each, *_SAME_FORMAT.get(each, ()))}
     if suffix in _SUFFIXES_OF_FORMATS and suffix not in fitting:
-        message = _("Cannot write {path!r}: {suffix} names another format. Use {suffixes}.")
+        message = _(
+            "Cannot write {path!r}: {suffix} is the extension of another format. Use {suffixes}."
+        )
         raise GaintreeError(
             message.format(path=str(path), suffix=suffix, suffixes=either(suffixes)) + advice
         )

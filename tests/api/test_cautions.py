@@ -133,7 +133,9 @@ def test_other_front_doors_say_it_once(tmp_path):
         notices(gt.report, table, "left", tmp_path / "page.html", folds=2, algorithm="cart"),
         notices(gt.CARTClassifier().fit, table.drop(columns="left"), left),
     ):
-        assert sum("status alone gives the answer away" in each for each in said) == 1
+        assert (
+            sum("status alone predicts the target almost perfectly" in each for each in said) == 1
+        )
 
 
 def flights(first_day, n_days, n_rows=600):

@@ -96,7 +96,7 @@ def test_every_function_names_the_pair_once_and_the_model_keeps_it(tmp_path):
     ):
         with pytest.warns(gt.GaintreeWarning) as said:
             call()
-        assert sum("columns a and b together" in str(each.message) for each in said) == 1
+        assert sum("columns a and b predicts" in str(each.message) for each in said) == 1
     gt.fit(table).save(tmp_path / "model.json")
     model = gt.load(tmp_path / "model.json")
     assert model.cautions == model.refresh(table).cautions == [PAIR]

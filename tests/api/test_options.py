@@ -103,8 +103,8 @@ def test_threads_change_nothing(algorithm):
     [
         ({"algorithm": "c4.6"}, "Did you mean 'c45'"),
         ({"max_dept": 3}, "Did you mean 'max_depth'"),
-        ({"algorithm": "cart", "confidence": 0.1}, "belongs to c45"),
-        ({"criterion": "gini"}, "belongs to id3 and cart"),
+        ({"algorithm": "cart", "confidence": 0.1}, "is an option of c45"),
+        ({"criterion": "gini"}, "is an option of id3 and cart"),
         ({"algorithm": "id3", "criterion": "squared_error"}, "'gain', 'gain_ratio', 'gini'"),
         ({"max_depth": -1}, "max_depth must be a whole number"),
         ({"max_leaves": 2.5}, "max_leaves must be a whole number"),

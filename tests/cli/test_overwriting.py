@@ -53,13 +53,15 @@ def run(command):
 def test_a_suffix_of_another_format_is_refused(folder, capsys, command, name):
     (folder / name).write_text("mine")
     assert run(f"{command} {name}") == 2
-    assert "names another format" in capsys.readouterr().err
+    assert "is the extension of another format" in capsys.readouterr().err
     assert (folder / name).read_text() == "mine"
     assert {path.name for path in folder.iterdir()} == {name, "fitted.json"}
 
 
 def test_python_refuses_such_a_suffix_too(folder):
-    with pytest.raises(gt.GaintreeError, match=r"\.png names another format.*gaintree\.export"):
+    with pytest.raises(
+        gt.GaintreeError, match=r"\.png is the extension of another format.*gaintree\.export"
+    ):
         gt.load("fitted.json").save("t.png")
     with pytest.raises(gt.GaintreeError, match=r"Use \.html"):
         gt.report("example:weather", path="t.csv")
@@ -81,7 +83,7 @@ def test_a_fitting_or_unknown_suffix_is_written(folder, command, name, start):
 
 
 @pytest.mark.parametrize("options", ["", "--model other.json"])
-@pytest.mark.parametrize(("length", "cause"), [(None, "would overwrite"), (300, "cut short")])
+@pytest.mark.parametrize(("length", "cause"), [(None, "would overwrite"), (300, "is incomplete")])
 def test_the_editor_refuses_a_fitted_or_damaged_output(folder, capsys, options, length, cause):
     gt.fit("example:penguins", algorithm="cart", max_depth=1).save("other.json")
     path = folder / "fitted.json"

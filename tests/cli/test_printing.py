@@ -56,7 +56,10 @@ def test_long_lists_are_cut_short_in_print_and_whole_in_files(printed, tmp_path)
     fit = printed("fit", table, "-a", "cart", "-o", saved, "-o", text)
     first = ", ".join(f"t{n:03}" for n in range(0, 40, 2))
     for view in (fit, printed("show", saved), printed("rules", saved), str(gt.load(saved))):
-        assert f"town in {{{first}, ... 80 more}}" in view and "export has them whole" in view
+        assert (
+            f"town in {{{first}, ... 80 more}}" in view
+            and "in full, export the model as text" in view
+        )
     for whole in (text.read_text(), gt.export(saved, "text"), printed("rules", saved, "--csv")):
         assert "t196, t198}" in whole and "more}" not in whole
 
@@ -71,4 +74,6 @@ def test_a_ranking_by_information_value_shows_just_that(printed):
 def test_a_row_that_lacks_a_column_is_said_to_have_those_that_were_given(printed, tmp_path):
     gt.fit("example:weather", "play", "c45").save(saved := tmp_path / "m.json")
     error = printed("predict", saved, "--row", "outlook=sunny", status=2)
-    assert error.endswith("column 'humidity', which the data lacks. Its columns are 'outlook'.\n")
+    assert error.endswith(
+        "column 'humidity', which the data lacks. The data's columns are 'outlook'.\n"
+    )

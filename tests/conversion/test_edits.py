@@ -64,7 +64,7 @@ def test_edits_that_scikit_learn_cannot_hold_are_refused():
     editor = gt.edit(X, classes_of(y, "ab"), holdout=0)
     editor.split(0, "whole", at=5)
     editor.answer(1, "b" if editor.model.fitted.labels[1] == "a" else "a")
-    with pytest.raises(gt.GaintreeError, match=r"Node 1 .* not its likeliest class"):
+    with pytest.raises(gt.GaintreeError, match=r"Node 1 .* not its most probable class"):
         editor.model.to_sklearn()
     editor.undo()
     editor.split(0, "whole", at=5, missing="own")

@@ -79,8 +79,8 @@ def test_same_importances(name):
 
 def test_counts_that_cannot_be_known_are_not_passed_off():
     tree, X, y = case("absolute_error")
-    assert "not the tree's training table" in str(gt.from_sklearn(tree, X[:50], y[:50]))
-    assert "not the tree's training table" not in str(gt.from_sklearn(tree, X, y))
+    assert "not the one that the tree was fitted on" in str(gt.from_sklearn(tree, X[:50], y[:50]))
+    assert "not the one that the tree was fitted on" not in str(gt.from_sklearn(tree, X, y))
 
 
 def test_thresholds_read_as_float32_spells_them():
@@ -222,12 +222,15 @@ def test_a_search_over_a_bare_pipeline():
         (lambda X, y: Regressor(), "not fitted"),
         (lambda X, y: Regressor().fit(X, np.c_[y, y]), "2 outputs"),
         (lambda X, y: RandomForestClassifier(2).fit(X, y > 2), r"estimators_\[0\]"),
-        (lambda X, y: make_pipeline(StandardScaler(), Regressor()).fit(X, y), "pipeline changes"),
+        (
+            lambda X, y: make_pipeline(StandardScaler(), Regressor()).fit(X, y),
+            "pipeline transforms",
+        ),
         (lambda X, y: GridSearchCV(Regressor(), {}), "no best estimator"),
         (lambda X, y: LogisticRegression(), "got LogisticRegression"),
         (lambda X, y: gt.CARTRegressor(max_depth=1).fit(X, y), "model_"),
         (lambda X, y: Regressor().fit(X.assign(more=1), y), "lacks 'more'"),
-        (lambda X, y: Regressor().fit(X.to_numpy()[:, :3], y), "4 in the table, and 3"),
+        (lambda X, y: Regressor().fit(X.to_numpy()[:, :3], y), "4 in the table, but 3"),
         (lambda X, y: Classifier().fit(X, classes_of(y)), "classes are 'a', 'b', 'c'"),
     ],
 )

@@ -139,7 +139,7 @@ def test_values_that_float32_merges_are_refused(values, algorithm, tmp_path):
             try:
                 assert_same(model, model.to_sklearn(data), X)
             except gt.GaintreeError as error:
-                assert "cannot keep apart the values of key" in str(error)
+                assert "cannot distinguish some values of key" in str(error)
                 n_refused += 1
     assert n_refused >= 6
 
@@ -166,9 +166,9 @@ def test_large_numbers_pass_if_the_given_rows_keep_clear():
         (None, {"bins": {"whole": [5]}}, "categories of whole"),
         (None, {"missing_values": [11]}, "some numbers in whole as missing"),
         (None, {"algorithm": "rules"}, "rule list"),
-        (None, {"algorithm": "c45"}, "blends"),
+        (None, {"algorithm": "c45"}, "down every branch"),
         (None, {"algorithm": "id3"}, "stops it at the split"),
-        (None, {"algorithm": "cart", "costs": {("b", "a"): 4}}, "not its likeliest class"),
+        (None, {"algorithm": "cart", "costs": {("b", "a"): 4}}, "not its most probable class"),
     ],
 )
 def test_what_cannot_be_carried_over_is_refused(change, options, words):

@@ -225,7 +225,7 @@ def test_compare_shares_folds_and_options():
     alone = gt.cross_validate(frame, folds=3, algorithm="c45", confidence=0.01, sizes=False)
     assert result["c45"].to_dict() == alone.to_dict()
     assert set(gt.compare(frame, signal, folds=2)) == {"compact", "cart"}
-    with pytest.raises(gt.GaintreeError, match="belongs to c45"):
+    with pytest.raises(gt.GaintreeError, match="is an option of c45"):
         gt.compare(frame, signal, confidence=0.1)
 
 

@@ -114,7 +114,7 @@ def test_weights_count_as_repeated_rows():
     for line, twin in zip(result, repeated, strict=True):
         assert (line.share, line.rate) == pytest.approx((twin.new_share, twin.new_rate))
         assert (line.rows, line.share, line.rate) == (line.new_rows, line.new_share, line.new_rate)
-    with pytest.warns(gt.GaintreeWarning, match="had weights"):
+    with pytest.warns(gt.GaintreeWarning, match="trained with row weights"):
         gt.segments(model, frame)
 
 
@@ -204,7 +204,7 @@ def test_bad_input():
         ((model,), {"positve": "left"}, "positive"),
         ((model, churn(1)[:0]), {}, "no rows"),
         ((model, churn(1), "nope"), {}, "nope"),
-        ((model, churn(1).assign(y="LEFT!")), {}, "Spell them alike"),
+        ((model, churn(1).assign(y="LEFT!")), {}, "Spell the labels as in training"),
     ]:
         with pytest.raises(gt.GaintreeError, match=message):
             gt.segments(*arguments, **options)

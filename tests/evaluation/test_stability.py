@@ -87,7 +87,7 @@ def test_a_lone_leaf_has_no_stability():
 @pytest.mark.parametrize("folds", [3, np.arange(600) % 3])
 def test_rows_of_no_weight_join_no_fold(folds):
     frame, is_kept = planted(0.2), np.arange(600) % 7 > 0
-    with pytest.warns(gt.GaintreeWarning, match="^86 of 600 rows weigh 0"):
+    with pytest.warns(gt.GaintreeWarning, match="^86 of 600 rows have a weight of 0"):
         result = gt.cross_validate(frame, folds=folds, weights=is_kept * 1.0)
     alone = gt.cross_validate(frame[is_kept], folds=folds[is_kept] if np.ndim(folds) else folds)
     assert (result.rows, result.confusion) == (alone.rows, alone.confusion)

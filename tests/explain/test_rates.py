@@ -88,7 +88,7 @@ def test_means():
     table = table_of("number")
     for rule, _, here, views in leaves(gt.fit(table, "y", max_leaves=8), table):
         seen, expected = show_estimate(table["y"][here].mean()), show_estimate(rule.prediction)
-        assert f"mean: {seen} seen, {expected} expected" in str(rule)
+        assert f"mean: {seen} observed, {expected} expected" in str(rule)
         for view in views:
             assert expected in view and f"mean {seen} in {here.sum()} rows" in view
             assert f"{expected} expected" not in view  # the prediction is that very number

@@ -134,7 +134,7 @@ def test_a_rule_list():
         "1. if humidity > 80 then play = no  [support 5, confidence 60%, lift 1.68; yes: 40%]",
         "2. if windy = true then play = yes  [support 4, confidence 75%, lift 1.17; yes: 75%]",
         "3. otherwise play = yes  [support 5, confidence 80%, lift 1.24; yes: 80%]",
-        "A missing or unseen value fails a condition.",
+        "A missing value, or a category not seen in training, does not satisfy any condition.",
     ]
     text = str(model.explain({"humidity": None, "windy": True}))
     assert "not rule 1, which needs humidity > 80: humidity is missing" in text

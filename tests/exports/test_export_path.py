@@ -33,7 +33,7 @@ def test_a_refusal_leaves_every_file_as_it_was(model, tmp_path):
     model.save(saved)
     picture.write_bytes(b"old")
     for format, path, options, message in (
-        ("svg", picture, {}, "names another format"),
+        ("svg", picture, {}, "is the extension of another format"),
         ("png", picture, {"dpi": 1}, "dpi must be"),
         ("png", tmp_path / "absent" / "tree.png", {}, "folder does not exist"),
         ("png", 3, {}, "path must name a file"),

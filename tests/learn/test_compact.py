@@ -53,7 +53,7 @@ def test_a_float32_value_and_its_decimal_fall_on_one_side():
 def test_a_tiny_table_gives_a_real_tree_that_says_what_it_is(name):
     model = gt.fit(gt.example(name))
     assert model.n_leaves >= 3
-    assert "only describes these rows" in str(model)
+    assert "describes these rows and may not generalise" in str(model)
 
 
 def test_a_tied_leaf_answers_the_earlier_class_despite_shrinking():
@@ -66,7 +66,7 @@ def test_a_rare_class_gets_its_segment_and_rate():
     labels = random.random(5000) < np.where(group == "p", 0.2, 0.0105)
     model = gt.fit({"noise": random.normal(size=5000), "g": group}, labels)
     assert (model.used_columns, model.n_leaves) == (["g"], 2)
-    assert "read their rates" in model.notes[0]
+    assert "differ in their rates" in model.notes[0]
     rate = model.predict_proba({"g": ["p"]})[0, 1]
     assert rate == pytest.approx(labels[group == "p"].mean(), abs=0.01)
     assert gt.fit({"g": group}, labels, optimize="accuracy").n_leaves == 1

@@ -70,7 +70,7 @@ def test_c45_refuses_to_spread_gaps_over_very_many_branches(monkeypatch):
     monkeypatch.setattr("gaintree.learn.growth.worker.MAX_SPREAD_CELLS", 10_000)
     codes = np.random.default_rng(0).integers(0, 500, 5000)
     table = {"g": [f"L{code}" if row % 2 else None for row, code in enumerate(codes)]}
-    with pytest.raises(gt.GaintreeError, match="very many levels and many gaps"):
+    with pytest.raises(gt.GaintreeError, match="very many categories and many missing values"):
         gt.fit(table, codes % 2, "c45")
 
 

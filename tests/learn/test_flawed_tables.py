@@ -100,7 +100,7 @@ def test_a_wild_target_hides_nothing_and_is_named(source, n_rows, n_wild):
     random, frame, truth = two_steps(n_rows)
     target = truth + random.normal(0, 12, n_rows)
     target[:n_wild] = 99999
-    with pytest.warns(gt.GaintreeWarning, match="wild value.*99,?999"):
+    with pytest.warns(gt.GaintreeWarning, match="extreme outlier.*99,?999"):
         model = gt.fit(**source(frame.with_columns(y=target)))
     assert (model.n_leaves, model.used_columns) == (4, ["a", "b"])
     assert np.median(np.abs(model.predict(frame) - truth)) < 3

@@ -48,7 +48,7 @@ def test_row_weights_count_and_class_weights_do_not(algorithm, options):
 
 
 def test_a_class_too_heavy_for_that_is_named():
-    with pytest.warns(gt.GaintreeWarning, match="share of the weight"):
+    with pytest.warns(gt.GaintreeWarning, match="share of the total weight"):
         gt.fit(noisy(rarity=2.5), algorithm="cart", min_samples_leaf=0.05, class_weight="balanced")
 
 

@@ -180,5 +180,5 @@ def test_rules_divide_the_rows_as_the_default_tree_does(kind):
 
 @pytest.mark.usefixtures("compiled")
 def test_c45_refuses_to_prune_what_would_not_fit():
-    with pytest.raises(gt.GaintreeError, match="9,000 classes within memory"):
+    with pytest.raises(gt.GaintreeError, match=r"too much memory to prune .* 9,000 classes"):
         gt.fit(wide_table(9000, "per class", is_equal=True), "y", "c45")

@@ -122,8 +122,8 @@ def test_a_lesson_is_described():
     ("options", "words"),
     [
         ({"min_rate": 60}, "between 0 and 1"),
-        ({"algorithm": "cart"}, "belongs to rules"),
-        ({"class_weight": "balanced"}, "takes the place of class_weight"),
+        ({"algorithm": "cart"}, "is an option of rules"),
+        ({"class_weight": "balanced"}, "cannot be combined with class_weight"),
         ({"target": "job"}, "needs a class"),
         ({"positive": "Bad"}, "Did you mean 'bad'"),
     ],

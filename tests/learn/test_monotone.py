@@ -274,13 +274,13 @@ def test_the_command_saves_and_shows_it(tmp_path, capsys, compiled):
     with pytest.raises(SystemExit, match="0"):
         main(["fit", str(data), *flags, "-o", str(saved)])
     shown, model, wanted = capsys.readouterr().out, gt.load(saved), {"u": 1, "flag": -1, "v": -1}
-    assert "Constraint: the probability of yes may not fall with a rise in u." in shown
-    assert "Constraint: the probability of yes may not rise with a rise in flag or v." in shown
+    assert "Constraint: the probability of yes must not decrease when u increases." in shown
+    assert "Constraint: the probability of yes must not increase when flag or v increases." in shown
     assert model.fitted.options["monotone"] == wanted and not broken(held(model), wanted)
     contents = json.loads(saved.read_text())
     contents["options"]["monotone"]["u"] = "up"
     saved.write_text(json.dumps(contents))
-    with pytest.raises(gt.GaintreeError, match="a constraint is misdescribed"):
+    with pytest.raises(gt.GaintreeError, match="a monotone constraint is invalid"):
         gt.load(saved)
 
 
@@ -295,7 +295,7 @@ def test_an_export_answers_with_the_pooled_leaves(n_classes, compiled):
 
 def test_the_report_names_it(tmp_path, compiled):
     gt.report(wavy(0), "y", path=tmp_path / "page.html", monotone={"u": 1}, folds=2)
-    assert "y may not fall with a rise in u." in (tmp_path / "page.html").read_text("utf-8")
+    assert "y must not decrease when u increases." in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_folds_keep_to_the_class_of_the_whole_table():
@@ -317,7 +317,7 @@ def test_a_notice_says_when_it_is_about_the_first_class():
     ("options", "message"),
     [
         *(
-            ({"monotone": {"u": 1}, "algorithm": other}, "belongs to compact and cart")
+            ({"monotone": {"u": 1}, "algorithm": other}, "is an option of compact and cart")
             for other in ("id3", "c45", "rules")
         ),
         ({"monotone": {"town": 1}}, "'town', whose categories have no order"),
@@ -330,7 +330,7 @@ def test_a_notice_says_when_it_is_about_the_first_class():
         ({"monotone": "u"}, "must be like"),
         ({"monotone": ["u", "v"]}, "must be like"),
         ({"monotone": [1, 0]}, "2 directions for 5 columns"),
-        ({"monotone": {"u": 1}}, "the target has 3. Name it with positive"),
+        ({"monotone": {"u": 1}}, "the target has 3 classes. Choose the class with positive"),
     ],
 )
 def test_bad_constraints_are_refused(options, message):

@@ -68,7 +68,7 @@ def test_each_split_is_judged_as_prediction_would(algorithm, options, pruning, c
         leaves_cut += whole.n_leaves - pruned.n_leaves
         if "task" not in options:
             score = f"{gt.evaluate(pruned, valid).score:.1%}".replace(".0%", "%")
-            assert f"accuracy of {score} on" in pruned.notes[0]
+            assert f"accuracy on the validation table is {score}," in pruned.notes[0]
     assert leaves_cut
 
 
@@ -137,7 +137,7 @@ def test_a_table_in_parts(tmp_path, compiled):
     options = {"pruning": "post", "validation": valid, "min_gain": 0.01, "max_depth": 6}
     found = gt.fit(folder, "y", "id3", memory_limit=LIMIT, **options)
     assert_same_model(found, gt.fit(train, "y", "id3", **options))
-    with pytest.raises(gt.GaintreeError, match="spreads rows with missing values"):
+    with pytest.raises(gt.GaintreeError, match="sends rows with missing values down every branch"):
         gt.fit(folder, "y", "id3", memory_limit=LIMIT, missing="blend")
 
 
@@ -151,7 +151,7 @@ def test_a_table_in_parts(tmp_path, compiled):
         ({"pruning": "pre", "validation": "example:weather"}, "validation table: .* '好瓜'"),
         ({"pruning": "pre", "validation": {"好瓜": ["是"]}}, "validation table: .* needs the col"),
         ({"pruning": "pre", "validation": 0.3}, "validation table: Cannot read"),
-        ({"algorithm": "c45", "pruning": "pre"}, "belongs to id3 and cart"),
+        ({"algorithm": "c45", "pruning": "pre"}, "is an option of id3 and cart"),
         ({"algorithm": "c45", "missing": "branch"}, "one of 'blend', 'largest'"),
     ],
 )

@@ -82,7 +82,7 @@ def test_a_wrong_class_is_refused(call):
         call("example:penguins", "species", positive="gento")
     with pytest.raises(gt.GaintreeError, match="one class"):
         call("example:penguins", "species", positive=["Gentoo"])
-    with pytest.raises(gt.GaintreeError, match="holds numbers"):
+    with pytest.raises(gt.GaintreeError, match="is numeric"):
         call("example:penguins", "body_mass_g", positive=3)
 
 

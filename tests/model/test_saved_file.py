@@ -89,7 +89,7 @@ def test_labels_keep_their_type(labels, path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda saved: saved.update(format=4), "newer"),
+        (lambda saved: saved.update(format=4), "format 4, but .* only up to 3"),
         (lambda saved: saved.pop("format"), "not a saved gaintree model"),
         (lambda saved: saved["nodes"][0].update(children=[1, 999]), "child is out of range"),
         (lambda saved: saved["nodes"][1].update(children=[0, 1]), "cycle"),

@@ -19,7 +19,9 @@ PLANS = {
 def test_rules_speak_as_the_tree_does_and_records_stay_exact():
     rules = gt.fit(PLANS, algorithm="cart").rules()
     assert rules[0].premise == "plan = monthly and months <= 12.5"
-    assert str(rules).count("missing") == 1 and "where most rows went" in str(rules)
+    assert str(rules).count("missing") == 1 and "the branch with the most training rows" in str(
+        rules
+    )
     assert rules.to_dicts()[0]["conditions"] == [
         "plan not in {one year, two year} or missing",
         "months <= 12.5 or missing",
@@ -48,9 +50,9 @@ def test_a_reason_says_when_a_value_had_no_branch_of_its_own():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"algorithm": "id3"}, "that node's own answer"),
-        ({"algorithm": "c45"}, "blended"),
-        ({"algorithm": "c45", "missing": "largest"}, "most rows"),
+        ({"algorithm": "id3"}, "gets the node's prediction"),
+        ({"algorithm": "c45"}, "weighted average"),
+        ({"algorithm": "c45", "missing": "largest"}, "most training rows"),
         ({"algorithm": "cart", "class_weight": {"c": 9}}, "most weight"),
     ],
 )

@@ -98,7 +98,7 @@ def test_a_skewed_count_is_recognised():
     ("counts", "years", "said"),
     [
         ([1, -1, 0], [1, 1, 1], "count cannot be negative.*row 2"),
-        ([1, 2, 0], [1, 0, 1], "'years' is 0 in row 2, which has events"),
+        ([1, 2, 0], [1, 0, 1], "'years' is 0 in row 2, but that row has events"),
         ([1, 2, 0], [1, 1, -1], "negative or infinite in row 3"),
         ([0, 0, 0], [1, 1, 1], "No row has an event"),
         ([1, 2, 0], ["1", "long", "2"], "long"),

@@ -96,7 +96,7 @@ def test_event_labels(labels):
     [
         ([1, -2, 3], [1, 0, 1], "time cannot be negative.*row 2"),
         ([1, 2, 3], [0, 0, 0], "No row has the event"),
-        ([1, 2, 3], [1, 2, 2], "holds 2, whose meaning is unclear"),
+        ([1, 2, 3], [1, 2, 2], "contains 2, whose meaning is unclear"),
         ([1, 2, 3], ["dead", "alive", "dead"], "whose meaning is unclear"),
     ],
 )

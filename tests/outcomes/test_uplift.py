@@ -94,7 +94,7 @@ def test_naming_the_control_and_the_positive_class():
     table = table_for("uplift")
     plain = gt.fit(table, "y", treatment="mailed").predict(table)
     named = table.with_columns(pl.col("mailed").replace({"yes": "letter", "no": "held out"}))
-    with pytest.raises(gt.GaintreeError, match=r"unclear which arm .*--control"):
+    with pytest.raises(gt.GaintreeError, match=r"unclear which value .*--control"):
         gt.fit(named, "y", treatment="mailed")
     assert (
         gt.fit(named, "y", treatment="mailed", control="held out").predict(table) == plain
@@ -107,10 +107,10 @@ def test_naming_the_control_and_the_positive_class():
 @pytest.mark.parametrize(
     ("arms", "outcome", "said"),
     [
-        ([1, 1, 1, 1], [0, 1, 0, 1], "exactly two arms.* has 1"),
-        (["no", "a", "b", "a"], [0, 1, 0, 1], "exactly two arms.* has 3"),
-        ([0, 0, 1, 1], [None, None, 0, 1], "only one arm"),
-        ([0, 0, 1, 1], ["a", "b", "c", "a"], "two classes, or be a number"),
+        ([1, 1, 1, 1], [0, 1, 0, 1], "exactly two groups.* has 1"),
+        (["no", "a", "b", "a"], [0, 1, 0, 1], "exactly two groups.* has 3"),
+        ([0, 0, 1, 1], [None, None, 0, 1], "only one of those groups"),
+        ([0, 0, 1, 1], ["a", "b", "c", "a"], "two classes or be numeric"),
     ],
 )
 def test_bad_input(arms, outcome, said):

@@ -61,7 +61,7 @@ def test_a_fit_in_parts_drops_the_totals(tmp_path, compiled):
     path.write_text(HEADER + ROWS * 1000 + "Total,480000,30000\n", encoding="utf-8")
     models = []
     for options in ({"memory_limit": LIMIT}, {}):
-        with pytest.warns(gt.GaintreeWarning, match="line 60002, the row of totals"):
+        with pytest.warns(gt.GaintreeWarning, match="line 60002, a row of totals"):
             models.append(gt.fit(path, "y", "cart", max_depth=3, **options))
     assert_same_model(*models)
 

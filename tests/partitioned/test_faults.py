@@ -36,7 +36,7 @@ def test_a_bad_limit_is_refused_for_any_table(size):
 
 @pytest.mark.parametrize("algorithm", ["c45", "rules"])
 def test_learners_that_need_all_rows(folder, algorithm):
-    refused(f"{algorithm} cannot learn .* in memory together", folder, algorithm)
+    refused(f"{algorithm} cannot learn .* in memory at once", folder, algorithm)
 
 
 def test_options_that_do_not_apply(folder):
@@ -51,15 +51,15 @@ def test_a_damaged_file_is_named(folder):
     whole = path.read_bytes()
     for damaged in (whole[:-20], b"", whole[:4] + bytes(3000) + whole[3004:]):
         path.write_bytes(damaged)
-        refused(r"part-2\.parquet' is not a whole Parquet file", folder)
+        refused(r"part-2\.parquet' is not a complete Parquet file", folder)
 
 
 def test_clashes_are_named(folder):
     path = folder / "part-7.parquet"
     mixed(50).drop(columns="town").to_parquet(path)
-    refused(r"part-7\.parquet' clash .*part-0\.parquet': it lacks 'town'", folder)
+    refused(r"part-7\.parquet' differ .*part-0\.parquet': it lacks 'town'", folder)
     mixed(50).assign(count="many").to_parquet(path)
-    refused(r"'count' holds text in .*part-7\.parquet', which clashes with the numbers", folder)
+    refused(r"'count' contains text in .*part-7\.parquet', but numbers", folder)
     mixed(50).assign(count=None).iloc[:, ::-1].to_parquet(path)  # which is no clash
     assert gt.fit(folder, "y", "cart", memory_limit=LIMIT, max_depth=1).to_dict()["weight"] == 3050
 

@@ -43,7 +43,7 @@ def test_a_delta_table_gives_its_live_rows(tmp_path, keys):
     ("change", "cause"),
     [
         ({"deletionVector": {"cardinality": 1}}, "deletion vectors"),
-        ({"path": "gone.parquet"}, "which is absent"),
+        ({"path": "gone.parquet"}, "which is missing"),
         ({"path": "s3://bucket/a.parquet"}, "elsewhere"),
         ({"path": None}, "damaged"),
     ],
@@ -121,7 +121,8 @@ def test_a_link_to_a_partition_of_a_delta_table_gives_its_live_rows(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("target", "cause"), [("gone", "leads nowhere"), ("k=s", "leads nowhere"), ("k=r", "same file")]
+    ("target", "cause"),
+    [("gone", "broken symbolic link"), ("k=s", "broken symbolic link"), ("k=r", "same file")],
 )
 def test_a_broken_or_ambiguous_link_is_refused(tmp_path, target, cause):
     FRAME.to_parquet(folder := tmp_path / "t", partition_cols=["k"])

@@ -35,10 +35,10 @@ def test_regions_of_a_number_and_a_category_are_the_predictions():
     data.loc[::9, "bill_length_mm"] = np.nan
     data = data.dropna(subset="body_mass_g")
     model = gt.fit(data, algorithm="cart", max_leaves=30)
-    data.loc[data.index[:5], "sex"] = "never met"
+    data.loc[data.index[:5], "sex"] = "did not occur in training"
     ax = gt.plot_regions(model, data, "bill_length_mm", "sex")
     bands = ticks(ax.yaxis)
-    assert list(bands) == ["female", "male", "never met", "(missing)"]
+    assert list(bands) == ["female", "male", "did not occur in training", "(missing)"]
     x = data.bill_length_mm.fillna(ticks(ax.xaxis)["(missing)"])
     y = data.sex.fillna("(missing)").map(bands)
     assert painted(ax, x, y).tolist() == model.predict(data).tolist()

@@ -66,7 +66,7 @@ def test_the_rate_in_training_and_the_rate_to_expect_are_both_named(open_report,
         headings, *lines = lines_of(page, panel)
         assert [h.lower().removeprefix("yes ") for h in headings[-2:]] == [
             "in training",
-            "to expect",
+            "expected",
         ]
         assert [seen, expected] in [line[-2:] for line in lines]
     assert "partly by chance" in page.inner_text("#result")
@@ -141,7 +141,8 @@ def test_firmness_is_that_of_cross_validation(open_report, algorithm):
 
 
 @pytest.mark.parametrize(
-    ("lang", "words"), [("en", "gives the answer away"), ("zh", "就能得出目标值")]
+    ("lang", "words"),
+    [("en", "suggests target leakage"), ("zh", "可能存在数据泄漏")],
 )
 def test_a_column_that_gives_the_answer_away_is_named_beside_the_score(open_report, lang, words):
     data = customers()

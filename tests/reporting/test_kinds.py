@@ -108,7 +108,8 @@ def test_the_report_and_a_notebook_draw_the_qini_curve(tmp_path, control):
     arms = [(data.filter(mailed=arm)["bought"] == "yes").mean() for arm in (1 - control, control)]
     assert page.count(f"{arms[0] - arms[1]:+.3g}") >= 3  # the lead, the segments and the scores
     assert (
-        f"(bought = yes) where mailed = {1 - control}, less that where mailed = {control}" in page
+        f"(bought = yes) where mailed = {1 - control}, minus its mean where mailed = {control}"
+        in page
     )
 
 

@@ -123,7 +123,7 @@ def test_dates_in_digits_alone():
     ],
 )
 def test_amounts_with_words_are_refused_and_never_dropped(form, words, kind, n_rows):
-    with pytest.raises(GaintreeError, match=f"holds {kind}, but also '{words[0]}' in row 1"):
+    with pytest.raises(GaintreeError, match=f"contains {kind}, but also '{words[0]}' in row 1"):
         one_column([*words, *map(form.format, range(n_rows))])
 
 
@@ -139,7 +139,7 @@ def test_one_padded_number_does_not_make_codes():
 def test_numbers_within_text_are_named_as_the_cause(form):
     cells = [form.format(n) for n in range(30, 70)]
     assert left_out(x=cells) == {"x": "numbers_in_text"}
-    assert "its numbers stand within other text" in one_column(cells * 3)[2]
+    assert "its numbers are mixed with other text" in one_column(cells * 3)[2]
     assert not one_column(cells[:5] * 9)[2]
 
 
@@ -201,7 +201,9 @@ def test_two_currencies_are_refused(repeats, in_parts):
             fit(frame)
     schema = read(frame[:-1])[0].schema
     assert score({"x": ["USD 5", "6"]}, schema)[0] == [[5, 6]]
-    with pytest.raises(GaintreeError, match=r"amounts in '¥', but in training it held '\$'"):
+    with pytest.raises(
+        GaintreeError, match=r"amounts in '¥', but in training its amounts were in '\$'"
+    ):
         score(frame, schema)
 
 
@@ -254,8 +256,8 @@ def test_categories_are_in_natural_order(bands):
 @pytest.mark.parametrize(
     ("name", "cells", "cause"),
     [
-        ("Remarks", ["ok"] * 40, "seems to hold remarks"),
-        ("备注", ["无", "迟到"] * 20, "seems to hold remarks"),
+        ("Remarks", ["ok"] * 40, "seems to contain free-text remarks"),
+        ("备注", ["无", "迟到"] * 20, "seems to contain free-text remarks"),
         ("extra", [None] * 37 + ["late", "ill", "late"], "is empty in 37 of 40 rows"),
     ],
 )

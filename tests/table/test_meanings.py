@@ -120,7 +120,7 @@ def test_padded_decimals_are_numbers_and_long_integers_stay_apart():
 def test_another_unit_in_new_rows_is_an_error():
     schema = read({"x": ["5 g", "7 g"], "y": [1, 2]})[0].schema
     assert score({"x": ["6g", 8, "9"]}, schema)[0] == [[6, 8, 9]]
-    with pytest.raises(GaintreeError, match="numbers of 'g', but holds '6 kg'"):
+    with pytest.raises(GaintreeError, match="numbers of 'g', but contains '6 kg'"):
         score({"x": ["6 kg"]}, schema)
 
 
@@ -188,5 +188,7 @@ def test_labels_that_never_match_are_refused(write):
     model = gt.fit({"x": [1, 2] * 5, "y": ["hi", "lo"] * 5})
     path = write("x,y\n" + "1,hi.\n2,lo.\n" * 20_000)
     for options in ({}, {"memory_limit": "1MB"}):
-        with pytest.raises(GaintreeError, match=r"has 'hi\.', 'lo\.', and the model 'hi', 'lo'"):
+        with pytest.raises(
+            GaintreeError, match=r"has 'hi\.', 'lo\.', but the model has 'hi', 'lo'"
+        ):
             gt.evaluate(model, path, **options)

@@ -40,7 +40,7 @@ def test_columns_match_by_name_or_else_by_position(write):
     ):
         assert score(data, SCHEMA)[0] == [[3], ["q"]]
     assert score({"a": 5, "b": 6}, read(np.eye(2), [0, 1])[0].schema)[0] == [[5], [6]]
-    with pytest.raises(GaintreeError, match="1 column and no names"):
+    with pytest.raises(GaintreeError, match="1 column and no column names"):
         score([[3]], SCHEMA)
 
 
@@ -90,7 +90,9 @@ def test_cells_are_read_as_in_training_in_tables_and_single_rows(
 
 
 def test_a_word_where_a_number_belongs_is_an_error(write):
-    with pytest.raises(GaintreeError, match="'u' must hold numbers, but holds 'abc' in line 3"):
+    with pytest.raises(
+        GaintreeError, match="'u' must contain numbers, but contains 'abc' in line 3"
+    ):
         score(write("u,v\n1,p\nabc,q\n"), SCHEMA)
 
 

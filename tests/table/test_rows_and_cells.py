@@ -63,7 +63,7 @@ def test_totals_must_add_up(last, n_rows, write, each_parser):
     text = f"shop;sold;y\na;1.230,5;0\nb;3;0\nb;3;0\n{last}\n"
     table, notices = table_and_notices(write(text))
     assert table.n_rows == n_rows
-    assert ("no column adds up" if n_rows == 4 else "the row of totals") in notices
+    assert ("not the totals of any column" if n_rows == 4 else "a row of totals") in notices
 
 
 def test_a_first_row_of_rare_words_is_data(write):

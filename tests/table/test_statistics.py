@@ -85,7 +85,10 @@ def test_sas_transport(tmp_path):
 def test_sas_transport_that_would_lose_rows_or_letters_is_refused(tmp_path):
     pyreadstat.write_xport(FRAME.assign(town="Quay"), path := tmp_path / "t.xpt")
     whole = path.read_bytes()
-    for content, cause in ((whole[:-70], "cut short"), (whole.replace(b"Qu", b"Q\xfc"), "UTF-8")):
+    for content, cause in (
+        (whole[:-70], "record is incomplete"),
+        (whole.replace(b"Qu", b"Q\xfc"), "UTF-8"),
+    ):
         with pytest.raises(gt.GaintreeError, match=cause):
             read_table(io.BytesIO(content))
 
@@ -97,7 +100,7 @@ def test_a_damaged_file_ends_no_process_and_prints_nothing(tmp_path, capfd):
     for at, damage in ((length, b"\xff\xff\xff\x7f"), (whole.index(b"TOWN"), b"\0")):
         with suppress(gt.GaintreeError):
             read_table(io.BytesIO(whole[:at] + damage + whole[at + len(damage) :]))
-    with pytest.raises(gt.GaintreeError, match="not a whole SPSS file"):
+    with pytest.raises(gt.GaintreeError, match="not a complete SPSS file"):
         read_table(io.BytesIO(whole[: length + 6]))
     assert capfd.readouterr().err == ""
 
@@ -131,7 +134,7 @@ def test_new_rows_take_the_form_that_was_learned(tmp_path):
         return path
 
     scale, notices = read(save([1, 2, 3, 4, 7]))
-    assert "only some have labels: '1 = never', '7 = always'" in notices
+    assert "only some of its values have labels: '1 = never', '7 = always'" in notices
     assert score(save([7, 1]), scale.schema)[0] == [[7, 1]]
     ends = read(save([1, 7]))[0]
     assert score(save([7, 2, 3]), ends.schema)[0] == [["always", "unseen", "unseen"]]
@@ -141,7 +144,7 @@ def test_new_rows_take_the_form_that_was_learned(tmp_path):
 def test_a_cut_file_and_an_absent_extra_are_named(tmp_path, monkeypatch):
     pyreadstat.write_sav(FRAME, path := tmp_path / "t.sav")
     for length in (100, -30):
-        with pytest.raises(gt.GaintreeError, match="not a whole SPSS file"):
+        with pytest.raises(gt.GaintreeError, match="not a complete SPSS file"):
             read_table(io.BytesIO(path.read_bytes()[:length]))
     monkeypatch.setitem(sys.modules, "polars_readstat", None)
     with pytest.raises(gt.GaintreeError, match="SPSS files needs the `stats` extra"):

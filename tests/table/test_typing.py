@@ -118,7 +118,7 @@ def test_decimal_nullable_and_mixed_columns():
     assert one_column(["TRUE", "NA", "FALSE"])[1] == [True, None, False]
     assert one_column([1, True, "a", 2.0])[1] == ["1", "true", "a", "2"]
     assert one_column(np.ma.masked_array([1.0, 2.0], [False, True]))[1] == [1, None]
-    with pytest.raises(GaintreeError, match="'x' holds a list"):
+    with pytest.raises(GaintreeError, match="'x' contains a list"):
         one_column([[1], [2]])
 
 
@@ -153,7 +153,7 @@ def test_spellings_of_a_word_are_one_category_unless_case_may_matter():
     assert (column.categories, "one category" in notices) == (("no", "yes"), True)
     for cells in (["AA", "Aa", "aa"], ["hId", "hid"]):
         column, _, notices = one_column(cells)
-        assert (list(column.categories), "kept apart" in notices) == (cells, True)
+        assert (list(column.categories), "kept as separate categories" in notices) == (cells, True)
     assert one_column(["caf\xe9", "cafe\u0301", "ＡＢ", "AB"])[0].categories == ("AB", "caf\xe9")
 
 
@@ -192,9 +192,9 @@ def test_column_options(write):
         ({"ignore": ["Humidty"]}, "Did you mean 'humidity'"),
         ({"target": "play", "ignore": ["play"]}, "both the target and ignored"),
         ({"numeric": ["windy"], "categorical": ["windy"]}, "named in both"),
-        ({"bins": {"humidity": [80, 70]}}, "rising"),
-        ({"bins": {"outlook": [1]}}, "'outlook' must hold numbers"),
-        ({"task": "regression"}, "'play' must hold numbers"),
+        ({"bins": {"humidity": [80, 70]}}, "increasing"),
+        ({"bins": {"outlook": [1]}}, "'outlook' must contain numbers"),
+        ({"task": "regression"}, "'play' must contain numbers"),
         ({"target": [1, 2]}, "2 values, but the table has 14"),
         ({"weights": [-1] * 14}, "not negative"),
         ({"weights": [0] * 14}, "all zero"),
@@ -239,7 +239,7 @@ def test_rows_without_a_label_go_before_typing():
 def test_a_target_taken_from_the_frame_does_not_leak_into_it():
     frame = pd.DataFrame({"y": [1, 9, 2], "x": [1, 2, 3]})
     dataset, notices = read(frame, frame["y"] > 5)
-    assert (list(contents(dataset)), "Left out column 'y'" in notices) == (["x", "y"], True)
+    assert (list(contents(dataset)), "Column 'y' was left out" in notices) == (["x", "y"], True)
     assert list(contents(read(frame, frame["y"], numeric="y")[0])) == ["y", "x", "y_"]
 
 

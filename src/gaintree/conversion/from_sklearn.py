@@ -54,8 +54,9 @@ def converted(
     if not hasattr(source, "feature_names_in_") and len(schema.columns) > 1:
         notify(
             _(
-                "The tree has no column names, so the table's columns were taken in order, and "
-                "these are not the rows that it was fitted on. If they should be, check the order."
+                "The scikit-learn tree has no column names, so the table's columns were matched "
+                "by position. Matched that way, the rows are not the ones that the tree was "
+                "fitted on. If this is the training table, check the order of its columns."
             )
         )
     return fitted
@@ -71,38 +72,44 @@ def _tree_in(estimator: Any) -> Any:
         else:
             raise GaintreeError(
                 _(
-                    "This pipeline changes its columns before the tree sees them, and a model "
-                    "cannot hold those steps. Pass pipeline[-1] with pipeline[:-1].transform(X); "
-                    "the model then takes the transformed columns."
+                    "This pipeline transforms the columns before the tree sees them, and a "
+                    "gaintree model cannot include those steps. Pass pipeline[-1] with "
+                    "pipeline[:-1].transform(X); the model then takes the transformed columns."
                 )
             )
     if not isinstance(estimator, BaseDecisionTree):
         raise GaintreeError(_why_no_tree(estimator).format(name=type(estimator).__name__))
     if not hasattr(estimator, "tree_"):
-        raise GaintreeError(_("The tree is not fitted. Call its fit first."))
+        raise GaintreeError(_("The tree is not fitted. Call its fit method first."))
     if estimator.n_outputs_ > 1:
         raise GaintreeError(
             _(
-                "The tree has {count} outputs, and a model has one target. Fit a tree for each."
+                "The tree has {count} outputs, but a gaintree model has only one target. Fit a "
+                "separate tree for each output."
             ).format(count=estimator.n_outputs_)
         )
     splits = estimator.tree_
     has_negative = is_classifier(estimator) and (splits.value < 0).any()
     if has_negative or not (splits.weighted_n_node_samples > 0).all():
-        raise GaintreeError(_("The tree has negative weights, which a model cannot hold."))
+        raise GaintreeError(
+            _("The tree has negative weights, which a gaintree model does not support.")
+        )
     return estimator
 
 
 def _why_no_tree(estimator: Any) -> str:
     if hasattr(estimator, "estimators_") or hasattr(estimator, "n_estimators"):
         return _(
-            "{name} is a forest or other ensemble, and a model is one tree. Pass one of its fitted "
-            "members, such as forest.estimators_[0]."
+            "{name} is a forest or other ensemble, but a gaintree model is a single tree. Pass "
+            "one of its fitted trees, such as forest.estimators_[0]."
         )
     if hasattr(estimator, "refit"):
         return _("This {name} has no best estimator. Fit it first, with refit=True.")
     if hasattr(estimator, "model_"):
-        return _("This {name} is gaintree's own, and its model is in model_.")
+        return _(
+            "This {name} is a gaintree estimator, so it needs no conversion. Its model is in the "
+            "attribute model_."
+        )
     return _(
         "from_sklearn takes a fitted scikit-learn tree, such as a DecisionTreeClassifier; "
         "got {name}."

@@ -63,7 +63,10 @@ def rounded_thresholds(fitted: Fitted, tree: Tree, cells: Cells | None) -> np.nd
     is_lost = np.where(np.isnan(below), is_coarse, float32.nearest(below) > theirs) & ~is_exact
     if is_lost.any():
         node = int(np.where(is_lost, np.abs(ours), -1).argmax())  # where rounding is coarsest
-        advice = _("If your rows keep clear of that, to_sklearn(data) checks them and goes ahead.")
+        advice = _(
+            "Or call to_sklearn(data), which converts the tree if rounding affects none of those "
+            "rows."
+        )
         raise GaintreeError(f"{_too_fine(fitted, tree, node)} {advice}")
     return theirs
 
@@ -91,7 +94,7 @@ def _check_rows(fitted: Fitted, tree: Tree, thresholds: np.ndarray, cells: Cells
 def _too_fine(fitted: Fitted, tree: Tree, node: int) -> str:
     column = fitted.schema.columns[tree.column[node]]
     return _(
-        "scikit-learn rounds numbers to float32, about 7 digits, which cannot keep apart the "
-        "values of {column} such as those around {threshold}. Shift, rescale or round that "
+        "scikit-learn rounds numbers to float32 (about 7 digits), so it cannot distinguish some "
+        "values of {column}, such as those around {threshold}. Shift, rescale or round that "
         "column, and fit again."
     ).format(column=show(column.name), threshold=show_threshold(column, tree.threshold[node]))

@@ -34,7 +34,7 @@ def read_for(
     expected = (*features, target) if isinstance(target, str) else features
     table = read_table(data, expected=expected, **file_options)
     if not table.n_rows:
-        raise GaintreeError(_("The table has no rows. Pass the one that the tree was fitted on."))
+        raise GaintreeError(_("The table has no rows. Pass the table that the tree was fitted on."))
     raw_weights, weights_name, weights_at = (
         (None, "", None) if weights is None else pick(table, weights, "weights")
     )
@@ -45,7 +45,7 @@ def read_for(
     features = features or tuple(table.names[place] for place in places)
     if target_at in places:
         raise GaintreeError(
-            _("{name} is one of the tree's features, so it is not its target.").format(
+            _("{name} is one of the tree's features, so it cannot be the target.").format(
                 name=quoted(name)
             )
         )
@@ -101,8 +101,9 @@ def _places(table: Table, features: Sequence[str], count: int, taken: set[int | 
     if len(places) != count:
         raise GaintreeError(
             _(
-                "Columns besides the target: {found} in the table, and {count} in the tree. "
-                "Without names to match them by, pass just the tree's columns, in their order."
+                "The number of columns besides the target is {found} in the table, but {count} in "
+                "the tree. They cannot be matched by name, so pass only the tree's columns, in "
+                "their original order."
             ).format(found=f"{len(places):,}", count=f"{count:,}")
         )
     return places
@@ -130,7 +131,7 @@ def _feature(raw: Raw, name: str, table: Table, may_be_flag: bool) -> Typed:
     try:
         return stated_quantity(raw, Column(name, "number", reading={"rounded": True}), table)
     except GaintreeError as error:
-        advice = _("{error} A scikit-learn tree needs its table as it saw it, after any encoding.")
+        advice = _("{error} Pass the table as the scikit-learn tree saw it, after any encoding.")
         raise GaintreeError(advice.format(error=error)) from error
 
 
@@ -147,8 +148,8 @@ def _target(tree: Any, raw: Raw, name: str, table: Table) -> Typed:
             if classes != numbers:
                 notify(
                     _(
-                        "The tree numbers its classes from 0, as a forest's members do. They were "
-                        "taken as the target's labels in sorted order: {labels}."
+                        "The tree's classes are numbered from 0, as in the trees of a forest. The "
+                        "numbers were matched to the target's labels in sorted order: {labels}."
                     ).format(labels=listed(classes))
                 )
     column = Column(name, "category", classes, reading={"exact": True})
@@ -157,13 +158,13 @@ def _target(tree: Any, raw: Raw, name: str, table: Table) -> Typed:
     if strangers and (is_strange | (labels == MISSING)).all():
         raise GaintreeError(
             _(
-                "The target holds {labels}, but the tree's classes are {classes}. Pass the labels "
-                "as the tree saw them, after any encoding."
+                "The target contains {labels}, but the tree's classes are {classes}. Pass the "
+                "labels as the tree saw them, after any encoding."
             ).format(labels=listed(strangers), classes=listed(classes))
         )
     if strangers:
         notify(
-            _("The tree never answers {labels}, which it did not meet in training.").format(
+            _("The tree never predicts {labels}, which it did not see in training.").format(
                 labels=listed(strangers)
             )
         )

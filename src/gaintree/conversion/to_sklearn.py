@@ -72,7 +72,9 @@ def _features(schema: Schema) -> list[str]:
         return given
     names = dict.fromkeys(column.name for column in schema.columns if _is_numeric(column))
     if not names:
-        raise GaintreeError(_("A scikit-learn tree needs numbers, and no column holds any."))
+        raise GaintreeError(
+            _("A scikit-learn tree needs numeric columns, and this model has none.")
+        )
     if others := [name for name in given if name not in names]:
         notify(
             _(
@@ -87,7 +89,10 @@ def _two_way_tree(fitted: Fitted) -> Tree:
     tree = fitted.shape
     if not isinstance(tree, Tree):
         raise GaintreeError(
-            _("A rule list cannot be a scikit-learn tree. Fit a tree, with compact or cart.")
+            _(
+                "A rule list cannot be converted to a scikit-learn tree. Fit a tree instead, with "
+                "the algorithm compact or cart."
+            )
         )
     for column in (fitted.schema.columns[index] for index in tree.used_columns):
         if problem := _problem_with(column):
@@ -95,16 +100,17 @@ def _two_way_tree(fitted: Fitted) -> Tree:
     if tree.blends:
         raise GaintreeError(
             _(
-                "The tree blends its branches for a missing value, and a scikit-learn tree takes "
-                'one. Fit it with compact or cart, or with missing="largest".'
+                "This tree sends a missing value down every branch and combines the predictions, "
+                "but a scikit-learn tree follows only one branch. Fit the tree with compact or "
+                'cart, or with missing="largest".'
             )
         )
     if (tree.n_children > 2).any() or (tree.missing_to[tree.n_children > 0] < 0).any():
         raise GaintreeError(
             _(
-                "The tree gives a missing value a third branch, or stops it at the split, and a "
-                "scikit-learn tree can only send it left or right. Fit it with compact or cart, "
-                'or with missing="largest".'
+                "This tree sends a missing value down a third branch, or stops it at the split, "
+                "but a scikit-learn tree can only send it left or right. Fit the tree with "
+                'compact or cart, or with missing="largest".'
             )
         )
     return tree
@@ -113,18 +119,20 @@ def _two_way_tree(fitted: Fitted) -> Tree:
 def _problem_with(column: Column) -> str:
     if column.kind in ("date", "time"):
         return _(
-            "The tree tests the dates or times in {column}, and a scikit-learn tree reads only "
-            "numbers. Turn them into numbers, such as days since a recent date, and fit it again."
+            "The tree splits on the dates or times in {column}, but a scikit-learn tree reads "
+            "only numbers. Convert them to numbers, such as days since a recent date, and fit "
+            "again."
         )
     if not _is_numeric(column):
         return _(
-            "The tree tests the categories of {column}, and a scikit-learn tree reads only "
-            "numbers. Encode that column, as with pandas.get_dummies, or ignore it, and fit again."
+            "The tree splits on the categories of {column}, but a scikit-learn tree reads only "
+            "numbers. Encode that column (for example with pandas.get_dummies) or ignore it, and "
+            "fit again."
         )
     if column.missing_numbers:
         return _(
-            "The tree reads some numbers in {column} as missing, and a scikit-learn tree cannot. "
-            "Replace them with NaN, and fit it again without missing_values."
+            "The tree treats some numbers in {column} as missing values, which a scikit-learn "
+            "tree cannot do. Replace those numbers with NaN, and fit again without missing_values."
         )
     return ""
 
@@ -152,9 +160,9 @@ def _values(fitted: Fitted) -> np.ndarray:
     if len(others := np.intersect1d(nodes[~is_tied], fitted.ends)):
         raise GaintreeError(
             _(
-                "Node {node} answers {label}, which is not its likeliest class, because of costs "
-                "or an answer that was set. A scikit-learn tree always gives the likeliest. To "
-                "favour a class, fit with class_weight."
+                "Node {node} predicts {label}, which is not its most probable class, because of "
+                "costs or a prediction that was set by hand. A scikit-learn tree always predicts "
+                "the most probable class. To favour a class, fit with class_weight."
             ).format(node=others[0], label=show(fitted.labels[others[0]]))
         )
     tied = nodes[is_tied]

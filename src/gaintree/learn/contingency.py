@@ -68,8 +68,9 @@ def _contingency(dataset: Dataset, rule: RankCuts, steps: float) -> Contingency:
     if n_categories * (n_classes := len(dataset.schema.classes)) > MAX_CELLS:
         raise GaintreeError(
             _(
-                "Column {column!r} has {values:,} values and the target {classes:,} classes; "
-                "their product may be {limit:,}. Leave the column out with `ignore`."
+                "Column {column!r} has {values:,} distinct values and the target has {classes:,} "
+                "classes. That is too many: their product must not exceed {limit:,}. Leave the "
+                "column out with `ignore`."
             ).format(column=column.name, values=n_categories, classes=n_classes, limit=MAX_CELLS)
         )
     table = dataset.statistics(codes + 1, n_categories + 1)

@@ -50,8 +50,9 @@ def fit_training(training: Training) -> Fitted:
     if first_split is not None and shape.n_nodes == 1:
         notify(
             _(
-                "first_split={column!r} gave no split: the rows are of one class, or that "
-                "column cannot divide them within the limits on size."
+                "first_split={column!r} gave no split: either all rows have the same class, or "
+                "that column cannot split them within the limits on the size of the tree and its "
+                "leaves."
             ).format(column=first_split)
         )
     answers = fitted.answers[fitted.ends]
@@ -86,8 +87,9 @@ def _check_leaf_share(fitted: Fitted, settings: Settings) -> None:
     if (smallest := ends.min() / ends.sum()) < share * (1 - 1e-6):
         notify(
             _(
-                "The classes weigh so differently that min_samples_leaf={share} is taken as "
-                "a share of the weight. The smallest leaf has {smallest} of the rows."
+                "The class weights are very unequal, so min_samples_leaf={share} was applied as a "
+                "share of the total weight, not of the rows. The smallest leaf has {smallest} of "
+                "the rows."
             ).format(share=share, smallest=show_share(smallest))
         )
 

@@ -90,7 +90,7 @@ def check_names(algorithm: str, options: Mapping[str, Any], others: Iterable[str
             raise no_option(
                 name,
                 learner.name,
-                _(" It belongs to {algorithms}.").format(algorithms=both(owners)),
+                _(" It is an option of {algorithms}.").format(algorithms=both(owners)),
             )
     return learner.with_options(options)
 
@@ -140,12 +140,15 @@ def settings_for(algorithm: str, task: str, options: Mapping[str, Any]) -> Setti
     if not (criteria := criteria_for(learner, task)):
         able = either(other.name for other in LEARNERS.values() if criteria_for(other, task))
         if kind_named(task).companion:
-            message = _("{algorithm} predicts classes, so it cannot learn {task}. Use {others}.")
+            message = _(
+                "{algorithm} only predicts classes, so it cannot be used for the task {task}. Use "
+                "{others}."
+            )
             raise GaintreeError(message.format(algorithm=learner.name, task=task, others=able))
         raise GaintreeError(
             _(
-                "{algorithm} predicts classes, but the target holds numbers. Use {others}, "
-                'or task="classification" (--task classification) if the numbers are labels.'
+                "{algorithm} predicts classes, but the target is numeric. Use {others}, or "
+                'task="classification" (--task classification) if the numbers are class labels.'
             ).format(algorithm=learner.name, others=able)
         )
     values = defaults_for(learner, task)
@@ -173,7 +176,7 @@ def applies_to(option: Option, task: str) -> bool:
 
 def check_for_classes(task: str, option: str) -> None:
     """Refuse an option that is about classes, unless this kind of target has them."""
-    message = _("{name} is for classification, but the target holds numbers.")
+    message = _("{name} is for classification, but the target is numeric.")
     kind_named(task).require_classes(message.format(name=option))
 
 
@@ -181,8 +184,8 @@ def _check_pruning(values: Mapping[str, Any]) -> None:
     if (values["pruning"] is None) != (values["validation"] is None):
         raise GaintreeError(
             _(
-                'pruning and validation go together: give pruning="pre" or "post" (--pruning), and '
-                "the table to judge the splits on as validation (--validation)."
+                'pruning and validation go together: pass pruning="pre" or "post" (--pruning), '
+                "and pass the table on which to test the splits as validation (--validation)."
             )
         )
     if values["pruning"] and values["ccp_alpha"]:

@@ -16,33 +16,35 @@ CautionKind = Literal["leak", "filled", "pair", "date", "monotone", "subjects", 
 _MOST_NOTICES, _MOST_NAMES = 5, 20
 _TEXTS = {
     "leak": N_(
-        "The column {column} alone gives the answer away. If it is known only after the outcome, "
-        "the score is too good to be true."
+        "The column {column} alone predicts the target almost perfectly, which suggests target "
+        "leakage. If it is known only after the outcome, the score is too good to be true."
     ),
     "filled": N_(
-        "The column {column} gives the answer away by merely being filled or empty. If that is "
-        "known only after the outcome, the score is too good to be true."
+        "Whether the column {column} is filled or empty strongly predicts the target, which "
+        "suggests target leakage. If that is known only after the outcome, the score is too good "
+        "to be true."
     ),
     "pair": N_(
-        "The columns {column} and {partner} together give the target away, by their sum, "
-        "difference, product or ratio. If either is known only after the outcome, the score is "
-        "too good to be true."
+        "The sum, difference, product or ratio of the columns {column} and {partner} predicts the "
+        "target almost perfectly, which suggests target leakage. If either is known only after "
+        "the outcome, the score is too good to be true."
     ),
     "date": N_(
-        "The model rests on the dates in {column}. It treats all later ones like the last in "
-        "training, so it may do worse on later rows than its score says."
+        "The model relies on the dates in {column}. It treats every later date like the last date "
+        "in training, so it may do worse on future rows than its score suggests."
     ),
     "subjects": N_(
-        "Subjects seem to repeat: rows with the same {column} are alike. Such rows were on both "
-        "sides of validation, so the scores are optimistic for new subjects."
+        "The same subject (such as a customer or patient) seems to have several rows: rows with "
+        "the same {column} are alike. Such rows were used for both training and validation, so "
+        "the scores are optimistic for new subjects."
     ),
     "confounded": N_(
         "{column} predicts which rows were treated, so the treatment was not assigned at random. "
-        "The differences that the tree shows need not be effects of the treatment."
+        "The differences that the tree shows may be due to confounding, not to the treatment."
     ),
     "monotone": N_(
-        "An edit broke the monotone constraint on {column}: for some rows, the answer moves the "
-        "wrong way as it rises."
+        "An edit broke the monotone constraint on {column}: for some rows, the prediction moves "
+        "the wrong way as that column increases."
     ),
 }
 
@@ -66,11 +68,14 @@ def notify_cautions(cautions: Sequence[Caution]) -> None:
     """Give a notice for each of the first few cautions, and one that names the others' columns."""
     for caution in cautions[:_MOST_NOTICES]:
         advice = {
-            "pair": _("{caution} To leave one of them out, name it in ignore (--ignore)."),
-            "date": _("{caution} To test on later rows, name that column in time (--time)."),
-            "subjects": _("{caution} Name the column that identifies them in groups (--groups)."),
+            "pair": _("{caution} To leave one of the columns out, pass it to ignore (--ignore)."),
+            "date": _("{caution} To test on later rows, pass that column to time (--time)."),
+            "subjects": _(
+                "{caution} To keep each subject's rows together, pass the column that identifies "
+                "subjects to groups (--groups)."
+            ),
             "confounded": "{caution}",
-        }.get(caution.kind, _("{caution} To leave the column out, name it in ignore (--ignore)."))
+        }.get(caution.kind, _("{caution} To leave the column out, pass it to ignore (--ignore)."))
         notify(advice.format(caution=caution), column=caution.column)
     if others := [
         show(name)
@@ -79,12 +84,17 @@ def notify_cautions(cautions: Sequence[Caution]) -> None:
         if name is not None
     ]:
         names = join_names(others[:_MOST_NAMES] + ["..."] * (len(others) > _MOST_NAMES))
-        notify(_("These columns are in doubt too: {names}.").format(names=names))
+        notify(_("There are also warnings about these columns: {names}.").format(names=names))
 
 
 def notify_unweighted() -> None:
     """Warn that the model was trained with row weights, and the rows now given have none."""
-    notify(_("The model's training rows had weights; give `weights` to weigh these alike."))
+    notify(
+        _(
+            "The model was trained with row weights, but these rows have none. Pass `weights` to "
+            "weight them in the same way."
+        )
+    )
 
 
 class Range(NamedTuple):

@@ -20,7 +20,7 @@ from gaintree.options.learning import (
 )
 
 Algorithm = Literal["compact", "id3", "c45", "cart", "rules"]
-_SPREADS = N_("as asked, it spreads rows with missing values over all branches")
+_SPREADS = N_("with these options, it sends rows with missing values down every branch")
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,8 @@ _ALL = (
         tolerance=EPS,
         limits_two_branches=True,
         why_not_in_parts=N_(
-            "it spreads rows with missing values over all branches, and moves rows between "
-            "subtrees to prune"
+            "it sends rows with missing values down every branch, and moves rows between subtrees "
+            "when it prunes"
         ),
     ),
     Learner(
@@ -154,7 +154,7 @@ _ALL = (
         pruning="automatic",
         is_rule_list=True,
         has_steps=False,
-        why_not_in_parts=N_("it tries every rule against all the rows many times over"),
+        why_not_in_parts=N_("it tests each rule on all the rows many times"),
     ),
 )
 LEARNERS: dict[str, Learner] = {learner.name: learner for learner in _ALL}

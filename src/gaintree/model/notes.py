@@ -33,55 +33,66 @@ def _sentences(kind: TargetKind) -> dict[str, str]:
             "to learn."
         ),
         "one_answer": _(
-            "Every leaf gives the same answer, so read their rates: those are what differ."
+            "Every leaf predicts the same class, which is common with imbalanced classes. The "
+            "leaves differ in their rates, so compare those."
         ),
         "too_few_rows": _(
-            "With fewer than {count} rows nothing can be validated: this model only describes "
-            "these rows."
+            "With fewer than {count} rows nothing can be validated, so this model describes these "
+            "rows and may not generalise to new ones."
         ),
         "rare_values": _(
-            "Not used, since most values are rare and tell little of new rows: {names}."
+            "These columns were not used, because most values in them are rare and a split on "
+            "them would overfit: {names}."
         ),
         "no_split": _(
-            "No split was found that would reliably help on new rows, so the tree is a lone leaf."
+            "No split was found that would reliably improve predictions on new rows, so the tree "
+            "is a single leaf."
         ),
         "limited": _(
             "A larger tree would predict new rows better; to allow more than {limit} leaves, set "
             "max_leaves (--max-leaves)."
         ),
         "try_id3": _('For the textbook tree that fits every row, use algorithm="id3" (-a id3).'),
-        "chose_alpha": _("Validation chose ccp_alpha={alpha}."),
+        "chose_alpha": _("Cross-validation chose ccp_alpha={alpha}."),
         "pre_pruned": kind.words().pre_pruned,
         "post_pruned": kind.words().post_pruned,
         "no_rule": _(
-            "No rule was found that would reliably beat one answer for all on new rows. To find "
-            "a rare class, give class_weight or costs, or use the compact learner."
+            "No rule was found that would reliably do better on new rows than always predicting "
+            "the same class. If the classes are imbalanced, set class_weight or costs, or use the "
+            "compact learner."
         ),
         "no_rule_at_rate": _(
-            "No rule for {label} was found that stands out from the table's own {share}, and can "
-            "be expected to hold at {percent}% on new rows."
+            "No rule for {label} was found whose rate is clearly above the overall rate of "
+            "{share}, and is expected to reach {percent}% on new rows."
         ),
         "no_rule_so_high": _(
-            "No rule for {label} was found that stands out from the table's own {share}, and can "
-            "be expected to hold at {percent}% on new rows. A lower min_rate may give some."
+            "No rule for {label} was found whose rate is clearly above the overall rate of "
+            "{share}, and is expected to reach {percent}% on new rows. A lower min_rate may find "
+            "some rules."
         ),
-        "on_bins": _("Large nodes were split on up to {bins} quantile bins of {names}."),
+        "on_bins": _(
+            "In large nodes, thresholds were chosen among up to {bins} quantile bins of {names}, "
+            "not among all values."
+        ),
         "converted": _("Converted from scikit-learn's {name}."),
         "other_table": _(
-            "The table was not the tree's training table with its weights, so the rates or means "
-            "shown are the tree's answers, which may differ from those of its rows."
+            "The table given, with its weights, is not the one that the tree was fitted on. So "
+            "the rates or means shown are the tree's predictions, which may differ from the "
+            "actual values in its training rows."
         ),
         "ties_set": _(
-            "Where two classes all but tie, the answer is set to the one that scikit-learn gives."
+            "Where two classes are almost tied, the prediction was set to the class that "
+            "scikit-learn predicts."
         ),
         # The rest come only from models of earlier formats.
         "no_accurate_rule": _(
-            "No rule was more accurate than always answering the commonest class. To find a rare "
-            "class, give class_weight or costs, or use the compact learner."
+            "No rule was more accurate than always predicting the most common class. If the "
+            "classes are imbalanced, set class_weight or costs, or use the compact learner."
         ),
         "sized_by_log_loss": _(
-            "No split made the tree more accurate than always answering the commonest class, so it "
-            "was sized by log loss: read the rates in its leaves, not only the answers."
+            "No split made the tree more accurate than always predicting the most common class, "
+            "so its size was chosen by log loss. Read the rates in its leaves, not only the "
+            "predictions."
         ),
         "text": "{text}",
     }

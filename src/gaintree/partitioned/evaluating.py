@@ -118,8 +118,9 @@ def refreshed_in_parts(
         if len(routed.blended):
             raise GaintreeError(
                 _(
-                    "This model spreads some of these rows over several branches, which cannot be "
-                    "counted in parts. Give the rows as one table that fits in memory."
+                    "This model sends some of these rows down several branches, so it cannot be "
+                    "evaluated on a table that is read one part at a time. Pass the rows as one "
+                    "table that fits in memory."
                 )
             )
         given = np.ones(len(labels)) if given is None else given
@@ -131,7 +132,9 @@ def refreshed_in_parts(
     fitted = with_schema(fitted, route_labelled(source, fitted, target, weights, add, **companions))
     whole, width = Totals.sum_of(totals), fitted.target_kind.width
     if not whole.n_weighted:
-        raise GaintreeError(_("There is no row with a label and a weight to count."))
+        raise GaintreeError(
+            _("There is no row to evaluate on: every row has a missing target or a weight of 0.")
+        )
     sums = LeafSums(*map(np.concatenate, zip(*parts, strict=True)))
     scale = whole.n_weighted / whole.weight if whole.n_fractional or kind.has_exposure else 1.0
     nodes, labels = np.divmod(sums.keys, _ANY_CLASSES)

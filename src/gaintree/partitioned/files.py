@@ -10,9 +10,9 @@ from gaintree.language import N_, _
 from gaintree.table.io.frames import check_extension_support
 from gaintree.table.messages import quoted_cause
 
-_NOT_A_TABLE = N_("{path!r} is not a table: {cause}. Mend or remove it.")
-NOT_PARQUET = N_("{path!r} is not a whole Parquet file: {cause}. Mend or remove it.")
-NOT_TEXT = N_("{path!r} is not text: {cause}. Mend or remove it.")
+_NOT_A_TABLE = N_("{path!r} is not a table: {cause}. Fix or remove it.")
+NOT_PARQUET = N_("{path!r} is not a complete Parquet file: {cause}. Fix or remove it.")
+NOT_TEXT = N_("{path!r} is not text: {cause}. Fix or remove it.")
 
 
 @contextmanager

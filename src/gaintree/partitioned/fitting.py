@@ -27,8 +27,8 @@ def check_learner(learner: Learner) -> None:
         raise GaintreeError(
             _(
                 "{learner} cannot learn from a table that is read in parts (a folder, a Dask "
-                "DataFrame, or a file too large for memory_limit): {why}, so it needs them in "
-                "memory together. Use one of {others}, or give it one smaller table."
+                "DataFrame, or a file too large for memory_limit): {why}, so it needs all the "
+                "rows in memory at once. Use one of {others}, or pass a single smaller table."
             ).format(learner=learner.name, why=_(learner.why_not_in_parts), others=able)
         )
 
@@ -49,8 +49,9 @@ def fit_source(
     if settings.options["ccp_alpha"] == "cv":
         raise GaintreeError(
             _(
-                'ccp_alpha="cv" needs all the rows in memory, and they exceed memory_limit. Give '
-                "it a number, or use compact, which is sized on held-out rows."
+                'ccp_alpha="cv" needs all the rows in memory, but they exceed memory_limit. Set '
+                "ccp_alpha to a number, or use compact, which chooses the tree's size on held-out "
+                "rows."
             )
         )
     training = training_on_shards(encoded, settings)
@@ -68,9 +69,9 @@ def whole_dataset(source: Source, target: Any, column_options: Mapping[str, Any]
     if encoded.n_rows > rows_that_fit(encoded):
         raise GaintreeError(
             _(
-                "Cross-validation needs all {n_rows:,} rows in memory, and they exceed "
-                "memory_limit. At this size one test is as good: fit on some files, then evaluate "
-                "the model (--model) on others."
+                "Cross-validation needs all {n_rows:,} rows in memory, but they exceed "
+                "memory_limit. With this many rows, a single test set is as reliable: fit on some "
+                "of the files, then evaluate the model (--model) on the others."
             ).format(n_rows=encoded.n_rows)
         )
     return gathered(encoded)

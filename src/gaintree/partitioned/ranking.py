@@ -37,9 +37,10 @@ def count_columns(encoded: Encoded, rule: RankCuts) -> list[Contingency]:
         tables = [*map(np.add, tables, more)] if tables else more
     if any(coding.typing.is_binned):
         notify(
-            _("Cuts were sought among up to {bins:,} quantile bins of {names}.").format(
-                bins=MAX_BINS, names=binned_names(coding)
-            )
+            _(
+                "Thresholds were chosen among up to {bins:,} quantile bins of {names}, not among "
+                "all values."
+            ).format(bins=MAX_BINS, names=binned_names(coding))
         )
     return [_counted(coding, index, table, rule) for index, table in enumerate(tables)]
 

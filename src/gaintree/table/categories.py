@@ -120,15 +120,16 @@ def cleaned(coded: Coded, name: str, values: Sequence[Any]) -> list[Any]:
     if merged:
         notify(
             _(
-                "In column {name}, spellings of one word are one category: {examples}. Name the "
-                "column in `categorical` to keep them apart."
+                "In column {name}, different spellings of a word were merged into one category: "
+                "{examples}. To keep them apart, list the column in `categorical`."
             ).format(name=quoted(name), examples=_examples(merged)),
             column=name,
         )
     if kept:
         notify(
             _(
-                "In column {name}, values that differ only in case were kept apart: {examples}."
+                "In column {name}, values that differ only in upper and lower case were kept as "
+                "separate categories: {examples}."
             ).format(name=quoted(name), examples=_examples(kept)),
             column=name,
         )

@@ -78,7 +78,7 @@ def check_width(n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
         raise GaintreeError(
             _(
-                "The table has {n_columns:,} columns, and the limit is {limit:,}. Check that each "
-                "row is one case, or keep fewer columns."
+                "The table has {n_columns:,} columns, and the limit is {limit:,}. Check that the "
+                "table is not transposed (each row should be one sample), or keep fewer columns."
             ).format(n_columns=n_columns, limit=MAX_COLUMNS)
         )

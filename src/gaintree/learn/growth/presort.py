@@ -126,9 +126,10 @@ def presort(
     row_bits = (n_rows - 1).bit_length()
     if row_bits + FLAG_BITS > 32:
         raise GaintreeError(
-            _("A table in memory may have {limit:,} rows; set a memory_limit.").format(
-                limit=1 << 30
-            )
+            _(
+                "A table in memory can have at most {limit:,} rows. Set memory_limit, so that the "
+                "table is read one part at a time."
+            ).format(limit=1 << 30)
         )
     class_bits = max(len(schema.classes) - 1, 0).bit_length()
     if row_bits + class_bits + FLAG_BITS > ENTRY_BITS:
@@ -280,8 +281,9 @@ def _describe(
     if bins_so_far[True] * len(schema.classes) > MAX_HISTOGRAM_CELLS:
         raise GaintreeError(
             _(
-                "The columns have {categories:,} levels and the target {classes:,} classes; "
-                "their product may be {limit:,}. Ignore some columns."
+                "The columns have {categories:,} categories in all, and the target has "
+                "{classes:,} classes. That is too many: their product must not exceed {limit:,}. "
+                "Leave some columns out with `ignore`."
             ).format(
                 categories=bins_so_far[True], classes=len(schema.classes), limit=MAX_HISTOGRAM_CELLS
             )

@@ -65,9 +65,9 @@ def check_spread(entries: int, n_lists: int, n_rows: int) -> None:
     if entries * n_lists > MAX_SPREAD_CELLS and entries > 8 * n_rows:
         raise GaintreeError(
             _(
-                "C4.5 would have to spread the rows with gaps into {count:,} pieces, because "
-                "a column has both very many levels and many gaps. Ignore it, or use compact "
-                "or cart."
+                "C4.5 would need too much memory, because a column has very many categories and "
+                "many missing values. It copies each row with a missing value into every branch, "
+                "which would make {count:,} pieces. Ignore that column, or use compact or cart."
             ).format(count=entries)
         )
 

@@ -71,8 +71,8 @@ def _check_order(schema: Schema, name: str) -> None:
     if list(map(repr, column.categories)) not in (["False", "True"], ["False"], ["True"]):
         raise GaintreeError(
             _(
-                "monotone names {name!r}, whose categories have no order. Give it numbers, or "
-                "make it an ordered category."
+                "monotone names {name!r}, whose categories have no order. Convert that column to "
+                "numbers, or make it an ordered category."
             ).format(name=name)
         )
 
@@ -81,7 +81,7 @@ def _monotone_class(settings: Settings, schema: Schema, weighing: Weighing, tota
     """The class that will be `Fitted.positive`; -1 if there are fewer than two, or none."""
     if len(schema.classes) > MAX_CLASSES_WITH_ESTIMATES:
         raise GaintreeError(
-            _("monotone takes at most {most} classes, and the target has {count:,}.").format(
+            _("monotone supports at most {most} classes, but the target has {count:,}.").format(
                 most=MAX_CLASSES_WITH_ESTIMATES, count=len(schema.classes)
             )
         )
@@ -91,8 +91,8 @@ def _monotone_class(settings: Settings, schema: Schema, weighing: Weighing, tota
     if len(present) > 2:
         raise GaintreeError(
             _(
-                "monotone is about the probability of one class, and the target has {count}. "
-                "Name it with positive (--positive)."
+                "monotone constrains the probability of one class, but the target has {count} "
+                "classes. Choose the class with positive (--positive)."
             ).format(count=len(present))
         )
     factors = weighing.weights(present, np.ones(len(present)))
@@ -102,8 +102,8 @@ def _monotone_class(settings: Settings, schema: Schema, weighing: Weighing, tota
         first, second = map(show, labels)
         notify(
             _(
-                "monotone is taken to be about the probability of {first}, the class with fewer "
-                "rows. If you mean {second}, name it with positive (--positive)."
+                "monotone was applied to the probability of {first}, the class with fewer rows. "
+                "If you mean {second}, choose it with positive (--positive)."
             ).format(first=first, second=second)
         )
     return -1 if place is None else int(present[place])

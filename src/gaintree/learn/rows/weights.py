@@ -45,7 +45,7 @@ def class_code(schema: Schema, label: Any, option: str) -> int:
         classes=join_names(texts[:20])
     )
     raise GaintreeError(
-        _("{option} names the class {label!r}, which the target lacks.{hint}").format(
+        _("{option} names the class {label!r}, which is not in the target.{hint}").format(
             option=option, label=label, hint=hint
         )
     )
@@ -172,7 +172,7 @@ def weighing_for(
         raise GaintreeError(_("Every weight is zero, so there is no row to learn from."))
     if totals.n_weighted < n_rows:
         notify(
-            _("{count:,} of {total:,} rows weigh 0 and are not used.").format(
+            _("{count:,} of {total:,} rows have a weight of 0 and are not used.").format(
                 count=n_rows - totals.n_weighted, total=n_rows
             )
         )

@@ -80,8 +80,8 @@ class ValidationTable:
         if self._target is None and Finder(table.names).get(schema.target.name) is None:
             raise GaintreeError(
                 _(
-                    "There is no column {target!r} with the true answers. Add it or, in Python, "
-                    "give validation=(X, y)."
+                    "There is no column {target!r} with the true target values. Add it or, in "
+                    "Python, pass validation=(X, y)."
                 ).format(target=schema.target.name)
             )
 

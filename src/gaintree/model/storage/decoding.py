@@ -48,7 +48,8 @@ def _require(is_valid: Any, problem: str) -> None:
 def _list_of(items: Any, *types: type) -> Any:
     """Return `items`, which must be a list of exactly these types. So a bool is not an int."""
     _require(
-        type(items) is list and set(map(type, items)) <= set(types), N_("a list has a stray item")
+        type(items) is list and set(map(type, items)) <= set(types),
+        N_("a list contains an item of the wrong type"),
     )
     return items
 
@@ -106,7 +107,7 @@ def decoded(saved: dict[str, Any]) -> Fitted:
     )
     kind = schema.target_kind
     if kind.n_details or kind.has_exposure:
-        _require(schema.companion_role, N_("a column is misdescribed"))
+        _require(schema.companion_role, N_("a column's description is invalid"))
     algorithm, costs = saved["algorithm"], saved["costs"]
     _require(
         algorithm in tuple(LEARNERS) and type(saved["options"]) is dict,
@@ -114,11 +115,13 @@ def decoded(saved: dict[str, Any]) -> Fitted:
     )
     learner = LEARNERS[algorithm].with_options(saved["options"])
     _require(
-        schema.classes or not saved["options"].get("class_weight"), N_("class factors are astray")
+        schema.classes or not saved["options"].get("class_weight"),
+        N_("the class weight factors are invalid"),
     )
     entries = _list_of(saved["rules" if learner.is_rule_list else "nodes"], dict)
     _require(
-        entries and [e["id"] for e in entries] == list(range(len(entries))), N_("ids are astray")
+        entries and [e["id"] for e in entries] == list(range(len(entries))),
+        N_("the node or rule ids are missing or out of order"),
     )
     outcomes = _outcomes(schema, entries)
     if costs is not None:
@@ -132,22 +135,26 @@ def decoded(saved: dict[str, Any]) -> Fitted:
             _indices([code], len(schema.classes), N_("a class is out of range"))
     if factors is not None:
         factors = numbers_in(factors, 0)
-        _require(len(factors) == len(schema.classes), N_("class factors are astray"))
+        _require(len(factors) == len(schema.classes), N_("the class weight factors are invalid"))
     fitted = Fitted(schema, shape, learner, saved["options"], costs, notes, positive, factors)
-    _require(np.isfinite(fitted.observed.weight).all(), N_("class factors are astray"))
+    _require(np.isfinite(fitted.observed.weight).all(), N_("the class weight factors are invalid"))
     cautions = tuple(_caution(schema, each) for each in _list_of(saved.get("cautions", []), dict))
     ranges = _ranges(schema, saved.get("ranges", {}))
     _require(
-        ranges.keys() <= set(fitted.used_columns), N_("a range is of a column that is not tested")
+        ranges.keys() <= set(fitted.used_columns),
+        N_("a range is stored for a column that the model does not use"),
     )
     for name, direction in (fitted.options.get("monotone") or {}).items():
         is_valid = name in schema.index_of and direction in (-1, 1)
-        _require(is_valid, N_("a constraint is misdescribed"))
+        _require(is_valid, N_("a monotone constraint is invalid"))
     if fitted.min_rate is not None:
         numbers_in([fitted.min_rate], 0, 1)
     if (cutoff := saved.get("cutoff")) is not None:
         numbers_in([cutoff], 0, 2)
-        _require(positive is not None and costs is None, N_("a cut-off lacks its class"))
+        _require(
+            positive is not None and costs is None,
+            N_("a cut-off has no positive class, or is combined with costs"),
+        )
     (rows_per_observation,) = numbers_in([saved.get("rows_per_observation", 1)], 1).tolist()
     (weight_unit,) = numbers_in([saved.get("weight_unit", 1)], _LEAST_POSITIVE).tolist()
     has_counts, is_edited = _list_of([saved.get(k, False) for k in ("has_counts", "edited")], bool)
@@ -181,9 +188,12 @@ def _set_answers(fitted: Fitted, saved: dict[str, Any]) -> dict[int, float]:
     if not given:
         return {}
     if not isinstance(tree, Tree) or tree.blends:
-        raise Damaged(N_("only a tree that does not blend has set answers"))
+        raise Damaged(N_("predictions were set by hand in a model that does not support that"))
     nodes = _indices(list(map(int, saved)), tree.n_nodes, N_("a node is out of range"))
-    _require(not tree.n_children[nodes].any(), N_("a split has a set answer"))
+    _require(
+        not tree.n_children[nodes].any(),
+        N_("a node that is not a leaf has a prediction set by hand"),
+    )
     n_classes = len(schema.classes)
     answers = numbers_in(given)
     if n_classes:
@@ -219,7 +229,7 @@ def _appearance(saved: dict[str, Any]) -> Appearance:
         type(has_header) in (bool, type(None))
         and type(n_subheaders) is int
         and (separator is None or (type(separator) is str and len(separator) == 1)),
-        N_("its table's appearance is misdescribed"),
+        N_("the description of the training file's layout is invalid"),
     )
     return Appearance(has_header, separator, n_subheaders, saved.get("is_literal") is True)
 
@@ -228,7 +238,8 @@ def _matrix(rows: Any, height: int, width: int, least: float = 0) -> np.ndarray:
     """A list of lists of numbers, none below `least`, as an array of shape (height, width)."""
     start, items = _ragged(rows)
     _require(
-        len(rows) == height > 0 and (np.diff(start) == width).all(), N_("a table is misshapen")
+        len(rows) == height > 0 and (np.diff(start) == width).all(),
+        N_("a matrix has the wrong shape"),
     )
     return numbers_in(items, least).reshape(height, width)
 
@@ -243,7 +254,8 @@ def _column(saved: dict[str, Any]) -> Column:
     task = saved.get("task", "")
     _require(kind in get_args(Kind), N_("a column's kind is unknown"))
     _require(
-        type(name) is type(task) is str and type(ordered) is bool, N_("a column is misdescribed")
+        type(name) is type(task) is str and type(ordered) is bool,
+        N_("a column's description is invalid"),
     )
     _list_of(list(reading.values()), str, bool)
     texts = {
@@ -252,19 +264,19 @@ def _column(saved: dict[str, Any]) -> Column:
     times = numbers_in(saved.get("curve_times", []), 0)
     _require(
         (np.diff(times) > 0).all() and bool(len(times)) == (task == "survival"),
-        N_("a column is misdescribed"),
+        N_("a column's description is invalid"),
     )
     column = Column(name, kind, categories, ordered, tuple(bins.tolist()), reading, **texts)  # type: ignore[arg-type]
     column = replace(column, task=task, curve_times=tuple(times.tolist()))
     distinct = {(type(category), category) for category in categories if category == category}
     _require(
         len(distinct) == len(categories) * column.has_categories,
-        _("{name!r} has stray categories").format(name=name),
+        _("the categories of {name!r} are invalid").format(name=name),
     )
     n_bins = len(categories) - 1 if kind == "binned" else 0
     _require(
         len(bins) == n_bins and (np.diff(bins) > 0).all(),
-        _("{name!r} has stray bins").format(name=name),
+        _("the bins of {name!r} are invalid").format(name=name),
     )
     return column
 
@@ -287,13 +299,15 @@ def _outcomes(schema: Schema, entries: Sequence[dict[str, Any]]) -> Outcomes:
     start, classes = _ragged(field("classes"))
     weights_start, amounts = _ragged(field("weights"))
     _require(
-        np.diff(start).all() and (start == weights_start).all(), N_("class weights are astray")
+        np.diff(start).all() and (start == weights_start).all(),
+        N_("a node's classes and weights do not match"),
     )
     codes = _indices(classes, n_classes, N_("a class is out of range"))
     _require(_each_increases(start, codes), N_("a node's classes are out of order"))
     estimates = _matrix(field("estimate"), len(entries), n_classes) if is_shrunk else None
     _require(
-        estimates is None or np.allclose(estimates.sum(axis=1), 1), N_("estimates do not sum to 1")
+        estimates is None or np.allclose(estimates.sum(axis=1), 1),
+        N_("a node's probabilities do not sum to 1"),
     )
     return ClassOutcomes(
         n_classes, rows, start, codes, numbers_in(amounts, _LEAST_POSITIVE), estimates
@@ -339,7 +353,7 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
             policies[0, node] = missing_to = _policy(entry["missing"], count)
             _require(
                 bool(entry.get("levels")) == tested.has_categories,
-                N_("a test does not fit its column"),
+                N_("a split does not match the type of its column"),
             )
             if tested.has_categories:
                 policies[1:, node] = [_policy(entry[key], count) for key in ("absent", "unseen")]
@@ -355,7 +369,9 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
             _require(not unreached, N_("no value leads to one of the branches"))
     category_start, categories = _ragged([entry.get("levels", []) for entry in entries])
     branch_start, branches = _ragged([entry.get("branches", []) for entry in entries])
-    _require((category_start == branch_start).all(), N_("categories and branches do not pair up"))
+    _require(
+        (category_start == branch_start).all(), N_("a split's categories and branches do not match")
+    )
     node_of = owners(category_start)
     n_categories = np.array([*(len(column.categories) for column in schema.columns), 0])
     codes = _indices(categories, n_categories[column[node_of]], N_("a category is out of range"))
@@ -364,13 +380,16 @@ def _tree(schema: Schema, entries: Sequence[dict[str, Any]], outcomes: Outcomes)
     missing, absent, unseen = policies
     splits = column, n_children, threshold, category_start, codes, category_branch
     tree = Tree(*splits, missing, absent, unseen, saw_missing, outcomes)
-    _require(BLEND not in absent and (schema.classes or not tree.blends), N_("a stray blend"))
+    _require(
+        BLEND not in absent and (schema.classes or not tree.blends),
+        N_("a split sends rows down every branch where that is not allowed"),
+    )
     # A split weighs what its children do together, or more if some rows can stop at it.
     below = np.bincount(tree.parent[1:], outcomes.weight[1:], tree.n_nodes)
     adds_up = np.isclose(below, outcomes.weight, rtol=1e-3, atol=0) | (n_children == 0)
     may_stop = (missing == STOP) | (np.isnan(threshold) & (np.minimum(absent, unseen) == STOP))
     adds_up |= may_stop & (policies != BLEND).all(axis=0) & (below < outcomes.weight)
-    _require(adds_up.all(), N_("a node's weight is not that of its branches"))
+    _require(adds_up.all(), N_("a node's weight is not the sum of its branches' weights"))
     return tree
 
 

@@ -35,8 +35,8 @@ def read_model(path: Any) -> Fitted:
     except (ValueError, RecursionError) as error:
         raise GaintreeError(
             _(
-                "{name} is not a saved model, or was cut short: it is not valid JSON. Make one "
-                "with `gaintree fit DATA -o MODEL.json` or `model.save`."
+                "{name} is not a saved model, or is incomplete: it is not valid JSON. Save a "
+                "model with `gaintree fit DATA -o MODEL.json` or `model.save`."
             ).format(name=name)
         ) from error
     version = saved.get("format") if isinstance(saved, dict) else None
@@ -47,8 +47,8 @@ def read_model(path: Any) -> Fitted:
     if version > FORMAT:
         raise GaintreeError(
             _(
-                "{name} has format {version}, which is newer than this gaintree reads ({format}). "
-                "Upgrade gaintree."
+                "{name} has format {version}, but this version of gaintree reads formats only up "
+                "to {format}. Upgrade gaintree."
             ).format(name=name, version=version, format=FORMAT)
         )
     try:
@@ -58,7 +58,7 @@ def read_model(path: Any) -> Fitted:
     except KeyError as error:
         problem = _("{key} is missing or unknown").format(key=error)
     except (TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
-        problem = _("a value is of the wrong kind")
+        problem = _("a value has the wrong type")
     except Damaged as error:
         problem = _(str(error))
     raise GaintreeError(

@@ -46,11 +46,14 @@ class Counted(Regression):
     def grounds(self, node: NodeFacts, mean_loss: float) -> str:
         evidence = join_clauses(self.evidence_text(node).split("\n"))
         text = _("Training rows there: {counts}.").format(counts=evidence)
-        why = _("The prediction is what to expect on new rows: it is drawn toward the nodes above.")
+        why = _(
+            "The prediction is an estimate for new rows: it is shrunk toward the nodes above, to "
+            "reduce overfitting."
+        )
         return join_sentences([text, why]) if node.expected and not node.is_set else text
 
     def rule_headings(self, positive: Category | None, shows_expected: bool) -> list[str]:
-        return [_("seen"), _("expected")] * shows_expected
+        return [_("observed"), _("expected")] * shows_expected
 
     def rule_figures(self, rules: Sequence[Any], shows_expected: bool) -> dict[str, list[float]]:
         return {_("In training"): [rule.rate for rule in rules]} if shows_expected else {}

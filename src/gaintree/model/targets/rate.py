@@ -53,7 +53,7 @@ class Rate(Counted):
         return "exposure" in self.column.reading
 
     def refusals(self, target: np.ndarray) -> dict[str, np.ndarray]:
-        message = _("A count cannot be negative, but the target {name} is so in {place}.")
+        message = _("A count cannot be negative, but the target {name} is negative in {place}.")
         return super().refusals(target) | {message: target < 0}
 
     def refusals_with(self, target: np.ndarray, companion: np.ndarray) -> dict[str, np.ndarray]:
@@ -62,8 +62,8 @@ class Rate(Counted):
         return {
             _("The exposure {name} is negative or infinite in {place}."): is_impossible,
             _(
-                "The exposure {name} is 0 in {place}, which has events, so its rate would be "
-                "infinite. Correct that cell, or leave it empty to drop the row."
+                "The exposure {name} is 0 in {place}, but that row has events, so its rate would "
+                "be infinite. Correct that cell, or leave it empty to drop the row."
             ): is_instant,
         }
 
@@ -72,7 +72,11 @@ class Rate(Counted):
         return Working(self.column, rates, weights * companion, {})
 
     def why_unlearnable(self, target: np.ndarray, weights: np.ndarray, extras: Extras) -> str:
-        return "" if target[weights > 0].any() else _("No row has an event, so there is no rate.")
+        return (
+            ""
+            if target[weights > 0].any()
+            else _("No row has an event, so a rate cannot be estimated.")
+        )
 
     def bounded(self, estimates: np.ndarray, least: np.ndarray) -> np.ndarray:
         return np.asarray(np.maximum(estimates, least))
@@ -131,8 +135,8 @@ class Rate(Counted):
             constrained=pgettext("of events", "the rate of {target}"),
             meaning=_("A rate is {target} per unit of {companion}."),
             about_estimates=_(
-                "The prediction is the rate to expect on new rows. The other figures are of the "
-                "training rows."
+                "The prediction is the estimated rate on new rows. The other figures are measured "
+                "on the training rows."
             ),
             groups_title=pgettext("of events", "Groups by their rate of {sought}, highest first:"),
             group_totals=pgettext("of events", "{name}: {rows}, rate {rate}."),
@@ -141,17 +145,18 @@ class Rate(Counted):
             metric="D2",
             size_metric="D2",
             baseline=_("always the overall rate"),
-            against_size=_("Share of deviance explained (D2) against size"),
+            against_size=_("Share of deviance explained (D2) by tree size"),
             training_score=_("Deviance explained in training (D2): {score}."),
-            report_against_size=_("Share of deviance explained (D²) against size"),
+            report_against_size=_("Share of deviance explained (D²) by tree size"),
             report_metric=_("cross-validated D²"),
             validation_metric=_("mean deviance"),
             pre_pruned=_(
-                "Pre-pruned to a mean deviance of {after} on the validation table; one leaf has "
-                "{before}."
+                "Pre-pruned tree: the mean deviance on the validation table is {after}, compared "
+                "with {before} for a single leaf."
             ),
             post_pruned=_(
-                "Post-pruned to a mean deviance of {after} on the validation table, from {before}."
+                "Post-pruned tree: the mean deviance on the validation table is {after}, compared "
+                "with {before} before pruning."
             ),
             gain=_("Deviance explained"),
             impurity=_("mean deviance {variance}"),
@@ -172,8 +177,8 @@ class Rate(Counted):
     @classmethod
     def report_sentence(cls, results: Results) -> str:
         return _(
-            "On rows held out from learning it explained {share} of the Poisson deviance, which "
-            "is the error of predicting one rate for all."
+            "On held-out rows the model explained {share} of the Poisson deviance, which is the "
+            "error of predicting the same rate for every row."
         ).format(share=f"{results['score']:.1%}")
 
     @classmethod

@@ -54,38 +54,39 @@ class Regression(Numeric):
             rate_heading=_("Mean of {target}"),
             constrained="{target}",
             about_estimates=_(
-                "Means are of the training rows; the answer is the mean expected on new rows."
+                "Means are measured on the training rows; the prediction is the estimated mean on "
+                "new rows."
             ),
-            seen_and_expected=pgettext("mean", "{label}: {seen} seen, {expected} expected"),
+            seen_and_expected=pgettext("mean", "{label}: {seen} observed, {expected} expected"),
             groups_title=_("Groups by their mean {sought}, highest first:"),
             group_totals=_("{name}: {rows}, mean {rate}."),
             groups_lead=_("The mean {target} is {rate}. These groups stand out most:"),
             group=_("Where {rule}, the mean was {rate} in {rows} ({share} of all)"),
-            no_split_needed=_("Every row has the same target"),
+            no_split_needed=_("All rows here have the same target value"),
             metric="R2",
             size_metric="R2",
             figures={},
             is_score_a_share=False,
             baseline=_("always the mean"),
-            against_size=_("R2 against size"),
-            training_score=_("Training R2: {score}, counted in the leaves."),
-            report_against_size=_("R² against size"),
+            against_size=_("R2 by tree size"),
+            training_score=_("Training R2: {score} (from the statistics in the leaves)."),
+            report_against_size=_("R² by tree size"),
             report_metric=_("cross-validated R²"),
             validation_metric=pgettext("validation", "mean squared error"),
             pre_pruned=_(
-                "Pre-pruned to a mean squared error of {after} on the validation table; one leaf "
-                "has {before}."
+                "Pre-pruned tree: the mean squared error on the validation table is {after}, "
+                "compared with {before} for a single leaf."
             ),
             post_pruned=_(
-                "Post-pruned to a mean squared error of {after} on the validation table, from "
-                "{before}."
+                "Post-pruned tree: the mean squared error on the validation table is {after}, "
+                "compared with {before} before pruning."
             ),
             gain=_("Variance explained"),
             impurity=_("variance {variance}"),
             ranking={
                 "gain": _("variance explained"),
                 "split_info": _("split info"),
-                "gain_ratio": _("ratio"),
+                "gain_ratio": _("gain ratio"),
             },
         )
 
@@ -101,11 +102,14 @@ class Regression(Numeric):
         text = _("Training rows there: mean {mean}, standard deviation {deviation}.").format(
             mean=node.seen, deviation=show_estimate(np.sqrt(mean_loss))
         )
-        why = _("The answer is the mean to expect on new rows: it is drawn toward the nodes above.")
+        why = _(
+            "The prediction is the estimated mean on new rows: it is shrunk toward the nodes "
+            "above, to reduce overfitting."
+        )
         return join_sentences([text, why]) if node.expected and not node.is_set else text
 
     def rule_headings(self, positive: Category | None, shows_expected: bool) -> list[str]:
-        return [_("mean seen"), _("mean expected")] * shows_expected
+        return [_("observed mean"), _("expected mean")] * shows_expected
 
     def rule_figures(self, rules: Sequence[Any], shows_expected: bool) -> dict[str, list[float]]:
         means = {_("Mean in training"): [rule.rate for rule in rules]} if shows_expected else {}
@@ -128,15 +132,18 @@ class Regression(Numeric):
         return [
             (_("R²"), cls.show_score(results["score"], results)),
             (_("Root mean squared error"), show_estimate(results["rmse"])),
-            (_("The same, for always answering the mean"), show_estimate(results["baseline_rmse"])),
+            (
+                _("Root mean squared error of always predicting the mean"),
+                show_estimate(results["baseline_rmse"]),
+            ),
             (_("Mean absolute error"), show_estimate(results["mae"])),
         ]
 
     @classmethod
     def report_sentence(cls, results: Results) -> str:
         return _(
-            "On rows held out from learning its typical error (RMSE) was {rmse}, against "
-            "{baseline_rmse} for always answering the mean."
+            "On held-out rows the model's typical error (RMSE) was {rmse}, compared with "
+            "{baseline_rmse} for always predicting the mean."
         ).format(**{name: show_estimate(results[name]) for name in ("rmse", "baseline_rmse")})
 
     @classmethod

@@ -60,7 +60,7 @@ class Survival(Rate):
         return 2 * len(self.column.curve_times) + 1
 
     def refusals(self, target: np.ndarray) -> dict[str, np.ndarray]:
-        message = _("A time cannot be negative, but the target {name} is so in {place}.")
+        message = _("A time cannot be negative, but the target {name} is negative in {place}.")
         return Regression.refusals(self, target) | {message: target < 0}
 
     def refusals_with(self, target: np.ndarray, companion: np.ndarray) -> dict[str, np.ndarray]:
@@ -133,11 +133,14 @@ class Survival(Rate):
             new_rate=_("new hazard"),
             rate_heading=_("Relative hazard"),
             constrained=_("the hazard"),
-            meaning=_("The hazard is how fast the event ({companion}) comes over time ({target})."),
+            meaning=_(
+                "The hazard is the rate at which the event ({companion}) occurs over time "
+                "({target})."
+            ),
             about_estimates=_(
-                "The prediction is the hazard to expect on new rows, relative to the whole "
-                "table's: at 2, the event comes twice as fast. The other figures are of the "
-                "training rows."
+                "The prediction is the estimated hazard on new rows, relative to the whole table: "
+                "2 means that the event occurs at twice the overall rate. The other figures are "
+                "measured on the training rows."
             ),
             groups_title=_("Groups by their relative hazard for {sought}, highest first:"),
             group_totals=_("{name}: {rows}."),
@@ -146,7 +149,7 @@ class Survival(Rate):
             ),
             group=_("Where {rule}, the relative hazard was {rate} in {rows} ({share} of all)"),
             metric=_("concordance"),
-            baseline=_("one hazard for all"),
+            baseline=_("the same hazard for every row"),
             report_metric=_("cross-validated concordance"),
             figures={"events": _("events"), "median": _("median time")},
         )
@@ -162,8 +165,8 @@ class Survival(Rate):
     @classmethod
     def report_sentence(cls, results: Results) -> str:
         return _(
-            "Of two rows held out from learning, it gave the higher hazard to the one whose event "
-            "came first {share} of the time, against 50% for chance."
+            "In {share} of pairs of held-out rows, the model gave the higher hazard to the row "
+            "whose event came first. Guessing would score 50%."
         ).format(share=f"{results['score']:.1%}")
 
     @classmethod

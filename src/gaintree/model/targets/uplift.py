@@ -73,7 +73,10 @@ class Uplift(Counted):
         return Working(self.column, np.nan_to_num(pseudo), weights, extras)
 
     def why_unlearnable(self, target: np.ndarray, weights: np.ndarray, extras: Extras) -> str:
-        message = _("Uplift needs treated and control rows, but {companion} has only one arm here.")
+        message = _(
+            "Uplift needs both treated and control rows, but {companion} has only one of those "
+            "groups here."
+        )
         return "" if np.ptp(extras["companion"][weights > 0]) else message
 
     def least_leaf_rows(self, extras: Extras) -> int:
@@ -165,12 +168,13 @@ class Uplift(Counted):
             rate_heading=_("Effect on {target}"),
             constrained=_("the effect on {target}"),
             meaning=_(
-                "The effect is the mean of {outcome} where {companion} = {treated}, less that "
-                "where {companion} = {control}."
+                "The effect is the mean of {outcome} where {companion} = {treated}, minus its "
+                "mean where {companion} = {control}."
             ),
             about_estimates=_(
-                "The prediction is the difference, treated less control, to expect on new rows. "
-                "The other figures are of the training rows, where the search inflates it."
+                "The prediction is the estimated difference (treated minus control) on new rows. "
+                "The other figures are measured on the training rows, which tend to overstate the "
+                "difference because the splits were chosen on them."
             ),
             groups_title=_("Groups by the treatment's effect on {sought}, highest first:"),
             group_totals=_("{name}: {rows}, difference {rate}."),
@@ -179,10 +183,10 @@ class Uplift(Counted):
             ),
             group=_("Where {rule}, the difference was {rate} in {rows} ({share} of all)"),
             metric="Qini",
-            baseline=_("one effect for all"),
-            against_size=_("R2 of the rows' estimated effects against size"),
+            baseline=_("the same effect for every row"),
+            against_size=_("R2 of the rows' estimated effects by tree size"),
             training_score="",
-            report_against_size=_("R² of the rows' estimated effects against size"),
+            report_against_size=_("R² of the rows' estimated effects by tree size"),
             report_metric=_("cross-validated Qini coefficient"),
             figures={
                 "treated_rows": _("treated rows"),
@@ -199,13 +203,13 @@ class Uplift(Counted):
     @classmethod
     def score_lines(cls, results: Results) -> list[list[str]]:
         effect = or_dash(results["effect"], show_difference)
-        return [[_("overall effect"), effect, _("treated less control, over all the rows")]]
+        return [[_("overall effect"), effect, _("treated minus control, over all the rows")]]
 
     @classmethod
     def report_sentence(cls, results: Results) -> str:
         return _(
-            "On rows held out from learning its Qini coefficient was {score}. Above 0, it finds "
-            "those who respond better than chance does."
+            "On held-out rows the model's Qini coefficient was {score}. A value above 0 means "
+            "that it finds the rows that respond to the treatment better than chance does."
         ).format(score=cls.show_score(results["score"], results))
 
     @classmethod

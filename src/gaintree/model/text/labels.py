@@ -126,19 +126,21 @@ def rate_remarks(fitted: Fitted, nodes: Iterable[int]) -> list[str]:
     if fitted.outcomes.estimates is not None and any(rate_texts(fitted, n)[1] for n in nodes):
         remarks.append(fitted.target_kind.words().about_estimates)
     if fitted.class_factors is not None:
-        remarks.append(_("The answers allow for class_weight; the rates are free of it."))
+        remarks.append(
+            _("The predictions take class_weight into account, but the rates shown do not.")
+        )
     return remarks + policy_remarks(fitted) + edit_remarks(fitted)
 
 
 def policy_remarks(fitted: Fitted) -> list[str]:
     """How the model chooses a class, if it does not simply take the likeliest."""
     if fitted.costs is not None:
-        return [_("The answer is the class with the least expected cost.")]
+        return [_("The prediction is the class with the lowest expected cost.")]
     if fitted.cutoff is None:
         return []
-    remark = _("The answer is {label} wherever its probability is at least {rate}.")
+    remark = _("The prediction is {label} wherever its probability is at least {rate}.")
     if fitted.cutoff > 1:
-        remark = _("The answer is never {label}, however likely that is.")
+        remark = _("The prediction is never {label}, however probable that class is.")
     return [remark.format(label=positive_text(fitted), rate=show_cutoff(fitted.cutoff))]
 
 
@@ -153,7 +155,9 @@ def shortening_remarks(fitted: Fitted, max_categories: int | None) -> list[str]:
         wide = np.flatnonzero(np.diff(shape.category_start) > max_categories).tolist()
         conditions = chain.from_iterable(training_conditions(fitted, node) for node in wide)
     lists = (c.barred or c.categories for c in conditions if isinstance(c, CategorySet))
-    remark = _("Long lists of categories are cut short. The text export has them whole.")
+    remark = _(
+        "Long lists of categories are shortened. To see them in full, export the model as text."
+    )
     return [remark] * any(len(codes) > max_categories + 1 for codes in lists)
 
 
@@ -192,8 +196,8 @@ def _monotone_remarks(fitted: Fitted) -> Iterator[str]:
         return
     what = about_rate(fitted, fitted.target_kind.words().constrained)
     for direction, remark in (
-        (1, _("Constraint: {what} may not fall with a rise in {columns}.")),
-        (-1, _("Constraint: {what} may not rise with a rise in {columns}.")),
+        (1, _("Constraint: {what} must not decrease when {columns} increases.")),
+        (-1, _("Constraint: {what} must not increase when {columns} increases.")),
     ):
         if names := [show(name) for name, way in directions.items() if way == direction]:
             yield remark.format(what=what, columns=either(names))
@@ -260,7 +264,9 @@ def fallback_text(fitted: Fitted) -> str:
     if not fitted.used_columns:
         return ""
     if isinstance(tree, RuleList):
-        return _("A missing or unseen value fails a condition.")
+        return _(
+            "A missing value, or a category not seen in training, does not satisfy any condition."
+        )
     splits = tree.n_children.nonzero()[0]
     by_category = splits[np.isnan(tree.threshold[splits])]
     without_missing = splits[~tree.saw_missing[splits]]
@@ -270,21 +276,33 @@ def fallback_text(fitted: Fitted) -> str:
         return ""
     if (fallbacks == STOP).all():
         return _(
-            "A value that no branch names, such as a missing one, gets that node's own answer."
+            "If no branch matches a value, such as a missing one, the row stops at that node and "
+            "gets the node's prediction."
         )
     if (fallbacks == BLEND).all():
-        return _("A missing or unseen value goes down every branch, and the answers are blended.")
+        return _(
+            "A row with a missing value, or a category not seen in training, goes down every "
+            "branch and gets a weighted average of their predictions."
+        )
     weight, heaviest = fitted.outcomes.weight, np.zeros(tree.n_nodes)
     np.maximum.at(heaviest, tree.parent[1:], weight[1:])
     least_weight = heaviest[nodes] * 0.999
     if (fallbacks < 0).any() or (weight[tree.first_child[nodes] + fallbacks] < least_weight).any():
         return _(
-            "A value that no branch names, such as a missing one, goes as the rules' records say."
+            "If no branch matches a value, such as a missing one, each split has its own default. "
+            "Save the rules as CSV or JSON to see their exact conditions."
         )
     if np.allclose(weight, fitted.outcomes.rows):
-        return _("A value that no branch names, such as a missing one, goes where most rows went.")
+        return _(
+            "If no branch matches a value, such as a missing one, the row follows the branch with "
+            "the most training rows."
+        )
     if fitted.target_kind.has_exposure:
         return _(
-            "A value that no branch names, such as a missing one, goes where most exposure was."
+            "If no branch matches a value, such as a missing one, the row follows the branch with "
+            "the most exposure."
         )
-    return _("A value that no branch names, such as a missing one, goes where most weight went.")
+    return _(
+        "If no branch matches a value, such as a missing one, the row follows the branch with the "
+        "most weight."
+    )

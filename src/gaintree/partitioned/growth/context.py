@@ -238,7 +238,9 @@ class PartitionedTraining:
             return self._as_dependent_rows()
         most = min(MAX_ROWS_IN_FOLDS, _CELLS_TO_GATHER // (len(self.schema.columns) + 1))
         found: _Distinct | None = None
-        for more in self._map(_("Gathering"), _distinct_in, self.encoded.coding, self.selection):
+        for more in self._map(
+            _("Collecting rows"), _distinct_in, self.encoded.coding, self.selection
+        ):
             found = found.joined(more) if found else more
             if len(found.hashes) > most:
                 return self._with_effective_weights() if self.selection.has_weights else self
@@ -275,7 +277,7 @@ class PartitionedTraining:
 
     def sample(self, share: float) -> MemoryTraining:
         arguments = self.encoded.coding, self.selection, share
-        parts, hashes = zip(*self._map(_("Gathering"), _sample_in, *arguments), strict=True)
+        parts, hashes = zip(*self._map(_("Collecting rows"), _sample_in, *arguments), strict=True)
         rows, seed = concatenated(parts), self.selection.seed
         gathered = MemoryTraining(rows, self.settings, Threads(1), self.cost_factors)
         gathered.design_effects = 1 + (self.design_effects - 1) * share
@@ -333,7 +335,7 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
     selection = Selection(seed=settings.options["random_state"])
 
     def totals_under(weighing: Weighing) -> Totals:
-        return Totals.sum_of(run(_("Weighing"), _totals_in, shards, weighing, schema))
+        return Totals.sum_of(run(_("Weighting rows"), _totals_in, shards, weighing, schema))
 
     has_weights = encoded.coding.typing.weights_at is not None or schema.target_kind.has_exposure
     if has_weights or not is_unweighted(settings):
@@ -342,7 +344,7 @@ def training_on_shards(encoded: Encoded, settings: Settings) -> PartitionedTrain
     totals = partial(totals_under, selection.weighing)
     settings = with_leaf_weight(settings, selection.weighing, totals)
     settings = with_directions(settings, schema, selection.weighing, totals)
-    check_target_size(max(run(_("Weighing"), _largest_target_in, shards, selection)))
+    check_target_size(max(run(_("Weighting rows"), _largest_target_in, shards, selection)))
     return PartitionedTraining(
         encoded,
         settings,

@@ -140,8 +140,9 @@ class Grower:
         if self.node_bytes > allowed:
             raise GaintreeError(
                 _(
-                    "With {n_bins:,} bins and categories and {n_classes:,} classes, one node's "
-                    "counts need a memory_limit of {size:.1f}GB. Raise it, or ignore some columns."
+                    "With {n_bins:,} bins and categories and {n_classes:,} classes, the counts "
+                    "for one node need a memory_limit of {size:.1f}GB. Raise memory_limit, or "
+                    "ignore some columns."
                 ).format(
                     n_bins=self.n_bins,
                     n_classes=self.width,

@@ -64,7 +64,7 @@ def _whole_piece(shard: Kept, coding: Coding) -> Kept:
 
 def gathered(encoded: Encoded) -> Dataset:
     """The whole table in memory, as the usual reader gives it."""
-    pieces = encoded.runner.map(_("Gathering"), _whole_piece, encoded.shards, encoded.coding)
+    pieces = encoded.runner.map(_("Collecting rows"), _whole_piece, encoded.shards, encoded.coding)
     return _joined_pieces(list(pieces), slice(None), encoded.coding.schema)
 
 
@@ -174,7 +174,7 @@ def with_subtrees(
             room = rows_that_fit(encoded)
         batches[-1], room = range(batches[-1].start, place + 1), room - n_rows
     arguments = encoded.coding, so_far, nodes, top.tree.n_nodes
-    stored = runner.keep(_("Gathering"), _set_aside, encoded.shards, *arguments)
+    stored = runner.keep(_("Collecting rows"), _set_aside, encoded.shards, *arguments)
     pieces = [piece for piece, __ in stored]
     results = runner.regroup(
         _rows_of_batch, pieces, batches, _grow_batch, schema, settings, per_node

@@ -35,7 +35,7 @@ class NotClean(GaintreeError):
     def because(cls, path: str, cause: str) -> Self:
         return cls(
             _(
-                "{path!r} is too large for memory_limit, and cannot be read in parts: "
+                "{path!r} is too large for memory_limit, and cannot be read one part at a time: "
                 "{cause}. Save it as Parquet or as a UTF-8 CSV, or raise memory_limit "
                 "(--memory-limit)."
             ).format(path=path, cause=cause)

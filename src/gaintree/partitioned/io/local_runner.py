@@ -84,8 +84,8 @@ def writing_temporary_files() -> Iterator[None]:
     except OSError as error:
         raise GaintreeError(
             _(
-                "Cannot write temporary files in {folder!r}: {cause}. Make room, or set TMPDIR to "
-                "a folder on a larger disk."
+                "Cannot write temporary files in {folder!r}: {cause}. Free some disk space, or "
+                "set TMPDIR to a folder on a larger disk."
             ).format(folder=tempfile.tempdir or _("any folder"), cause=cause_of(error))
         ) from error
 

@@ -97,9 +97,7 @@ def files_in(folder: Path) -> list[TableFile]:
     for path in files_under(folder):
         if path.is_symlink() and not path.exists():  # it may have been a partition
             raise GaintreeError(
-                _("{path!r} is a symbolic link that leads nowhere. Mend or remove it.").format(
-                    path=str(path)
-                )
+                _("{path!r} is a broken symbolic link. Fix or remove it.").format(path=str(path))
             )
         has_suffix = path.suffix.lower() in (".parquet", ".pq", ".parq")
         if has_suffix or (path.is_file() and is_parquet(path)):
@@ -107,11 +105,12 @@ def files_in(folder: Path) -> list[TableFile]:
         else:
             others.append(str(path.relative_to(folder)))
     if not found:
-        held = _(" It holds {names}.").format(names=listed(sorted(others), 3)) if others else ""
+        held = _(" It contains {names}.").format(names=listed(sorted(others), 3)) if others else ""
         raise GaintreeError(
-            _("{folder!r} is a folder without Parquet files.{held} Name one file in it.").format(
-                folder=str(folder), held=held
-            )
+            _(
+                "{folder!r} is a folder without Parquet files.{held} Pass the path of one file in "
+                "it."
+            ).format(folder=str(folder), held=held)
         )
     live = live_files(folder, found)
     paths = _each_once(folder, (path.relative_to(folder) for path in live))

@@ -52,8 +52,8 @@ class Form:
             )
             raise GaintreeError(
                 _(
-                    "The columns of {name} clash with those of {first_part}: {clash}. Give every "
-                    "part the same columns."
+                    "The columns of {name} differ from the columns of {first_part}: {clash}. "
+                    "Every file or partition of the table must have the same columns."
                 ).format(name=part.name, first_part=self.first_part, clash=clash)
             )
         order = [table.names.index(name) for name in names]
@@ -125,8 +125,8 @@ def refuse_in_parts(*roles: str | None) -> None:
     for role in (role for role in roles if role in ("event", "treatment")):
         message = _(
             "With `{option}`, all the rows must be in memory, but this table is read in parts (it "
-            "is a folder, a Dask DataFrame, or a file too large for memory_limit). Give one "
-            "DataFrame, or a sample."
+            "is a folder, a Dask DataFrame, or a file too large for memory_limit). Pass a single "
+            "DataFrame, or a sample of the rows."
         )
         raise GaintreeError(message.format(option=role))
 
@@ -136,8 +136,9 @@ def refuse_arrays(**options: Any) -> None:
         if is_sequence(value) or hasattr(value, "npartitions"):
             raise GaintreeError(
                 _(
-                    "For a table that is read in parts, `{name}` must be the name of one of its "
-                    "columns, since values given beside it cannot be matched to its rows."
+                    "This table is read in parts (it is a folder, a Dask DataFrame, or a file too "
+                    "large for memory_limit), so `{name}` must be the name of one of its columns. "
+                    "A separate list of values cannot be matched to its rows."
                 ).format(name=name)
             )
 
@@ -163,6 +164,7 @@ def notify_for_parts(per_part: Iterable[Sequence[Notice]]) -> None:
         is_general = len(others) + 1 == n_parts and set(others) <= {first}
         if others and not is_general:
             first = _(
-                "{notice} That is in one part of the table; {count:,} more had the like."
+                "{notice} This refers to one part of the table (a file, partition or chunk); the "
+                "same happened in {count:,} more."
             ).format(notice=first, count=len(others))
         notify(first)

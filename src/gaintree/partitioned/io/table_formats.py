@@ -37,7 +37,7 @@ def live_files(folder: Path, found: list[Path]) -> dict[Path, tuple[str, ...]]:
             live = {_place_of(path): path for path in named}
             for place in sorted(live.keys() - places.values()):
                 if live[place].is_relative_to(folder) or not resolved.isdisjoint(place.parents):
-                    cause = _("its log names {path!r}, which is absent")
+                    cause = _("its log lists {path!r}, which is missing")
                     raise _refusal(root, cause.format(path=str(live[place])))
             for path, place in places.items():
                 if place in live:
@@ -47,8 +47,9 @@ def live_files(folder: Path, found: list[Path]) -> dict[Path, tuple[str, ...]]:
         elif kind := _other_format(root):
             raise GaintreeError(
                 _(
-                    "{root!r} is an {kind} table, whose files may hold deleted and replaced rows. "
-                    "Read it with its own library, and pass the frame or save that as Parquet."
+                    "{root!r} is an {kind} table, whose files may contain deleted and replaced "
+                    "rows. Read it with its own library, then pass the DataFrame or save it as "
+                    "Parquet."
                 ).format(root=str(root), kind=kind)
             )
     if not kept:
@@ -74,8 +75,8 @@ def _other_format(root: Path) -> str:
 def _refusal(root: Path, cause: str) -> GaintreeError:
     return GaintreeError(
         _(
-            "Cannot read the Delta Lake table {root!r} from its files, since {cause}. Read it with "
-            "polars.read_delta, and pass the frame or save that as Parquet."
+            "Cannot read the Delta Lake table {root!r} from its files, since {cause}. Read it "
+            "with polars.read_delta, then pass the DataFrame or save it as Parquet."
         ).format(root=str(root), cause=cause)
     )
 

@@ -212,8 +212,8 @@ def _merged(summaries: list[ColumnSummary], name: str) -> ColumnSummary:
         if other.kind != first.kind and {other.kind, first.kind} != {"text", "category"}:
             raise GaintreeError(
                 _(
-                    "Column {name} holds {what} in {part}, which clashes with the {first_what} in "
-                    "{first_part}. Give it one type in every part."
+                    "Column {name} contains {what} in {part}, but {first_what} in {first_part}. "
+                    "It must have the same type in every file or partition."
                 ).format(
                     name=quoted(name),
                     what=contents(other.kind),

@@ -199,7 +199,7 @@ def _typing_sample(source: Source, found: TableSummary, target_at: int) -> Table
     if sum(found.part_rows) and not found.n_labelled:
         name = quoted(source.form.names[target_at])
         raise GaintreeError(
-            _("The target {name} is missing in every row. Choose another.").format(name=name)
+            _("The target {name} is missing in every row. Choose another target.").format(name=name)
         )
     most = max(np.count_nonzero(summary.counts) for summary in found.summaries.values())
     n_rows = min(found.n_labelled, 2 * int(most))
@@ -278,7 +278,9 @@ def _bins(dataset: Dataset, index: int, summary: ColumnSummary) -> tuple[np.ndar
         raise GaintreeError(
             _(
                 "Column {name} has more than {limit:,} categories, the limit for a table that is "
-                "read in parts. Pass {ignore}, or name it in `groups` if it identifies subjects."
+                "read in parts (a folder, a Dask DataFrame, or a file too large for "
+                "memory_limit). Pass {ignore}, or pass the column to `groups` if it identifies "
+                "subjects, such as customers."
             ).format(
                 name=quoted(column.name),
                 limit=MAX_CATEGORIES,

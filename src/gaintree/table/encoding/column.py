@@ -63,7 +63,7 @@ def notify_unseen(phrases: Sequence[str]) -> None:
     if n_more > 0:
         more = ngettext("; and {count:,} more column", "; and {count:,} more columns", n_more)
         shown += more.format(count=n_more)
-    notify(_("Unseen values, never met in training: {values}.").format(values=shown))
+    notify(_("Unseen values, which did not occur in training: {values}.").format(values=shown))
 
 
 class Matcher:

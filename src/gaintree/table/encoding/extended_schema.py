@@ -70,7 +70,9 @@ def with_named_extras(schema: Schema, table: Table, given: Mapping[str, Any]) ->
     extras = dict(schema.extras)
     for role, (raw, name, at) in pick_extras(table, **given).items():
         if at is None:
-            message = _("With a model to start from, `{option}` must name a column of the table.")
+            message = _(
+                "When you start from an existing model, `{option}` must name a column of the table."
+            )
             raise GaintreeError(message.format(option=role))
         extras[role] = (
             Column(name, "category") if role == "groups" else time_column(raw, name, table)[0]

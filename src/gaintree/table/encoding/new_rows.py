@@ -52,8 +52,8 @@ def _names_by_position(table: Table, schema: Schema) -> tuple[str, ...]:
             return names
     raise GaintreeError(
         _(
-            "The data has {columns} and no names, but the model was fitted on {count:,}: {names}. "
-            "Give those columns in that order, or give names."
+            "The data has {columns} and no column names, but the model was fitted on {count:,}: "
+            "{names}. Pass those columns in that order, or add column names."
         ).format(
             columns=counted(len(table.names), "column"),
             count=len(without_target),
@@ -77,9 +77,10 @@ def _in_trained_case(table: Table, trained: Sequence[str]) -> Table:
     }
     if renamed:
         notify(
-            _("Matched to the model's columns without regard to case: {renamed}.").format(
-                renamed=listed(sorted(renamed))
-            )
+            _(
+                "These columns were matched to the model's columns by ignoring upper and lower "
+                "case: {renamed}."
+            ).format(renamed=listed(sorted(renamed)))
         )
     return replace(table, names=tuple(renamed.get(name, name) for name in table.names))
 
@@ -94,7 +95,12 @@ def named_table(data: Any, schema: Schema, file_options: Mapping[str, Any]) -> T
         is_unnamed = trained[:1] == ("x0",) and trained == made_up_names(len(trained))
         if not is_unnamed or not table.names or not set(trained).isdisjoint(table.names):
             return _in_trained_case(table, trained)
-        notify(_("The model was fitted on columns without names, so these were taken by position."))
+        notify(
+            _(
+                "The model was fitted on columns without names, so the data's columns were "
+                "matched by position."
+            )
+        )
     return replace(table, names=_names_by_position(table, schema))
 
 
@@ -102,10 +108,10 @@ def _absent(wanted: Sequence[str], names: Sequence[str], schema: Schema) -> Gain
     others = set(names).difference(schema.source_names)
     return GaintreeError(
         ngettext(
-            "The model needs the column {wanted}, which the data lacks.{hint} Its columns are "
-            "{names}.",
-            "The model needs the columns {wanted}, which the data lacks.{hint} Its columns are "
-            "{names}.",
+            "The model needs the column {wanted}, which the data lacks.{hint} The data's columns "
+            "are {names}.",
+            "The model needs the columns {wanted}, which the data lacks.{hint} The data's columns "
+            "are {names}.",
             len(wanted),
         ).format(
             wanted=listed(wanted, 12),
@@ -235,9 +241,9 @@ def check_labels_match(trained: Column, met: Column, labels: np.ndarray) -> None
     if len(met.categories) > n_known and not ((labels >= 0) & (labels < n_known)).any():
         raise GaintreeError(
             _(
-                "No label in the data is one of the model's classes. The data has {labels}, and "
-                "the model {classes}. Spell them alike, or name the column of true labels with "
-                "{target}."
+                "No label in the data is one of the model's classes. The data has {labels}, but "
+                "the model has {classes}. Spell the labels as in training, or name the column of "
+                "true labels with {target}."
             ).format(
                 labels=listed(met.categories[n_known:]),
                 classes=listed(trained.categories),

@@ -91,9 +91,9 @@ def _notify_numbers_in_text(categories: Sequence[Any], name: str, table: Table) 
     ):
         notify(
             _(
-                "Column {name} was read as categories, because its numbers stand within other "
-                "text, as in {example}. To split on their size, give each number a column of its "
-                "own."
+                "Column {name} was read as categories, because its numbers are mixed with other "
+                "text, as in {example}. To split on them as numbers, put each number in a column "
+                "of its own."
             ).format(name=quoted(name), example=quoted(categories[len(categories) // 2])),
             column=name,
         )
@@ -192,11 +192,11 @@ def infer_amount(coded: Coded, name: str, table: Table) -> Typed | None:
     message = (
         _(
             "Column {name} was read as numbers, with 万 as 10,000 and 亿 as 100,000,000. If its "
-            "values are names, pass {categorical}."
+            "values are categories, pass {categorical}."
         )
         if reading.get("multipliers")
         else _(
-            "Column {name} was read as numbers of {unit}. If its values are names, pass "
+            "Column {name} was read as numbers of {unit}. If its values are categories, pass "
             "{categorical}."
         )
     )
@@ -277,8 +277,8 @@ def _loses_digits(parsed: Parsed, name: str) -> bool:
     if lost and not parsed.words and not names_an_identifier(name):
         notify(
             _(
-                "Column {name} was read as categories, because {values} would be one number. If it "
-                "holds amounts, pass {numeric}."
+                "Column {name} was read as categories, because {values} would become the same "
+                "number. If the column is numeric, pass {numeric}."
             ).format(
                 name=quoted(name), values=listed(sorted(lost[0])), numeric=option("numeric", [name])
             ),
@@ -309,8 +309,8 @@ def _are_codes(parsed: Parsed, name: str) -> bool:
     if not parsed.words:
         notify(
             _(
-                "Column {name} was read as text, because of the leading zero in {code}. If it "
-                "holds amounts, pass {numeric}."
+                "Column {name} was read as text, because of the leading zero in {code}. If the "
+                "column is numeric, pass {numeric}."
             ).format(name=quoted(name), code=quoted(code), numeric=option("numeric", [name])),
             column=name,
         )
@@ -352,8 +352,8 @@ def _are_strays(parsed: Parsed) -> bool:
 def _stray_error(parsed: Parsed, what: str, name: str, table: Table) -> GaintreeError:
     return GaintreeError(
         _(
-            "Column {name} holds {kind}, but also {cell}. Correct it, or pass {numeric} to "
-            "read such cells as missing, or {categorical} to read every value as a category."
+            "Column {name} contains {kind}, but also {cell}. Correct that cell, or pass {numeric} "
+            "to read such cells as missing, or {categorical} to read every value as a category."
         ).format(
             name=quoted(name),
             kind=what,
@@ -368,8 +368,8 @@ def _notify_words(parsed: Parsed, what: str, name: str) -> None:
     words = [as_category(parsed.coded.values[index]) for index in parsed.words[:3]]
     notify(
         _(
-            "Column {name} was read as categories, because beside {what} it holds {words}. To read "
-            "such cells as missing, pass {numeric}."
+            "Column {name} was read as categories, because besides {what} it contains {words}. To "
+            "read such cells as missing, pass {numeric}."
         ).format(
             name=quoted(name), what=what, words=listed(words), numeric=option("numeric", [name])
         ),

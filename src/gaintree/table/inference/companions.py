@@ -34,10 +34,15 @@ def task_with(given: Mapping[str, Any], task: str | None, control: Any) -> str |
     """The task that the options ask for. `given` has the value of each companion's option."""
     roles = [role for role in TASKS if given.get(role) is not None]
     if len(roles) > 1:
-        message = _("{options} ask for different kinds of tree. Give one of them.")
+        message = _("{options} ask for different kinds of tree. Pass only one of them.")
         raise GaintreeError(message.format(options=both(f"`{role}`" for role in roles)))
     if control is not None and roles != ["treatment"]:
-        raise GaintreeError(_("`control` names an arm of `treatment`, so give that too."))
+        raise GaintreeError(
+            _(
+                "`control` says which value of `treatment` is the control group, so pass "
+                "`treatment` too."
+            )
+        )
     if roles and task not in (None, TASKS[roles[0]]):
         message = _("`{option}` is for the task {own}, not for {task}.")
         raise GaintreeError(message.format(option=roles[0], own=TASKS[roles[0]], task=task))
@@ -74,7 +79,7 @@ def _as_zero_or_one(raw: Raw, name: str, table: Table, pair: Any, problem: str) 
 def _pair_with(labels: list[Category], chosen: Any, role: str, name: str) -> list[Category]:
     """Two labels, beginning with the one that the option `role` names."""
     if not (found := [label for label in labels if _is_same(label, chosen)]):
-        message = _("`{option}` names {label}, but {name} holds {labels}.")
+        message = _("`{option}` names {label}, but {name} contains {labels}.")
         raise GaintreeError(
             message.format(
                 option=role, label=quoted(chosen), name=quoted(name), labels=listed(labels)
@@ -88,14 +93,16 @@ def _arms(raw: Raw, name: str, table: Table, control: Any) -> tuple[Category, ..
     labels = _labels_of(raw, name, table)[0]
     if len(labels) != 2:
         message = _(
-            "Uplift compares exactly two arms, treated and control, but {name} has {count}: "
+            "Uplift compares exactly two groups, treated and control, but {name} has {count}: "
             "{labels}."
         )
         raise GaintreeError(
             message.format(name=quoted(name), count=len(labels), labels=listed(labels) or "-")
         )
     if control is None and False not in map(as_flag, labels):
-        message = _("It is unclear which arm of {name} is the control: {labels}. Pass {option}.")
+        message = _(
+            "It is unclear which value of {name} is the control group: {labels}. Pass {option}."
+        )
         hint = option("control", category_text(labels[0]))
         raise GaintreeError(message.format(name=quoted(name), labels=listed(labels), option=hint))
     return tuple(_pair_with(labels, 0 if control is None else control, "control", name))
@@ -111,7 +118,9 @@ def uplift_target(raw: Raw, name: str, table: Table, positive: Any) -> Typed:
     if are_numbers and positive is None and set(labels) != {0, 1}:
         return type_target(raw, name, table, "uplift", False)
     if len(labels) != 2:
-        message = _("For uplift the target must have two classes, or be a number; {name} is not.")
+        message = _(
+            "For uplift the target must have two classes or be numeric, but {name} is neither."
+        )
         raise GaintreeError(message.format(name=quoted(name)))
     if positive is None:
         positive = labels[default_positive(labels, np.bincount(places + 1, None, 3)[1:] + 1) or 0]
@@ -123,7 +132,7 @@ def uplift_target(raw: Raw, name: str, table: Table, positive: Any) -> Typed:
 
 def read_two_classes(raw: Raw, target: Column, table: Table) -> np.ndarray:
     """The cells of an `uplift_target` that has two classes."""
-    problem = _("The target {name} holds {labels}, but the model's classes are {pair}.")
+    problem = _("The target {name} contains {labels}, but the model's classes are {pair}.")
     pair = target.reading["negative"], target.reading["positive"]
     return _as_zero_or_one(raw, target.name, table, pair, problem)
 
@@ -152,7 +161,10 @@ def find_companion(
     if given.get(role) is not None or Finder(table.names).get(name) is not None:
         return pick_extras(table, **{role: name if given.get(role) is None else given[role]})[role]
     if is_needed:
-        message = _("The data lacks the column {name}, which goes with the target. Pass {option}.")
+        message = _(
+            "The data lacks the column {name}, which the model needs together with the target. "
+            "Pass {option}."
+        )
         raise GaintreeError(message.format(name=quoted(name), option=option(role, "COLUMN")))
     return None
 
@@ -166,12 +178,15 @@ def read_companion(named: Named, schema: Schema, labels: np.ndarray, table: Tabl
         values = read_quantities(raw, replace(column, name=name), table)[0].astype(np.float64)
     elif role == "event":
         problem = _(
-            "The event column {name} holds {labels}, whose meaning is unclear. Write 1, true or "
-            "yes where the event happened, and 0, false or no where follow-up ended without it."
+            "The event column {name} contains {labels}, whose meaning is unclear. Write 1, true "
+            "or yes where the event happened, and 0, false or no where follow-up ended without it."
         )
         values = _as_zero_or_one(raw, name, table, (0, 1), problem)
     else:
-        problem = _("The treatment {name} holds {labels}, but the model's arms are {pair}.")
+        problem = _(
+            "The treatment {name} contains {labels}, but the model's control and treated groups "
+            "are {pair}."
+        )
         values = _as_zero_or_one(raw, name, table, column.categories, problem)
     raise_first(schema.target_kind.refusals_with(labels, values), quoted(name), table.where)
     return values

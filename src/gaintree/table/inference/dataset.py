@@ -72,36 +72,37 @@ from gaintree.table.raw import Numbers, Table
 _USELESS = {
     IDENTIFIER: (
         N_(
-            "Left out as identifiers, since nearly every row has its own value: {names}. To keep "
-            "one, pass {option}, or name it in `numeric`."
+            "These columns were left out as identifiers, because nearly every row has its own "
+            "value: {names}. To keep one, pass {option}, or list it in `numeric`."
         ),
         "categorical",
     ),
     ROW_COUNTER: (
         N_(
-            "Left out as row counters, which only number the rows in their order: {names}. To keep "
-            "one, pass {option}."
+            "These columns were left out as row counters, because they only number the rows in "
+            "order: {names}. To keep one, pass {option}."
         ),
         "numeric",
     ),
     ROW_NAMES: (
         N_(
-            "Left out as row names, since the header has no name for the first column: {names}. To "
-            "keep one, pass {option}."
+            "The first column was left out as row names, because the header has no name for it: "
+            "{names}. To keep it, pass {option}."
         ),
         "categorical",
     ),
     NUMBERS_IN_TEXT: (
         N_(
-            "Left out, since their numbers or dates stand within other text and cannot be read: "
-            "{names}. Give each number a column of its own, or pass {option} to keep the text."
+            "These columns were left out, because their numbers or dates are mixed with other "
+            "text and cannot be read: {names}. Put each number in a column of its own, or pass "
+            "{option} to keep the text."
         ),
         "categorical",
     ),
     FREE_TEXT: (
         N_(
-            "Left out as free text, since most phrases stand in one row only: {names}. To keep "
-            "one, pass {option}."
+            "These columns were left out as free text, because most of their phrases occur in "
+            "only one row: {names}. To keep one, pass {option}."
         ),
         "categorical",
     ),
@@ -198,8 +199,8 @@ def read_dataset(
             left_out[twin] = "target"
             notify(
                 _(
-                    "Left out column {name}, since the target was taken from it. To keep it, name "
-                    "it in `numeric` or `categorical`."
+                    "Column {name} was left out, because the target was taken from it. To keep "
+                    "it, list it in `numeric` or `categorical`."
                 ).format(name=quoted(name))
             )
         while name in names and twin not in left_out:
@@ -299,7 +300,7 @@ def column_roles(
         return roles, cuts
     if bins is not None and not isinstance(bins, Mapping):
         raise GaintreeError(
-            _('`bins` must map names to cut points, as in {{"age": [18, 65]}}.').format()
+            _('`bins` must map column names to cut points, as in {{"age": [18, 65]}}.').format()
         )
     finder = Finder(names)
     given: dict[str, Any] = {

@@ -89,8 +89,8 @@ def checked_time(column: Column) -> Column:
     if column.has_categories:
         raise GaintreeError(
             _(
-                "`time` needs dates or numbers, but {name} holds text, such as {example}. Write "
-                "each period as a date or a number."
+                "`time` needs dates or numbers, but {name} contains text, such as {example}. "
+                "Write each period as a date or a number."
             ).format(name=quoted(column.name), example=quoted(next(iter(column.categories), "")))
         )
     return column
@@ -139,7 +139,7 @@ def check_extra(role: str, name: str, extents: Sequence[tuple[Any, Any, int]]) -
         raise GaintreeError(message.format(option=role, name=quoted(name)))
     if n_without_time := sum(missing):
         message = _(
-            "The time {name} is missing in {rows}. Such rows count as the earliest: they are "
-            "trained on, and never tested."
+            "The time column {name} is missing in {rows}. Such rows count as the earliest: they "
+            "are used for training, and never for testing."
         )
         notify(message.format(name=quoted(name), rows=rows_text(n_without_time)))

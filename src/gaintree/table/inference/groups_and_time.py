@@ -101,8 +101,9 @@ def with_dependence_found(
     if "time" in rows.extras and (trackers := time_trackers(rows, kept)):
         names = [rows.schema.columns[at].name for at in trackers]
         message = _(
-            "Left out, since they merely track time, and later rows will have other values: "
-            "{names}. To keep one, name it in `numeric` or `categorical`."
+            "These columns were left out, because they only track time, so later rows will have "
+            "values not seen in training: {names}. To keep one, list it in `numeric` or "
+            "`categorical`."
         )
         notify(message.format(names=listed(names)), subject=TRACKS_TIME)
         rows, reasons = _without(rows, trackers), reasons | dict.fromkeys(names, TRACKS_TIME)
@@ -126,9 +127,9 @@ def _with_found_groups(
             rows, "subjects", keys, Column(name, "category") if is_wanted else None
         ), {}
     message = _(
-        "The column {name} identifies subjects that have several rows. It is used as `groups` and "
-        "not as a predictor, so that scores are for new subjects. To treat the rows as "
-        "independent, pass {option}."
+        "The column {name} identifies subjects (such as customers or patients) that have several "
+        "rows. It is used as `groups` and not as a predictor, so that the scores apply to new "
+        "subjects. To treat the rows as independent, pass {option}."
     )
     notify(message.format(name=quoted(name), option=NO_GROUPS), subject="groups")
     twins = [at for at in found.twins if rows.schema.columns[at].name not in kept]

@@ -101,7 +101,7 @@ def with_missing_values(columns: Sequence[Column], table: Table) -> Sequence[Col
         names = [name for name in texts if any(name in each for each in met.values())]
         notify(
             _(
-                "Read {markers} as missing among the text of {names}. To keep a column's values as "
+                "Read {markers} as missing in the text of {names}. To keep a column's values as "
                 "they are, pass {categorical}."
             ).format(
                 markers=listed(shown),

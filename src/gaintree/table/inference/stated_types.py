@@ -79,7 +79,7 @@ def binned(typed: Typed, cuts: Any) -> Typed:
     edges = _cut_points(cuts, column.name)
     if column.kind != "number":
         raise GaintreeError(
-            _("`bins` needs numbers, but column {name} holds {kind}.").format(
+            _("`bins` needs numbers, but column {name} contains {kind}.").format(
                 name=quoted(column.name), kind=contents(column.kind)
             )
         )
@@ -115,8 +115,8 @@ def _cut_points(cuts: Any, name: str) -> Sequence[float]:
     ):
         raise GaintreeError(
             _(
-                "The bins of {name} must be a list of rising, finite cut points such as [70, 80], "
-                "not {cuts}."
+                "The bins of {name} must be a list of increasing, finite cut points such as [70, "
+                "80], not {cuts}."
             ).format(name=quoted(name), cuts=quoted(cuts))
         )
     return edges.tolist()

@@ -66,7 +66,7 @@ def weights_for(table: Table, target: Any, weights: Any) -> Any:
     check_row_order({"`target`": row_labels_of(target), "`weights`": row_labels_of(weights)})
     if weights is not None or table.weights is None:
         return weights
-    notify(_("The rows count by the weights that the file gives them in braces."))
+    notify(_("The rows are weighted by the weights that the file gives in braces."))
     return table.weights
 
 
@@ -127,8 +127,8 @@ def type_target(
     if not isinstance(found, Coded) and not task:
         raise GaintreeError(
             _(
-                "The target {name} holds dates. Choose another target, or pass {task} to take each "
-                "date as a class."
+                "The target {name} contains dates. Choose another target, or pass {task} to treat "
+                "each date as a class."
             ).format(name=quoted(name), task=option("task", "classification"))
         )
     coded = found if isinstance(found, Coded) else raw.coded()
@@ -192,7 +192,7 @@ def _check_classes(n_classes: int, name: str) -> None:
         raise GaintreeError(
             _(
                 "The target {name} has {n_classes:,} classes, and the limit is {limit:,}. Choose "
-                "another target, or for numbers pass {task}."
+                "another target or, if it is numeric, pass {task}."
             ).format(
                 name=quoted(name),
                 n_classes=n_classes,
@@ -211,8 +211,8 @@ def check_default_target(name: str, n_filled: int, n_rows: int) -> None:
         )
     elif re.fullmatch(_REMARKS, name):
         message = _(
-            "No target was named, and the last column, {name}, seems to hold remarks. Name the "
-            "column to predict with {target}."
+            "No target was named, and the last column, {name}, seems to contain free-text "
+            "remarks. Name the column to predict with {target}."
         )
     else:
         return
@@ -233,8 +233,9 @@ def refuse_class_per_row(target: Column, n_rows: int) -> None:
         raise GaintreeError(
             _(
                 "The target {name} looks wrong: it has {n_classes:,} classes in {n_rows:,} rows, "
-                "such as {examples}, so nothing can be learned about new rows. Name the right one "
-                "with {target}, or check the `separator`. If it is right, pass {task}."
+                "such as {examples}, so a tree could not generalise to new rows. Name the right "
+                "column with {target}, or check the `separator`. If the target is right, pass "
+                "{task}."
             ).format(
                 name=quoted(target.name),
                 n_classes=n_classes,
@@ -256,7 +257,7 @@ def labelled_rows(
         return None
     if n_missing == len(labels) and not is_part:
         raise GaintreeError(
-            _("The target {name} is missing in every row. Choose another.").format(
+            _("The target {name} is missing in every row. Choose another target.").format(
                 name=quoted(name)
             )
         )

@@ -149,7 +149,7 @@ def _row(words: list[Any], attributes: list[_Attribute]) -> list[Any]:
     if words[0] is not _OPEN:
         if len(words) != len(attributes):
             raise ValueError(
-                _("it has {values}, not {count}").format(
+                _("it has {values}, but should have {count}").format(
                     values=counted(len(words), "value"), count=len(attributes)
                 )
             )
@@ -189,7 +189,9 @@ def read_arff(text: str, name: str) -> Table:
                 in_data = True
                 if len(attributes) * (len(lines) - number) > MAX_CELLS:
                     raise ValueError(
-                        _("the data has over {limit:,} cells, the limit").format(limit=MAX_CELLS)
+                        _("the data has more than the limit of {limit:,} cells").format(
+                            limit=MAX_CELLS
+                        )
                     )
             else:
                 raise ValueError(_("@relation, @attribute or @data was expected"))
@@ -201,7 +203,7 @@ def read_arff(text: str, name: str) -> Table:
             ) from None
     if not in_data:
         raise GaintreeError(
-            _("{name!r} is not a whole ARFF file: it has no @data line.").format(name=name)
+            _("{name!r} is not a complete ARFF file: it has no @data line.").format(name=name)
         )
     # KEEL names its target, which goes last so that it is the default one.
     order = sorted(range(len(attributes)), key=lambda at: attributes[at].name in outputs)

@@ -45,9 +45,9 @@ def check_row_order(labels: Mapping[str, Any]) -> None:
         if index.isin(first).all() and first.isin(index).all():
             raise GaintreeError(
                 _(
-                    "The pandas index of {name} is that of {first_name} in another order, so their "
-                    "rows would be mismatched. To pair them by index, call .sort_index() on both; "
-                    "to pair them by position, call .to_numpy() on {name}."
+                    "{name} has the same pandas index as {first_name} but in another order, so "
+                    "their rows would be mismatched. To pair them by index, call .sort_index() on "
+                    "both; to pair them by position, call .to_numpy() on {name}."
                 ).format(name=name, first_name=first_name)
             )
 
@@ -124,7 +124,9 @@ def table_of_dict(data: Mapping[Any, Any]) -> Table:
     for index, (name, column) in enumerate(zip(names, columns, strict=True)):
         if not is_sequence(column):
             raise GaintreeError(
-                _("Column {name} is one value, but the others are lists.").format(name=quoted(name))
+                _("Column {name} is a single value, but the other columns are lists.").format(
+                    name=quoted(name)
+                )
             )
         if isinstance(column, Mapping):  # as DataFrame.to_dict() writes them
             order = keys if keys and keys == column.keys() else column

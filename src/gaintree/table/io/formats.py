@@ -152,7 +152,9 @@ def _why_unreadable(path: Path, name: str, error: Exception) -> str:
     if os.path.isdir(path):
         return _("{name!r} is a folder. Name a file in it.").format(name=name)
     if "://" in name:
-        return _("{name} is an address. Download it first.").format(name=quoted(name))
+        return _("{name} is a URL. Download the file first, and pass its path.").format(
+            name=quoted(name)
+        )
     if isinstance(error, FileNotFoundError):
         beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
         hint = did_you_mean(path.name, beside[:2000])
@@ -196,5 +198,5 @@ def _read_parquet(content: bytes, name: str) -> Table:
         check_extension_support(error, name)
         cause = quoted_cause(error)
         raise GaintreeError(
-            _("{name!r} is not a whole Parquet file: {cause}.").format(name=name, cause=cause)
+            _("{name!r} is not a complete Parquet file: {cause}.").format(name=name, cause=cause)
         ) from error

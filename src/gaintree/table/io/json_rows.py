@@ -79,9 +79,9 @@ def _unwrapped(document: dict[str, Any], name: str, options: GridOptions) -> Any
     if len(tables) != 1:
         raise GaintreeError(
             _(
-                "{name!r} is one JSON object with nested values under {keys}, and does not hold "
-                "exactly one list of rows. Save the table as a list with one object for each row, "
-                'as pandas does with to_json(orient="records").'
+                "{name!r} is one JSON object with nested values under {keys}, and does not "
+                "contain exactly one list of rows. Save the table as a list with one object for "
+                'each row, as pandas does with to_json(orient="records").'
             ).format(name=name, keys=listed(tables or nested))
         )
     notify(_("Read the rows listed under the key {key}.").format(key=quoted(tables[0])))

@@ -44,7 +44,7 @@ def read_statistics(
     )
     try:
         if suffix == ".xpt" and len(content) % _TRANSPORT_RECORD:  # it has no count of its rows
-            raise ValueError(_("its last record is cut short"))
+            raise ValueError(_("its last record is incomplete"))
         metadata, frame = _read_apart(content, suffix)
         variables = {about["name"]: about for about in metadata.get("variables", ())}
         labels = {key: about.get("value_labels") for key, about in variables.items()}
@@ -59,7 +59,7 @@ def read_statistics(
             frame = frame.with_columns(_old_stata_texts(content, metadata))
     except (Exception, pl.exceptions.PanicException) as error:
         raise GaintreeError(
-            _("{name!r} is not a whole {package} file: {cause}.").format(
+            _("{name!r} is not a complete {package} file: {cause}.").format(
                 name=name, package=package, cause=quoted_cause(error)
             )
         ) from error
@@ -82,8 +82,8 @@ def read_statistics(
         if column.dtype == pl.Time and column.null_count():
             notify(
                 _(
-                    "Any time of 24 hours or more in {name} was read as missing. If it holds such "
-                    "durations, save it with a plain numeric format."
+                    "Any time of 24 hours or more in {name} was read as missing. If it contains "
+                    "such durations, save it with a plain numeric format."
                 ).format(name=quoted(column.name)),
                 column=column.name,
             )
@@ -224,8 +224,8 @@ def _labelled(column: pl.Series, given: Mapping[Any, str], is_ordered: bool) -> 
     if used:
         notify(
             _(
-                "Column {name} holds numbers, of which only some have labels: {labels}. If one "
-                "stands for no answer, name it in `missing_values`."
+                "Column {name} was read as numbers, because only some of its values have labels: "
+                '{labels}. If one of them means "no response", list it in `missing_values`.'
             ).format(name=quoted(column.name), labels=listed(used, 3)),
             column=column.name,
         )

@@ -63,24 +63,25 @@ def as_utf8(content: bytes, name: str, encoding: str | None, first_line: int = 1
             content = (content if encoding == "utf-8" else text.encode()).removeprefix(BOM_UTF8)
     except (LookupError, TypeError) as error:
         raise GaintreeError(
-            _("There is no encoding {encoding}; pass its encoding, such as {example}.").format(
-                encoding=quoted(encoding), example=_EXAMPLE
-            )
+            _(
+                "There is no encoding {encoding}. Pass the file's encoding, such as {example}."
+            ).format(encoding=quoted(encoding), example=_EXAMPLE)
         ) from error
     except ValueError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + first_line
         raise GaintreeError(
             _(
-                "Line {line} of {name!r} is not {encoding} text; pass its encoding, such as "
-                "{example}."
+                "Line {line} of {name!r} is not {encoding} text. Pass the file's encoding, such "
+                "as {example}."
             ).format(line=line, name=name, encoding=encoding, example=_EXAMPLE)
         ) from error
     if (nul := content.find(b"\0")) >= 0:
         line = content.count(b"\n", 0, nul) + first_line
         raise GaintreeError(
             _(
-                "Line {line} of {name!r} holds a NUL character, which text does not. Remove it, or "
-                "if the file is UTF-16, pass encoding='utf-16' (--encoding utf-16)."
+                "Line {line} of {name!r} contains a NUL character, which should not occur in "
+                "text. Remove it or, if the file is UTF-16, pass encoding='utf-16' (--encoding "
+                "utf-16)."
             ).format(line=line, name=name)
         )
     if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):

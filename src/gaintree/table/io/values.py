@@ -45,8 +45,9 @@ def plain_value(value: Any, name: str) -> Any:
     if not isinstance(value, time) and (is_object or isinstance(value, Iterable | complex)):
         raise GaintreeError(
             _(
-                "Column {name} holds a {type}, but each argument must be a string, a number, a "
-                "boolean or a date. Convert the column, or name it in `ignore`."
+                "Column {name} contains a {type}, but each cell of this argument must be a "
+                "string, a number, a boolean or a date. Convert the column, or list it in "
+                "`ignore`."
             ).format(name=quoted(name), type=type(value).__name__)
         )
     return str(value)

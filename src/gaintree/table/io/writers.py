@@ -287,9 +287,10 @@ def _write_parquet(frames: Iterator[Any], stream: Any) -> None:
             whole.collect_schema()
         except pl.exceptions.PolarsError as error:
             raise GaintreeError(
-                _("A column's type differs from part to part: {cause}. Write .csv instead.").format(
-                    cause=quoted_cause(error)
-                )
+                _(
+                    "A column's type differs between the files or partitions of the input: "
+                    "{cause}. Write a .csv file instead."
+                ).format(cause=quoted_cause(error))
             ) from error
         try:
             whole.sink_parquet(stream)

@@ -43,8 +43,8 @@ def checked_numbers(
     if signs - known and len(together) > 1 and not any(together <= each for each in _MEANINGS):
         message = (
             _(
-                "Column {name} holds amounts in {signs}, but in training it held {known}. Convert "
-                "them first."
+                "Column {name} contains amounts in {signs}, but in training its amounts were in "
+                "{known}. Convert them first."
             )
             if known
             else _(
@@ -91,8 +91,8 @@ def _check_percentages(
         number = float(values[beyond[0]])
         raise GaintreeError(
             _(
-                "Column {name} holds percentages, but {number} in {place} has no percent sign, so "
-                "it would mean {hundredfold}%. Write it as {number}% or as {fraction}."
+                "Column {name} contains percentages, but {number} in {place} has no percent sign, "
+                "so it would mean {hundredfold}%. Write it as {number}% or as {fraction}."
             ).format(
                 name=quoted(name),
                 number=show_number(number),

@@ -123,7 +123,7 @@ def _under(coded: Coded, read: Callable[[Any, str], float | None], convention: s
 def notify_other_convention(name: str, key: str, convention: str) -> None:
     notify(
         _(
-            "Column {name} is not written as it was in training, and was read with "
+            "Column {name} is formatted differently than in training, and was read with "
             "{key}={convention!r}."
         ).format(name=quoted(name), key=key, convention=convention),
         column=name,

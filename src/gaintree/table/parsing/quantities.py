@@ -54,8 +54,8 @@ def _read(raw: Raw, kind: str, column: Column, table: Table) -> tuple[np.ndarray
         if not column.reading.get("lenient"):
             raise GaintreeError(
                 _(
-                    "Column {name} must hold {what}, but holds {cell}. Correct that cell, or leave "
-                    "it empty."
+                    "Column {name} must contain {what}, but contains {cell}. Correct that cell, "
+                    "or leave it empty."
                 ).format(name=quoted(column.name), what=what, cell=parsed.first_word(table))
             )
         notify(

@@ -64,8 +64,8 @@ class Pruner:
         if self._n_classes > MAX_CLASSES_WITH_ESTIMATES and n_counts > MAX_COUNTS:
             raise GaintreeError(
                 _(
-                    "C4.5 cannot prune a tree of {nodes:,} nodes with {classes:,} classes "
-                    "within memory. Use compact or cart, or give prune=False."
+                    "C4.5 would need too much memory to prune a tree of {nodes:,} nodes with "
+                    "{classes:,} classes. Use compact or cart, or pass prune=False."
                 ).format(nodes=tree.n_nodes, classes=self._n_classes)
             )
         self._kernel = c45_pruning.prune.for_work(n_rows * tree.depth * (tree.depth + 4))

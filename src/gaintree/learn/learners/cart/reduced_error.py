@@ -98,7 +98,7 @@ def _validation_rows(training: Training, tree: Tree) -> Dataset:
         if factors is not None:
             weights = weights * np.append(factors, factors.max()).take(rows.target, mode="clip")
     if not weights.any():
-        raise GaintreeError(_("Every row of the validation table weighs 0."))
+        raise GaintreeError(_("Every row of the validation table has a weight of 0."))
     return replace(rows, weights=weights)
 
 

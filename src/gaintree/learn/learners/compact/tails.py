@@ -28,14 +28,14 @@ def tails_in(rows: Training) -> Tails:
         example = show_estimate(wild[np.abs(wild).argmax()])
         notify(
             ngettext(
-                "The target has {count:,} wild value, such as {example}, where all others lie "
-                "between {low} and {high}. The estimates take such a value as the nearer of those, "
-                "except in a leaf where most are wild. If it is a code for missing, name it in "
-                "missing_values.",
-                "The target has {count:,} wild values, such as {example}, where all others lie "
-                "between {low} and {high}. The estimates take such a value as the nearer of those, "
-                "except in a leaf where most are wild. If it is a code for missing, name it in "
-                "missing_values.",
+                "The target has {count:,} extreme outlier, {example}, while all other values lie "
+                "between {low} and {high}. It is clipped to that range when predictions are "
+                "computed, except in a leaf where most values are outliers. If it is a code for a "
+                "missing value, list it in missing_values.",
+                "The target has {count:,} extreme outliers, such as {example}, while all other "
+                "values lie between {low} and {high}. They are clipped to that range when "
+                "predictions are computed, except in a leaf where most values are outliers. If "
+                "they are codes for missing values, list them in missing_values.",
                 len(wild),
             ).format(count=len(wild), example=example, low=low, high=high)
         )

@@ -56,9 +56,9 @@ def min_rate_of(training: MemoryTraining) -> MinRate | None:
     if not is_unweighted(settings):
         raise GaintreeError(
             _(
-                "min_rate is a share of the rows as they are, so it takes the place of "
-                "class_weight and costs. Leave those out, and lower min_rate to cover more "
-                "of the class."
+                "min_rate cannot be combined with class_weight or costs, because it applies to "
+                "the actual share of a class among a rule's rows. Leave those options out, and "
+                "lower min_rate to cover more of the class."
             )
         )
     code = positive_named(schema, settings.options["positive"])
@@ -67,7 +67,7 @@ def min_rate_of(training: MemoryTraining) -> MinRate | None:
     if code is None:
         raise GaintreeError(
             _(
-                "min_rate needs a class to find rules for. Name one of {classes} in positive "
+                "min_rate needs a class to find rules for. Choose one of {classes} with positive "
                 "(--positive)."
             ).format(classes=listed(schema.classes))
         )

@@ -42,30 +42,32 @@ class ClassWording:
             rate_heading=_("Rate of {label}"),
             constrained=_("the probability of {label}"),
             about_estimates=_(
-                'Rates are of the training rows; "expected" is the rate to expect on new rows.'
+                'Rates are measured on the training rows; "expected" is the estimated rate on new '
+                "rows."
             ),
-            seen_and_expected=_("{label}: {seen} seen, {expected} expected"),
+            seen_and_expected=_("{label}: {seen} observed, {expected} expected"),
             groups_title=_("Groups by their rate of {sought}, highest first:"),
             group_totals=_("{name}: {rows}, rate {rate}."),
             groups_lead=_("The rate of {target} is {rate}. These groups stand out most:"),
             group=_("Where {rule}, the rate was {rate} in {rows} ({share} of all)"),
-            no_split_needed=_("There is only one class here"),
+            no_split_needed=_("All rows here have the same class"),
             metric=_("accuracy"),
             size_metric=_("accuracy"),
             figures={},
             is_score_a_share=True,
             baseline=_("always {label}"),
-            against_size=_("Accuracy against size"),
-            training_score=_("Training accuracy: {score}, counted in the leaves."),
-            report_against_size=_("Accuracy against size"),
+            against_size=_("Accuracy by tree size"),
+            training_score=_("Training accuracy: {score} (from the counts in the leaves)."),
+            report_against_size=_("Accuracy by tree size"),
             report_metric=_("cross-validated accuracy"),
             validation_metric=_("accuracy"),
             pre_pruned=_(
-                "Pre-pruned to an accuracy of {after} on the validation table; one leaf has "
-                "{before}."
+                "Pre-pruned tree: the accuracy on the validation table is {after}, compared with "
+                "{before} for a single leaf."
             ),
             post_pruned=_(
-                "Post-pruned to an accuracy of {after} on the validation table, from {before}."
+                "Post-pruned tree: the accuracy on the validation table is {after}, compared with "
+                "{before} before pruning."
             ),
             gain=_("Gain"),
             impurity=_("entropy {bits:.4f} bits"),
@@ -73,7 +75,7 @@ class ClassWording:
                 "gain": pgettext("ranking", "gain"),
                 "split_info": _("split info"),
                 "gain_ratio": _("gain ratio"),
-                "symmetric_uncertainty": _("sym. unc."),
+                "symmetric_uncertainty": _("symmetric uncertainty"),
             },
         )
 
@@ -101,25 +103,26 @@ class ClassWording:
 
     def rule_headings(self, positive: Category | None, shows_expected: bool) -> list[str]:
         if positive is None:
-            return [_("confidence expected")] * shows_expected
-        both = [_("{label} seen"), _("{label} expected")]
+            return [_("expected confidence")] * shows_expected
+        both = [_("{label} observed"), _("{label} expected")]
         phrases = both if shows_expected else [_("rate of {label}")]
         return [phrase.format(label=class_text(positive)) for phrase in phrases]
 
     def rule_figures(self, rules: Sequence[Any], shows_expected: bool) -> dict[str, list[float]]:
-        label, columns = pgettext("share of answers", "Right"), {}
+        label, columns = pgettext("share of answers", "Accuracy"), {}
         if rules[0].positive is not None:
             columns[label] = [rule.confidence for rule in rules]
             label = class_text(rules[0].positive)
         columns[_("{label} in training").format(label=label)] = [rule.rate for rule in rules]
         if shows_expected:
-            columns[_("{label} to expect").format(label=label)] = [rule.expected for rule in rules]
+            heading = pgettext("beside the figure in training", "{label} expected")
+            columns[heading.format(label=label)] = [rule.expected for rule in rules]
         return columns
 
     @classmethod
     def score_lines(cls, results: Results) -> list[list[str]]:
         baseline = cls.words().baseline.format(label=show(results["baseline_class"]))
-        calibration = _("how far the expected rates are from the actual ones")
+        calibration = _("how far the predicted probabilities are from the actual rates")
         lines = [
             [_("majority baseline"), show_percent(results["baseline"]), baseline],
             [_("balanced accuracy"), show_percent(results["balanced_accuracy"]), ""],
@@ -128,7 +131,7 @@ class ClassWording:
             [_("calibration error"), show_percent(results["calibration"]["error"]), calibration],
         ]
         if "cost" in results:
-            least = _("the cheapest single answer: {cost:.3f}").format(
+            least = _("always the least costly class: {cost:.3f}").format(
                 cost=results["baseline_cost"]
             )
             lines.append([_("cost per row"), or_dash(results["cost"]), least])
@@ -138,11 +141,14 @@ class ClassWording:
     def report_lines(cls, results: Results) -> list[tuple[str, str]]:
         measures: Measures = {
             "accuracy": (_("Accuracy"), show_share),
-            "baseline": (_("Accuracy of always answering the commonest class"), show_share),
+            "baseline": (_("Accuracy of always predicting the most common class"), show_share),
             "balanced_accuracy": (_("Balanced accuracy"), show_share),
         }
         measures |= cls.editor_measures()
-        measures["baseline_cost"] = _("Cost of the cheapest fixed answer"), show_decimals
+        measures["baseline_cost"] = (
+            _("Cost of always predicting the least costly class"),
+            show_decimals,
+        )
         known = [key for key in measures if results.get(key) is not None]
         return [(measures[key][0], measures[key][1](results[key])) for key in known]
 
@@ -150,8 +156,8 @@ class ClassWording:
     def report_sentence(cls, results: Results) -> str:
         shares = {name: show_share(results[name]) for name in ("score", "baseline")}
         return _(
-            "On rows held out from learning it was right {score} of the time, against "
-            "{baseline} for always answering {label}."
+            "On held-out rows the model was right {score} of the time, compared with {baseline} "
+            "for always predicting {label}."
         ).format(**shares, label=show(results["baseline_class"]))
 
     @classmethod

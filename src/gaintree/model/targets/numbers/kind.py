@@ -97,7 +97,7 @@ class Numeric(NumberStatistics, WithoutCompanion, ABC):
         A message may name the target's `{name}`, and the `{place}` of the first such row.
         """
         message = _(
-            "The target {name} holds infinity in {place}. Correct that cell, or leave it empty "
+            "The target {name} contains infinity in {place}. Correct that cell, or leave it empty "
             "to drop the row."
         )
         return {message: np.isinf(target)}

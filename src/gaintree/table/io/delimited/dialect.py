@@ -166,9 +166,9 @@ def sniff(lines: Sequence[str], separator: Any, options: GridOptions) -> Dialect
     width = _usual_width(rows)[0]
     if width == 1 and not options.is_for_model and all(" " in line.strip() for line in lines):
         notify(
-            _("Read as one column. If spaces separate columns, pass {separator}.").format(
-                separator=option("separator", "space")
-            )
+            _(
+                "The file was read as one column. If spaces separate its columns, pass {separator}."
+            ).format(separator=option("separator", "space"))
         )
     columns = zip(*[row for row in rows[1:] if len(row) == width][-20:], strict=True)
     numeric = (

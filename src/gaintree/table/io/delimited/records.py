@@ -60,8 +60,8 @@ def records(
     if strays:
         notify(
             _(
-                "On {lines}, first on line {line}, a quote that encloses no cell was read as an "
-                "ordinary character."
+                "On {lines}, first on line {line}, a quotation mark that does not enclose a whole "
+                "cell was read as an ordinary character."
             ).format(lines=counted(len(strays), "line"), line=strays[0])
         )
 
@@ -115,7 +115,9 @@ _CSV_ERRORS = N_("unexpected end of data"), N_("{separator} expected after {quot
 
 
 def _bad_quotes(name: str, line: int, n_lines: int, cause: str) -> GaintreeError:
-    reach = _(" (its quote runs on to line {line})").format(line=line + n_lines - 1) * (n_lines > 1)
+    reach = _(" (a quoted cell continues to line {line})").format(line=line + n_lines - 1) * (
+        n_lines > 1
+    )
     cause = translated_among(cause, _CSV_ERRORS)
     return GaintreeError(
         _(

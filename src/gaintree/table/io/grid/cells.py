@@ -108,7 +108,7 @@ def evened(
             raise GaintreeError(
                 _(
                     "The header has {width:,} cells, but most rows have far fewer. Check the "
-                    "separator, or give the header's line, as in {header}."
+                    "separator, or give the header's line number, as in {header}."
                 ).format(width=width, header=option("header", 2))
             )
         yield line, row
@@ -164,10 +164,10 @@ def _extra_cells(row: Row, line: int, width: int) -> GaintreeError:
     extra = next(cell for cell in row[width:] if not is_blank(cell))
     return GaintreeError(
         _(
-            "Line {line} has {count} cells, but the table has {columns}; {extra} is extra. Put "
-            "quotes around a cell that holds the separator, or pass the right `separator` "
-            "(--separator) or `header` line (--header), the lines to `skip` (--skip), or "
-            "{extra_cells}."
+            "Line {line} has {count} cells, but the table has {columns}; {extra} is extra. If a "
+            "cell contains the separator, put quotes around it. Otherwise pass the right "
+            "`separator` (--separator), the `header` line (--header), the lines to `skip` "
+            "(--skip), or {extra_cells}."
         ).format(
             line=line,
             count=len(row),

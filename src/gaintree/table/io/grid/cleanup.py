@@ -148,15 +148,15 @@ def _without_totals(body: B, earlier_parts: Iterable[Body]) -> B:
         sums += [sums_of(part.column(at, "")) for at in places]
     if any(states_sum(row[at], each) for at, each in zip(places, sums, strict=True)):
         notify(
-            _("Skipped line {line}, the row of totals headed {word}.").format(
+            _("Skipped line {line}, a row of totals that starts with {word}.").format(
                 line=line, word=quoted(word)
             )
         )
         return above
     notify(
         _(
-            "Line {line} starts with {word}, but no column adds up to it, so it was read as data. "
-            "To leave it out, pass {skip}."
+            "Line {line} starts with {word}, but its numbers are not the totals of any column, so "
+            "it was read as data. To leave it out, pass {skip}."
         ).format(line=line, word=quoted(word), skip=option("skip", [line]))
     )
     return body
@@ -177,8 +177,8 @@ def settle_heading(
         kept = kept[: -len(beside)]
         notify(
             _(
-                "Skipped the cells beside the table, in columns {places}. They have no header, and "
-                "an empty column separates them from it."
+                "Skipped the cells beside the table, in columns {places}. They have no header, "
+                "and an empty column separates them from the table."
             ).format(places=listed([at + 1 for at in beside]))
         )
     if header is None:

@@ -170,8 +170,8 @@ def _check_header_width(width: int, below: Sequence[Row], line: int) -> None:
     raise GaintreeError(
         _(
             "The header on line {line} has {names}, but every row under it has {cells}. Add the "
-            "missing names to the header, or put quotes around cells that hold the separator. To "
-            "read the rows without the header, pass {skip} and header=False (--header none)."
+            "missing names to the header, or put quotes around cells that contain the separator. "
+            "To read the rows without the header, pass {skip} and header=False (--header none)."
         ).format(
             line=line, names=counted(width, "cell"), cells=counted(widths.pop(), "cell"), skip=skip
         )
@@ -270,7 +270,7 @@ def _first_row(head: Sequence[Row], lines: Sequence[int], options: GridOptions) 
             if lines[index] == options.header:
                 return index, True
         raise GaintreeError(
-            _("`header` is {header}, but no row of names starts on that line.").format(
+            _("`header` is {header}, but no row of column names starts on that line.").format(
                 header=options.header
             )
         )

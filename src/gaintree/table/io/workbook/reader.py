@@ -101,7 +101,7 @@ def _mention_unseen(
     if hidden:
         notify(
             _(
-                "Hidden columns were read like the others: {names}. To learn without one, pass "
+                "Hidden columns were read like the others: {names}. To leave one out, pass "
                 "{ignore}."
             ).format(names=listed(hidden), ignore=option("ignore", hidden[:1]))
         )
@@ -119,12 +119,12 @@ def _mention_unseen(
         where = _(", in {names}").format(names=listed(among)) if among else ""
         notify(
             ngettext(
-                "No value is stored for {count:,} formula, first on line {line}{where}. Such cells "
-                "were read as missing, or as the 0 that stands in for a value. Open the workbook "
-                "in a spreadsheet and save it, which stores the values.",
+                "No value is stored for {count:,} formula, first on line {line}{where}. Such "
+                "cells were read as missing, or as a placeholder 0. Open the workbook in a "
+                "spreadsheet program and save it again, which stores the values.",
                 "No value is stored for {count:,} formulas, first on line {line}{where}. Such "
-                "cells were read as missing, or as the 0 that stands in for a value. Open the "
-                "workbook in a spreadsheet and save it, which stores the values.",
+                "cells were read as missing, or as a placeholder 0. Open the workbook in a "
+                "spreadsheet program and save it again, which stores the values.",
                 len(cells),
             ).format(count=len(cells), line=min(cells)[0] + 1, where=where)
         )
@@ -216,8 +216,8 @@ def _first(book: CalamineWorkbook) -> _Sheet:
     if other := next(filled_others, None):
         notify(
             _(
-                "Read sheet {chosen}, the first with a table among {names}. For another, pass "
-                "{sheet}."
+                "Read sheet {chosen}, the first with a table among {names}. To read another "
+                "sheet, pass {sheet}."
             ).format(chosen=quoted(chosen), names=listed(names), sheet=option("sheet", other))
         )
     return best
