@@ -23,10 +23,12 @@ from gaintree.options.checks import one_of
 
 Games = Annotated[int, typer.Option(metavar="N", min=2, help=N_("How many games to play."))]
 Seed = Annotated[
-    int | None, typer.Option(metavar="N", help=N_("For its choice among equal moves."))
+    int | None,
+    typer.Option(metavar="N", help=N_("The random seed for choosing among equally good moves.")),
 ]
 Model = Annotated[
-    Path | None, typer.Option(metavar="FILE", help=N_("A tree.json that learn wrote."))
+    Path | None,
+    typer.Option(metavar="FILE", help=N_("A tree.json file written by the learn command.")),
 ]
 PICTURE = typer.Option(
     "--output", "-o", metavar="FILE", help=N_("Write the picture to this .svg file.")
@@ -49,7 +51,13 @@ def overview() -> None:
 
 def play(
     against: Annotated[
-        str, typer.Option(metavar="search|tree", help=N_("The tree gives its reasons."))
+        str,
+        typer.Option(
+            metavar="search|tree",
+            help=N_(
+                "The opponent: game-tree search, or the decision tree, which explains its moves."
+            ),
+        ),
     ] = "search",
     second: Annotated[bool, typer.Option("--second", help=N_("Let the computer start."))] = False,
     seed: Seed = None,
@@ -100,7 +108,10 @@ def draw(output: Annotated[Path, PICTURE], model: Model = None) -> None:
 def learn(
     output: Annotated[
         Path | None,
-        typer.Option(metavar=N_("FOLDER"), help=N_("Write here, and keep the shipped tree.")),
+        typer.Option(
+            metavar=N_("FOLDER"),
+            help=N_("Write to this folder, leaving the supplied tree unchanged."),
+        ),
     ] = None,
     games: Games = 180,
     seed: Seed = 0,

@@ -40,7 +40,7 @@ class GameTree:
 
     def __init__(self, position: Position, search: Search, played: int | None = None) -> None:
         if position.is_over:
-            raise GaintreeError(_("The game is over, so there is no move to look at."))
+            raise GaintreeError(_("The game is over, so there is no move to analyse."))
         self.search, self.side, self._played = search, position.side, played
         self.root = self._node(position, search.depth, level=0)
 

@@ -70,8 +70,8 @@ def agreement(player: Player, lessons: list[Lesson]) -> float:
 
 def _legend() -> str:
     """The table's words are the same in every language, so they are explained."""
-    words = meanings(pgettext("gomoku", "the mover"), pgettext("gomoku", "the other side"))
-    words["search"] = _("play if the search rates no move higher, else skip")
+    words = meanings(pgettext("gomoku", "the side to move"), pgettext("gomoku", "the other side"))
+    words["search"] = _("play if the search rates no other move higher, otherwise skip")
     if current_language() != ENGLISH:
         words |= {shape.words: shape.term for shape in reversed(Shape)}
     return to_text([Grid([_("In moves.csv"), _("Meaning")], list(words.items()), (0, 1))])

@@ -80,13 +80,13 @@ def match(model_path: Path, n_games: int, seed: int) -> None:
         pgettext("gomoku", "lost"),
         pgettext("gomoku", "drawn"),
     ]
-    header.append(_("won of decided (95% interval)"))
+    header.append(_("win rate without draws (95% interval)"))
     print("", to_text([Grid(header, rows)]), "", sep="\n", flush=True)
 
     positions = open_positions(n_games, seed)
     orderings: dict[str, Ordering | None] = {
         _("one-move score"): None,
-        _("tree, ties by score"): tree.order,
+        _("tree, then one-move score"): tree.order,
         _("tree alone"): lambda position, points: tree.order(position, sorted(points)),
         _("board order"): lambda position, points: sorted(points),
     }

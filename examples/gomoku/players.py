@@ -74,7 +74,9 @@ class TreePlayer:
     def __init__(self, path: Path = MODEL) -> None:
         self.model = gt.load(path)
         if "play" not in self.model.classes:
-            phrase = _("{path} is not a Gomoku player. Give a tree.json that learn wrote.")
+            phrase = _(
+                "{path} is not a Gomoku model. Give a tree.json file written by the learn command."
+            )
             raise gt.GaintreeError(phrase.format(path=path))
         self._rules = {rule.node: rule for rule in self.model.rules()}
         n_moves = sum(rule.support for rule in self._rules.values())

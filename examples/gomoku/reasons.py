@@ -67,9 +67,9 @@ def _denial(position: Position, point: int, line: Line) -> str:
         for board in (position, position.after(point))
     )
     if held.stones == stones and left.shape < held.shape < Shape.OPEN_FOUR:
-        phrase = _("It blocks {held} ({stones}): {side} would have made {shape} here.")
+        phrase = _("The move blocks {held} ({stones}): {side} would have made {shape} here.")
     else:
-        phrase = _("It takes a point where {side} would have made {shape} with {stones}.")
+        phrase = _("The move takes a point where {side} would have made {shape} with {stones}.")
     return phrase.format(held=held.term, stones=_names(stones), side=STONES[other], shape=line.term)
 
 
@@ -77,7 +77,9 @@ def effects(position: Position, point: int) -> Iterator[str]:
     """What a move does, with the stones that a person can check it by."""
     other, after = 1 - position.side, position.after(point)
     for line in _best_lines(position, point, position.side):
-        yield _("It makes {shape}: {stones}.").format(shape=line.term, stones=_names(line.stones))
+        yield _("The move makes {shape}: {stones}.").format(
+            shape=line.term, stones=_names(line.stones)
+        )
         if after.is_won:
             return
     for line in _best_lines(position, point, other):
@@ -139,7 +141,7 @@ def _rule(tree: TreePlayer, position: Position, move: Move) -> Iterator[str]:
 def reasons(tree: TreePlayer, position: Position, point: int) -> Iterator[str]:
     """For one of the tree's best moves, a line at a time."""
     if not position.moves:
-        yield _("The board is empty, so it takes the centre.")
+        yield _("The board is empty, so the computer takes the centre.")
         return
     yield from effects(position, point)
     if position.after(point).is_won:
@@ -148,15 +150,17 @@ def reasons(tree: TreePlayer, position: Position, point: int) -> Iterator[str]:
     move = describe(position, point)
     rule = tree.rule(move)
     if (lift := rule.rate / tree.base_rate) >= _LEAST_LIFT:
-        yield _("It meets this rule of the tree:")
+        yield _("The move matches this rule of the tree:")
         yield from _rule(tree, position, move)
         yield _(
-            "In training the search chose {chosen:,.0f} of {moves:,.0f} such moves, "
-            "{lift:.1f} times its rate for all moves."
+            "In training, the search chose {chosen:,.0f} of {moves:,.0f} such moves, which is "
+            "{lift:.1f} times the rate for all moves."
         ).format(chosen=rule.rate * rule.support, moves=rule.support, lift=lift)
     else:
-        yield _("The tree has no strong reason for it.")
+        yield _("The tree has no strong reason for this move.")
     if (count := len(tree(position))) > 1:
-        yield _("It drew lots among the {count} points that rate highest.").format(count=count)
+        yield _(
+            "The move was chosen at random among the {count} points with the highest score."
+        ).format(count=count)
     else:
-        yield _("No other point rates as high.")
+        yield _("No other point scores as high.")

@@ -158,7 +158,7 @@ def test_an_editor_shows_its_tree_with_numbers(editor):
     [
         (lambda e: e.split(7, "age"), "no node 7"),
         (lambda e: e.split(0, "agee"), "Did you mean 'age'"),
-        (lambda e: e.split(0, "age", 200), "runs from 18 to 79"),
+        (lambda e: e.split(0, "age", 200), "ranges from 18 to 79"),
         (lambda e: e.split(0, "age", "old"), "one threshold"),
         (lambda e: e.split(0, "age", math.nan), "one threshold"),
         (lambda e: e.split(0, "colour", [["red"], ["red"]]), "two groups"),
@@ -166,7 +166,7 @@ def test_an_editor_shows_its_tree_with_numbers(editor):
         (lambda e: e.send_missing(0, 0), "is a leaf"),
         (lambda e: e.answer(0, "perhaps"), "perhaps"),
         (lambda e: e.grow(0, costs={("no", "yes"): 2}), "whole tree"),
-        (lambda e: e.grow(0, algorithm="rules"), "not lists of rules"),
+        (lambda e: e.grow(0, algorithm="rules"), "not rule lists"),
         (lambda e: e.undo(), "no edit to undo"),
     ],
 )
@@ -178,7 +178,7 @@ def test_a_bad_edit_names_its_cause_and_changes_nothing(editor, call, cause):
 
 def test_an_edit_that_breaks_a_constraint_is_flagged(tmp_path):
     editor = gt.edit(rows_of(6, n_classes=0), "y", holdout=0, monotone={"age": -1})
-    with pytest.warns(gt.GaintreeWarning, match="constraint on 'age' is broken"):
+    with pytest.warns(gt.GaintreeWarning, match="violates the monotone constraint on 'age'"):
         editor.split(0, "age")
     editor.model.save(tmp_path / "m.json")
     assert gt.Caution("monotone", "age") in gt.load(tmp_path / "m.json").cautions

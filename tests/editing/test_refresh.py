@@ -33,7 +33,7 @@ def test_a_leaf_that_no_row_reaches_keeps_its_answer():
         renewed = model.refresh([row for row in rows if row["age"] <= 45])
     assert renewed.predict_one({"age": 70}) == model.predict_one({"age": 70})
     assert nodes_of(renewed)[2]["counts"] == [0, 0]
-    assert "None of the rows" in str(renewed.explain({"age": 70}))
+    assert "No row reached this node" in str(renewed.explain({"age": 70}))
 
 
 def test_a_new_class_is_counted():

@@ -53,7 +53,7 @@ def test_one_leaf_is_the_most_accurate_but_not_the_cheapest(algorithm):
     assert first["cost"] == pytest.approx(result.baseline_cost)
     assert min(point["cost"] for point in others) < 0.6 * first["cost"]
     for text in (str(result), result.to_html()):
-        curve = text[text.index("Cost against size (lower is better)") :]
+        curve = text[text.index("Cost by tree size (lower is better)") :]
         assert f"{first['cost']:.3f}" in curve and "accuracy" not in curve
 
 
@@ -67,7 +67,7 @@ def test_the_report_draws_cost_in_any_unit(unit, tmp_path):
     costs = {("bad", "good"): 10 * unit, ("good", "bad"): unit}
     path = gt.report(loans(3000), "y", tmp_path / "page.html", algorithm="cart", costs=costs)
     page = path.read_text(encoding="utf-8")
-    chart = page[page.index('aria-label="Cost against size') :].split("</svg>")[0]
+    chart = page[page.index('aria-label="Cost by tree size') :].split("</svg>")[0]
     ticks = [float(tick.replace(",", "")) for tick in re.findall(r'"end">(.*?)<', chart)]
     assert 3 <= len(ticks) <= 7 and ticks[0] < 0.4 * unit and 0.6 * unit < ticks[-1] <= unit
     heights = [float(y) for y in re.findall(r'cy="(.*?)" r="3"', chart)]

@@ -136,7 +136,7 @@ def test_the_editor_and_the_report_hold_out_whole_groups(tmp_path):
     fresh.grow(0)
     assert fresh.scores.held_out["score"] < 0.75
     page = gt.report(visits(), "ill", tmp_path / "page.html", folds=3).read_text(encoding="utf-8")
-    assert "No model was tested on a group of patient" in page
+    assert "Rows with the same patient were never used for both" in page
 
 
 @pytest.mark.parametrize("limit", ["300KB", "50MB"])

@@ -71,8 +71,8 @@ def test_psi_is_the_sum_of_the_two_divergences():
     result = gt.segments(model, churn(1).assign(x=lambda frame: frame.x + 1))
     before, after = np.array([(line.share, line.new_share) for line in result]).T
     assert result.psi == pytest.approx(stats.entropy(before, after) + stats.entropy(after, before))
-    assert result.psi > 0.25 and "moved far" in str(result)
-    assert "chance could give" in str(gt.segments(model, training[:3]))
+    assert result.psi > 0.25 and "changed a lot" in str(result)
+    assert "could be due to chance" in str(gt.segments(model, training[:3]))
 
 
 def test_a_group_that_gets_no_rows_stays():
@@ -122,14 +122,14 @@ def test_a_row_that_fits_no_branch_gets_a_line():
     model = gt.fit({"g": list("aabb"), "y": list("ppqq")}, algorithm="id3")
     result = gt.segments(model, {"g": list("az"), "y": list("pq")})
     assert [(s.node, s.rows, s.new_rows) for s in result] == [(2, 2, 0), (0, 0, 1), (1, 2, 1)]
-    assert "no branch fits" in result[1].rule and len(gt.segments(model)) == 2
+    assert "no branch matches" in result[1].rule and len(gt.segments(model)) == 2
 
 
 def test_a_later_rule_does_not_claim_an_earlier_ones_rows():
     model = gt.fit(churn(0), algorithm="rules")
     first, *others, default = (s.rule for s in sorted(gt.segments(model), key=lambda s: s.node))
-    assert (first, default) == (model.rules()[0].premise, "no rule holds")
-    assert others and all(rule.endswith("if no earlier rule holds") for rule in others)
+    assert (first, default) == (model.rules()[0].premise, "no rule matches")
+    assert others and all(rule.endswith("if no earlier rule matches") for rule in others)
 
 
 def test_means_and_their_intervals():

@@ -81,7 +81,8 @@ def test_splits_of_noise_are_fragile():
 
 def test_a_lone_leaf_has_no_stability():
     result = gt.cross_validate(planted(0), max_depth=0)
-    assert (result.stability, result.top_splits) == (None, []) and "recur" not in str(result)
+    assert (result.stability, result.top_splits) == (None, [])
+    assert "stability" not in str(result).lower()
 
 
 @pytest.mark.parametrize("folds", [3, np.arange(600) % 3])

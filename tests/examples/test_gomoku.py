@@ -244,8 +244,8 @@ def test_mistakes_are_asked_again_and_undo_works(monkeypatch, capsys):
 def test_the_tree_gives_its_reasons_and_wins(monkeypatch, capsys):
     typed = [f"{letter}{row}" for row in (1, 15, 3, 13) for letter in "ADGJM"]
     text = run(monkeypatch, capsys, typed, "--against", "tree", "--second")
-    assert "You lose" in text and "It makes five: " in text and "always played" in text
-    assert "It meets this rule of the tree:" in text
+    assert "You lose" in text and "The move makes five: " in text and "always played" in text
+    assert "The move matches this rule of the tree:" in text
     assert "The board is empty" in text and "%" not in text
 
 
@@ -274,7 +274,7 @@ def test_help_and_errors_in_chinese(tmp_path, capsys):
         assert not english_in(text) and not STAND_IN.search(text)
     gt.fit(gt.example("weather")).save(tmp_path / "weather.json")
     for arguments, said in [
-        (["match", "--model", tmp_path / "weather.json"], "不是下五子棋的模型"),
+        (["match", "--model", tmp_path / "weather.json"], "不是五子棋模型"),
         (["match", "--games", 1], "--games"),
         (["play", "--against", "x"], "--against"),
         (["analyse", "H8", "8H"], "H8 已有棋子"),

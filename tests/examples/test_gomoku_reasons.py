@@ -96,16 +96,16 @@ class Checker:
         assert term in DOUBLES or len(named) == sizes[term.split()[-1]]
 
     def makes(self, term, named):
-        r"It makes (.+): (.+)\."
+        r"The move makes (.+): (.+)\."
         self.forms(self.me, term, points(named), self.at)
 
     def takes(self, side, term, named):
-        r"It takes a point where (.) would have made (.+) with (.+)\."
+        r"The move takes a point where (.) would have made (.+) with (.+)\."
         assert side == self.other and self.at not in points(named)
         self.forms(side, term, points(named) | {self.at}, self.at)
 
     def blocks(self, held, named, side, term):
-        r"It blocks (.+) \((.+)\): (.) would have made (.+) here\."
+        r"The move blocks (.+) \((.+)\): (.) would have made (.+) here\."
         self.takes(side, term, named)
         free, direction = self.free_to(side) - {self.at}, self.direction_of(points(named))
         assert points(named) <= self.stones[side]
@@ -145,7 +145,7 @@ class Checker:
         assert count >= numbers[0] if listed.endswith("or more") else count in numbers
 
     def rule(self):
-        r"It meets this rule of the tree:"
+        r"The move matches this rule of the tree:"
         assert self.lift() > 1
 
     def leaf(self):
@@ -158,22 +158,23 @@ class Checker:
         return leaf[0] / leaf[1] / (root[0] / root[1])
 
     def rate(self, chosen, moves, lift):
-        r"In training the search chose (.+) of (.+) such moves, (.+) times its rate for all moves\."
+        r"In training, the search chose (.+) of (.+) such moves, "
+        r"which is (.+) times the rate for all moves\."
         assert (chosen, moves) == tuple(f"{count:,.0f}" for count in self.leaf())
         assert float(lift) == pytest.approx(self.lift(), abs=0.05) and float(lift) > 1
 
     def weak(self):
-        r"The tree has no strong reason for it\."
+        r"The tree has no strong reason for this move\."
         assert self.lift() < 1.1
 
     def lots(self, count):
-        r"It drew lots among the (\d+) points that rate highest\."
+        r"The move was chosen at random among the (\d+) points with the highest score\."
         near = sorted(self.now.near)
         rates = self.tree.chances([describe(self.now, point) for point in near])
         assert rates[near.index(self.point)] == max(rates) and rates.count(max(rates)) == int(count)
 
     def alone(self):
-        r"No other point rates as high\."
+        r"No other point scores as high\."
         self.lots(1)
 
     def wins(self):
@@ -181,7 +182,7 @@ class Checker:
         assert self.best_lines(self.me, self.at)[-1] == "five"
 
     def centre(self):
-        r"The board is empty, so it takes the centre\."
+        r"The board is empty, so the computer takes the centre\."
         assert not self.now.moves and self.at == (7, 7)
 
     def check(self, sentences):
@@ -262,9 +263,19 @@ def board(xs, os):
 @pytest.mark.parametrize(
     ("os", "point", "english", "chinese"),
     [
-        ("H8 I8", "J8", "It blocks an open two (H8 I8): O would", "挡住了 O 方的活二（H8 I8）"),
-        ("H8 I8 J8", "K8", "It blocks an open three (H8 I8 J8)", "挡住了 O 方的活三（H8 I8 J8）"),
-        ("H8 I8 J8", "L8", "It takes a point where O would have made a four", "形成冲四"),
+        (
+            "H8 I8",
+            "J8",
+            "The move blocks an open two (H8 I8): O would",
+            "挡住了 O 方的活二（H8 I8）",
+        ),
+        (
+            "H8 I8 J8",
+            "K8",
+            "The move blocks an open three (H8 I8 J8)",
+            "挡住了 O 方的活三（H8 I8 J8）",
+        ),
+        ("H8 I8 J8", "L8", "The move takes a point where O would have made a four", "形成冲四"),
         ("H8 I8 J8 K8", "L8", "O can still make five at G8.", "O 方仍可在 G8 形成五连。"),
         ("E8 G8 I8 K8", "H8", "would have made two fours in one line", "两个冲四"),
     ],
@@ -281,10 +292,10 @@ def test_a_block_names_what_stands_on_the_board(os, point, english, chinese):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "It blocks an open three (H8 I8): O would have made an open three here.",
-        "It blocks an open two (H8 I8): O would have made an open four here.",
-        "It takes a point where O would have made an open three with H8 G8.",
-        "It makes an open two: J8 K8.",
+        "The move blocks an open three (H8 I8): O would have made an open three here.",
+        "The move blocks an open two (H8 I8): O would have made an open four here.",
+        "The move takes a point where O would have made an open three with H8 G8.",
+        "The move makes an open two: J8 K8.",
         "O can still make five at G8.",
         "  stones of O next to the point: 2 or more",
         "  the best line that O would make there: not an open three",

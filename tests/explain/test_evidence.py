@@ -84,7 +84,7 @@ def test_a_class_of_interest_is_needed():
     assert "iv" not in gt.rank("example:penguins", "species").to_dicts()[0]
     with pytest.raises(gt.GaintreeError, match="positive"):
         gt.rank("example:penguins", "species", by="iv")
-    with pytest.raises(gt.GaintreeError, match="holds numbers"):
+    with pytest.raises(gt.GaintreeError, match="is numeric"):
         gt.rank("example:penguins", "body_mass_g").woe()
     island = by_column(gt.rank("example:penguins", "species", positive="Gentoo"))["island"]
     assert [b["rate"] for b in island["bins"]] == [124 / 168, 0, 0]

@@ -137,8 +137,8 @@ def test_a_rule_list():
         "A missing or unseen value fails a condition.",
     ]
     text = str(model.explain({"humidity": None, "windy": True}))
-    assert "not rule 1, which needs humidity > 80: humidity is missing" in text
-    assert "rule 2 holds" in text
+    assert "rule 1 does not match: it needs humidity > 80, but humidity is missing" in text
+    assert "rule 2 matches" in text
 
 
 def run(capsys, *arguments):

@@ -103,7 +103,7 @@ def test_noise_that_gains_more_does_not_displace_a_weak_real_column(by, compiled
     selector = gt.GainSelector(1, by=by).fit(X, y)
     assert selector.scores_[:-1].max() > selector.scores_[-1]
     assert list(selector.get_feature_names_out()) == ["weak"]
-    assert "after every significant column with a lower p-value" in str(selector.ranking_)
+    assert "after every significant column that has a lower p-value" in str(selector.ranking_)
     above_weak = (selector.scores_[:-1].max() + selector.scores_[-1]) / 2
     assert not gt.GainSelector(threshold=above_weak, by=by).fit(X, y).get_support().any()
     assert gt.rank(X, y, by, cuts="single")[0].column != "weak"

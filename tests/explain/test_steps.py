@@ -128,7 +128,7 @@ def test_why_a_column_or_a_cut_is_passed_over():
     assert barred == ["min_samples_leaf", None, None, None, "min_samples_leaf"]
     table = {"x": [1, 2, 3, 4, 5, 6], "z": [1, 1, 1, 1, 1, 2], "y": [9, 9, 1, 1, 1, 12.5]}
     root = gt.steps(table, "y", "cart", task="regression", monotone={"x": -1, "z": -1})[0]
-    assert root.excluded == {"z": "every cut runs against monotone"}
+    assert root.excluded == {"z": "every cut violates the monotone constraint"}
     assert root.candidates[0].cuts[-1].barred_by == "monotone"
 
 
@@ -157,7 +157,7 @@ def test_the_sequence_of_alphas_is_that_of_scikit_learn():
 
 def test_xor():
     table = {"p": list("ffttfftt"), "q": list("ftftftft"), "y": list("abbaabba")}
-    assert "growth goes on" in gt.steps(table)[0].reason
+    assert "the tree keeps growing" in gt.steps(table)[0].reason
     assert "any gain" in gt.steps(table, algorithm="c45")[0].reason
 
 
@@ -190,7 +190,7 @@ def test_a_large_tree_shows_its_top_or_one_node():
         step for step in top.to_dicts() if step["node"] == 5
     ]
     for options, message in [
-        ({"node": 10**6}, "no 1,000,000"),
+        ({"node": 10**6}, "no node 1,000,000"),
         ({"levels": 0}, "levels must be"),
         ({"lang": "fr"}, "lang must be"),
         ({"algorithm": "rules"}, "got 'rules'"),

@@ -126,7 +126,7 @@ def decisions(steps):
 
 
 def test_the_unpruned_tree(run, tmp_path):
-    assert "It ties with 色泽" in run(f"steps {PRUNED}")
+    assert "That column ties with 色泽" in run(f"steps {PRUNED}")
     run(f"fit {PRUNED} -a id3 -o {tmp_path / 'tree.json'}")
     assert "42.9%" in run(f"evaluate example:watermelon2_valid --model {tmp_path / 'tree.json'}")
 
@@ -144,7 +144,7 @@ def test_pre_pruning(tree, worked, run):
         1: (57.1, 71.4, "leaf"),
         3: (71.4, 71.4, "leaf"),
     }
-    assert steps[3]["prediction"] == "是" and "named as positive" in steps[3]["reason"]
+    assert steps[3]["prediction"] == "是" and "the positive class is chosen" in steps[3]["reason"]
     assert "3/7 = 42.9%  {4, 5, 8}" in run(f"steps {ON_VALIDATION} pre --lang zh")
 
 

@@ -80,17 +80,19 @@ def test_nothing_overlaps(noise, direction):
 
 def test_a_large_tree_is_cut_and_says_so(noise):
     shown = texts(gt.export(noise, "svg", max_depth=3))
-    assert f"Cut at depth 3 of {noise.depth}; the whole tree has {noise.n_leaves} leaves." in shown
+    assert (
+        f"Shown to depth 3 of {noise.depth}; the whole tree has {noise.n_leaves} leaves." in shown
+    )
     below = [int(text.split()[1]) for text in shown if text.endswith("leaves below")]
     n_ends = sum("% of" in text for text in shown)
     assert sum(below) + n_ends - len(below) == noise.n_leaves
-    assert "Cut at depth" in gt.export(noise, "svg")
-    assert "Cut at depth" not in gt.export(noise, "dot", max_depth=noise.depth)
+    assert "Shown to depth" in gt.export(noise, "svg")
+    assert "Shown to depth" not in gt.export(noise, "dot", max_depth=noise.depth)
 
 
 def test_a_very_deep_tree_is_drawn_or_refused(compiled):
     model = gt.fit({"x": np.arange(2400), "y": list("aabb") * 600}, algorithm="cart")
-    assert "Cut at depth 12" in gt.export(model, "svg")
+    assert "Shown to depth 12" in gt.export(model, "svg")
     with pytest.raises(gt.GaintreeError, match="at most 2,000 boxes"):
         gt.export(model, "svg", max_depth=5000)
     with pytest.raises(gt.GaintreeError, match="too large for a legible PNG"):
@@ -248,7 +250,7 @@ def test_mermaid_stays_within_what_viewers_draw():
         )
 
     assert gt.export(model_of(300), "mermaid", max_branches=300).count("-->") == 300
-    with pytest.raises(gt.GaintreeError, match=r"500 branches.*fewer max_branches"):
+    with pytest.raises(gt.GaintreeError, match=r"500 branches.*a lower max_branches"):
         gt.export(model_of(502), "mermaid", max_branches=502)
     random = np.random.default_rng(0)
     model = gt.fit(random.random((900, 2)), random.integers(3, size=900), "cart")

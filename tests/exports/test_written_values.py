@@ -101,4 +101,6 @@ def test_what_the_code_does_not_read_is_said(cells, format, is_said):
     model = gt.fit(pl.DataFrame({"x": cells, "y": list("aabbcc" * (len(cells) // 6))}))
     with warnings.catch_warnings(record=True, action="always") as said:
         gt.export(model, format)
-    assert ["In training, 'x'" in str(notice.message) for notice in said] == [True] * is_said
+    assert ["In the training data, 'x'" in str(notice.message) for notice in said] == [
+        True
+    ] * is_said

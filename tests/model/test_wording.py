@@ -40,8 +40,8 @@ def test_a_reason_says_when_a_value_had_no_branch_of_its_own():
     cells = read_cells(table, model.fitted.schema, model.fitted.used_columns)
     lines = reasons(model.predictor, table, cells, model.predictor.route(cells))
     assert [line.partition(" ->")[0] for line in lines] == [
-        "plan = monthly; months is missing (taken as <= 12.5)",
-        "plan is missing (taken as monthly); months = 3 (<= 12.5)",
+        "plan = monthly; months is missing (treated as <= 12.5)",
+        "plan is missing (treated as monthly); months = 3 (<= 12.5)",
     ]
 
 

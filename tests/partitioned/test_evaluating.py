@@ -53,7 +53,7 @@ def test_rank(tmp_path, n_classes, options):
     found = gt.rank(as_folder(frame, tmp_path / "t"), "y", memory_limit=LIMIT, **options)
     assert_close(found.to_dicts(), gt.rank(frame, "y", **options).to_dicts())
     (noise,) = (score for score in found if score.column == "noise")
-    assert noise.note == ("no cut is worthwhile" if "weights" in options else "best single cut")
+    assert noise.note == ("no useful cut" if "weights" in options else "best single cut")
 
 
 def test_rank_on_bins_says_so(tmp_path):

@@ -115,8 +115,8 @@ def test_a_large_table_is_sampled_and_says_so():
     ax = gt.plot_regions(model, data, "x", "shop")  # the model holds no category of shop
     assert len(ticks(ax.yaxis)) == 30
     assert ax.texts[0].get_text().splitlines() == [
-        "A random 5,000 of the 20,000 rows are drawn.",
-        "Only the 30 commonest categories of shop are shown.",
+        "The plot shows a random sample of 5,000 of the 20,000 rows.",
+        "Only the 30 most common categories of shop are shown.",
     ]
 
 

@@ -44,6 +44,6 @@ def test_every_step_by_keyboard_has_the_figures_of_with_cutoff(open_report, comp
         rate = float(command.split()[4])
         assert float(percentage.rstrip("%")) == pytest.approx(100 * rate)
         assert shown("flagged", "caught", "precision") == figures_of(model.with_cutoff(rate=rate))
-    assert page.get_attribute(":focus", "aria-valuetext") == "100% of rows flagged, 100% caught"
+    assert page.get_attribute(":focus", "aria-valuetext") == "100% of rows flagged, recall 100%"
     page.keyboard.press("Tab")
     assert page.locator("#cutoff-slider:focus").count() == 0

@@ -37,7 +37,7 @@ def test_class_weights_count_in_no_rate(open_report):
         weighted = show_share(model.predict_proba([row])[0][model.classes.index("yes")])
         assert ["yes", show_share(rate), weighted] in lines_of(page, "#result")
         assert ["yes", str(left[own].sum()), show_share(rate)] in lines_of(page, "#details")
-        assert f"{show_share(own.mean())} of the whole" in page.inner_text("#details")
+        assert f"{show_share(own.mean())} of the total" in page.inner_text("#details")
 
 
 def test_every_node_gives_the_rate_of_the_class_of_interest_and_is_shaded_by_it(open_report):
@@ -66,10 +66,10 @@ def test_the_rate_in_training_and_the_rate_to_expect_are_both_named(open_report,
         headings, *lines = lines_of(page, panel)
         assert [h.lower().removeprefix("yes ") for h in headings[-2:]] == [
             "in training",
-            "to expect",
+            "expected",
         ]
         assert [seen, expected] in [line[-2:] for line in lines]
-    assert "partly by chance" in page.inner_text("#result")
+    assert "partly chance" in page.inner_text("#result")
     assert page.locator(".candidates .tag").count() == 0  # a leaf
     page.click('[data-card="0"] b')
     assert page.locator(".candidates .tag").count() == 1
@@ -136,7 +136,7 @@ def test_firmness_is_that_of_cross_validation(open_report, algorithm):
     assert [line[-2:] for line in lines_of(page, ".calibration tbody")] == rates
     assert lines_of(page, ".calibration thead")[0][0] == "Expected accuracy"
     summary = page.inner_text(".summary")
-    assert f"recurred in the folds {scores.stability:.0%}" in summary
+    assert f"found the same top splits {scores.stability:.0%}" in summary
     assert f"{100 * scores.calibration['error']:.1f} points" in summary
 
 

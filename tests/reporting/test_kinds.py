@@ -104,7 +104,7 @@ def test_the_report_and_a_notebook_draw_the_qini_curve(tmp_path, control):
     page = gt.report(data, path=tmp_path / "report.html", **options).read_text(encoding="utf-8")
     for html in (page, scores._repr_html_(), scores.to_html()):
         assert_draws_qini(html, scores.qini_curve)
-        assert "Share found" not in html
+        assert "Cumulative gain for" not in html
     arms = [(data.filter(mailed=arm)["bought"] == "yes").mean() for arm in (1 - control, control)]
     assert page.count(f"{arms[0] - arms[1]:+.3g}") >= 3  # the lead, the segments and the scores
     assert (

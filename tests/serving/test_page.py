@@ -225,7 +225,7 @@ def test_the_limit_on_leaves_takes_commas_and_is_refused_by_its_label(open_edito
     settled(page, 3)
 
 
-@pytest.mark.parametrize(("lang", "caution"), [("en", "optimistic"), ("zh", "偏乐观")])
+@pytest.mark.parametrize(("lang", "caution"), [("en", "optimistic"), ("zh", "偏高")])
 @pytest.mark.parametrize("weights", [None, "w"])
 def test_a_fitted_tree_is_legible_on_a_laptop_with_its_caution(open_editor, lang, caution, weights):
     data = wordy_table()

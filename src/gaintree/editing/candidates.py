@@ -112,7 +112,7 @@ class Candidates(ListDocument[Candidate]):
         if not self:
             yield _("No column can improve node {node} ({rows}).").format(**facts)
             return
-        yield _("Each column's best split of node {node} ({rows}):").format(**facts)
+        yield _("The best split of node {node} ({rows}) on each column:").format(**facts)
         headings = gain_headings(self.settings)
         lines = [
             [

@@ -52,8 +52,8 @@ def _counted(rows: EditedRows, fitted: Fitted, tree: Tree, answers: Answers) -> 
         return replace(fitted, shape=tree, set_answers=answers)
     notify(
         _(
-            "An answer that is set by hand cannot be blended, so missing and unseen values now "
-            "take the largest branch."
+            "A prediction that is set by hand cannot be blended with other branches, so rows with "
+            "missing or unseen values now take the largest branch."
         )
     )
     return _counted(rows, fitted, tree.with_blends_sent(largest_branches(tree)), answers)
@@ -106,8 +106,9 @@ def grown(
 def breach_texts(fitted: Fitted) -> dict[int, str]:
     """By column, the worst breach of each monotone constraint that does not hold."""
     message = _(
-        "The monotone constraint on {column} is broken: as it rises, a row can pass from node "
-        "{lower} to node {higher}, and the answer moves the wrong way."
+        "The tree now violates the monotone constraint on {column}: as that column rises, a row "
+        "can move from node {lower} to node {higher}, which changes the prediction in the wrong "
+        "direction."
     )
     return {
         index: message.format(
@@ -119,7 +120,7 @@ def breach_texts(fitted: Fitted) -> dict[int, str]:
 
 def refuse_empty(tree: Tree, node: int) -> None:
     if not tree.outcomes.rows[node]:
-        message = _("No training row comes to node {node}, so it cannot be split.")
+        message = _("No training row reaches node {node}, so the node cannot be split.")
         raise GaintreeError(message.format(node=node))
 
 
@@ -128,7 +129,10 @@ def resplit(rows: EditedRows, fitted: Fitted, node: int, split: Split) -> Fitted
     tree, dataset, schema = fitted.tree, rows.whole.dataset, fitted.schema
     refuse_empty(tree, node)
     if split.missing_to == BLEND:
-        message = _("Only a tree of classes, in which no answer is set by hand, can blend.")
+        message = _(
+            "Missing values can be blended over the branches only in a classification tree that "
+            "has no prediction set by hand."
+        )
         schema.target_kind.require_classes(message)
         if fitted.set_answers:
             raise GaintreeError(message)
@@ -164,12 +168,14 @@ def _one_sided(fitted: Fitted, node: int, index: int, values: np.ndarray) -> Gai
     column = fitted.schema.columns[index]
     known = values[:0] if column.has_categories else values[np.isfinite(values)]
     if not len(known):
-        message = _("That split of {column} would send all the rows at node {node} one way.")
+        message = _(
+            "That split of {column} would send all the rows at node {node} down the same branch."
+        )
         return GaintreeError(message.format(column=quoted(column.name), node=node))
     low, high = (show_threshold(column, float(str(end))) for end in (known.min(), known.max()))
     message = _(
-        "That split would send all the rows at node {node} one way: there {column} runs from "
-        "{low} to {high}."
+        "That split would send all the rows at node {node} down the same branch. At that node, "
+        "{column} ranges from {low} to {high}."
     )
     return GaintreeError(message.format(column=quoted(column.name), node=node, low=low, high=high))
 

@@ -72,7 +72,7 @@ def script_of(opening: Call, start: Fitted | None, edits: Sequence[tuple[Call, s
     lines = ["import io", ""] * (start is not None) + ["import gaintree as gt", ""]
     calls = [opening, *(call for call, _remark in edits)]
     if variables := dict.fromkeys(name for call in calls for name in call.variables):
-        lines.append(f"# Given in memory, so to be set before this runs: {', '.join(variables)}")
+        lines.append(f"# Define these variables before you run this script: {', '.join(variables)}")
     if start is not None:
         saved = dumps(start).decode().split("\n")
         lines += [

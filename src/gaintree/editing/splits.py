@@ -79,8 +79,8 @@ class Split:
         if branch is None:
             raise GaintreeError(
                 _(
-                    'Missing values can go to a branch from 0 to {last}, to their "own", or be '
-                    'sent down all by "blend"; got {given}.'
+                    'For missing values, give a branch number from 0 to {last}, "own" for a '
+                    'separate branch, or "blend" to send them down every branch; got {given}.'
                 ).format(last=self.n_known - 1, given=quoted(missing))
             )
         # Other values may have been sent to a branch of the missing ones that is now gone.
@@ -146,7 +146,11 @@ def stated_split(index: int, column: Column, at: Any, values: np.ndarray) -> Spl
     if len(set(named)) < len(named):
         twice = next(code for code in named if named.count(code) > 1)
         label = None if twice == MISSING else column.categories[twice]
-        raise GaintreeError(_("{value} is in two groups.").format(value=quoted(label)))
+        raise GaintreeError(
+            _("{value} is in two groups. Put each category in only one group.").format(
+                value=quoted(label)
+            )
+        )
     is_left = np.bincount(values + 1, minlength=len(column.categories) + 1)[1:] > 0
     is_left |= column.ordered  # so that the absent keep their order
     is_left[[code for code in named if code >= 0]] = False
@@ -176,7 +180,7 @@ def _threshold(column: Column, at: Any, values: np.ndarray) -> float:
     if not abs(threshold) < inf:
         example = {"date": "'2024-03-05'", "time": "'17:30'"}.get(column.kind, "35")
         raise GaintreeError(
-            _("{column} splits at one threshold, such as {example}; got {given}.").format(
+            _("A split on {column} needs one threshold, such as {example}; got {given}.").format(
                 column=quoted(column.name), example=example, given=quoted(at)
             )
         )
@@ -200,7 +204,7 @@ def _groups(column: Column, at: Any) -> list[list[Any]]:
     if column.kind == "binned" and isinstance(at, Real):
         if at not in column.bins:
             raise GaintreeError(
-                _("{column} is cut into bins, and can split only at {cuts}.").format(
+                _("{column} is binned, so it can be split only at its bin edges: {cuts}.").format(
                     column=quoted(column.name), cuts=", ".join(map(show_number, column.bins))
                 )
             )
@@ -214,7 +218,7 @@ def _code(column: Column, value: Any) -> int:
     )
     if code == UNSEEN:
         hint = did_you_mean(value, map(category_text, column.categories))
-        message = _("{column} has no category {value}.{hint} It has {categories}.")
+        message = _("{column} has no category {value}.{hint} Its categories are {categories}.")
         raise GaintreeError(
             message.format(
                 column=quoted(column.name),

@@ -61,7 +61,7 @@ class Opening(NamedTuple):
 def tree_learner(algorithm: str, options: Mapping[str, Any]) -> Learner:
     learner = check_names(algorithm, options, (*TABLE_OPTIONS, "algorithm", "holdout", "model"))
     if learner.is_rule_list:
-        raise GaintreeError(_("The editor shapes trees, and not lists of rules."))
+        raise GaintreeError(_("The editor can edit trees, but not rule lists."))
     return learner
 
 
@@ -98,14 +98,14 @@ def start_of(
         return Opening(rows, lone_leaf(rows), options, barred)
     if is_share and held_out and round(first.n_rows) == dataset.n_rows:
         rows.held_out_caution = _(
-            "The model seems to have been fitted on all these rows, so the held-out scores are "
-            "optimistic. For fair scores, give other rows as holdout."
+            "The model seems to have been fitted on all these rows, so the held-out scores are too "
+            "optimistic. For unbiased scores, give a table of new rows as holdout."
         )
         notify(rows.held_out_caution)
     elif is_share and held_out and first.used_columns:  # a model does not record its rows
         rows.held_out_caution = _(
-            "The editor started from a saved tree. If any of its splits were chosen on the "
-            "held-out rows, their scores are optimistic."
+            "The editor started from a saved tree. If the held-out rows were used to choose any of "
+            "its splits, the held-out scores are too optimistic."
         )
     return Opening(rows, taken_over(rows, first), options, barred)
 
@@ -116,7 +116,12 @@ def _read_for(
     """The table, the model with that table's schema, and the columns that are barred."""
     old, weights, task = first.schema, reading.get("weights"), reading.get("task")
     if task not in (None, old.task):
-        raise GaintreeError(_("The model has another task than {task}.").format(task=quoted(task)))
+        raise GaintreeError(
+            _(
+                "The model was not fitted for the task {task}. Leave out task to use the "
+                "model's own."
+            ).format(task=quoted(task))
+        )
     table = named_table(data, old, {k: v for k, v in reading.items() if k in FILE_OPTIONS})
     roles = {k: v for k, v in reading.items() if k in described(PredictorOptions)}
     extras = {role: reading.get(role) for role in ROLES}
@@ -177,7 +182,7 @@ def settings_below(start: Opening, fitted: Fitted, node: int, given: Mapping[str
     own, tree = start.rows.settings.learner, fitted.tree
     learner = tree_learner(given.pop("algorithm", own.name), given)
     if fixed := [name for name in _OF_THE_WHOLE_TREE if name in given]:
-        message = _("{option} concerns the whole tree, so give it when the editor is opened.")
+        message = _("{option} applies to the whole tree, so give it when you open the editor.")
         raise GaintreeError(message.format(option=fixed[0]))
     options = {k: v for k, v in start.options.items() if k in described(learner.options)}
     if learner.name != own.name:
@@ -188,7 +193,12 @@ def settings_below(start: Opening, fitted: Fitted, node: int, given: Mapping[str
     if node:
         options.pop("first_split", None)
         if "pruning" in options | given:
-            raise GaintreeError(_("pruning judges a whole tree, so grow from node 0 with it."))
+            raise GaintreeError(
+                _(
+                    "The pruning option applies to a whole tree, so it can be used only when you "
+                    "grow from the root (node 0)."
+                )
+            )
     if "max_depth" in options:
         options["max_depth"] = max(options["max_depth"] - len(tree.path_to(node)) + 1, 0)
     if "max_leaves" in options:

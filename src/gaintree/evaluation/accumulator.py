@@ -115,7 +115,9 @@ class Accumulator:
         fitted = self._predictor.fitted
         schema = schema or fitted.schema
         if not self._scores.n_rows:
-            raise GaintreeError(_("There is no row with a label and a weight to evaluate on."))
+            raise GaintreeError(
+                _("There is nothing to evaluate: no row has both a label and a weight above 0.")
+            )
         kind = "training" if self._are_training_rows(schema) else "given"
         costs = fitted.costs if self._costs is None else self._costs
         self._scores.design_effect = fitted.rows_per_observation  # unless these rows show their own

@@ -61,8 +61,9 @@ def require_two_classes(fitted: Fitted) -> None:
     if not has_two_classes(fitted):
         raise GaintreeError(
             _(
-                "A cut-off parts two classes, but this model has {count}. For more, give costs to "
-                "with_cutoff (gaintree cutoff --cost), which takes the cheapest class in each leaf."
+                "A cut-off needs exactly two classes, but this model has {count}. With more "
+                "classes, give costs to with_cutoff (gaintree cutoff --cost); each leaf then "
+                "predicts the class with the lowest expected cost."
             ).format(count=np.count_nonzero(fitted.class_totals))
         )
 
@@ -101,11 +102,13 @@ def _roundest_between(lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
 def cheapest_text(cheapest: Mapping[str, Any]) -> str:
     """A sentence for the result of `Cutoffs.cheapest`."""
     if cheapest["rate"] is None:
-        phrase = _("On these rows it is cheapest to flag none, at a cost of {cost} per row.")
+        phrase = _(
+            "On these rows, the cost is lowest if no row is flagged as positive: {cost} per row."
+        )
     else:
         phrase = _(
-            "On these rows the cheapest cut-off is a probability of {rate}. It flags {share} of "
-            "them, at a cost of {cost} per row."
+            "On these rows, the cut-off with the lowest cost is a probability of {rate}. It flags "
+            "{share} of the rows as positive, at a cost of {cost} per row."
         )
     figures = show_cutoff(cheapest["rate"] or 0), show_share(cheapest["share"])
     return phrase.format(rate=figures[0], share=figures[1], cost=show_decimals(cheapest["cost"]))
@@ -131,13 +134,19 @@ def with_cutoff(fitted: Fitted, rate: Any, share: Any, costs: Any, positive: Any
     if named not in (None, fitted.positive) and fitted.options.get("monotone"):
         raise GaintreeError(
             _(
-                "The model's monotone constraint is about {label}, so its cut-off must be too."
+                "The model's monotone constraint applies to the class {label}, so the cut-off must "
+                "apply to the same class."
             ).format(label=positive_text(fitted))
         )
     if named is not None:
         policy = replace(policy, named_positive=named)
     if fitted.set_answers:
-        notify(_("The answers that were set by hand stay as they are, whatever their rates."))
+        notify(
+            _(
+                "Predictions that were set by hand stay as they are, whatever their leaves' "
+                "probabilities."
+            )
+        )
     if costs is not None:
         return replace(policy, costs=checked_costs(fitted, costs))
     require_two_classes(fitted)
@@ -157,6 +166,9 @@ def _rate_for(fitted: Fitted, share: float) -> float:
     shares = cutoffs.flagged / cutoffs.flagged[-1]
     best = int(shares.searchsorted(share * (1 + 1e-12), side="right")) - 1
     if not best:
-        message = _("No row is flagged, since the leaves of highest rate hold {share} of the rows.")
+        message = _(
+            "No row is flagged as positive, because the leaves with the highest probability "
+            "already contain {share} of the rows, which is more than the share that you asked for."
+        )
         notify(message.format(share=show_share(shares[1])))
     return float(cutoffs.rates[best])

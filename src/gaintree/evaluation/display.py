@@ -128,12 +128,14 @@ def _headline(results: Results) -> Section:
             algorithm=algorithm, subject=subject
         )
         name = _("training {metric}").format(metric=name)
-        footnote = _("These rows match its training rows, so expect less on new ones.")
+        footnote = _(
+            "These rows match the model's training rows, so expect a lower score on new rows."
+        )
     else:
         title = _("Score of the {algorithm} model on {subject}").format(
             algorithm=algorithm, subject=subject
         )
-        footnote = _("This is a fair test only if the model was fitted on none of these rows.")
+        footnote = _("This is a fair test only if none of these rows was used to fit the model.")
     if has_constant_target(results):
         footnote = _(SCORE_OF_A_CONSTANT)
     elif "cheapest_cutoff" in results:
@@ -149,7 +151,9 @@ def _headline(results: Results) -> Section:
     table.append([size, show_amount(round(results["leaves"], 1)), size_note])
     if results.get("stability") is not None:
         about = (
-            _("how often the first rules recur") if is_list else _("how often the top splits recur")
+            _("how often the folds find the same first rules")
+            if is_list
+            else _("how often the folds find the same top splits")
         )
         table.append([_("stability"), _share(results["stability"]), about])
     return Section(title, table, footnote, ends_in_words=True)
@@ -160,14 +164,14 @@ def folds_remark(results: Results) -> str:
     remarks = []
     if "time" in results:
         phrase = _(
-            "The folds are periods of {time}, each predicted from the rows before it, so the "
+            "Each fold is a period of {time}, predicted by a model fitted on earlier rows, so the "
             "earliest rows are not scored."
         )
         remarks.append(phrase.format(time=show(results["time"])))
     if "groups" in results:
         phrase = _(
-            "No model was tested on a group of {groups} that it was trained on, and the interval "
-            "allows for there being {count:,} groups."
+            "Rows with the same {groups} were never used for both training and testing. The "
+            "interval takes into account that there are {count:,} groups."
         )
         remarks.append(phrase.format(groups=show(results["groups"]), count=results["n_groups"]))
     return join_sentences(remarks) if remarks else ""
@@ -185,7 +189,7 @@ def periods_section(results: Results) -> Section:
         span = low if low == high else _("{low} to {high}").format(low=low, high=high)
         figures = (or_dash(period[key], form) for key, (_name, form) in measures.items())
         table.append([span, f"{period['rows']:,}", *figures])
-    return _first_lines(_("Period by period"), table)
+    return _first_lines(_("Scores by period"), table)
 
 
 def _confusion(results: Results) -> Section:
@@ -207,10 +211,10 @@ def _per_class(results: Results) -> Section:
 
 def _calibration(results: Results) -> Section:
     is_list = LEARNERS[results["algorithm"]].is_rule_list
-    bands = _("a rule's expected rate") if is_list else _("a leaf's expected rate")
+    bands = _("rule's expected accuracy") if is_list else _("leaf's expected accuracy")
     table = [[bands, _("share of rows"), _("expected"), _("actual")]]
     table += map(band_texts, results["calibration"]["bands"])
-    return Section(_("How often the answers are right"), table)
+    return Section(_("Calibration: expected and actual accuracy"), table)
 
 
 def recurrence_texts(results: Results, line: Results) -> list[str]:
@@ -233,16 +237,19 @@ def _top_splits(results: Results) -> Section:
     if LEARNERS[results["algorithm"]].is_rule_list:
         table = [[_("node"), _("rows"), _("same columns"), _("same rows"), _("rule")]]
         table += [[str(line["node"]), *figures(line), worded(line["rule"])] for line in lines]
-        title = _("How often the first rules of the whole table's list recur in the folds")
+        title = _("Stability: how many folds found the first rules of the list fitted on all rows")
     else:
         table = [
-            [_("split"), _("node"), _("rows"), _("same column"), _("same split"), _("in the folds")]
+            [_("split"), _("node"), _("rows"), _("same column"), _("same split"), _("differences")]
         ]
         for line in lines:
             split = "|  " * line["depth"] + worded(line["split"])
             table.append([split, str(line["node"]), *figures(line), fold_differences_text(line)])
-        title = _("How often the top splits of the whole table's tree recur in the folds")
-    note = _("The folds share most of their rows, so another sample would differ more.")
+        title = _("Stability: how many folds found the top splits of the tree fitted on all rows")
+    note = _(
+        "The folds share most of their training rows, so a model fitted on a new sample would "
+        "differ more than this."
+    )
     return Section(title, table, note, ends_in_words=True)
 
 
@@ -251,7 +258,7 @@ def fold_differences_text(line: Results) -> str:
     ends = [end if isinstance(end, str) else show_number(end) for end in line["thresholds"] or ()]
     remarks = []
     if len(set(ends)) > 1:
-        remarks.append(_("cut from {low} to {high}").format(low=ends[0], high=ends[1]))
+        remarks.append(_("threshold from {low} to {high}").format(low=ends[0], high=ends[1]))
     for name, count in list(line["instead"].items())[:2]:
         remarks.append(_("{column} instead in {count:,}").format(column=show(name), count=count))
     return _("; ").join(remarks)
@@ -259,11 +266,14 @@ def fold_differences_text(line: Results) -> str:
 
 def _qini(results: Results) -> Section:
     curve = results["qini_curve"]
-    table = [[_("rows treated"), _("gain, best first"), _("gain, in random order")]]
+    table = [[_("rows targeted"), _("gain, model's order"), _("gain, random order")]]
     for point in curve[10::10]:
         gains = point["gain"], point["share"] * curve[-1]["gain"]
         table.append([f"{point['share']:.0%}", *map(show_roughly, gains)])
-    note = _("The gain is the outcome that the treatment added among the treated rows.")
+    note = _(
+        "The model's order targets the rows with the highest predicted effect first. The gain is "
+        "the total outcome that the treatment added among the targeted rows that were treated."
+    )
     return Section(_("Qini curve"), table, note)
 
 
@@ -274,8 +284,8 @@ def _gains(results: Results) -> Section:
         _("predicted"),
         _("actual"),
         _("lift"),
-        _("rows so far"),
-        _("gain so far"),
+        _("cumulative rows"),
+        _("cumulative gain"),
     ]
     table = [[_("node"), *headings, _("rule")] if by_leaf else [_("band"), *headings]]
     for number, line in enumerate(results["gains"], 1):
@@ -295,7 +305,7 @@ def _gains(results: Results) -> Section:
     title = (
         _("Gains for {sought}, by leaf")
         if by_leaf
-        else _("Gains for {sought}, with the folds' leaves in bands")
+        else _("Gains for {sought}, in bands from the highest prediction to the lowest")
     )
     return _first_lines(title.format(sought=sought), table, ends_in_words=by_leaf)
 
@@ -304,7 +314,7 @@ def _sizes(results: Results) -> Section:
     form: Callable[[float], str]
     if "cost" in results:  # the tree minimises cost, so its accuracy would mislead
         name, key, form = _("cost per row"), "cost", show_decimals
-        title = _("Cost against size (lower is better)")
+        title = _("Cost by tree size (lower is better)")
     else:
         name, key, form = kind_of(results).words().size_metric, "score", partial(_score, results)
         title = kind_of(results).words().against_size

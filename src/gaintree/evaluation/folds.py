@@ -57,7 +57,7 @@ class Folds:
         n_rows = dataset.n_rows
         if np.ndim(folds) and np.shape(folds) != (n_rows,):
             raise GaintreeError(
-                _("folds must hold one fold number for each of the {count:,} rows.").format(
+                _("folds must contain one fold number for each of the {count:,} rows.").format(
                     count=n_rows
                 )
             )
@@ -70,16 +70,27 @@ class Folds:
         """If counts were divided: each piece's distinct row, and its part of that row's count."""
         if dataset.n_rows < 2:
             raise GaintreeError(
-                _("Cross-validation needs at least two rows with a label and a weight.")
+                _(
+                    "Cross-validation needs at least two rows that have a label and a weight above "
+                    "0."
+                )
             )
         repeats, self._seed = find_repeats(dataset), seed
         self.evidence = repeats.evidence
         if np.ndim(folds):
             _check_given_folds(dataset, folds)
-            labels, problem = folds, _("folds puts every row in one fold; give at least two.")
+            labels, problem = (
+                folds,
+                _(
+                    "folds puts every row in the same fold, but cross-validation needs at least "
+                    "two folds."
+                ),
+            )
         else:
             labels = self._assigned(repeats, folds, seed)
-            problem = _("Cross-validation needs at least two rows that differ.")
+            problem = _(
+                "Cross-validation needs at least two rows that are not duplicates of each other."
+            )
         used, self._numbers = np.unique(labels, return_inverse=True)
         if len(used) < 2:
             raise GaintreeError(problem)
@@ -89,7 +100,10 @@ class Folds:
             self.tested = [n for n in self.tested[::-1] if all(map(np.any, self._sides(n)))]
         if not self.tested:
             raise GaintreeError(
-                _("There are too few groups to test on later rows of other groups.")
+                _(
+                    "There are too few groups to cross-validate by both group and time: each test "
+                    "fold needs earlier rows from other groups to train on."
+                )
             )
 
     def _sides(self, number: int | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -107,16 +121,16 @@ class Folds:
         if dataset.is_dependent:
             numbers = dependent_folds(dataset, int(folds), seed)
             if (count := numbers.max() + ("time" not in dataset.extras)) < int(folds):
-                message = _("There are only {count:,} groups, so each is a fold of its own.")
+                message = _("There are only {count:,} groups, so each group is one fold.")
                 if "time" in dataset.extras:
                     message = _(
-                        "The later rows have few different times, so there are {count:,} folds."
+                        "The later rows have few distinct times, so there are only {count:,} folds."
                     )
                 notify(message.format(count=count))
             return numbers
         if int(folds) > n_observations:
             notify(
-                _("There are only {count:,} rows, so each is a fold of its own.").format(
+                _("There are only {count:,} rows, so each row is one fold (leave-one-out).").format(
                     count=n_observations
                 )
             )
@@ -168,8 +182,8 @@ def _check_given_folds(dataset: Dataset, folds: Any) -> None:
             column = dataset.schema.extra("groups")
             raise GaintreeError(
                 _(
-                    "`folds` puts rows of one group of {name} into different folds, which would "
-                    "flatter the score. Give a number of folds, or pass {option}."
+                    "`folds` puts rows with the same {name} into different folds, which would make "
+                    "the score too optimistic. Give a number of folds, or pass {option}."
                 ).format(name=quoted(column and column.name), option=NO_GROUPS)
             )
 

@@ -174,9 +174,9 @@ def rule_texts(
     shape, nodes, texts = fitted.shape, list(nodes), []
     for node, text in zip(nodes, premise_texts(fitted, nodes, max_categories), strict=True):
         if not isinstance(shape, RuleList):
-            phrase = _("{rule}, but no branch fits") if shape.n_children[node] else "{rule}"
+            phrase = _("{rule}, but no branch matches") if shape.n_children[node] else "{rule}"
         elif node:
-            phrase = _("{rule}, if no earlier rule holds") if text else _("no rule holds")
+            phrase = _("{rule}, if no earlier rule matches") if text else _("no rule matches")
         else:
             phrase = "{rule}"
         texts.append(phrase.format(rule=text or _("any row")))

@@ -37,7 +37,7 @@ def gains_chart(curves: Mapping[str, Curve], sought: str) -> str:
     if not points:
         return ""
     levels = {share: f"{share:.0%}" for share in _SHARES}
-    return _chart(_("Share found of {sought}").format(sought=sought), points, levels)
+    return _chart(_("Cumulative gain for {sought}").format(sought=sought), points, levels)
 
 
 def qini_chart(curve: list[dict[str, float]], name: str) -> str:
@@ -78,7 +78,12 @@ def _chart(heading: str, points: dict[str, np.ndarray], levels: dict[float, str]
         f'viewBox="0 0 {_WIDTH} {_HEIGHT}" font-family="sans-serif" font-size="12">',
         f'<rect width="{_WIDTH}" height="{_HEIGHT}" rx="4" fill="{WHITE}"/>',
         _text(12, 20, title.plain, "start", INK),
-        _text((_LEFT + _RIGHT) / 2, _HEIGHT - 10, _("Share of rows, best groups first"), "middle"),
+        _text(
+            (_LEFT + _RIGHT) / 2,
+            _HEIGHT - 10,
+            _("Share of rows, highest predictions first"),
+            "middle",
+        ),
     ]
     for level, text in levels.items():
         y = pixel(0, level)[1]

@@ -239,7 +239,7 @@ class Segments(ListDocument[Segment]):
             for rows, weight, found in (later.sums[:, nodes], later.labelled.sums[:, nodes])
         )
         if not all_later.rows.any():
-            raise GaintreeError(_("The data has no rows to set beside the training rows."))
+            raise GaintreeError(_("The data has no rows to compare with the training rows."))
         errors = later.errors[nodes] - table.weight * kind.row_errors(table.rate, training["rate"])
         as_later = replace(self._fitted, rows_per_observation=later.rows_per_observation)
         sizes = as_later.observations_in(table.rows, table.weight)
@@ -312,7 +312,7 @@ class Segments(ListDocument[Segment]):
         """
         if self._fitted.target_kind.companion:
             return ""
-        tables = {_("training rows"): self._training, _("later rows"): self._later}
+        tables = {_("training rows"): self._training, _("new data"): self._later}
         curves = {
             name: (table.cumulative_share, table.cumulative_gain)
             for name, table in tables.items()

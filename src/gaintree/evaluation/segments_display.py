@@ -73,11 +73,13 @@ def segment_blocks(summary: Summary, lines: list[Line]) -> Iterator[Block]:
         )
     yield _totals(summary, _("Training"), summary.n_rows, summary.rate, summary.ks)
     if summary.psi is not None:
-        totals = _totals(summary, _("Later"), summary.n_later, summary.new_rate, summary.new_ks)
+        totals = _totals(summary, _("New data"), summary.n_later, summary.new_rate, summary.new_ks)
         shift = _psi_phrase(summary, summary.psi).format(psi=f"{summary.psi:.3f}")
         yield join_sentences([totals, shift])
     if summary.cheapest_cutoff is not None:
-        own = _("The model's own answers cost {cost}.").format(cost=or_dash(summary.cost))
+        own = _("The model's current predictions cost {cost} per row.").format(
+            cost=or_dash(summary.cost)
+        )
         yield join_sentences([cheapest_text(summary.cheapest_cutoff), own])
     yield from _remarks(summary, lines)
 
@@ -115,14 +117,14 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
     if summary.new_rate is None and has_lift:
         columns[_("lift")] = cell("{:.2f}".format, "lift")
     if summary.psi is None and has_lift:
-        columns[_("found so far")] = cell(show_share, "cumulative_gain")
+        columns[_("cumulative gain")] = cell(show_share, "cumulative_gain")
     if summary.psi is not None:
         columns[_("new rows")] = cell(show_amount, "new_rows")
         columns[_("new share")] = cell(show_share, "new_share")
     if summary.new_rate is not None:
         new_rate = cell(show_rate, "new_rate")
         columns[words.new_rate] = lambda line: "* " * (line["holds"] is False) + new_rate(line)
-        columns[_("its 95% interval")] = interval("new_low", "new_high")
+        columns[_("new 95% interval")] = interval("new_low", "new_high")
         if has_lift:
             columns[_("new lift")] = cell("{:.2f}".format, "new_lift")
     if summary.cost is not None:
@@ -130,7 +132,7 @@ def _columns(summary: Summary, lines: list[Line]) -> dict[str, Callable[[Line], 
         columns[_("cost per row")] = cell(show_decimals, "cost")
         if summary.new_rate is not None:
             columns[_("new cost")] = cell(show_decimals, "new_cost")
-        columns[""] = lambda line: _("cheapest") if line["is_cheapest"] else ""
+        columns[""] = lambda line: _("lowest cost") if line["is_cheapest"] else ""
     return columns | {_("rule"): cell(str, "rule")}
 
 
@@ -153,33 +155,42 @@ def _psi_phrase(summary: Summary, psi: float) -> str:
     percentile is put down to chance. The percentile is the Wilson-Hilferty approximation.
     """
     if psi < 0.1:
-        return _("PSI {psi}: the groups' shares have hardly moved (under 0.1).")
+        return _("PSI {psi}: the share of rows in each group has hardly changed (under 0.1).")
     degrees = summary.n_groups - 1
     chi_squared = degrees * (1 - 2 / (9 * degrees) + 1.645 * (2 / (9 * degrees)) ** 0.5) ** 3
     if psi < chi_squared * (1 / summary.n_rows + 1 / summary.n_later):
-        return _("PSI {psi}, which chance could give with so few rows.")
+        return _("PSI {psi}: with so few rows, this much change could be due to chance.")
     if psi < 0.25:
-        return _("PSI {psi}: the groups' shares have moved (0.1 to 0.25).")
-    return _("PSI {psi}: the groups' shares have moved far (over 0.25).")
+        return _("PSI {psi}: the share of rows in each group has changed moderately (0.1 to 0.25).")
+    return _("PSI {psi}: the share of rows in each group has changed a lot (over 0.25).")
 
 
 def _remarks(summary: Summary, lines: list[Line]) -> Iterator[str]:
     fitted = summary.fitted
     if any(line.get("holds") is False for line in lines):
-        yield _("* Further from training than chance explains: the two 95% intervals do not meet.")
+        yield _(
+            "* This group differs from training by more than chance explains: the two 95% "
+            "intervals do not overlap."
+        )
     if summary.n_unlabelled and summary.new_rate is not None:
-        phrase = _("Later rows without a label count in the shares, but not in the rates: {count}.")
+        phrase = _(
+            "New rows without a label: {count}. They count in the shares, but not in the rates."
+        )
         yield phrase.format(count=show_amount(summary.n_unlabelled))
     if summary.n_blended:
         phrase = _(
-            "Blended later rows count wholly in their heaviest group, while training rows are "
-            "spread, which adds to PSI: {count}."
+            "New rows that were blended over several branches: {count}. Each counts only in the "
+            "group that got most of its weight, whereas training rows are divided among the "
+            "groups, so PSI is overstated."
         )
         yield phrase.format(count=show_amount(summary.n_blended))
     if not fitted.has_counts and fitted.is_weighted:
-        yield _("Shares and rates are by weight; intervals go by the number of rows.")
+        yield _("Shares and rates use the row weights, but intervals use the number of rows.")
     if fitted.rows_per_observation > 1 and (column := fitted.schema.extra("groups")):
-        phrase = _("Rows of one {column} are alike, so intervals count {count} rows as one.")
+        phrase = _(
+            "Rows with the same {column} are correlated, so the intervals count every {count} rows "
+            "as one independent row."
+        )
         yield phrase.format(column=show(column.name), count=f"{fitted.rows_per_observation:.1f}")
     if fallback := fallback_text(fitted):
         yield fallback

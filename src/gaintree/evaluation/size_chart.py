@@ -36,7 +36,7 @@ class SizeMeasure(NamedTuple):
 def size_measure(results: Results) -> SizeMeasure:
     """The score or, for a tree that minimises costs, the cost per row."""
     if "cost" in results:
-        title = _("Cost against size (lower is better)")
+        title = _("Cost by tree size (lower is better)")
         return SizeMeasure("cost", _("cost per row"), title, False)
     words = kind_of(results).words()
     return SizeMeasure(
@@ -58,7 +58,7 @@ def own_point(results: Results) -> tuple[float, float]:
 
 def size_legend() -> tuple[str, str, str]:
     """The names of the held-out curve, the training curve and the learner's own point."""
-    return _("held-out rows"), _("training rows"), _("these settings")
+    return _("held-out rows"), _("training rows"), _("current settings")
 
 
 def size_curve(results: Results) -> dict[str, Any]:

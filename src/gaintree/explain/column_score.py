@@ -17,7 +17,7 @@ from gaintree.options.calls import RankMissing
 
 # The values of `note`. Programs rely on them, so they are translated only for display.
 IDENTIFIER, SINGLE_CUT = N_("identifier"), N_("best single cut")
-NO_CUT, _EMPTY, _CONSTANT = N_("no cut is worthwhile"), N_("empty"), N_("constant")
+NO_CUT, _EMPTY, _CONSTANT = N_("no useful cut"), N_("empty"), N_("constant")
 RARE_VALUES = N_("mostly rare values")
 _ROUNDING = 1e-13
 

@@ -118,8 +118,8 @@ class CompetingSplit(_Record):
 
 def gain_headings(settings: Settings) -> dict[str, str]:
     """The headings of a candidate's figures, by field. The learner ranks by the last of them."""
-    drops = {"gini": _("Gini drop"), "squared_error": _("Variance drop")}
-    drops["poisson"] = _("Deviance drop")
+    drops = {"gini": _("Gini decrease"), "squared_error": _("Variance decrease")}
+    drops["poisson"] = _("Deviance decrease")
     headings = {"gain": drops.get(settings.options["criterion"], _("Gain"))}
     if settings.learner.needs_average_gain or settings.options["criterion"] == "gain_ratio":
         headings["gain_ratio"] = _("Gain ratio")

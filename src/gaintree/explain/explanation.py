@@ -201,15 +201,15 @@ class _Trail:
             failed = next(c for c in rule if not c.accepts(self._own[c.column].encoded))
             fact, _status = self._fact(failed.column)
             self.lines.append(
-                _("not rule {number}, which needs {test}: {fact}").format(
+                _("rule {number} does not match: it needs {test}, but {fact}").format(
                     number=number, test=self._words(failed).text, fact=fact
                 )
             )
         is_default = matched == len(rules.rules) - 1
         self.lines.append(
-            _("so the default answers")
+            _("so the default rule applies")
             if is_default
-            else _("rule {number} holds:").format(number=matched + 1)
+            else _("rule {number} matches:").format(number=matched + 1)
         )
         for condition in rules.rules[matched]:
             test = self._words(condition)
@@ -239,12 +239,15 @@ class _Trail:
                 continue
             fact, _status = self._check(node, index, None, share)
             if branch == STOP:
-                phrase = _("{fact}: no branch takes it, so this node answers")
+                phrase = _("{fact}: no branch matches, so this node's own prediction is used")
                 self.lines.append(indent + phrase.format(fact=fact))
                 self._end(node, share, indent)
                 continue
             assert branch == BLEND
-            phrase = _("{fact}: the branches are blended by their training weight")
+            phrase = _(
+                "{fact}: the row goes down every branch, in proportion to the training weight of "
+                "each"
+            )
             self.lines.append(indent + phrase.format(fact=fact))
             tests = branch_texts(self.fitted, node, max_categories=_CATEGORIES_NAMED)
             for child, test in zip(children[::-1], tests[::-1], strict=True):
@@ -252,7 +255,7 @@ class _Trail:
                 title = _("{share} as if {test}").format(share=show_share(part), test=test)
                 waiting.append((child, part, blends + 1, title))
         if tree.n_nodes == 1:
-            self.lines.insert(0, _("the tree has no tests"))
+            self.lines.insert(0, _("the tree has no splits"))
 
     def _take(self, tree: Tree, node: int, branch: int, share: float) -> str:
         condition = branch_conditions(tree, node)[branch]
@@ -263,14 +266,14 @@ class _Trail:
         if status == "missing" and is_learned:
             if test.is_one_value:
                 return fact
-            return _("{fact}: it goes where training's missing values went, {test}").format(
-                fact=fact, test=test.text
-            )
+            return _(
+                "{fact}: the row takes the branch that missing values took in training, {test}"
+            ).format(fact=fact, test=test.text)
         if status == "known":
             if isinstance(condition, Interval) or self._own[index].encoded in condition.categories:
                 return _passed(fact, test)
-            fact = _("{fact}, which no training row had here").format(fact=fact)
-        return _("{fact}: it takes the branch with most training weight, {test}").format(
+            fact = _("{fact}, which no training row at this node had").format(fact=fact)
+        return _("{fact}: the row takes the branch with the most training weight, {test}").format(
             fact=fact, test=test.text
         )
 
@@ -286,9 +289,9 @@ def _grounds(
     ending, *others = endings
     observed, node = fitted.observed, ending.node
     if node in fitted.set_answers:
-        yield _("This answer was set by hand; it does not follow from the rows.")
+        yield _("This prediction was set by hand, not learned from the training rows.")
     if not (others or ending.support):
-        yield _("None of the rows that were last counted came here.")
+        yield _("No row reached this node when the model was last fitted or refreshed.")
         return
     kind = fitted.target_kind
     if isinstance(kind, Numeric):
@@ -325,15 +328,15 @@ def _class_grounds(
         if expected != listed(amounts / weight):
             yield _("Expected on new rows: {rates}.").format(rates=expected)
         if fitted.class_factors is not None:
-            yield _("Probabilities with class_weight, which decide the answer: {rates}.").format(
-                rates=answered
-            )
+            yield _(
+                "Probabilities with class_weight, which decide the prediction: {rates}."
+            ).format(rates=answered)
     if node not in fitted.set_answers:
         yield from policy_remarks(fitted)
     if fitted.min_rate is not None and fitted.merits is None and node < len(observed.rows) - 1:
-        yield _("The rule was learned to hold at {rate} or more.").format(
-            rate=show_share(fitted.min_rate)
-        )
+        yield _(
+            "The rule was learned with a required precision of at least {rate} (min_rate)."
+        ).format(rate=show_share(fitted.min_rate))
 
 
 def _leading(amounts: dict[Category, float]) -> list[tuple[Category, float]]:

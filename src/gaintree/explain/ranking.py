@@ -119,7 +119,7 @@ class Ranking(ListDocument[ColumnScore]):
         if self.by == "iv":
             titles = {"iv": "IV"}
         rows = rows_text(self.weight)
-        yield _("What each column says about {target} ({rows}, {spread}), by {score}").format(
+        yield _("Columns ranked by {score} for predicting {target} ({rows}, {spread})").format(
             target=show(self.target), rows=rows, spread=spread, score=order[self.by]
         )
         barred = "gain" if self.by == "p_value" else self.by
@@ -147,44 +147,52 @@ class Ranking(ListDocument[ColumnScore]):
         if self.cuts == "mdl_or_single" and any(score.note == SINGLE_CUT for score in real):
             sentences = [
                 _(
-                    "A number's best single cut is shown where no cut saves the bits that it takes "
-                    "to describe. Noise has a best cut too, so such a gain may be chance."
+                    "Where no cut of a numeric column passes the minimum description length (MDL) "
+                    "test, the column's best single cut is shown. Even random noise has a best "
+                    "cut, so that gain may be due to chance."
                 )
             ]
             scores = [round(getattr(score, self.by), 11) for score in real]
             if self.by != "p_value" and any(above < below for above, below in pairwise(scores)):
                 sentences.append(
-                    _("It is listed after every significant column with a lower p-value.")
+                    _(
+                        "Such a column is listed after every significant column that has a lower "
+                        "p-value."
+                    )
                 )
             yield join_sentences(sentences)
         if self.cuts == "mdl" and any(score.cuts == [] and not score.gain for score in real):
             yield _(
-                "As in Weka, a number is cut only where that saves the bits that it takes to "
-                "describe. A tree may still use it; {option} shows its best single cut."
+                "As in Weka, a numeric column is cut only where the cut passes the minimum "
+                "description length (MDL) test. A tree may still use a column that has no such "
+                "cut; {option} shows its best single cut."
             ).format(option=option("cuts", "mdl_or_single"))
         if self.missing == "known" and any(score.missing for score in real):
-            yield _("Each gain is that of the rows with a value, times their share of all rows.")
+            yield _(
+                "Each gain is computed on the rows where the column is not missing, then "
+                "multiplied by their share of all rows."
+            )
         if any(score.note == RARE_VALUES for score in self.entries):
             yield _(
-                "A column of mostly rare values gains much by chance, so it is listed after "
-                "the others."
+                "A column of mostly rare values gets a high gain by overfitting, so it is listed "
+                "after the others."
             )
         if any(score.note == IDENTIFIER for score in self.entries):
             yield _(
-                "An identifier gives nearly every row its own value, so its gain says nothing "
-                "about new rows. It is listed last, and fitting leaves it out."
+                "An identifier has a different value in nearly every row, so its gain says nothing "
+                "about new rows. Identifiers are listed last, and are not used in fitting."
             )
 
 
 def _refuse_information_value(target: str, task: Task) -> NoReturn:
     phrase = _(
-        "Information value compares one class with the rest, but the target {target!r} "
-        "holds numbers. Rank by gain."
+        "Information value compares one class with the rest, but the target {target!r} is numeric. "
+        "Rank by gain instead."
     )
     kind_named(task).require_classes(phrase.format(target=target))
     phrase = _(
-        "Information value compares one class with the rest, but the target {target!r} "
-        "does not have just two. Name one with {option}."
+        "Information value compares one class with the rest, but the target {target!r} does not "
+        "have exactly two classes. Choose a class with {option}."
     )
     raise GaintreeError(phrase.format(target=target, option=option("positive", "CLASS")))
 
@@ -254,10 +262,12 @@ def rank_tables(
     contingencies, schema = list(contingencies), Schema((), target, ())
     by, missing, kind = scoring.by, scoring.missing, schema.target_kind
     if not contingencies:
-        phrase = _("The table has no column to rank beside the target {target!r}.")
+        phrase = _("The table has no column to rank other than the target {target!r}.")
         raise GaintreeError(phrase.format(target=target.name))
     if by == "symmetric_uncertainty":
-        kind.require_classes(_('A numeric target has no symmetric uncertainty; use by="gain".'))
+        kind.require_classes(
+            _('Symmetric uncertainty is not defined for a numeric target; use by="gain".')
+        )
     total = contingencies[0].table.sum(axis=0)
     code = positive_named(schema, scoring.positive)
     if code is None:

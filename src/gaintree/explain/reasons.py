@@ -72,7 +72,7 @@ def _opening(fitted: Fitted, node: int) -> str:
         return (
             _("rule {number}: ").format(number=node + 1)
             if node < len(shape.rules) - 1
-            else _("no rule holds")
+            else _("no rule matches")
         )
     return pgettext("all rows", "always") if shape.n_nodes == 1 else ""
 
@@ -96,7 +96,7 @@ def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
             condition.column,
             words,
             condition,
-            aside(_("taken as {test}").format(test=test.removeprefix("= "))),
+            aside(_("treated as {test}").format(test=test.removeprefix("= "))),
         )
 
     above = {node: list(map(clause, path)) for node, path in met_paths(fitted) if node in wanted}
@@ -107,7 +107,7 @@ def _clauses(fitted: Fitted, keys: list[int]) -> list[list[Clause]]:
             words = (
                 _("blend of {shares}").format(shares=_shares(fitted, shape, node))
                 if is_blended
-                else _("no branch")
+                else _("no matching branch")
             )
             last = [Clause(int(shape.column[node]), aside(words))]
         found.append(above[node] + last)

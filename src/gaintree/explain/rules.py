@@ -116,7 +116,7 @@ class Rule:
         if self.lift is not None:
             facts[_("lift")] = f"{self.lift:.2f}"
         if self.deviation is not None:
-            facts[_("deviation")] = show_estimate(self.deviation)
+            facts[_("standard deviation")] = show_estimate(self.deviation)
         return facts
 
     def rates(self) -> tuple[str, str, str]:
@@ -284,5 +284,7 @@ def _endings(fitted: Fitted) -> Iterator[tuple[int, Path, Path | None, bool]]:
 def _preamble(fitted: Fitted) -> str:
     target = show(fitted.schema.target.name)
     if isinstance(fitted.shape, RuleList):
-        return _("Rules for {target}. The first that holds answers.").format(target=target)
-    return _("Rules for {target}. No two overlap.").format(target=target)
+        return _(
+            "Rules for {target}. The first rule that matches a row makes the prediction."
+        ).format(target=target)
+    return _("Rules for {target}. No row matches more than one rule.").format(target=target)

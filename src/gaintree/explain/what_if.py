@@ -55,10 +55,10 @@ class WhatIfs:
 
     def blocks(self) -> list[Block]:
         if not self.found:
-            return [_("No change to this row gives another answer.")] if self.own else []
+            return [_("No change to this row gives a different prediction.")] if self.own else []
         show_answer = self.predictor.fitted.target_kind.show_prediction
         lines = [f"{self._worded(s.changes)} -> {show_answer(s.prediction)}" for s in self.found]
-        return [_("The fewest changes that give another answer:"), Listing(lines)]
+        return [_("The fewest changes that give a different prediction:"), Listing(lines)]
 
     def _worded(self, changes: Mapping[str, Any]) -> str:
         schema, parts = self.predictor.fitted.schema, []

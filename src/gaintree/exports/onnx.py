@@ -72,8 +72,9 @@ def as_onnx(fitted: Fitted) -> bytes:
     if isinstance(shape, Tree) and shape.blends:
         raise GaintreeError(
             _(
-                "ONNX cannot blend a row with gaps over several branches, as this tree does. Fit "
-                'with missing="largest" (--missing largest), or export it as code, SQL or PMML.'
+                "This tree blends a row with missing values over several branches, which ONNX "
+                'cannot do. Fit with missing="largest" (--missing largest), or export the tree as '
+                "code, SQL or PMML."
             )
         )
     if len(outcomes.rows) * len(schema.classes) > _MAX_CELLS:

@@ -52,7 +52,10 @@ def fork_at(fitted: Fitted, node: int) -> Fork:
     stop, blended = (_left_over(fitted.schema, tree, node, fate) for fate in (STOP, BLEND))
     if blended and tree.outcomes.estimates is not None:
         raise GaintreeError(
-            _("A tree that both blends and shrinks its answers cannot be exported.")
+            _(
+                "This tree cannot be exported, because it both blends rows with missing values "
+                "over several branches and shrinks each node's estimate toward its parent's."
+            )
         )
     return Fork([*ways, Way(stop, node)] if stop else ways, blended)
 

@@ -39,8 +39,8 @@ def category_texts(column: Column) -> list[str]:
     if len(set(texts)) < len(texts):
         raise GaintreeError(
             _(
-                "Column {column!r} has levels that differ only in type, such as 1 and '1', which "
-                "exported code cannot tell apart. Give the column one type and fit again."
+                "Column {column!r} has categories that differ only in type, such as 1 and '1', "
+                "which exported code cannot tell apart. Give the column one type and fit again."
             ).format(column=column.name)
         )
     return texts

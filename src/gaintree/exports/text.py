@@ -58,7 +58,7 @@ def remarks(fitted: Fitted) -> list[str]:
 def heading(fitted: Fitted) -> str:
     shape, target = fitted.shape, show(fitted.schema.target.name)
     if isinstance(shape, RuleList):
-        phrase = _("Rules for {target}: {count:,} and a default; the first that holds answers")
+        phrase = _("Rules for {target}: {count:,} and a default; the first matching rule applies")
         return phrase.format(target=target, count=len(shape.rules) - 1)
     whole = support_text(fitted, 0)
     if fitted.positive is not None:

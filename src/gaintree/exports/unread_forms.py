@@ -16,24 +16,26 @@ def notify_unread_forms(fitted: Fitted, format: str) -> None:
         return
     if format == "sql":
         message = _(
-            "In training, {names} had text in a form that this query cannot read. A row that needs "
-            "such a cell gets a NULL prediction. Convert those cells to plain numbers or ISO dates."
+            "In the training data, {names} had text in a format that this query cannot read. A row "
+            "whose prediction depends on such a cell gets NULL. Convert those cells to plain "
+            "numbers or ISO dates."
         )
     elif format == "pmml":
         message = _(
-            "In training, {names} had text in a form that PMML cannot read. Such a row gets an "
-            "error or no prediction, but pypmml takes text in a numeric field for missing. Convert "
-            "those cells to plain numbers or ISO dates."
+            "In the training data, {names} had text in a format that PMML cannot read. A row with "
+            "such a cell gets an error or no prediction, except that pypmml treats text in a "
+            "numeric field as missing. Convert those cells to plain numbers or ISO dates."
         )
     elif format in ("c", "onnx"):
         message = _(
-            "In training, {names} had numbers, dates or times written as text. This export takes "
-            "only numbers there, so convert that text before you score a row."
+            "In the training data, {names} had numbers, dates or times written as text. This "
+            "export accepts only numbers as those inputs, so convert the text before you predict."
         )
     else:
         message = _(
-            "In training, {names} had text in a form that this code cannot read. A row that needs "
-            "such a cell raises an error. Convert those cells to plain numbers or ISO dates."
+            "In the training data, {names} had text in a format that this code cannot read. A row "
+            "whose prediction depends on such a cell raises an error. Convert those cells to plain "
+            "numbers or ISO dates."
         )
     notify(message.format(names=listed(names)))
 

@@ -59,7 +59,7 @@ def slice_of(
     remarks = []
     if cells.n_rows > _MAX_ROWS:
         drawn = random.choice(cells.n_rows, _MAX_ROWS, replace=False)
-        remark = _("A random {count:,} of the {total:,} rows are drawn.")
+        remark = _("The plot shows a random sample of {count:,} of the {total:,} rows.")
         remarks.append(remark.format(count=_MAX_ROWS, total=cells.n_rows))
     scales = []
     for index in plotted:
@@ -70,7 +70,7 @@ def slice_of(
         else:
             scales.append(number_scale(fitted, index, values, spread))
         if scales[-1].n_hidden:
-            remark = _("Only the {count} commonest categories of {column} are shown.")
+            remark = _("Only the {count} most common categories of {column} are shown.")
             remarks.append(remark.format(count=MAX_CATEGORIES, column=show(column.name)))
 
     held = {i: _typical(cells.columns[i]) for i in fitted.used_columns if i not in plotted}
@@ -119,7 +119,7 @@ def _held_remarks(fitted: Fitted, held: dict[int, np.generic]) -> list[str]:
     texts = [f"{show(columns[i].name)} = {_value_text(columns[i], v)}" for i, v in held.items()]
     if (n_more := len(texts) - _MAX_HELD_NAMED) > 0:
         texts[_MAX_HELD_NAMED:] = [_("... {count:,} more").format(count=n_more)]
-    remark = _("The model's other columns are held at their median or commonest value:")
+    remark = _("The model's other columns are fixed at their median or most common value:")
     return [remark, ", ".join(texts)]  # a caption's lines break after these commas
 
 

@@ -36,13 +36,16 @@ class Panel(NamedTuple):
 def firmness_sentences(fitted: Fitted, results: Results) -> Iterator[str]:
     if results["stability"] is not None:
         phrase = (
-            _("Its first rules recurred in the folds {share} of the time.")
+            _("The cross-validation folds found the same first rules {share} of the time.")
             if isinstance(fitted.shape, RuleList)
-            else _("Its top splits recurred in the folds {share} of the time.")
+            else _("The cross-validation folds found the same top splits {share} of the time.")
         )
         yield phrase.format(share=show_share(round(results["stability"], 2)))
     if "calibration" in results:
-        phrase = _("Its expected accuracy was {points} points from the held-out one, on average.")
+        phrase = _(
+            "On average, the model's expected accuracy differed from its held-out accuracy by "
+            "{points} percentage points."
+        )
         yield phrase.format(points=f"{100 * results['calibration']['error']:.1f}")
 
 
@@ -50,7 +53,9 @@ def firmness_panels(fitted: Fitted, results: Results) -> list[Panel]:
     panels = [_recurrence(fitted, results)] if results["top_splits"] else []
     if results.get("periods"):
         title, (headings, *lines), *_rest = periods_section(results)
-        about = _("Scores that fall with time show that the model will need refreshing.")
+        about = _(
+            "If the scores fall over time, the model will need to be refreshed with newer data."
+        )
         figures = [Line(name, others) for name, *others in lines]
         panels.append(Panel("periods", title, about, headings, figures))
     return [*panels, _calibration(results)] if "calibration" in results else panels
@@ -68,14 +73,15 @@ def _recurrence(fitted: Fitted, results: Results) -> Panel:
         name = first if len(others) == 1 else show(line["column"])
         lines.append(Line(name, figures, fold_differences_text(line), line["depth"]))
     if isinstance(shape, RuleList):
-        title, headings = _("Do the first rules recur?"), [_("Rule"), _("Rows")]
+        title, headings = _("Are the first rules stable?"), [_("Rule"), _("Rows")]
         headings += [_("Same columns"), _("Same rows")]
     else:
-        title, headings = _("Do the top splits recur?"), [_("Split"), _("Rows")]
+        title, headings = _("Are the top splits stable?"), [_("Split"), _("Rows")]
         headings += [_("Same column"), _("Same split")]
     about = _(
-        "The folds whose model parts much the same rows. One that seldom recurs may be chance. "
-        "The folds share most of their rows, so another sample would differ more."
+        "Each count is the number of folds whose model divides the rows in nearly the same way. A "
+        "split or rule that few folds find may be due to chance. The folds share most of their "
+        "training rows, so a model fitted on a new sample would differ more than this."
     )
     return Panel("recurrence", title, about, headings, lines)
 
@@ -85,10 +91,10 @@ def _calibration(results: Results) -> Panel:
     lines = [Line(edges, figures) for edges, *figures in bands]
     return Panel(
         "calibration",
-        _("Does the expected accuracy hold?"),
+        _("Is the model well calibrated?"),
         _(
-            "Held-out rows, by how often their leaf or rule expected its answer to be right. "
-            "Where the last two figures are close, the expected accuracy can be trusted."
+            "The held-out rows are grouped by the expected accuracy of their leaf or rule. Where "
+            "the last two columns are close, the expected accuracy can be trusted."
         ),
         [_("Expected accuracy"), _("Share of rows"), _("Expected"), _("Held out")],
         lines,

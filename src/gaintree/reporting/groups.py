@@ -51,7 +51,7 @@ def groups_view(fitted: Fitted) -> dict[str, Any] | None:
         lead, phrase = words.groups_lead, words.group
     else:
         nodes = _largest_by_answer(ends, weights[ends], fitted.answers[ends])
-        lead = _("The largest group for each of the commonest answers:")
+        lead = _("The largest group for each of the most common predictions:")
         phrase = _("Where {rule}, the rate of {answer} was {rate} in {rows} ({share} of all)")
     groups = []
     for node, rule in zip(nodes, rule_texts(fitted, nodes, _CATEGORIES_NAMED), strict=True):
@@ -98,10 +98,12 @@ def segments_view(fitted: Fitted) -> dict[str, Any] | None:
     title, grid, *remarks = segments.blocks(_MOST_SEGMENTS)
     assert isinstance(grid, Grid)
     if len(segments) > _MOST_SEGMENTS:
-        phrase = _("These are the first {shown} of {count} groups. Rules lists them all.")
+        phrase = _(
+            "These are the first {shown} of {count} groups. The Rules section lists them all."
+        )
         remarks[0] = phrase.format(shown=_MOST_SEGMENTS, count=f"{len(segments):,}")
     if sought is not None and fitted.positive is None:
-        phrase = _("{label} is the rarest class. For another, give positive (--positive).")
+        phrase = _("{label} is the rarest class. To see another class, set positive (--positive).")
         remarks.append(phrase.format(label=show(fitted.schema.classes[sought])))
     return {"title": title, "grid": grid, "remarks": remarks, "chart": segments.to_svg()}
 
@@ -115,9 +117,11 @@ def survival_view(cards: Cards) -> dict[str, Any] | None:
     nodes = sorted(largest, key=lambda node: -fitted.shown_rates.seen[node])
     about = cards.curve_remarks(nodes)
     if fitted.used_columns:
-        about.append(_("The dashed line is the whole table's."))
+        about.append(_("The dashed line is the curve of the whole table."))
     if len(nodes) < len(fitted.ends):
-        phrase = _("These are the {count} largest leaves. Choose any node in the tree for its own.")
+        phrase = _(
+            "These are the {count} largest leaves. Select any node in the tree to see its curve."
+        )
         about.append(phrase.format(count=len(nodes)))
     rules = rule_texts(fitted, nodes, _CATEGORIES_NAMED)
     leaves = [(n, rule, seen_text(fitted, n)) for n, rule in zip(nodes, rules, strict=True)]

@@ -183,11 +183,11 @@ def choice_remark(settings: Settings) -> str:
     """Why a chosen split may not lead its candidates."""
     if settings.learner.selection == "penalised":
         return _(
-            "The chosen split need not gain most on these rows. This learner looks for one that "
-            "will also work on new rows: it subtracts a penalty for the number of cuts tried, and "
-            "prefers columns that tell much about the whole table."
+            "The chosen split may not have the highest gain on these rows. To avoid overfitting, "
+            "this learner subtracts a penalty for the number of thresholds tried, and prefers "
+            "columns that are informative across the whole table."
         )
     return _(
-        "The chosen split does not lead here: the learner ruled the others out, or it was forced "
-        "or moved here by pruning."
+        "The chosen split does not have the highest score here. Either the learner ruled out the "
+        "others, or this split was forced, or pruning moved it here."
     )

@@ -25,8 +25,8 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         size = ngettext("{count} rule", "{count} rules", n_leaves)
         unit = npgettext("number of", "rule", "rules", n_leaves)
         phrase = _(
-            "This list of {size} and a default, learned from {rows}, predicts {target}: "
-            "the first rule that holds answers."
+            "This list of {size} and a default rule was learned from {rows}. It predicts {target} "
+            "with the first rule that matches a row."
         )
     else:
         size = ngettext("{count} leaf", "{count} leaves", n_leaves)
@@ -37,8 +37,8 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
         )
     if not fitted.used_columns:
         phrase = _(
-            "Learned from {rows}, this model has no split, so it gives every row the same "
-            "answer for {target}."
+            "This model, learned from {rows}, has no split, so it makes the same prediction of "
+            "{target} for every row."
         )
     facts = {
         "target": subject_text(fitted),
@@ -54,9 +54,9 @@ def summary_view(fitted: Fitted, n_rows: int, results: Results | None) -> dict[s
     if leading:
         names = (show(schema.columns[column].name) for column in leading)
         phrase = (
-            _("It relies on {first}."),
-            _("It relies most on {first}, then on {second}."),
-            _("It relies most on {first}, then on {second} and {third}."),
+            _("The model relies on {first}."),
+            _("The model relies most on {first}, then on {second}."),
+            _("The model relies most on {first}, then on {second} and {third}."),
         )[len(leading) - 1]
         about.append(
             phrase.format_map(dict(zip(("first", "second", "third"), names, strict=False)))
@@ -87,11 +87,13 @@ def weighting_text(fitted: Fitted) -> str:
     """What the page's rates are shares of, where that is in doubt."""
     sentences = []
     if fitted.is_weighted:
-        sentences.append(_("Shares and rates are by weight."))
+        sentences.append(_("Shares and rates use the row weights."))
     if fitted.class_factors is not None:
-        sentences.append(_("Class weights steer the answers, but count in no share or rate."))
+        sentences.append(
+            _("Class weights affect the predictions, but not the shares and rates that are shown.")
+        )
         if not fitted.class_factors.all():
-            sentences.append(_("The rows of a class with weight 0 are left out of them all."))
+            sentences.append(_("Rows of a class with weight 0 are left out of all these figures."))
     return join_sentences(sentences) if sentences else ""
 
 
@@ -99,8 +101,8 @@ def _trust(fitted: Fitted, results: Results | None) -> Iterator[str]:
     """The sentences on how well the model does on new rows."""
     if not results:
         yield _(
-            "There were too few rows to cross-validate, so nothing is known about how it does on "
-            "new rows."
+            "There were too few rows to cross-validate, so the model's performance on new rows is "
+            "unknown."
         )
         return
     if has_constant_target(results):
@@ -112,12 +114,15 @@ def _trust(fitted: Fitted, results: Results | None) -> Iterator[str]:
     elif "cost" in results:
         costs = {name: f"{results[name]:.3g}" for name in ("cost", "baseline_cost")}
         yield _(
-            "Its mistakes cost {cost} per row, against {baseline_cost} for the cheapest "
-            "fixed answer."
+            "The model's errors cost {cost} per row, compared with {baseline_cost} for the best "
+            "constant prediction."
         ).format(**costs)
     elif (results["interval"] or [results["score"]])[0] <= results["baseline"]:
-        yield _("By this measure it is not clearly better than one fixed answer for all.")
+        yield _(
+            "By this measure, the model is not clearly better than making the same prediction for "
+            "every row."
+        )
     if fitted.positive is not None and results["auc"] is not None:
-        phrase = _("It ranks rows with an AUC of {auc}, where chance gives 0.5.")
+        phrase = _("The model's AUC is {auc}, where random guessing gives 0.5.")
         yield phrase.format(auc=f"{results['auc']:.3f}")
     yield from firmness_sentences(fitted, results)

@@ -66,8 +66,8 @@ def locked(path: Path | None) -> Iterator[None]:
         os.close(descriptor)
         raise GaintreeError(
             _(
-                "Another editor is saving to {path!r}. End that one with Ctrl-C, or choose "
-                "another output."
+                "Another editor is saving to {path!r}. Stop that editor with Ctrl-C, or choose "
+                "another output file."
             ).format(path=str(path))
         )
     try:

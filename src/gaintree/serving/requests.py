@@ -118,7 +118,9 @@ class Request:
         if (typed := self.value("max_leaves", str, int, is_optional=True)) is None:
             return None
         if not ((limit := _page_number(typed)) >= 1 and limit.is_integer()):
-            raise GaintreeError(_('"Most leaves" must be a whole number from 1 up, or empty.'))
+            raise GaintreeError(
+                _('"Max leaves" must be a whole number, 1 or more, or be left empty.')
+            )
         return int(limit)
 
     def apply(self) -> None:

@@ -39,9 +39,11 @@ def _check_sender(request: Request, token: str) -> None:
     """Another site can make a browser ask us, even by its own name if that points here."""
     host = request.headers.get("host", "")
     if host.rsplit(":", 1)[0] not in (_ADDRESS, "localhost"):  # a tunnel may change the port
-        raise _Refusal(403, _("The editor answers only at {address}.").format(address=_ADDRESS))
+        raise _Refusal(
+            403, _("The editor accepts requests only at {address}.").format(address=_ADDRESS)
+        )
     if request.headers.get("origin", f"http://{host}") != f"http://{host}":
-        raise _Refusal(403, _("The editor answers only its own page."))
+        raise _Refusal(403, _("The editor accepts requests only from its own page."))
     given = request.query_params.get("token", "").encode(errors="replace")
     if not secrets.compare_digest(given, token.encode()):
         raise _Refusal(
@@ -112,7 +114,9 @@ class Server:
         try:
             self._socket = socket.create_server((_ADDRESS, port))
         except OSError as error:
-            message = _("Cannot listen on port {port}: {cause}. Leave out --port.")
+            message = _(
+                "Cannot listen on port {port}: {cause}. Leave out --port to use a free port."
+            )
             raise GaintreeError(message.format(port=port, cause=cause_of(error))) from error
         token = secrets.token_urlsafe(24)
         self.address = f"http://{_ADDRESS}:{self._socket.getsockname()[1]}/?token={token}"

@@ -41,7 +41,7 @@ class Session:
             ["editor.css", "print.css"],
             ["print.js", "server.js", "chart.js", "keys.js", "editor.js"],
             self._view,
-            summary={"title": _("Shaping a tree for {target}").format(target=target)},
+            summary={"title": _("Editing a tree for {target}").format(target=target)},
             legend=[],
             output=self.output and show(str(self.output.path)),
             dialects=described(SQLOptions)["dialect"].choices,
@@ -53,7 +53,9 @@ class Session:
     def _request(self, body: Any, editor: Editor) -> Request:
         request = Request(body, editor)
         if request.value("version", int) != self._view["version"]:
-            raise Stale(_("The tree was changed in another tab. This page now shows it as it is."))
+            raise Stale(
+                _("The tree was changed in another tab. This page now shows the latest version.")
+            )
         return request
 
     def edit(self, body: Any) -> View:

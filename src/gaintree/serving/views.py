@@ -45,8 +45,8 @@ def tree_view(editor: Editor) -> View:
     if tree.n_leaves > MAX_LEAVES:
         raise GaintreeError(
             _(
-                "That is a tree of {count:,} leaves, and the page holds at most {most:,}. Limit "
-                "its leaves, or edit it in Python with gt.edit."
+                "That tree has {count:,} leaves, but the page can show at most {most:,}. Limit the "
+                "number of leaves, or edit the tree in Python with gt.edit."
             ).format(count=tree.n_leaves, most=MAX_LEAVES)
         )
     cards = Cards(fitted)

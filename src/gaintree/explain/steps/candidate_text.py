@@ -25,9 +25,9 @@ from gaintree.model.formatting import show, show_amount, show_estimate, show_num
 
 _MAX_BRANCHES, _MAX_CLASSES, _MAX_CLASSES_AT_A_CUT = 20, 12, 6
 _BARRED = {
-    "min_samples_leaf": N_("under {limit} rows on one side"),
-    "min_gap": N_("within min_gap"),
-    "monotone": N_("against monotone"),
+    "min_samples_leaf": N_("fewer than {limit} rows on one side"),
+    "min_gap": N_("values within min_gap"),
+    "monotone": N_("violates monotone"),
     "search": N_("not tried"),
 }
 
@@ -88,7 +88,7 @@ class CandidateSheet:
         facts = {"column": show(candidate.column), "count": f"{candidate.n_tried:,}"}
         if len(candidate.cuts) > 1:
             yield from self._cuts(step, candidate)
-            yield _("Splitting on {column}, at the best of these:").format(**facts)
+            yield _("Splitting on {column}, at the best of these cuts:").format(**facts)
         elif candidate.n_tried > 1:
             yield _("Splitting on {column}, at the best of {count} cuts:").format(**facts)
         else:
@@ -96,8 +96,8 @@ class CandidateSheet:
         yield self._branches(step, candidate)
         if candidate.set_aside:
             yield _(
-                "Rows with a missing value are set aside. K stands for the others, and the "
-                "gain on K is scaled by their share:"
+                "Rows with a missing value are set aside. K stands for the remaining rows, and the "
+                "gain on K is multiplied by their share of the node's rows:"
             )
         yield Formulas(list(self._formulas(step, candidate)))
 
@@ -109,8 +109,9 @@ class CandidateSheet:
             phrase = _("The values of {column} can be put in two groups in {count} ways:")
         else:
             phrase = _(
-                "The values of {column} are put in order of a class's rate, or of their mean, and "
-                "cut at each place. That gives {count} groupings:"
+                "The values of {column} are sorted by the rate of one class (in regression, by the "
+                "mean target), and the sorted list is cut at each position. That gives {count} "
+                "groupings:"
             )
         yield phrase.format(column=show(candidate.column), count=len(cuts))
         held = _("mean") if self._is_summed else "/".join(map(show, classes)) or _("total")
@@ -121,7 +122,7 @@ class CandidateSheet:
             counts = [branch.counts[label] for label in classes] or [branch.weight]
             return "/".join(map(show_amount, counts))
 
-        sides = _("if so ({figures})"), _("if not ({figures})")
+        sides = _("true ({figures})"), _("false ({figures})")
         header = [
             pgettext("cut", "test"),
             *(each.format(figures=held) for each in sides),
@@ -139,8 +140,8 @@ class CandidateSheet:
         yield Grid([*header, ""], rows, (0, len(header)))
         if any(cut.barred_by == "search" for cut in cuts):
             yield _(
-                "The learner tries only the groupings that follow the order of a class's rate, "
-                "or of the mean."
+                "The learner tries only the groupings that come from sorting the values by the "
+                "rate of one class (in regression, by the mean target)."
             )
 
     def _branches(self, step: Step, candidate: CompetingSplit) -> Grid:
@@ -205,4 +206,4 @@ def _remark(cut: Cut, candidate: CompetingSplit) -> str:
         return pgettext("cut", "best")
     if cut.barred_by:
         return _(_BARRED[cut.barred_by]).format(limit=show_amount(candidate.least_rows))
-    return pgettext("cut", "as good") if isclose(cut.gain, candidate.gain, rel_tol=1e-9) else ""
+    return pgettext("cut", "tied") if isclose(cut.gain, candidate.gain, rel_tol=1e-9) else ""

@@ -72,7 +72,7 @@ class ColumnAtNode:
         below = weights[1:].cumsum()
         is_roomy = (np.minimum(below, below[-1] - below)[:-1] > self._min_side).any()
         if is_roomy and self._is_held:
-            return _("every cut runs against monotone")
+            return _("every cut violates the monotone constraint")
         if is_roomy and learner.needs_average_gain:
             if self._settings.options["min_gap"]:
                 return _("no cut that min_gap allows has any gain")

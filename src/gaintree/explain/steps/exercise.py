@@ -33,7 +33,7 @@ def instructions(settings: Settings, schema: Schema) -> str:
     ]
     sentences = [
         _("Fill in the blanks. You may not need every line, or you may need more."),
-        _("If columns tie, take the earlier one."),
+        _("If columns tie, choose the one that comes first in the table."),
     ]
     if changed:
         sentences.append(_("Use these options: {options}.").format(options=join_names(changed)))
@@ -48,7 +48,7 @@ def growth(first: Step, has_more: bool, schema: Schema, settings: Settings) -> I
     if is_narrow:  # otherwise the step has only its best columns, and to name them is a hint
         for candidate in sorted(first.candidates, key=lambda each: schema.index_of[each.column]):
             yield from _column(candidate, schema, settings)
-    yield _("Side by side:")
+    yield _("The columns compared:")
     yield from _comparison(schema, settings)
     for _form in range(min(len(schema.columns), _MOST_FORMS) if has_more else 0):
         yield Heading(_("Node {node}: {path}").format(node=BLANK, path=BLANK * 3), 2)
@@ -78,7 +78,7 @@ def _column(candidate: CompetingSplit, schema: Schema, settings: Settings) -> It
         tests = [cut.branches[0].condition for cut in cuts] if is_neutral else ROOM
         yield _("The candidate cuts of {column}:").format(column=column)
         yield blank_grid([pgettext("cut", "test"), *notation.headings], tests)
-        yield _("Splitting on {column}, at the best of these:").format(column=column)
+        yield _("Splitting on {column}, at the best of these cuts:").format(column=column)
         branches = [BLANK * 2] * len(candidate.branches)
     else:
         yield _("Splitting on {column}:").format(column=column)

@@ -43,9 +43,9 @@ def _notations() -> dict[str, Notation]:
         _("entropy"),
         (_("weighted entropy"), pgettext("entropy", "gain")),
         _(
-            "D stands for the rows at a node and H(D) for their entropy, in bits. H(D | "
-            "A) is the weighted entropy left after splitting on column A, and the "
-            "information gain is the drop from one to the other."
+            "D stands for the rows at a node and H(D) for their entropy, in bits. H(D | A) is the "
+            "weighted entropy left after splitting on column A, and the information gain is H(D) - "
+            "H(D | A)."
         ),
     )
     gini = Notation(
@@ -55,8 +55,8 @@ def _notations() -> dict[str, Notation]:
         (_("weighted Gini index"), pgettext("Gini index", "gain")),
         _(
             "D stands for the rows at a node and Gini(D) for their Gini index. Gini(D | A) is the "
-            "weighted Gini index after splitting on column A, and the gain is the drop from one to "
-            "the other."
+            "weighted Gini index after splitting on column A, and the gain is Gini(D) - Gini(D | "
+            "A)."
         ),
     )
     squares = Notation(
@@ -67,7 +67,7 @@ def _notations() -> dict[str, Notation]:
         _(
             "D stands for the rows at a node, SSE(D) for the sum of squares of their targets about "
             "the mean, and Var(D) for their variance. SSE(D | A) is the sum of squares left after "
-            "splitting on column A, and the gain is the drop per row."
+            "splitting on column A, and the gain is the decrease in the sum of squares per row."
         ),
         is_summed=True,
     )

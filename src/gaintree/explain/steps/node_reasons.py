@@ -67,10 +67,12 @@ def stop_after_search(
             phrase = _("No useful split leaves enough rows in its branches (at least {limit})")
             return phrase.format(limit=show_amount(options["min_samples_leaf"]))
         if options["monotone"]:
-            return _("No split that monotone allows separates these rows")
+            return _("No split that satisfies the monotone constraint separates these rows")
         return _("No column separates these rows")
     if has_average and not averaged and not all(map(is_spent, candidates)):
-        return _("No column counts in the average gain, without which C4.5 chooses none")
+        return _(
+            "C4.5 needs an average gain to choose a split, but no column qualifies for that average"
+        )
     best = candidates[0]
     if has_average and (best.score or 0.0) <= EPS:
         return _("No eligible column has any gain")
@@ -89,8 +91,8 @@ def stop_after_search(
             limit=options["min_impurity_decrease"],
         )
     if options["max_leaves"] is None:
-        return _("No split here keeps the order that monotone asks for")
-    return _("The limit max_leaves={limit} leaves no room for this split").format(
+        return _("No split here satisfies the monotone constraint")
+    return _("This split would exceed the limit max_leaves={limit}").format(
         limit=options["max_leaves"]
     )
 
@@ -111,12 +113,13 @@ def why_leaf(why: str, grown: Fitted, node: int, counts: dict[Category, float]) 
         phrase = _("{why}, so this is a leaf with the majority class: {answer}.")
     elif grown.answers[node] == grown.named_positive:
         phrase = _(
-            "{why}, so this is a leaf. The largest classes tie, and the one named as positive "
-            "wins: {answer}."
+            "{why}, so this is a leaf. The most frequent classes tie, so the positive class is "
+            "chosen: {answer}."
         )
     else:
         phrase = _(
-            "{why}, so this is a leaf. The largest classes tie, and the earlier one wins: {answer}."
+            "{why}, so this is a leaf. The most frequent classes tie, so the first of them is "
+            "chosen: {answer}."
         )
     return phrase.format(why=why, answer=answer_text(grown, node))
 
@@ -128,7 +131,7 @@ def _tied_with(winner: CompetingSplit, candidates: Sequence[CompetingSplit]) -> 
 
 
 def about_ties(winner: CompetingSplit, candidates: Sequence[CompetingSplit]) -> list[str]:
-    phrase = _("{column} ties with {columns}, and a tie goes to the earlier column.")
+    phrase = _("{column} ties with {columns}, and is chosen because it comes first in the table.")
     tied = _tied_with(winner, candidates)
     return [phrase.format(column=show(winner.column), columns=listed(tied))] if tied else []
 
@@ -143,10 +146,10 @@ def why_chosen(
     column, number = show(name), partial(figure, settings=settings)
     winner = next(candidate for candidate in candidates if candidate.column == name)
     if is_root and settings.options["first_split"] is not None:
-        reason = _("Split on {column}, as first_split asks.").format(column=column)
+        reason = _("Split on {column}, because first_split names it.").format(column=column)
         if winner.score and (tied := _tied_with(winner, candidates)):
             return join_sentences(
-                [reason, _("It ties with {columns}.").format(columns=listed(tied))]
+                [reason, _("That column ties with {columns}.").format(columns=listed(tied))]
             )
         return reason
     if len(candidates) == 1:
@@ -157,8 +160,8 @@ def why_chosen(
     facts = {"column": column, "value": number(winner.score or 0.0), "impurity": notation.name}
     if settings.learner.needs_average_gain:
         phrase = _(
-            "The average gain is {average}. Of the columns that reach it, {column} has "
-            "the highest gain ratio, {value}, so the node splits on {column}."
+            "The average gain is {average}. Among the columns with at least that gain, {column} "
+            "has the highest gain ratio, {value}, so the node splits on {column}."
         )
         facts["average"] = number(sum(averaged) / len(averaged))
     elif notation.is_summed:
@@ -177,6 +180,9 @@ def why_chosen(
     sentences = [phrase.format(**facts), *about_ties(winner, candidates)]
     if not winner.gain:
         sentences.append(
-            _("No column gains anything alone, but columns may do so together, so growth goes on.")
+            _(
+                "No column has any gain on its own, but a combination of columns may, so the tree "
+                "keeps growing."
+            )
         )
     return join_sentences(sentences)

@@ -97,7 +97,8 @@ class NodeSheet:
         branches = branches_of(self._grown, step.node, with_empty=True)
         if empty := [test for child, test in branches if child is None]:
             yield _(
-                "No row here has {tests}; such a branch gets this node's own answer, {answer}."
+                "No row here has {tests}; such an empty branch uses this node's own prediction, "
+                "{answer}."
             ).format(tests=join_names(empty), answer=answer_text(self._grown, step.node))
 
     def _counts(self, step: Step) -> str:
@@ -114,14 +115,14 @@ class NodeSheet:
         shown, number = self._in_table_order(step, MOST_COMPARED), self._figure
         n_candidates = len(self._grown.schema.columns) - len(step.excluded)
         if len(shown) == n_candidates:
-            yield _("Side by side:")
+            yield _("The columns compared:")
         else:
             yield _("The best {count} of {total} columns:").format(
                 count=len(shown), total=n_candidates
             )
         has_penalty = any(candidate.penalty for candidate in shown)
         header = [_("column"), *self._notation.headings]
-        header += [_("penalty"), _("gain less penalty")] * has_penalty
+        header += [_("penalty"), _("gain - penalty")] * has_penalty
         header += [_("split info"), _("gain ratio")] * self.has_ratio
 
         def cells(each: CompetingSplit) -> list[str]:

@@ -41,38 +41,42 @@ _MAX_ROUNDS, _MAX_SPLITS_COMPARED = 40, 10
 
 # The rules of each method, which the solution and the exercise both state.
 _PRE_PRUNING = N_(
-    "Pre-pruning makes a split only if that improves the whole tree's {measure} on the "
-    "validation table; on a tie it does not. One leaf alone scores {score}."
+    "Pre-pruning makes a split only if it improves the whole tree's {measure} on the validation "
+    "table; on a tie, the split is not made. A tree with a single leaf scores {score}."
 )
 _POST_PRUNING = N_(
-    "Post-pruning starts from the deepest splits, and makes one a leaf only if that "
-    "improves the whole tree's {measure} on the validation table; on a tie it stays. "
-    "The unpruned tree scores {score}."
+    "Post-pruning starts from the deepest splits, and replaces a split with a leaf only if that "
+    "improves the whole tree's {measure} on the validation table; on a tie, the split is kept. The "
+    "unpruned tree scores {score}."
 )
-_COLLAPSING = N_("First, a subtree that makes no fewer training errors than one leaf is collapsed:")
+_COLLAPSING = N_(
+    "First, any subtree that makes at least as many training errors as a single leaf is collapsed "
+    "into a leaf:"
+)
 _ESTIMATING = N_(
-    "A leaf with E errors in N rows is expected to make N × U errors on new rows. U is "
-    "the upper limit of its error rate at confidence CF = {confidence}: 1 - CF^(1/N) "
-    "if E is 0, and otherwise Wilson's limit for (E + 0.5) / N. Each node, as a leaf:"
+    "A leaf with E errors in N rows is expected to make N × U errors on new rows. U is the upper "
+    "limit of its error rate at confidence CF = {confidence}: 1 - CF^(1/N) if E is 0, and "
+    "otherwise Wilson's limit for (E + 0.5) / N. The estimate for each node, if it were a leaf:"
 )
 _THREE_WAYS = N_(
-    "From the leaves up, each split is estimated in three ways: as a subtree, by the "
-    "sum over its leaves; as one leaf; and with its largest branch raised to take its "
-    "place and all its rows. A simpler choice wins unless it is more than {slack} "
-    "worse:"
+    "From the leaves up, the errors at each split are estimated for three choices: keep the "
+    "subtree (the sum over its leaves); replace it with a single leaf; or raise its largest branch "
+    "to take its place and all its rows. A simpler choice wins unless its estimate is more than "
+    "{slack} higher:"
 )
 _COSTS = N_(
     "A node's cost C(t), as a leaf, is its {impurity} times its share of all rows. A "
     "subtree's cost is the sum over its leaves."
 )
 _WEAKEST_LINK = N_(
-    "Making a split t a leaf costs g(t) = (C(t) - its subtree's cost) / (its subtree's leaves "
-    "- 1) for each leaf saved. The split with the least g(t) goes first, and that g(t) is the "
-    "alpha from which the smaller tree is the best. This gives a sequence of trees:"
+    "Replacing a split t with a leaf adds a cost of g(t) = (C(t) - its subtree's cost) / (its "
+    "subtree's leaves - 1) for each leaf removed. The split with the smallest g(t) is pruned "
+    "first, and that g(t) is the alpha at which the smaller tree becomes the best. This gives a "
+    "sequence of trees:"
 )
 _AT_ALPHA = N_(
-    "Each leaf now costs alpha = {alpha} more. From the leaves up, a split is kept "
-    "only if it costs less than one leaf:"
+    "Now alpha = {alpha} is added to the cost of each leaf. From the leaves up, a split is kept "
+    "only if its subtree costs less than a single leaf:"
 )
 
 
@@ -95,7 +99,10 @@ class PruningSheet:
         else:
             yield from self._cost_complexity()
         if self.settings.options["monotone"]:
-            yield _("Last, leaves are merged or evened out until the tree keeps to monotone.")
+            yield _(
+                "Finally, leaves are merged or their values are averaged until the tree satisfies "
+                "the monotone constraint."
+            )
 
     def questions(self, n_splits: int) -> Iterator[Block]:
         """The section as an exercise, with blank tables that have room for `n_splits` splits."""
@@ -111,7 +118,7 @@ class PruningSheet:
                 yield blank_grid([*choices, pgettext("subtree", "raised"), _("decision")], n_splits)
         elif self.judged:
             yield self._validation_rule(BLANK)
-            yield _("The decisions, in their order:")
+            yield _("The decisions, in order:")
             yield blank_grid([*split, _("with the split"), _("as a leaf"), _("decision")], n_splits)
             yield _("The pruned tree scores {score}.").format(score=BLANK)
         else:
@@ -129,7 +136,8 @@ class PruningSheet:
             return
         answers = [f"{test} -> {answer}" for test, answer in trial.answers]
         yield _(
-            "A split on {column} would answer: {answers}. On the validation table, the tree scores:"
+            "A split on {column} would predict: {answers}. On the validation table, the tree "
+            "scores:"
         ).format(column=show(trial.column), answers=listed(answers, str))
         yield self._trial(step.node, trial)
 
@@ -148,12 +156,12 @@ class PruningSheet:
         return self.grown.target_kind.words().validation_metric
 
     def _trial(self, node: int, trial: Trial) -> Grid:
-        as_leaf = _("as a leaf that answers {answer}").format(answer=answer_text(self.grown, node))
+        as_leaf = _("as a leaf that predicts {answer}").format(answer=answer_text(self.grown, node))
         header = ["", self._measure()]
         with_split, without = map(self._score, trial.losses)
         rows = [[_("with the split"), with_split], [as_leaf, without]]
         if trial.right:
-            header.append(_("rows answered rightly"))
+            header.append(_("rows predicted correctly"))
             for row, ids in zip(rows, trial.right, strict=True):
                 row.append("{" + ", ".join(map(show, ids)) + "}")
         return Grid(header, rows, (0, 2))
@@ -182,7 +190,7 @@ class PruningSheet:
                 [str(step.node), show(trial.column), *map(self._score, trial.losses), decision]
             )
         if rows:
-            yield _("The decisions, in their order:")
+            yield _("The decisions, in order:")
             header = [_("node"), _("splits on"), _("with the split"), _("as a leaf"), _("decision")]
             yield Grid(header, rows, (1, 4))
         yield _("The pruned tree scores {score}.").format(score=self._score(judged.last_loss))
@@ -205,7 +213,7 @@ class PruningSheet:
                 )
         if options["max_leaves"] is not None:
             yield _(
-                "Last, only the best splits that fit within max_leaves={limit} are kept."
+                "Finally, only the best splits that fit within max_leaves={limit} are kept."
             ).format(limit=options["max_leaves"])
 
     def _estimates(self, compared: list[Step]) -> Grid:
@@ -237,8 +245,9 @@ class PruningSheet:
 
     def _alphas_tried(self, alphas: np.ndarray, errors: np.ndarray) -> Iterator[Block]:
         yield _(
-            "Trees grown without some of the rows were pruned at each alpha, and tested on those "
-            "rows. The highest alpha with the least error is taken, {alpha}:"
+            "In cross-validation, trees grown without some of the rows were pruned at each alpha, "
+            "and tested on those held-out rows. The highest alpha with the lowest error is chosen, "
+            "{alpha}:"
         ).format(alpha=self.alpha)
         rows = []
         for error, run in groupby(zip(errors, alphas, strict=True), lambda p: significant(p[0])):
@@ -246,7 +255,9 @@ class PruningSheet:
             rows.append([tried[0], tried[-1], error])
         is_summed = notation_for(self.settings).is_summed
         measure = _("sum of squares") if is_summed else pgettext("held out", "errors")
-        yield Grid([_("alpha from"), pgettext("range of alphas", "to"), measure], rows, ())
+        yield Grid(
+            [_("lowest alpha"), pgettext("range of alphas", "highest alpha"), measure], rows, ()
+        )
 
     def _verdicts(self, steps: list[Step]) -> Grid:
         counts_errors, rows = self.settings.learner.pruning == "pessimistic", []

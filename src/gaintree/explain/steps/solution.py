@@ -130,8 +130,8 @@ class Steps(ListDocument[Step]):
             yield Heading(_("Answer key"), 1)
         if len(self) < self.n_nodes:
             yield _(
-                "This page works {shown} of the {total} nodes in the grown tree. For more, "
-                "give a number of levels (--levels) or one node (--node)."
+                "This page works through {shown} of the {total} nodes in the grown tree. To see "
+                "more, give a number of levels (--levels) or one node (--node)."
             ).format(total=f"{self.n_nodes:,}", shown=f"{len(self):,}")
         if not self.contents.pruning_only:
             yield from self._growth(nodes, trees)
@@ -142,7 +142,7 @@ class Steps(ListDocument[Step]):
         if self.worked[0].node == 0:
             yield Heading(_("The finished tree"), 2)
             if pruning:
-                yield _("After pruning, with each node's number from before:")
+                yield _("The tree after pruning (nodes keep their earlier numbers):")
             yield trees.whole(self.final)
 
     def _growth(self, nodes: NodeSheet, trees: TreeSheet) -> Iterator[Block]:
@@ -162,7 +162,8 @@ class Steps(ListDocument[Step]):
                 yield _("The tree before pruning:")
             elif is_numbered:
                 yield _(
-                    "The tree without pruning, in which a node that is never grown has no number:"
+                    "The tree without pruning (nodes that pre-pruning never creates have no "
+                    "number):"
                 )
             else:
                 yield _("The tree without pruning:")
@@ -195,38 +196,42 @@ class Steps(ListDocument[Step]):
             )
         candidates = [candidate for step in self.worked for candidate in step.candidates]
         if self.settings.learner.needs_average_gain:
-            phrase = _("Only a column of at least average gain, to within {slack}, may be chosen.")
+            phrase = _(
+                "A column can be chosen only if its gain is at least the average gain (with a "
+                "tolerance of {slack})."
+            )
             yield phrase.format(slack=AVERAGE_SLACK)
         if any(candidate.is_many_valued for candidate in candidates):
             yield _(
-                "A column is left out of that average if its values number at least {share} of "
-                "the table's rows."
+                "A column is left out of that average if its number of distinct values is at least "
+                "{share} of the number of rows in the table."
             ).format(share=show_share(MANY_VALUED_SHARE))
         if self.settings.learner.thresholds == "training_value" and any(
             candidate.is_threshold for candidate in candidates
         ):
             yield _(
-                "A threshold is the largest value in the table that does not pass the best cut."
+                "The threshold of a split is the largest value in the table that does not exceed "
+                "the best cut."
             )
         if any(candidate.penalty for candidate in candidates):
             yield _(
-                "A number pays a penalty of log2(cuts tried) / rows, which is taken from its "
-                "gain before it is compared."
+                "Before columns are compared, a penalty of log2(cuts tried) / rows is subtracted "
+                "from the gain of each numeric column."
             )
         if any(show_amount(step.rows) != show_amount(step.weight) for step in self.worked):
             yield _("Counts are sums of row weights.")
         if any("." in show_amount(step.rows) for step in self.worked):
             yield _(
-                "A row with a missing value goes down every branch in proportion to the known "
-                "rows, so some counts are fractions."
+                "A row with a missing value goes down every branch, in proportion to the rows "
+                "whose value is known, so some counts are fractions."
             )
         if self.settings.options["max_leaves"] is not None:
-            yield _("Within max_leaves, the splits with the greatest gain times rows go first.")
+            yield _("With max_leaves, the splits with the highest gain × rows are made first.")
         if self.worked[0].members:
             yield (
                 _("Rows are numbered from 1, in the table's order.")
                 if self.id_column is None
-                else _("Rows go by their {column}.").format(column=show(self.id_column))
+                else _("Rows are identified by their {column}.").format(column=show(self.id_column))
             )
         if any(abs(row.weight - 1) > 1e-9 for step in self.worked for row in step.members):
             yield _("A row's weight follows it in brackets, unless it is 1.")
@@ -237,7 +242,7 @@ def check_choices(algorithm: str, lang: str, contents: Contents) -> None:
     worked = [name for name, learner in LEARNERS.items() if learner.has_steps]
     if algorithm not in worked:
         raise GaintreeError(
-            _("steps works through {learners}; got {algorithm!r}.").format(
+            _("steps supports only {learners}; got {algorithm!r}.").format(
                 learners=either(worked), algorithm=algorithm
             )
         )
@@ -274,8 +279,9 @@ def steps_of(
     if contents.pruning_only and next(sheet.blocks(), None) is None:
         raise GaintreeError(
             _(
-                "Nothing is pruned here, so pruning_only (--pruning-only) has nothing to show. A "
-                "tree is pruned by c45, by ccp_alpha, or by pruning with a validation table."
+                "Nothing is pruned here, so pruning_only (--pruning-only) has nothing to show. To "
+                "prune, use the c45 learner, set ccp_alpha, or set pruning and give a validation "
+                "table."
             )
         )
     complete = None
@@ -332,7 +338,7 @@ def _members(ids: list[Category], places: np.ndarray, rows: Dataset) -> list[Mem
 def _wanted(tree: Tree, levels: int | None, node: int | None) -> list[int]:
     if node is not None and node >= tree.n_nodes:
         raise GaintreeError(
-            _("The grown tree has nodes 0 to {last:,}, and no {node:,}.").format(
+            _("The grown tree has no node {node:,}; its nodes are 0 to {last:,}.").format(
                 last=tree.n_nodes - 1, node=node
             )
         )

@@ -135,8 +135,8 @@ class _C(Program):
             if any("\0" in str(category) for category in column.categories):
                 raise GaintreeError(
                     _(
-                        "A level of {column!r} holds a NUL character, which a C string cannot. "
-                        "Remove it and fit again."
+                        "A category of {column!r} contains a NUL character, which a C string "
+                        "cannot contain. Remove the character and fit again."
                     ).format(column=column.name)
                 )
             # Code-point order is the order of UTF-8 bytes, and so strcmp's.

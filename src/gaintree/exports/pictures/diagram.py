@@ -71,7 +71,7 @@ def _sketch(fitted: Fitted, options: PictureOptions, with_curves: bool) -> Sketc
         if not cards.children(card):
             return Box(f"n{card}", parent, branch, cards.card(card), curve=curve)
         remarks["depth"] = _(
-            "Cut at depth {shown} of {depth}; the whole tree has {leaves}."
+            "Shown to depth {shown} of {depth}; the whole tree has {leaves}."
         ).format(
             shown=len(generations) - 1,
             depth=getattr(fitted.shape, "depth", 1),
@@ -88,7 +88,9 @@ def _sketch(fitted: Fitted, options: PictureOptions, with_curves: bool) -> Sketc
             if child is None:
                 name, mark = f"empty{card}_{place}", _("no rows")
                 boxes.append(Box(name, f"n{card}", text, cards.empty_card(card), mark))
-                remarks["empty"] = _("A branch with no rows answers as the node above it would.")
+                remarks["empty"] = _(
+                    "A branch with no rows uses the prediction of its parent node."
+                )
             elif child in shown:
                 boxes.append(box(child, f"n{card}", text))
         if (n_hidden := len(cards.children(card)) - options["max_branches"]) > 0:
@@ -148,11 +150,11 @@ def _generations(cards: Cards, options: PictureOptions) -> list[list[int]]:
             depth = len(generations) - 1
             raise GaintreeError(
                 _(
-                    "A picture holds at most {count:,} boxes. Give {limit}, or browse the whole "
+                    "A picture can show at most {count:,} boxes. Give {limit}, or browse the whole "
                     "tree in a report."
                 ).format(
                     count=MAX_BOXES,
-                    limit=f"max_depth={depth}" if depth else _("fewer max_branches"),
+                    limit=f"max_depth={depth}" if depth else _("a lower max_branches"),
                 )
             )
         generations.append(below)

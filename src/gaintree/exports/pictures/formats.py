@@ -48,7 +48,7 @@ def as_mermaid(fitted: Fitted, **options: Any) -> str:
         ).format(
             edges=MAX_EDGES,
             characters=MAX_CHARACTERS,
-            limit=f"max_depth={deepest}" if deepest else _("fewer max_branches or max_levels"),
+            limit=f"max_depth={deepest}" if deepest else _("a lower max_branches or max_levels"),
         )
     )
 

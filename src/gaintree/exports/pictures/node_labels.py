@@ -130,9 +130,7 @@ class Cards:
             if fitted.positive is not None:
                 rate = float(fitted.class_totals[fitted.positive] / self.weights[0])
                 lines, shade = [*lines, of_positive(fitted, show_share(rate))], self._shade(rate)
-            return Card(
-                _("First rule that holds"), lines, self._class_bar(card), None, share, shade
-            )
+            return Card(_("First matching rule"), lines, self._class_bar(card), None, share, shade)
         support, shade = support_text(fitted, node), None
         if self._shows_means:
             place = self._place(fitted.answers[node])
@@ -167,13 +165,19 @@ class Cards:
         if self.fitted.curves is None:
             return []
         remarks = [
-            _("A curve is the Kaplan-Meier share still without the event, with its 95% band."),
-            _("It has no band before its first event, and stays level after its last follow-up."),
+            _(
+                "Each curve is the Kaplan-Meier estimate of the share of rows that have not yet "
+                "had the event, with its 95% confidence band."
+            ),
+            _("A curve has no band before the first event, and stays flat after follow-up ends."),
         ]
         if any(
             card and 0 < self.fitted.observed.rows[card] < LEAST_ROWS_FOR_A_CURVE for card in cards
         ):
-            remark = _("Below {count} rows it is the whole table's curve, scaled by the hazard.")
+            remark = _(
+                "A node with fewer than {count} rows shows the curve of the whole table, scaled by "
+                "the node's relative hazard."
+            )
             remarks.append(remark.format(count=LEAST_ROWS_FOR_A_CURVE))
         return remarks
 

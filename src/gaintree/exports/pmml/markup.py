@@ -17,8 +17,8 @@ def escaped(text: str) -> str:
     if found := NOT_XML.search(text):
         raise GaintreeError(
             _(
-                "PMML is XML, which cannot hold the character U+{code:04X} in {text!r}. "
-                "Rename that column or class, and fit again."
+                "PMML is XML, which cannot contain the character U+{code:04X} in {text!r}. Rename "
+                "that column or class, and fit again."
             ).format(code=ord(found[0]), text=text)
         )
     return text.translate(_CODES)

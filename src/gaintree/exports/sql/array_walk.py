@@ -39,13 +39,13 @@ def array_query(
     coded = indented(",\n".join(f"DOUBLE({reader.coded()})" for reader in values.readers.values()))
     ends = _by_node((end.node, repr([*end[1:]]), "") for end in tables.ends())
     views = [
-        "-- Every input as a number. A category is its level's code, and -2 if it is unseen.",
+        "-- Every input as a number. Each category has a code, and an unseen category is -2.",
         _named(inputs, f"ARRAY(\n{coded}\n)"),
         "-- The row's share of each node where it ends. Each node has a list of steps:",
         "-- [input, low, high, next_node, if_within, if_missing]. The row moves on with its",
         "-- share times if_within, if low < input <= high; or times if_missing. null is no bound.",
         _named(reached, _walk(values, tables, inputs)),
-        "-- What those nodes answer, each as a list of [class, rate, merit]. A number is a rate.",
+        "-- Each node's prediction, as a list of [class, rate, merit]. A regression uses rate.",
         _named(
             parts,
             f"FLATTEN(TRANSFORM({reached}, here -> TRANSFORM({ends}[here.node],\n"
@@ -72,7 +72,7 @@ def array_query(
         nodes = _by_node((node.node, repr([*node[1:]]), "") for node in tables.nodes())
         heaviest = f"{values.prefix}heaviest"
         views += [
-            "-- The end with most of the row's share and, of equals, the highest precedence.",
+            "-- The end node with the row's largest share. The highest precedence breaks ties.",
             "-- Each has [precedence, id].",
             _named(
                 heaviest,

@@ -77,7 +77,7 @@ class Dialect:
         from sqlglot import exp
 
         if not self._allows(name):
-            message = _("{dialect} cannot have a name like {name!r}. Rename the column.")
+            message = _("{dialect} does not allow a name like {name!r}. Rename the column.")
             raise GaintreeError(message.format(dialect=self.name, name=name))
         return exp.to_identifier(name, quoted=True).sql(self.name).replace("\n", _LINE_BREAK)
 
@@ -105,7 +105,10 @@ class Dialect:
         from sqlglot import exp
 
         if "\0" in text:
-            message = _("SQL text cannot hold the NUL in {text!r}. Remove it and refit.")
+            message = _(
+                "SQL text cannot contain the NUL character in {text!r}. Remove the character and "
+                "fit again."
+            )
             raise GaintreeError(message.format(text=text))
         if self.name == "mysql" and re.search(r"[^ -~]|\\", text):
             # Bytes mean the same whatever the connection's character set and SQL mode.

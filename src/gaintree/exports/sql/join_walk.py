@@ -73,21 +73,21 @@ class Walk:
         inputs = [f"{value} AS {name}" for name, value in self.carried.items()]
         parts = [
             *([f"gt_numbered AS MATERIALIZED ({self._numbering(table)})"] * self.is_numbered),
-            "-- Every input as a number. A category is its level's code, and -2 if it is unseen.\n"
+            "-- Every input as a number. Each category has a code, and an unseen category is -2.\n"
             f"gt_inputs AS (\n  SELECT{'' if self.is_numbered else ' DISTINCT'}\n"
             + indented(",\n".join(inputs), "    ")
             + f"\n  FROM {source}\n)",
             "-- A row at `node` moves to `next_node` with its share times `if_within`, if\n"
             "-- low < input <= high; or times `if_missing`. NULL is no bound. A branch that\n"
-            "-- takes a share of unseen levels has a second line for them.\n"
+            "-- takes a share of unseen categories has a second line for them.\n"
             + ",\n".join(self._walks(tables.steps)),
-            "-- What the nodes where a row can end answer: class rates, or a number.\n"
+            "-- The prediction of each node where a row can end: class probabilities or a number.\n"
             + self._table("gt_ends", End._fields, ends),
         ]
         if self.with_node:
             parts.append(
-                "-- A row's node is the end with most of its share and, of equals, the highest\n"
-                "-- precedence. `heaviest` holds both in one number, so that MAX finds it.\n"
+                "-- A row's node is the end node with its largest share; ties go to the highest\n"
+                "-- precedence. `heaviest` packs both in one number, so that MAX finds it.\n"
                 + self._table("gt_nodes", EndNode._fields, nodes)
             )
         prediction = self.values.walked_prediction("gt_answers.choice", _FIRST_RATE)
@@ -115,21 +115,23 @@ class Walk:
 
     def _check(self, n_outputs: int) -> None:
         most, depth = self.dialect.max_steps, self.tree.depth
-        mend = _('Fit with a smaller max_depth, or with missing="largest"; or leave out proba.')
+        advice = _('Fit with a smaller max_depth, or with missing="largest"; or leave out proba.')
         if most is not None and depth > most:
             message = _(
-                "This query walks the tree, which {dialect} can do to depth {most}; this tree's "
-                "depth is {depth:,}. {mend}"
+                "This query follows the tree one level at a time, which {dialect} can do only to "
+                "depth {most}, but this tree's depth is {depth:,}. {advice}"
             )
             raise GaintreeError(
-                message.format(dialect=self.dialect.name, most=most, depth=depth, mend=mend)
+                message.format(dialect=self.dialect.name, most=most, depth=depth, advice=advice)
             )
         if len(self.coded) + n_outputs > _MAX_COLUMNS:
             message = _(
-                "This query would need more than {most} columns, for the {count:,} that the tree "
-                "tests and its results. {mend}"
+                "This query would need more than {most} columns: {count:,} that the tree uses, "
+                "plus the results. {advice}"
             )
-            raise GaintreeError(message.format(most=_MAX_COLUMNS, count=len(self.coded), mend=mend))
+            raise GaintreeError(
+                message.format(most=_MAX_COLUMNS, count=len(self.coded), advice=advice)
+            )
 
     def _numbering(self, table: str) -> str:
         row = "*" if self.dialect.name == "duckdb" else "gt_table AS gt_row"
@@ -231,20 +233,20 @@ class Walk:
             for code in range(n_probabilities)
         )
         probabilities += ",\n    MAX(heaviest) AS heaviest" * self.with_node
-        is_best, winner = f"total >= best - {CLASS_TIE}", "earlier"
+        is_best, winner = f"total >= best - {CLASS_TIE}", "first"
         choice = f"MIN(CASE WHEN {is_best} THEN class_code END)"
         if (positive := self.fitted.named_positive) is not None:
             if_tied = f"MIN(CASE WHEN {is_best} AND class_code = {positive} THEN class_code END)"
             choice, winner = (
                 f"COALESCE({if_tied},\n      {choice})",
-                "positive one, or the earlier,",
+                "positive class, or else the first,",
             )
         yield (
-            f"-- Of classes that tie, the {winner} wins.\n"
+            f"-- If classes tie, the {winner} wins.\n"
             f"gt_answers AS (\n  SELECT {key},\n"
             f"    {choice} AS choice"
             f"{probabilities}\n"
             f"  FROM (\n    SELECT *, MAX(total) OVER (PARTITION BY {key}) AS best FROM gt_totals\n"
             f"  ) AS ranked\n  GROUP BY {key}\n"
-            f"  HAVING MIN(class_code) > {REFUSED} -- no answer if a needed cell is unreadable\n)"
+            f"  HAVING MIN(class_code) > {REFUSED} -- NULL if a needed cell is unreadable\n)"
         )

@@ -62,7 +62,7 @@ def _table_name(table: str, dialect: Dialect) -> str:
     """Dots part a schema from its table. Snowflake keeps plain names in capitals."""
     parts = table.split(".")
     if not all(parts):
-        message = _("table must be like orders or sales.orders; got {table!r}.")
+        message = _("table must be a name such as orders or sales.orders; got {table!r}.")
         raise GaintreeError(message.format(table=table))
     if dialect.name == "snowflake":
         parts = [p.upper() if re.fullmatch(r"\w+", p, re.ASCII) else p for p in parts]

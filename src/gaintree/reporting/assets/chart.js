@@ -69,7 +69,7 @@ class Chart {
 
   get #fault() {
     const hasBadBranch = this.#subject && !this.#profile.cuts && byId("categories").querySelector(":invalid");
-    return hasBadBranch ? _("Give every category a branch: a whole number from 1 up.") : null;
+    return hasBadBranch ? _("Give every category a branch number: a whole number, 1 or more.") : null;
   }
 
   #fetch(asked) {
@@ -107,7 +107,7 @@ class Chart {
     byId("ranges").style.setProperty("--bins", bins.length);
     Object.assign(byId("slider"), { max: cuts.length - 1, value: cut ?? 0, hidden: cut === null });
     byId("cut").value = cuts[cut] ?? "";
-    byId("chart-help").textContent = _("Drag the line, or type a cut. A value equal to it goes to the first branch.");
+    byId("chart-help").textContent = _("Drag the line, or type a threshold. A value equal to the threshold goes to the first branch.");
     this.#markCut();
   }
 
@@ -146,7 +146,7 @@ class Chart {
     byId("categories").replaceChildren(...(bins.length ? [head, ...lines] : []), missingBin ? line(missingBin, "") : "");
     byId("chart-help").textContent = bins.length
       ? _("Click a category to send it to the next branch, or type a branch's number.")
-      : _("There are too many categories to group by hand, or none.");
+      : _("This column has no categories here, or too many to group by hand.");
   }
 
   #branchNumbers() {
@@ -156,7 +156,7 @@ class Chart {
 
   #offerMissing(chosen = byId("missing").value) {
     const choices = [
-      ["", _("As the learner would")],
+      ["", _("Let the learner decide")],
       ...this.#branchNumbers().map((number, place) => [place, say(_("To branch {number}"), { number })]),
       ["own", _("To a branch of their own")],
       ...(report.classes.length ? [["blend", _("Down every branch")]] : []),

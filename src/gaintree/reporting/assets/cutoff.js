@@ -7,7 +7,7 @@ function setUpCutoff(slider) {
     for (const figure of document.querySelectorAll("[data-cutoff]")) {
       figure.textContent = step[figure.dataset.cutoff];
     }
-    slider.setAttribute("aria-valuetext", say(_("{flagged} of rows flagged, {caught} caught"), step));
+    slider.setAttribute("aria-valuetext", say(_("{flagged} of rows flagged, recall {caught}"), step));
   };
   slider.oninput = show;
   show();

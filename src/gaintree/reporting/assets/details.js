@@ -7,7 +7,7 @@ function showDetails(parts) {
 
 function nodeParts(card) {
   const title = element("h3", "", card.children.length ? card.title : answerOf(card));
-  const size = say(_("{support} · {share} of the whole"), { ...card, share: percent(card.share) });
+  const size = say(_("{support} · {share} of the total"), { ...card, share: percent(card.share) });
   const facts = remark(report.isRuleList ? size : [size, say(_("node {node}"), { node: card.id })].join(" · "));
   return [title, facts, element("h4", "", _("RULE")), ...ruleParts(card), ...(card.mix ? classParts(card) : meanParts(card))];
 }
@@ -18,7 +18,7 @@ function classParts(card) {
   const lines = classesAt(card);
   if (!lines.length) return [];
   const headings = { rows: report.hasRowWeights ? _("Weight") : _("Rows"), seen: _("In training") };
-  if (differ(lines)) headings.expected = _("To expect");
+  if (differ(lines)) headings.expected = _("Expected");
   const parts = [element("h4", "", _("CLASSES")), classTable(lines, headings)];
   return differ(lines) && card.parent ? [...parts, whyTheyDiffer()] : parts;
 }
@@ -59,7 +59,7 @@ function survivalChart({ survival, parent }) {
 function ruleParts(card) {
   if (!card.parent) return [element("p", "", _("All rows"))];
   const tests = testsOf(card);
-  if (report.isRuleList && card.id > 1) tests.unshift(_("no earlier rule holds"));
+  if (report.isRuleList && card.id > 1) tests.unshift(_("no earlier rule matches"));
   const line = (word, ...rest) => [element("dt", "", word), element("dd", "", ...rest)];
   const lines = tests.flatMap((test, place) => line(place ? _("and") : _("if"), test));
   const last = line(card.children.length ? _("so far") : _("then"), element("b", "", card.answer));
@@ -75,7 +75,7 @@ function candidateParts({ candidates, children }) {
   const parts = [element("h4", "", _("CANDIDATE SPLITS")), candidateTable(ranked, report.candidateFigures, _("chosen"))];
   if (!ranked[0].isChosen) parts.push(remark(report.choiceRemark));
   if (ranked.some(({ hidesValues }) => hidesValues)) {
-    parts.push(remark(_("… stands for a value that the model does not test. This page leaves those out, so that it can be shared.")));
+    parts.push(remark(_("… stands for a value that the model does not use. Such values are left out so that this page can be shared.")));
   }
   return parts;
 }

@@ -73,17 +73,17 @@ function actions(card) {
   const button = (id, text, onclick) => Object.assign(element("button", "", text), { id, onclick });
   const limit = Object.assign(element("input"), { id: "leaves", inputMode: "numeric", value: leafLimit, placeholder: _("any") });
   limit.oninput = () => (leafLimit = limit.value);
-  const growing = element("div", "buttons", button("grow", _("Grow"), () => grow(card)), element("label", "", _("Most leaves"), limit));
+  const growing = element("div", "buttons", button("grow", _("Grow"), () => grow(card)), element("label", "", _("Max leaves"), limit));
   const other = card.children.length ? button("prune", _("Prune"), () => prune(card)) : answerForm(card);
   return element("div", "actions buttons", growing, other);
 }
 
 function answerForm({ id, setAnswer }) {
-  const [unset, hasClasses] = [_("From its rows"), report.classes.length > 0];
+  const [unset, hasClasses] = [_("Automatic"), report.classes.length > 0];
   const field = Object.assign(element(hasClasses ? "select" : "input"), { id: "answer", placeholder: unset });
   if (hasClasses) field.append(new Option(unset, ""), ...report.classes.map(([name], code) => new Option(name, code)));
   field.value = setAnswer ?? "";
-  const form = element("form", "buttons", element("label", "", _("Answer"), field), element("button", "", _("Set")));
+  const form = element("form", "buttons", element("label", "", _("Prediction"), field), element("button", "", _("Set")));
   form.onsubmit = (event) => {
     event.preventDefault();
     const typed = field.value.trim();
@@ -99,7 +99,7 @@ function showCandidates(card, { candidates: found, figures }) {
     radio.onchange = () => chart.show(shownCard.id, column);
     return element("label", "", radio, text);
   };
-  const table = found.length ? candidateTable(found, figures, _("the learner's choice"), choice) : remark(_("No training row comes here."));
+  const table = found.length ? candidateTable(found, figures, _("the learner's choice"), choice) : remark(_("No training row reaches this node."));
   byId("candidates").replaceChildren(element("h4", "", _("CANDIDATE SPLITS")), table);
   byId("candidates").ariaBusy = false;
   const line = table.querySelector("tr:has(:checked)");

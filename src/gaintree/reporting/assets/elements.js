@@ -65,7 +65,7 @@ function classesAt({ mix }) {
 const differ = (lines) => lines.some(({ seen, expected }) => percent(seen) !== percent(expected));
 const remark = (text) => element("p", "quiet", text);
 const whyTheyDiffer = () =>
-  remark(_("A group was chosen because its training rows stood out, partly by chance. The figure to expect on new rows allows for that."));
+  remark(_("A group is chosen because its training rows stand out, which is partly chance. The figure expected on new rows corrects for that overfitting."));
 
 /** The likeliest classes and the class of interest, with a column for each key of `headings`. */
 function classTable(lines, headings) {

@@ -11,7 +11,7 @@ function dateText(text) {
 }
 
 function needOf(field) {
-  if (field.kind === "date") return say(_("{label} needs a date that exists, such as 2024-03-05."), field);
+  if (field.kind === "date") return say(_("{label} needs a valid date, such as 2024-03-05."), field);
   if (field.kind === "time") return say(_("{label} needs a time, such as 17:30."), field);
   const example = field.hasDecimalComma ? "1234,5" : "1234.5";
   return say(_("{label} needs a plain number, such as {example}."), { ...field, example });
@@ -26,11 +26,11 @@ function chanceParts(probabilities, ends) {
     .map((weighted, code) => ({ code, weighted, expected: free[code] / total, seen: 0, ...own.get(code) }))
     .filter(({ code, weighted }) => weighted > 0 || code === report.positive);
   const showsSeen = ends.length === 1 && differ(lines);
-  const headings = { ...(showsSeen && { seen: _("In training") }), expected: _("To expect") };
+  const headings = { ...(showsSeen && { seen: _("In training") }), expected: _("Expected") };
   const remarks = showsSeen ? [whyTheyDiffer()] : [];
   if (report.classFactors) {
     headings.weighted = _("Weighted");
-    remarks.push(remark(_("The answer follows the weighted figures, which include the class weights and are not shares of rows.")));
+    remarks.push(remark(_("The prediction follows the weighted figures, which include the class weights and are not shares of rows.")));
   }
   return [classTable(lines, headings), ...remarks];
 }
@@ -79,15 +79,15 @@ function setUpForm(model, onTrace) {
     const parts = [element("h4", "", _("PREDICTION")), element("h3", "", swatch(colour), name)];
     parts.push(...(traced.probabilities ? chanceParts(traced.probabilities, ends) : meanParts(ends[0])));
     const add = (text) => parts.push(remark(text));
-    if (ends.length > 1) add(say(_("Where a value is missing or unseen the row goes down every branch, so this blends {count} nodes."), { count: ends.length }));
-    else if (ends[0].children.length) add(_("No branch takes this row further, so the split itself answers."));
-    if (ends.length > mostPaths) add(say(_("The {count} heaviest paths are lit."), { count: mostPaths }));
+    if (ends.length > 1) add(say(_("Where a value is missing or unseen, the row goes down every branch, so this prediction blends {count} nodes."), { count: ends.length }));
+    else if (ends[0].children.length) add(_("No branch matches this row, so the node where it stops makes the prediction."));
+    if (ends.length > mostPaths) add(say(_("The {count} paths with the most weight are highlighted."), { count: mostPaths }));
     show(parts, ends);
   }
 
   function invite() {
     for (const control of controls) control.ariaInvalid = false;
-    show([element("p", "quiet", _("Fill in any fields to see the answer and its path. An empty field is a missing value."))], []);
+    show([element("p", "quiet", _("Fill in any fields to see the prediction and its path. An empty field is a missing value."))], []);
   }
 
   form.addEventListener("input", answer);

@@ -6,7 +6,7 @@ class Refusal extends Error {}
 async function ask(call, body = {}) {
   const request = { method: "POST", body: JSON.stringify({ version: report.version, ...body }) };
   const response = await fetch(`/${call}${location.search}`, request).catch(() => {
-    throw new Refusal(_("The editor has stopped. Its terminal shows a script of the edits."));
+    throw new Refusal(_("The editor has stopped. The terminal that ran it shows a script that repeats your edits."));
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: response.statusText }));
