@@ -39,9 +39,9 @@ lint: .venv/test.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Builds the manual in site/. `.venv/bin/mkdocs serve` shows it in a browser.
+# Builds the manual; open site/index.html. A broken link or anchor fails the build.
 docs: .venv/docs.installed
-	$(BIN)/mkdocs build
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . site
 
 # Brings src/gaintree/locale/ up to date with the messages. NEW=fr starts a language.
 catalogues: .venv/test.installed

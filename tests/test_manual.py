@@ -97,14 +97,13 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_names_everything():
     public = [name for name in dir(gt) if not name.startswith("_")]
-    types = [name for name in public if name.endswith("Options") or name == "Algorithm"]
     members = [name for name in vars(gt.Model) if not name.startswith("_")]
     wanted = {
         "functions.md": [f"`gt.{name}" for name in public if name.islower()]
         + [f"`gaintree {name}" for name in COMMANDS]
         + [f"`{name}" for name in members],
         "options.md": [f"`{name}`" for name in (*TABLE_OPTIONS, *LEARNER_OPTIONS)],
-        "api.md": [f"`gt.{n}`" if n in types else f"::: gaintree.{n}\n" for n in public],
+        "api.md": [f"`gt.{name}`" for name in public],
     }
     for page, names in wanted.items():
         assert [name for name in names if name not in read(ROOT / "docs/reference" / page)] == []

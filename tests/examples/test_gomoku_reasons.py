@@ -158,8 +158,7 @@ class Checker:
         return leaf[0] / leaf[1] / (root[0] / root[1])
 
     def rate(self, chosen, moves, lift):
-        r"In training, the search chose (.+) of (.+) such moves, "
-        r"which is (.+) times the rate for all moves\."
+        r"In training, the search chose (.+) of (.+) such moves, which is (.+) times the rate .*"
         assert (chosen, moves) == tuple(f"{count:,.0f}" for count in self.leaf())
         assert float(lift) == pytest.approx(self.lift(), abs=0.05) and float(lift) > 1
 

@@ -59,7 +59,7 @@ def test_other_refusals():
         gt.export("model.json", "sql")
     with pytest.raises(gt.GaintreeError, match="takes a fitted model"):
         gt.export({"a": 1}, "sql")
-    with pytest.raises(gt.GaintreeError, match="no probabilities"):
+    with pytest.raises(gt.GaintreeError, match="predicts classes has probabilities"):
         gt.export(special_case("one number")[0], "sql", proba=True)
 
 

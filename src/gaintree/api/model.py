@@ -128,7 +128,7 @@ class Model:
         The arguments are as for `predict`.
         """
         self.fitted.target_kind.require_classes(
-            _("A regression model has no probabilities; use predict.")
+            _("Only a model that predicts classes has probabilities. Use predict.")
         )
         return self._answer("predict_proba", data, dict(options), self.predictor.probabilities)
 

@@ -75,7 +75,7 @@ def predict(
     model = load(model_path)
     if proba:
         model.fitted.target_kind.require_classes(
-            _("A regression model has no probabilities; leave out --proba.")
+            _("Only a model that predicts classes has probabilities. Leave out --proba.")
         )
     beyond = Beyond(model.fitted)
     with notices_once():

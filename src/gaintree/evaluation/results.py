@@ -32,11 +32,12 @@ class Evaluation(Document):
     Attributes
     ----------
     score : float
-        Accuracy, or R² for regression.
+        Accuracy for classes, R² for regression, D² for a rate, concordance for survival, or the
+        Qini coefficient for uplift. `metric` names it.
     interval : list of two floats, or None
         A 95% interval for the score.
     baseline : float
-        The score of always answering the commonest class, or the mean.
+        The score of a constant prediction, such as the commonest class or the mean.
     kind : {"cross-validation", "training", "given"}
         Which rows were scored. docs/reference/evaluation.md describes the other attributes.
     """

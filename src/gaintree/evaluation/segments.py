@@ -65,7 +65,7 @@ class Segment:
     holds: bool | None = None
     """False if the intervals in training and on the later rows do not overlap."""
     cutoff: float | None = None
-    """With `costs`: the `rate` for `with_cutoff` that flags this group and all above it."""
+    """With `costs`, the `rate` for `with_cutoff` that flags this group and all above it."""
     cost: float | None = None
     new_cost: float | None = None
     """The cost per row of that cut-off, in training and on the later rows."""
@@ -149,17 +149,19 @@ class Segments(ListDocument[Segment]):
     Attributes
     ----------
     positive : label or None
-        The class whose rates these are. None for a numeric target.
+        The class of interest. None for a numeric target.
     rate, new_rate : float or None
-        Of all the training rows, and of all the later ones.
+        Its overall rate in the training rows, and in the later rows.
     ks, new_ks : float or None
-        How well this order parts the class from the rest, from 0 to 1: the Kolmogorov-Smirnov
-        statistic, in training and on the later rows.
+        The Kolmogorov-Smirnov statistic, in training and on the later rows. It measures how well
+        this order of the groups separates the class from the rest, from 0 to 1.
     psi : float or None
-        The population stability index, which compares the groups' shares in the two.
-    cost, cheapest_cutoff : float, dict or None
-        With `costs`: the cost per row of the model's own predictions; and the "rate", "share" and
-        "cost" of the cheapest cut-off. Both are for the later rows, if those have labels.
+        The population stability index, which compares the groups' shares in the two tables.
+    cost : float or None
+        With `costs`, the cost per row of the model's own predictions.
+    cheapest_cutoff : dict or None
+        With `costs`, the "rate", "share" and "cost" of the cut-off with the lowest cost. Costs are
+        measured on the later rows, if those have labels.
     """
 
     def __init__(

@@ -120,7 +120,9 @@ class SQLOptions(TypedDict, total=False):
 
     dialect: Annotated[
         Literal["sqlite", "duckdb", "postgres", "mysql", "spark", "bigquery", "snowflake"],
-        Option(N_("SQL dialect."), check=checked_later, default="sqlite"),
+        Option(
+            N_("SQL dialect. For MariaDB, choose mysql."), check=checked_later, default="sqlite"
+        ),
     ]
     table: Annotated[str, Option(N_("Table that the query reads."), "NAME", _name, "data")]
     proba: Annotated[bool, Option(N_("Add each class's probability."), default=False)]

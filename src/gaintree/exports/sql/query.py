@@ -26,7 +26,7 @@ def as_sql(fitted: Fitted, dialect: str, table: str, proba: bool, node: bool, co
     engine, shape = dialect_named(dialect), fitted.shape
     if proba:
         fitted.target_kind.require_classes(
-            _("A regression model has no probabilities; leave out proba.")
+            _("Only a model that predicts classes has probabilities. Leave out proba.")
         )
     values, table = SqlValues(fitted, engine), _table_name(table, engine)
     outputs = _output_names(fitted, engine, column, proba, node)
