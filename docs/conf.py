@@ -9,6 +9,7 @@ import re
 import shutil
 
 from sphinx.application import Sphinx
+from sphinx.search.zh import SearchChinese
 
 import gaintree
 
@@ -69,11 +70,14 @@ autodoc_member_order = "bysource"
 # scikit-learn writes these methods' docstrings, with links into its own site.
 ROUTED = ("fit", "predict", "predict_proba", "score", "transform")
 autodoc_default_options = {"exclude-members": ", ".join(f"set_{name}_request" for name in ROUTED)}
+napoleon_use_param = False  # or words in a type, such as "rows", become links to attributes
 napoleon_custom_sections = [("Attributes", "params_style")]
 
 html_theme = "furo"
 html_title = f"gaintree {release}"
 html_search_language = "zh"  # splits Chinese into words, and stems English too
+# Sphinx 9 looks up the stemmer by this name, and has none called Chinese, so search would hang.
+SearchChinese.language_name = "English"
 html_show_copyright = False
 html_copy_source = False
 

@@ -10,7 +10,8 @@ import pytest
 import gaintree as gt
 from examples.gomoku.board import name_of, point_named, position_after
 from examples.gomoku.game_tree import GameTree
-from examples.gomoku.players import MODEL, game, one_move_scorer, opening, search_player
+from examples.gomoku.players import MODEL, TreePlayer, game, one_move_scorer, opening, search_player
+from examples.gomoku.reasons import reasons
 from examples.gomoku.search import Search, assess
 from tests.examples.test_gomoku import command, minimax, position, run
 
@@ -117,6 +118,8 @@ def test_a_picture_never_replaces_a_file_of_another_format(tmp_path, capsys):
 
 def test_the_manual_shows_real_output():
     page = MANUAL.read_text("utf-8")
+    threat = position_after(map(point_named, ["F7", "A1", "G8", "A15", "H9"]))
+    assert "\n".join(reasons(TreePlayer(), threat, point_named("E6"))) in page
     moves = re.search(r"gomoku analyse ((?:[A-O]\d+ )+)", page)[1].split()
     tree = GameTree(position_after(map(point_named, moves)), Search())
     assert "\n".join(str(tree).splitlines()[:7]) in page

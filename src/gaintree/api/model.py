@@ -57,7 +57,7 @@ class Model:
 
     @property
     def task(self) -> Task:
-        """The kind of target: classification, regression, rate, survival or uplift."""
+        """The kind of target, which is classification, regression, rate, survival or uplift."""
         return self.fitted.schema.task
 
     @property

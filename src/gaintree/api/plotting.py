@@ -109,8 +109,8 @@ def plot_sizes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
     if not isinstance(evaluation, Evaluation) or not evaluation.sizes:
         raise GaintreeError(
             _(
-                "plot_sizes needs the scores of trees of several sizes. Give it the result of "
-                "cross_validate for a tree, without sizes=False."
+                "plot_sizes needs the scores of trees of several sizes. Run cross_validate for a "
+                "tree with sizes=True (the default), and pass its result."
             )
         )
     return draw_sizes(evaluation.to_dict(), ax)

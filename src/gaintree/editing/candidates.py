@@ -34,7 +34,7 @@ class Candidate:
     gain_ratio: float | None
     """None unless gain is in bits."""
     at: Any
-    """A threshold, or a list of categories per branch: what `Editor.split` takes."""
+    """A threshold, or a list of categories per branch, as `Editor.split` takes."""
     missing: int | str | None
     """The branch of the missing values, or "own". None if the split was not chosen for any."""
     is_learners_choice: bool

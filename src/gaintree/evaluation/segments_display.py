@@ -179,9 +179,10 @@ def _remarks(summary: Summary, lines: list[Line]) -> Iterator[str]:
         yield phrase.format(count=show_amount(summary.n_unlabelled))
     if summary.n_blended:
         phrase = _(
-            "New rows that were blended over several branches: {count}. Each counts only in the "
-            "group that got most of its weight, whereas training rows are divided among the "
-            "groups, so PSI is overstated."
+            "New rows that went down several branches, because a value was missing or unseen: "
+            "{count}. Each is counted only in the leaf that got most of its weight, whereas "
+            "training rows were divided among the leaves. So the shift between the two tables "
+            "(PSI) is overstated."
         )
         yield phrase.format(count=show_amount(summary.n_blended))
     if not fitted.has_counts and fitted.is_weighted:

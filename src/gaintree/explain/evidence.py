@@ -32,7 +32,7 @@ class Bin:
     rate: float
     """Of the class of interest."""
     woe: float
-    """ln(its share of the other rows / its share of that class): below 0 where the rate is high."""
+    """ln(the bin's share of the negative rows / its share of the positive rows)."""
     iv: float
     """Its part of the column's information value."""
 

@@ -82,7 +82,7 @@ class Ranking(ListDocument[ColumnScore]):
     weight: float
     by: str
     positive: Category | None = None
-    """The class of interest: the one named or, of two, the one with fewer rows."""
+    """The class of interest, which information values and weights of evidence are about."""
     missing: RankMissing = "value"
     cuts: RankCuts = "mdl_or_single"
 

@@ -87,7 +87,7 @@ class Rule:
 
     @cached_property
     def conditions(self) -> tuple[str, ...]:
-        """Exact: they also say which missing values and unseen categories pass."""
+        """The exact conditions, which also say whether missing and unseen values pass."""
         with speaking(ENGLISH):
             return tuple(wording.text for wording in self._wordings.of(self._path, True))
 

@@ -51,8 +51,8 @@ def fit_training(training: Training) -> Fitted:
         notify(
             _(
                 "first_split={column!r} gave no split: either all rows have the same class, or "
-                "that column cannot split them within the limits on the size of the tree and its "
-                "leaves."
+                "that column cannot split them within limits such as max_depth and "
+                "min_samples_leaf."
             ).format(column=first_split)
         )
     answers = fitted.answers[fitted.ends]

@@ -76,9 +76,9 @@ def _sentences(kind: TargetKind) -> dict[str, str]:
         ),
         "converted": _("Converted from scikit-learn's {name}."),
         "other_table": _(
-            "The table given, with its weights, is not the one that the tree was fitted on. So "
-            "the rates or means shown are the tree's predictions, which may differ from the "
-            "actual values in its training rows."
+            "These rows or their weights are not those that the tree was fitted on. So the rates "
+            "or means shown are scikit-learn's predictions. Class weights or constraints may have "
+            "made those differ from what was observed in training."
         ),
         "ties_set": _(
             "Where two classes are almost tied, the prediction was set to the class that "

@@ -208,8 +208,9 @@ class PruningSheet:
             yield self._verdicts(compared)
             if "raise" in outcomes.values():
                 yield _(
-                    "A raised subtree is pruned again with all the rows that then reach it. For "
-                    "its nodes, the table shows that last comparison."
+                    "Raising replaces a node with the subtree of its largest branch. That subtree "
+                    "receives all the node's rows and is pruned again, so the table shows its "
+                    "nodes' errors from that second pass."
                 )
         if options["max_leaves"] is not None:
             yield _(

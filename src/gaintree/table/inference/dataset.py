@@ -199,8 +199,9 @@ def read_dataset(
             left_out[twin] = "target"
             notify(
                 _(
-                    "Column {name} was left out, because the target was taken from it. To keep "
-                    "it, list it in `numeric` or `categorical`."
+                    "Column {name} was left out, because the labels that you passed have the same "
+                    "name and probably come from it. If it is a different column, list it in "
+                    "`numeric` or `categorical`."
                 ).format(name=quoted(name))
             )
         while name in names and twin not in left_out:

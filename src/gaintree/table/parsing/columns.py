@@ -283,10 +283,10 @@ def _swapped_dates_error(values: Sequence[Any], name: str) -> str | None:
     ):
         return None
     return _(
-        "In column {name}, Excel seems to have swapped day and month in some dates: every date "
-        "cell, such as {date}, has a day up to 12, and the later days, such as {text}, are still "
-        "text. Use the original file, import the column into Excel again as text, or name it in "
-        "`ignore`."
+        "In column {name}, Excel seems to have swapped day and month. It converted only the dates "
+        "whose day is 12 or less, such as {date}, and left the others as text, such as {text}. Use "
+        "the original file, import the column into Excel again as text, or leave the column out "
+        "with `ignore`."
     ).format(name=quoted(name), date=f"{swappable[0]:%Y-%m-%d}", text=quoted(texts[0]))
 
 
