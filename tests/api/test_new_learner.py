@@ -52,7 +52,7 @@ assert comparison["stump"].leaves > 1 and "stump" in str(comparison)
 for options, message in [
     ({"algorithm": "stump", "height": 0}, "height must be a whole number"),
     ({"algorithm": "stump", "hieght": 2}, "Did you mean 'height'"),
-    ({"algorithm": "id3", "height": 2}, "belongs to stump"),
+    ({"algorithm": "id3", "height": 2}, "is an option of stump"),
 ]:
     with pytest.raises(gt.GaintreeError, match=message):
         gt.fit(data, **options)

@@ -162,7 +162,9 @@ def test_the_companion_may_be_an_array_and_the_order_of_rows_is_nothing(task):
 def test_what_cannot_serve_the_kind_says_so(task):
     table = table_for(task, 200)
     for algorithm in ("id3", "c45", "rules"):
-        with pytest.raises(gt.GaintreeError, match=f"cannot learn {task}. Use compact or cart"):
+        with pytest.raises(
+            gt.GaintreeError, match=f"cannot be used for the task {task}. Use compact or cart"
+        ):
             gt.fit(table, "y", algorithm, **OPTIONS[task])
     with pytest.raises(gt.GaintreeError, match="Worked steps"):
         gt.steps(table, "y", "cart", **OPTIONS[task])

@@ -81,7 +81,7 @@ def test_files_give_the_same_tree_here_and_there(cluster, compiled, tmp_path):
     assert found.to_dict() == gt.fit(folder, **options).to_dict()
     assert any(cluster.cache.rglob("*add_column*.nbi"))
     mixed(10).to_parquet(folder / "part-9.parquet")
-    with pytest.raises(gt.GaintreeError, match=r"part-9\.parquet.* clash"):
+    with pytest.raises(gt.GaintreeError, match=r"part-9\.parquet.* differ from the columns"):
         gt.fit(folder, scheduler=cluster.scheduler_address, **options)
 
 

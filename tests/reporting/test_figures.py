@@ -136,8 +136,9 @@ def test_firmness_is_that_of_cross_validation(open_report, algorithm):
     assert [line[-2:] for line in lines_of(page, ".calibration tbody")] == rates
     assert lines_of(page, ".calibration thead")[0][0] == "Expected accuracy"
     summary = page.inner_text(".summary")
-    assert f"found the same top splits {scores.stability:.0%}" in summary
-    assert f"{100 * scores.calibration['error']:.1f} points" in summary
+    compared = "first rules" if algorithm == "rules" else "top splits"
+    assert f"found the same {compared} {scores.stability:.0%}" in summary
+    assert f"{100 * scores.calibration['error']:.1f} percentage points" in summary
 
 
 @pytest.mark.parametrize(

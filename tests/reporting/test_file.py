@@ -75,7 +75,7 @@ def test_the_input_is_never_overwritten(tmp_path):
         ({"path": "nowhere/r.html"}, "folder does not exist"),
         ({"path": "."}, "is a folder"),
         ({"path": None}, "must name a file"),
-        ({"algorithm": "id3"}, "holds at most 2"),
+        ({"algorithm": "id3"}, "can show at most 2"),
     ],
 )
 def test_bad_input_writes_nothing(tmp_path, monkeypatch, options, message):

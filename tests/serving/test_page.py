@@ -117,7 +117,7 @@ def test_a_refusal_and_a_broken_constraint_are_shown_and_names_stay_text(open_ed
     assert session.editor.n_edits == 0
     page.fill("#cut", "45")
     page.press("#cut", "Enter")
-    expect(page.locator("#cautions")).to_contain_text(f"constraint on '{name}' is broken")
+    expect(page.locator("#cautions")).to_contain_text(f"monotone constraint on '{name}'")
     expect(page.locator(".card b").first).to_have_text(name)
 
 

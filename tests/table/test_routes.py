@@ -164,7 +164,7 @@ def test_parts_that_disagree_are_refused_as_the_whole_file_is(dated, tmp_path):
     dated.loc[0, "day"] = "25/01/2024"
     dated.to_csv(path := tmp_path / "new.csv", index=False)
     for options in ({"memory_limit": LIMIT}, {}):
-        with pytest.raises(gt.GaintreeError, match=r"must hold dates.*'25/01/2024' in line 2\b"):
+        with pytest.raises(gt.GaintreeError, match=r"must contain dates.*'25/01/2024' in line 2\b"):
             model.predict(path, **options)
 
 

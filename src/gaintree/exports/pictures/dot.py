@@ -22,6 +22,7 @@ from gaintree.exports.pictures.palette import (
 FONT = "Arial,Helvetica,Liberation Sans,PingFang SC,Microsoft YaHei,Noto Sans CJK SC,sans-serif"
 _BAR_WIDTH, _BAR_HEIGHT = 104, 8
 _CHART_WIDTH, _CHART_HEIGHT, _AXIS_WIDTH, _AXIS_HEIGHT, _BOX_MARGIN = 132, 66, 32, 14, 5
+_REMARK_WIDTH = 110
 _LEGEND_WIDTH = 80
 _BARE = 'border="0" cellspacing="0" cellpadding="0"'
 _LEFT = ' align="left"'
@@ -175,5 +176,6 @@ def heading(sketch: Sketch) -> str:
     rows = _text(wrap(sketch.title, 60), 16, INK, bold=True, cell=_LEFT) + _spacer(2)
     for line in lines:
         rows += f'<tr><td{_LEFT} height="17"><font point-size="12">{line}</font></td></tr>'
-    rows += _spacer(2) + _text(sketch.remarks, 11, MUTED, cell=_LEFT)
+    remarks = wrap("\n".join(sketch.remarks), _REMARK_WIDTH)
+    rows += _spacer(2) + _text(remarks, 11, MUTED, cell=_LEFT)
     return f"<table {_BARE}>{rows}</table>"
