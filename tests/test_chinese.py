@@ -154,7 +154,7 @@ def test_what_programs_read_is_the_same_in_every_language(kind, tmp_path):
 
 def test_an_export_complains_in_chinese(models):
     with speaking("zh"):
-        with pytest.raises(gt.GaintreeError, match="回归模型没有概率"):
+        with pytest.raises(gt.GaintreeError, match="只有分类模型才有概率"):
             gt.export(models["means"], "sql", proba=True)
         with pytest.warns(gt.GaintreeWarning, match="已被占用") as warned:
             gt.export(models["means"], "sql", column="年龄")
