@@ -148,27 +148,24 @@ def best_of_size(tree: Tree, costs: np.ndarray, max_leaves: int, keeps_root: boo
     This is exact, unlike `best_first`. From the leaves up, dynamic programming finds each subtree's
     least cost for each number of leaves. A pass down from the root then reads off the best choice.
     """
-    least: dict[int, np.ndarray] = {}  # per node: its subtree's least cost with 1, 2, ... leaves
-    on_left: dict[int, np.ndarray] = {}  # and how many of those leaves are under its first child
-    for node in reversed(range(tree.n_nodes)):
-        if not tree.n_children[node]:
-            least[node] = costs[node : node + 1]
-            continue
-        left, right = (least.pop(child) for child in tree.children(node))
-        best = np.full(min(len(left) + len(right), max_leaves), np.inf)
-        best[0], counts = costs[node], np.zeros(len(best), np.int64)
-        few, many = (left, right) if len(left) <= len(right) else (right, left)
-        for count, cost in enumerate(few[: len(best) - 1], 1):
-            sums = cost + many[: len(best) - count]
-            better = (sums < best[count : count + len(sums)]).nonzero()[0]
-            best[count + better] = sums[better]
-            counts[count + better] = count if few is left else better + 1
-        least[node], on_left[node] = best, counts
+    # Per node, its subtree's least cost with 1, 2, ... leaves.
+    least = list(costs[:, None])
+    for node in np.flatnonzero(tree.n_children)[::-1].tolist():
+        few, many = sorted((least[child] for child in tree.children(node)), key=len)
+        best = np.full(min(len(few) + len(many), max_leaves), np.inf)
+        best[0] = costs[node]
+        for count, cost in enumerate(few[: len(best) - 1].tolist(), 1):
+            window = best[count : count + len(many)]
+            np.minimum(window, cost + many[: len(window)], out=window)
+        least[node] = best
     fewest = int(keeps_root and len(least[0]) > 1)
     is_split = np.zeros(tree.n_nodes, bool)
     todo = [(0, fewest + int(least[0][fewest:].argmin()) + 1)]
     for node, n_leaves in todo:
         if n_leaves > 1:
-            is_split[node], n_left = True, int(on_left[node][n_leaves - 1])
+            left, right = (least[child] for child in tree.children(node))
+            on_left = np.arange(max(n_leaves - len(right), 1), min(len(left), n_leaves - 1) + 1)
+            sums = left[on_left - 1] + right[n_leaves - on_left - 1]
+            is_split[node], n_left = True, int(on_left[sums.argmin()])
             todo += zip(tree.children(node), (n_left, n_leaves - n_left), strict=True)
     return is_split

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.kernels.criteria import EPS
 from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.grafting import grafted
@@ -42,7 +43,7 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
     levels_left = min(limit - 1, limit if max_depth is None else max_depth) - depth
     if plan.first_splits and levels_left > 1:
         return _below_first_split(training, plan, depth)
-    root_cost = float(training.root.costs(criterion_for(settings))[0])
+    root_cost = _root_cost(training)
     damping = tuning.RATIO_DAMPING + tuning.EVEN_SPLIT_LEAVES / limit
     return training.grow(
         Overrides(
@@ -57,6 +58,10 @@ def grow(training: Training, plan: Plan, depth: int = 0) -> Grown:
             prior_bits=_column_prior(training),
         )
     )
+
+
+def _root_cost(training: Training) -> float:
+    return float(training.root.costs(criterion_for(training.settings))[0])
 
 
 def _column_prior(training: Training) -> np.ndarray:
@@ -81,7 +86,9 @@ def _below_first_split(training: Training, plan: Plan, depth: int) -> Grown:
 
     def subtree(side: Training) -> Grown:
         most_leaves = math.ceil(plan.most_leaves * side.root.weight[0] / training.root.weight[0])
-        return grow(side, rest._replace(most_leaves=most_leaves), depth + 1)
+        # The same gain is a larger share of a side's impurity than of the whole.
+        least_gain = plan.least_gain * _root_cost(training) / max(_root_cost(side), EPS)
+        return grow(side, rest._replace(most_leaves=most_leaves, least_gain=least_gain), depth + 1)
 
     # Best-first growth has one thread, so its two sides are grown at once.
     subtrees = training.for_each(subtree, sides) if plan.most_leaves else [*map(subtree, sides)]

@@ -50,7 +50,7 @@ def learn(training: Training) -> Tree:
     if not training.settings.keeps_root:
         found = _with_pairs(found, associations.opening_splits, loss)
     choice, validated_rows = found.completed(), found.rows
-    if found.least_gain():  # and so the table is large
+    if found.least_gain() or choice.reaches_limit:  # so the folds' trees had splits to spare
         validated_rows = validated_rows.skipping(found.unused_columns())
     is_tiny = rows.n_observations < MIN_ROWS_TO_VALIDATE
     limit = leaf_limit(training.schema, training.settings)
