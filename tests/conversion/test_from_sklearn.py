@@ -79,8 +79,8 @@ def test_same_importances(name):
 
 def test_counts_that_cannot_be_known_are_not_passed_off():
     tree, X, y = case("absolute_error")
-    assert "not the one that the tree was fitted on" in str(gt.from_sklearn(tree, X[:50], y[:50]))
-    assert "not the one that the tree was fitted on" not in str(gt.from_sklearn(tree, X, y))
+    assert "not those that the tree was fitted on" in str(gt.from_sklearn(tree, X[:50], y[:50]))
+    assert "not those that the tree was fitted on" not in str(gt.from_sklearn(tree, X, y))
 
 
 def test_thresholds_read_as_float32_spells_them():

@@ -80,8 +80,8 @@ def test_sizes_are_the_evaluations(key, costs):
 
 def test_bad_input_is_refused(model):
     for call, message in (
-        (lambda: gt.plot_sizes(gt.evaluate(model, PENGUINS)), "result of cross_validate"),
-        (lambda: gt.plot_sizes(model), "result of cross_validate"),
+        (lambda: gt.plot_sizes(gt.evaluate(model, PENGUINS)), "Run cross_validate"),
+        (lambda: gt.plot_sizes(model), "Run cross_validate"),
         (lambda: gt.plot_tree(model, max_dept=2), "Did you mean 'max_depth'"),
         (lambda: gt.plot_tree(model, ax=3), "one matplotlib Axes"),
         (lambda: gt.plot_importances(3), "takes a fitted model"),
