@@ -4,17 +4,20 @@ import io
 import random
 from collections import Counter
 from contextlib import suppress
-from datetime import date
+from datetime import UTC, date, datetime
+from unittest.mock import Mock
 
 import numpy as np
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
-from gaintree import GaintreeError
+from gaintree import GaintreeError, GaintreeWarning
 from gaintree.options.reading import COLUMN_OPTIONS, FILE_OPTIONS
 from gaintree.table import read_dataset
 from gaintree.table.io.delimited import layout as delimited
-from gaintree.table.parsing import polars_casts
+from gaintree.table.parsing import columns, polars_casts
 from gaintree.table.parsing.dates import parse_date, parse_time
 from gaintree.table.parsing.numbers import parse_number
 from tests.table.helpers import contents, one_column, read, score
@@ -110,7 +113,7 @@ def test_formatted_numbers_read_back():
 def test_long_columns_read_as_short_ones(monkeypatch):
     monkeypatch.setattr(polars_casts, "MANY", 0)
     rng, kinds = random.Random(4), Counter()
-    for _ in range(600):
+    for _ in range(900):
         seed = rng.choice(
             [
                 "12",
@@ -125,6 +128,11 @@ def test_long_columns_read_as_short_ones(monkeypatch):
                 "13/1/2024 9:30",
                 "1.2.2024",
                 "2024/1/2",
+                "2024-01-13T09:30:05.25Z",
+                "2024-01-13 23:30:59.123456789-03:30",
+                "1/13/24 12:05:09 AM",
+                "13-Mar-2024 9:30 pm",
+                "2024年1月13日 下午 12:30:05",
             ]
         )
         cells = [seed] * 201 + [mutated(rng, seed), None]
@@ -133,6 +141,39 @@ def test_long_columns_read_as_short_ones(monkeypatch):
         assert outcome({"x": pl.Series(cells), "y": labels}) == expected, cells[-3:]
         kinds[expected if expected == "refused" else expected["x"][0]] += 1
     assert set(kinds) >= {"number", "date", "category"} and kinds["refused"] < 300, kinds
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d %H:%M:%S.%f",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%y %I:%M:%S %p",
+        "%d-%b-%Y %H:%M:%S+08:00",
+    ],
+)
+@pytest.mark.parametrize("source", [dict, pd.DataFrame, pa.table, pl.DataFrame])
+def test_many_timestamps_are_not_parsed_one_by_one(spelling, source, monkeypatch):
+    seconds = 1.6e9 + np.random.default_rng(0).random(6000) * 1e6
+    moments = [datetime.fromtimestamp(second, UTC) for second in seconds]
+    cells = [moment.strftime(spelling) for moment in moments]
+    written = [datetime.strptime(cell, spelling.replace("+08:00", "%z")) for cell in cells]
+    expected = [each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in written]
+    table = source({"x": [*cells, None, "NA"], "y": ["a", "b"] * 3001})
+    date_of = Mock(wraps=columns.date_of)
+    monkeypatch.setitem(columns.CONVENTIONS, "date_order", (date_of, ("dmy", "mdy")))
+    dataset = read(table)[0]
+    assert dataset.schema.columns[0].kind == "date"
+    np.testing.assert_array_equal(dataset.cells.columns[0], [*expected, np.nan, np.nan])
+    assert date_of.call_count < 1000
+
+
+def test_many_amounts_beside_text_that_polars_cannot_hold():
+    cells = [f"${amount:,.2f}" for amount in range(0, 60_000, 10)]
+    with pytest.warns(GaintreeWarning, match="1 cell could not be read"):
+        dataset, _ = read_dataset({"x": [*cells, "\ud800"], "y": [0] * 6001}, "y", numeric=["x"])
+    np.testing.assert_array_equal(dataset.cells.columns[0], [*range(0, 60_000, 10), np.nan])
 
 
 def test_odd_cells_and_options():

@@ -225,7 +225,7 @@ def _cast(raw: Text, name: str, table: Table) -> Typed | None:
         if is_doubtful or (reading and choices_in(series.head(_SAMPLE).drop_nulls())):
             return None
         return _number(raw, name, values, reading, table)
-    if cast := casts.cast_dates(series, table, {}):
+    if cast := casts.cast_dates(series, name, table, {}):
         return Column(name, "date", reading=cast[1]), cast[0]
     return None
 

@@ -15,7 +15,7 @@ from gaintree.forks import polars_would_hang, require_polars
 from gaintree.language import _
 from gaintree.model.column import MISSING
 from gaintree.table.categories import categorised
-from gaintree.table.io.values import column_of_array, column_of_list, plain_value
+from gaintree.table.io.values import column_of_array, column_of_list, plain_value, ready_to_parse
 from gaintree.table.messages import listed, quoted
 from gaintree.table.names import header_names, made_up_names
 from gaintree.table.raw import Coded, Dates, Numbers, Raw, Table, Text, enum_codes
@@ -204,7 +204,8 @@ def _pandas_column(series: Any, name: str) -> Raw:
     elif dtype.kind in "iu":
         return Numbers(array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna())
     codes, distinct = array.factorize()
-    return Coded(codes.astype(np.int32), [plain_value(value, name) for value in distinct.tolist()])
+    plain = [plain_value(value, name) for value in distinct.tolist()]
+    return ready_to_parse(Coded(codes.astype(np.int32), plain))
 
 
 def _stored_periods(ordinals: Raw, about: str | bytes, name: str) -> Raw:
@@ -286,7 +287,8 @@ def _arrow_column(array: Any, name: str) -> Raw:
         codes = (indices.fill_null(MISSING) if indices.null_count else indices).to_numpy()
         return _declared(codes, array.dictionary.to_pylist(), kind.ordered, name)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_boolean(kind):
-        return replace(_arrow_column(array.dictionary_encode(), name).coded(), declared=False)
+        coded = _arrow_column(array.dictionary_encode(), name).coded()
+        return ready_to_parse(replace(coded, declared=False))
     if types.is_integer(kind) and array.null_count:
         return Numbers(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
     is_time = types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind)

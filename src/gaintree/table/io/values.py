@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date, time, timedelta
 from numbers import Number
 from typing import Any
@@ -9,12 +10,16 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.forks import polars_would_hang
 from gaintree.language import _
 from gaintree.table.messages import quoted
-from gaintree.table.raw import Coded, Dates, Numbers, Raw
+from gaintree.table.parsing.columns import is_quantity
+from gaintree.table.raw import Coded, Dates, Numbers, Raw, Text
 from gaintree.table.twofold import periods_among
 
 _NONE = type(None)
+_MANY_TEXTS = 5000
+"""Parsing this many texts in Python takes about as long as importing Polars."""
 
 
 def plain_value(value: Any, name: str) -> Any:
@@ -53,6 +58,22 @@ def plain_value(value: Any, name: str) -> Any:
     return str(value)
 
 
+def ready_to_parse(coded: Coded) -> Coded | Text:
+    """The same column, moved into Polars if it is text with many distinct numbers or dates.
+
+    Polars parses a whole column at once, and Python only one value at a time.
+    """
+    values = coded.values
+    if len(values) < _MANY_TEXTS or polars_would_hang() or not any(map(is_quantity, values[:5])):
+        return coded
+    if set(map(type, values)) == {str}:
+        import polars as pl
+
+        with suppress(UnicodeEncodeError):  # Polars cannot hold a lone surrogate
+            return Text(pl.Series([*values, None], dtype=pl.String).gather(coded.codes))
+    return coded
+
+
 def column_of_list(values: Sequence[Any], name: str) -> Raw:
     types = set(map(type, values))
     if not types <= {str, _NONE} and not types <= {int, float, _NONE}:
@@ -71,7 +92,7 @@ def column_of_list(values: Sequence[Any], name: str) -> Raw:
     except OverflowError:
         values = [plain_value(value, name) for value in values]
     if bool not in types or not types & {int, float}:
-        return Coded.of(values)
+        return ready_to_parse(Coded.of(values))
     # True equals 1, so in mixed company booleans need keys of their own.
     keyed = Coded.of([None if value is None else (type(value) is bool, value) for value in values])
     return Coded(keyed.codes, [value for __, value in keyed.values])

@@ -27,7 +27,7 @@ _MEANINGS = (
     {"%", "‰"},
 )
 """Signs that can stand for one and the same currency or scale."""
-_DOUBTFUL_YEARS = seconds_of(date(2040, 1, 1))
+DOUBTFUL_YEARS = seconds_of(date(2040, 1, 1))
 """From here on, a two-digit year more likely means the 1900s, as a date of birth does."""
 
 
@@ -109,7 +109,7 @@ def check_centuries(parsed: Parsed, name: str, table: Table, is_settled: bool) -
 
     If the user or a model has settled that the column holds dates, only say how it was read.
     """
-    for index in np.flatnonzero(parsed.numbers >= _DOUBTFUL_YEARS).tolist():
+    for index in np.flatnonzero(parsed.numbers >= DOUBTFUL_YEARS).tolist():
         cell, year = parsed.coded.values[index], moment_of(parsed.numbers[index]).year
         if not isinstance(cell, str) or year > 2068 or str(year) in plain_form(cell):
             continue

@@ -7,7 +7,8 @@ distinct values, and that is also where every error is worded.
 import numpy as np
 import polars as pl
 
-from gaintree.table.parsing.columns import Settled, shown_elsewhere
+from gaintree.table.parsing.ambiguities import DOUBTFUL_YEARS
+from gaintree.table.parsing.columns import Settled, parse_dates, shown_elsewhere
 from gaintree.table.parsing.dates import parse_date
 from gaintree.table.parsing.numbers import (
     CURRENCY,
@@ -21,9 +22,10 @@ from gaintree.table.raw import Table, Text
 Cast = tuple[np.ndarray, Settled]
 MANY = 2000
 _HEAD = 50
-_CLOCK = r"(?:[T ][0-9]{1,2}:[0-9]{2}(?::[0-5][0-9](?:\.[0-9]{1,6})?)?)?$"
-_YEAR_FIRST = r"^[12][0-9]{3}(?:-[0-9]{1,2}-|/[0-9]{1,2}/)[0-9]{1,2}" + _CLOCK
-_YEAR_LAST = r"^[0-9]{1,2}(?:-[0-9]{1,2}-|/[0-9]{1,2}/|\.[0-9]{1,2}\.)[12][0-9]{3}" + _CLOCK
+_CLOCK = r"(?:[T ]| ?[上下]午 ?)[0-9]{1,2}:[0-9]{2}.*"
+_SECONDS = r"^([^:]*:..):([0-5][0-9](?:\.[0-9]+)?)([^0-9.,]|$)"  # within a clock
+_YEAR_FIRST = r"^[12][0-9]{3}(?:-[0-9]{1,2}-|/[0-9]{1,2}/)[0-9]{1,2}$"
+_YEAR_LAST = r"^[0-9]{1,2}(?:-[0-9]{1,2}-|/[0-9]{1,2}/|\.[0-9]{1,2}\.)[12][0-9]{3}$"
 _FORMATS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y"}
 
 
@@ -92,34 +94,65 @@ def _rewritten_numbers(series: pl.Series, decimal: str) -> pl.Series | None:
     return numbers.scatter(left, pl.Series(coded.spread(parsed, np.nan, np.float64)))
 
 
-def cast_dates(series: pl.Series, table: Table, trained: Settled) -> Cast | None:
-    """A column of dates in digits, without time zones, whose order is evident."""
+def cast_dates(series: pl.Series, name: str, table: Table, trained: Settled) -> Cast | None:
+    """A column of only dates and markers, whose order of day and month is evident.
+
+    Timestamps are nearly all distinct, but their days and their minutes are not. So a cell is cut
+    into its day and its clock, which are read separately and added.
+    """
     head = _head(series)
     if not head or (parse_date(head[0]) is None and parse_date(head[0], "mdy") is None):
         return None
-    if series.str.contains(_YEAR_FIRST).all():
-        seconds = _seconds(series, "%Y-%m-%d")
+    days = series.str.replace(_CLOCK, "")
+    clocks = series.str.strip_prefix(days)
+    if (microseconds := _clock_microseconds(clocks)) is None:
+        return None
+    found = _days_in_digits(days, table, trained)
+    if found is None:
+        # A clock is put back, since not every text that is a date may be followed by one.
+        midnights = days + clocks.str.replace("^(.).*", "${1}0:00")
+        found = _other_days(midnights, name, table, trained)
+    return found and ((found[0] * 1e6 + microseconds) / 1e6, found[1])
+
+
+def _clock_microseconds(clocks: pl.Series) -> np.ndarray | None:
+    """What each text such as " 5:30:05 PM" or "T17:30+08:00" adds to its day; 0 for no text."""
+    minutes = Text(clocks.str.replace(_SECONDS, "${1}:00${3}")).coded()
+    parsed = [parse_date("1970-01-01" + text) for text in minutes.values]
+    if None in parsed:
+        return None
+    seconds = clocks.str.extract(_SECONDS, 2).cast(pl.Float64).fill_null(0).to_numpy()
+    return np.asarray(np.rint(minutes.spread(parsed, 0, float) * 1e6) + np.rint(seconds * 1e6))
+
+
+def _days_in_digits(days: pl.Series, table: Table, trained: Settled) -> Cast | None:
+    """Days such as 2024-03-15 or 15/03/2024, which Polars reads however many are distinct."""
+    if days.str.contains(_YEAR_FIRST).all():
+        seconds = _seconds(days, "%Y-%m-%d")
         return None if seconds is None else (seconds, {})
-    if not series.str.contains(_YEAR_LAST).all():
+    if not days.str.contains(_YEAR_LAST).all():
         return None
     known = table.date_order or trained.get("date_order")
     fitting: list[Cast] = [
         (seconds, {"date_order": order})
         for order, spelling in _FORMATS.items()
-        if known in (None, order) and (seconds := _seconds(series, spelling)) is not None
+        if known in (None, order) and (seconds := _seconds(days, spelling)) is not None
     ]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _seconds(series: pl.Series, spelling: str) -> np.ndarray | None:
-    text = pl.first().str.replace("T", " ", literal=True)
-    text = text.str.replace(r"^(\d+)[/.](\d+)[/.]", "${1}-${2}-")
-    colons = text.str.count_matches(":", literal=True)
-    padding = colons.replace_strict({0: " 00:00:00", 1: ":00"}, default="")
-    parse = (text + padding).str.to_datetime(
-        f"{spelling} %H:%M:%S%.f", time_unit="us", strict=False
-    )
-    moments = series.to_frame().select(parse).to_series()
-    if moments.null_count() > series.null_count():
+def _seconds(days: pl.Series, spelling: str) -> np.ndarray | None:
+    dates = days.str.replace_many(["/", "."], ["-", "-"]).str.to_date(spelling, strict=False)
+    if dates.null_count() > days.null_count():
         return None
-    return moments.to_physical().to_numpy() / 1e6
+    return dates.to_physical().to_numpy() * 86_400.0
+
+
+def _other_days(days: pl.Series, name: str, table: Table, trained: Settled) -> Cast | None:
+    """Days in any other spelling, each distinct one read in Python."""
+    if days.str.contains(r"\d{8}").any():  # whether 20240315 is a date depends on the other cells
+        return None
+    parsed = parse_dates(Text(days).coded(), name, table, trained)
+    if parsed.words or parsed.doubt or (parsed.numbers >= DOUBTFUL_YEARS).any():
+        return None
+    return parsed.per_row(), parsed.reading

@@ -40,8 +40,11 @@ def _read(raw: Raw, kind: str, column: Column, table: Table) -> tuple[np.ndarray
     if isinstance(raw, Text) and is_long and kind != "time" and not column.units:
         from gaintree.table.parsing.polars_casts import cast_dates, cast_numbers
 
-        cast = cast_dates if kind == "date" else cast_numbers
-        if found := cast(raw.series, table, column.reading):
+        if kind == "date":
+            found = cast_dates(raw.series, column.name, table, column.reading)
+        else:
+            found = cast_numbers(raw.series, table, column.reading)
+        if found:
             return found
     coded = raw.coded()
     if coded.declared:
