@@ -8,6 +8,7 @@ between neighbouring sizes is a fault. `tests/planted.py` describes the tables.
 """
 
 import argparse
+import warnings
 
 import numpy as np
 
@@ -19,6 +20,7 @@ N_NEW_ROWS = 100_000
 
 
 def main() -> None:
+    warnings.simplefilter("ignore")  # a planted threshold looks like a leak
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; by default all")
     parser.add_argument("--largest", type=int, default=SIZES[-1], help="the most rows to try")
