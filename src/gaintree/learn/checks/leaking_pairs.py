@@ -54,6 +54,8 @@ def leaking_pair(rows: Dataset, rates: np.ndarray, candidates: Sequence[int]) ->
         results = np.stack([result[few] for _pair, result in formulas])
         first_look = _error_left(results, target[few], weights[few], is_number)
         for place in first_look.argsort(kind="stable")[:_FORMULAS_CHECKED]:
+            if first_look[place] * len(results[0]) > _ERROR_LEFT * len(kept):
+                break  # those few rows alone have more errors than the whole sample may
             pair, result = formulas[place]
             is_known = ~np.isnan(result)
             if is_known.sum() < max(len(kept) / 2, MIN_ROWS_TO_VALIDATE):

@@ -114,11 +114,13 @@ def _by_two_columns(
     for first, second in combinations(able, 2):
         keys = codes[first] * len(sample[0]) + codes[second]
         sizes = np.unique(keys, return_counts=True)[1]
+        if not 1.2 * codes[first].max() < len(sizes) < len(keys) / 2:
+            continue
         are_alike_in_size = sizes.std() <= sizes.mean()
-        if not (are_alike_in_size and _are_many_and_repeat(keys, least_size=2)):
+        if not (are_alike_in_size and _are_many_and_repeat(keys)):
             continue
         shuffled = keys - codes[second] + np.random.default_rng(0).permutation(codes[second])
-        is_few = 1.2 * codes[first].max() < len(np.unique(keys)) < len(np.unique(shuffled)) / 2
+        is_few = len(sizes) < len(np.unique(shuffled)) / 2
         if is_few and _variation_left(np.vstack([keys, sample]), 0, True)[-1] <= _TARGET_LEFT:
             return Subjects(first, False, partner=second)
     return None
@@ -200,10 +202,12 @@ def _variation_left(sample: np.ndarray, key: int, is_ordered: bool) -> np.ndarra
     The rows are sorted by `key`. The figure is how often a column differs between two neighbours of
     the same key, over how often it differs between neighbours of different keys. A column that is
     computed from an ordered key, such as its square or a band of it, would pass for constant, and
-    gets infinity instead. So does one that varies too little to show anything, and `key` itself.
+    gets infinity instead. So does one that varies too little to show anything, one that is far from
+    constant, and `key` itself.
     """
     order = sample[key].argsort(kind="stable")[: np.count_nonzero(~np.isnan(sample[key]))]
-    steps = np.diff(np.nan_to_num(sample[:, order], nan=-1e300, posinf=1e300, neginf=-1e299))
+    # A missing value becomes a number below all others, so that two of them are equal.
+    steps = np.diff(np.fmax(sample.take(order, axis=1).clip(-1e299, 1e299), -1e300))
     is_between, differs = steps[key] != 0, steps != 0
     # Each key gives at most three pairs, so that one common value, such as 0, cannot decide.
     places = np.arange(len(is_between))
@@ -212,14 +216,15 @@ def _variation_left(sample: np.ndarray, key: int, is_ordered: bool) -> np.ndarra
     )
     is_within &= differs.any(axis=0)  # copies of a row share a fold already
     by_chance = differs[:, is_between].mean(axis=1) * is_within.sum()
-    is_telling = by_chance >= _LEAST_SURPRISE
-    if is_ordered:
+    left = differs[:, is_within].sum(axis=1) / by_chance.clip(1)
+    is_telling = (by_chance >= _LEAST_SURPRISE) & (left <= _TARGET_LEFT)
+    is_telling[key] = False
+    if is_ordered and is_telling.any():
         between = steps[:, is_between]
         rises, falls = (between > 0).sum(axis=1), (between < 0).sum(axis=1)
         turns = (np.sign(between[:, 1:]) * np.sign(between[:, :-1]) < 0).sum(axis=1)
         is_telling &= (np.minimum(rises, falls) >= 2) & (8 * turns >= np.minimum(rises, falls))
-    is_telling[key] = False
-    return np.where(is_telling, differs[:, is_within].sum(axis=1) / by_chance.clip(1), np.inf)
+    return np.where(is_telling, left, np.inf)
 
 
 def _twins(
