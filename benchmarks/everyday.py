@@ -74,7 +74,7 @@ def start(n_rows: int) -> None:
         run("-m", "compileall", folder)
         base = best_time(partial(run, "-c", SCRIPT, table), 6)[0]
         ours, peer = partial(run, "-m", "gaintree", "fit", table), "pandas and scikit-learn"
-        for when in ("the first time", "the second time, which compiles"):
+        for when in ("the first time", "the second time"):
             compare(f"`gaintree fit`, 900 rows, {when}", best_time(ours, most=1)[0], peer, base)
         compare("`gaintree fit`, 900 rows, later", best_time(ours, 6)[0], peer, base)
 

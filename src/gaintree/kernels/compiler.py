@@ -39,8 +39,8 @@ _SECONDS_PER_STEP = 2e-6
 # The seconds of uncompiled work to accept when the alternative is to compile, to import Numba and
 # read its cache, or only to read the cache.
 _PATIENCE_COLD, _PATIENCE_CACHED, _PATIENCE_LOADED = 1.5, 0.25, 0.01
-# The same in the first run that passes `_PATIENCE_COLD`. It is a little less than compiling takes.
-_PATIENCE_FIRST_RUN = 6.0
+# The same in the first run that passes `_PATIENCE_COLD`. It is about what compiling takes.
+_PATIENCE_FIRST_RUN = 9.0
 # The same when Numba is imported already, and only one short loop must be compiled.
 _PATIENCE_SMALL = 0.1
 # Undocumented options of Numba that only add speed: no reference counts, and no wrapper for C.
