@@ -6,6 +6,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.learn import tuning
+from gaintree.learn.learners.compact import growing
 from tests import planted
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -104,3 +105,20 @@ def test_folds_that_share_a_presort_are_fitted_as_if_alone(algorithm):
         alone = gt.fit(table[folds != number], target[folds != number], **options)
         right = alone.predict(table[folds == number]) == target[folds == number]
         assert (fold["leaves"], fold["score"]) == (alone.n_leaves, pytest.approx(right.mean()))
+
+
+@pytest.mark.parametrize("unit", [1.0, 2.0**-40])
+def test_growth_below_an_opening_split_stops_early_in_any_unit(unit, monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(40_000, 8))
+    y = 2 * np.sign(X[:, 0] * X[:, 1]) + X[:, 2] + random.normal(size=len(X))
+    below, sizes = growing._below_first_split, []
+
+    def counted(*arguments):
+        grown = below(*arguments)
+        sizes.append(grown.tree.n_leaves)
+        return grown
+
+    monkeypatch.setattr(growing, "_below_first_split", counted)
+    assert gt.fit(X, y * unit).n_leaves == 32
+    assert sizes and max(sizes) < 200

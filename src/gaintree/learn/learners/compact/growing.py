@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.kernels.criteria import EPS
 from gaintree.learn import tuning
 from gaintree.learn.growth.assembly import Grown
 from gaintree.learn.growth.grafting import grafted
@@ -87,7 +86,7 @@ def _below_first_split(training: Training, plan: Plan, depth: int) -> Grown:
     def subtree(side: Training) -> Grown:
         most_leaves = math.ceil(plan.most_leaves * side.root.weight[0] / training.root.weight[0])
         # The same gain is a larger share of a side's impurity than of the whole.
-        least_gain = plan.least_gain * _root_cost(training) / max(_root_cost(side), EPS)
+        least_gain = plan.least_gain * _root_cost(training) / (_root_cost(side) or 1)
         return grow(side, rest._replace(most_leaves=most_leaves, least_gain=least_gain), depth + 1)
 
     # Best-first growth has one thread, so its two sides are grown at once.
