@@ -48,6 +48,8 @@ _EXCEPTIONS, _EXCEPTIONS_IF_UNNAMED = 0.03, 0.15
 more, since two subjects can share its value."""
 _TARGET_LEFT = 0.25
 """The same for the target, if subjects that no column names are to flatter a score."""
+_MOST_LEFT = max(_EXCEPTIONS, _EXCEPTIONS_IF_UNNAMED, _TARGET_LEFT)
+"""A column that varies more than this within a key is constant by none of those measures."""
 _PAIRS, _FEWEST_PAIRS, _IN_ORDER = 5000, 100, 0.98
 
 
@@ -217,7 +219,7 @@ def _variation_left(sample: np.ndarray, key: int, is_ordered: bool) -> np.ndarra
     is_within &= differs.any(axis=0)  # copies of a row share a fold already
     by_chance = differs[:, is_between].mean(axis=1) * is_within.sum()
     left = differs[:, is_within].sum(axis=1) / by_chance.clip(1)
-    is_telling = (by_chance >= _LEAST_SURPRISE) & (left <= _TARGET_LEFT)
+    is_telling = (by_chance >= _LEAST_SURPRISE) & (left <= _MOST_LEFT)
     is_telling[key] = False
     if is_ordered and is_telling.any():
         between = steps[:, is_between]

@@ -19,7 +19,7 @@ from gaintree.table.twofold import periods_among
 
 _NONE = type(None)
 _MANY_TEXTS = 5000
-"""Parsing this many texts in Python takes about as long as importing Polars."""
+"""Fewer distinct texts are parsed in Python, which saves importing Polars."""
 
 
 def plain_value(value: Any, name: str) -> Any:
@@ -70,6 +70,7 @@ def ready_to_parse(coded: Coded) -> Coded | Text:
         import polars as pl
 
         with suppress(UnicodeEncodeError):  # Polars cannot hold a lone surrogate
+            # The code MISSING is -1, and so picks the None at the end.
             return Text(pl.Series([*values, None], dtype=pl.String).gather(coded.codes))
     return coded
 

@@ -112,7 +112,10 @@ def cast_dates(series: pl.Series, name: str, table: Table, trained: Settled) -> 
         # A clock is put back, since not every text that is a date may be followed by one.
         midnights = days + clocks.str.replace("^(.).*", "${1}0:00")
         found = _other_days(midnights, name, table, trained)
-    return found and ((found[0] * 1e6 + microseconds) / 1e6, found[1])
+    if found is None:
+        return None
+    seconds, reading = found
+    return (seconds * 1e6 + microseconds) / 1e6, reading
 
 
 def _clock_microseconds(clocks: pl.Series) -> np.ndarray | None:
